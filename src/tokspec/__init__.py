@@ -1,0 +1,43 @@
+"""Turn a YAML spec into a trained, checked Hugging Face tokenizer folder.
+
+>>> built = tokspec.build("pipelines/bert.yaml", output="out")
+>>> built.tokenizer("Hello")["input_ids"]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tokspec.errors import CheckError, Error, InputError, SpecError
+
+if TYPE_CHECKING:
+    from tokspec.builder import build as build
+    from tokspec.built import Built as Built
+    from tokspec.spec.loading import load_spec as load_spec
+    from tokspec.spec.root import Spec as Spec
+    from tokspec.spec.json_schema import schema as schema
+    from tokspec.starter import init as init
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `tokspec --help` pays for none of them.
+_HOMES = {
+    "Built": "built",
+    "Spec": "spec.root",
+    "build": "builder",
+    "init": "starter",
+    "load_spec": "spec.loading",
+    "schema": "spec.json_schema",
+}
+
+__all__ = ["CheckError", "Error", "InputError", "SpecError"]
+__all__.extend(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tokspec' has no attribute {name!r}")
+    return getattr(import_module(f"tokspec.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from tokspec.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""The byte-level alphabet: one printable character for each byte, as GPT-2 chose them."""
+
+import codecs
+
+_PRINTABLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+_stand_ins = iter(range(0x100, 0x200))
+
+ALPHABET = "".join(chr(byte if byte in _PRINTABLE else next(_stand_ins)) for byte in range(256))
+_BYTE_OF = {ord(character): byte for byte, character in enumerate(ALPHABET)}
+
+FALLBACK_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
+
+
+def spell(data: bytes) -> str:
+    """
+    >>> spell(" é".encode())
+    'ĠÃ©'
+    """
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+
+
+def unspell(token: str) -> bytes:
+    """The inverse of `spell`."""
+    return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
+
+
+def is_misread(text: str) -> bool:
+    """Whether the stock decoder would take this plain text for the spelling of other bytes."""
+    return not text.isascii() and all(ord(character) in _BYTE_OF for character in text)

@@ -1,0 +1,49 @@
+"""The errors that users see. Each message names a cause and a way on."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
+
+
+class Error(Exception):
+    """The base of every error that tokspec raises on purpose."""
+
+    exit_status = 2
+
+
+class SpecError(Error):
+    """The spec has mistakes. The message lists them all."""
+
+
+class InputError(Error):
+    """A corpus, tokenizer or output path cannot be used as it is."""
+
+
+class CheckError(Error):
+    """A tokenizer failed a check."""
+
+    exit_status = 1
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Name the likeliest meaning of a wrong name, or else list the right ones.
+
+    >>> suggest("lowercse", ["Lowercase", "NFC"])
+    'Did you mean Lowercase?'
+    """
+    by_folded = {option.casefold(): option for option in known}
+    if close := get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[close[0]]}?"
+    return f"Choose from: {', '.join(by_folded.values())}." if by_folded else ""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs {module.partition('.')[0]}, which could not be imported ({error}).\n"
+            f'In the tokspec checkout, run: pip install ".[{extra}]"'
+        ) from error

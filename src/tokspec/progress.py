@@ -1,0 +1,39 @@
+"""How a running job tells its user what it is doing."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Advance = Callable[[int], None]
+
+
+class Progress:
+    """Keeps a job's notes and logs them as warnings. With `bars`, also draws its stages."""
+
+    def __init__(self, bars: bool = False) -> None:
+        self.bars = bars
+        self.notes: list[str] = []
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+            logging.getLogger("tokspec").warning(message)
+
+    @contextmanager
+    def stage(self, name: str, total: int | None = None) -> Iterator[Advance]:
+        """Yield a function that takes the amount of work done since its last call."""
+        if not self.bars:
+            yield lambda amount: None
+            return
+
+        from rich import console, progress
+
+        with progress.Progress(
+            *progress.Progress.get_default_columns(),
+            progress.TimeElapsedColumn(),
+            console=console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        ) as bar:
+            task = bar.add_task(name, total=total)
+            yield lambda amount: bar.advance(task, amount)

@@ -1,0 +1,1 @@
+"""YAML to a frozen, typed Spec."""

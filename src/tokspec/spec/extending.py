@@ -1,0 +1,158 @@
+"""Lay specs over one another: `extends`, then `--set`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tokspec.errors import SpecError, suggest
+from tokspec.spec import tree
+from tokspec.spec.components import spelled_out
+from tokspec.spec.tokens import is_ambiguous
+from tokspec.spec.tree import Items, Origin, Problem, Table, Text
+
+MAX_EXTENDS = 16
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
+
+_TYPED = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder")
+_MODEL_SIZE = ("vocab_size", "pad_to_multiple_of")
+_DISPLACES = {
+    "merges": ("vocab_size",),
+    "vocab_size": ("merges",),
+    "vocab": ("vocab_size", "merges"),
+    "pattern": ("regex", "named"),
+    "regex": ("pattern", "named"),
+    "named": ("pattern", "regex"),
+}
+
+
+def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Table:
+    """The tree of a spec file or a preset. An existing file wins over a preset of that name."""
+    folder = named_at.folder if named_at else Path()
+    path = folder / Path(name).expanduser()
+    if path.is_dir() and name not in PRESETS:
+        path /= "tokspec.yaml"
+    if name in PRESETS and (not path.is_file() or (named_at and named_at.is_preset)):
+        path = PRESETS[name]
+        origin = Origin(f"preset {name}", 1, path.parent, is_preset=True)
+    elif path.exists():
+        origin = Origin(str(path), 1, path.parent)
+    else:
+        nearby = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")]
+        raise SpecError(
+            f"{f'{named_at}: ' if named_at else ''}{name} is neither a spec file nor a preset.\n"
+            + suggest(name, [*PRESETS, *nearby])
+        )
+    table = tree.read_file(path, origin, problems)
+    if not isinstance(table, Table):
+        raise SpecError(f"{origin}: a spec is a mapping of keys. `tokspec init` writes one.")
+    return table
+
+
+def inherit(table: Table, problems: list[Problem], chain: tuple[str, ...] = ()) -> Table:
+    """The spec laid over all that it extends."""
+    parent = Table(table.origin)
+    if (name := table.pop("extends", None)) is not None:
+        origin = table.key_origins["extends"]
+        if not isinstance(name, str):
+            raise SpecError(f"{origin}: extends takes one preset's name or one spec's path.")
+        chain = (*chain, table.origin.name)
+        parent = read_spec(name, origin, problems)
+        if parent.origin.name in chain or len(chain) > MAX_EXTENDS:
+            raise SpecError(
+                f"{origin}: extends goes in a circle, or more than {MAX_EXTENDS} deep: "
+                + " -> ".join((*chain, parent.origin.name))
+            )
+        parent = inherit(parent, problems, chain)
+    return overlay(parent, table)
+
+
+def overlay(below: Table, above: Table) -> Table:
+    """Mappings merge, lists replace, null removes, and additional special tokens accumulate."""
+    merged = Table(above.origin)
+    displaced = {old for key in above for old in _DISPLACES.get(key, ()) if above[key] is not None}
+    for key, value in below.items():
+        if key not in displaced:
+            merged.put(key, value, below.key_origins[key])
+    for key, value in above.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged.put(key, _combine(key, merged.get(key), value), above.key_origins[key])
+    return merged
+
+
+def _combine(key: str, old: Any, new: Any) -> Any:
+    if key in _TYPED:
+        old, new = spelled_out(old), spelled_out(new)
+    if key == "additional_special_tokens" and isinstance(old, Items) and isinstance(new, Items):
+        return _accumulate(old, new)
+    if not isinstance(new, Table):
+        return new
+    if not isinstance(old, Table) or key == "corpus" or "content" in new:
+        return overlay(Table(new.origin), new)
+    if new.get("type", old.get("type")) == old.get("type"):
+        return overlay(old, new)
+    kept = Table(new.origin)
+    for size in _MODEL_SIZE:
+        if key == "model" and size in old:
+            kept.put(size, old[size], old.key_origins[size])
+    return overlay(kept, new)
+
+
+def _accumulate(old: Items, new: Items) -> Items:
+    if is_ambiguous(new):
+        return new  # Its field refuses it, with the mend.
+    joined = Items([*old, *(token for token in new if token not in old)])
+    joined.origin = new.origin
+    return joined
+
+
+def apply_settings(
+    table: Table, settings: Iterable[str] | Mapping[str, Any], problems: list[Problem]
+) -> Table:
+    """Apply settings such as `model.vocab_size=8000` or `pre_tokenizer.0.named=o200k`."""
+    for setting in settings:
+        key, equals, source = setting.partition("=")
+        origin = Origin(f"--set {key}")
+        if isinstance(settings, Mapping):
+            value = tree.from_python(settings[setting], origin)
+        elif equals and key:
+            value = _parse_setting(source, origin, problems)
+        else:
+            raise SpecError(f"--set {setting}: write KEY=VALUE, as in model.vocab_size=8000.")
+        table = _set(table, key.strip().split("."), value, origin)
+    return table
+
+
+def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
+    if source.startswith(("[", "{", "'", '"')):
+        try:
+            return tree.parse(source, origin, problems)
+        except SpecError:
+            if not source.startswith("["):  # Else it is a template, such as [CLS] $A [SEP].
+                raise
+    return None if source == "null" else tree.from_python(source, origin)
+
+
+def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
+    key, *rest = path
+    if isinstance(node, Items):
+        if not key.isdigit() or int(key) >= len(node):
+            raise SpecError(
+                f"{origin}: this is a list of {len(node)}; in place of {key}, "
+                "give an item's number, counting from 0."
+            )
+        index = int(key)
+        item = _set(spelled_out(node[index]), rest, value, origin) if rest else value
+        node[index : index + 1] = [] if item is None else [item]
+        return node
+    table = node if isinstance(node, Table) else Table(origin)
+    if not rest:
+        layer = Table(table.origin)
+        layer.put(key, value, origin)
+        return overlay(table, layer)
+    child = table.get(key)
+    if key == "corpus" and isinstance(child, Text):
+        child = tree.from_python({"path": str(child)}, child.origin)
+    table.put(key, _set(child, rest, value, origin), table.key_origins.get(key, origin))
+    return table

@@ -1,0 +1,145 @@
+"""What every part of a spec is made of: the base class and the kinds of value."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
+
+from tokspec.errors import suggest
+from tokspec.spec.tree import Items, Origin, Problem, Table, Text
+
+SectionT = TypeVar("SectionT", bound="Section")
+
+
+class Section(BaseModel):
+    """A frozen part of a spec that knows where its keys were written."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        protected_namespaces=(),
+    )
+
+    # The key that a bare value stands for: `NFC` is `{type: NFC}`.
+    shorthand: ClassVar[str | None] = None
+    # Keys that users may expect here, each with the reason why it is not taken.
+    refused: ClassVar[dict[str, str]] = {}
+
+    _origins: dict[str, Origin] = PrivateAttr(default_factory=dict)
+
+    def origin(self, key: str = "") -> Origin:
+        """Where `key` was written, or where the section was if it does not state that key."""
+        return self._origins.get(key) or self._origins.get("") or Origin()
+
+    def states(self, key: str) -> bool:
+        return key in self.model_fields_set
+
+    def with_defaults(self: SectionT, **values: Any) -> SectionT:
+        """A copy that has these values wherever this section states none."""
+        return self.model_copy(update={k: v for k, v in values.items() if not self.states(k)})
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.__dict__ == other.__dict__
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    @classmethod
+    def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Rewrite other spellings of this section's keys, before they are validated."""
+        return values
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read(cls, node: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        origins = {"": getattr(node, "origin", Origin()), **getattr(node, "key_origins", {})}
+        if cls.shorthand and isinstance(node, str | Items):
+            node = {cls.shorthand: node}
+        if not isinstance(node, dict):
+            return validate(node)
+        values = cls.prepare({key: value for key, value in node.items() if value is not None})
+        if info.context is not None:
+            # An unknown key is put aside, so that it hides no other mistake.
+            for key in [key for key in values if key not in cls.model_fields]:
+                del values[key]
+                info.context.append(cls._unknown(key, origins.get(key, origins[""])))
+        section = validate(values)
+        section._origins = origins
+        return section
+
+    @classmethod
+    def _unknown(cls, key: str, origin: Origin) -> Problem:
+        name = cls.model_fields["type"].default if "type" in cls.model_fields else None
+        owner = name if isinstance(name, str) else cls.model_config.get("title", "this")
+        known = [key for key, field in cls.model_fields.items() if not field.exclude]
+        mend = cls.refused.get(key) or suggest(key, known)
+        return Problem(origin, f"{key} is not a key of {owner}.", mend)
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, Items) and value.span:
+        return value.span
+    if isinstance(value, Table):
+        raise ValueError("should be text, but YAML reads it as a mapping.\nPut it in quotes.")
+    return value
+
+
+def _whole_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"should be a whole number, not {str(value).lower()}.")
+    if not isinstance(value, str):
+        return value
+    try:
+        number = Decimal(value)
+        if number.adjusted() < 19 and number == int(number):
+            return int(number)
+    except (InvalidOperation, ValueError, OverflowError):
+        pass
+    raise ValueError(f"should be a whole number, not {value}.\nWrite digits alone, as in 32000.")
+
+
+def parse_size(value: Any) -> int:
+    """
+    >>> parse_size("1.5MB"), parse_size("2 KiB"), parse_size(100)
+    (1500000, 2048, 100)
+    """
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) *(?:([kmgt])(i?))?b?", str(value).strip().lower())
+    if not match:
+        raise ValueError(f"should be a size such as 200MB or 4GiB, not {value}.")
+    number, prefix, binary = match.groups()
+    return int(Decimal(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
+
+
+def _locate(value: Any) -> Any:
+    """Resolve a path against the file that wrote it."""
+    value = _as_written(value)
+    if not isinstance(value, Text) or value in ("-", "") or "://" in value:
+        return value
+    return str(value.origin.folder / Path(value).expanduser())
+
+
+def as_list(value: Any) -> Any:
+    """Let a single value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+String = Annotated[str, BeforeValidator(_as_written)]
+Word = Annotated[str, Field(min_length=1), BeforeValidator(_as_written)]
+Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_as_written)]
+Location = Annotated[str, Field(min_length=1), BeforeValidator(_locate)]
+WholeNumber = BeforeValidator(_whole_number)
+Count = Annotated[int, Field(ge=0, lt=2**63), WholeNumber]
+Positive = Annotated[int, Field(ge=1, lt=2**63), WholeNumber]
+Size = Annotated[int, Field(ge=1), BeforeValidator(parse_size)]

@@ -1,0 +1,139 @@
+"""From a path, a preset's name or a dict to a Spec, with every mistake reported in one pass."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from tokspec.errors import suggest
+from tokspec.spec import extending, tree
+from tokspec.spec.components import flatten
+from tokspec.spec.consistency import find_conflicts
+from tokspec.spec.root import Spec
+from tokspec.spec.tree import Origin, Problem, Table
+from tokspec.spec.writing import to_data
+
+SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
+Settings = Iterable[str] | Mapping[str, Any]
+
+_STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+
+
+def load_spec(
+    spec: SpecLike,
+    settings: Settings = (),
+    *,
+    corpus: Any = None,
+    also_check: Callable[[Spec], Iterable[Problem]] | None = None,
+) -> Spec:
+    """Read a spec, with all that it extends.
+
+    `settings` are `KEY=VALUE` strings or a mapping of dotted keys, and `corpus` replaces the
+    spec's sources. Problems that `also_check` finds are reported together with the spec's own.
+    """
+    problems: list[Problem] = []
+    if isinstance(spec, Spec) and not settings and corpus is None:
+        loaded, unreadable = spec, set[str]()
+    else:
+        table = _read(spec, problems)
+        if corpus is not None:
+            origin = Origin("--corpus")
+            table.put("corpus", tree.from_python(corpus, origin), origin)
+        table = extending.apply_settings(table, settings, problems)
+        loaded, unreadable = _validate(table, problems)
+    problems += find_conflicts(loaded, unreadable)
+    if also_check and "corpus" not in unreadable:
+        problems += also_check(loaded)
+    if problems:
+        raise tree.refusal(problems)
+    return loaded
+
+
+def _read(spec: SpecLike, problems: list[Problem]) -> Table:
+    if isinstance(spec, Spec):
+        spec = to_data(spec, stated_only=True)
+    if isinstance(spec, Mapping):
+        return extending.inherit(tree.from_python(spec, Origin()), problems)
+    return extending.inherit(extending.read_spec(os.fspath(spec), None, problems), problems)
+
+
+def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:
+    """The Spec, less the keys that hold mistakes, and the names of those keys."""
+    try:
+        return Spec.model_validate(table, context=problems), set()
+    except ValidationError as error:
+        details = error.errors()
+    problems += [_explain(detail, table) for detail in details if not _is_an_echo(detail, details)]
+    unreadable = {str(detail["loc"][0]) for detail in details}
+    rest = Table(table.origin)
+    rest.put("model", "BPE", table.origin)
+    for key in (key for key in table if key not in unreadable):
+        rest.put(key, table[key], table.key_origins[key])
+    return Spec.model_validate(rest, context=[]), unreadable
+
+
+def _is_an_echo(detail: ErrorDetails, details: list[ErrorDetails]) -> bool:
+    """Whether a list is only too short because its items were refused."""
+    depth = len(detail["loc"])
+    return detail["type"] == "too_short" and any(
+        other is not detail and other["loc"][:depth] == detail["loc"] for other in details
+    )
+
+
+def _explain(detail: ErrorDetails, table: Table) -> Problem:
+    name, origin = _find(detail["loc"], table, is_missing=detail["type"] == "missing")
+    context, value = detail.get("ctx", {}), detail["input"]
+    match detail["type"]:
+        case "value_error":
+            what, _, mend = str(context["error"]).partition("\n")
+        case "missing" if name == "model":
+            what, mend = "is missing.", "Add one, as in `model: BPE`, or `extends:` a preset."
+        case "missing":
+            what, mend = "is missing.", "Add it."
+        case "union_tag_not_found":
+            what, mend = "has no type.", "Add one, as in {type: NAME, ...}."
+        case "union_tag_invalid":
+            known = re.findall(r"'(\w+)'", context["expected_tags"])
+            what, mend = f"has the unknown type {context['tag']}.", suggest(context["tag"], known)
+            origin = getattr(value, "key_origins", {}).get("type", origin)
+        case "literal_error":
+            known = re.findall(r"'(\w+)'", context["expected"])
+            what, mend = f"cannot be {value}.", suggest(str(value), known)
+        case "model_type" | "model_attributes_type" | "dict_type":
+            what, mend = "should be a mapping of keys.", _MAPPING_EXAMPLES.get(name, "")
+        case "tuple_type":
+            what, mend = "should be a list.", "Put its items in brackets."
+        case "bool_parsing" | "bool_type":
+            what, mend = f"should be true or false, not {value}.", ""
+        case "string_too_short" | "too_short":
+            what, mend = "is empty.", "Give it a value, in quotes if it has special characters."
+        case _:
+            what, mend = detail["msg"].partition(" ")[2] + f", not {str(value)[:60]}.", ""
+    return Problem(origin, f"{name} {what}", mend)
+
+
+_MAPPING_EXAMPLES = {
+    "special_tokens": 'Name each role, as in pad_token: "[PAD]", '
+    "and list the rest under additional_special_tokens."
+}
+
+
+def _find(location: tuple[int | str, ...], table: Table, is_missing: bool) -> tuple[str, Origin]:
+    """Follow a pydantic location, which also holds union tags, through the tree as written."""
+    node: Any = table
+    name, origin = "", table.origin
+    for index, step in enumerate(location):
+        if isinstance(step, int):
+            items = flatten(node) if name[1:] in _STAGES else node
+            if isinstance(items, list) and step < len(items):
+                name += f".{step}" if isinstance(node, list) else ""
+                node = items[step]
+                origin = getattr(node, "origin", origin)
+        elif isinstance(node, Table) and step in node:
+            name, origin, node = f"{name}.{step}", node.key_origins[step], node[step]
+        elif is_missing and index == len(location) - 1:
+            name += f".{step}"
+    return name[1:], origin

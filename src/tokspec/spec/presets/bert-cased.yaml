@@ -1,0 +1,3 @@
+# BERT: WordPiece that keeps case and accents.
+extends: bert-uncased
+normalizer: {lowercase: false}

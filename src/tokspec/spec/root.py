@@ -1,0 +1,110 @@
+"""The Spec itself."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from tokspec.spec.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
+from tokspec.spec.fields import Count, Positive, Section, String, as_list
+from tokspec.spec.models import AnyModel
+from tokspec.spec.sources import Source
+from tokspec.spec.tokens import SpecialTokens, Token, TokenList, expand
+from tokspec.spec.tree import Text
+
+
+Side = Literal["left", "right"]
+
+
+class Example(Section):
+    model_config = ConfigDict(title="an expect example")
+
+    text: String | None = None
+    pair: Annotated[tuple[String, ...], BeforeValidator(as_list)] | None = Field(
+        None, min_length=1, max_length=2, description="A second text, or a list of both."
+    )
+    messages: tuple[dict[str, Any], ...] | None = Field(
+        None, description="A conversation for the chat template."
+    )
+    tokens: tuple[String, ...] | None = Field(None, description="Without the post-processor's.")
+    ids: tuple[Count, ...] | None = Field(None, description="With the post-processor's.")
+    max_tokens: Count | None = None
+    decoded: String | None = None
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (*(() if self.text is None else (self.text,)), *(self.pair or ()))
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Any:
+        if len(self.texts) not in ((0,) if self.messages else (1, 2)):
+            raise ValueError("needs one input: text, text and pair, or messages.")
+        if (self.tokens, self.ids, self.max_tokens, self.decoded) == (None,) * 4:
+            raise ValueError("expects nothing.\nAdd tokens, ids, max_tokens or decoded.")
+        return self
+
+
+def _read_template(template: Any) -> Any:
+    if not isinstance(template, dict):
+        return template
+    name = template.get("file")
+    if len(template) != 1 or not isinstance(name, str):
+        raise ValueError("should be text in quotes, or {file: chat.jinja}.")
+    path = (name.origin.folder if isinstance(name, Text) else Path()) / Path(name).expanduser()
+    try:
+        return path.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise ValueError(f"names {path}, which cannot be read as UTF-8: {error}.") from error
+
+
+class Spec(Section):
+    """A tokenizer, and the corpus to train it on."""
+
+    model_config = ConfigDict(title="a spec")
+
+    corpus: Annotated[tuple[Source, ...], BeforeValidator(as_list)] = Field(
+        (), description="The text to train on."
+    )
+    normalizer: Annotated[tuple[Normalizer, ...], Steps] = Field(
+        (), description="Changes to the text before it is cut."
+    )
+    pre_tokenizer: Annotated[tuple[PreTokenizer, ...], Steps] = Field(
+        (), description="How the text is cut into words."
+    )
+    model: AnyModel = Field(description="How words are cut into tokens.")
+    post_processor: Annotated[tuple[PostProcessor, ...], Steps] = Field(
+        (), description="The special tokens put around a text."
+    )
+    decoder: Annotated[tuple[Decoder, ...], Steps] = Field(
+        (), description="How tokens become text. By default it follows from the rest."
+    )
+    special_tokens: SpecialTokens = Field(
+        default_factory=lambda: SpecialTokens.model_construct(),
+        description="Tokens that are never cut, and that skip_special_tokens drops.",
+    )
+    added_tokens: TokenList = Field((), description="Tokens that are never cut, and are text.")
+    model_max_length: Positive | None = Field(None, description="The model's context length.")
+    padding_side: Side = "right"
+    truncation_side: Side = "right"
+    clean_up_tokenization_spaces: bool = False
+    model_input_names: tuple[String, ...] | None = Field(
+        None, description="By default it has token_type_ids where the pair template uses them."
+    )
+    chat_template: Annotated[str, BeforeValidator(_read_template)] | None = Field(
+        None, description="A Jinja template, or {file: PATH}."
+    )
+    lossy: bool = Field(False, description="Accept a loss of accents and marks.")
+    expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
+        (), description="Examples that the built tokenizer must satisfy."
+    )
+
+    @property
+    def is_byte_level(self) -> bool:
+        return any(step.type == "ByteLevel" for step in (*self.normalizer, *self.pre_tokenizer))
+
+    def ordinary_tokens(self) -> list[Token]:
+        return list({token.content: token for token in expand(self.added_tokens)}.values())
+
+    def named_tokens(self) -> list[Token]:
+        """The special tokens, then the added ones."""
+        return self.special_tokens.tokens() + self.ordinary_tokens()

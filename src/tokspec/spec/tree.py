@@ -1,0 +1,211 @@
+"""YAML as a tree of text that remembers where each value was written.
+
+No scalar is converted here. `no`, `010` and `[CLS]` mean what the field that receives them
+says they mean, not what YAML would guess.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tokspec.errors import SpecError
+
+MAX_BYTES = 8_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a value was written. Relative paths in it resolve against `folder`."""
+
+    name: str = "spec"
+    line: int = 0
+    folder: Path = field(default_factory=Path)
+    is_preset: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.line}" if self.line else self.name
+
+
+@dataclass(frozen=True)
+class Problem:
+    origin: Origin
+    what: str
+    mend: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.origin}: {self.what}\n{self.mend}".rstrip()
+
+
+def refusal(problems: list[Problem]) -> SpecError:
+    ordered = sorted(problems, key=lambda problem: (problem.origin.name, problem.origin.line))
+    return SpecError("\n\n".join(dict.fromkeys(map(str, ordered))))
+
+
+class Text(str):
+    origin = Origin()
+    quoted = True
+
+
+class Items(list[Any]):
+    origin = Origin()
+    span: str | None = None  # The source text, if this was written in brackets.
+
+
+class Table(dict[str, Any]):
+    def __init__(self, origin: Origin) -> None:
+        super().__init__()
+        self.origin = origin
+        self.key_origins: dict[str, Origin] = {}
+
+    def put(self, key: str, value: Any, origin: Origin) -> None:
+        self[key] = value
+        self.key_origins[key] = origin
+
+
+def from_python(value: Any, origin: Origin, depth: int = 0) -> Any:
+    """The tree for a spec that was given as dicts and lists."""
+    if depth > MAX_DEPTH:
+        raise SpecError(f"{origin}: values are nested more than {MAX_DEPTH} deep.")
+    if isinstance(value, Mapping):
+        table = Table(origin)
+        for key, child in value.items():
+            table.put(str(key), from_python(child, origin, depth + 1), origin)
+        return table
+    node: Items | Text
+    if isinstance(value, list | tuple):
+        node = Items(from_python(child, origin, depth + 1) for child in value)
+    elif isinstance(value, str | PathLike):
+        node = Text(fspath(value))
+    else:
+        return value
+    node.origin = origin
+    return node
+
+
+def read_file(path: Path, origin: Origin, problems: list[Problem]) -> Any:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise SpecError(f"{origin}: cannot be read: {error.strerror}.") from error
+    if len(source) > MAX_BYTES:
+        raise SpecError(f"{origin}: a spec may hold at most {MAX_BYTES // 10**6} MB.")
+    return parse(source, origin, problems)
+
+
+def parse(source: str | bytes, origin: Origin, problems: list[Problem]) -> Any:
+    """Parse one document. Bad syntax raises; mistakes that can be read past go to `problems`."""
+    try:
+        node = yaml.compose(source, _ShallowLoader)
+    except yaml.MarkedYAMLError as error:
+        raise refusal([_explain_syntax(error, origin)]) from error
+    except yaml.reader.ReaderError as error:
+        raise SpecError(
+            f"{origin}: is not UTF-8 text ({error.reason} at position {error.position}).\n"
+            "Save it as UTF-8."
+        ) from error
+    return None if node is None else _Converter(origin, problems).convert(node, ())
+
+
+class _ShallowLoader(yaml.SafeLoader):
+    def fetch_more_tokens(self) -> None:
+        if self.flow_level + len(self.indents) > MAX_DEPTH:
+            problem = f"values are nested more than {MAX_DEPTH} deep"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        super().fetch_more_tokens()
+
+
+def _explain_syntax(error: yaml.MarkedYAMLError, origin: Origin) -> Problem:
+    unclosed = "quoted scalar" in (error.context or "") or "simple key" in (error.context or "")
+    mark = error.context_mark if unclosed else error.problem_mark
+    assert mark is not None
+    line = (mark.buffer or "").rstrip("\0").split("\n")[mark.line :][:1] or [""]
+    key, colon, value = line[0].strip().partition(": ")
+    if "escape" in (error.problem or ""):
+        mend = "Use single quotes: between double quotes YAML reads a backslash as an escape."
+    elif "\t" in line[0]:
+        mend = "Use spaces: YAML takes no tabs here."
+    elif colon and len(value) < 200 and not value.startswith(("'", '"')):
+        mend = f"Check the indentation and brackets. If this is text, quote it: {key}: '{value}'"
+    else:
+        mend = "Check the indentation, brackets and quotes on this line and the one before it."
+    return Problem(replace(origin, line=mark.line + 1), f"not valid YAML: {error.problem}.", mend)
+
+
+class _Converter:
+    def __init__(self, origin: Origin, problems: list[Problem]) -> None:
+        self.origin = origin
+        self.problems = problems
+        self.values = 0
+
+    def at(self, node: yaml.Node) -> Origin:
+        return replace(self.origin, line=node.start_mark.line + 1 if self.origin.line else 0)
+
+    def convert(self, node: yaml.Node, path: tuple[str, ...]) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES or len(path) > MAX_DEPTH:
+            raise SpecError(
+                f"{self.at(node)}: with its aliases expanded, the spec has more than "
+                f"{MAX_VALUES:,} values or is nested more than {MAX_DEPTH} deep."
+            )
+        if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
+            self.complain(node, f"YAML reads {node.tag} as a tag.", "If it is text, quote it.")
+        if isinstance(node, yaml.MappingNode):
+            return self.table(node, path)
+        if isinstance(node, yaml.SequenceNode):
+            return self.items(node, path)
+        assert isinstance(node, yaml.ScalarNode)
+        return self.text(node, path)
+
+    def table(self, node: yaml.MappingNode, path: tuple[str, ...]) -> Table:
+        table = Table(self.at(node))
+        inherited = []
+        for key_node, value_node in node.value:
+            key = key_node.value if isinstance(key_node, yaml.ScalarNode) else _span(key_node)
+            value = self.convert(value_node, (*path, key))
+            if key in table:
+                first = table.key_origins[key].line
+                what = f"{'.'.join((*path, key))} is given twice, here and on line {first}."
+                self.complain(key_node, what, "Keep one of them.")
+            elif key == "<<" and isinstance(value, Table):
+                inherited.append(value)
+            else:
+                is_null = value_node.tag.endswith(":null")
+                table.put(key, None if is_null else value, self.at(key_node))
+        for other in inherited:
+            for key in (key for key in other if key not in table):
+                table.put(key, other[key], other.key_origins[key])
+        return table
+
+    def items(self, node: yaml.SequenceNode, path: tuple[str, ...]) -> Items:
+        items = Items(self.convert(child, (*path, str(i))) for i, child in enumerate(node.value))
+        items.origin = self.at(node)
+        items.span = _span(node) if node.flow_style else None
+        return items
+
+    def text(self, node: yaml.ScalarNode, path: tuple[str, ...]) -> Text:
+        text = Text(node.value)
+        text.origin, text.quoted = self.at(node), node.style is not None
+        mark = node.end_mark
+        if not text and not text.quoted and (lost := _HASHES.match(mark.buffer, mark.pointer)):
+            lead = "-" if not path or path[-1].isdigit() else f"{path[-1]}:"
+            what = f"{'.'.join(path)} is empty, because YAML reads {lost[1]} as a comment."
+            self.complain(node, what, f'Quote it: {lead} "{lost[1]}"')
+        return text
+
+    def complain(self, node: yaml.Node, what: str, mend: str) -> None:
+        self.problems.append(Problem(self.at(node), what, mend))
+
+
+_HASHES = re.compile(r" +(#[^\s\0]+|#(?= *[\r\n\0]))")
+
+
+def _span(node: yaml.Node) -> str:
+    return node.start_mark.buffer[node.start_mark.pointer : node.end_mark.pointer]

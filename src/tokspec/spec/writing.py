@@ -1,0 +1,64 @@
+"""A Spec back to plain data and to YAML."""
+
+import sys
+from typing import Any
+
+import yaml
+
+from tokspec.spec.fields import Section
+from tokspec.spec.models import Entry, Model
+from tokspec.spec.tokens import SpecialTokens
+
+
+def to_data(value: Any, stated_only: bool = False) -> Any:
+    """Dicts and lists that load as the same Spec."""
+    if isinstance(value, tuple):
+        return [to_data(item, stated_only) for item in value]
+    if isinstance(value, dict):
+        return {str(key): to_data(item, stated_only) for key, item in value.items()}
+    if isinstance(value, list):
+        return to_data(tuple(value), stated_only)
+    if isinstance(value, Entry):
+        return value.token if value.score is None else [value.token, value.score]
+    if not isinstance(value, Section):
+        return str(value) if isinstance(value, str) else value
+    keys = [key for key, field in type(value).model_fields.items() if not field.exclude]
+    if isinstance(value, SpecialTokens):
+        keys = list(dict.fromkeys([*value.keys_in_order(), *keys]))
+    if isinstance(value, Model) and value.is_given:
+        keys = [key for key in keys if key not in value.training_keys]
+    keys.sort(key=lambda key: key not in ("type", "content", "series"))
+    data = {
+        key: to_data(getattr(value, key), stated_only)
+        for key in keys
+        if getattr(value, key) is not None
+        and (key == "type" or value.states(key) or not stated_only)
+    }
+    if isinstance(value, Model) and value.vocab_file:
+        data["vocab"] = value.vocab_file
+    return data
+
+
+def to_yaml(data: Any) -> str:
+    return yaml.dump(
+        data,
+        Dumper=_Dumper,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=sys.maxsize,
+    )
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.Node:
+        if text.isidentifier() and text.isascii() and not (text.isupper() or text[-1].isdigit()):
+            return self.represent_str(text)
+        style = "'" if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
