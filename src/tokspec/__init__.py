@@ -12,9 +12,9 @@ from tokspec.errors import CheckError, Error, InputError, SpecError
 if TYPE_CHECKING:
     from tokspec.builder import build as build
     from tokspec.built import Built as Built
+    from tokspec.spec.json_schema import schema as schema
     from tokspec.spec.loading import load_spec as load_spec
     from tokspec.spec.root import Spec as Spec
-    from tokspec.spec.json_schema import schema as schema
     from tokspec.starter import init as init
 
 __version__ = "0.1.0"

@@ -117,7 +117,8 @@ def _byte_level(spec: Spec) -> Iterator[Problem]:
             if model.states(key) and getattr(model, key) != type(model).model_fields[key].default:
                 what = f"model.{key} cannot apply: a byte-level alphabet is always the 256 bytes."
                 yield Problem(model.origin(key), what, "Remove it.")
-    for token in spec.special_tokens.tokens():
+    can_merge = model.type == "BPE" and not (model.is_given or model.prefix or model.suffix)
+    for token in spec.special_tokens.tokens() if can_merge else spec.named_tokens():
         if len(token.content) == 1 and bytelevel.is_misread(token.content):
             what = f"{token.content} stands for a byte in a byte-level vocabulary."
             yield Problem(token.origin(), what, f"Use a longer token, such as <{token.content}>.")

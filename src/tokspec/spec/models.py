@@ -5,13 +5,22 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from tokspec.spec.components import spelled_out
-from tokspec.spec.fields import Count, Location, Positive, Section, String, WholeNumber, Word, as_list
-
+from tokspec.spec.fields import (
+    Count,
+    Location,
+    Positive,
+    Section,
+    String,
+    WholeNumber,
+    Word,
+    as_list,
+)
 
 DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 5_000_000
 
 VocabSize = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), WholeNumber]
+MinFrequency = Annotated[Count, Field(description="Learn nothing that is seen less often.")]
 
 _NOT_SAVED = "Remove it: tokenizer.json cannot hold it. Set it on the loaded model."
 _TRAINING_KEYS = (
@@ -50,7 +59,6 @@ class Model(Section):
     pad_to_multiple_of: VocabSize | None = Field(
         None, description="Round the finished size up with reserved tokens."
     )
-    min_frequency: Count = Field(0, description="Learn nothing that is seen less often.")
     unk_token: Word | None = Field(None, description="By default, special_tokens.unk_token.")
     vocab: Annotated[tuple[Entry, ...], Field(min_length=1)] | None = Field(
         None, description="The tokens in id order, or a file of them. Nothing is trained."
@@ -99,6 +107,7 @@ class Model(Section):
 
 class WordLevel(Model):
     type: Literal["WordLevel"] = "WordLevel"
+    min_frequency: MinFrequency = 0
 
 
 class Spelled(Model):
@@ -117,6 +126,7 @@ class Spelled(Model):
 
 class CharacterModel(Spelled):
     type: Literal["Character"] = "Character"
+    min_frequency: MinFrequency = 0
     byte_fallback: bool = Field(False, description="By default true if nothing else covers.")
     fuse_unk: bool = False
 
@@ -131,6 +141,7 @@ class Unigram(Subword):
     refused: ClassVar = {
         "alpha": _NOT_SAVED,
         "nbest_size": _NOT_SAVED,
+        "min_frequency": "Remove it: Unigram keeps pieces by likelihood, not by count.",
         "max_piece_length": "It is called max_token_length here.",
     }
 
@@ -145,6 +156,7 @@ class Merged(Subword):
     merges: Annotated[int, Field(ge=0, le=MAX_VOCAB_SIZE), WholeNumber] | None = Field(
         None, description="The number of merges to learn, in place of vocab_size."
     )
+    min_frequency: MinFrequency = 0
     ties: Literal["lowest_id", "first_seen"] = Field(
         "lowest_id", description="Which of two equally frequent pairs is merged first."
     )

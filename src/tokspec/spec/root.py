@@ -12,7 +12,6 @@ from tokspec.spec.sources import Source
 from tokspec.spec.tokens import SpecialTokens, Token, TokenList, expand
 from tokspec.spec.tree import Text
 
-
 Side = Literal["left", "right"]
 
 

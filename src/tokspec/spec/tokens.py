@@ -135,11 +135,14 @@ class SpecialTokens(Section):
         """The tokens in the order written. One that has two roles comes twice."""
         for key in self.keys_in_order():
             if key == "reserve":
-                yield from Series.model_construct(series=RESERVED, count=self.reserve).tokens()
+                yield from self._reserved().tokens()
             elif key == "additional_special_tokens":
                 yield from expand(self.additional_special_tokens)
             elif token := getattr(self, key):
                 yield token
+
+    def _reserved(self) -> Series:
+        return Series.model_construct(series=RESERVED, count=self.reserve, position=self.position)
 
     def tokens(self) -> list[Token]:
         """Each token once, in the order written, with the settings of all its mentions."""

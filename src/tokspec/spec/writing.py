@@ -40,12 +40,21 @@ def to_data(value: Any, stated_only: bool = False) -> Any:
 
 
 def to_yaml(data: Any) -> str:
+    return _dump(data, flow=None)
+
+
+def to_line(data: Any) -> str:
+    """A value as it can stand after a key, on one line."""
+    return _dump([data], flow=True).strip()[1:-1]
+
+
+def _dump(data: Any, flow: bool | None) -> str:
     return yaml.dump(
         data,
         Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
-        default_flow_style=None,
+        default_flow_style=flow,
         width=sys.maxsize,
     )
 
@@ -55,9 +64,8 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        if text.isidentifier() and text.isascii() and not (text.isupper() or text[-1].isdigit()):
-            return self.represent_str(text)
-        style = "'" if text.isprintable() else '"'
+        # Left to itself, PyYAML writes a line end or an invisible character as it is.
+        style = None if text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 

@@ -1,0 +1,114 @@
+"""Decoding gives back the text, less what the normalizer and pre-tokenizer plainly discard."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from os.path import commonprefix
+
+from tokspec.bundle import Bundle
+from tokspec.checks.findings import Finding, error, warning
+from tokspec.pipeline.spacing import Spacing
+from tokspec.pipeline.stock import steps_in
+
+# Model-written, to hold what pipelines tend to lose.
+AWKWARD_TEXTS = (
+    "the cat sat on a mat",
+    "Don't stop: it's 3.14, not a12b (really)!",
+    "two  spaces,\ta tab\nand a line end \n\n  indented",
+    " a leading space and a trailing one ",
+    "Müller için é ü naïve Ελλάδα привет",
+    "किताब น้ำดี می\u200cروم 我们 喜欢 한국어",
+    "a cat 🐈 and a family 👩\u200d👧",
+    "<0x41> and \\n and {braces} and $1",
+)
+
+_MARK_WORDS = (
+    "The pre-tokenizer drops spaces, and no token marks where a word ends. Add Metaspace after "
+    'it, or give a BPE model `end_of_word_suffix: "</w>"`, or use ByteLevel alone.'
+)
+_DERIVE = (
+    "Leave `decoder` out, so that it follows from the rest. If a step adds a prefix after "
+    "another has cut the text, turn that prefix off (add_prefix_space, prepend_scheme)."
+)
+
+
+def check_round_trip(bundle: Bundle, texts: Iterable[str]) -> Iterator[Finding]:
+    """The first finding of each kind."""
+    trip = _Trip(bundle)
+    first: dict[str, Finding] = {}
+    for text in texts:
+        if finding := trip.examine(text):
+            first.setdefault(finding.check, finding)
+    yield from first.values()
+
+
+class _Trip:
+    def __init__(self, bundle: Bundle) -> None:
+        self.backend = bundle.backend
+        self.spacing = Spacing.of(self.backend)
+        self.not_text = {*bundle.added_ids.values(), bundle.unknown_id}
+        model = bundle.tokenizer["model"]
+        keys = ("continuing_subword_prefix", "end_of_word_suffix")
+        self.affixes = [model[key] for key in keys if model.get(key)]
+        normalizers = steps_in(bundle.tokenizer["normalizer"])
+        self.normalizes_to_bytes = any(step["type"] == "ByteLevel" for step in normalizers)
+
+    def examine(self, text: str) -> Finding | None:
+        text, ids = self.plain_part(text)
+        decoded = self.backend.decode(ids, skip_special_tokens=False)
+        if decoded == text:
+            return None
+        expected, words, is_whole = self.survivor(text)
+        if self.spacing.adds_prefix:
+            expected, decoded = expected.lstrip(" "), decoded.lstrip(" ")
+        if decoded == expected:
+            return None
+        what = _contrast(expected, decoded)
+        mend = _MARK_WORDS if self.spacing.drops_spaces else _DERIVE
+        if "".join(decoded.split()) != "".join(expected.split()):
+            return error("round-trip", what, _DERIVE)
+        if not _gaps(expected.split()) <= _gaps(decoded.split()):
+            return error("words-run-together", _contrast(expected, decoded, loose=True), mend)
+        if is_whole and not self.spacing.drops_spaces:
+            return error("round-trip", what, mend)
+        if not _gaps(decoded.split()) <= _gaps(words):
+            word = max(words, key=lambda word: len(word) * (word not in decoded))
+            return warning("words-fall-apart", f"decoding puts spaces inside {word!r}.", mend)
+        return None
+
+    def plain_part(self, text: str) -> tuple[str, list[int]]:
+        """The text less its added tokens and what is unknown, neither of which is plain text."""
+        for _ in range(4):
+            for affix in self.affixes:
+                text = text.replace(affix, " ")
+            encoding = self.backend.encode(text, add_special_tokens=False)
+            if self.not_text.isdisjoint(encoding.ids):
+                return text, encoding.ids
+            spans = zip(encoding.ids, encoding.offsets, strict=True)
+            cut = {i for token, span in spans if token in self.not_text for i in range(*span)}
+            text = "".join(character for i, character in enumerate(text) if i not in cut)
+        return "", []
+
+    def survivor(self, text: str) -> tuple[str, list[str], bool]:
+        """What reaches the model: as one text, as words, and whether it is all there."""
+        normalizer, pre_tokenizer = self.backend.normalizer, self.backend.pre_tokenizer
+        text = normalizer.normalize_str(text) if normalizer else text
+        pieces = pre_tokenizer.pre_tokenize_str(text) if pre_tokenizer else [(text, (0, len(text)))]
+        covered = {i for _, span in pieces for i in range(*span)}
+        kept = "".join(c for i, c in enumerate(text) if i in covered or c.isspace())
+        if self.normalizes_to_bytes:
+            kept = self.spacing.readable(kept)
+        marker = self.spacing.marker
+        words = [part for word, _ in pieces for part in self.spacing.readable(word).split()]
+        return kept.replace(marker, " ") if marker else kept, words, len(covered) == len(text)
+
+
+def _gaps(words: list[str]) -> set[int]:
+    """The places between words, counted in their characters."""
+    return set(accumulate(map(len, words)))
+
+
+def _contrast(expected: str, decoded: str, loose: bool = False) -> str:
+    if loose:
+        expected, decoded = " ".join(expected.split()), " ".join(decoded.split())
+    start = max(0, len(commonprefix([expected, decoded])) - 20)  # noqa: RUF071
+    return f"{expected[start : start + 50]!r} decodes as {decoded[start : start + 50]!r}."

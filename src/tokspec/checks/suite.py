@@ -1,0 +1,41 @@
+"""The checks that a build runs."""
+
+from collections.abc import Sequence
+
+from tokspec.bundle import Bundle
+from tokspec.checks.conversations import check_chat_template
+from tokspec.checks.findings import Finding
+from tokspec.checks.ids import check_ids
+from tokspec.checks.round_trip import AWKWARD_TEXTS, check_round_trip
+from tokspec.checks.tokens import check_tokens
+from tokspec.pipeline import stock
+from tokspec.pipeline.assembly import assemble
+from tokspec.pipeline.resolving import spacing_of
+from tokspec.spec.root import Spec
+from tokspec.vocabulary import Vocabulary
+
+
+def check_bundle(bundle: Bundle, texts: Sequence[str] = ()) -> list[Finding]:
+    """Check a tokenizer on awkward text, and on `texts`."""
+    return [
+        *check_ids(bundle),
+        *check_tokens(bundle),
+        *check_round_trip(bundle, [*AWKWARD_TEXTS, *texts]),
+        *check_chat_template(bundle),
+    ]
+
+
+def check_pipeline(spec: Spec) -> list[Finding]:
+    """Check a resolved spec before anything is counted, on a stand-in for its vocabulary."""
+    cut = stock.words_function(stock.word_cutter(spec))
+    words = [word for text in AWKWARD_TEXTS for word in cut(text)]
+    model, marker = spec.model, spacing_of(spec).marker
+    letters = {c for c in "".join(words) if c.isascii() or c == marker or not model.falls_back}
+    forms = {
+        prefix + letter + suffix
+        for letter in letters
+        for prefix in ("", model.prefix)
+        for suffix in ("", model.suffix)
+    }
+    tokens = sorted(set(words) if model.type == "WordLevel" else forms)
+    return check_bundle(assemble(spec, Vocabulary(tokens, scores=[-1.0] * len(tokens))))

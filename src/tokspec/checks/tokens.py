@@ -1,0 +1,31 @@
+"""Special and added tokens work."""
+
+from collections.abc import Iterator
+
+from tokspec.bundle import Bundle
+from tokspec.checks.findings import Finding, error, warning
+
+
+def check_tokens(bundle: Bundle) -> Iterator[Finding]:
+    backend = bundle.backend
+    listed = [*bundle.roles.values(), *bundle.config.get("additional_special_tokens", ())]
+    for token in dict.fromkeys([*listed, *bundle.added_ids]):
+        encoding = backend.encode(token, add_special_tokens=False)
+        if encoding.ids != [backend.token_to_id(token)]:
+            what = f"{token!r} encodes as {encoding.tokens}, not as its own id."
+            mend = "List it as a token, with `normalized: false` if it collides with another."
+            yield error("special-tokens", what, mend)
+            continue
+        decoded = backend.decode(encoding.ids, skip_special_tokens=False)
+        normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
+        if decoded.split() not in (token.split(), normalized.split()):
+            what = f"{token!r} decodes as {decoded!r}."
+            mend = "Choose a token without the characters that the decoder rewrites."
+            yield (warning if "▁" in token else error)("token-decoding", what, mend)
+    roles = bundle.roles
+    if "pad_token" in roles and roles["pad_token"] == roles.get("eos_token"):
+        what = (
+            f"pad_token and eos_token are both {roles['pad_token']}. The stock collators ignore "
+            "padding, so a model would never learn to stop."
+        )
+        yield warning("pad-is-eos", what, "Give pad_token a token of its own.")

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tokspec
+from tokspec.cli import common
+
+
+def command(
+    specs: Annotated[
+        list[str], typer.Argument(metavar="SPEC...", help="A spec's path or a preset's name.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="DIR",
+            help="Default: saved_tokenizers/<spec's stem>. Several specs each get a folder in DIR.",
+        ),
+    ] = None,
+    corpus: common.Corpora = None,
+    settings: common.Settings = None,
+    workers: common.Workers = None,
+    force: common.Force = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """Train, check and save the tokenizer that a spec describes."""
+    from tokspec.request import outputs_for
+
+    sources, summaries = common.as_sources(corpus), []
+    for spec, folder in outputs_for(specs, output, settings or (), sources):
+        built = tokspec.build(
+            spec,
+            folder,
+            corpus=sources,
+            settings=settings or (),
+            workers=workers,
+            force=force,
+            progress=common.wants_bars(),
+        )
+        if as_json:
+            summaries.append(built.summary())
+        else:
+            print(built)
+    if as_json:
+        common.print_json(summaries if len(specs) > 1 else summaries[0])

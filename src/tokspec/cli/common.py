@@ -1,0 +1,37 @@
+"""Options and output that several commands share."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Move tokenizer files that tokspec did not write to a backup."),
+]
+Corpora = Annotated[
+    list[str] | None,
+    typer.Option("--corpus", metavar="PATH", help="Replaces the spec's corpus. May be repeated."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in model.vocab_size=8000."),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, metavar="N", help="Threads that count. Default: all cores."),
+]
+
+
+def as_sources(paths: list[str] | None) -> list[dict[str, str]] | None:
+    return [{"path": path} for path in paths] if paths else None
+
+
+def wants_bars() -> bool:
+    return sys.stderr.isatty()
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))

@@ -1,0 +1,56 @@
+"""The value that passes from reading to counting."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+# Valid UTF-8 never holds this byte, so it can mark where a document starts.
+START = b"\xff"
+BLOCK_BYTES = 1 << 20
+MAX_RECORD_BYTES = 1 << 30
+
+
+class Block(NamedTuple):
+    """Valid UTF-8 with START before each document. A document may go on in the next block.
+
+    Every document counts `weight` times, and that again times its entry in `counts`, if given.
+    """
+
+    data: bytes
+    weight: int = 1
+    counts: Sequence[int] | None = None
+
+
+def pack(documents: Iterable[bytes]) -> Iterator[bytes]:
+    """Whole documents, as the data of blocks of about BLOCK_BYTES."""
+    held, size = [b""], 0
+    for document in documents:
+        held.append(document)
+        size += len(document) + 1
+        if size >= BLOCK_BYTES:
+            yield START.join(held)
+            held, size = [b""], 0
+    if size:
+        yield START.join(held)
+
+
+def end_at(mark: bytes, stream: Iterable[bytes], limit: int | None = None) -> Iterator[bytes]:
+    """The same bytes, in parts that each end just before a `mark`, or at the end."""
+    held: list[bytes] = []
+    size = 0
+    for data in stream:
+        head, found, tail = data.rpartition(mark)
+        if found and (size or head):
+            yield b"".join([*held, head])
+            held, size = [], 0
+        held.append(found + tail)
+        size += len(held[-1])
+        if limit and size > limit:
+            raise OverflowError(f"a record is longer than the limit of {limit:,} bytes")
+    if size:
+        yield b"".join(held)
+
+
+def unpack(stream: Iterable[bytes]) -> Iterator[bytes]:
+    """The documents in a stream of blocks' data, each whole."""
+    for data in end_at(START, stream):
+        yield from data.split(START)[1:]

@@ -1,0 +1,184 @@
+"""From a path, folder, glob or URL to the files that it names, and to their bytes."""
+
+import bz2
+import glob
+import gzip
+import lzma
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+from tokspec.errors import InputError, suggest
+
+STANDARD_INPUT = "-"
+
+
+def _open_zstd(file: IO[bytes]) -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.open(file)
+
+
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".xz": lzma.open,
+    ".bz2": bz2.open,
+    ".zst": _open_zstd,
+    ".zstd": _open_zstd,
+}
+
+
+@dataclass(frozen=True)
+class File:
+    """One stream of bytes. `name` is safe to show, and `size` is as stored, if known."""
+
+    name: str
+    size: int | None
+    open_stored: Callable[[], Any]
+
+    @property
+    def suffix(self) -> str:
+        """The extension that says what the content is, under any compression."""
+        path = PurePosixPath(self.name.lower())
+        return PurePosixPath(path.stem).suffix if path.suffix in _DECOMPRESSORS else path.suffix
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The content, and the stored file beneath it."""
+        with ExitStack() as stack:
+            try:
+                stored = stack.enter_context(self.open_stored())
+            except Exception as error:  # Each file system has errors of its own.
+                raise InputError(f"{self.name}: cannot be opened: {reason(error)}.") from error
+            decompress = _DECOMPRESSORS.get(PurePosixPath(self.name.lower()).suffix)
+            yield (stack.enter_context(decompress(stored)) if decompress else stored), stored
+
+
+def without_credentials(text: str) -> str:
+    """Drop the user, password and query of every URL in a text."""
+    return re.sub(r"(\w://)(?:[^\s/]*@)?([^\s?'\"]*)(?:\?[^\s'\"]*)?", r"\1\2", text)
+
+
+def reason(error: BaseException) -> str:
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return without_credentials(text).rstrip(".")
+
+
+def find_files(location: str) -> list[File]:
+    """The files at a location, in an order that is the same on every machine."""
+    if location == STANDARD_INPUT:
+        return [File("standard input", None, lambda: nullcontext(sys.stdin.buffer))]
+    found = _find_remote(location) if "://" in location else _find_local(location)
+    files = [member for file in found for member in _members(file)]
+    if not files:
+        raise InputError(f"{without_credentials(location)} holds no files to read.")
+    return files
+
+
+def _is_hidden(relative_path: str) -> bool:
+    parts = relative_path.split("/")
+    return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db") for part in parts)
+
+
+def _find_local(location: str) -> Iterator[File]:
+    # Not through fsspec, whose import alone would add a tenth to a small build.
+    is_literal = Path(location).exists()
+    matches = [location] if is_literal else sorted(glob.glob(location, recursive=True))  # noqa: PTH207
+    if not matches:
+        path = Path(location)
+        if glob.has_magic(location):
+            raise InputError(f"no file matches {location}.")
+        nearby = suggest(path.name, sorted(file.name for file in path.parent.glob("*")))
+        raise InputError(f"{location} does not exist.\n{nearby if '?' in nearby else ''}".strip())
+    for path_name in dict.fromkeys(name for match in matches for name in _walk(match)):
+        try:
+            size = Path(path_name).stat().st_size
+        except OSError as error:
+            raise InputError(f"{path_name}: cannot be read: {reason(error)}.") from error
+        yield File(path_name, size, partial(open, path_name, "rb"))
+
+
+def _walk(path: str) -> Iterator[str]:
+    if not Path(path).is_dir():
+        yield path
+        return
+    try:
+        names = sorted(os.listdir(path))  # noqa: PTH208
+    except OSError as error:
+        raise InputError(f"{path}: cannot be listed: {reason(error)}.") from error
+    for name in names:
+        if not _is_hidden(name):
+            yield from _walk(os.path.join(path, name))  # noqa: PTH118
+
+
+def _find_remote(url: str) -> list[File]:
+    import fsspec
+
+    shown = without_credentials(url)
+    try:
+        system, path = fsspec.url_to_fs(url)
+        if urlsplit(url).scheme in ("http", "https"):
+            # Block size 0 streams the body, which needs no range requests of the server.
+            return [File(shown, None, partial(system.open, path, block_size=0))]
+        if glob.has_magic(path):
+            entries = system.glob(path, detail=True)
+        else:
+            entries = system.find(path, detail=True)
+    except Exception as error:  # Each file system has errors of its own.
+        raise InputError(f"{shown}: cannot be listed: {reason(error)}.") from error
+    root = re.split(r"[*?\[]", path)[0].rpartition("/")[0] if glob.has_magic(path) else path
+    return [
+        File(
+            without_credentials(system.unstrip_protocol(name)),
+            entry["size"],
+            partial(system.open, name),
+        )
+        for name, entry in sorted(entries.items())
+        if entry["type"] == "file" and not _is_hidden(name.removeprefix(root))
+    ]
+
+
+def _members(file: File) -> list[File]:
+    """A zip archive stands for the files in it."""
+    if file.suffix != ".zip":
+        return [file]
+    with _open_archive(file) as archive:
+        return [
+            File(
+                f"{file.name}/{member.filename}",
+                member.file_size,
+                partial(_open_member, file, member),
+            )
+            for member in sorted(archive.infolist(), key=lambda member: member.filename)
+            if not member.is_dir() and not _is_hidden(member.filename)
+        ]
+
+
+@contextmanager
+def _open_archive(file: File) -> Iterator[zipfile.ZipFile]:
+    with file.open() as (content, _):
+        try:
+            archive = zipfile.ZipFile(content)
+        except (zipfile.BadZipFile, OSError, ValueError) as error:
+            raise InputError(
+                f"{file.name}: the zip archive is truncated or damaged: {reason(error)}.\n"
+                "Its list of files is lost, so no part can be read. Fetch it again."
+            ) from error
+        with archive:
+            yield archive
+
+
+@contextmanager
+def _open_member(file: File, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    with _open_archive(file) as archive, archive.open(member) as content:
+        yield content

@@ -1,0 +1,77 @@
+"""Counting by the stock library, for pipelines that have no exact fast form."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+
+import tokenizers
+
+from tokspec import bytelevel
+from tokspec.corpus.blocks import Block, unpack
+from tokspec.counting.pieces import Pieces
+from tokspec.counting.tally import Tally
+from tokspec.pipeline import stock
+from tokspec.spec.root import Spec
+
+_LONG_DOCUMENT = 1 << 20
+_PASSAGE = 1 << 12
+_CONTEXT = 100
+_BEFORE_SPACE = re.compile(r"(?<=\S)[ \n]")
+
+
+def count_slowly(blocks: Iterable[Block], spec: Spec, words: Tally, in_order: bool) -> None:
+    tokenizer = stock.word_cutter(spec)
+    cut = stock.words_function(tokenizer)
+    tokens = {token.content for token in stock.matched_tokens(spec)}
+    encode = bytelevel.unspell if spec.is_byte_level else str.encode
+
+    def add(counts: dict[str, int], weight: int) -> None:
+        kept = [word for word in counts if word.strip() not in tokens and word not in tokens]
+        words.add(Pieces.of([encode(word) for word in kept], (counts[w] * weight for w in kept)))
+
+    for (weight, counts), group in groupby(blocks, lambda block: (block.weight, block.counts)):
+        documents = (text.decode() for text in unpack(block.data for block in group))
+        if counts or in_order:
+            for number, document in enumerate(documents):
+                found = _count_with_stock(tokenizer, [document])
+                order = dict.fromkeys(word for word in cut(document) if word in found)
+                add(order | found, weight * (counts[number] if counts else 1))  # type: ignore[arg-type]
+        else:
+            passages = (part for document in documents for part in _passages(document, cut))
+            add(_count_with_stock(tokenizer, passages), weight)
+
+
+def _count_with_stock(tokenizer: tokenizers.Tokenizer, texts: Iterable[str]) -> dict[str, int]:
+    trainer = tokenizers.trainers.WordLevelTrainer(vocab_size=1, show_progress=False)
+    failure: list[BaseException] = []
+
+    def guarded() -> Iterator[str]:
+        try:
+            yield from texts
+        except BaseException as error:  # The stock trainer would hide its type.
+            failure.append(error)
+
+    tokenizers.Tokenizer.from_str(tokenizer.to_str()).train_from_iterator(guarded(), trainer)
+    if failure:
+        raise failure[0]
+    return json.loads(trainer.__getstate__())["WordLevelTrainer"]["words"]
+
+
+def _passages(document: str, cut: Callable[[str], list[str]]) -> Iterator[str]:
+    """A long document in parts: whole, it would take one core and a hundred times its size.
+
+    A part ends only where the pipeline, tried on the text around that place, cuts the same.
+    """
+    start = 0
+    while len(document) > _LONG_DOCUMENT and start + 2 * _PASSAGE < len(document):
+        for found in islice(_BEFORE_SPACE.finditer(document, start + _PASSAGE), 1000):
+            end = found.start()
+            left, right = document[end - _CONTEXT : end], document[end : end + _CONTEXT]
+            if all(cut(left[i:] + right) == cut(left[i:]) + cut(right) for i in (0, 1)):
+                yield document[start:end]
+                start = end
+                break
+        else:
+            break
+    yield document[start:]

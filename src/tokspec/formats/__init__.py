@@ -1,0 +1,1 @@
+"""The folder, and the files of other tools."""

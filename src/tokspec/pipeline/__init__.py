@@ -1,0 +1,1 @@
+"""A Spec and a Vocabulary to a tokenizer."""

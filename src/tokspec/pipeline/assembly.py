@@ -1,0 +1,147 @@
+"""Put a resolved spec and a vocabulary together as the three Hugging Face files."""
+
+from typing import Any
+
+from tokenizers import processors
+
+from tokspec.bundle import Bundle, to_json
+from tokspec.pipeline import ids, stock
+from tokspec.spec.components import Framing, PostProcessor, TemplateProcessing
+from tokspec.spec.models import BPE, CharacterModel, Unigram, WordPiece
+from tokspec.spec.root import Spec
+from tokspec.spec.templates import Slot, slots_of, token_named
+from tokspec.spec.tokens import Token
+from tokspec.vocabulary import Vocabulary
+
+# So low that Unigram spells text out before it takes a special or byte piece for it.
+_NEVER_CHOSEN = -1000.0
+_NO_LIMIT = int(1e30)  # What transformers itself writes.
+
+
+def assemble(spec: Spec, vocabulary: Vocabulary) -> Bundle:
+    tokens, fillers = ids.place(vocabulary.tokens, spec)
+    id_of = {token: number for number, token in enumerate(tokens)}
+    special = [*spec.special_tokens.tokens(), *(Token(content=text) for text in fillers)]
+    is_special = {token.content for token in special}
+    named = {token.content: token for token in (*stock.matched_tokens(spec), *special)}
+    added = [
+        added_token(named[text], id_of[text], text in is_special)
+        for text in sorted(named, key=id_of.__getitem__)
+    ]
+    roles = spec.special_tokens.roles
+    steps = (post_processor(step, roles, id_of) for step in spec.post_processor)
+    tokenizer = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": added,
+        "normalizer": stock.as_json(stock.normalizer(spec)),
+        "pre_tokenizer": stock.as_json(stock.pre_tokenizer(spec)),
+        "post_processor": stock.as_json(stock.chain(processors, steps)),
+        "decoder": stock.as_json(stock.decoder(spec)),
+        "model": _model(spec, vocabulary, id_of),
+    }
+    additional = [token.content for token in special if token.content not in roles.values()]
+    settings = {
+        "model_max_length": spec.model_max_length or _NO_LIMIT,
+        "model_input_names": list(spec.model_input_names or ()),
+        "padding_side": spec.padding_side,
+        "truncation_side": spec.truncation_side,
+        "clean_up_tokenization_spaces": spec.clean_up_tokenization_spaces,
+        **({} if spec.chat_template is None else {"chat_template": spec.chat_template}),
+    }
+    return portable(tokenizer, roles, additional, settings)
+
+
+def portable(
+    tokenizer: dict[str, Any],
+    roles: dict[str, str],
+    additional: list[str],
+    settings: dict[str, Any],
+) -> Bundle:
+    """The form of the files that transformers 4.57 and 5.x both read, and read alike."""
+    special_tokens_map = {
+        **roles,
+        **({"additional_special_tokens": additional} if additional else {}),
+    }
+    # transformers sets a top-level ByteLevel's add_prefix_space from the config.
+    adds_space = (tokenizer["pre_tokenizer"] or {}).get("add_prefix_space", False)
+    config = {
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        **special_tokens_map,
+        **settings,
+        **({"add_prefix_space": True} if adds_space else {}),
+        "added_tokens_decoder": {
+            str(token["id"]): {key: value for key, value in token.items() if key != "id"}
+            for token in tokenizer["added_tokens"]
+        },
+    }
+    return Bundle(tokenizer, config, special_tokens_map)
+
+
+def added_token(token: Token, number: int, is_special: bool) -> dict[str, Any]:
+    flags = {flag: getattr(token, flag) for flag in stock.FLAGS}
+    return {"id": number, "content": token.content, **flags, "special": is_special}
+
+
+def post_processor(step: PostProcessor, roles: dict[str, str], id_of: dict[str, int]) -> Any:
+    """The stock post-processor, with the id of each token that it names."""
+    templates = {
+        key: [slot._replace(name=token_named(slot.name, roles)) for slot in slots]
+        for key, slots in slots_of(step).items()
+    }
+    if isinstance(step, Framing):
+        sep, cls = ((name, id_of[name]) for name in (templates[k][0].name for k in ("sep", "cls")))
+        flags = {key: value for key, value in step if isinstance(value, bool)}
+        return getattr(processors, step.type)(sep, cls, **flags)
+    if isinstance(step, TemplateProcessing):
+        return _template(templates, id_of)
+    return stock.component(processors, step)
+
+
+def _template(templates: dict[str, list[Slot]], id_of: dict[str, int]) -> Any:
+    # Through JSON, as the stock template syntax has no way to write a token with a colon or a $.
+    names = sorted(
+        {slot.name for slots in templates.values() for slot in slots if not slot.is_text}
+    )
+    state: dict[str, Any] = {"type": "TemplateProcessing"}
+    for key, slots in templates.items():
+        state[key] = [
+            {"Sequence": {"id": slot.name[1], "type_id": slot.type_id}}
+            if slot.is_text
+            else {"SpecialToken": {"id": slot.name, "type_id": slot.type_id}}
+            for slot in slots
+        ]
+    state["special_tokens"] = {n: {"id": n, "ids": [id_of[n]], "tokens": [n]} for n in names}
+    template = processors.TemplateProcessing()
+    template.__setstate__(to_json(state))
+    return template
+
+
+def _model(spec: Spec, vocabulary: Vocabulary, id_of: dict[str, int]) -> dict[str, Any]:
+    model = spec.model
+    if isinstance(model, Unigram):
+        scores = dict(zip(vocabulary.tokens, vocabulary.scores, strict=True))
+        scores |= dict.fromkeys(ids.unlearnable_tokens(spec), _NEVER_CHOSEN)
+        return {
+            "type": "Unigram",
+            "unk_id": id_of[model.unk_token or ""],
+            "vocab": [(token, scores.get(token, _NEVER_CHOSEN)) for token in id_of],
+            "byte_fallback": model.byte_fallback,
+        }
+    common = {"unk_token": model.unk_token, "vocab": id_of}
+    if isinstance(model, WordPiece):
+        keys = {"type", "continuing_subword_prefix", "max_input_chars_per_word"}
+        return model.model_dump(include=keys) | common
+    if isinstance(model, BPE | CharacterModel):
+        return common | {
+            "type": "BPE",
+            "dropout": getattr(model, "dropout", None) or None,
+            "continuing_subword_prefix": model.prefix or None,
+            "end_of_word_suffix": model.suffix or None,
+            "fuse_unk": model.fuse_unk,
+            "byte_fallback": model.byte_fallback,
+            "ignore_merges": getattr(model, "ignore_merges", False),
+            "merges": vocabulary.merges,
+        }
+    return common | {"type": "WordLevel"}

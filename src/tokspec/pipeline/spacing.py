@@ -1,0 +1,53 @@
+"""What a normalizer and a pre-tokenizer do with white space, found by trying them."""
+
+from dataclasses import dataclass
+
+import tokenizers
+
+from tokspec import bytelevel
+from tokspec.pipeline.stock import as_json, steps_in, words_function
+
+
+@dataclass(frozen=True)
+class Spacing:
+    byte_level: bool
+    marker: str | None  # The character that stands for a space, such as ▁.
+    drops_spaces: bool  # The white space between words reaches no word.
+    adds_prefix: bool  # The first word gets a space, or the marker, that the text did not have.
+    cuts_lines: bool  # No word spans a line end.
+
+    @classmethod
+    def of(cls, tokenizer: tokenizers.Tokenizer) -> "Spacing":
+        normalizer, pre_tokenizer = tokenizer.normalizer, tokenizer.pre_tokenizer
+        steps = steps_in(as_json(normalizer)) + steps_in(as_json(pre_tokenizer))
+        types = [step["type"] for step in steps]
+        marker = next(filter(None, map(_marker_of, steps)), None)
+        words = words_function(tokenizer)
+
+        spaced = normalizer.normalize_str("a b") if normalizer else "a b"
+        spans = (
+            [span for _, span in pre_tokenizer.pre_tokenize_str(spaced)] if pre_tokenizer else []
+        )
+        covered = {index for start, end in spans for index in range(start, end)}
+        loses_space = " " in spaced and spaced.rindex(" ") not in covered
+        first = "".join(words("a"))
+        plain = cls("ByteLevel" in types, marker, False, False, False)
+        return cls(
+            byte_level=plain.byte_level,
+            marker=marker,
+            drops_spaces=bool(pre_tokenizer) and (loses_space or "CharDelimiterSplit" in types),
+            adds_prefix=plain.readable(first).startswith(" "),
+            cuts_lines=not any("a" in word and "b" in word for word in words("a\nb")),
+        )
+
+    def readable(self, word: str) -> str:
+        """A pre-tokenizer's word as the text that it stands for."""
+        if self.byte_level:
+            word = bytelevel.unspell(word).decode(errors="replace")
+        return word.replace(self.marker, " ") if self.marker else word
+
+
+def _marker_of(step: dict) -> str | None:
+    if step["type"] == "Replace" and step["pattern"] in ({"String": " "}, {"Regex": " "}):
+        return step["content"] if step["content"].strip() else None
+    return step["replacement"] if step["type"] == "Metaspace" else None

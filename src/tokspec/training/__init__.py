@@ -1,0 +1,1 @@
+"""WordCounts to a Vocabulary."""

@@ -1,0 +1,90 @@
+"""Choose the characters that a model spells words with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokspec import bytelevel
+from tokspec.counting.pieces import CODE_POINTS, Array, WordCounts
+from tokspec.errors import SpecError
+from tokspec.progress import Progress
+from tokspec.spec.models import Spelled
+from tokspec.training import cells
+from tokspec.training.cells import CONTINUING, FINAL, FORMS
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """`tokens` holds the plain characters by code point, then their forms with affixes."""
+
+    tokens: list[str]
+    counts: dict[str, int]  # How often each plain character was seen.
+    table: Array  # The symbol, from 1, of each unit in each form, or 0.
+    word_lengths: Array
+
+
+def choose_alphabet(
+    counts: WordCounts, model: Spelled, taken: set[str], room: int | None, progress: Progress
+) -> Alphabet:
+    """As many characters as the model's settings and `room` allow, the most frequent first.
+
+    Tokens that are `taken` have their ids already, and need no room.
+    """
+    totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
+    lengths = np.empty(counts.words.size, np.int64)
+    cells.count_units(counts.words, counts.byte_level, totals, lengths)
+    letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
+    initial = (ord(character) for text in model.initial_alphabet for character in text)
+    required = set(range(256) if counts.byte_level else initial)
+
+    seen = dict.fromkeys(required, 0)
+    spellings = {unit * FORMS + form: "" for unit in required for form in range(FORMS)}
+    found = np.flatnonzero(totals)
+    for entry, total in zip(found.tolist(), totals[found].tolist(), strict=True):
+        seen[entry // FORMS] = seen.get(entry // FORMS, 0) + total
+        spellings[entry] = ""
+    forms = {unit: {letter(unit)} for unit in seen}
+    for entry in spellings:
+        prefix, suffix = model.prefix * (entry & CONTINUING), model.suffix * bool(entry & FINAL)
+        spellings[entry] = prefix + letter(entry // FORMS) + suffix
+        forms[entry // FORMS].add(spellings[entry])
+
+    ranked = sorted(seen, key=lambda unit: (unit not in required, -seen[unit], unit))
+    wanted = max(len(required), _wanted([seen[unit] for unit in ranked], model, counts.scale))
+    costs = np.cumsum([len(forms[unit] - taken) for unit in ranked[:wanted]])
+    fitting = wanted if room is None else int(np.searchsorted(costs, room, "right"))
+    if fitting < max(len(required), 1) <= wanted:
+        needed = len(taken) + costs[max(len(required), 1) - 1]
+        raise SpecError(
+            f"{model.origin('vocab_size')}: model.vocab_size leaves no room for the alphabet.\n"
+            f"Raise it to {needed} or more."
+        )
+    if fitting < wanted:
+        share = sum(seen[unit] for unit in ranked[fitting:]) / sum(seen.values())
+        progress.note(
+            f"vocab_size has room for {fitting:,} of the corpus's {len(ranked):,} characters. "
+            f"The others ({share:.2%} of the text) are spelled as "
+            f"{'bytes' if model.falls_back else 'the unknown token'}, and no merge is learned "
+            "beyond them. Raise vocab_size, or set limit_alphabet or character_coverage."
+        )
+
+    kept = {letter(unit): unit for unit in ranked[:fitting]}
+    affixed = set().union(*(forms[unit] for unit in kept.values())).difference(kept)
+    tokens = sorted(kept) + sorted(affixed)
+    symbols = {token: symbol for symbol, token in enumerate(tokens, 1)}
+    table = np.zeros(len(totals), np.int32)
+    table[list(spellings)] = [symbols.get(token, 0) for token in spellings.values()]
+    return Alphabet(tokens, {text: seen[unit] for text, unit in kept.items()}, table, lengths)
+
+
+def _wanted(frequencies: list[int], model: Spelled, scale: int) -> int:
+    """How many of the characters, most frequent first, the model's settings ask for."""
+    wanted = min(len(frequencies), model.limit_alphabet or len(frequencies))
+    if model.character_coverage < 1:
+        covered = np.cumsum(frequencies) / sum(frequencies)
+        wanted = min(wanted, int(np.searchsorted(covered, model.character_coverage)) + 1)
+    if model.type == "Character":
+        least = getattr(model, "min_frequency", 0) * scale
+        while wanted and frequencies[wanted - 1] < least:
+            wanted -= 1
+    return wanted

@@ -1,0 +1,103 @@
+"""Words as one flat array of symbols, which merging rewrites in place.
+
+Symbol 0 is a boundary: it stands between words, and for a character outside the alphabet. A token
+that covers n cells has its symbol in the first, and -n in the second and in the last, so both of
+its neighbours are one step away. Its other cells are negative too.
+
+Words of equal count lie together, so that `weights[position >> shift]` is a position's count.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tokspec.counting.pieces import Array, Pieces
+from tokspec.errors import InputError
+from tokspec.jit import decode, kernel, step
+
+MAX_CELLS = 2**31 - 1024
+
+# A character's form is the sum of these: a model may spell it otherwise in those places.
+CONTINUING, FINAL, FORMS = 1, 2, 4
+
+
+class Cells(NamedTuple):
+    symbols: Array
+    weights: Array
+    shift: int
+
+
+def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Array]:
+    """Empty cells for words of these lengths, and the position at which each word starts."""
+    shift = 0 if in_order else 8
+    if in_order:
+        distinct, groups = counts, np.arange(len(counts))
+    else:
+        ordered = np.sort(counts)
+        distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+        groups = np.searchsorted(distinct, counts)
+    sizes = np.bincount(groups, lengths + 1.0, len(distinct)).astype(np.int64)
+    blocks = (sizes + (1 << shift) - 1) >> shift
+    total = (int(blocks.sum()) + 2) << shift
+    if total > MAX_CELLS or counts @ lengths.astype(float) > 2**62:
+        raise InputError(
+            f"the distinct words hold {total:,} symbols, or their counts add up past 64 bits; "
+            f"the limit is {MAX_CELLS:,} symbols.\nSample the corpus with `limit:`."
+        )
+    cursors = (np.cumsum(blocks) - blocks + 1) << shift
+    _place(lengths, groups, cursors)
+    weights = np.concatenate([[0], np.repeat(distinct, blocks), [0]])
+    return Cells(np.zeros(total + 1, np.int32), weights, shift), groups
+
+
+@kernel
+def _place(lengths: Array, groups: Array, cursors: Array) -> None:
+    """Turn each word's group into its position."""
+    for i in range(len(groups)):
+        group = groups[i]
+        groups[i] = cursors[group]
+        cursors[group] += lengths[i] + 1
+
+
+@step
+def _unit(data: Array, index: int, byte_level: bool) -> tuple[int, int]:
+    return (data[index] + 0, 1) if byte_level else decode(data, index)
+
+
+@kernel
+def count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) -> None:
+    """Add up each byte or character in each form, and measure each word in those units."""
+    for i in range(len(words.starts)):
+        index, end, length = words.starts[i], words.ends[i], 0
+        while index < end:
+            unit, width = _unit(words.data, index, byte_level)
+            index += width
+            form = CONTINUING * (length > 0) + FINAL * (index == end)
+            totals[unit * FORMS + form] += words.counts[i]
+            length += 1
+        lengths[i] = length
+
+
+@kernel
+def spell(words: Pieces, byte_level: bool, table: Array, positions: Array, symbols: Array) -> None:
+    """Write each word at its position, with `table[unit * FORMS + form]` for each unit."""
+    for i in range(len(words.starts)):
+        index, end, position = words.starts[i], words.ends[i], positions[i]
+        while index < end:
+            unit, width = _unit(words.data, index, byte_level)
+            index += width
+            form = CONTINUING * (position > positions[i]) + FINAL * (index == end)
+            symbols[position] = table[unit * FORMS + form]
+            position += 1
+
+
+@step
+def after(symbols: Array, position: int) -> int:
+    """The position of the next token."""
+    return position + max(1, -symbols[position + 1])
+
+
+@step
+def before(symbols: Array, position: int) -> int:
+    """The position of the previous token."""
+    return position - max(1, -symbols[position - 1])
