@@ -1,27 +1,23 @@
-"""The build: spec, corpus, counts, vocabulary, tokenizer, checks, folder."""
+"""The build: read the spec, make a draft, check it, save it."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tokspec.built import Built
 from tokspec.checks.examples import check_examples
-from tokspec.checks.findings import Finding
-from tokspec.checks.marks import check_marks
-from tokspec.checks.suite import check_bundle, check_pipeline
-from tokspec.corpus.reader import Corpus
-from tokspec.errors import CheckError, InputError
+from tokspec.checks.findings import stop_on_errors
+from tokspec.checks.suite import check_bundle
+from tokspec.draft import Draft
+from tokspec.feed import Feed
 from tokspec.formats import folder
-from tokspec.formats.given import read_given
 from tokspec.formats.provenance import build_record, folder_files
-from tokspec.pipeline.assembly import assemble
-from tokspec.pipeline.resolving import resolve, spacing_of
 from tokspec.progress import Progress
 from tokspec.request import default_output, load_request
+from tokspec.scratch import draft_from_scratch
 from tokspec.spec.loading import Settings, SpecLike
-from tokspec.spec.root import Spec
-from tokspec.vocabulary import Vocabulary
+
+_CHECKED_BYTES = 40_000
 
 
 def build(
@@ -50,56 +46,24 @@ def build(
     written, texts = load_request(spec, settings, corpus)
     output = Path(output).expanduser() if output else default_output(spec)
     folder.files_in_the_way(output, force)
+    feed = Feed(report, texts, workers)
+    draft = draft_from_scratch(written, feed, report)
+    return check_and_save(draft, feed, output, force, report)
 
-    given = read_given(written) if written.model.is_given else None
-    resolved = resolve(written, report, given.tokens if given else None)
-    _stop_on_errors(check_pipeline(resolved))
 
-    source = Corpus(resolved.corpus, texts, "file" if spacing_of(resolved).cuts_lines else "line")
-    vocabulary = _learn(written, resolved, source, given, workers, report)
-    bundle = assemble(resolved, vocabulary)
-
-    excerpts = source.excerpts.texts(most_bytes=40_000)
-    findings = [*check_bundle(bundle, excerpts), *check_examples(bundle, resolved.expect)]
-    files, record = (
-        folder_files(bundle, resolved),
-        build_record(source.readings, vocabulary, resolved),
-    )
+def check_and_save(
+    draft: Draft, feed: Feed, output: Path, force: bool, progress: Progress
+) -> Built:
+    excerpts = feed.excerpts.texts(_CHECKED_BYTES)
+    findings = check_bundle(draft.bundle, excerpts)
+    findings += check_examples(draft.bundle, draft.spec.expect)
+    files, record = folder_files(draft), build_record(draft, feed.readings)
     failed = folder.beside(output, "failed")
     if any(finding.severity == "error" for finding in findings):
-        folder.write_folder(failed, files, record, True, report)
-        _stop_on_errors(findings, f"{output} is as it was. The failed tokenizer is in {failed}.")
+        folder.write_folder(failed, files, record, True, progress)
+        stop_on_errors(findings, f"{output} is as it was. The failed tokenizer is in {failed}.")
     for finding in findings:
-        report.note(str(finding))
-    folder.write_folder(output, files, record, force, report)
+        progress.note(str(finding))
+    folder.write_folder(output, files, record, force, progress)
     folder.remove_own_files(failed)
-    return Built(output, resolved, bundle, excerpts, report.notes)
-
-
-def _learn(
-    written: Spec,
-    resolved: Spec,
-    corpus: Corpus,
-    given: Vocabulary | None,
-    workers: int | None,
-    progress: Progress,
-) -> Vocabulary:
-    if given:
-        for _ in corpus.blocks(progress):
-            pass  # Nothing is trained, but the checks use the corpus's excerpts.
-        _stop_on_errors(list(check_marks(written, corpus.excerpts.texts())))
-        return given
-
-    from tokspec.counting.counter import count_words
-    from tokspec.training.trainer import train
-
-    counts = count_words(corpus.blocks(progress), resolved, workers, corpus.scale)
-    if not counts.words.size:
-        raise InputError(f"{corpus.names}: the pipeline leaves no words to train on.")
-    _stop_on_errors(list(check_marks(written, corpus.excerpts.texts())))
-    return train(counts, resolved, progress)
-
-
-def _stop_on_errors(findings: Sequence[Finding], outcome: str = "") -> None:
-    if errors := [str(finding) for finding in findings if finding.severity == "error"]:
-        raise CheckError("\n\n".join([*errors, outcome]).rstrip())
+    return Built(output, draft.spec, draft.bundle, excerpts, progress.notes)

@@ -1,7 +1,10 @@
 """The result of a check."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from tokspec.errors import CheckError
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,8 @@ def error(check: str, what: str, mend: str) -> Finding:
 
 def warning(check: str, what: str, mend: str) -> Finding:
     return Finding(check, "warning", f"{what}\n{mend}")
+
+
+def stop_on_errors(findings: Iterable[Finding], outcome: str = "") -> None:
+    if errors := [str(finding) for finding in findings if finding.severity == "error"]:
+        raise CheckError("\n\n".join([*errors, outcome]).rstrip())

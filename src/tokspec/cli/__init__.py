@@ -3,11 +3,14 @@
 import io
 import logging
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
 import tokspec
-from tokspec.cli import build, init, schema
+
+_COMMANDS = "init build add count check explain compare lab export resize schema"
 
 app = typer.Typer(
     help=tokspec.__doc__.partition("\n")[0],
@@ -16,8 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (init, build, schema):
-    app.command(module.__name__.rpartition(".")[2])(module.command)
+for name in _COMMANDS.split():
+    if find_spec(f"tokspec.cli.{name}"):
+        app.command(name)(import_module(f"tokspec.cli.{name}").command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -14,7 +14,7 @@ from tokspec.corpus import decoding, records, tables
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.files import STANDARD_INPUT, File, find_files, without_credentials
-from tokspec.corpus.sampling import Excerpts, sample
+from tokspec.corpus.sampling import sample
 from tokspec.corpus.text import split_text
 from tokspec.errors import InputError
 from tokspec.progress import Advance, Progress
@@ -50,7 +50,7 @@ class Reading:
 
 
 class Corpus:
-    """Sources, or else Python `texts`. Reading fills in `readings` and `excerpts`.
+    """Sources, or else Python `texts`. Reading fills in `readings`.
 
     `default_split` is what one document of a text file is, where its source does not say.
     """
@@ -65,7 +65,6 @@ class Corpus:
         self.texts = texts
         self.default_split = default_split
         self.readings: list[Reading] = []
-        self.excerpts = Excerpts()
         weights = [Fraction(source.weight).limit_denominator(1000) for source in sources]
         # Every count is multiplied by this, so that fractional weights stay exact.
         self.scale = lcm(*(weight.denominator for weight in weights))
@@ -98,7 +97,6 @@ class Corpus:
             reading.checksum = zlib.crc32(block.data, reading.checksum)
             if block.counts:
                 reading.checksum = zlib.crc32(repr(block.counts).encode(), reading.checksum)
-            self.excerpts.show(block)
             yield block
         if not has_text:
             raise InputError(f"{reading.name}: is empty, so there is nothing to train on.")

@@ -6,11 +6,9 @@ from typing import Any
 import tokenizers
 
 import tokspec
-from tokspec.bundle import Bundle
 from tokspec.corpus.reader import Reading
-from tokspec.spec.root import Spec
+from tokspec.draft import Draft
 from tokspec.spec.writing import to_data, to_yaml
-from tokspec.vocabulary import Vocabulary
 
 _SPEC_HEADER = """\
 # The resolved spec, less its corpus. To repeat the build:
@@ -32,18 +30,24 @@ tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 """
 
 
-def folder_files(bundle: Bundle, spec: Spec) -> dict[str, bytes]:
+def folder_files(draft: Draft) -> dict[str, bytes]:
+    bundle, spec = draft.bundle, draft.spec
     data = to_data(spec)
     del data["corpus"]
     if data["model"].pop("merges_file", None) or spec.model.vocab_file:
         data["model"]["vocab"] = "tokenizer.json"
-    return bundle.files() | {
-        "tokspec.yaml": (_SPEC_HEADER + to_yaml(data)).encode(),
-        "README.md": _README.format(type=spec.model.type, size=bundle.size).encode(),
-    }
+    return (
+        bundle.files()
+        | draft.files
+        | {
+            "tokspec.yaml": (_SPEC_HEADER + to_yaml(data)).encode(),
+            "README.md": _README.format(type=spec.model.type, size=bundle.size).encode(),
+        }
+    )
 
 
-def build_record(readings: list[Reading], vocabulary: Vocabulary, spec: Spec) -> dict[str, Any]:
+def build_record(draft: Draft, readings: list[Reading]) -> dict[str, Any]:
+    spec = draft.spec
     versions = {"tokspec": tokspec.__version__, "tokenizers": tokenizers.__version__}
     if spec.model.type == "Unigram" and not spec.model.is_given:
         import sentencepiece
@@ -52,5 +56,6 @@ def build_record(readings: list[Reading], vocabulary: Vocabulary, spec: Spec) ->
     return {
         "versions": versions,
         "sources": [reading.to_record() for reading in readings],
-        "merge_counts": vocabulary.merge_counts,
+        **draft.record,
+        "merge_counts": list(draft.merge_counts),
     }

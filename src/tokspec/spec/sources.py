@@ -52,6 +52,7 @@ class Source(Section):
         None, description="What one document of a text file is."
     )
     keep_line_ends: bool = Field(False, description="With split: line, keep each line's end.")
+    language: Word | None = Field(None, description="This text's language, for model.balance.")
     weight: float = Field(1, ge=0.001, le=1e6, description="Multiplies this source's counts.")
     limit: Limit | None = Field(None, description="Read a repeatable sample of this size.")
 

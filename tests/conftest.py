@@ -1,0 +1,39 @@
+import os
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import IN_CI
+
+import tokspec
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("hub") and not (IN_CI or os.environ.get("TOKSPEC_HUB")):
+        pytest.skip("needs the Hugging Face Hub: set TOKSPEC_HUB=1")
+
+
+@pytest.fixture
+def build(tmp_path):
+    """`build(spec, corpus)` builds into a new folder. `spec` may also be YAML text."""
+    numbers = count()
+
+    def build_one(spec, corpus=None, **options):
+        number = next(numbers)
+        if isinstance(spec, str) and (": " in spec or "\n" in spec):
+            path = tmp_path / f"spec{number}.yaml"
+            path.write_text(spec, "utf-8")
+            spec = path
+        return tokspec.build(spec, tmp_path / f"out{number}", corpus=corpus, **options)
+
+    return build_one
