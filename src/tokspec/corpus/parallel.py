@@ -1,0 +1,90 @@
+"""A folder of line-aligned files: the same sentences, with one file for each language."""
+
+import os
+from collections import Counter
+from pathlib import Path, PurePosixPath
+
+from tokspec.corpus import decoding
+from tokspec.corpus.faults import Faults
+from tokspec.corpus.files import File, find_files
+from tokspec.errors import InputError
+from tokspec.progress import Progress
+
+_NOT_LANGUAGES = {"readme", "license", "licence", "copying", "notice", "desktop"}
+_LAYOUT = "Give a folder with one text file for each language, such as en.txt and fa.txt."
+
+
+def read_parallel(
+    folder: str | os.PathLike[str], progress: Progress | None = None
+) -> dict[str, list[str]]:
+    """Each language's sentences, by its file's stem. Sentence i means the same in all of them.
+
+    A line that is blank in any language is left out of all, so that they hold the same content.
+    """
+    location = os.fspath(folder) if "://" in str(folder) else str(Path(folder).expanduser())
+    files = _by_language(find_files(location), location)
+    lines = {language: _lines(file) for language, file in files.items()}
+    _refuse_unequal({files[language].name: len(found) for language, found in lines.items()})
+
+    rows = list(zip(*lines.values(), strict=True))
+    is_filled = [[bool(line.strip()) for line in row] for row in rows]
+    whole = [row for row, filled in zip(rows, is_filled, strict=True) if all(filled)]
+    if not whole:
+        raise InputError(f"{location}: no line has text in every language.")
+    if gaps := [i for i, filled in enumerate(is_filled) if any(filled) and not all(filled)]:
+        name = list(files.values())[is_filled[gaps[0]].index(False)].name
+        (progress or Progress()).note(
+            f"{len(gaps):,} line(s) are blank in some languages, and are left out of all; "
+            f"the first is {name}:{gaps[0] + 1}."
+        )
+    return dict(zip(lines, map(list, zip(*whole, strict=True)), strict=True))
+
+
+def stem_of(file: File) -> str:
+    """The name, less its folders, its extension and its compression."""
+    name = PurePosixPath(file.name.replace("\\", "/")).name
+    return name[: name.lower().rindex(file.suffix)] if file.suffix else PurePosixPath(name).stem
+
+
+def _by_language(found: list[File], location: str) -> dict[str, File]:
+    files = [file for file in found if stem_of(file).lower() not in _NOT_LANGUAGES]
+    if len(files) < 2:
+        raise InputError(f"{location} holds fewer than two languages.\n{_LAYOUT}")
+    # As in news.en and news.de, where the extension is the language.
+    by_extension = len(set(map(stem_of, files))) == 1
+    languages: dict[str, File] = {}
+    for file in files:
+        language = file.suffix[1:] if by_extension else stem_of(file)
+        if language in languages:
+            raise InputError(
+                f"{languages[language].name} and {file.name} are both {language}.\n{_LAYOUT}"
+            )
+        languages[language] = file
+    return languages
+
+
+def _lines(file: File) -> list[str]:
+    faults = Faults("strict")
+    with file.open() as (content, _):
+        parts = decoding.read_bytes(content, file.name, faults)
+        try:
+            data = b"".join(decoding.with_lf(decoding.to_utf8(parts, file.name, None, faults)))
+        except InputError as error:
+            # The usual advice names keys of a spec's source, which these files do not have.
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{cause}\nParallel files are whole text files in UTF-8.") from error
+    lines = data.decode().split("\n")
+    while lines and not lines[-1].strip():
+        lines.pop()
+    return lines
+
+
+def _refuse_unequal(lengths: dict[str, int]) -> None:
+    usual = Counter(lengths.values()).most_common(1)[0][0]
+    odd = [f"{name} has {length:,}" for name, length in lengths.items() if length != usual]
+    if odd:
+        example = next(name for name, length in lengths.items() if length == usual)
+        raise InputError(
+            f"parallel files must have the same number of lines. {example} has {usual:,}, but "
+            f"{', '.join(odd)}.\nEach line must hold the same sentence in every file."
+        )
