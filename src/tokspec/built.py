@@ -1,5 +1,6 @@
 """What a build returns."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -86,6 +87,9 @@ class Built:
         rows[""] = " ".join(summary["sample"]["tokens"])
         lines = (f"  {name:<16} {printable(value)}" for name, value in rows.items())
         return "\n".join([f"Built {self.path}", *lines])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,9 @@
 """The `tokspec` command. Each module holds one command, a thin shell over a function."""
 
+import gc
 import io
 import logging
+import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -40,6 +42,9 @@ def _options(
 
 
 def main() -> None:
+    # Nothing here multiplies matrices, and imports make many objects but no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # What is piped on is UTF-8. A terminal keeps its own encoding.
@@ -53,3 +58,5 @@ def main() -> None:
     except tokspec.Error as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # Or the interpreter walks all of them once more as it exits.

@@ -1,25 +1,32 @@
-"""How kernels are compiled, and the few machine operations that Numba has no name for.
-
-The operations are plain LLVM, which lowers them for any processor. A kernel allocates nothing:
-its arrays come from NumPy, which asks for huge pages, and so it needs no reference counts.
-"""
+"""The machine operations of machine.py as plain LLVM, which lowers them for any processor."""
 
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-# Called from Python. It releases the interpreter lock, and its machine code is kept on disk.
-kernel: Any = numba.njit(nogil=True, cache=True, **_OPTIONS)
-# Called from kernels only, and compiled into them.
-step: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+from tokspec.jit import machine
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _CHECKS_BOUNDS = bool(numba.config.BOUNDSCHECK)
+
+
+def _implements(define: Any) -> None:
+    """Compile the function of the same name as `define` says: it gives a signature and code."""
+    function, inputs = getattr(machine, define.__name__), define.__code__.co_argcount
+
+    @infer_global(function)
+    class Typing(AbstractTemplate):
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            return define(*arguments)[0]
+
+    @lower_builtin(function, *[types.Any] * inputs)
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = define(*signature.args)[1](context, builder, signature, values)
+        return context.get_dummy_value() if result is None else result
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
@@ -31,10 +38,8 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, widt
     return builder.gep(fields.data, [index])
 
 
-@intrinsic
-def load_word(typing: Any, data: Any, index: Any) -> Any:
-    """The eight bytes from `data[index]` on, as one little-endian integer."""
-
+@_implements
+def load_word(data: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, data, *values, width=8)
         return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
@@ -42,10 +47,8 @@ def load_word(typing: Any, data: Any, index: Any) -> Any:
     return types.int64(data, types.int64), generate
 
 
-@intrinsic
-def store_word(typing: Any, data: Any, index: Any, word: Any) -> Any:
-    """The inverse of `load_word`."""
-
+@_implements
+def store_word(data: Any, index: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, data, *values[:2], width=8)
         builder.store(values[2], builder.bitcast(address, _I64.as_pointer()), align=1)
@@ -53,10 +56,8 @@ def store_word(typing: Any, data: Any, index: Any, word: Any) -> Any:
     return types.void(data, types.int64, types.int64), generate
 
 
-@intrinsic
-def bytes_between(typing: Any, data: Any, index: Any, low: Any, high: Any) -> Any:
-    """A bit for each of the 64 bytes from `data[index]` on: whether low <= byte <= high."""
-
+@_implements
+def bytes_between(data: Any, index: Any, low: Any, high: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 64)
 
@@ -73,20 +74,16 @@ def bytes_between(typing: Any, data: Any, index: Any, low: Any, high: Any) -> An
     return types.int64(data, types.int64, types.uint8, types.uint8), generate
 
 
-@intrinsic
-def lowest_bit(typing: Any, bits: Any) -> Any:
-    """The place of the lowest bit that is set."""
-
+@_implements
+def lowest_bit(bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), generate
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Ask for the memory of an item that will soon be needed. Any index is safe."""
-
+@_implements
+def prefetch(array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = ir.IntType(8).as_pointer()
         address = builder.bitcast(_address(context, builder, array, *values, width=0), pointer)
@@ -95,25 +92,3 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
 
     return types.void(array, types.int64), generate
-
-
-@step
-def scramble(value: int) -> int:
-    """Spread an integer's bits, for use as a hash."""
-    value *= -0x61C8864680B583EB
-    return ((value ^ ((value >> 32) & 0xFFFFFFFF)) * -0x2917014799A6026D) >> 24
-
-
-@step
-def decode(data: Any, index: int) -> tuple[int, int]:
-    """The code point that starts at `data[index]` of valid UTF-8, and its length in bytes."""
-    lead = numba.int64(data[index])
-    if lead < 0x80:
-        return lead, 1
-    second = data[index + 1] & 0x3F
-    if lead < 0xE0:
-        return (lead & 0x1F) << 6 | second, 2
-    third = data[index + 2] & 0x3F
-    if lead < 0xF0:
-        return (lead & 0x0F) << 12 | second << 6 | third, 3
-    return (lead & 0x07) << 18 | second << 12 | third << 6 | data[index + 3] & 0x3F, 4

@@ -1,0 +1,156 @@
+"""Race tokspec against its peers, as whole processes, and print seconds, memory and ratios.
+
+    pip install ".[parquet]" gigabpe rustbpe
+    python benchmarks/run.py [GROUP...] [--large FILE] [--repeats N] [--only TEXT]
+
+Run nothing else meanwhile. A ratio is the other's time over tokspec's.
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from inputs import WORK, corpus
+from measure import race, run_once
+
+PEERS = str(Path(__file__).with_name("peers.py"))
+TOKSPEC = [sys.executable, "-m", "tokspec"]
+OUTPUT = WORK / "output"
+
+
+class Row(NamedTuple):
+    """`commands` has tokspec's first."""
+
+    name: str
+    commands: dict[str, list[str]]
+
+
+def build(preset: str, path: Path, size: int, *settings: str) -> list[str]:
+    options = [f"--set={setting}" for setting in (f"model.vocab_size={size}", *settings)]
+    return [*TOKSPEC, "build", preset, f"--corpus={path}", f"-o{OUTPUT}", *options]
+
+
+def against(peers: str, preset: str, path: Path, size: int, *settings: str) -> Row:
+    commands = {"tokspec": build(preset, path, size, "lossy=true", *settings)}
+    for peer in peers.split():
+        like = [_untrained(preset, settings)] if peer.startswith("stock") else []
+        learned = 1 if preset == "character" else size  # So the stock trainer merges nothing.
+        arguments = [peer, str(path), str(learned), str(WORK / "peer"), *like]
+        commands[peer] = [sys.executable, PEERS, *arguments]
+    return Row(" ".join([preset, *settings, path.name, f"{size // 1000}k"]), commands)
+
+
+def _untrained(preset: str, settings: tuple[str, ...]) -> str:
+    """A folder with the preset's pipeline and an empty model, for the stock trainer."""
+    run_once(build(preset, corpus("en-1mb.txt"), 1000, *settings))
+    tokenizer = json.loads((OUTPUT / "tokenizer.json").read_text("utf-8"))
+    tokenizer |= {"added_tokens": [], "post_processor": None}
+    tokenizer["model"] |= {"vocab": {}} | ({"merges": []} if "merges" in tokenizer["model"] else {})
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    (folder / "untrained.json").write_text(json.dumps(tokenizer))
+    return str(folder)
+
+
+def bpe(large: Path | None) -> Iterator[Row]:
+    yield against("gigabpe rustbpe stock", "gpt2", corpus("zh.txt"), 32_000)
+    yield against("gigabpe rustbpe stock", "gpt2", corpus("all.txt"), 64_000)
+    if large:
+        yield against("gigabpe", "gpt2", large, 64_000)
+    yield against("gigabpe rustbpe stock", "gpt2", corpus("en.txt"), 32_000)
+    yield against("stock_saved gigabpe", "gpt2", corpus("en-1mb.txt"), 8000)
+
+
+def presets(large: Path | None) -> Iterator[Row]:
+    names = "bert-uncased bert-cased bert-chinese roberta llama3 llama2 chatml multilingual"
+    for preset in [*names.split(), "word", "character"]:
+        yield against("stock", preset, corpus("all.txt"), 64_000)
+
+
+def others(large: Path | None) -> Iterator[Row]:
+    yield against("sentencepiece", "t5", corpus("en.txt"), 32_000)
+    yield against("sentencepiece", "t5", corpus("zh.txt"), 32_000)
+    slow = "pre_tokenizer=[UnicodeScripts, Metaspace]"
+    yield against("stock", "llama2", corpus("de.txt"), 32_000, slow)
+
+
+def sources(large: Path | None) -> Iterator[Row]:
+    """Each format against plain text, and against merely reading it in Python."""
+    readers = {
+        "en.jsonl": "import json; [json.loads(line)['text'] for line in open(path)]",
+        "en.parquet": "import pyarrow.parquet as p; p.read_table(path)['text'].to_pylist()",
+        "en.txt.gz": "import gzip; gzip.open(path).read()",
+        "en-files": "import pathlib; [f.read_bytes() for f in pathlib.Path(path).iterdir()]",
+    }
+    plain = build("gpt2", corpus("en.txt"), 32_000)
+
+    def python(code: str, name: str) -> list[str]:
+        return [sys.executable, "-c", f"path = {str(corpus(name))!r}; {code}"]
+
+    for name, reader in readers.items():
+        command = build("gpt2", corpus(name), 32_000)
+        yield Row(name, {"tokspec": command, "as text": plain, "reading": python(reader, name)})
+    iterator = f"import tokspec; tokspec.build('gpt2', {str(OUTPUT)!r}, corpus=open(path))"
+    reading = python("list(open(path))", "en.txt")
+    commands = {"tokspec": python(iterator, "en.txt"), "as text": plain, "reading": reading}
+    yield Row("en.txt by a Python iterator", commands)
+
+
+def growth(large: Path | None) -> Iterator[Row]:
+    for big, small, size in [
+        ("all-x10.txt", "all.txt", 64_000),
+        ("dna-50mb.txt", "dna-5mb.txt", 4000),
+        ("unspaced-50mb.txt", "unspaced-5mb.txt", 32_000),
+    ]:
+        whole, tenth = (build("gpt2", corpus(name), size) for name in (big, small))
+        yield Row(big, {"tokspec": whole, "a tenth": tenth})
+
+
+def start_up() -> None:
+    with tempfile.TemporaryDirectory() as empty:
+        for preset in ("gpt2", "llama2"):
+            first = build(preset, corpus("en-1mb.txt"), 8000)
+            cost = run_once(first, {"NUMBA_CACHE_DIR": f"{empty}/{preset}"})
+            print(f"first build of {preset}, which compiles: {cost}")
+    for name, arguments, status in [
+        ("--help", ["--help"], 0),
+        ("init", ["init"], 0),
+        ("a spec error", ["build", "gpt2", "--set=model.vocab_sise=1"], 2),
+    ]:
+        costs = sorted(run_once([*TOKSPEC, *arguments], status=status) for _ in range(5))
+        print(f"{name}: {costs[2]}")
+
+
+GROUPS = {group.__name__: group for group in (bpe, presets, others, sources, growth)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)}, start-up; default all")
+    parser.add_argument("--large", type=Path, help="a text file of 1 GB or more")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", default="", help="run the rows whose name holds this")
+    parser.add_argument("--skip", nargs="*", default=[], help="peers to leave out")
+    options = parser.parse_args()
+    shutil.rmtree(OUTPUT, ignore_errors=True)
+    run_once(build("llama2", corpus("en-1mb.txt"), 1000))  # So that the kernels are cached.
+    for group in options.groups or [*GROUPS, "start-up"]:
+        if group == "start-up":
+            start_up()
+            continue
+        for row in (row for row in GROUPS[group](options.large) if options.only in row.name):
+            commands = {
+                name: row.commands[name] for name in row.commands if name not in options.skip
+            }
+            costs = race(commands, options.repeats)
+            ours = costs.pop("tokspec")
+            rest = (f"{n} {cost} ({cost.seconds / ours.seconds:.2f}x)" for n, cost in costs.items())
+            print(" | ".join([row.name, f"tokspec {ours}", *rest]), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""Kernels: Python functions that Numba compiles once, and that later runs load as machine code.
+
+A kernel takes contiguous one-dimensional arrays, integers and named tuples of those, and returns
+an integer or nothing. It allocates nothing and releases the interpreter lock.
+
+Numba's own cache would do, but importing Numba and loading its registries takes longer than the
+rest of a small build. So Numba is imported only to compile.
+"""
+
+from tokspec.jit.calling import kernel, step
+from tokspec.jit.machine import (
+    bytes_between,
+    decode,
+    load_word,
+    lowest_bit,
+    prefetch,
+    scramble,
+    store_word,
+)
+
+__all__ = [
+    "bytes_between",
+    "decode",
+    "kernel",
+    "load_word",
+    "lowest_bit",
+    "prefetch",
+    "scramble",
+    "step",
+    "store_word",
+]
