@@ -48,8 +48,9 @@ def pair_template(single: str, roles: dict[str, str]) -> str:
     """
     first = parse_template(single)
     names = [slot.name for slot in first]
-    # Causal models take no type ids, so only a BERT-like template gets them.
-    is_bert_like = any(token_named(name, roles) == roles.get("cls_token") for name in names)
+    # Causal models take no type ids, nor does RoBERTa, whose cls_token is its bos_token.
+    tokens = {token_named(name, roles) for name in names} - {roles.get("bos_token")}
+    is_bert_like = roles.get("cls_token") in tokens
     repeated = names if names[-1] == "$A" and not is_bert_like else names[names.index("$A") :]
     second = [Slot("$B" if name == "$A" else name, int(is_bert_like)) for name in repeated]
     return " ".join(map(str, first + second))

@@ -1,0 +1,31 @@
+# WordPiece for a BERT-like model, with every stage written out.
+#   tokspec build pipelines/bert.yaml
+
+corpus: data/sample.txt  # Paths are relative to this file.
+
+# Components have the names and arguments of the `tokenizers` library. A list is a Sequence.
+normalizer: [NFC, Lowercase]
+pre_tokenizer: BertPreTokenizer
+model: {type: WordPiece, vocab_size: 2000}  # The sample is small. BERT has about 30,000.
+
+# Templates name tokens, never ids: the build looks those up.
+post_processor:
+  type: TemplateProcessing
+  single: "[CLS] $A [SEP]"
+  pair: "[CLS] $A [SEP] $B:1 [SEP]:1"
+
+# These take the first ids, in the order written.
+special_tokens:
+  pad_token: "[PAD]"
+  unk_token: "[UNK]"
+  cls_token: "[CLS]"
+  sep_token: "[SEP]"
+  mask_token: "[MASK]"
+  additional_special_tokens: ["[E1]", "[/E1]"]
+
+model_max_length: 512
+
+# The spec's own tests. A miss fails the build.
+expect:
+  - {text: "The", tokens: [the]}
+  - {text: "[E1]The river[/E1]", tokens: ["[E1]", the, river, "[/E1]"]}
