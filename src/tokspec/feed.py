@@ -24,6 +24,8 @@ class Feed:
     progress: Progress
     texts: Iterable[Any] | None = None
     workers: int | None = None
+    memory: str | int | None = None
+    scheduler: Any = None
     readings: list[Reading] = field(default_factory=list)
     excerpts: Excerpts = field(default_factory=Excerpts)
 
@@ -44,6 +46,22 @@ class Feed:
         if not counts.words.size:
             raise InputError(f"{corpus.names}: the pipeline leaves no words to train on.")
         return counts
+
+    def count_each(
+        self,
+        spec: Spec,
+        groups: Sequence[Sequence[Source]],
+        watch: Callable[[Block], None] | None = None,
+    ) -> list["WordCounts"]:
+        """The words of each group of sources, for a trainer that holds them all at once."""
+        return [self.count(spec, sources, watch) for sources in groups]
+
+    def with_sampling(self, spec: Spec) -> Spec:
+        """The spec, with the rule by which rare words were sampled to fit the memory."""
+        return spec
+
+    def finish(self) -> None:
+        """Remove the counts that were kept on disk in case the job did not get this far."""
 
     def skim(self, spec: Spec) -> None:
         """Read the corpus for its excerpts alone."""
