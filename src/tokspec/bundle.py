@@ -32,8 +32,7 @@ class Bundle:
 
     @cached_property
     def model_ids(self) -> dict[str, int]:
-        vocab = self.tokenizer["model"]["vocab"]
-        return vocab if isinstance(vocab, dict) else {row[0]: i for i, row in enumerate(vocab)}
+        return ids_in(self.tokenizer["model"])
 
     @cached_property
     def added_ids(self) -> dict[str, int]:
@@ -62,6 +61,12 @@ class Bundle:
             "tokenizer_config.json": to_json(self.config),
             "special_tokens_map.json": to_json(self.special_tokens_map),
         }
+
+
+def ids_in(model: dict[str, Any]) -> dict[str, int]:
+    """Each token of a model in tokenizer.json, and its id."""
+    vocab = model["vocab"]
+    return vocab if isinstance(vocab, dict) else {row[0]: i for i, row in enumerate(vocab)}
 
 
 def to_json(value: Any) -> bytes:
