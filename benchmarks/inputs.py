@@ -5,6 +5,8 @@ import json
 import lzma
 import os
 import random
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,8 +20,9 @@ def corpus(name: str) -> Path:
     path = WORK / name
     if not path.exists():
         WORK.mkdir(parents=True, exist_ok=True)
-        _make(name, partial := WORK / f"{name}.partial")
-        partial.rename(path)
+        # In a process of its own: a child's peak memory starts from its parent's.
+        subprocess.run([sys.executable, __file__, name], check=True)
+        (WORK / f"{name}.partial").rename(path)
     return path
 
 
@@ -71,3 +74,7 @@ def _make(name: str, path: Path) -> None:
             path.write_text("".join(parts).encode()[: 5 * 10**7 // step].decode(errors="ignore"))
         case _:
             path.write_bytes(lzma.decompress((DATA / "corpus" / f"{name}.xz").read_bytes()))
+
+
+if __name__ == "__main__":
+    _make(sys.argv[1], WORK / f"{sys.argv[1]}.partial")

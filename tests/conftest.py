@@ -23,6 +23,14 @@ def pytest_runtest_setup(item):
         pytest.skip("needs the Hugging Face Hub: set TOKSPEC_HUB=1")
 
 
+@pytest.fixture(autouse=True)
+def work_folder(tmp_path_factory, monkeypatch):
+    """Where counting keeps its state, so that no test leaves any in the home folder."""
+    folder = tmp_path_factory.mktemp("work")
+    monkeypatch.setenv("TOKSPEC_WORK_DIR", str(folder))
+    return folder
+
+
 @pytest.fixture
 def build(tmp_path):
     """`build(spec, corpus)` builds into a new folder. `spec` may also be YAML text."""

@@ -1,6 +1,7 @@
 """The build: read the spec, make a draft, check it, save it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ def build(
     corpus: Any = None,
     settings: Settings = (),
     workers: int | None = None,
+    memory: str | int | None = None,
+    scheduler: Any = None,
     force: bool = False,
     progress: bool = False,
 ) -> Built:
@@ -39,6 +42,9 @@ def build(
             mappings; or else any iterable of strings or of batches of strings.
         settings: Overrides, such as `["model.vocab_size=8000"]` or `{"lossy": True}`.
         workers: The threads that count. By default one for each core.
+        memory: A bound on the process's peak, in bytes or as in "4GB". Rare words are sampled
+            if they do not all fit.
+        scheduler: A Dask scheduler's address, or a `distributed.Client`, to count on.
         force: Move foreign tokenizer files in the folder to a backup.
         progress: Draw progress bars on standard error.
     """
@@ -46,7 +52,7 @@ def build(
     written, texts = load_request(spec, settings, corpus)
     output = Path(output).expanduser() if output else default_output(spec)
     folder.files_in_the_way(output, force)
-    feed = Feed(report, texts, workers)
+    feed = Feed(report, texts, workers, memory, scheduler)
     draft = draft_from_scratch(written, feed, report)
     return check_and_save(draft, feed, output, force, report)
 
@@ -54,6 +60,7 @@ def build(
 def check_and_save(
     draft: Draft, feed: Feed, output: Path, force: bool, progress: Progress
 ) -> Built:
+    draft = replace(draft, spec=feed.with_sampling(draft.spec))
     excerpts = feed.excerpts.texts(_CHECKED_BYTES)
     findings = check_bundle(draft.bundle, excerpts)
     findings += check_examples(draft.bundle, draft.spec.expect)
@@ -66,4 +73,5 @@ def check_and_save(
         progress.note(str(finding))
     folder.write_folder(output, files, record, force, progress)
     folder.remove_own_files(failed)
+    feed.finish()
     return Built(output, draft.spec, draft.bundle, excerpts, progress.notes)

@@ -23,6 +23,8 @@ def command(
     corpus: common.Corpora = None,
     settings: common.Settings = None,
     workers: common.Workers = None,
+    memory: common.Memory = None,
+    scheduler: common.Scheduler = None,
     force: common.Force = False,
     as_json: common.AsJson = False,
 ) -> None:
@@ -37,6 +39,8 @@ def command(
             corpus=sources,
             settings=settings or (),
             workers=workers,
+            memory=memory,
+            scheduler=scheduler,
             force=force,
             progress=common.wants_bars(),
         )

@@ -23,6 +23,13 @@ Workers = Annotated[
     int | None,
     typer.Option(min=1, max=1024, metavar="N", help="Threads that count. Default: all cores."),
 ]
+Memory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Stay below this much memory, as in 4GB.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Count on the Dask cluster with this scheduler."),
+]
 
 
 def as_sources(paths: list[str] | None) -> list[dict[str, str]] | None:

@@ -32,6 +32,7 @@ _TRAINING_KEYS = (
     "character_coverage",
     "initial_alphabet",
     "ties",
+    "sample_below",
 )
 
 
@@ -62,6 +63,12 @@ class Model(Section):
     unk_token: Word | None = Field(None, description="By default, special_tokens.unk_token.")
     vocab: Annotated[tuple[Entry, ...], Field(min_length=1)] | None = Field(
         None, description="The tokens in id order, or a file of them. Nothing is trained."
+    )
+    sample_below: float | None = Field(
+        None,
+        gt=0,
+        le=1e15,
+        description="Train on a sample of the words seen less often than this. --memory sets it.",
     )
     vocab_file: Location | None = Field(None, exclude=True)
 
