@@ -1,0 +1,3 @@
+name: Amharic
+flores: amh_Ethi
+letters: '\u1200-\u137f'

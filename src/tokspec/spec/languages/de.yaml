@@ -1,0 +1,5 @@
+name: German
+flores: deu_Latn
+letters: äöüß
+example: schön
+rules: [accents, composed]

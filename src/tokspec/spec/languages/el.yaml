@@ -1,0 +1,14 @@
+name: Greek
+flores: ell_Grek
+letters: ΐά-ώ
+example: καλός ΟΔΟΣ
+rules:
+  - accents
+  - composed
+  # The stock lower-casing looks at one letter at a time.
+  - does: Σ lower-cases to ς at the end of a word
+    edits:
+      - stage: normalizer
+        find: {type: BertNormalizer, lowercase: true}
+        before: &final [{type: Replace, regex: '(?<=\p{L})Σ(?!\p{L})', content: ς}]
+      - {stage: normalizer, find: {type: Lowercase}, before: *final}

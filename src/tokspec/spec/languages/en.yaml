@@ -1,0 +1,2 @@
+name: English
+flores: eng_Latn

@@ -1,0 +1,5 @@
+name: Finnish
+flores: fin_Latn
+letters: äö
+example: hyvä
+rules: [accents, composed]

@@ -1,0 +1,3 @@
+name: Georgian
+flores: kat_Geor
+letters: ა-ჰ

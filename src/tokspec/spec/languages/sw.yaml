@@ -1,0 +1,3 @@
+name: Swahili
+flores: swh_Latn
+aliases: [swa]
