@@ -21,7 +21,7 @@ class _Table(NamedTuple):
     slots: Array
     text: Array
     bounds: Array
-    homes: Array  # The first slot to try, for each piece of the batch in hand.
+    batch: Array  # For each piece in hand: the first slot to try, and its first sixteen bytes.
     entries: Array  # One integer: how many there are.
 
 
@@ -31,7 +31,7 @@ class Tally:
             np.zeros(slots * _SLOT, np.int64),
             np.empty(text_bytes + PADDING, np.uint8),
             np.zeros(slots * 5 // 8 + 1, np.int64),
-            np.empty(_BATCH, np.int64),
+            np.empty(3 * _BATCH, np.int64),
             np.zeros(1, np.int64),
         )
 
@@ -83,10 +83,8 @@ def _first_bytes(data: Array, start: int, length: int) -> int:
 
 
 @step
-def _hash(data: Array, start: int, length: int) -> int:
-    value = _first_bytes(data, start, length) + length
-    value ^= _first_bytes(data, start + 8, length - 8) * 0x2545F4914F6CDD1D
-    offset = 16
+def _hash(data: Array, start: int, length: int, head: int, neck: int) -> int:
+    value, offset = head ^ neck * 0x2545F4914F6CDD1D, 16
     while offset < length:
         value = scramble(value) + _first_bytes(data, start + offset, length - offset)
         offset += 8
@@ -109,19 +107,20 @@ def _add(table: _Table, pieces: Pieces) -> int:
 
     The slots of a whole batch are prefetched before any is read, so the cache misses overlap.
     """
-    slots, text, bounds, homes, entries = table
+    slots, text, bounds, batch, entries = table
     data, starts, ends, counts, _ = pieces
     mask = len(slots) - _SLOT
     for first in range(0, len(starts), _BATCH):
         last = min(first + _BATCH, len(starts))
         for i in range(first, last):
-            home = _hash(data, starts[i], ends[i] - starts[i]) & mask
-            homes[i - first] = home
-            prefetch(slots, home)
+            start, length, held = starts[i], ends[i] - starts[i], 3 * (i - first)
+            head, neck = _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8)
+            slot = _hash(data, start, length, head, neck) & mask
+            batch[held], batch[held + 1], batch[held + 2] = slot, head, neck
+            prefetch(slots, slot)
         for i in range(first, last):
-            start, length, slot = starts[i], ends[i] - starts[i], homes[i - first]
-            head = _first_bytes(data, start, length)
-            neck = _first_bytes(data, start + 8, length - 8)
+            start, length, held = starts[i], ends[i] - starts[i], 3 * (i - first)
+            slot, head, neck = batch[held], batch[held + 1], batch[held + 2]
             while True:
                 entry = slots[slot + _ENTRY]
                 differs = (slots[slot + _HEAD] ^ head) | (slots[slot + _NECK] ^ neck)

@@ -46,7 +46,7 @@ def _load(function: Callable[..., Any], shapes: Shape) -> Callable[..., int]:
     if _CHECKS_BOUNDS:  # An IndexError has to pass through Numba's own calling code.
         from tokspec.jit.compiler import checked
 
-        return checked(function)
+        return checked(function, shapes)
 
     from tokspec.jit.cache import entry_point
 

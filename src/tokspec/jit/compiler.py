@@ -11,8 +11,8 @@ from numba.core import types
 from numba.extending import intrinsic, register_jitable
 from numba.np.arrayobj import populate_array
 
-from tokspec.jit import operations  # noqa: F401  (It registers them.)
 from tokspec.jit.calling import STEPS, Shape
+from tokspec.jit.operations import Flat
 
 # With no allocation there are no reference counts, which would cost more than the work itself.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
@@ -24,10 +24,11 @@ def _register_steps() -> None:
         register_jitable(**_INLINED)(STEPS.pop())
 
 
-def checked(function: Callable[..., Any]) -> Callable[..., int]:
+def checked(function: Callable[..., Any], shapes: Shape) -> Callable[..., int]:
     """The kernel as an ordinary Numba function, which can raise."""
     _register_steps()
-    return numba.njit(nogil=True, **_OPTIONS)(function)
+    signature = tuple(_type_of(shape) for shape in shapes)
+    return numba.njit(nogil=True, **_OPTIONS)(function).compile(signature)
 
 
 def to_object_code(
@@ -83,7 +84,7 @@ def _type_of(shape: Shape) -> Any:
     if shape is int:
         return types.int64
     if isinstance(shape, np.dtype):
-        return types.Array(numba.from_dtype(shape), 1, "C")
+        return Flat(numba.from_dtype(shape))
     return types.BaseTuple.from_types([_type_of(part) for part in shape[1]], shape[0])
 
 

@@ -1,12 +1,13 @@
-"""The machine operations of machine.py as plain LLVM, which lowers them for any processor."""
+"""Indexing and the operations of machine.py as plain LLVM, which suits any processor."""
 
+import operator
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
+from numba.extending import lower_builtin, models, register_model
 
 from tokspec.jit import machine
 
@@ -92,3 +93,31 @@ def prefetch(array: Any, index: Any) -> Any:
         builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
 
     return types.void(array, types.int64), generate
+
+
+class Flat(types.Array):
+    """An array that is never indexed from its end, which spares a test on every access."""
+
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(dtype, 1, "C", name=f"flat({dtype})")
+
+
+register_model(Flat)(models.ArrayModel)
+
+
+def _item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    index = context.cast(builder, values[1], signature.args[1], types.int64)
+    return _address(context, builder, signature.args[0], values[0], index, width=1)
+
+
+@lower_builtin(operator.getitem, Flat, types.Integer)
+def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _item(context, builder, signature, values)
+    return context.unpack_value(builder, signature.args[0].dtype, address)
+
+
+@lower_builtin(operator.setitem, Flat, types.Integer, types.Number)
+def _set(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    dtype = signature.args[0].dtype
+    value = context.cast(builder, values[2], signature.args[2], dtype)
+    context.pack_value(builder, dtype, value, _item(context, builder, signature, values))
