@@ -5,29 +5,76 @@ token, its letters have gone through the same steps as they do alone. So one mer
 token is enough: the last step of encoding that token's own text.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-_NEVER = float("inf")
+import numpy as np
+
+_BASE = 0x9E3779B97F4A7C15  # Odd, so that it has an inverse modulo 2**64.
 
 
-def last_merge(token: str, ranks: Mapping[str, float]) -> tuple[str, str] | None:
-    """The two parts that are joined to make a token, or None if merging never reaches it.
+def last_merges(tokens: Sequence[str], ranks: Sequence[float]) -> list[tuple[str, str] | None]:
+    """For each token, the two parts that are joined to make it, or None if no merge does.
 
-    >>> last_merge("abc", {"bc": 0, "ab": 1, "abc": 2})
-    ('a', 'bc')
+    All tokens are encoded at once, from the longest down. A row of `cuts` holds the bounds of one
+    token's parts in the joined text, and a row of `joins` the rank of joining at each inner bound.
+
+    >>> last_merges(["bc", "ab", "abc", "xyz"], [0, 1, 2, 3])
+    [('b', 'c'), ('a', 'b'), ('a', 'bc'), None]
     """
-    rank_of = ranks.get
-    parts = list(token)
-    pairs = [rank_of(token[i : i + 2], _NEVER) for i in range(len(token) - 1)]
-    for last in range(len(token) - 2, 0, -1):
-        best = min(pairs)
-        if best == _NEVER:
-            return None
-        i = pairs.index(best)
-        joined = parts[i] = parts[i] + parts.pop(i + 1)
-        del pairs[i]
-        if i:
-            pairs[i - 1] = rank_of(parts[i - 1] + joined, _NEVER)
-        if i < last:
-            pairs[i] = rank_of(joined + parts[i + 1], _NEVER)
-    return (parts[0], parts[1]) if len(parts) == 2 else None
+    lengths = np.fromiter(map(len, tokens), np.int32, len(tokens))
+    starts = np.cumsum(lengths, dtype=np.int32) - lengths
+    rank_of = _Ranks("".join(tokens), starts, starts + lengths, np.asarray(ranks, np.float64))
+    longest = int(lengths.max(initial=2))
+    cuts, joins = np.empty((0, longest + 1), np.int32), np.empty((0, longest - 1))
+    for parts in range(longest, 1, -1):
+        fresh = starts[lengths == parts, None] + np.arange(parts + 1, dtype=np.int32)
+        cuts = np.concatenate([cuts, fresh])
+        joins = np.concatenate([joins, rank_of(fresh[:, :-2], fresh[:, 2:])])
+        if parts > 2:
+            cuts, joins = _merge_once(cuts, joins, rank_of)
+    middles = np.zeros(len(tokens), np.int32)
+    middles[np.searchsorted(starts, cuts[:, 0], "right") - 1] = cuts[:, 1] - cuts[:, 0]
+    return [
+        (token[:middle], token[middle:]) if middle else None
+        for token, middle in zip(tokens, middles.tolist(), strict=True)
+    ]
+
+
+class _Ranks:
+    """The rank of any span of the joined text, by its 64-bit polynomial hash. Infinite if none."""
+
+    def __init__(self, text: str, starts: np.ndarray, ends: np.ndarray, ranks: np.ndarray) -> None:
+        letters = np.frombuffer(text.encode("utf-32-le"), np.uint32) + np.uint64(1)
+        powers, self.inverses = (
+            np.cumprod(np.full(len(text), base, np.uint64))
+            for base in (_BASE, pow(_BASE, -1, 2**64))
+        )
+        self.sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(letters * powers)])
+        hashes = self._hash(starts, ends)
+        order = np.argsort(hashes)
+        self.hashes, self.ranks = hashes[order], ranks[order]
+
+    def _hash(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return (self.sums[ends] - self.sums[starts]) * self.inverses[starts]
+
+    def __call__(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        hashes = self._hash(starts, ends)
+        places = np.searchsorted(self.hashes[:-1], hashes)
+        return np.where(self.hashes[places] == hashes, self.ranks[places], np.inf)
+
+
+def _merge_once(
+    cuts: np.ndarray, joins: np.ndarray, rank_of: _Ranks
+) -> tuple[np.ndarray, np.ndarray]:
+    """Make each row's best join, the leftmost of equals. Rows that have none drop out."""
+    best = joins.argmin(axis=1)
+    can_join = joins[np.arange(len(best)), best] < np.inf
+    cuts, joins, best = cuts[can_join], joins[can_join], best[can_join]
+    columns = np.arange(cuts.shape[1] - 1)
+    cuts = np.where(columns <= best[:, None], cuts[:, :-1], cuts[:, 1:])
+    joins = np.where(columns[:-2] < best[:, None], joins[:, :-1], joins[:, 1:])
+    for neighbour in (best - 1, best):
+        rows = np.flatnonzero((neighbour >= 0) & (neighbour < joins.shape[1]))
+        column = neighbour[rows]
+        joins[rows, column] = rank_of(cuts[rows, column], cuts[rows, column + 2])
+    return cuts, joins

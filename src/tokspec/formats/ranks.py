@@ -9,8 +9,16 @@ from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.errors import InputError, import_extra, suggest
-from tokspec.formats.merges import last_merge
-from tokspec.formats.saved import Json, Saved, added_token, read_content, tokenizer_json
+from tokspec.formats.merges import last_merges
+from tokspec.formats.saved import (
+    Json,
+    Saved,
+    added_token,
+    read_content,
+    sequence,
+    split_step,
+    tokenizer_json,
+)
 from tokspec.pipeline.stock import steps_in
 from tokspec.spec.patterns import NAMED_PATTERNS
 
@@ -62,7 +70,7 @@ def read_encoding(name: str) -> Saved:
             f"Check the connection, or give the path of {name}.tiktoken."
         ) from error
     ranks = encoding["mergeable_ranks"]
-    steps, _ = _known(ranks) or ([_split(encoding["pat_str"])], None)
+    steps, _ = _known(ranks) or ([split_step(encoding["pat_str"])], None)
     # One token for an id: o200k_harmony also lists a reserved name for <|endofprompt|>.
     by_id = {number: text for text, number in reversed(encoding["special_tokens"].items())}
     return _converted(name, ranks, steps, {text: number for number, text in by_id.items()})
@@ -121,29 +129,26 @@ def _known(ranks: Mapping[bytes, int]) -> tuple[list[Json], Mapping[str, int]] |
     if digest not in _KNOWN:
         return None
     name, special_ids = _KNOWN[digest]
-    return [_TO_BYTES if name == "gpt2" else _split(NAMED_PATTERNS[name])], special_ids
-
-
-def _split(regex: str) -> Json:
-    return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+    return [_TO_BYTES if name == "gpt2" else split_step(NAMED_PATTERNS[name])], special_ids
 
 
 def _converted(
     file: str, ranks: Mapping[bytes, int], steps: list[Json], special_ids: Mapping[str, int]
 ) -> Saved:
-    vocab = {bytelevel.spell(token): ranks[token] for token in sorted(ranks, key=ranks.__getitem__)}
-    merges = [last_merge(token, vocab) for token in vocab if len(token) > 1]
-    used = set(vocab.values())
+    tokens = list(map(bytelevel.spell, sorted(ranks, key=ranks.__getitem__)))
+    used = sorted(ranks.values())
+    vocab = dict(zip(tokens, used, strict=True))
+    merges = last_merges(tokens, used)
     for text, number in special_ids.items():
-        if number in used and vocab.get(text) != number:
+        if number <= used[-1] and number in used and vocab.get(text) != number:
             raise InputError(
                 f"{file}: {text} cannot have id {number}, which is a rank in the file.\n"
-                f"Give it an id from {max(used) + 1} on."
+                f"Give it an id from {used[-1] + 1} on."
             )
     model = {
         "type": "BPE",
         # tiktoken looks a whole word up first, which shows only in tokens that no merge makes.
-        "ignore_merges": None in merges,
+        "ignore_merges": merges.count(None) > len(bytelevel.ALPHABET),
         "vocab": vocab | dict(special_ids),
         "merges": filter(None, merges),
     }
@@ -158,7 +163,7 @@ def _converted(
     tokenizer = tokenizer_json(
         model,
         [added_token(number, text) for text, number in special_ids.items()],
-        pre_tokenizer={"type": "Sequence", "pretokenizers": steps} if steps[1:] else steps[0],
+        pre_tokenizer=sequence("pretokenizers", steps),
         decoder=_TO_BYTES,
     )
     return Saved(file, tokenizer)

@@ -72,6 +72,16 @@ def added_token(id: int, content: str, special: bool = True, **flags: Any) -> Js
     return {"id": id, "content": content, **stated, "special": special}
 
 
+def split_step(regex: str) -> Json:
+    return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+
+
+def sequence(key: str, steps: Iterable[Json]) -> Json | None:
+    """A whole stage: None, the only step, or a Sequence."""
+    listed = list(steps)
+    return {"type": "Sequence", key: listed} if len(listed) > 1 else next(iter(listed), None)
+
+
 def _standard_model(model: Json) -> Json:
     if "type" in model:
         kind = model["type"]

@@ -6,12 +6,36 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.errors import InputError
-from tokspec.formats.merges import last_merge
-from tokspec.formats.saved import Json, Saved, added_token, refuse_placeholder, tokenizer_json
+from tokspec.formats.merges import last_merges
+from tokspec.formats.saved import (
+    Json,
+    Saved,
+    added_token,
+    refuse_placeholder,
+    sequence,
+    shell,
+    split_step,
+    tokenizer_json,
+)
+from tokspec.pipeline.decoding import escape
 
 _MARKER = "▁"
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED, _BYTE = range(1, 7)
 _UNIGRAM, _BPE = 1, 2
+_NEVER_CHOSEN = -1000.0
+
+# `Precompiled` applies SentencePiece's rules to letters of under six bytes only, and by the first
+# rule that fits. So it leaves Bengali's two-part vowels apart, and drops the second of two
+# Vietnamese accents. NFC composes those first. But SentencePiece never reorders marks, nor adds
+# one to a composed letter, so a fence of noncharacters keeps NFC away from such places.
+_FENCE = "\ufdd0\ufdd1"
+_ACCENT = r"[\u0300-\u036f]"
+_FENCED_PLACES = "|".join(
+    [
+        rf"(?<=\p{{Mn}})(?!{_ACCENT})(?=\p{{Mn}})",
+        rf"(?<=[^\x00-\x7f\u0300-\u036f\u0391-\u03a9\u03b1-\u03c9\u0410-\u044f\u0456\u0406])(?={_ACCENT})",
+    ]
+)
 
 
 def read_model_file(path: Path) -> Saved:
@@ -28,9 +52,9 @@ def read_model_file(path: Path) -> Saved:
     tokenizer = tokenizer_json(
         model | {"byte_fallback": trainer.byte_fallback},
         [added_token(number, text) for text, number in special.items()],
-        normalizer={"type": "Sequence", "normalizers": list(_normalizers(proto.normalizer_spec))},
-        pre_tokenizer=_pre_tokenizer(pieces),
-        decoder={"type": "Sequence", "decoders": list(_decoders(proto))},
+        normalizer=sequence("normalizers", _normalizers(proto.normalizer_spec)),
+        pre_tokenizer=sequence("pretokenizers", _pre_tokenizers(pieces, model["type"] == "BPE")),
+        decoder=sequence("decoders", _decoders(proto)),
     )
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
     roles["unk_token"] = pieces[unknown][0]
@@ -60,41 +84,55 @@ def _bpe(pieces: list[tuple[str, float, int]], unknown: int) -> Json:
     vocab = {text: number for number, (text, _, _) in enumerate(pieces)}
     # Of equal scores the leftmost pair wins, so a run of spaces grows from its start.
     ordered = sorted(ranks, key=lambda text: (ranks[text], -len(text)))
-    merges = filter(None, (last_merge(text, ranks) for text in ordered))
+    merges = filter(None, last_merges(ordered, [ranks[text] for text in ordered]))
     return {
         "type": "BPE",
         "unk_token": pieces[unknown][0],
         "fuse_unk": True,
+        # No merge makes a user's symbol. The pre-tokenizer cuts it out, and it is looked up whole.
+        "ignore_merges": any(kind == _USER_DEFINED for _, _, kind in pieces),
         "vocab": vocab,
         "merges": [(left, right) for left, right in merges if left in vocab and right in vocab],
     }
 
 
 def _unigram(pieces: list[tuple[str, float, int]], unknown: int) -> Json:
-    return {"type": "Unigram", "unk_id": unknown, "vocab": [piece[:2] for piece in pieces]}
+    # To `tokenizers` every piece is text, so that it would read "<0x41>" as a byte.
+    vocab = [(t, _NEVER_CHOSEN if kind in (_BYTE, _UNUSED) else score) for t, score, kind in pieces]
+    return {"type": "Unigram", "unk_id": unknown, "vocab": vocab}
 
 
 def _normalizers(rules: Any) -> Iterator[Json]:
     if rules.precompiled_charsmap:
         charsmap = base64.b64encode(rules.precompiled_charsmap).decode()
-        yield {"type": "Precompiled", "precompiled_charsmap": charsmap}
+        table = {"type": "Precompiled", "precompiled_charsmap": charsmap}
+        if shell({"normalizer": table}).normalizer.normalize_str("e\u0301") == "é":
+            yield _replace({"Regex": _FENCED_PLACES}, _FENCE)
+            yield from ({"type": "NFC"}, table, _replace({"String": _FENCE}, ""))
+        else:
+            yield table
     if rules.remove_extra_whitespaces:
-        yield {"type": "Replace", "pattern": {"Regex": r"\A +|[ ▁]+\z|(?<= ) +"}, "content": ""}
+        yield _replace({"Regex": r"\A +|[ ▁]+\z|(?<= ) +"}, "")
     if rules.add_dummy_prefix:
         yield {"type": "Prepend", "prepend": _MARKER}
-    yield {"type": "Replace", "pattern": {"String": " "}, "content": _MARKER}
+    yield _replace({"String": " "}, _MARKER)
 
 
-def _pre_tokenizer(pieces: list[tuple[str, float, int]]) -> Json | None:
-    """Cut before a word where no piece spans that place: the same ids, and words to count."""
-    if any(_MARKER in text.lstrip(_MARKER) for text, _, _ in pieces):
-        return None
-    pattern = {"Regex": f"{_MARKER}*[^{_MARKER}]+|{_MARKER}+"}
-    return {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False}
+def _replace(pattern: Json, content: str) -> Json:
+    return {"type": "Replace", "pattern": pattern, "content": content}
+
+
+def _pre_tokenizers(pieces: list[tuple[str, float, int]], is_bpe: bool) -> Iterator[Json]:
+    symbols = [text for text, _, kind in pieces if kind == _USER_DEFINED]
+    if symbols and is_bpe:
+        yield split_step("|".join(map(escape, sorted(symbols, key=len, reverse=True))))
+    # Cutting where no piece spans changes no id, and gives words to count.
+    if not any(_MARKER in text.lstrip(_MARKER) for text, _, _ in pieces):
+        yield split_step(f"{_MARKER}*[^{_MARKER}]+|{_MARKER}+")
 
 
 def _decoders(proto: Any) -> Iterator[Json]:
-    yield {"type": "Replace", "pattern": {"String": _MARKER}, "content": " "}
+    yield _replace({"String": _MARKER}, " ")
     if proto.trainer_spec.byte_fallback:
         yield {"type": "ByteFallback"}
     yield {"type": "Fuse"}
