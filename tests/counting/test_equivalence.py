@@ -59,6 +59,7 @@ TOKENS = [
     {"content": "<m>", "lstrip": True},
     {"content": "<r>", "rstrip": True},
     {"content": "ab", "single_word": True},
+    {"content": "_a", "single_word": True},
     {"content": "Bs", "normalized": True},
 ]
 FRAGMENTS = [

@@ -1,7 +1,7 @@
 """Cut raw text into chunks that repeat, at places where no step could tell that it was cut.
 
-Such a place lies before a space or a line end, and the character before it decides. Each step
-is asked about each character once, when it first turns up there.
+Such a place lies before a space or a line end, or between an ASCII letter or digit and
+punctuation. The steps are asked about each pair of neighbours once, when it first turns up.
 """
 
 import re
@@ -17,10 +17,11 @@ from tokspec.counting.step import Cut, Step, Verdict
 from tokspec.jit import bytes_between, decode, kernel, lowest_bit, step
 
 _START = START[0]
-# What is known of a character: bits for a cut before a space and before a line end.
-_BEFORE_SPACE, _BEFORE_LINE_END, _KNOWN, _ASKED = 1, 2, 4, 8
-_FOLLOWERS = {" ": _BEFORE_SPACE, "\n": _BEFORE_LINE_END}
-_CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]")
+_NEW, _ASKED, _INEXACT, _EXACT = range(4)
+# The table of verdicts has a place for each pair of ASCII characters, and then two for each
+# other character: before a space, and before a line end.
+_ASCII_PAIRS = 128 * 128
+_CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|\w[,;.(]")
 
 
 class Job(NamedTuple):
@@ -34,9 +35,8 @@ class Job(NamedTuple):
 class Chunker:
     def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
-        self._cuts = np.zeros(CODE_POINTS, np.uint8)
+        self._verdicts = np.zeros(_ASCII_PAIRS + 2 * CODE_POINTS, np.uint8)
         self._lock = Lock()
-        self._learn("".join(map(chr, range(128))))
 
     def is_exact(self, before: str, after: str) -> bool:
         verdict: Verdict = before, after
@@ -45,13 +45,13 @@ class Chunker:
                 verdict = each.judge(*verdict)
         return verdict is Cut.EXACT
 
-    def _learn(self, characters: str) -> None:
+    def _answer(self, highest: int) -> None:
         with self._lock:
+            places = np.flatnonzero(self._verdicts[: highest + 1] == _ASKED).tolist()
+            pairs = [_neighbours(place) for place in places]
             for each in self._steps:
-                each.learn(characters)
-            for before in characters:
-                bits = (bit for after, bit in _FOLLOWERS.items() if self.is_exact(before, after))
-                self._cuts[ord(before)] = _KNOWN + sum(bits)
+                each.learn("".join({before for before, _ in pairs}))
+            self._verdicts[places] = [_EXACT if self.is_exact(*p) else _INEXACT for p in pairs]
 
     def jobs(self, blocks: Iterable[Block]) -> Iterator[Job]:
         """The blocks, with their ends moved to places where the text may be cut."""
@@ -81,8 +81,8 @@ class Chunker:
     def chunks(self, job: Job) -> Pieces:
         """The job's text as chunks. One that starts a document begins with START."""
         bounds = np.empty(len(job.data), np.int64)
-        while (size := _find_cuts(job.data, self._cuts, bounds)) < 0:
-            self._learn("".join(map(chr, np.flatnonzero(self._cuts == _ASKED).tolist())))
+        while (size := _find_cuts(job.data, self._verdicts, bounds)) < 0:
+            self._answer(-size)
         if job.counts:
             documents = np.cumsum(job.data[bounds[:size]] == _START) - 1
             counts = np.array(job.counts, np.int64)[documents] * job.weight
@@ -98,34 +98,54 @@ def without_marks(chunks: Pieces) -> Pieces:
     return chunks._replace(starts=chunks.starts + is_first, preceded_by=preceded_by)
 
 
+def _neighbours(place: int) -> tuple[str, str]:
+    """The inverse of `_place`."""
+    if place < _ASCII_PAIRS:
+        return chr(place >> 7), chr(place & 127)
+    return chr((place - _ASCII_PAIRS) >> 1), " \n"[place & 1]
+
+
 @step
-def _code_before(data: Array, index: int) -> int:
-    index -= 1
-    while data[index] & 0xC0 == 0x80:
-        index -= 1
-    return decode(data, index)[0]
+def _place(data: Array, index: int) -> int:
+    """Where the verdict on a cut before `data[index]` is kept."""
+    start = index - 1
+    if data[start] < 0x80:
+        return 128 * data[start] + data[index]
+    while data[start] & 0xC0 == 0x80:
+        start -= 1
+    return _ASCII_PAIRS + 2 * decode(data, start)[0] + (data[index] == 10)
+
+
+@step
+def _alphanumerics(data: Array, index: int) -> int:
+    letters = bytes_between(data, index, 65, 90) | bytes_between(data, index, 97, 122)
+    return letters | bytes_between(data, index, 48, 57)
 
 
 @kernel
-def _find_cuts(data: Array, cuts: Array, bounds: Array) -> int:
-    """Fill in the chunks' bounds and return their number, or -1 if a character was _ASKED about."""
-    end, size, is_complete = len(data) - PADDING, 0, True
+def _find_cuts(data: Array, verdicts: Array, bounds: Array) -> int:
+    """Fill in the chunks' bounds and return their number.
+
+    If some verdicts are missing, mark them _ASKED and return the highest such place, negated.
+    """
+    end, size, asked = len(data) - PADDING, 0, 0
     bounds[0] = 0
     for base in range(1, end, 64):
         starts = bytes_between(data, base, _START, _START)
-        spaces = bytes_between(data, base, 32, 32)
-        places = spaces | bytes_between(data, base, 10, 10)
-        places = places & bytes_between(data, base - 1, 33, _START - 1) | starts
+        gaps = bytes_between(data, base, 32, 32) | bytes_between(data, base, 10, 10)
+        marks = bytes_between(data, base, 9, 126) & ~_alphanumerics(data, base)
+        places = gaps & bytes_between(data, base - 1, 33, _START - 1) | starts
+        places |= marks & _alphanumerics(data, base - 1)
         while places:
-            bit = lowest_bit(places)
+            index = base + lowest_bit(places)
             places &= places - 1
-            known = _KNOWN + _BEFORE_SPACE + _BEFORE_LINE_END
-            if not starts >> bit & 1:
-                code = _code_before(data, base + bit)
-                known = cuts[code]
-                if not known & _KNOWN:
-                    cuts[code], is_complete = _ASKED, False
-            bounds[size + 1] = base + bit
-            size += known >> (~spaces >> bit & 1) & 1
+            verdict = _EXACT
+            if data[index] != _START:
+                place = _place(data, index)
+                verdict = verdicts[place]
+                if verdict <= _ASKED:
+                    verdicts[place], asked = _ASKED, max(asked, place)
+            bounds[size + 1] = index
+            size += verdict == _EXACT
     bounds[size + 1] = end
-    return size + 1 if is_complete else -1
+    return -asked if asked else size + 1

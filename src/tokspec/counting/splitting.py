@@ -77,7 +77,8 @@ class DropTokens(Step):
         self._beginning = re.compile(b"|".join(map(re.escape, beginnings)))
         self._inner = {t.content[i : i + 2] for t in tokens for i in range(len(t.content) - 1)}
         self._last = {token.content[-1] for token in tokens if token.rstrip or edges_matter}
-        self._first = {token.content[0] for token in tokens if token.single_word}
+        words = [token.content for token in tokens if token.single_word]
+        self._word_starts, self._word_ends = {w[0] for w in words}, {w[-1] for w in words}
 
     def apply(self, pieces: Pieces) -> Pieces:
         if not pieces.size:
@@ -114,5 +115,6 @@ class DropTokens(Step):
         return spans
 
     def judge(self, before: str, after: str) -> Verdict:
-        touches = before + after in self._inner or before in self._last or after in self._first
+        touches = before + after in self._inner or before in self._last
+        touches |= after in self._word_starts or (before in self._word_ends and not after.isspace())
         return Cut.INEXACT if touches or before.isspace() else (before, after)

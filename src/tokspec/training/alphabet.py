@@ -9,6 +9,7 @@ from tokspec.counting.pieces import CODE_POINTS, Array, WordCounts
 from tokspec.errors import SpecError
 from tokspec.progress import Progress
 from tokspec.spec.models import Spelled
+from tokspec.spec.segmenters import SEAM
 from tokspec.training import cells
 from tokspec.training.cells import CONTINUING, FINAL, FORMS
 
@@ -33,6 +34,8 @@ def choose_alphabet(
     totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
     lengths = np.empty(counts.words.size, np.int64)
     cells.count_units(counts.words, counts.byte_level, totals, lengths)
+    if (model.prefix or model.suffix) and not counts.byte_level:
+        totals[ord(SEAM) * FORMS :][:FORMS] = 0  # No token may span a segmenter's cut.
     letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
     initial = (ord(character) for text in model.initial_alphabet for character in text)
     required = set(range(256) if counts.byte_level else initial)

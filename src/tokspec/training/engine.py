@@ -28,8 +28,8 @@ from tokspec.training.pairs import COUNT, KEY, LENGTH, RIGHT_BITS
 
 _BASE = 0x9E3779B97F4A7C15
 _WORD = 2**64
-# The last merge's count is near 1/35 of the symbols per merge, in every language tried.
-_FLOOR_MARGIN = 100
+# The last merge's count is near 1/35 of the symbols per merge in text, and 1/150 in much code.
+_FLOOR_MARGIN = 200
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class Engine:
             is_short = length <= state.numbers[merging.MAX_LENGTH]
             return rows[is_short & (rows[:, COUNT] >= state.numbers[FLOOR])]
 
-        table, rows = pairs.index_pairs(state.cells, choose, state.positions, 4 * self._most)
+        table, rows = pairs.index_pairs(state.cells, choose, state.positions, 2 * self._most)
         state.numbers[POSITIONS] = rows[:, LENGTH].sum()
         visits = np.empty(4 * rows[:, LENGTH].max(initial=0), np.int32)
         self._state = state._replace(visits=visits)
