@@ -70,7 +70,7 @@ def _is_a_source(item: Any) -> bool:
 
 
 def _missing_sources(spec: Spec) -> Iterator[Problem]:
-    if not spec.corpus and not spec.model.is_given:
+    if not spec.corpus and spec.needs_corpus:
         mend = "Add `corpus: PATH` to the spec, or pass --corpus PATH."
         yield Problem(spec.origin(), "there is no corpus to train on.", mend)
     for source in spec.corpus:

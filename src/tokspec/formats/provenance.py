@@ -33,7 +33,7 @@ tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 def folder_files(draft: Draft) -> dict[str, bytes]:
     bundle, spec = draft.bundle, draft.spec
     data = to_data(spec)
-    del data["corpus"]
+    del data["corpus"], data["adapt"], data["special_tokens"]["rename"]
     if data["model"].pop("merges_file", None) or spec.model.vocab_file:
         data["model"]["vocab"] = "tokenizer.json"
     return (

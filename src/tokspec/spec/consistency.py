@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.errors import suggest
+from tokspec.spec.adapt import Adapt
 from tokspec.spec.components import ByteLevel, Framing, Metaspace, TemplateProcessing
 from tokspec.spec.models import DEFAULT_VOCAB_SIZE, MAX_VOCAB_SIZE, Spelled, Unigram
 from tokspec.spec.root import Spec
@@ -12,17 +13,57 @@ from tokspec.spec.templates import slots_of, token_named
 from tokspec.spec.tokens import ROLES, Flagged, Token
 from tokspec.spec.tree import Problem
 
+_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout"}
+_VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
+_EXTENDING_KEYS = {"min_frequency", "max_token_length", "character_coverage", "ties", "balance"}
+
 
 def find_conflicts(spec: Spec, unreadable: set[str]) -> Iterator[Problem]:
     """Apply each rule whose keys are not among the `unreadable` ones."""
-    for rule, keys in _RULES.items():
+    for rule, keys in (_BASE_RULES if spec.base or "base" in unreadable else _RULES).items():
         if unreadable.isdisjoint(keys):
             yield from rule(spec)
 
 
+def _without_base(spec: Spec) -> Iterator[Problem]:
+    for section, key in ((spec, "adapt"), (spec.special_tokens, "rename")):
+        if section.states(key) and getattr(section, key) not in ({}, Adapt()):
+            what = f"{key} changes an existing tokenizer, but the spec names none."
+            yield Problem(section.origin(key), what, "Add `base: TOKENIZER`.")
+            return
+    if not spec.states("model"):
+        mend = "Add one, as in `model: BPE`, or `extends:` a preset."
+        yield Problem(spec.origin(), "model is missing.", mend)
+
+
+def _with_base(spec: Spec) -> Iterator[Problem]:
+    adapt, model = spec.adapt, spec.model
+    if (origin := model.origin()).is_preset or model.origin("type").is_preset:
+        what = f"this spec has a base and extends {origin.name}, and each brings its own pipeline."
+        yield Problem(spec.origin("base"), what, "Keep one of them.")
+        return
+    for key in sorted(model.model_fields_set - _ANY_BASE_KEYS):
+        if key in _VOCABULARY_KEYS:
+            what = f"model.{key.removesuffix('_file')} cannot apply: the vocabulary is the base's."
+            yield Problem(model.origin(key), what, "Set adapt.extend_by, prune_to or retrain.")
+        elif not (adapt.retrain or (adapt.extend_by and key in _EXTENDING_KEYS)):
+            ways = "extend_by or retrain" if key in _EXTENDING_KEYS else "retrain"
+            what = f"with a base, model.{key} applies only to adapt.{ways}."
+            yield Problem(model.origin(key), what, "Remove it.")
+    for section in (spec.special_tokens, *spec.named_tokens()):
+        if section.states("position") and section.position == "first" and not adapt.retrain:
+            what = "position cannot be first: the base's tokens keep their order and come first."
+            mend = "Remove it, or give an unused token a new text with special_tokens.rename."
+            yield Problem(section.origin("position"), what, mend)
+
+
 def _templates(spec: Spec) -> Iterator[Problem]:
-    roles = spec.special_tokens.roles
     tokens = [token.content for token in spec.named_tokens()]
+    return template_conflicts(spec, spec.special_tokens.roles, tokens)
+
+
+def template_conflicts(spec: Spec, roles: dict[str, str], tokens: list[str]) -> Iterator[Problem]:
+    """The post-processor's mistakes, if these are the roles and the special and added tokens."""
     framers = [s for s in spec.post_processor if isinstance(s, TemplateProcessing | Framing)]
     for extra in framers[1:]:
         yield Problem(extra.origin(), "two post-processors add special tokens.", "Keep one.")
@@ -124,11 +165,15 @@ def _byte_level(spec: Spec) -> Iterator[Problem]:
             yield Problem(token.origin(), what, f"Use a longer token, such as <{token.content}>.")
 
 
+def conversations_without_template(spec: Spec) -> Iterator[Problem]:
+    for example in (example for example in spec.expect if example.messages):
+        what = "this example has messages, but the spec has no chat_template."
+        yield Problem(example.origin("messages"), what, "Add one, or extend chatml.")
+
+
 def _chat(spec: Spec) -> Iterator[Problem]:
     if spec.chat_template is None:
-        for example in (example for example in spec.expect if example.messages):
-            what = "this example has messages, but the spec has no chat_template."
-            yield Problem(example.origin("messages"), what, "Add one, or extend chatml.")
+        yield from () if spec.base else conversations_without_template(spec)
         return
 
     from tokspec.chat import syntax_error
@@ -138,10 +183,17 @@ def _chat(spec: Spec) -> Iterator[Problem]:
 
 
 _RULES = {
+    _without_base: ("model", "adapt"),
     _templates: ("post_processor", "special_tokens", "added_tokens"),
     _tokens: ("special_tokens", "added_tokens"),
     _size: ("model",),
     _model: ("model",),
     _byte_level: ("model",),
     _chat: ("chat_template",),
+}
+# What else must hold depends on the base, and is checked when that has been read.
+_BASE_RULES = {
+    _with_base: ("base", "adapt", "model"),
+    _tokens: ("special_tokens", "added_tokens"),
+    _chat: ("base", "chat_template"),
 }

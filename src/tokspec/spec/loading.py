@@ -45,16 +45,24 @@ def load_spec(
         table = extending.apply_settings(table, settings, problems)
         loaded, unreadable = _validate(table, problems)
     problems += find_conflicts(loaded, unreadable)
-    if also_check and "corpus" not in unreadable:
+    if also_check and unreadable.isdisjoint(("corpus", "base", "adapt")):
         problems += also_check(loaded)
     if problems:
         raise tree.refusal(problems)
     return loaded
 
 
+def as_written(spec: Spec) -> dict[str, Any]:
+    """Plain data that states what the spec states, and no more."""
+    data = to_data(spec, stated_only=True)
+    if "model" in data and spec.base and not spec.model.states("type"):
+        del data["model"]["type"]
+    return data
+
+
 def _read(spec: SpecLike, problems: list[Problem]) -> Table:
     if isinstance(spec, Spec):
-        spec = to_data(spec, stated_only=True)
+        spec = as_written(spec)
     if isinstance(spec, Mapping):
         return extending.inherit(tree.from_python(spec, Origin()), problems)
     return extending.inherit(extending.read_spec(os.fspath(spec), None, problems), problems)
@@ -68,8 +76,8 @@ def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:
         details = error.errors()
     problems += [_explain(detail, table) for detail in details if not _is_an_echo(detail, details)]
     unreadable = {str(detail["loc"][0]) for detail in details}
+    unreadable |= {"model"} if "base" in unreadable else set()  # It may lack its type.
     rest = Table(table.origin)
-    rest.put("model", "BPE", table.origin)
     for key in (key for key in table if key not in unreadable):
         rest.put(key, table[key], table.key_origins[key])
     return Spec.model_validate(rest, context=[]), unreadable
@@ -89,8 +97,6 @@ def _explain(detail: ErrorDetails, table: Table) -> Problem:
     match detail["type"]:
         case "value_error":
             what, _, mend = str(context["error"]).partition("\n")
-        case "missing" if name == "model":
-            what, mend = "is missing.", "Add one, as in `model: BPE`, or `extends:` a preset."
         case "missing":
             what, mend = "is missing.", "Add it."
         case "union_tag_not_found":
@@ -117,7 +123,9 @@ def _explain(detail: ErrorDetails, table: Table) -> Problem:
 
 _MAPPING_EXAMPLES = {
     "special_tokens": 'Name each role, as in pad_token: "[PAD]", '
-    "and list the rest under additional_special_tokens."
+    "and list the rest under additional_special_tokens.",
+    "special_tokens.rename": 'Write each as old: new, as in "[unused0]": "[E1]".',
+    "adapt": "Write one of extend_by, prune_to or retrain, as in `adapt: {extend_by: 8000}`.",
 }
 
 

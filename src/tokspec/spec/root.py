@@ -1,13 +1,22 @@
 """The Spec itself."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from tokspec.spec.adapt import Adapt, BaseName
 from tokspec.spec.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
 from tokspec.spec.fields import Count, Positive, Section, String, as_list
-from tokspec.spec.models import AnyModel
+from tokspec.spec.models import BPE, AnyModel
 from tokspec.spec.sources import Source
 from tokspec.spec.tokens import SpecialTokens, Token, TokenList, expand
 from tokspec.spec.tree import Text
@@ -61,6 +70,13 @@ class Spec(Section):
 
     model_config = ConfigDict(title="a spec")
 
+    base: BaseName | None = Field(
+        None, description="A tokenizer to start from: a folder, a file or a Hub id."
+    )
+    adapt: Adapt = Field(
+        default_factory=lambda: Adapt.model_construct(),
+        description="How the base's vocabulary is fitted to the corpus.",
+    )
     corpus: Annotated[tuple[Source, ...], BeforeValidator(as_list)] = Field(
         (), description="The text to train on."
     )
@@ -70,7 +86,9 @@ class Spec(Section):
     pre_tokenizer: Annotated[tuple[PreTokenizer, ...], Steps] = Field(
         (), description="How the text is cut into words."
     )
-    model: AnyModel = Field(description="How words are cut into tokens.")
+    model: AnyModel = Field(
+        default_factory=lambda: BPE.model_construct(), description="How words are cut into tokens."
+    )
     post_processor: Annotated[tuple[PostProcessor, ...], Steps] = Field(
         (), description="The special tokens put around a text."
     )
@@ -96,6 +114,20 @@ class Spec(Section):
     expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
         (), description="Examples that the built tokenizer must satisfy."
     )
+
+    @field_validator("model", mode="wrap")
+    @classmethod
+    def _may_have_the_base_type(
+        cls, model: Any, validate: Callable[[Any], Any], info: ValidationInfo
+    ) -> Any:
+        """Until the base is read its type is unknown, and BPE has the keys of all the others."""
+        if info.data.get("base") and isinstance(model, dict) and "type" not in model:
+            return BPE.model_validate(model, context=info.context)
+        return validate(model)
+
+    @property
+    def needs_corpus(self) -> bool:
+        return self.adapt.needs_corpus if self.base else not self.model.is_given
 
     @property
     def is_byte_level(self) -> bool:

@@ -117,6 +117,9 @@ class SpecialTokens(Section):
     additional_special_tokens: TokenList = Field((), description="Special tokens with no role.")
     reserve: SeriesLength = Field(0, description="The number of spare special tokens.")
     position: Position = Field("first", description="Before or after the learned tokens.")
+    rename: dict[Word, Word] = Field(
+        default_factory=dict, description="Tokens of the base, each with a new text for its id."
+    )
     written_order: tuple[str, ...] = Field((), exclude=True)
 
     @classmethod

@@ -1,0 +1,52 @@
+"""The `base` and `adapt` keys, which start from an existing tokenizer."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from tokspec.spec.fields import Section, Word
+from tokspec.spec.models import VocabSize
+from tokspec.spec.tree import Text
+
+_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt")
+
+
+def _locate_if_a_path(name: Any) -> Any:
+    """Resolve a path against the file that wrote it, and leave a Hub id or other name alone."""
+    if not isinstance(name, Text) or not name or name.origin.folder == Path():
+        return name
+    path = name.origin.folder / Path(name).expanduser()
+    is_path = name.startswith((".", "~")) or name.endswith(_FILE_ENDINGS)
+    # What exists only in the working folder must not be taken for what the spec means.
+    return str(path) if is_path or path.exists() or Path(name).exists() else name
+
+
+BaseName = Annotated[Word, BeforeValidator(_locate_if_a_path)]
+
+
+class Adapt(Section):
+    model_config = ConfigDict(title="adapt")
+
+    prune_to: VocabSize | None = Field(
+        None, description="Keep this many ids in all: those that the corpus needs most."
+    )
+    extend_by: VocabSize | None = Field(
+        None, description="Learn this many more tokens. No id moves."
+    )
+    retrain: VocabSize | None = Field(
+        None, description="Learn a new vocabulary, of this many ids in all."
+    )
+
+    @property
+    def needs_corpus(self) -> bool:
+        return bool(self.prune_to or self.extend_by or self.retrain)
+
+    @model_validator(mode="after")
+    def _retrains_alone(self) -> Any:
+        if self.retrain and (self.prune_to or self.extend_by):
+            raise ValueError(
+                "has retrain, which leaves nothing of the vocabulary to prune or extend.\n"
+                "Keep retrain alone, or remove it."
+            )
+        return self
