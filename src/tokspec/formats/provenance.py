@@ -1,6 +1,8 @@
 """The files that say how a folder was made. People publish them, so they hold no path, time,
 credential or quotation from the corpus."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import tokenizers
@@ -8,11 +10,18 @@ import tokenizers
 import tokspec
 from tokspec.corpus.reader import Reading
 from tokspec.draft import Draft
+from tokspec.spec.root import Spec
 from tokspec.spec.writing import to_data, to_yaml
 
 _SPEC_HEADER = """\
 # The resolved spec, less its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
+"""
+
+_BASE_HEADER = """\
+# The spec, less its corpus. Every other value is the base's. To repeat the build:
+#   tokspec build tokspec.yaml{corpus}
+# If the base has moved, add: --set base=PATH
 """
 
 _README = """\
@@ -30,26 +39,43 @@ tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 """
 
 
-def folder_files(draft: Draft) -> dict[str, bytes]:
+def folder_files(draft: Draft, output: Path) -> dict[str, bytes]:
     bundle, spec = draft.bundle, draft.spec
+    text = _spec_with_base(spec, output) if spec.base else _resolved_spec(spec)
+    readme = _README.format(type=spec.model.type, size=bundle.size)
+    return (
+        bundle.files() | draft.files | {"tokspec.yaml": text.encode(), "README.md": readme.encode()}
+    )
+
+
+def _resolved_spec(spec: Spec) -> str:
     data = to_data(spec)
     del data["corpus"], data["adapt"], data["special_tokens"]["rename"]
     if data["model"].pop("merges_file", None) or spec.model.vocab_file:
         data["model"]["vocab"] = "tokenizer.json"
-    return (
-        bundle.files()
-        | draft.files
-        | {
-            "tokspec.yaml": (_SPEC_HEADER + to_yaml(data)).encode(),
-            "README.md": _README.format(type=spec.model.type, size=bundle.size).encode(),
-        }
-    )
+    return _SPEC_HEADER + to_yaml(data)
+
+
+def _spec_with_base(spec: Spec, output: Path) -> str:
+    data = to_data(spec, stated_only=True)
+    data.pop("corpus", None)
+    if (path := Path(data["base"]).expanduser()).exists():
+        data["base"] = _way_to(path.resolve(), output.resolve())
+    return _BASE_HEADER.format(corpus=" --corpus PATH" * spec.needs_corpus) + to_yaml(data)
+
+
+def _way_to(base: Path, output: Path) -> str:
+    """A relative path. Where that would spell out the absolute one, a sibling of that name."""
+    shared = next((path for path in (output, *output.parents) if base.is_relative_to(path)), None)
+    if shared is None or shared == shared.parent or shared in Path.home().parents:
+        return f"../{base.name}"
+    return "./" * (shared == output) + Path(os.path.relpath(base, output)).as_posix()
 
 
 def build_record(draft: Draft, readings: list[Reading]) -> dict[str, Any]:
     spec = draft.spec
     versions = {"tokspec": tokspec.__version__, "tokenizers": tokenizers.__version__}
-    if spec.model.type == "Unigram" and not spec.model.is_given:
+    if spec.model.type == "Unigram" and (spec.adapt.retrain if spec.base else spec.needs_corpus):
         import sentencepiece
 
         versions["sentencepiece"] = sentencepiece.__version__

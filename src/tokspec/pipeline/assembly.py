@@ -1,5 +1,7 @@
 """Put a resolved spec and a vocabulary together as the three Hugging Face files."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from tokenizers import processors
@@ -7,40 +9,36 @@ from tokenizers import processors
 from tokspec.bundle import Bundle, to_json
 from tokspec.pipeline import ids, stock
 from tokspec.spec.components import Framing, PostProcessor, TemplateProcessing
-from tokspec.spec.models import BPE, CharacterModel, Unigram, WordPiece
+from tokspec.spec.models import BPE, CharacterModel, Model, Unigram, WordPiece
 from tokspec.spec.root import Spec
 from tokspec.spec.templates import Slot, slots_of, token_named
 from tokspec.spec.tokens import Token
 from tokspec.vocabulary import Vocabulary
 
 # So low that Unigram spells text out before it takes a special or byte piece for it.
-_NEVER_CHOSEN = -1000.0
+NEVER_CHOSEN = -1000.0
 _NO_LIMIT = int(1e30)  # What transformers itself writes.
 
 
 def assemble(spec: Spec, vocabulary: Vocabulary) -> Bundle:
     tokens, fillers = ids.place(vocabulary.tokens, spec)
     id_of = {token: number for number, token in enumerate(tokens)}
-    special = [*spec.special_tokens.tokens(), *(Token(content=text) for text in fillers)]
-    is_special = {token.content for token in special}
-    named = {token.content: token for token in (*stock.matched_tokens(spec), *special)}
-    added = [
-        added_token(named[text], id_of[text], text in is_special)
-        for text in sorted(named, key=id_of.__getitem__)
-    ]
+    spare = [Token(content=text) for text in fillers]
+    never = ids.unlearnable_tokens(spec)
     roles = spec.special_tokens.roles
     steps = (post_processor(step, roles, id_of) for step in spec.post_processor)
     tokenizer = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": added,
+        "added_tokens": added_tokens(spec, spare, id_of),
         "normalizer": stock.as_json(stock.normalizer(spec)),
         "pre_tokenizer": stock.as_json(stock.pre_tokenizer(spec)),
         "post_processor": stock.as_json(stock.chain(processors, steps)),
         "decoder": stock.as_json(stock.decoder(spec)),
-        "model": _model(spec, vocabulary, id_of),
+        "model": model_json(spec.model, in_id_order(vocabulary, tokens, never)),
     }
+    special = [*spec.special_tokens.tokens(), *spare]
     additional = [token.content for token in special if token.content not in roles.values()]
     settings = {
         "model_max_length": spec.model_max_length or _NO_LIMIT,
@@ -77,6 +75,16 @@ def portable(
         },
     }
     return Bundle(tokenizer, config, special_tokens_map)
+
+
+def added_tokens(spec: Spec, spare: list[Token], id_of: dict[str, int]) -> list[dict[str, Any]]:
+    """The entries for the spec's tokens that have an id, and for the `spare` special ones."""
+    is_special = {token.content for token in (*spec.special_tokens.tokens(), *spare)}
+    named = {token.content: token for token in (*stock.matched_tokens(spec), *spare)}
+    return [
+        added_token(named[text], id_of[text], text in is_special)
+        for text in sorted(named.keys() & id_of.keys(), key=id_of.__getitem__)
+    ]
 
 
 def added_token(token: Token, number: int, is_special: bool) -> dict[str, Any]:
@@ -118,15 +126,23 @@ def _template(templates: dict[str, list[Slot]], id_of: dict[str, int]) -> Any:
     return template
 
 
-def _model(spec: Spec, vocabulary: Vocabulary, id_of: dict[str, int]) -> dict[str, Any]:
-    model = spec.model
+def in_id_order(
+    vocabulary: Vocabulary, tokens: list[str], never: Collection[str] = ()
+) -> Vocabulary:
+    """The vocabulary with these tokens. Unigram will choose no new one, and none of `never`."""
+    scores = dict(zip(vocabulary.tokens, vocabulary.scores, strict=False))
+    scores |= dict.fromkeys(never, NEVER_CHOSEN)
+    return replace(vocabulary, tokens=tokens, scores=[scores.get(t, NEVER_CHOSEN) for t in tokens])
+
+
+def model_json(model: Model, vocabulary: Vocabulary) -> dict[str, Any]:
+    """The `model` of tokenizer.json, for a vocabulary whose tokens are all in their places."""
+    id_of = {token: number for number, token in enumerate(vocabulary.tokens)}
     if isinstance(model, Unigram):
-        scores = dict(zip(vocabulary.tokens, vocabulary.scores, strict=True))
-        scores |= dict.fromkeys(ids.unlearnable_tokens(spec), _NEVER_CHOSEN)
         return {
             "type": "Unigram",
-            "unk_id": id_of[model.unk_token or ""],
-            "vocab": [(token, scores.get(token, _NEVER_CHOSEN)) for token in id_of],
+            "unk_id": id_of.get(model.unk_token or ""),
+            "vocab": list(zip(vocabulary.tokens, vocabulary.scores, strict=True)),
             "byte_fallback": model.byte_fallback,
         }
     common = {"unk_token": model.unk_token, "vocab": id_of}

@@ -58,12 +58,8 @@ def _with_base(spec: Spec) -> Iterator[Problem]:
 
 
 def _templates(spec: Spec) -> Iterator[Problem]:
+    roles = spec.special_tokens.roles
     tokens = [token.content for token in spec.named_tokens()]
-    return template_conflicts(spec, spec.special_tokens.roles, tokens)
-
-
-def template_conflicts(spec: Spec, roles: dict[str, str], tokens: list[str]) -> Iterator[Problem]:
-    """The post-processor's mistakes, if these are the roles and the special and added tokens."""
     framers = [s for s in spec.post_processor if isinstance(s, TemplateProcessing | Framing)]
     for extra in framers[1:]:
         yield Problem(extra.origin(), "two post-processors add special tokens.", "Keep one.")

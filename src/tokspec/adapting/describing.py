@@ -1,0 +1,104 @@
+"""Any tokenizer's pipeline, in the words of a spec."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from tokspec.bundle import Bundle
+from tokspec.pipeline import stock
+from tokspec.spec.patterns import NAMED_PATTERNS
+from tokspec.spec.templates import Slot
+
+STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+
+# Where tokenizer.json and the Python API name an argument differently.
+_ARGUMENTS = {"strip_left": "left", "strip_right": "right", "start": "left", "stop": "right"}
+_PATTERN_NAMES = {regex: name for name, regex in NAMED_PATTERNS.items()}
+_SHORTEST_SERIES = 4
+
+
+def describe(bundle: Bundle) -> dict[str, Any]:
+    """A spec's data that states every value of the pipeline, but not the vocabulary."""
+    stages = {
+        stage: [
+            _step(step, stage)
+            for step in stock.steps_in(stock.as_json(getattr(bundle.backend, stage)))
+        ]
+        for stage in STAGES
+    }
+    entries = sorted(bundle.tokenizer["added_tokens"], key=lambda entry: entry["id"])
+    tokens = {
+        entry["content"]: {
+            **{key: entry[key] for key in ("content", *stock.FLAGS)},
+            "position": "first" if 2 * entry["id"] < bundle.size else "last",
+        }
+        for entry in entries
+    }
+    special = dict.fromkeys(text for text in tokens if text in bundle.special_ids)
+    roles = {role: text for role, text in bundle.roles.items() if text in tokens}
+    return {
+        **stages,
+        "model": _model(bundle.tokenizer["model"]),
+        "special_tokens": {
+            "additional_special_tokens": [tokens[text] for text in special],
+            **{role: tokens[text] for role, text in roles.items()},
+        },
+        "added_tokens": [
+            token for text, token in tokens.items() if text not in (*special, *roles.values())
+        ],
+    }
+
+
+def _step(step: dict[str, Any], stage: str) -> dict[str, Any]:
+    if step["type"] == "ByteLevel" and stage == "decoder":
+        return {"type": "ByteLevel"}
+    if step["type"] == "TemplateProcessing":
+        templates = {key: " ".join(map(str, _slots(step, key))) for key in ("single", "pair")}
+        return {"type": "TemplateProcessing", **templates}
+    data: dict[str, Any] = {}
+    for key, value in step.items():
+        if key == "pattern":
+            name = _PATTERN_NAMES.get(value.get("Regex")) if step["type"] == "Split" else None
+            key = "named" if name else "regex" if "Regex" in value else "pattern"
+            value = name or next(iter(value.values()))
+        elif key == "behavior":
+            value = re.sub(r"\B(?=[A-Z])", "_", value).lower()
+        elif key in ("cls", "sep"):
+            value = value[0]
+        data[_ARGUMENTS.get(key, key)] = value
+    return data
+
+
+def _slots(step: dict[str, Any], key: str) -> Iterator[Slot]:
+    for piece in step[key]:
+        ((kind, slot),) = piece.items()
+        is_text = kind == "Sequence"
+        names = ["$" + slot["id"]] if is_text else step["special_tokens"][slot["id"]]["tokens"]
+        yield from (Slot(name, slot["type_id"]) for name in names)
+
+
+def _model(model: dict[str, Any]) -> dict[str, Any]:
+    data = {key: value for key, value in model.items() if key not in ("vocab", "merges", "unk_id")}
+    if model.get("unk_id") is not None:
+        data["unk_token"] = model["vocab"][model["unk_id"]][0]
+    is_optional = model["type"] == "BPE"
+    return {key: None if value == "" and is_optional else value for key, value in data.items()}
+
+
+def as_series(tokens: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The same tokens, with each run such as <extra_id_99> ... <extra_id_0> as one entry."""
+
+    def shape(token: dict[str, Any]) -> dict[str, Any]:
+        return {**token, "content": re.sub(r"0|[1-9][0-9]*", "{}", token["content"], count=1)}
+
+    for common, group in groupby(tokens, shape):
+        run, series = list(group), common.pop("content")
+        texts = [token["content"] for token in run]
+        start = min(int(n[0]) if (n := re.search("[0-9]+", text)) else 0 for text in texts)
+        rising = [series.replace("{}", str(start + i)) for i in range(len(run))]
+        if len(run) >= _SHORTEST_SERIES and texts in (rising, rising[::-1]):
+            counting = {"count": len(run), "start": start, "descending": texts != rising}
+            yield {"series": series, **counting, **common}
+        else:
+            yield from run

@@ -1,0 +1,28 @@
+"""What a folder remembers of its base, so that a model can follow it."""
+
+import hashlib
+import json
+from typing import Any
+
+from tokspec.adapting.rebuilding import vocabulary_of
+from tokspec.bundle import Bundle, to_json
+
+ID_MAP = "id_map.json"
+
+
+def fingerprint(bundle: Bundle) -> str:
+    """Equal for two tokenizers whose ids mean the same, whatever files they came from."""
+    return "sha256:" + hashlib.sha256(json.dumps(vocabulary_of(bundle).tokens).encode()).hexdigest()
+
+
+def base_record(name: str, base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
+    about = {"name": name, "vocab_size": base.size, "vocabulary": fingerprint(base)}
+    return {"base": about | {"id_map": None if _is_unmoved(base, new_ids) else ID_MAP}}
+
+
+def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:
+    return {} if _is_unmoved(base, new_ids) else {ID_MAP: to_json(new_ids)}
+
+
+def _is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
+    return all(new_ids.get(number) == number for number in range(base.size))

@@ -1,0 +1,119 @@
+"""Between a base's files and its vocabulary. Whatever the spec does not touch is handed on."""
+
+from typing import Any
+
+from tokenizers import processors
+
+from tokspec.adapting.describing import STAGES
+from tokspec.bundle import Bundle
+from tokspec.pipeline import assembly, ids, stock
+from tokspec.spec.root import Spec
+from tokspec.spec.tokens import ROLES, Token
+from tokspec.spec.writing import to_data
+from tokspec.vocabulary import Vocabulary
+
+SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "clean_up_tokenization_spaces",
+    "chat_template",
+)
+_REWRITTEN = {"additional_special_tokens", "added_tokens_decoder", "add_prefix_space", *ROLES}
+
+
+def vocabulary_of(bundle: Bundle) -> Vocabulary:
+    """Every token in id order, added ones too, with a reserved name for each gap."""
+    model = bundle.tokenizer["model"]
+    rows = model["vocab"] if model["type"] == "Unigram" else []
+    texts = {number: text for text, number in (bundle.model_ids | bundle.added_ids).items()}
+    texts |= {number: row[0] for number, row in enumerate(rows)}
+    spare = ids.unused_names(set(texts.values()))
+    tokens = [texts[i] if i in texts else next(spare) for i in range(bundle.size)]
+    scores = [row[1] for row in rows] + [assembly.NEVER_CHOSEN] * (len(tokens) - len(rows))
+    merges = [(left, right) for left, right in model.get("merges", ())]
+    return Vocabulary(tokens, merges, scores=scores if rows else [])
+
+
+def rebuild(
+    base: Bundle,
+    written: Spec,
+    spec: Spec,
+    vocabulary: Vocabulary,
+    fillers: list[str],
+    new_ids: dict[int, int],
+) -> Bundle:
+    """`vocabulary` has every token in its final place, and `new_ids` leads there from the base."""
+    id_of = {text: number for number, text in enumerate(vocabulary.tokens)}
+    added = assembly.added_tokens(spec, [Token(content=text) for text in fillers], id_of)
+    roles = spec.special_tokens.roles
+    if written.states("post_processor"):
+        steps = (assembly.post_processor(step, roles, id_of) for step in spec.post_processor)
+        post_processor = stock.as_json(stock.chain(processors, steps))
+    else:
+        post_processor = _renumbered(base.tokenizer["post_processor"], new_ids)
+    size = _model_size(base, spec, vocabulary.tokens, added)
+    inside = Vocabulary(vocabulary.tokens[:size], vocabulary.merges, [], vocabulary.scores[:size])
+    stages = (stage for stage in STAGES if stage != "post_processor")
+    tokenizer = {
+        **base.tokenizer,
+        **{stage: stock.as_json(getattr(stock, stage)(spec)) for stage in stages},
+        "added_tokens": added,
+        "post_processor": post_processor,
+        "model": assembly.model_json(spec.model, inside),
+    }
+    listed = [
+        *base.config.get("additional_special_tokens", ()),
+        *base.roles.values(),
+        *written.special_tokens.rename.values(),
+        *(token.content for token in written.special_tokens.tokens()),
+        *fillers,
+    ]
+    special = {entry["content"] for entry in added if entry["special"]}.difference(roles.values())
+    additional = [text for text in dict.fromkeys(listed) if text in special]
+    return assembly.portable(tokenizer, roles, additional, _settings(base, written, spec))
+
+
+def _settings(base: Bundle, written: Spec, spec: Spec) -> dict[str, Any]:
+    stated = {key for key in SETTINGS if written.states(key)}
+    dropped = _REWRITTEN
+    if written.states("post_processor"):
+        stated.add("model_input_names")
+        # From these, transformers would build another post-processor.
+        dropped = dropped | {"add_bos_token", "add_eos_token"}
+    kept = {key: value for key, value in base.config.items() if key not in dropped}
+    return kept | {key: to_data(getattr(spec, key)) for key in SETTINGS if key in stated}
+
+
+def _model_size(base: Bundle, spec: Spec, tokens: list[str], added: list[dict[str, Any]]) -> int:
+    """How many of the tokens the model itself holds. The rest are added tokens alone.
+
+    WordPiece would find an added word at the start of longer words, and so cut them anew.
+    """
+    is_special = {entry["content"]: entry["special"] for entry in added}
+    size = len(tokens)
+    for number in reversed(range(len(tokens))):
+        text = tokens[number]
+        if text not in is_special or text in base.model_ids or text == spec.model.unk_token:
+            break
+        if text in base.added_ids or (spec.model.type == "WordPiece" and not is_special[text]):
+            size = number
+    return size
+
+
+def _renumbered(step: dict[str, Any] | None, new_ids: dict[int, int]) -> dict[str, Any] | None:
+    if step is None:
+        return None
+    step = dict(step)
+    for key in step.keys() & {"cls", "sep"}:
+        text, number = step[key]
+        step[key] = [text, new_ids.get(number, number)]
+    if "special_tokens" in step:
+        step["special_tokens"] = {
+            name: {**entry, "ids": [new_ids.get(number, number) for number in entry["ids"]]}
+            for name, entry in step["special_tokens"].items()
+        }
+    if "processors" in step:
+        step["processors"] = [_renumbered(each, new_ids) for each in step["processors"]]
+    return step

@@ -1,0 +1,111 @@
+"""Go on training from an existing vocabulary.
+
+The words are encoded as they are today, and the merge engine goes on from there. BPE keeps the
+merges and WordPiece their results. Unigram scores each result just above its two parts together,
+so that it wins exactly where they would have stood side by side.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tokspec import bytelevel
+from tokspec.counting.pieces import WordCounts
+from tokspec.pipeline import ids
+from tokspec.pipeline.assembly import NEVER_CHOSEN
+from tokspec.progress import Progress
+from tokspec.spec.root import Spec
+from tokspec.training.cells import Cells
+from tokspec.training.engine import Engine, Rules
+from tokspec.training.segmenting import letter_counts, segment, to_cells
+from tokspec.vocabulary import Vocabulary
+
+_COVERAGE = 0.9995
+_UNIGRAM_BONUS = 1e-4
+
+
+def extend(
+    counts: WordCounts, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+) -> Vocabulary:
+    """`base` with `wanted` more tokens after its own: missing characters first, then merges."""
+    letters = _new_letters(counts, base, wanted, spec, progress)
+    lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
+    scores = base.scores + [lowest] * len(letters) if base.scores else []
+    vocabulary = replace(base, tokens=base.tokens + letters, scores=scores)
+
+    model, most = spec.model, wanted - len(letters)
+    rules = Rules(
+        prefix=model.prefix,
+        suffix=model.suffix,
+        min_count=_min_count(counts, spec),
+        max_length=getattr(model, "max_token_length", None),
+        first_seen=getattr(model, "ties", None) == "first_seen",
+        forbidden=ids.fixed_tokens(spec).union(vocabulary.tokens),
+    )
+    layout, used = encoded_cells(counts, vocabulary, spec, rules.first_seen, progress)
+    with progress.stage("Merging", most) as advance:
+        engine = Engine(layout, used, rules, most)
+        engine.run(len(rules.forbidden) + most, None, advance)
+    learned = engine.tokens[len(used) :]
+    if len(learned) < most:
+        added = len(letters) + len(learned)
+        progress.note(f"The corpus allows only {added:,} of the {wanted:,} new tokens asked for.")
+
+    tokens = vocabulary.tokens + learned
+    if model.type == "BPE":
+        seen = [n / counts.scale if n % counts.scale else n // counts.scale for n in engine.merge_counts]
+        return Vocabulary(tokens, base.merges + engine.merges, seen)
+    if model.type == "Unigram":
+        score_of = dict(zip(vocabulary.tokens, scores, strict=True))
+        for left, right in engine.merges:
+            score_of[left + right] = score_of[left] + score_of[right] + _UNIGRAM_BONUS
+        return Vocabulary(tokens, scores=scores + [score_of[text] for text in learned])
+    return Vocabulary(tokens)
+
+
+def encoded_cells(
+    counts: WordCounts, vocabulary: Vocabulary, spec: Spec, in_order: bool, progress: Progress
+) -> tuple[Cells, list[str]]:
+    """The words as the vocabulary encodes them, and the tokens that the cells' symbols stand for.
+
+    A token that is not text, such as the unknown one, is a boundary.
+    """
+    words = segment(counts, vocabulary, spec.model, progress)
+    not_text = {token.content for token in spec.special_tokens.tokens()}
+    not_text.update(bytelevel.FALLBACK_TOKENS, [spec.model.unk_token or ""])
+    used = [i for i in np.unique(words.ids).tolist() if vocabulary.tokens[i] not in not_text]
+    symbols = np.zeros(len(vocabulary.tokens), np.int32)
+    symbols[used] = np.arange(1, len(used) + 1)
+    return to_cells(words, symbols, in_order), [vocabulary.tokens[i] for i in used]
+
+
+def _min_count(counts: WordCounts, spec: Spec) -> int:
+    return max(1, getattr(spec.model, "min_frequency", 0) * counts.scale)
+
+
+def _new_letters(
+    counts: WordCounts, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+) -> list[str]:
+    """The characters that the base lacks, the most frequent first.
+
+    They take up to half of the new tokens. They take more only where the text would otherwise
+    stay unknown, and rare ones take none where bytes can spell them.
+    """
+    model, seen = spec.model, letter_counts(counts, spec.model)
+    known = ids.fixed_tokens(spec).union(base.tokens)
+    missing = sorted(seen.keys() - known, key=lambda letter: (-seen[letter], letter))
+    left_out = np.cumsum([0, *(seen[letter] for letter in reversed(missing))])[::-1] / seen.total()
+    is_stated = model.states("character_coverage")
+    coverage = getattr(model, "character_coverage", 1) if is_stated else _COVERAGE
+    number = int(np.count_nonzero(left_out > 1 - coverage))
+    if not is_stated:
+        number = (min if model.falls_back else max)(number, wanted // 2)
+    least = _min_count(counts, spec)
+    letters = [letter for letter in missing[: min(number, wanted)] if seen[letter] >= least]
+    if len(letters) < len(missing) and not (model.falls_back or is_stated):
+        progress.note(
+            f"{len(missing) - len(letters):,} of the corpus's characters "
+            f"({left_out[len(letters)]:.2%} of the text) stay unknown. "
+            "To add them, raise extend_by or set `model.character_coverage: 1`."
+        )
+    return letters

@@ -1,0 +1,75 @@
+"""A corpus's words as an existing vocabulary encodes them."""
+
+import json
+from collections import Counter
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import tokenizers
+
+from tokspec import bytelevel
+from tokspec.counting.pieces import CODE_POINTS, Array, WordCounts
+from tokspec.pipeline.assembly import model_json
+from tokspec.progress import Progress
+from tokspec.spec.models import Model
+from tokspec.training import cells
+from tokspec.training.cells import CONTINUING, FINAL, FORMS
+from tokspec.vocabulary import Vocabulary
+
+_BATCH_BYTES = 1 << 18
+
+
+class Segmented(NamedTuple):
+    """Word i is the next `lengths[i]` of `ids`, and was seen `counts[i]` times."""
+
+    ids: Array
+    lengths: Array
+    counts: Array
+
+    def usage(self, size: int) -> Array:
+        """How often each id is used."""
+        return np.bincount(self.ids, np.repeat(self.counts, self.lengths), size)
+
+
+def segment(
+    counts: WordCounts, vocabulary: Vocabulary, model: Model, progress: Progress
+) -> Segmented:
+    encoder = model_encoder(model_json(model, vocabulary))
+    decode = bytelevel.spell if counts.byte_level else bytes.decode
+    ids, lengths = [], []
+    with progress.stage("Encoding with the base", counts.words.size) as advance:
+        for words in counts.words.batches(_BATCH_BYTES):
+            encodings = encoder.encode_batch_fast([decode(word) for word in words.texts()])
+            rows = [encoding.ids for encoding in encodings]
+            ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
+            lengths.append(np.fromiter(map(len, rows), np.int64))
+            advance(words.size)
+    return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
+
+
+def model_encoder(model: dict) -> tokenizers.Tokenizer:
+    """A tokenizer that is this model alone, and so takes each text for one finished word."""
+    return tokenizers.Tokenizer.from_str(json.dumps({"model": {**model, "dropout": None}}))
+
+
+def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
+    """One cell for each token, holding `symbols[id]`."""
+    layout, positions = cells.make_room(words.lengths, words.counts, in_order)
+    shifts = positions - (np.cumsum(words.lengths) - words.lengths)
+    places = np.arange(len(words.ids)) + np.repeat(shifts, words.lengths)
+    layout.symbols[places] = symbols[words.ids]
+    return layout
+
+
+def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:
+    """The one-character tokens that would spell the words, such as `a` and `##b`."""
+    totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
+    lengths = np.empty(counts.words.size, np.int64)
+    cells.count_units(counts.words, counts.byte_level, totals, lengths)
+    letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
+    found = Counter[str]()
+    for entry in np.flatnonzero(totals).tolist():
+        prefix, suffix = model.prefix * (entry & CONTINUING), model.suffix * bool(entry & FINAL)
+        found[prefix + letter(entry // FORMS) + suffix] += int(totals[entry])
+    return found
