@@ -1,26 +1,26 @@
 """A tokenizer from an existing one: lay the spec over it, fit it to the corpus, rebuild it."""
 
 from tokspec.adapting import lineage, placing
-from tokspec.adapting.overlaying import overlay
+from tokspec.adapting.overlaying import cut_as_trained, overlay, spec_of
 from tokspec.adapting.rebuilding import rebuild, vocabulary_of
 from tokspec.adapting.renaming import rename
 from tokspec.bundle import Bundle
 from tokspec.checks.ids import template_tokens
 from tokspec.draft import Draft
+from tokspec.errors import InputError
 from tokspec.feed import Feed
-from tokspec.formats.loader import load_tokenizer
+from tokspec.formats.loader import Loaded, load_tokenizer
 from tokspec.pipeline import ids, stock
 from tokspec.pipeline.assembly import in_id_order
+from tokspec.pipeline.resolving import resolve
 from tokspec.progress import Progress
+from tokspec.spec.models import BPE
 from tokspec.spec.root import Spec
 from tokspec.vocabulary import Vocabulary
 
 
 def draft_from_base(written: Spec, feed: Feed, progress: Progress) -> Draft:
-    assert written.base
-    loaded = load_tokenizer(written.base)
-    base = rename(loaded.bundle, written.special_tokens)
-    spec = overlay(written, base, loaded.name, progress)
+    loaded, base, spec = _start(written, progress)
     old = vocabulary = vocabulary_of(base)
     placing.refuse_misread_tokens(old, set(base.added_ids), spec)
     if written.adapt.needs_corpus:
@@ -47,8 +47,37 @@ def draft_from_base(written: Spec, feed: Feed, progress: Progress) -> Draft:
         bundle,
         merge_counts,
         lineage.id_map_file(base, new_ids),
-        lineage.base_record(loaded.name, loaded.bundle, new_ids),
+        lineage.base_record(loaded, new_ids),
     )
+
+
+def counting_spec(written: Spec, progress: Progress) -> Spec:
+    """The resolved spec by which a spec with a base counts its corpus."""
+    _, base, spec = _start(written, progress)
+    return cut_as_trained(spec, vocabulary_of(base))
+
+
+def _start(written: Spec, progress: Progress) -> tuple[Loaded, Bundle, Spec]:
+    """The base as it is, the base with its tokens renamed, and the spec laid over that."""
+    assert written.base
+    try:
+        loaded = load_tokenizer(written.base)
+    except InputError:
+        if not written.pre_tokenizer:
+            raise
+        loaded = _load_rank_file(written.base, written)
+        own = spec_of(loaded.bundle, loaded.name)
+        written = written.model_copy(update={"pre_tokenizer": own.pre_tokenizer})
+    base = rename(loaded.bundle, written.special_tokens)
+    return loaded, base, overlay(written, base, loaded.name, progress)
+
+
+def _load_rank_file(name: str, written: Spec) -> Loaded:
+    """One that is not published has only the pattern and the ids that the spec gives it."""
+    cutting = resolve(Spec(model=BPE(), pre_tokenizer=written.pre_tokenizer), Progress())
+    pinned = {t.content: t.id for t in written.special_tokens.tokens() if t.id is not None}
+    pre_tokenizer = stock.as_json(stock.pre_tokenizer(cutting))
+    return load_tokenizer(name, pre_tokenizer=pre_tokenizer, special_ids=pinned)
 
 
 def _framing_tokens(base: Bundle) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tokspec.adapting.rebuilding import vocabulary_of
 from tokspec.bundle import Bundle, to_json
+from tokspec.formats.loader import Loaded
 
 ID_MAP = "id_map.json"
 
@@ -15,8 +16,14 @@ def fingerprint(bundle: Bundle) -> str:
     return "sha256:" + hashlib.sha256(json.dumps(vocabulary_of(bundle).tokens).encode()).hexdigest()
 
 
-def base_record(name: str, base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
-    about = {"name": name, "vocab_size": base.size, "vocabulary": fingerprint(base)}
+def base_record(loaded: Loaded, new_ids: dict[int, int]) -> dict[str, Any]:
+    base = loaded.bundle
+    about = {
+        "name": loaded.name,
+        "revision": loaded.revision,
+        "vocab_size": base.size,
+        "vocabulary": fingerprint(base),
+    }
     return {"base": about | {"id_map": None if _is_unmoved(base, new_ids) else ID_MAP}}
 
 

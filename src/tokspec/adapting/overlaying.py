@@ -1,24 +1,28 @@
 """Lay a spec over its base's pipeline and tokens. What it leaves unstated is the base's."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
 
+from tokspec import bytelevel
 from tokspec.adapting.describing import STAGES, describe
 from tokspec.bundle import Bundle
 from tokspec.errors import InputError
-from tokspec.pipeline import stock
-from tokspec.pipeline.decoding import decoder_for
+from tokspec.pipeline import ids, stock
+from tokspec.pipeline.decoding import decoder_for, escape
 from tokspec.pipeline.resolving import resolve, spacing_of, with_token_defaults
 from tokspec.progress import Progress
 from tokspec.spec import tree
 from tokspec.spec.adapt import Adapt
+from tokspec.spec.components import Split
 from tokspec.spec.consistency import conversations_without_template
 from tokspec.spec.models import MAX_VOCAB_SIZE
 from tokspec.spec.root import Spec
 from tokspec.spec.tokens import ROLES, SpecialTokens, Token
 from tokspec.spec.tree import Origin, Problem
+from tokspec.vocabulary import Vocabulary
 
 
 def spec_of(bundle: Bundle, name: str) -> Spec:
@@ -106,3 +110,18 @@ def _conflicts(written: Spec, own: Spec, base: Bundle) -> Iterator[Problem]:
             yield Problem(token.origin(), what, "Remove it from added_tokens.")
     if written.chat_template is None and not base.config.get("chat_template"):
         yield from conversations_without_template(written)
+
+
+def cut_as_trained(spec: Spec, vocabulary: Vocabulary) -> Spec:
+    """SentencePiece cuts words apart only for training, so its cuts show only in its tokens."""
+    spacing = spacing_of(spec)
+    if spacing.marker is None or spacing.byte_level:
+        return spec
+    marker, fixed = escape(spacing.marker), ids.fixed_tokens(spec).union(bytelevel.FALLBACK_TOKENS)
+    longer = [text for text in vocabulary.tokens if len(text) > 1 and text not in fixed]
+    if any(spacing.marker in text.lstrip(spacing.marker) for text in longer):
+        return spec
+    letters = "".join(longer)
+    alone = marker + "".join(kind for kind in (r"\d", r"\n") if not re.search(kind, letters))
+    regex = f"{marker}?[^{alone}]+|{marker}+(?![^{marker}])|[{alone}]"
+    return spec.model_copy(update={"pre_tokenizer": (*spec.pre_tokenizer, Split(regex=regex))})

@@ -7,7 +7,7 @@ from tokspec import bytelevel
 from tokspec.pipeline import ids, stock
 from tokspec.spec import tree
 from tokspec.spec.root import Spec
-from tokspec.spec.tokens import RESERVED
+from tokspec.spec.tokens import RESERVED, unused_names
 from tokspec.spec.tree import Problem
 from tokspec.vocabulary import Vocabulary
 
@@ -26,7 +26,7 @@ def place_after(tokens: list[str], spec: Spec) -> tuple[list[str], list[str]]:
     filled = len(tokens) + len(loose) + sum(number >= len(tokens) for number in pinned)
     size = max(filled, max(pinned, default=0) + 1)
     size += -size % (spec.model.pad_to_multiple_of or 1)
-    spare = ids.unused_names({*tokens, *(token.content for token in new)})
+    spare = unused_names({*tokens, *(token.content for token in new)})
     fillers = [next(spare) for _ in range(size - filled)]
     flowing = iter([*loose, *fillers])
     placed = [pinned.get(number, text) for number, text in enumerate(tokens)]

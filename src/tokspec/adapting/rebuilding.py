@@ -6,9 +6,9 @@ from tokenizers import processors
 
 from tokspec.adapting.describing import STAGES
 from tokspec.bundle import Bundle
-from tokspec.pipeline import assembly, ids, stock
+from tokspec.pipeline import assembly, stock
 from tokspec.spec.root import Spec
-from tokspec.spec.tokens import ROLES, Token
+from tokspec.spec.tokens import ROLES, Token, unused_names
 from tokspec.spec.writing import to_data
 from tokspec.vocabulary import Vocabulary
 
@@ -29,7 +29,7 @@ def vocabulary_of(bundle: Bundle) -> Vocabulary:
     rows = model["vocab"] if model["type"] == "Unigram" else []
     texts = {number: text for text, number in (bundle.model_ids | bundle.added_ids).items()}
     texts |= {number: row[0] for number, row in enumerate(rows)}
-    spare = ids.unused_names(set(texts.values()))
+    spare = unused_names(set(texts.values()))
     tokens = [texts[i] if i in texts else next(spare) for i in range(bundle.size)]
     scores = [row[1] for row in rows] + [assembly.NEVER_CHOSEN] * (len(tokens) - len(rows))
     merges = [(left, right) for left, right in model.get("merges", ())]

@@ -1,5 +1,6 @@
 """The `base` and `adapt` keys, which start from an existing tokenizer."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,10 +17,11 @@ def _locate_if_a_path(name: Any) -> Any:
     """Resolve a path against the file that wrote it, and leave a Hub id or other name alone."""
     if not isinstance(name, Text) or not name or name.origin.folder == Path():
         return name
-    path = name.origin.folder / Path(name).expanduser()
-    is_path = name.startswith((".", "~")) or name.endswith(_FILE_ENDINGS)
+    folder = name.origin.folder
     # What exists only in the working folder must not be taken for what the spec means.
-    return str(path) if is_path or path.exists() or Path(name).exists() else name
+    is_there = any(map(os.path.exists, (folder / name.partition("/")[0], name)))
+    is_path = is_there or name.startswith(".") or name.endswith(_FILE_ENDINGS)
+    return str(folder / name) if is_path and not name.startswith("~") else name
 
 
 BaseName = Annotated[Word, BeforeValidator(_locate_if_a_path)]

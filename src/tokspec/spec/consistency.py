@@ -13,7 +13,7 @@ from tokspec.spec.templates import slots_of, token_named
 from tokspec.spec.tokens import ROLES, Flagged, Token
 from tokspec.spec.tree import Problem
 
-_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout"}
+_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout", "sample_below"}
 _VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
 _EXTENDING_KEYS = {"min_frequency", "max_token_length", "character_coverage", "ties", "balance"}
 

@@ -1,6 +1,7 @@
 """The `special_tokens` and `added_tokens` sections."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import count
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, field_validator
@@ -67,6 +68,11 @@ class Series(Flagged):
 def expand(entries: Iterable[Token | Series]) -> Iterator[Token]:
     for entry in entries:
         yield from entry.tokens() if isinstance(entry, Series) else [entry]
+
+
+def unused_names(used: Container[str]) -> Iterator[str]:
+    """Names for reserved tokens."""
+    return (name for name in map(RESERVED.format, count()) if name not in used)
 
 
 def is_ambiguous(entries: Any) -> bool:

@@ -53,7 +53,9 @@ def extend(
 
     tokens = vocabulary.tokens + learned
     if model.type == "BPE":
-        seen = [n / counts.scale if n % counts.scale else n // counts.scale for n in engine.merge_counts]
+        seen = [
+            n / counts.scale if n % counts.scale else n // counts.scale for n in engine.merge_counts
+        ]
         return Vocabulary(tokens, base.merges + engine.merges, seen)
     if model.type == "Unigram":
         score_of = dict(zip(vocabulary.tokens, scores, strict=True))
