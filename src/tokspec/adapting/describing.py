@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Any
 
 from tokspec.bundle import Bundle
@@ -11,11 +10,18 @@ from tokspec.spec.patterns import NAMED_PATTERNS
 from tokspec.spec.templates import Slot
 
 STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "clean_up_tokenization_spaces",
+    "chat_template",
+)
 
 # Where tokenizer.json and the Python API name an argument differently.
 _ARGUMENTS = {"strip_left": "left", "strip_right": "right", "start": "left", "stop": "right"}
 _PATTERN_NAMES = {regex: name for name, regex in NAMED_PATTERNS.items()}
-_SHORTEST_SERIES = 4
 
 
 def describe(bundle: Bundle) -> dict[str, Any]:
@@ -84,21 +90,3 @@ def _model(model: dict[str, Any]) -> dict[str, Any]:
         data["unk_token"] = model["vocab"][model["unk_id"]][0]
     is_optional = model["type"] == "BPE"
     return {key: None if value == "" and is_optional else value for key, value in data.items()}
-
-
-def as_series(tokens: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The same tokens, with each run such as <extra_id_99> ... <extra_id_0> as one entry."""
-
-    def shape(token: dict[str, Any]) -> dict[str, Any]:
-        return {**token, "content": re.sub(r"0|[1-9][0-9]*", "{}", token["content"], count=1)}
-
-    for common, group in groupby(tokens, shape):
-        run, series = list(group), common.pop("content")
-        texts = [token["content"] for token in run]
-        start = min(int(n[0]) if (n := re.search("[0-9]+", text)) else 0 for text in texts)
-        rising = [series.replace("{}", str(start + i)) for i in range(len(run))]
-        if len(run) >= _SHORTEST_SERIES and texts in (rising, rising[::-1]):
-            counting = {"count": len(run), "start": start, "descending": texts != rising}
-            yield {"series": series, **counting, **common}
-        else:
-            yield from run

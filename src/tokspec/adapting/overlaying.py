@@ -8,13 +8,14 @@ from pydantic import ValidationError
 
 from tokspec import bytelevel
 from tokspec.adapting.describing import STAGES, describe
+from tokspec.adapting.spaces import decoder_for_words
 from tokspec.bundle import Bundle
 from tokspec.errors import InputError
 from tokspec.pipeline import ids, stock
 from tokspec.pipeline.decoding import decoder_for, escape
 from tokspec.pipeline.resolving import resolve, spacing_of, with_token_defaults
 from tokspec.progress import Progress
-from tokspec.spec import tree
+from tokspec.spec import mending, tree
 from tokspec.spec.adapt import Adapt
 from tokspec.spec.components import Split
 from tokspec.spec.consistency import conversations_without_template
@@ -53,11 +54,13 @@ def overlay(written: Spec, base: Bundle, name: str, progress: Progress) -> Spec:
     values |= {"model": model, "special_tokens": special, "added_tokens": added}
     spec = written.model_copy(update={**values, "base": None, "adapt": Adapt(), "expect": ()})
     if stated or written.adapt.retrain:
-        return resolve(spec, progress)
-    # The rules for a new pipeline are not applied to one that is only handed on.
-    spacing = spacing_of(spec)
-    spec = with_token_defaults(spec, spacing, "last")
-    return spec.model_copy(update={"decoder": decoder_for(spec, spacing)})
+        spec = resolve(mending.mend(spec), progress)
+    else:  # The rules for a new pipeline are not applied to one that is only handed on.
+        spacing = spacing_of(spec)
+        spec = with_token_defaults(spec, spacing, "last")
+        spec = spec.model_copy(update={"decoder": decoder_for(spec, spacing)})
+    words = {token.content for token in written.ordinary_tokens()}
+    return spec.model_copy(update={"decoder": decoder_for_words(spec, words)})
 
 
 def _tokens(written: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
@@ -115,7 +118,8 @@ def _conflicts(written: Spec, own: Spec, base: Bundle) -> Iterator[Problem]:
 def cut_as_trained(spec: Spec, vocabulary: Vocabulary) -> Spec:
     """SentencePiece cuts words apart only for training, so its cuts show only in its tokens."""
     spacing = spacing_of(spec)
-    if spacing.marker is None or spacing.byte_level:
+    is_cut = len(stock.words_function(stock.word_cutter(spec))("a b")) > 1
+    if is_cut or spacing.marker is None or spacing.byte_level:
         return spec
     marker, fixed = escape(spacing.marker), ids.fixed_tokens(spec).union(bytelevel.FALLBACK_TOKENS)
     longer = [text for text in vocabulary.tokens if len(text) > 1 and text not in fixed]

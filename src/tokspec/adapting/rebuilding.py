@@ -4,7 +4,7 @@ from typing import Any
 
 from tokenizers import processors
 
-from tokspec.adapting.describing import STAGES
+from tokspec.adapting.describing import SETTINGS, STAGES
 from tokspec.bundle import Bundle
 from tokspec.pipeline import assembly, stock
 from tokspec.spec.root import Spec
@@ -12,14 +12,6 @@ from tokspec.spec.tokens import ROLES, Token, unused_names
 from tokspec.spec.writing import to_data
 from tokspec.vocabulary import Vocabulary
 
-SETTINGS = (
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "clean_up_tokenization_spaces",
-    "chat_template",
-)
 _REWRITTEN = {"additional_special_tokens", "added_tokens_decoder", "add_prefix_space", *ROLES}
 
 

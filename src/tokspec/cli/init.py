@@ -10,8 +10,16 @@ def command(
     preset: Annotated[
         str | None, typer.Argument(metavar="[PRESET]", help="Default: multilingual.")
     ] = None,
+    from_tokenizer: Annotated[
+        str | None,
+        typer.Option("--from", metavar="TOKENIZER", help="Spell out this tokenizer's pipeline."),
+    ] = None,
     corpus: Annotated[
         str | None, typer.Option(metavar="PATH", help="The text to train on.")
+    ] = None,
+    language: Annotated[
+        list[str] | None,
+        typer.Option(metavar="XX", help="Mend the preset for a language. May be repeated."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -19,5 +27,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a commented spec to start from."""
-    text = tokspec.init(preset, output, corpus=corpus)
+    text = tokspec.init(
+        preset, output, corpus=corpus, language=language, from_tokenizer=from_tokenizer
+    )
     print(f"Wrote {output}. Next: tokspec build {output}" if output else text.rstrip())

@@ -41,6 +41,8 @@ tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 
 def folder_files(draft: Draft, output: Path = Path()) -> dict[str, bytes]:
     bundle, spec = draft.bundle, draft.spec
+    if spec.segmenter:
+        spec = spec.model_copy(update={"segmenter": spec.segmenter.published()})
     text = _spec_with_base(spec, output) if spec.base else _resolved_spec(spec)
     readme = _README.format(type=spec.model.type, size=bundle.size)
     return (

@@ -19,7 +19,7 @@ def _locate_if_a_path(name: Any) -> Any:
         return name
     folder = name.origin.folder
     # What exists only in the working folder must not be taken for what the spec means.
-    is_there = any(map(os.path.exists, (folder / name.partition("/")[0], name)))
+    is_there = any(os.path.lexists(path) for path in (str(folder / name.partition("/")[0]), name))
     is_path = is_there or name.startswith(".") or name.endswith(_FILE_ENDINGS)
     return str(folder / name) if is_path and not name.startswith("~") else name
 

@@ -7,10 +7,11 @@ from tokspec import bytelevel
 from tokspec.errors import suggest
 from tokspec.spec.adapt import Adapt
 from tokspec.spec.components import ByteLevel, Framing, Metaspace, TemplateProcessing
+from tokspec.spec.mending import language_conflicts, segmenter_conflicts
 from tokspec.spec.models import DEFAULT_VOCAB_SIZE, MAX_VOCAB_SIZE, Spelled, Unigram
 from tokspec.spec.root import Spec
 from tokspec.spec.templates import slots_of, token_named
-from tokspec.spec.tokens import ROLES, Flagged, Token
+from tokspec.spec.tokens import ROLES, Flagged, SpecialTokens, Token
 from tokspec.spec.tree import Problem
 
 _ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout", "sample_below"}
@@ -50,7 +51,12 @@ def _with_base(spec: Spec) -> Iterator[Problem]:
             ways = "extend_by or retrain" if key in _EXTENDING_KEYS else "retrain"
             what = f"with a base, model.{key} applies only to adapt.{ways}."
             yield Problem(model.origin(key), what, "Remove it.")
-    for section in (spec.special_tokens, *spec.named_tokens()):
+    for key in ("language", "segmenter"):
+        if getattr(spec, key) and not adapt.retrain:
+            what = f"{key} changes the pipeline, which the base's vocabulary was made for."
+            yield Problem(spec.origin(key), what, f"Remove {key}, or use adapt.retrain.")
+    placed: list[SpecialTokens | Token] = [spec.special_tokens, *spec.named_tokens()]
+    for section in placed:
         if section.states("position") and section.position == "first" and not adapt.retrain:
             what = "position cannot be first: the base's tokens keep their order and come first."
             mend = "Remove it, or give an unused token a new text with special_tokens.rename."
@@ -185,6 +191,8 @@ _RULES = {
     _size: ("model",),
     _model: ("model",),
     _byte_level: ("model",),
+    language_conflicts: ("language",),
+    segmenter_conflicts: ("model",),
     _chat: ("chat_template",),
 }
 # What else must hold depends on the base, and is checked when that has been read.

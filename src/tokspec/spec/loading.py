@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tokspec.errors import suggest
-from tokspec.spec import extending, tree
+from tokspec.spec import extending, mending, tree
 from tokspec.spec.components import flatten
 from tokspec.spec.consistency import find_conflicts
 from tokspec.spec.root import Spec
@@ -45,11 +45,11 @@ def load_spec(
         table = extending.apply_settings(table, settings, problems)
         loaded, unreadable = _validate(table, problems)
     problems += find_conflicts(loaded, unreadable)
-    if also_check and unreadable.isdisjoint(("corpus", "base", "adapt")):
+    if also_check and unreadable.isdisjoint(("corpus", "base", "adapt", "segmenter")):
         problems += also_check(loaded)
     if problems:
         raise tree.refusal(problems)
-    return loaded
+    return loaded if loaded.base else mending.mend(loaded)
 
 
 def as_written(spec: Spec) -> dict[str, Any]:

@@ -16,7 +16,9 @@ from pydantic import (
 from tokspec.spec.adapt import Adapt, BaseName
 from tokspec.spec.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
 from tokspec.spec.fields import Count, Positive, Section, String, as_list
+from tokspec.spec.language import Languages
 from tokspec.spec.models import BPE, AnyModel
+from tokspec.spec.segmenters import Segmenter
 from tokspec.spec.sources import Source
 from tokspec.spec.tokens import SpecialTokens, Token, TokenList, expand
 from tokspec.spec.tree import Text
@@ -80,6 +82,12 @@ class Spec(Section):
     corpus: Annotated[tuple[Source, ...], BeforeValidator(as_list)] = Field(
         (), description="The text to train on."
     )
+    language: Languages = Field(
+        (), description="Mend the preset for these languages: two-letter or FLORES codes."
+    )
+    segmenter: Segmenter | None = Field(
+        None, description="Cuts Chinese training text into words, which no token then spans."
+    )
     normalizer: Annotated[tuple[Normalizer, ...], Steps] = Field(
         (), description="Changes to the text before it is cut."
     )
@@ -127,7 +135,14 @@ class Spec(Section):
 
     @property
     def needs_corpus(self) -> bool:
-        return self.adapt.needs_corpus if self.base else not self.model.is_given
+        if self.base:
+            return self.adapt.needs_corpus
+        return not (self.model.is_given or self.can_use_dictionary)
+
+    @property
+    def can_use_dictionary(self) -> bool:
+        """Whether Jieba's dictionary can stand in for a corpus."""
+        return getattr(self.segmenter, "type", None) == "jieba" and self.model.type == "Unigram"
 
     @property
     def is_byte_level(self) -> bool:
