@@ -8,13 +8,13 @@ from tokspec.formats.hugging_face import SETTINGS_FILES, VOCABULARY_FILES
 
 def download(repository: str, revision: str | None) -> Path:
     """The folder in the Hub's cache that holds the files. Its name is the commit."""
-    folder = _snapshot(repository, revision, [VOCABULARY_FILES[0], *SETTINGS_FILES])
+    folder = snapshot(repository, revision, [VOCABULARY_FILES[0], *SETTINGS_FILES])
     if not (folder / VOCABULARY_FILES[0]).exists():
-        folder = _snapshot(repository, revision, [*VOCABULARY_FILES, "merges.txt"])
+        folder = snapshot(repository, revision, [*VOCABULARY_FILES, "merges.txt"])
     return folder
 
 
-def _snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:
+def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import tqdm
 
