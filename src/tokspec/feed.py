@@ -1,12 +1,16 @@
 """The corpus as a trainer sees it: as word counts, and as excerpts to check on."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from tokspec.corpus.blocks import Block
-from tokspec.corpus.reader import Corpus, Reading
+from tokspec.corpus.reader import Corpus
+from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
+from tokspec.counting.memory import Memory
 from tokspec.errors import InputError
 from tokspec.pipeline.resolving import spacing_of
 from tokspec.progress import Progress
@@ -14,7 +18,11 @@ from tokspec.spec.root import Spec
 from tokspec.spec.sources import Source
 
 if TYPE_CHECKING:
+    from tokspec.counting.job import Job
     from tokspec.counting.pieces import WordCounts
+    from tokspec.counting.workspace import Workspace
+
+Watch = Callable[[Block], None]
 
 
 @dataclass
@@ -29,52 +37,109 @@ class Feed:
     readings: list[Reading] = field(default_factory=list)
     excerpts: Excerpts = field(default_factory=Excerpts)
 
+    def __post_init__(self) -> None:
+        if self.workers and self.scheduler is not None:
+            raise InputError(
+                "--workers sets the threads here, but a cluster counts.\nPass just one."
+            )
+        self._memory = Memory(self.memory)
+        self._threshold: float | None = None
+        self._workspaces: list[Workspace] = []
+
     def count(
-        self,
-        spec: Spec,
-        sources: Sequence[Source] | None = None,
-        watch: Callable[[Block], None] | None = None,
+        self, spec: Spec, sources: Sequence[Source] | None = None, watch: Watch | None = None
     ) -> "WordCounts":
         """The words that a resolved spec's pipeline makes of its corpus, or of these `sources`.
 
         `watch` is shown each block of text, in order, for methods that need more than words.
         """
-        from tokspec.counting.counter import count_words
-
-        corpus = self._corpus(spec, spec.corpus if sources is None else sources)
-        counts = count_words(self._blocks(corpus, watch), spec, self.workers, corpus.scale)
-        if not counts.words.size:
-            raise InputError(f"{corpus.names}: the pipeline leaves no words to train on.")
-        return counts
+        group = spec.corpus if sources is None else sources
+        return self.count_each(spec, [group], [watch] if watch else [])[0]
 
     def count_each(
-        self,
-        spec: Spec,
-        groups: Sequence[Sequence[Source]],
-        watch: Callable[[Block], None] | None = None,
+        self, spec: Spec, groups: Sequence[Sequence[Source]], watchers: Sequence[Watch] = ()
     ) -> list["WordCounts"]:
-        """The words of each group of sources, for a trainer that holds them all at once."""
-        return [self.count(spec, sources, watch) for sources in groups]
+        """The words of each group of sources, for a trainer that holds them all at once.
+
+        `watchers` holds a `watch` for each group, or none at all.
+        """
+        from tokspec.counting.fitting import fit
+
+        with self.counted(spec, groups, watchers) as jobs:
+            counts, self._threshold = fit(jobs, spec, self._memory, self.progress)
+        return counts
+
+    @contextmanager
+    def counted(
+        self, spec: Spec, groups: Sequence[Sequence[Source]], watchers: Sequence[Watch] = ()
+    ) -> Iterator[list["Job"]]:
+        """A finished, exact count of each group. Its words may be on disk."""
+        corpora = [self._corpus(spec, sources) for sources in groups]
+        if watchers:
+            self._require_the_text(corpora)
+        with ExitStack() as stack:
+            client, sizes = None, []
+            if self.scheduler is not None:
+                from tokspec.counting import cluster
+
+                sizes = list(map(cluster.shard_bytes, corpora))
+                client = stack.enter_context(cluster.connected(self.scheduler))
+            self._memory.measure()
+            jobs = [self._job(spec, *each) for each in zip_longest(corpora, sizes, watchers)]
+            for job in jobs:
+                stack.callback(job.workspace.release)
+                self._workspaces.append(job.workspace)
+                with self.progress.stage(
+                    "Reading and counting", job.corpus.size or None
+                ) as advance:
+                    job.counter.advance = advance
+                    job.resume()
+                    cluster.count_on(client, job) if client else job.count_here()
+                job.corpus.conclude(self.progress)
+                job.store.close()
+                if self._memory.limit and len(jobs) > 1:
+                    job.store.save()
+                self.readings += job.corpus.readings
+                self.excerpts.extend(job.counter.excerpts)
+            yield jobs
 
     def with_sampling(self, spec: Spec) -> Spec:
         """The spec, with the rule by which rare words were sampled to fit the memory."""
-        return spec
+        if self._threshold is None:
+            return spec
+        model = spec.model.model_copy(update={"sample_below": self._threshold})
+        return spec.model_copy(update={"model": model})
 
     def finish(self) -> None:
         """Remove the counts that were kept on disk in case the job did not get this far."""
+        while self._workspaces:
+            self._workspaces.pop().remove()
 
     def skim(self, spec: Spec) -> None:
         """Read the corpus for its excerpts alone."""
-        for _ in self._blocks(self._corpus(spec, spec.corpus), None):
-            pass
+        corpus = self._corpus(spec, spec.corpus)
+        for block in corpus.blocks(self.progress):
+            self.excerpts.show(block)
+        self.readings += corpus.readings
 
     def _corpus(self, spec: Spec, sources: Sequence[Source]) -> Corpus:
         return Corpus(sources, self.texts, "file" if spacing_of(spec).cuts_lines else "line")
 
-    def _blocks(self, corpus: Corpus, watch: Callable[[Block], None] | None) -> Iterator[Block]:
-        for block in corpus.blocks(self.progress):
-            self.excerpts.show(block)
-            if watch:
-                watch(block)
-            yield block
-        self.readings += corpus.readings
+    def _job(
+        self, spec: Spec, corpus: Corpus, shard_bytes: int | None, watch: Watch | None
+    ) -> "Job":
+        from tokspec.counting.counter import available_cores
+        from tokspec.counting.job import Job
+
+        threads = self.workers or available_cores()
+        return Job(corpus, spec, self._memory, self.progress, threads, watch, shard_bytes)
+
+    def _require_the_text(self, corpora: Sequence[Corpus]) -> None:
+        needer = "this build (model.superwords, or --sizes without --held-back)"
+        if self.scheduler is not None:
+            raise InputError(
+                f"{needer} needs the text itself, which stays on a cluster's workers.\n"
+                "Build without --scheduler; `limit:` on a source bounds how much is read."
+            )
+        for corpus in corpora:
+            corpus.refuse_count_files(needer)

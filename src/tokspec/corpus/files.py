@@ -5,17 +5,17 @@ import glob
 import gzip
 import lzma
 import os
-import re
+import stat
 import sys
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
-from urllib.parse import urlsplit
 
+from tokspec.corpus.credentials import reason, without_credentials
 from tokspec.errors import InputError, suggest
 
 STANDARD_INPUT = "-"
@@ -40,11 +40,20 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
 
 @dataclass(frozen=True)
 class File:
-    """One stream of bytes. `name` is safe to show, and `size` is as stored, if known."""
+    """One stream of bytes. `name` is safe to show, and `size` is as stored, if known.
+
+    `version` changes when the content does. It is None where that cannot be told, as in a pipe.
+    """
 
     name: str
     size: int | None
-    open_stored: Callable[[], Any]
+    open_stored: Callable[[], Any] = field(repr=False)
+    version: str | None = None
+    can_seek: bool = False
+
+    @property
+    def is_compressed(self) -> bool:
+        return PurePosixPath(self.name.lower()).suffix in _DECOMPRESSORS
 
     @property
     def suffix(self) -> str:
@@ -62,16 +71,6 @@ class File:
                 raise InputError(f"{self.name}: cannot be opened: {reason(error)}.") from error
             decompress = _DECOMPRESSORS.get(PurePosixPath(self.name.lower()).suffix)
             yield (stack.enter_context(decompress(stored)) if decompress else stored), stored
-
-
-def without_credentials(text: str) -> str:
-    """Drop the user, password and query of every URL in a text."""
-    return re.sub(r"(\w://)(?:[^\s/]*@)?([^\s?'\"]*)(?:\?[^\s'\"]*)?", r"\1\2", text)
-
-
-def reason(error: BaseException) -> str:
-    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return without_credentials(text).rstrip(".")
 
 
 def find_files(location: str) -> list[File]:
@@ -100,12 +99,19 @@ def _find_local(location: str) -> Iterator[File]:
             raise InputError(f"no file matches {location}.")
         nearby = suggest(path.name, sorted(file.name for file in path.parent.glob("*")))
         raise InputError(f"{location} does not exist.\n{nearby if '?' in nearby else ''}".strip())
+    here = str(Path.cwd())
     for path_name in dict.fromkeys(name for match in matches for name in _walk(match)):
         try:
-            size = Path(path_name).stat().st_size
+            status = Path(path_name).stat()
         except OSError as error:
             raise InputError(f"{path_name}: cannot be read: {reason(error)}.") from error
-        yield File(path_name, size, partial(open, path_name, "rb"))
+        # A cluster's workers have other working folders.
+        open_stored = partial(open, os.path.join(here, path_name), "rb")  # noqa: PTH118
+        if stat.S_ISREG(status.st_mode):
+            version = f"{status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+            yield File(path_name, status.st_size, open_stored, version, can_seek=True)
+        else:
+            yield File(path_name, None, open_stored)
 
 
 def _walk(path: str) -> Iterator[str]:
@@ -122,29 +128,12 @@ def _walk(path: str) -> Iterator[str]:
 
 
 def _find_remote(url: str) -> list[File]:
-    import fsspec
+    from tokspec.corpus.remote import find_remote
 
-    shown = without_credentials(url)
-    try:
-        system, path = fsspec.url_to_fs(url)
-        if urlsplit(url).scheme in ("http", "https"):
-            # Block size 0 streams the body, which needs no range requests of the server.
-            return [File(shown, None, partial(system.open, path, block_size=0))]
-        if glob.has_magic(path):
-            entries = system.glob(path, detail=True)
-        else:
-            entries = system.find(path, detail=True)
-    except Exception as error:  # Each file system has errors of its own.
-        raise InputError(f"{shown}: cannot be listed: {reason(error)}.") from error
-    root = re.split(r"[*?\[]", path)[0].rpartition("/")[0] if glob.has_magic(path) else path
     return [
-        File(
-            without_credentials(system.unstrip_protocol(name)),
-            entry["size"],
-            partial(system.open, name),
-        )
-        for name, entry in sorted(entries.items())
-        if entry["type"] == "file" and not _is_hidden(name.removeprefix(root))
+        File(remote.name, remote.size, remote.open, remote.version, remote.can_seek)
+        for path, remote in find_remote(url)
+        if not _is_hidden(path)
     ]
 
 
@@ -158,6 +147,7 @@ def _members(file: File) -> list[File]:
                 f"{file.name}/{member.filename}",
                 member.file_size,
                 partial(_open_member, file, member),
+                file.version,
             )
             for member in sorted(archive.infolist(), key=lambda member: member.filename)
             if not member.is_dir() and not _is_hidden(member.filename)

@@ -4,10 +4,12 @@ import random
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack, unpack
+from tokspec.errors import InputError
 from tokspec.spec.sources import Limit
 
 _PASSAGE_BYTES = 4096
@@ -19,8 +21,17 @@ def sample(read: Callable[[], Iterable[bytes]], limit: Limit, can_reread: bool) 
     """Documents from all over a source, up to the limit. One pass measures, and one selects."""
     with ExitStack() as stack:
         if not can_reread:
-            spool = stack.enter_context(tempfile.TemporaryFile())
-            spool.writelines(read())
+            try:
+                spool = stack.enter_context(tempfile.TemporaryFile())
+                spool.writelines(read())
+                spool.flush()
+            except OSError as error:
+                with suppress(OSError):
+                    stack.close()
+                raise InputError(
+                    f"`limit` needs a copy of this stream in {tempfile.gettempdir()}: "
+                    f"{error.strerror}.\nFree some space, or set TMPDIR to another folder."
+                ) from error
 
             def read() -> Iterable[bytes]:
                 spool.seek(0)
@@ -64,24 +75,29 @@ def _passages(stream: Iterable[bytes], size: int) -> Iterator[bytes]:
     yield held
 
 
+@dataclass
 class Excerpts:
     """Short texts at even steps through all the blocks it is shown, however many there are."""
 
-    def __init__(self) -> None:
-        self._kept: list[bytes] = []
-        self._step = _EXCERPT_BYTES
-        self._seen = 0
+    kept: list[bytes] = field(default_factory=list, repr=False)
+    step: int = _EXCERPT_BYTES
+    seen: int = 0
 
     def show(self, block: Block) -> None:
-        size = len(block.data)
-        while (self._seen + size) // self._step > _MAX_EXCERPTS:
-            self._kept, self._step = self._kept[::2], self._step * 2
-        for start in range(-self._seen % self._step, size, self._step):
-            self._kept.append(_excerpt(block.data, start))
-        self._seen += size
+        self._take(len(block.data), partial(_excerpt, block.data))
+
+    def extend(self, other: "Excerpts") -> None:
+        """Go on through the text that `other` was shown, with its nearest excerpt at each step."""
+        self._take(other.seen, lambda start: other.kept[start // other.step])
+
+    def _take(self, size: int, excerpt_at: Callable[[int], bytes]) -> None:
+        while (self.seen + size) // self.step > _MAX_EXCERPTS:
+            self.kept, self.step = self.kept[::2], self.step * 2
+        self.kept += map(excerpt_at, range(-self.seen % self.step, size, self.step))
+        self.seen += size
 
     def texts(self, most_bytes: int = _MAX_EXCERPTS * _EXCERPT_BYTES) -> list[str]:
-        kept = self._kept[:: max(1, -(-len(self._kept) * _EXCERPT_BYTES // most_bytes))]
+        kept = self.kept[:: max(1, -(-len(self.kept) * _EXCERPT_BYTES // most_bytes))]
         documents = (document for excerpt in kept for document in excerpt.split(START))
         return [document.decode(errors="ignore") for document in documents if document.strip()]
 

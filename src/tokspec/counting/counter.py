@@ -6,13 +6,16 @@ pre-tokenizes only the distinct ones, whenever its table of them is full.
 
 import os
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from operator import itemgetter
 from queue import Queue
 from threading import Event, Lock
 
-from tokspec.corpus.blocks import Block
+from tokspec.corpus.blocks import START, Block
 from tokspec.counting.chunks import Chunker, Job, without_marks
+from tokspec.counting.memory import Tables
 from tokspec.counting.pieces import Pieces, WordCounts
 from tokspec.counting.plan import plan
 from tokspec.counting.slow import count_slowly
@@ -20,34 +23,63 @@ from tokspec.counting.step import Step
 from tokspec.counting.tally import Tally
 from tokspec.spec.root import Spec
 
-_CHUNK_SLOTS = 1 << 20
-_CHUNK_BYTES = 16 << 20
-_BATCH_BYTES = 1 << 20
-
 
 def available_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
+def is_in_order(spec: Spec) -> bool:
+    """Whether the words must keep the order in which the corpus first has them."""
+    return getattr(spec.model, "ties", None) == "first_seen"
+
+
 def count_words(
     blocks: Iterable[Block], spec: Spec, workers: int | None = None, scale: int = 1
 ) -> WordCounts:
-    """Count as a resolved spec cuts. With `ties: first_seen`, the words keep the corpus's order."""
-    in_order = getattr(spec.model, "ties", None) == "first_seen"
+    """Count as a resolved spec cuts, all in memory."""
     words = Tally()
-    if (steps := plan(spec)) is None:
-        count_slowly(blocks, spec, words, in_order)
-    else:
-        Counter(steps, words).count(blocks, 1 if in_order else workers or available_cores())
+    add_words(blocks, spec, plan(spec), words, workers or available_cores(), Tables())
     return WordCounts(words.pieces(), spec.is_byte_level, scale)
+
+
+def add_words(
+    blocks: Iterable[Block],
+    spec: Spec,
+    steps: Sequence[Step] | None,
+    words: Tally,
+    workers: int,
+    tables: Tables,
+) -> None:
+    """`steps` is the spec's plan."""
+    if steps is not None:
+        Counter(steps, words, tables).count(blocks, 1 if is_in_order(spec) else workers)
+        return
+    # The stock library holds all the words of one call, and cannot spill them.
+    for _, batch in groupby(_in_batches(blocks, tables), itemgetter(0)):
+        count_slowly(map(itemgetter(1), batch), spec, words, is_in_order(spec))
+
+
+def _in_batches(blocks: Iterable[Block], tables: Tables) -> Iterator[tuple[int, Block]]:
+    """The blocks, each with the number of its batch. A batch is of whole documents."""
+    number = size = uncut = 0
+    for block in blocks:
+        start = block.data.find(START)
+        uncut = tables.allow_uncut(uncut + len(block.data) if start < 0 else 0)
+        if size >= tables.stock_bytes and start >= 0:
+            if start:
+                yield number, block._replace(data=block.data[:start])
+            number, size, block = number + 1, 0, block._replace(data=block.data[start:])
+        size += len(block.data)
+        yield number, block
 
 
 class Counter:
     """Adds the words that `steps` make of some text to `words`."""
 
-    def __init__(self, steps: Sequence[Step], words: Tally) -> None:
-        self._steps, self._words = steps, words
+    def __init__(self, steps: Sequence[Step], words: Tally, tables: Tables) -> None:
+        self._steps, self._words, self._tables = steps, words, tables
+        self._uncut = 0
         self._chunker = Chunker(steps)
         self._adding, self._stopped = Lock(), Event()
 
@@ -57,7 +89,8 @@ class Counter:
         with ThreadPoolExecutor(workers) as pool:
             outcomes = [pool.submit(self._work, jobs) for _ in range(workers)]
             try:
-                for job in self._chunker.jobs(blocks):
+                for job in self._chunker.jobs(self._measured(blocks)):
+                    self._uncut = 0
                     jobs.put(job)
                     if self._stopped.is_set():
                         break
@@ -73,10 +106,15 @@ class Counter:
             finally:
                 self._stopped.set()
 
+    def _measured(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            self._uncut = self._tables.allow_uncut(self._uncut) + len(block.data)
+            yield block
+
     def _work(self, queue: Queue[Job | None]) -> None:
         jobs = iter(queue.get, None)
         try:
-            chunks = Tally(_CHUNK_SLOTS, _CHUNK_BYTES)
+            chunks = Tally(self._tables.chunk_slots, self._tables.chunk_bytes)
             for job in jobs:
                 rest = chunks.add_what_fits(self._chunker.chunks(job))
                 if rest.size:
@@ -90,7 +128,7 @@ class Counter:
             raise
 
     def _add_words(self, chunks: Pieces) -> None:
-        for pieces in without_marks(chunks).batches(_BATCH_BYTES):
+        for pieces in without_marks(chunks).batches(self._tables.batch_bytes):
             if self._stopped.is_set():
                 return
             for step in self._steps:

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tokspec
+from tokspec.cli import common
+
+
+def command(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A spec's path or a preset's name.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="As in counts.parquet.")
+    ],
+    corpus: common.Corpora = None,
+    settings: common.Settings = None,
+    workers: common.Workers = None,
+    memory: common.Memory = None,
+    scheduler: common.Scheduler = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Count a corpus's words once, to build from them many times."""
+    counted = tokspec.count(
+        spec,
+        output,
+        corpus=common.as_sources(corpus),
+        settings=settings or (),
+        workers=workers,
+        memory=memory,
+        scheduler=scheduler,
+        progress=common.wants_bars(),
+    )
+    if as_json:
+        common.print_json(counted.summary())
+    else:
+        print(counted)

@@ -1,0 +1,118 @@
+"""The count file: a Parquet table of words and counts, with the pipeline that cut the words.
+
+Its words are finished: they are neither normalized nor cut again. The `tokspec` entry of the
+file's metadata is a Header, as JSON.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from tokspec.corpus import records
+from tokspec.corpus.credentials import reason
+from tokspec.corpus.files import File
+from tokspec.errors import InputError, import_extra
+
+FORMAT_VERSION = 1
+_KEY = b"tokspec"
+_GROUP_ROWS = 1 << 16
+
+# The words' text end to end, their bounds in it, and their counts.
+Columns = tuple[Any, Any, Any]
+
+
+@dataclass(frozen=True)
+class Header:
+    pipeline: dict[str, Any]
+    scale: int  # Each count is this many times the true one.
+    in_order: bool  # The words stand as they were first seen.
+    sources: list[dict[str, Any]]
+
+
+def import_parquet() -> Any:
+    return import_extra("pyarrow.parquet", "parquet", "A count file")
+
+
+def is_count_file(table: Any) -> bool:
+    return _KEY in (table.metadata.metadata or {})
+
+
+def among_others(file: File) -> InputError:
+    return InputError(
+        f"{file.name} is a count file, among files that are not.\n"
+        "Move it elsewhere, or list it as a source of its own."
+    )
+
+
+def read_header(file: File) -> Header | None:
+    """None for any other Parquet file."""
+    with file.open() as (content, _):
+        table = records.open_parquet(content, file.name)
+    if not is_count_file(table):
+        return None
+    try:
+        stored = json.loads(table.metadata.metadata[_KEY])
+        if (version := stored.pop("format")) != FORMAT_VERSION:
+            raise InputError(
+                f"{file.name} is a count file of format {version}, and this tokspec reads format "
+                f"{FORMAT_VERSION}.\nUse the tokspec that wrote it, or count again."
+            )
+        return Header(**stored)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise _damaged(file, "its header cannot be read") from error
+
+
+def read_columns(file: File) -> Iterator[Columns]:
+    with file.open() as (content, _):
+        table = import_parquet().ParquetFile(content, page_checksum_verification=True)
+        if not {"word", "count"} <= set(table.schema_arrow.names):
+            raise _damaged(file, "it lacks the column word or count")
+        try:
+            for batch in table.iter_batches(_GROUP_ROWS, None, ["word", "count"], False):
+                batch.validate(full=True)
+                words, counts = batch["word"].cast("large_binary"), batch["count"].cast("int64")
+                if words.null_count or counts.null_count or _integers(counts).min() < 0:
+                    raise ValueError("a row is not a word and its count")
+                yield words.buffers()[2], _integers(words, len(words) + 1), _integers(counts)
+        except (OSError, ValueError) as error:
+            raise _damaged(file, reason(error).partition("\n")[0]) from error
+
+
+def _integers(column: Any, size: int | None = None) -> Any:
+    # Not with to_numpy, which imports pandas.
+    return np.frombuffer(column.buffers()[1], np.int64, size or len(column), 8 * column.offset)
+
+
+def _damaged(file: File, what: str) -> InputError:
+    return InputError(f"{file.name}: the count file is damaged: {what}.\nCopy or count it again.")
+
+
+def write_counts(target: IO[bytes], header: Header, is_text: bool, parts: Iterable[Columns]) -> int:
+    """Return the number of rows. How they are divided into `parts` changes no byte."""
+    parquet = import_parquet()
+    import pyarrow as arrow
+
+    kind = arrow.large_string() if is_text else arrow.large_binary()
+    stored = json.dumps({"format": FORMAT_VERSION, **asdict(header)}, ensure_ascii=False)
+    schema = arrow.schema({"word": kind, "count": arrow.int64()}, {_KEY: stored})
+    options = {"compression": "zstd", "use_dictionary": ["count"], "write_page_checksum": True}
+    with parquet.ParquetWriter(target, schema, **options) as writer:
+        held, rows = arrow.Table.from_batches([], schema), 0
+        for text, bounds, counts in parts:
+            rows += len(counts)
+            buffers = [None, *map(arrow.py_buffer, (bounds, text))]
+            words = arrow.Array.from_buffers(kind, len(counts), buffers)
+            numbers = arrow.Array.from_buffers(
+                arrow.int64(), len(counts), [None, arrow.py_buffer(counts)]
+            )
+            held = arrow.concat_tables(
+                [held, arrow.Table.from_arrays([words, numbers], None, schema)]
+            )
+            while len(held) >= _GROUP_ROWS:
+                writer.write_table(held[:_GROUP_ROWS].combine_chunks())
+                held = held[_GROUP_ROWS:]
+        writer.write_table(held.combine_chunks())
+    return rows

@@ -1,0 +1,71 @@
+"""What a source turned out to hold. The readings of its parts add up to that of the whole."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from tokspec.corpus.blocks import START, Block
+from tokspec.corpus.faults import Faults
+
+_CRC_POLYNOMIAL = 0xEDB88320
+_X_TO_THE_8 = 1 << 23  # In CRC-32 the highest bit is the lowest power.
+
+
+@dataclass
+class Reading:
+    name: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    size: int = 0
+    checksum: int = 0
+    has_text: bool = False
+    faults: dict[str, int] = field(default_factory=dict)
+    first_fault: str = ""
+
+    def show(self, block: Block) -> None:
+        self.has_text = self.has_text or bool(block.data.strip(START + b" \t\r\n"))
+        self.size += len(block.data)
+        self.checksum = zlib.crc32(block.data, self.checksum)
+        if block.counts:
+            self.checksum = zlib.crc32(repr(block.counts).encode(), self.checksum)
+
+    def add_faults(self, touched: dict[str, int], first_place: str) -> None:
+        self.faults = dict(Counter(self.faults) + Counter(touched))
+        self.first_fault = self.first_fault or first_place
+
+    def extend(self, other: "Reading") -> None:
+        """Add the part of the source that follows."""
+        self.checksum = _moved_on(self.checksum, other.size) ^ other.checksum
+        self.size += other.size
+        self.has_text |= other.has_text
+        self.add_faults(other.faults, other.first_fault)
+
+    def describe_faults(self) -> str:
+        return f"{self.name}: {Faults('skip', Counter(self.faults), self.first_fault)}."
+
+    def to_record(self) -> dict[str, Any]:
+        return {
+            "name": PurePosixPath(self.name.replace("\\", "/")).name,
+            "options": self.options,
+            "bytes": self.size,
+            "digest": f"crc32:{self.checksum:08x}",
+        }
+
+
+def _moved_on(checksum: int, size: int) -> int:
+    """A checksum's share in that of a text `size` bytes longer: its product with x ** (8 size)."""
+    power = _X_TO_THE_8
+    while size and checksum:
+        if size & 1:
+            checksum = _product(checksum, power)
+        power, size = _product(power, power), size >> 1
+    return checksum
+
+
+def _product(left: int, right: int) -> int:
+    product = 0
+    for bit in reversed(range(32)):
+        product ^= right * (left >> bit & 1)
+        right = right >> 1 ^ _CRC_POLYNOMIAL * (right & 1)
+    return product

@@ -1,0 +1,68 @@
+"""All of a spec that decides its words. Counts add up only where this is the same."""
+
+import json
+from typing import Any
+
+from tokspec.corpus.shards import Shard
+from tokspec.counting.counter import is_in_order
+from tokspec.errors import InputError
+from tokspec.pipeline import stock
+from tokspec.spec.root import Spec
+from tokspec.spec.writing import to_data, to_line
+
+_SHOWN_ITEMS = 6
+_SHOWN_CHARACTERS = 300
+
+
+def pipeline_of(spec: Spec) -> dict[str, Any]:
+    """As plain data. A token's id and role change no word, so they are left out."""
+    tokens = sorted(stock.matched_tokens(spec), key=lambda token: token.content)
+    pipeline = {
+        "normalizer": to_data(spec.normalizer),
+        "pre_tokenizer": to_data(spec.pre_tokenizer),
+        "special and added tokens": [
+            {"content": token.content, **flags} if flags else token.content
+            for token in tokens
+            for flags in [{flag: True for flag in stock.FLAGS if getattr(token, flag)}]
+        ],
+    }
+    if segmenter := spec.segmenter:
+        affixes = {"prefix": bool(spec.model.prefix), "suffix": bool(spec.model.suffix)}
+        pipeline["segmenter"] = [to_data(segmenter.published()) | affixes]
+    return json.loads(json.dumps(pipeline))
+
+
+def check_count_file(shard: Shard, spec: Spec) -> None:
+    if shard.header is None:
+        return
+    name, theirs, ours = shard.files[0].name, shard.header.pipeline, pipeline_of(spec)
+    lines = []
+    for key in ours | theirs:
+        counted, wanted = theirs.get(key, []), ours.get(key, [])
+        if counted != wanted:
+            lines += [
+                f"  {key}",
+                f"    in the counts: {_show(counted, wanted)}",
+                f"    in the spec:   {_show(wanted, counted)}",
+            ]
+    if lines:
+        mend = "Count the text again with this spec, or build with the spec that counted it."
+        raise InputError("\n".join([f"{name} was counted by another pipeline.", *lines, mend]))
+    if is_in_order(spec) and not shard.header.in_order:
+        raise InputError(
+            f"{name} does not keep its words in the corpus's order, which `ties: first_seen` "
+            "needs.\nCount the text again with this spec."
+        )
+
+
+def _show(items: list[Any], others: list[Any]) -> str:
+    """A short list whole, and of a long one what the other lacks."""
+    if not items:
+        return "none"
+    shared = set(map(json.dumps, others))
+    own = [item for item in items if json.dumps(item) not in shared]
+    if len(items) <= _SHOWN_ITEMS and len(line := to_line(items)) <= _SHOWN_CHARACTERS:
+        return line
+    line = to_line((own or items)[:_SHOWN_ITEMS]) if own or len(items) == len(others) else "[]"
+    line = line if len(line) <= _SHOWN_CHARACTERS else line[:_SHOWN_CHARACTERS] + "..."
+    return f"{line}, of {len(items):,} in all"

@@ -1,0 +1,39 @@
+"""Write a finished count as a count file."""
+
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import numpy as np
+
+from tokspec.corpus.count_files import Columns, Header, write_counts
+from tokspec.counting import runs
+from tokspec.counting.identity import pipeline_of
+from tokspec.counting.job import Job
+from tokspec.counting.pieces import Pieces
+from tokspec.counting.rare_words import gather
+from tokspec.errors import InputError
+
+_BATCH_BYTES = 4 << 20
+
+
+def save_counts(job: Job, target: IO[bytes]) -> int:
+    """Return the number of words. They go by hash or in order, so one text gives one file."""
+    spec, store = job.counter.spec, job.store
+    sources = [reading.to_record() for reading in job.corpus.readings]
+    header = Header(pipeline_of(spec), job.corpus.scale, store.in_order, sources)
+    if store.in_order:
+        parts: Iterable[Pieces] = [gather(store.partitions(), None, 1)]
+    else:
+        parts = (words.select(np.argsort(runs.hashes(words))) for words, _ in store.partitions())
+    # A step that comes after ByteLevel may cut within a character.
+    is_text = all(step.type != "ByteLevel" for step in (*spec.normalizer, *spec.pre_tokenizer[:-1]))
+    if not (words := write_counts(target, header, is_text, _columns(parts))):
+        raise InputError(f"{job.corpus.names}: the pipeline leaves no words to count.")
+    return words
+
+
+def _columns(parts: Iterable[Pieces]) -> Iterator[Columns]:
+    for part in parts:
+        for batch in part.batches(_BATCH_BYTES):
+            words = runs.joined([batch])
+            yield words.data, np.append(words.starts, words.ends[-1]), words.counts

@@ -1,0 +1,98 @@
+"""Count shards. This process and a cluster's workers both do it with this code."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from tokspec.corpus import count_files
+from tokspec.corpus.blocks import START, Block
+from tokspec.corpus.ranges import FindCut
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.sampling import Excerpts
+from tokspec.corpus.shards import Shard
+from tokspec.counting.chunks import Chunker
+from tokspec.counting.counter import add_words
+from tokspec.counting.memory import Tables
+from tokspec.counting.pieces import Pieces, padded
+from tokspec.counting.plan import plan
+from tokspec.counting.step import Step
+from tokspec.counting.tally import Tally
+from tokspec.errors import InputError
+from tokspec.pipeline.resolving import spacing_of
+from tokspec.progress import Advance
+from tokspec.spec.root import Spec
+
+Watch = Callable[[Block], None]
+
+_MADE_UP_WORDS = 4000
+
+
+@dataclass
+class ShardCounter:
+    spec: Spec
+    threads: int = 1
+    tables: Tables = field(default_factory=Tables)
+    watch: Watch | None = None
+    advance: Advance = lambda amount: None
+    excerpts: Excerpts = field(default_factory=Excerpts)
+
+    @cached_property
+    def steps(self) -> Sequence[Step] | None:
+        return plan(self.spec)
+
+    def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: Tally) -> None:
+        """Add the shards' words to `words`, and fill in their sources' readings."""
+        for is_text, group in groupby(shards, lambda shard: shard.header is None):
+            if is_text:
+                blocks = (block for s in group for block in self.blocks(s, readings[s.number]))
+                add_words(
+                    self._shown(blocks), self.spec, self.steps, words, self.threads, self.tables
+                )
+            else:
+                for shard in group:
+                    self._add_count_file(shard, readings[shard.number], words)
+
+    def blocks(self, shard: Shard, reading: Reading) -> Iterator[Block]:
+        for block in shard.blocks(reading, self.advance, self._find_cut if shard.span else None):
+            if self.watch:
+                self.watch(block)
+            yield block
+
+    def _shown(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            self.excerpts.show(block)
+            yield block
+
+    @cached_property
+    def _find_cut(self) -> FindCut | None:
+        return None if self.steps is None else Chunker(self.steps).last_cut
+
+    def _add_count_file(self, shard: Shard, reading: Reading, words: Tally) -> None:
+        for text, bounds, counts in count_files.read_columns(shard.files[0]):
+            if int(counts.max()) * shard.weight >= 2**62:
+                raise InputError(f"{reading.name}: with its weight, a count goes past 64 bits.")
+            pieces = Pieces.over(padded([text]), bounds, counts * shard.weight)
+            pieces = pieces.select(counts > 0)
+            words.add(pieces)
+            for data in (text[bounds[0] : bounds[-1]], counts.data):
+                reading.size += memoryview(data).nbytes
+                reading.checksum = zlib.crc32(data, reading.checksum)
+            if pieces.size:
+                reading.has_text = True
+                self.excerpts.show(Block(START + self._made_up_text(pieces)))
+        self.advance(shard.size)
+
+    def _made_up_text(self, words: Pieces) -> bytes:
+        """Words drawn by their counts, for the build's checks: a count file quotes no text."""
+        totals = np.cumsum(words.counts.astype(float))
+        # Steps of the golden ratio spread evenly, and in no visible order.
+        draws = np.arange(1, _MADE_UP_WORDS) * 0.6180339887498949 % 1 * totals[-1]
+        drawn = words.select(np.searchsorted(totals, draws))
+        drawn = drawn.select(drawn.ends - drawn.starts < 1000)
+        spacing = spacing_of(self.spec)
+        text = (b" " if spacing.drops_spaces else b"").join(drawn.texts()).decode(errors="ignore")
+        return (text.replace(spacing.marker, " ") if spacing.marker else text).encode()
