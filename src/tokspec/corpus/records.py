@@ -1,7 +1,7 @@
 """The texts in files of records: JSON Lines, JSON arrays and Parquet."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import IO, Any
 
@@ -117,10 +117,16 @@ def text_columns(table: Any) -> dict[str, bool]:
     return {name: bool(_TEXT_TYPE.match(kind)) for name, kind in kinds.items()}
 
 
-def parquet_batches(table: Any, columns: list[str], name: str, faults: Faults) -> Iterator[Any]:
+def parquet_batches(
+    table: Any,
+    columns: list[str],
+    name: str,
+    faults: Faults,
+    row_groups: Sequence[int] | None = None,
+) -> Iterator[Any]:
     rows = 0
     try:
-        for batch in table.iter_batches(2048, columns=columns, use_threads=False):
+        for batch in table.iter_batches(2048, row_groups, columns=columns, use_threads=False):
             batch.validate(full=True)
             yield batch
             rows += len(batch)
@@ -129,12 +135,16 @@ def parquet_batches(table: Any, columns: list[str], name: str, faults: Faults) -
 
 
 def parquet_texts(
-    content: IO[bytes], name: str, wanted: str | None, faults: Faults
+    content: IO[bytes],
+    name: str,
+    wanted: str | None,
+    faults: Faults,
+    row_groups: Sequence[int] | None = None,
 ) -> Iterator[bytes]:
     table = open_parquet(content, name)
     is_text = text_columns(table)
     field = choose_field(is_text, wanted, name)
     if not is_text[field]:
         raise InputError(f"{name}: the column {field} does not hold text.")
-    for batch in parquet_batches(table, [field], name, faults):
+    for batch in parquet_batches(table, [field], name, faults, row_groups):
         yield from batch[0].drop_null().cast("large_binary").to_pylist()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from tokspec.pipeline import stock
 from tokspec.pipeline.decoding import decoder_for
-from tokspec.pipeline.spacing import Spacing
+from tokspec.pipeline.spacing import Spacing, is_unspaced
 from tokspec.progress import Progress
 from tokspec.spec import tree
 from tokspec.spec.components import (
@@ -29,8 +29,6 @@ from tokspec.spec.templates import pair_template, uses_type_ids
 from tokspec.spec.tokens import ROLES, Series, Token, expand
 
 Entry = TypeVar("Entry", bound=Token | Series)
-
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
 def resolve(spec: Spec, progress: Progress, given: list[str] | None = None) -> Spec:
@@ -144,7 +142,7 @@ def _word_defaults(entry: Entry, spec: Spec) -> Entry:
     text = next(expand([entry]), Token(content="-")).content
     ends = text[0], text[-1]
     is_word = all(unicodedata.category(end)[0] in "LMN" for end in ends)
-    is_spaced = not any(unicodedata.name(end, "").startswith(_UNSPACED_SCRIPTS) for end in ends)
+    is_spaced = not any(map(is_unspaced, ends))
     normalizer = stock.normalizer(spec)
     form = normalizer.normalize_str(text) if normalizer else ""
     # A normalizer that adds or changes spaces would make the token swallow them.

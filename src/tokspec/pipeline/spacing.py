@@ -1,11 +1,19 @@
 """What a normalizer and a pre-tokenizer do with white space, found by trying them."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import tokenizers
 
 from tokspec import bytelevel
 from tokspec.pipeline.stock import as_json, steps_in, words_function
+
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether its script puts no spaces between words."""
+    return unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What every part of a spec is made of: the base class and the kinds of value."""
 
+import os
 import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
@@ -11,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     PrivateAttr,
     ValidationInfo,
     model_validator,
@@ -103,7 +105,8 @@ def _whole_number(value: Any) -> Any:
         return value
     try:
         number = Decimal(value)
-        if number.adjusted() < 19 and number == int(number):
+        has_groups = re.fullmatch(r"\d{1,3}\.\d{3}", value)  # 32.000 may mean 32000.
+        if number.adjusted() < 19 and number == int(number) and not has_groups:
             return int(number)
     except (InvalidOperation, ValueError, OverflowError):
         pass
@@ -122,12 +125,26 @@ def parse_size(value: Any) -> int:
     return int(Decimal(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
 
 
-def _locate(value: Any) -> Any:
-    """Resolve a path against the file that wrote it."""
+def locate(value: Any) -> str:
+    """A path, resolved against the file that wrote it. Raises ValueError if it can be no path."""
     value = _as_written(value)
-    if not isinstance(value, Text) or value in ("-", "") or "://" in value:
-        return value
-    return str(value.origin.folder / Path(value).expanduser())
+    if not isinstance(value, str) or not value:
+        raise ValueError("should be a path.")
+    if value == "-" or "://" in value:
+        return str(value)
+    if min(value) < " ":
+        raise ValueError(
+            f"has a control character: {value[:80]!r}.\nWrite the path in single quotes: "
+            "between double quotes YAML reads a backslash as an escape."
+        )
+    try:
+        name = os.fsencode(value)
+    except UnicodeError:  # The locale cannot spell it.
+        name = value.encode(errors="replace")
+    if len(name) > 4000 or any(len(part) > 255 for part in re.split(rb"[/\\]", name)):
+        raise ValueError(f"is too long for a path: {value[:40]}...")
+    folder = value.origin.folder if isinstance(value, Text) else Path()
+    return str(folder / os.path.expanduser(os.fsdecode(name)))  # noqa: PTH111
 
 
 def as_list(value: Any) -> Any:
@@ -138,7 +155,7 @@ def as_list(value: Any) -> Any:
 String = Annotated[str, BeforeValidator(_as_written)]
 Word = Annotated[str, Field(min_length=1), BeforeValidator(_as_written)]
 Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_as_written)]
-Location = Annotated[str, Field(min_length=1), BeforeValidator(_locate)]
+Location = Annotated[str, PlainValidator(locate, json_schema_input_type=str)]
 WholeNumber = BeforeValidator(_whole_number)
 Count = Annotated[int, Field(ge=0, lt=2**63), WholeNumber]
 Positive = Annotated[int, Field(ge=1, lt=2**63), WholeNumber]
