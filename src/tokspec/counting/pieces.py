@@ -83,5 +83,8 @@ class WordCounts:
     byte_level: bool = False
     scale: int = 1
 
+    def unscaled(self, count: int) -> float:
+        return count / self.scale if count % self.scale else count // self.scale
+
     def to_dict(self) -> dict[bytes, int]:
         return dict(zip(self.words.texts(), self.words.counts.tolist(), strict=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokspec import bytelevel
-from tokspec.counting.pieces import CODE_POINTS, Array, WordCounts
+from tokspec.counting.pieces import Array, WordCounts
 from tokspec.errors import SpecError
 from tokspec.progress import Progress
 from tokspec.spec.models import Spelled
@@ -31,9 +31,7 @@ def choose_alphabet(
 
     Tokens that are `taken` have their ids already, and need no room.
     """
-    totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
-    lengths = np.empty(counts.words.size, np.int64)
-    cells.count_units(counts.words, counts.byte_level, totals, lengths)
+    totals, lengths = cells.measure(counts)
     if (model.prefix or model.suffix) and not counts.byte_level:
         totals[ord(SEAM) * FORMS :][:FORMS] = 0  # No token may span a segmenter's cut.
     letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr

@@ -18,8 +18,7 @@ def train_merges(
     counts: WordCounts, alphabet: Alphabet, spec: Spec, model: Merged, progress: Progress
 ) -> Vocabulary:
     first_seen = model.ties == "first_seen"
-    layout, positions = cells.make_room(alphabet.word_lengths, counts.words.counts, first_seen)
-    cells.spell(counts.words, counts.byte_level, alphabet.table, positions, layout.symbols)
+    layout = cells.lay_out(counts, alphabet.table, first_seen, alphabet.word_lengths)
     tokens = list(alphabet.tokens)
     given = [_join_bytes(layout, tokens, character) for character in ids.merged_characters(spec)]
 

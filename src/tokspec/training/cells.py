@@ -7,11 +7,13 @@ its neighbours are one step away. Its other cells are negative too.
 Words of equal count lie together, so that `weights[position >> shift]` is a position's count.
 """
 
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from tokspec.counting.pieces import Array, Pieces
+from tokspec.counting.pieces import CODE_POINTS, Array, Pieces, WordCounts
 from tokspec.errors import InputError
 from tokspec.jit import decode, kernel, step
 
@@ -39,15 +41,55 @@ def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Arr
     sizes = np.bincount(groups, lengths + 1.0, len(distinct)).astype(np.int64)
     blocks = (sizes + (1 << shift) - 1) >> shift
     total = (int(blocks.sum()) + 2) << shift
-    if total > MAX_CELLS or counts @ lengths.astype(float) > 2**62:
-        raise InputError(
-            f"the distinct words hold {total:,} symbols, or their counts add up past 64 bits; "
-            f"the limit is {MAX_CELLS:,} symbols.\nSample the corpus with `limit:`."
-        )
+    _refuse_beyond_limit(total)
+    if (counts * lengths.astype(float)).sum() > 2**60:
+        raise InputError("the counts add up to more than 64 bits can hold.\nLower the weights.")
     cursors = (np.cumsum(blocks) - blocks + 1) << shift
     _place(lengths, groups, cursors)
     weights = np.concatenate([[0], np.repeat(distinct, blocks), [0]])
     return Cells(np.zeros(total + 1, np.int32), weights, shift), groups
+
+
+def lay_out(
+    counts: WordCounts, table: Array, in_order: bool, lengths: Array | None = None
+) -> Cells:
+    """The words as cells, with the symbols that `table` gives their bytes or characters."""
+    if lengths is None:
+        lengths = measure(counts)[1]
+    cells, positions = make_room(lengths, counts.words.counts, in_order)
+    _spell(counts.words, counts.byte_level, table, positions, cells.symbols)
+    return cells
+
+
+def measure(counts: WordCounts) -> tuple[Array, Array]:
+    """How often each byte or character is seen in each form, and each word's length in those."""
+    totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
+    lengths = np.empty(counts.words.size, np.int64)
+    count_units(counts.words, counts.byte_level, totals, lengths)
+    return totals, lengths
+
+
+def join(parts: Sequence[Cells]) -> tuple[Cells, list[int]]:
+    """The parts end to end, and the positions at which the second and later ones start."""
+    symbols = np.concatenate([*(part.symbols[:-1] for part in parts), np.zeros(1, np.int32)])
+    _refuse_beyond_limit(len(symbols))
+    weights = np.concatenate([part.weights for part in parts])
+    borders = list(accumulate(len(part.symbols) - 1 for part in parts[:-1]))
+    return Cells(symbols, weights, parts[0].shift), borders
+
+
+def token_total(cells: Cells) -> int:
+    """The number of tokens in the text that the cells stand for."""
+    blocks = cells.symbols[:-1].reshape(len(cells.weights), -1)
+    return int(np.count_nonzero(blocks > 0, axis=1) @ cells.weights)
+
+
+def _refuse_beyond_limit(total: int) -> None:
+    if total > MAX_CELLS:
+        raise InputError(
+            f"the distinct words hold {total:,} symbols, and the limit is {MAX_CELLS:,}.\n"
+            "Sample the rare ones with --memory, or the corpus with `limit:`."
+        )
 
 
 @kernel
@@ -66,7 +108,6 @@ def _unit(data: Array, index: int, byte_level: bool) -> tuple[int, int]:
 
 @kernel
 def count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) -> None:
-    """Add up each byte or character in each form, and measure each word in those units."""
     for i in range(len(words.starts)):
         index, end, length = words.starts[i], words.ends[i], 0
         while index < end:
@@ -79,7 +120,7 @@ def count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) 
 
 
 @kernel
-def spell(words: Pieces, byte_level: bool, table: Array, positions: Array, symbols: Array) -> None:
+def _spell(words: Pieces, byte_level: bool, table: Array, positions: Array, symbols: Array) -> None:
     """Write each word at its position, with `table[unit * FORMS + form]` for each unit."""
     for i in range(len(words.starts)):
         index, end, position = words.starts[i], words.ends[i], positions[i]

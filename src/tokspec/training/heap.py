@@ -1,4 +1,7 @@
-"""A binary heap of (count, tie, slot) triples: highest count first, then lowest tie."""
+"""A binary heap of (count, tie, slot) triples: highest count first, then lowest tie.
+
+It starts at `heap[base]`, and a node is the place of its triple's first integer.
+"""
 
 from tokspec.counting.pieces import Array
 from tokspec.jit import step
@@ -8,40 +11,36 @@ WIDTH = 3
 
 @step
 def _beats(heap: Array, node: int, count: int, tie: int) -> bool:
-    held = heap[node * WIDTH]
-    return (held > count) | ((held == count) & (heap[node * WIDTH + 1] < tie))
-
-
-@step
-def _put(heap: Array, node: int, count: int, tie: int, slot: int) -> None:
-    heap[node * WIDTH], heap[node * WIDTH + 1], heap[node * WIDTH + 2] = count, tie, slot
+    return (heap[node] > count) | ((heap[node] == count) & (heap[node + 1] < tie))
 
 
 @step
 def _move(heap: Array, source: int, target: int) -> None:
-    _put(heap, target, heap[source * WIDTH], heap[source * WIDTH + 1], heap[source * WIDTH + 2])
+    for field in range(WIDTH):
+        heap[target + field] = heap[source + field]
 
 
 @step
-def push(heap: Array, size: int, count: int, tie: int, slot: int) -> None:
+def push(heap: Array, base: int, size: int, count: int, tie: int, slot: int) -> None:
     """Add to a heap of `size` triples."""
-    node = size
-    while node and not _beats(heap, (node - 1) >> 1, count, tie):
-        _move(heap, (node - 1) >> 1, node)
-        node = (node - 1) >> 1
-    _put(heap, node, count, tie, slot)
+    number, node = size, base + size * WIDTH
+    while number:
+        number = (number - 1) >> 1
+        if _beats(heap, base + number * WIDTH, count, tie):
+            break
+        _move(heap, base + number * WIDTH, node)
+        node = base + number * WIDTH
+    heap[node], heap[node + 1], heap[node + 2] = count, tie, slot
 
 
 @step
-def pop(heap: Array, size: int) -> None:
+def pop(heap: Array, base: int, size: int) -> None:
     """Drop the top of a heap of `size` triples: sink the hole, then fill it with the last."""
-    last, node = size - 1, 0
-    while 2 * node + 2 < last:
-        child = 2 * node + 1
-        child += _beats(heap, child + 1, heap[child * WIDTH], heap[child * WIDTH + 1])
-        _move(heap, child, node)
-        node = child
-    if 2 * node + 1 < last:
-        _move(heap, 2 * node + 1, node)
-        node = 2 * node + 1
-    push(heap, node, heap[last * WIDTH], heap[last * WIDTH + 1], heap[last * WIDTH + 2])
+    hole, last = 0, base + (size - 1) * WIDTH
+    while 2 * hole + 2 < size:
+        child = 2 * hole + 1
+        node = base + child * WIDTH
+        child += _beats(heap, node + WIDTH, heap[node], heap[node + 1]) & (child + 2 < size)
+        _move(heap, base + child * WIDTH, base + hole * WIDTH)
+        hole = child
+    push(heap, base, hole, heap[last], heap[last + 1], heap[last + 2])

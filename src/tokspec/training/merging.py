@@ -1,46 +1,45 @@
-"""The merge loop.
+"""Apply one merge to the cells, and keep the index of pairs exact.
 
 A merge visits only the positions of its pair. It notes each neighbour in a flat array, and then
 updates the index once for each distinct neighbour. A pair's count never rises after the merge that
 makes it, so one below FLOOR is not indexed at all, and one below BAR waits outside the heap.
 """
 
-from typing import NamedTuple
-
 from tokspec.counting.pieces import Array
 from tokspec.jit import kernel, prefetch, step
 from tokspec.training import heap
-from tokspec.training.cells import Cells, after, before
-from tokspec.training.pairs import COUNT, LENGTH, RIGHT_BITS, SLOT, START, find, home
+from tokspec.training.cells import after, before
+from tokspec.training.pairs import (
+    COUNT,
+    LENGTH,
+    PART_BITS,
+    PART_SHIFT,
+    RIGHT_BITS,
+    SLOT,
+    START,
+    find,
+    home,
+)
+from tokspec.training.state import (
+    BAR,
+    BY_POSITION,
+    FLOOR,
+    HEAP_SIZE,
+    MAX_LENGTH,
+    MAX_WORDS,
+    NEEDED,
+    PAIRS,
+    PART,
+    POSITIONS,
+    SYMBOLS,
+    TOKEN_LENGTH,
+    TOKENS,
+    TRAITS,
+    State,
+    words_in_pair,
+)
 
-# The fields of `State.numbers`.
-SYMBOLS, MERGES, PAIRS, POSITIONS, HEAP_SIZE, FLOOR, BAR, MAX_LENGTH, BY_POSITION, GIVEN = range(10)
-NUMBERS = 10
-
-# The fields of a symbol in `State.traits`. A text's fingerprint is a polynomial in its
-# characters, so a merged token's follows from its parts'. The tail is the text less its prefix.
-FINGERPRINT, TAIL, TAIL_SCALE, TOKEN_LENGTH, TRAITS = range(5)
-
-# Why `merge` returned.
-PAUSED, STARVED, CROWDED, MAYBE_KNOWN = range(4)
-
-_POSITIONS_PER_CALL = 1 << 22
 _LOOKAHEAD = 16
-
-
-class State(NamedTuple):
-    cells: Cells
-    pairs: Array
-    positions: Array
-    queue: Array  # A heap of the pairs at or above BAR. Its counts may be too high.
-    traits: Array
-    fingerprints: Array  # Those of the known tokens, as the keys of a table like `pairs`.
-    history: Array  # Each merge's key and count.
-    numbers: Array
-    # Scratch for one merge. A side is 2 * symbol for a left neighbour, and 1 more for a right one.
-    near: Array  # For each side: its weight, then its number of positions.
-    sides: Array  # The sides met.
-    visits: Array  # Each side met and the position of the new pair there.
 
 
 @step
@@ -49,45 +48,48 @@ def _stands_at(symbols: Array, position: int, left: int, right: int) -> bool:
 
 
 @step
-def _offer(state: State, slot: int) -> None:
-    """Put a pair on the heap, if it is frequent enough to be there."""
-    pairs, numbers = state.pairs, state.numbers
-    if pairs[slot + COUNT] < numbers[BAR]:
-        return
-    tie = pairs[slot]
-    if numbers[BY_POSITION]:
-        first = pairs[slot + START]
-        while not _stands_at(
-            state.cells.symbols, state.positions[first], tie >> 32, tie & RIGHT_BITS
-        ):
-            first += 1
-        pairs[slot + LENGTH] -= first - pairs[slot + START]
-        pairs[slot + START], tie = first, state.positions[first]
-    heap.push(state.queue, numbers[HEAP_SIZE], pairs[slot + COUNT], tie, slot)
-    numbers[HEAP_SIZE] += 1
+def heap_base(state: State, part: int) -> int:
+    """Where a part's heap starts in `queue`."""
+    return part * (len(state.pairs) // SLOT) * heap.WIDTH
 
 
 @step
-def best_slot(state: State) -> int:
-    """The slot of the winning pair, which stays on top of the heap, or -1."""
-    pairs, queue, numbers = state.pairs, state.queue, state.numbers
-    while True:
-        first, last = 0, len(pairs)
-        if numbers[HEAP_SIZE]:
-            first, last = queue[2], queue[2] + SLOT
-            if queue[0] == pairs[first + COUNT]:
-                return first
-            heap.pop(queue, numbers[HEAP_SIZE])
-            numbers[HEAP_SIZE] -= 1
-        else:
-            highest = 0
-            for slot in range(first, last, SLOT):
-                highest = max(highest, pairs[slot + COUNT])
-            if highest < numbers[FLOOR]:
-                return -1
-            numbers[BAR] = max(numbers[FLOOR], highest // 4)
-        for slot in range(first, last, SLOT):
-            _offer(state, slot)
+def offer(state: State, slot: int) -> None:
+    """Put a pair on its part's heap, if it is frequent enough to be there."""
+    pairs, key = state.pairs, state.pairs[slot]
+    part, tie = (key & PART_BITS) >> PART_SHIFT, key
+    if pairs[slot + COUNT] < state.parts[part * PART + BAR]:
+        return
+    if state.numbers[BY_POSITION]:
+        first, symbols = pairs[slot + START], state.cells.symbols
+        while not _stands_at(symbols, state.positions[first], key >> 32, key & RIGHT_BITS):
+            first += 1
+        pairs[slot + LENGTH] -= first - pairs[slot + START]
+        pairs[slot + START], tie = first, state.positions[first]
+    size = state.parts[part * PART + HEAP_SIZE]
+    heap.push(state.queue, heap_base(state, part), size, pairs[slot + COUNT], tie, slot)
+    state.parts[part * PART + HEAP_SIZE] = size + 1
+
+
+@step
+def _admits(state: State, key: int, count: int) -> bool:
+    """Whether a pair could ever be merged, and so belongs in the index."""
+    traits, numbers, left, right = state.traits, state.numbers, key >> 32, key & RIGHT_BITS
+    if count < numbers[FLOOR]:
+        return False
+    if len(state.script):
+        return state.script[find(state.script, key & ~PART_BITS)] != 0
+    length = traits[left * TRAITS + TOKEN_LENGTH] + traits[right * TRAITS + TOKEN_LENGTH]
+    words = words_in_pair(traits, left, right)
+    return length <= numbers[MAX_LENGTH] and words <= numbers[MAX_WORDS]
+
+
+@kernel
+def admit(state: State, rows: Array) -> None:
+    """Zero the count in each row of pairs that does not belong in the index."""
+    for row in range(0, len(rows), SLOT):
+        if not _admits(state, rows[row], rows[row + COUNT]):
+            rows[row + COUNT] = 0
 
 
 @step
@@ -101,13 +103,16 @@ def _meet(state: State, side: int, position: int, weight: int, visit: int, met: 
 
 
 @step
-def _rewrite(state: State, slot: int, new: int) -> tuple[int, int]:
-    """Merge the pair in the cells. Return how much of `visits` and of `sides` that filled."""
+def _rewrite(state: State, slot: int, new: int) -> tuple[int, int, int]:
+    """Merge the pair in the cells.
+
+    Return how much of `visits` and of `sides` that filled, and how many tokens it saved.
+    """
     (symbols, weights, shift), positions = state.cells, state.positions
     left, right = state.pairs[slot] >> 32, state.pairs[slot] & RIGHT_BITS
     start = state.pairs[slot + START]
     stop = start + state.pairs[slot + LENGTH]
-    visit = met = 0
+    visit = met = saved = 0
     for i in range(start, min(start + _LOOKAHEAD, stop)):
         prefetch(symbols, positions[i])
     for i in range(start, stop):
@@ -122,32 +127,28 @@ def _rewrite(state: State, slot: int, new: int) -> tuple[int, int]:
         neighbour = 0 if _stands_at(symbols, following, left, right) else symbols[following]
         met = _meet(state, 2 * symbols[previous], previous, weight, visit, met)
         met = _meet(state, 2 * neighbour + 1, position, weight, visit + 2, met)
-        visit += 4
+        visit, saved = visit + 4, saved + weight
         symbols[position] = new
         symbols[position + 1] = symbols[middle] = symbols[following - 1] = position - following
-    return visit, met
+    return visit, met, saved
 
 
 @step
 def _keys(side: int, key: int, new: int) -> tuple[int, int]:
     """The pair that a merge takes away on one side, and the pair that it makes there."""
-    other, left, right = side >> 1, key >> 32, key & RIGHT_BITS
+    other, left, right, part = side >> 1, key >> 32, key & RIGHT_BITS, key & PART_BITS
     if side & 1:
-        return right << 32 | other, new << 32 | other
-    return (right if other == new else other) << 32 | left, other << 32 | new
+        return right << 32 | part | other, new << 32 | part | other
+    return (right if other == new else other) << 32 | part | left, other << 32 | part | new
 
 
 @step
-def may_merge(traits: Array, numbers: Array, left: int, right: int) -> bool:
-    length = traits[left * TRAITS + TOKEN_LENGTH] + traits[right * TRAITS + TOKEN_LENGTH]
-    return length <= numbers[MAX_LENGTH]
+def _update_counts(state: State, slot: int, new: int, met: int) -> None:
+    """Move each side's weight from its lost pair to its new one.
 
-
-@step
-def apply_merge(state: State, slot: int, new: int) -> None:
-    """Merge the pair in this slot into the symbol `new`, and bring the index up to date."""
+    In `near`, leave the new pair's slot and where its list starts, or -1 if it is not indexed.
+    """
     pairs, near, numbers, key = state.pairs, state.near, state.numbers, state.pairs[slot]
-    visits, met = _rewrite(state, slot, new)
     for i in range(met):
         prefetch(pairs, home(pairs, _keys(state.sides[i], key, new)[0]))
     # The merged pair's own list is spent, and is the first home for the new ones.
@@ -159,7 +160,7 @@ def apply_merge(state: State, slot: int, new: int) -> None:
             lost, made = _keys(side, key, new)
             other = find(pairs, lost)
             pairs[other + COUNT] -= weight if pairs[other] else 0
-            if weight >= numbers[FLOOR] and may_merge(state.traits, numbers, side >> 1, new):
+            if _admits(state, made, weight):
                 if spare + length <= spare_end:
                     start, spare = spare, spare + length
                 else:
@@ -172,6 +173,11 @@ def apply_merge(state: State, slot: int, new: int) -> None:
                 near[2 * side] = other
         near[2 * side + 1] = start
     pairs[slot + COUNT] = 0
+
+
+@step
+def _list_new_pairs(state: State, visits: int, met: int) -> None:
+    near = state.near
     for visit in range(0, visits, 2):
         cursor = 2 * state.visits[visit] + 1
         if near[cursor] >= 0:
@@ -180,46 +186,31 @@ def apply_merge(state: State, slot: int, new: int) -> None:
     for i in range(met):
         side = state.sides[i]
         if near[2 * side + 1] >= 0:
-            _offer(state, near[2 * side])
+            offer(state, near[2 * side])
         near[2 * side] = near[2 * side + 1] = 0
 
 
 @step
-def _describe(traits: Array, left: int, right: int, new: int) -> int:
-    """Fill in the traits of a merged token, and return its key in `fingerprints`."""
-    left, right, new = left * TRAITS, right * TRAITS, new * TRAITS
-    scale, tail = traits[right + TAIL_SCALE], traits[right + TAIL]
-    traits[new + FINGERPRINT] = traits[left + FINGERPRINT] * scale + tail
-    traits[new + TAIL] = traits[left + TAIL] * scale + tail
-    traits[new + TAIL_SCALE] = traits[left + TAIL_SCALE] * scale
-    traits[new + TOKEN_LENGTH] = traits[left + TOKEN_LENGTH] + traits[right + TOKEN_LENGTH]
-    return traits[new + FINGERPRINT] << 1 | 1
+def has_room(state: State, pair: int) -> bool:
+    """Whether the table can take all that merging this pair may add. NEEDED says how much."""
+    needed = 0
+    for part in range(len(state.parts) // PART):
+        length = state.pairs[find(state.pairs, pair | part << PART_SHIFT) + LENGTH]
+        needed += 2 * min(length, state.numbers[SYMBOLS] + 1)
+    state.numbers[NEEDED] = needed
+    return (state.numbers[PAIRS] + needed) * SLOT <= len(state.pairs) * 3 // 4
 
 
-@kernel
-def merge(state: State, goal: int) -> int:
-    """Merge until there are `goal` merges, or for a moment, or until Python must step in.
-
-    After MAYBE_KNOWN the winner is on top of the heap; put its symbol in GIVEN to go on.
-    """
-    pairs, numbers, work = state.pairs, state.numbers, 0
-    while numbers[MERGES] < goal and work < _POSITIONS_PER_CALL:
-        slot = best_slot(state)
-        if slot < 0:
-            return STARVED
-        key, length = pairs[slot], pairs[slot + LENGTH]
-        if (numbers[PAIRS] + 2 * min(length, numbers[SYMBOLS] + 1)) * SLOT > len(pairs) * 3 // 4:
-            return CROWDED
-        fingerprint = _describe(state.traits, key >> 32, key & RIGHT_BITS, numbers[SYMBOLS])
-        place = find(state.fingerprints, fingerprint)
-        if state.fingerprints[place] and not numbers[GIVEN]:
-            return MAYBE_KNOWN
-        state.fingerprints[place] = fingerprint
-        new, numbers[GIVEN] = numbers[GIVEN] or numbers[SYMBOLS], 0
-        numbers[SYMBOLS] += new == numbers[SYMBOLS]
-        state.history[2 * numbers[MERGES]] = key
-        state.history[2 * numbers[MERGES] + 1] = pairs[slot + COUNT]
-        numbers[MERGES] += 1
-        apply_merge(state, slot, new)
-        work += length + 64
-    return PAUSED
+@step
+def apply_merge(state: State, pair: int, new: int) -> int:
+    """Merge a pair into the symbol `new` in every part. Return the number of positions read."""
+    work = 0
+    for part in range(len(state.parts) // PART):
+        slot = find(state.pairs, pair | part << PART_SHIFT)
+        if state.pairs[slot + COUNT]:
+            work += state.pairs[slot + LENGTH]
+            visits, met, saved = _rewrite(state, slot, new)
+            _update_counts(state, slot, new, met)
+            _list_new_pairs(state, visits, met)
+            state.parts[part * PART + TOKENS] -= saved
+    return work

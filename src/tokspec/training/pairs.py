@@ -1,11 +1,13 @@
 """The index of pairs: for each, its count and the list of positions where it stands.
 
-It is an open-addressing table of four integers a slot. A pair's key is `left << 32 | right`,
-and its positions are `positions[start:start + length]`, ascending. Counts are always exact.
-Positions may be stale, so whoever reads one checks the cells there.
+It is an open-addressing table of four integers a slot. A pair's key is
+`left << 32 | part << PART_SHIFT | right`, and its positions are `positions[start:start + length]`,
+ascending. Counts are always exact. Positions may be stale, so whoever reads one checks the cells.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,9 +16,11 @@ from tokspec.jit import kernel, scramble, step
 from tokspec.training.cells import Cells, after
 
 KEY, COUNT, START, LENGTH, SLOT = range(5)
-RIGHT_BITS = 0xFFFFFFFF
+PART_SHIFT = 23
+RIGHT_BITS = (1 << PART_SHIFT) - 1
+PART_BITS = 0xFFFFFFFF - RIGHT_BITS
 
-_CELLS_PER_CALL = 1 << 24
+_CELLS_PER_CALL = 1 << 23
 
 
 def rows_of(table: Array, least: int = 1) -> Array:
@@ -32,29 +36,37 @@ def table_of(rows: Array, room: int) -> Array:
     return table
 
 
-def count_pairs(cells: Cells) -> Array:
+def count_pairs(cells: Cells, borders: Sequence[int] = ()) -> Array:
     """A row for every pair in the cells. Its length is the number of its positions."""
-    table, position, used = table_of(np.zeros((0, SLOT), np.int64), 1 << 15), 0, np.zeros(1, int)
-    while position < len(cells.symbols) - 2:
-        stop = min(position + _CELLS_PER_CALL, len(cells.symbols) - 2)
-        position = _count(cells, table, used, position, stop)
+    table, used = table_of(np.zeros((0, SLOT), np.int64), 1 << 14), np.zeros(1, np.int64)
+
+    def count(part: int, position: int, stop: int) -> int:
+        nonlocal table
+        position = _count(cells, table, used, part, position, stop)
         if position < stop:
-            table = table_of(rows_of(table), 3 * int(used[0]))
+            table = table_of(rows_of(table), min(int(used[0]), 1 << 19))
+        return position
+
+    _sweep(cells, borders, count)
     return rows_of(table)
 
 
 def index_pairs(
-    cells: Cells, choose: Callable[[Array], Array], positions: Array, room: int
-) -> tuple[Array, Array]:
-    """A table of the pairs that `choose` keeps of all the rows, and those rows."""
-    rows = choose(count_pairs(cells))
+    cells: Cells, borders: Sequence[int], rows: Array, positions: Array, room: int
+) -> Array:
+    """A table of these rows of `count_pairs`, with their lists of positions filled in."""
     empty = rows.copy()
     empty[:, START], empty[:, LENGTH] = np.cumsum(rows[:, LENGTH]) - rows[:, LENGTH], 0
-    table, position = table_of(empty, room), 0
-    while position < len(cells.symbols) - 2:
-        stop = min(position + _CELLS_PER_CALL, len(cells.symbols) - 2)
-        position = _list_positions(cells.symbols, table, positions, position, stop)
-    return table, rows
+    table = table_of(empty, room)
+    _sweep(cells, borders, partial(_list_positions, cells.symbols, table, positions))
+    return table
+
+
+def _sweep(cells: Cells, borders: Sequence[int], advance: Callable[[int, int, int], int]) -> None:
+    """Go through each part in stretches that are short enough for Ctrl-C."""
+    for part, (position, end) in enumerate(pairwise([0, *borders, len(cells.symbols) - 2])):
+        while position < end:
+            position = advance(part << PART_SHIFT, position, min(position + _CELLS_PER_CALL, end))
 
 
 @step
@@ -80,13 +92,13 @@ def _insert(table: Array, rows: Array) -> None:
 
 
 @kernel
-def _count(cells: Cells, table: Array, used: Array, position: int, stop: int) -> int:
+def _count(cells: Cells, table: Array, used: Array, part: int, position: int, stop: int) -> int:
     """Count pairs until `stop`, or until the table is half full. Return the position reached."""
     symbols = cells.symbols
     while position < stop:
         following = after(symbols, position)
         if symbols[position] and symbols[following]:
-            key = symbols[position] << 32 | symbols[following]
+            key = symbols[position] << 32 | part | symbols[following]
             slot = find(table, key)
             if table[slot] == 0:
                 if used[0] * 2 * SLOT > len(table):
@@ -101,12 +113,12 @@ def _count(cells: Cells, table: Array, used: Array, position: int, stop: int) ->
 
 @kernel
 def _list_positions(
-    symbols: Array, table: Array, positions: Array, position: int, stop: int
+    symbols: Array, table: Array, positions: Array, part: int, position: int, stop: int
 ) -> int:
     while position < stop:
         following = after(symbols, position)
         if symbols[position] and symbols[following]:
-            slot = find(table, symbols[position] << 32 | symbols[following])
+            slot = find(table, symbols[position] << 32 | part | symbols[following])
             if table[slot]:
                 positions[table[slot + START] + table[slot + LENGTH]] = position
                 table[slot + LENGTH] += 1
