@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import yaml
+
 from tokspec.errors import InputError, suggest
 from tokspec.spec.extending import PRESETS
 from tokspec.spec.language import canonical_code
@@ -110,10 +112,20 @@ def _from_tokenizer(tokenizer: "TokenizerLike") -> dict[str, str]:
     from tokspec.formats.loader import load_tokenizer
 
     loaded = load_tokenizer(tokenizer)
-    sections = [to_yaml({key: value}) for key, value in recipe(loaded.bundle).items()]
+    sections = [_section(key, value) for key, value in recipe(loaded.bundle).items()]
     # A character map fills many screens, so it goes last.
     sections.sort(key=lambda section: "precompiled_charsmap" in section)
-    return {"tokenizer": to_line(loaded.name), "keys": "\n".join(sections)}
+    return {"tokenizer": to_line(loaded.name), "keys": "".join(sections).lstrip()}
+
+
+def _section(key: str, value: object) -> str:
+    if isinstance(value, str) and "\n" in value:
+        return "\n" + yaml.safe_dump({key: value}, default_style="|", allow_unicode=True).replace(
+            f'"{key}"', key, 1
+        )
+    if isinstance(value, list | dict) and key != "model_input_names":
+        return "\n" + to_yaml({key: value})
+    return f"{key}: {to_line(value)}\n"
 
 
 def _save_new(path: Path, text: str) -> None:

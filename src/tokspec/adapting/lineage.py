@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 from tokspec.adapting.rebuilding import vocabulary_of
 from tokspec.bundle import Bundle, to_json
+from tokspec.errors import InputError
+from tokspec.formats.folder import own_files
 from tokspec.formats.loader import Loaded
+from tokspec.formats.saved import read_object
 
 ID_MAP = "id_map.json"
 
@@ -33,3 +37,12 @@ def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:
 
 def _is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
     return all(new_ids.get(number) == number for number in range(base.size))
+
+
+def read_id_map(folder: Path, recorded: dict[str, Any]) -> dict[int, int] | None:
+    """Each kept token's old id with its new one, or None if no id moved."""
+    if not recorded["id_map"]:
+        return None
+    if ID_MAP not in own_files(folder):
+        raise InputError(f"{folder / ID_MAP}: is missing or has changed.\nBuild the folder again.")
+    return {int(old): new for old, new in read_object(folder / ID_MAP).items()}

@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tokspec
+from tokspec.cli import common
+
+
+def command(
+    tokenizer: Annotated[
+        str, typer.Argument(metavar="TOKENIZER", help="A folder, a file or a Hub id.")
+    ],
+    tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...", help="Quote each: '[E1]'")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The new folder.")],
+    model: Annotated[
+        bool, typer.Option("--model", help="Also resize the model beside it, into DIR.")
+    ] = False,
+    force: common.Force = False,
+    as_json: common.AsJson = False,
+) -> None:
+    """Add special tokens to a tokenizer. Every old id stays."""
+    from tokspec.built import printable
+
+    built = tokspec.add(tokenizer, tokens, output, model=model, force=force)
+    ids = {token: built.special_token_ids[token] for token in tokens}
+    if as_json:
+        common.print_json(built.summary() | {"added": ids})
+        return
+    print(f"Wrote {built.path}: {built.vocab_size:,} tokens{', and the resized model' * model}")
+    for token, number in ids.items():
+        print(f"  {number:>7}  {printable(token)}")
+    if not model:
+        print(f"To fit a model to it: tokspec resize MODEL {built.path} -o DIR")

@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tokspec
+from tokspec.cli import common
+
+
+def command(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A folder or a Hub id.")],
+    tokenizer: Annotated[
+        str, typer.Argument(metavar="TOKENIZER", help="A folder built on the model's tokenizer.")
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="A new folder.")],
+    as_json: common.AsJson = False,
+) -> None:
+    """Write a copy of a model that fits an adapted tokenizer."""
+    resized = tokspec.resize(model, tokenizer, output)
+    if as_json:
+        common.print_json(resized.summary())
+    else:
+        print(resized)
