@@ -107,7 +107,7 @@ def _own_tokenizer(model: Any, source: Checkpoint, built: Path, recorded: dict[s
         raise InputError(
             f"{source.name}: its tokenizer ({own.size:,} tokens) is not the one that {built} was "
             f"built from, {recorded['name']} ({recorded['vocab_size']:,} tokens).\n"
-            f"Build the tokenizer with `base: {source.name}`, or resize the model that has its base."
+            f"Build the tokenizer with `base: {source.name}`, or resize another model."
         )
     return own
 

@@ -23,6 +23,7 @@ def fit(
     """`framing` is the tokens that the post-processor names."""
     counts = feed.count(cut_as_trained(spec, vocabulary))
     for finding in check_marks(spec, feed.excerpts.texts()):
+        # The base's vocabulary was made for this normalizer, so the loss stops no build.
         progress.note(finding.message)
     if adapt.retrain:
         return train(counts, spec, progress)

@@ -10,6 +10,7 @@ import tokenizers
 
 from tokspec import bytelevel
 from tokspec.counting.pieces import CODE_POINTS, Array, WordCounts
+from tokspec.errors import InputError
 from tokspec.pipeline.assembly import model_json
 from tokspec.progress import Progress
 from tokspec.spec.models import Model
@@ -35,22 +36,25 @@ class Segmented(NamedTuple):
 def segment(
     counts: WordCounts, vocabulary: Vocabulary, model: Model, progress: Progress
 ) -> Segmented:
-    encoder = model_encoder(model_json(model, vocabulary))
+    # The model alone, which takes each text for one finished word.
+    steady = model_json(model, vocabulary) | {"dropout": None}
+    encoder = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
     decode = bytelevel.spell if counts.byte_level else bytes.decode
     ids, lengths = [], []
     with progress.stage("Encoding with the base", counts.words.size) as advance:
         for words in counts.words.batches(_BATCH_BYTES):
-            encodings = encoder.encode_batch_fast([decode(word) for word in words.texts()])
+            try:
+                encodings = encoder.encode_batch_fast([decode(word) for word in words.texts()])
+            except Exception as error:  # The stock library has no narrower type.
+                raise InputError(
+                    f"the base cannot encode the corpus: {error}.\n"
+                    "Give it an unknown token: special_tokens.unk_token."
+                ) from error
             rows = [encoding.ids for encoding in encodings]
             ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
             lengths.append(np.fromiter(map(len, rows), np.int64))
             advance(words.size)
     return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
-
-
-def model_encoder(model: dict) -> tokenizers.Tokenizer:
-    """A tokenizer that is this model alone, and so takes each text for one finished word."""
-    return tokenizers.Tokenizer.from_str(json.dumps({"model": {**model, "dropout": None}}))
 
 
 def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
