@@ -1,5 +1,6 @@
 """No accents or marks are lost that the spec did not ask to lose."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,8 @@ from tokenizers import normalizers
 from tokspec.checks.findings import Finding, error
 from tokspec.pipeline import stock
 from tokspec.spec.components import BertNormalizer, Component
+from tokspec.spec.language import Language, all_languages
+from tokspec.spec.mending import language_conflicts, mend
 from tokspec.spec.root import Spec
 from tokspec.spec.writing import to_data, to_line
 
@@ -18,28 +21,60 @@ _JOINERS = "\u200c\u200d"
 
 def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
     """`spec` is as written, not resolved: a step that it names outright is no accident."""
-    suspects = [] if spec.lossy else list(_suspects(spec))
-    if not suspects:
+    if spec.lossy or not any(_suspects(spec)):
         return
     words = Counter(word for text in texts for word in text.split())
-    damaged, mends = Counter[str](), {}
-    for step, mend in suspects:
-        normalize = stock.component(normalizers, step).normalize_str
-        for word in (word for word in words if not word.isascii()):
-            if _is_damaged(word, normalize(word)):
-                damaged[word] = words[word]
-                mends[mend] = None
+    damaged, culprits = _damage(spec, words)
     share = damaged.total() / max(1, words.total())
     if share > MAX_DAMAGED_SHARE:
         word = max(damaged, key=lambda word: (3 < len(word) < 30, damaged[word]))
         result = stock.normalizer(spec).normalize_str(word).strip()
+        language = _language_line(spec, words, damaged)
+        lines = [*filter(None, [language]), _mend_line(spec, culprits)]
         yield error(
             "marks-lost",
             f"the normalizer would strip accents or marks from {share:.1%} of the corpus's words: "
             f"{word!r} becomes {result!r}.",
-            f"To keep them, write `{_mend_line(spec, list(mends))}`. "
+            f"To keep them, write {' or '.join(f'`{line}`' for line in lines)}. "
             "To accept the loss, write `lossy: true`.",
         )
+
+
+def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[str]]:
+    """The words that lose something, and the keys and steps that are to blame."""
+    damaged, culprits = Counter[str](), {}
+    for step, culprit in _suspects(spec):
+        normalize = stock.component(normalizers, step).normalize_str
+        for word in (word for word in words if not word.isascii()):
+            if _is_damaged(word, normalize(word)):
+                damaged[word] = words[word]
+                culprits[culprit] = None
+    return damaged, list(culprits)
+
+
+def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> str | None:
+    """The `language` that would end the damage, if one would."""
+    if spec.base or not (likeliest := _likeliest_language(damaged)):
+        return None
+    codes = tuple(dict.fromkeys([*spec.language, likeliest.code]))
+    named = spec.model_copy(update={"language": codes})
+    left = _damage(mend(named), damaged)[0].total()
+    if any(language_conflicts(named)) or left > MAX_DAMAGED_SHARE * words.total():
+        return None
+    return f"language: {to_line(codes[0] if len(codes) == 1 else list(codes))}"
+
+
+def _likeliest_language(words: Counter[str]) -> Language | None:
+    """Of the languages whose letters are nearly all of those beyond ASCII, the one with fewest."""
+    letters = "".join(c for c in "".join(words.elements()).lower() if c.isalpha() and c > "\x7f")
+    candidates = [language for language in all_languages() if language.letters]
+    found = {each.code: re.findall(f"[{each.letters}]", letters) for each in candidates}
+    enough = max(0.8 * len(letters), 0.99 * max(map(len, found.values())), 1)
+    fitting = (language for language in candidates if len(found[language.code]) >= enough)
+    everything = "".join(map(chr, range(0x10000)))
+    return min(
+        fitting, key=lambda each: len(re.findall(f"[{each.letters}]", everything)), default=None
+    )
 
 
 def _suspects(spec: Spec) -> Iterator[tuple[Component, str]]:

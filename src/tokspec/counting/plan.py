@@ -5,13 +5,16 @@ from itertools import groupby
 
 from tokenizers import normalizers, pre_tokenizers
 
-from tokspec.counting import regex
+from tokspec.counting import regex, segmenters
+from tokspec.counting.looking_back import ReplaceAfter, split_lookbehind
 from tokspec.counting.pieces import NOTHING, TEXT, TOKEN
 from tokspec.counting.regex import Choice, Node, One, Repeat, Unsupported
 from tokspec.counting.rewriting import Prefix, Replace, Strip, Translate
+from tokspec.counting.segmenting import Segmenting
 from tokspec.counting.splitting import DropTokens, Split
 from tokspec.counting.step import Step
 from tokspec.pipeline import stock
+from tokspec.pipeline.spacing import Spacing
 from tokspec.spec import components
 from tokspec.spec.components import Normalizer, PreTokenizer
 from tokspec.spec.patterns import NAMED_PATTERNS
@@ -29,6 +32,20 @@ def plan(spec: Spec) -> list[Step] | None:
             steps += _pre_tokenizing(component, spec)
     except Unsupported:
         return None
+    return steps + segmenting_steps(spec)
+
+
+def segmenting_steps(spec: Spec) -> list[Step]:
+    """The steps that follow the pre-tokenizer if there is a segmenter."""
+    if spec.segmenter is None:
+        return []
+    cutter = stock.word_cutter(spec)
+    marker = Spacing.of(cutter).marker or " "
+    has_affix = bool(spec.model.prefix or spec.model.suffix)
+    steps: list[Step] = [Segmenting(segmenters.load(spec.segmenter), marker, has_affix)]
+    if len(stock.words_function(cutter)("a b")) == 1:  # Else a token could span spaced words.
+        space = rf"\x{{{ord(marker):x}}}"
+        steps.insert(0, Split(regex.parse(rf"{space}?[^\s{space}]+|[\s{space}]")))
     return steps
 
 
@@ -51,6 +68,8 @@ def _pattern(component: components.Patterned) -> Node:
 
 def _is_per_character(component: Normalizer) -> bool:
     if isinstance(component, components.Replace):
+        if split_lookbehind(component):
+            return False
         return len(component.pattern or "") == 1 or isinstance(_pattern(component), One)
     return component.type not in ("Prepend", "Strip", "ByteLevel")
 
@@ -62,6 +81,8 @@ def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
             continue
         for component in group:
             match component:
+                case components.Replace() if rest := split_lookbehind(component):
+                    yield ReplaceAfter(rest, stock.component(normalizers, component))
                 case components.Replace(content=content):
                     yield Replace(_pattern(component), content)
                 case components.Prepend(prepend=text):

@@ -10,11 +10,13 @@ import tokenizers
 from tokspec import bytelevel
 from tokspec.corpus.blocks import Block, unpack
 from tokspec.counting.pieces import Pieces
+from tokspec.counting.plan import segmenting_steps
 from tokspec.counting.tally import Tally
 from tokspec.pipeline import stock
 from tokspec.spec.root import Spec
 
 _LONG_DOCUMENT = 1 << 20
+_BATCH_BYTES = 1 << 20
 _PASSAGE = 1 << 12
 _CONTEXT = 100
 _BEFORE_SPACE = re.compile(r"(?<=\S)[ \n]")
@@ -25,10 +27,15 @@ def count_slowly(blocks: Iterable[Block], spec: Spec, words: Tally, in_order: bo
     cut = stock.words_function(tokenizer)
     tokens = {token.content for token in stock.matched_tokens(spec)}
     encode = bytelevel.unspell if spec.is_byte_level else str.encode
+    segmenting = segmenting_steps(spec)
 
     def add(counts: dict[str, int], weight: int) -> None:
         kept = [word for word in counts if word.strip() not in tokens and word not in tokens]
-        words.add(Pieces.of([encode(word) for word in kept], (counts[w] * weight for w in kept)))
+        pieces = Pieces.of([encode(word) for word in kept], (counts[w] * weight for w in kept))
+        for batch in pieces.batches(_BATCH_BYTES):
+            for step in segmenting:
+                batch = step.apply(batch)
+            words.add(batch)
 
     for (weight, counts), group in groupby(blocks, lambda block: (block.weight, block.counts)):
         documents = (text.decode() for text in unpack(block.data for block in group))

@@ -41,6 +41,8 @@ def _read_entries(entries: Any) -> Any:
 
 def _find_model(name: Any) -> Any:
     """A folder that exists wins over a Hub id, and a mistyped path never becomes one."""
+    if isinstance(name, dict):  # Laying specs over one another spells any `model` out as a type.
+        name = name.get("type", name)
     if not isinstance(name, str) or not name:
         return name
     path = _beside_its_spec(name)

@@ -1,0 +1,92 @@
+"""A Unigram vocabulary from Jieba's dictionary.
+
+Jieba without its HMM takes the cut whose words have the greatest product of frequencies. So does
+Unigram, if the scores are their logarithms.
+"""
+
+import math
+import string
+import warnings
+from collections import Counter
+from importlib.resources import files
+
+from tokspec import bytelevel
+from tokspec.counting.pieces import Pieces, WordCounts
+from tokspec.counting.segmenters import jieba_with
+from tokspec.errors import import_extra
+from tokspec.pipeline import ids, stock
+from tokspec.pipeline.resolving import spacing_of
+from tokspec.progress import Progress
+from tokspec.spec.models import MAX_VOCAB_SIZE, Unigram
+from tokspec.spec.root import Spec
+from tokspec.spec.segmenters import Jieba
+from tokspec.training.alphabet import choose_alphabet
+from tokspec.vocabulary import Vocabulary
+
+
+def _between(first: str, last: str) -> str:
+    return "".join(map(chr, range(ord(first), ord(last) + 1)))
+
+
+# What Chinese text holds and the dictionary lacks: ASCII, punctuation and the full-width forms.
+_SIGNS = string.printable + "·×÷°℃‰€£¥–—‘’“”•…′″" + _between("\u3000", "〗") + _between("！", "～")
+# With room to spare: Latin letters with accents, and the rest of the common Chinese characters.
+_SPARE = _between("\xa0", "ſ") + _between("\u4e00", "\u9fff")
+
+
+def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[Spec, Vocabulary]:
+    """A resolved spec with its true size, and the `size` most useful tokens, or else all."""
+    model, taken = spec.model, ids.fixed_tokens(spec)
+    assert isinstance(model, Unigram) and isinstance(spec.segmenter, Jieba)
+    own = jieba_with(spec.segmenter)[1] if spec.segmenter.user_dict else {}
+    counts = _as_the_model_sees(_read_dictionary() | own, spec)
+    signs = "".join(_as_the_model_sees(dict.fromkeys(_SIGNS, 1), spec)) + (
+        spacing_of(spec).marker or ""
+    )
+
+    room = (size or MAX_VOCAB_SIZE) - len(taken)
+    words = WordCounts(Pieces.of([w.encode() for w in counts], counts.values()), spec.is_byte_level)
+    with_signs = model.model_copy(update={"initial_alphabet": (*model.initial_alphabet, signs)})
+    alphabet = choose_alphabet(words, with_signs, taken, room, progress).tokens
+
+    keeps_all = model.limit_alphabet is None and model.character_coverage == 1
+    spare = _as_the_model_sees(dict.fromkeys(_SPARE * keeps_all, 1), spec)
+    ranked = [*_as_the_model_sees(own, spec), *(word for word, _ in counts.most_common()), *spare]
+    spell = (lambda word: bytelevel.spell(word.encode())) if spec.is_byte_level else str
+    letters = set(alphabet).union(_SPARE * keeps_all)
+    longest = model.max_token_length or math.inf
+    usable = (t for t in map(spell, ranked) if len(t) <= longest and letters.issuperset(t))
+    tokens = [token for token in dict.fromkeys([*alphabet, *usable]) if token not in taken][:room]
+
+    # Jieba counts a character that is no word of its own as seen once.
+    total = math.log(counts.total())
+    scores = {spell(word): round(math.log(count) - total, 6) for word, count in counts.items()}
+    scores = {token: scores.get(token, round(-total, 6)) for token in tokens}
+    tokens.sort(key=lambda token: (-scores[token], token))
+    reached = len(tokens) + len(taken)
+    if size and reached < size:
+        progress.note(f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens.")
+    sized = model.model_copy(update={"vocab_size": size or reached})
+    vocabulary = Vocabulary(tokens, scores=[scores[token] for token in tokens])
+    return spec.model_copy(update={"model": sized}), vocabulary
+
+
+def _read_dictionary() -> dict[str, int]:
+    with warnings.catch_warnings():  # Its source is older than the Pythons that run it.
+        warnings.simplefilter("ignore")
+        jieba = import_extra("jieba", "jieba", "segmenter: jieba with no corpus")
+    fields = (files(jieba) / "dict.txt").read_text("utf-8").split()
+    return dict(zip(fields[::3], map(int, fields[1::3]), strict=True))
+
+
+def _as_the_model_sees(counts: dict[str, int], spec: Spec) -> Counter[str]:
+    """The words, normalized but with nothing put before them. A count of 0 removes a word."""
+    steps = tuple(step for step in spec.normalizer if step.type not in ("Prepend", "ByteLevel"))
+    normalizer = stock.normalizer(spec.model_copy(update={"normalizer": steps}))
+    if normalizer is None:
+        return +Counter(counts)
+    seen = Counter[str]()
+    for word, count in counts.items():
+        seen[normalizer.normalize_str(word)] += count
+    del seen[""]
+    return +seen
