@@ -1,6 +1,7 @@
 """The errors that users see. Each message names a cause and a way on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
@@ -24,6 +25,20 @@ class CheckError(Error):
     """A tokenizer failed a check."""
 
     exit_status = 1
+
+
+@contextmanager
+def stock_crashes() -> Iterator[None]:
+    """A panic in `tokenizers` is a BaseException of a class that cannot be imported."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        raise CheckError(
+            f"the tokenizers library crashes on this pipeline: {error}.\nKnown causes: a Replace "
+            "whose regex matches nothing at all, and a Strip decoder with `right`."
+        ) from error
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

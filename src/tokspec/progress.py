@@ -10,12 +10,13 @@ Advance = Callable[[int], None]
 class Progress:
     """Keeps a job's notes and logs them as warnings. With `bars`, also draws its stages."""
 
-    def __init__(self, bars: bool = False) -> None:
+    def __init__(self, bars: bool = False, is_silent: bool = False) -> None:
+        self.is_silent = is_silent
         self.bars = bars
         self.notes: list[str] = []
 
     def note(self, message: str) -> None:
-        if message not in self.notes:
+        if message not in self.notes and not self.is_silent:
             self.notes.append(message)
             logging.getLogger("tokspec").warning(message)
 

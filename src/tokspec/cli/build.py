@@ -25,6 +25,14 @@ def command(
     workers: common.Workers = None,
     memory: common.Memory = None,
     scheduler: common.Scheduler = None,
+    sizes: Annotated[
+        str | None,
+        typer.Option(metavar="N,N", help="Count once, and build and compare each of these sizes."),
+    ] = None,
+    held_back: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The text to compare on. Default: part of the corpus."),
+    ] = None,
     force: common.Force = False,
     as_json: common.AsJson = False,
 ) -> None:
@@ -41,6 +49,8 @@ def command(
             workers=workers,
             memory=memory,
             scheduler=scheduler,
+            sizes=_numbers(sizes),
+            held_back=held_back,
             force=force,
             progress=common.wants_bars(),
         )
@@ -50,3 +60,12 @@ def command(
             print(built)
     if as_json:
         common.print_json(summaries if len(specs) > 1 else summaries[0])
+
+
+def _numbers(sizes: str | None) -> list[int] | None:
+    try:
+        return None if sizes is None else [int(size) for size in sizes.split(",")]
+    except ValueError as error:
+        raise tokspec.InputError(
+            f"--sizes {sizes}: write whole numbers, as in 8000,16000."
+        ) from error

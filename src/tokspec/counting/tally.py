@@ -114,7 +114,10 @@ def _add(table: _Table, pieces: Pieces) -> int:
         last = min(first + _BATCH, len(starts))
         for i in range(first, last):
             start, length, held = starts[i], ends[i] - starts[i], 3 * (i - first)
-            head, neck = _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8)
+            head, neck = (
+                _first_bytes(data, start, length),
+                _first_bytes(data, start + 8, length - 8),
+            )
             slot = _hash(data, start, length, head, neck) & mask
             batch[held], batch[held + 1], batch[held + 2] = slot, head, neck
             prefetch(slots, slot)

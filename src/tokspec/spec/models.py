@@ -15,6 +15,7 @@ from tokspec.spec.fields import (
     Word,
     as_list,
 )
+from tokspec.spec.methods import Balance, Superwords, SuperwordsOrFlag
 
 DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 5_000_000
@@ -33,6 +34,8 @@ _TRAINING_KEYS = (
     "initial_alphabet",
     "ties",
     "sample_below",
+    "superwords",
+    "balance",
 )
 
 
@@ -42,7 +45,7 @@ class Entry(Section):
     shorthand: ClassVar = "token"
 
     token: Word
-    score: float | None = None
+    score: float | None = Field(None, allow_inf_nan=False)
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
@@ -93,6 +96,14 @@ class Model(Section):
     @property
     def suffix(self) -> str:
         return getattr(self, "end_of_word_suffix", None) or ""
+
+    @property
+    def superword_settings(self) -> Superwords | None:
+        return getattr(self, "superwords", None)
+
+    @property
+    def balance_settings(self) -> Balance | None:
+        return getattr(self, "balance", None)
 
     @property
     def falls_back(self) -> bool:
@@ -167,6 +178,9 @@ class Merged(Subword):
     ties: Literal["lowest_id", "first_seen"] = Field(
         "lowest_id", description="Which of two equally frequent pairs is merged first."
     )
+    balance: Balance | None = Field(
+        None, description="Give each merge to the language that is worst served so far."
+    )
 
 
 class WordPiece(Merged):
@@ -180,6 +194,9 @@ class BPE(Merged):
 
     type: Literal["BPE"] = "BPE"
     merges_file: Location | None = Field(None, description="The merges that go with vocab.")
+    superwords: SuperwordsOrFlag = Field(
+        None, description="After the subwords, learn tokens that span several words."
+    )
     dropout: float | None = Field(None, ge=0, le=1)
     continuing_subword_prefix: String | None = None
     end_of_word_suffix: String | None = None

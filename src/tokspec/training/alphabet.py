@@ -21,7 +21,8 @@ class Alphabet:
     tokens: list[str]
     counts: dict[str, int]  # How often each plain character was seen.
     table: Array  # The symbol, from 1, of each unit in each form, or 0.
-    word_lengths: Array
+    source: WordCounts
+    word_lengths: Array  # Those of the source's words.
 
 
 def choose_alphabet(
@@ -75,7 +76,9 @@ def choose_alphabet(
     symbols = {token: symbol for symbol, token in enumerate(tokens, 1)}
     table = np.zeros(len(totals), np.int32)
     table[list(spellings)] = [symbols.get(token, 0) for token in spellings.values()]
-    return Alphabet(tokens, {text: seen[unit] for text, unit in kept.items()}, table, lengths)
+    return Alphabet(
+        tokens, {text: seen[unit] for text, unit in kept.items()}, table, counts, lengths
+    )
 
 
 def _wanted(frequencies: list[int], model: Spelled, scale: int) -> int:

@@ -1,56 +1,97 @@
 """BPE, and WordPiece, which is BPE with a prefix whose merges are not kept."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
 
 from tokspec import bytelevel
 from tokspec.counting.pieces import WordCounts
 from tokspec.pipeline import ids
+from tokspec.pipeline.resolving import spacing_of
 from tokspec.progress import Progress
 from tokspec.spec.models import Merged
 from tokspec.spec.root import Spec
 from tokspec.training import cells
 from tokspec.training.alphabet import Alphabet
 from tokspec.training.engine import Engine, Rules
+from tokspec.training.material import Material, Portions
 from tokspec.vocabulary import Vocabulary
 
 
-def train_merges(
-    counts: WordCounts, alphabet: Alphabet, spec: Spec, model: Merged, progress: Progress
-) -> Vocabulary:
-    first_seen = model.ties == "first_seen"
-    layout = cells.lay_out(counts, alphabet.table, first_seen, alphabet.word_lengths)
-    tokens = list(alphabet.tokens)
-    given = [_join_bytes(layout, tokens, character) for character in ids.merged_characters(spec)]
+class MergeTrainer:
+    """Learns a spec's merges. A smaller vocabulary is a stop on the way to a larger one."""
 
-    forbidden = ids.unlearnable_tokens(spec)
-    rules = Rules(
-        prefix=model.prefix,
-        suffix=model.suffix,
-        min_count=max(1, model.min_frequency * counts.scale),
-        max_length=model.max_token_length,
-        first_seen=first_seen,
-        free=ids.fixed_tokens(spec) - forbidden - set(tokens),
-        forbidden=forbidden,
-    )
-    wanted = model.merges or max(0, (model.vocab_size or 0) - len(tokens))
-    with progress.stage("Merging", wanted) as advance:
-        engine = Engine(layout, tokens, rules, wanted)
-        engine.run(model.vocab_size, model.merges, advance)
-    if len(engine.merges) < (model.merges or 0):
-        progress.note(f"The corpus allows only {len(engine.merges):,} of {model.merges:,} merges.")
-    if model.type == "WordPiece":
-        return Vocabulary(engine.tokens)
-    merge_counts = [0] * len(given) + engine.merge_counts
-    scaled = [n / counts.scale if n % counts.scale else n // counts.scale for n in merge_counts]
-    return Vocabulary(engine.tokens, given + engine.merges, scaled)
+    def __init__(
+        self, material: Material, alphabet: Alphabet, spec: Spec, progress: Progress
+    ) -> None:
+        assert isinstance(spec.model, Merged)
+        self.alphabet, self._model = alphabet, spec.model
+        self._material, self._progress = material, progress
+        self._characters = [bytelevel.spell(c.encode()) for c in ids.merged_characters(spec)]
+        self._first = Vocabulary(
+            alphabet.tokens + self._characters,
+            [(pair[0], pair[1]) for pair in self._characters],
+            [0] * len(self._characters),
+        )
+        forbidden, spacing = ids.unlearnable_tokens(spec), spacing_of(spec)
+        self._rules = Rules(
+            prefix=self._model.prefix,
+            suffix=self._model.suffix,
+            min_count=max(1, self._model.min_frequency * material.words.languages[0].scale),
+            max_length=self._model.max_token_length,
+            space="Ġ" if spacing.byte_level else spacing.marker or " ",
+            first_seen=self._model.ties == "first_seen",
+            free=ids.fixed_tokens(spec) - forbidden - set(self._first.tokens),
+            forbidden=forbidden,
+        )
+        self._engine: Engine | None = None
+
+    def train(self, size: int | None, merges: int | None) -> Vocabulary:
+        """The vocabulary with that many ids or merges. Ask for smaller ones first."""
+        superwords, phrases = self._model.superword_settings, self._material.phrases
+        share = superwords.switch_at if superwords else 1
+        wanted = self._wanted(size, merges, self._first)
+        with self._progress.stage("Merging", wanted) as advance:
+            most = self._wanted(self._model.vocab_size, self._model.merges, self._first)
+            engine = self._engine or self._start(self._material.words, self._first, most, None)
+            self._engine = engine
+            engine.run(size and max(1, int(size * share)), merges and int(merges * share), advance)
+            vocabulary = self._result(self._first, engine)
+            if superwords and phrases:
+                if size == self._model.vocab_size:
+                    self._engine = None  # No larger size is to come, and its memory is needed.
+                    del engine
+                rest = merges and merges - len(vocabulary.merges) + len(self._characters)
+                most = self._wanted(size, rest, vocabulary)
+                engine = self._start(phrases, vocabulary, most, superwords.max_words)
+                engine.run(size, rest, advance)
+                vocabulary = self._result(vocabulary, engine)
+        note_exhausted(engine, self._material.names, self._progress)
+        if (learned := len(vocabulary.merges) - len(self._characters)) < (merges or 0):
+            self._progress.note(f"The corpus allows only {learned:,} of {merges:,} merges.")
+        return vocabulary
+
+    def _wanted(self, size: int | None, merges: int | None, so_far: Vocabulary) -> int:
+        return merges or max(0, (size or 0) - len(so_far.tokens))
+
+    def _start(
+        self, portions: Portions, so_far: Vocabulary, most: int, max_words: int | None
+    ) -> Engine:
+        rules = replace(self._rules, max_words=max_words)
+        return Engine(portions.to_cells(self._lay_out), so_far.tokens, rules, most, so_far.merges)
+
+    def _lay_out(self, counts: WordCounts) -> cells.Cells:
+        lengths = self.alphabet.word_lengths if counts is self.alphabet.source else None
+        return cells.lay_out(counts, self.alphabet.table, self._rules.first_seen, lengths)
+
+    def _result(self, so_far: Vocabulary, engine: Engine) -> Vocabulary:
+        seen = map(self._material.words.languages[0].unscaled, engine.merge_counts)
+        merges = so_far.merges + engine.merges
+        return Vocabulary(engine.tokens, merges, [*so_far.merge_counts, *seen])
 
 
-def _join_bytes(layout: cells.Cells, tokens: list[str], character: str) -> tuple[str, str]:
-    """Merge the two bytes of a character before anything is learned."""
-    left, right = bytelevel.spell(character.encode())
-    tokens.append(left + right)
-    symbols = layout.symbols
-    is_pair = (symbols[:-1] == tokens.index(left) + 1) & (symbols[1:] == tokens.index(right) + 1)
-    places = np.flatnonzero(is_pair)
-    symbols[places], symbols[places + 1] = len(tokens), -2
-    return left, right
+def note_exhausted(engine: Engine, names: Sequence[str], progress: Progress) -> None:
+    if len(names) > 1 and (exhausted := [names[number] for number in engine.exhausted]):
+        progress.note(
+            f"{', '.join(exhausted)} ran out of pairs and dropped out of the balance, so it may "
+            "cost more than the other languages. Give it more text."
+        )

@@ -1,38 +1,61 @@
 """Train the model that a spec names."""
 
+from collections.abc import Iterator, Sequence
+
 from tokspec.counting.pieces import WordCounts
 from tokspec.pipeline import ids
 from tokspec.progress import Progress
-from tokspec.spec.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
+from tokspec.spec.models import DEFAULT_VOCAB_SIZE, CharacterModel, Spelled, Unigram, WordLevel
 from tokspec.spec.root import Spec
-from tokspec.training.alphabet import choose_alphabet
-from tokspec.training.bpe import train_merges
+from tokspec.training.alphabet import Alphabet, choose_alphabet
+from tokspec.training.bpe import MergeTrainer
+from tokspec.training.material import Material
 from tokspec.training.unigram import train_unigram
 from tokspec.training.words import choose_words
 from tokspec.vocabulary import Vocabulary
 
 
-def train(counts: WordCounts, spec: Spec, progress: Progress) -> Vocabulary:
+def train(material: Material | WordCounts, spec: Spec, progress: Progress) -> Vocabulary:
     """The vocabulary for a resolved spec. It leaves room for the special and added tokens."""
-    vocabulary = _train(counts, spec, progress)
-    asked, size = spec.model.vocab_size, len(ids.fixed_tokens(spec).union(vocabulary.tokens))
+    material = material if isinstance(material, Material) else Material.of(material)
+    return next(train_each(material, [spec], progress))
+
+
+def train_each(
+    material: Material, specs: Sequence[Spec], progress: Progress
+) -> Iterator[Vocabulary]:
+    """The vocabularies for specs that differ only in their size, smallest first."""
+    counts, merger = material.words.pooled(), None
+    for spec in specs:
+        model, taken = spec.model, ids.fixed_tokens(spec)
+        room = (model.vocab_size or 0) - len(taken)
+        if isinstance(model, WordLevel):
+            vocabulary = choose_words(counts, taken, room, model.min_frequency)
+        else:
+            alphabet = _alphabet(counts, model, taken, progress)
+            if isinstance(model, CharacterModel):
+                vocabulary = Vocabulary(alphabet.tokens)
+            elif isinstance(model, Unigram):
+                vocabulary = train_unigram(counts, alphabet, model, taken, room, progress)
+            else:
+                if merger is None or merger.alphabet.tokens != alphabet.tokens:
+                    merger = MergeTrainer(material, alphabet, specs[-1], progress)
+                vocabulary = merger.train(model.vocab_size, model.merges)
+        _note_shortfall(len(taken.union(vocabulary.tokens)), spec, progress)
+        yield vocabulary
+
+
+def _alphabet(counts: WordCounts, model: Spelled, taken: set[str], progress: Progress) -> Alphabet:
+    room = model.vocab_size and model.vocab_size - len(taken)
+    return choose_alphabet(counts, model, taken, room, progress)
+
+
+def _note_shortfall(size: int, spec: Spec, progress: Progress) -> None:
+    asked, multiple = spec.model.vocab_size, spec.model.pad_to_multiple_of
     is_only_a_bound = spec.model.type == "Character" and asked == DEFAULT_VOCAB_SIZE
     if asked and size < asked and not is_only_a_bound:
+        filling = f", or fill the rest with reserved tokens: `pad_to_multiple_of: {asked}`"
         progress.note(
-            f"The corpus allows only {size:,} of the {asked:,} tokens asked for. Use more text, "
-            f"or fill the rest with reserved tokens: `pad_to_multiple_of: {asked}`."
+            f"The corpus allows only {size:,} of the {asked:,} tokens asked for. "
+            f"Use more text{'' if multiple else filling}."
         )
-    return vocabulary
-
-
-def _train(counts: WordCounts, spec: Spec, progress: Progress) -> Vocabulary:
-    model, taken = spec.model, ids.fixed_tokens(spec)
-    room = (model.vocab_size or 0) - len(taken)
-    if isinstance(model, WordLevel):
-        return choose_words(counts, taken, room, model.min_frequency)
-    alphabet = choose_alphabet(counts, model, taken, room if model.vocab_size else None, progress)
-    if isinstance(model, CharacterModel):
-        return Vocabulary(alphabet.tokens)
-    if isinstance(model, Unigram):
-        return train_unigram(counts, alphabet, model, taken, room, progress)
-    return train_merges(counts, alphabet, spec, model, progress)

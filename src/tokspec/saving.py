@@ -1,0 +1,36 @@
+"""Check a draft, and save it if it passes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tokspec.built import Built
+from tokspec.checks.examples import check_examples
+from tokspec.checks.findings import stop_on_errors
+from tokspec.checks.suite import check_bundle
+from tokspec.draft import Draft
+from tokspec.feed import Feed
+from tokspec.formats import folder
+from tokspec.formats.provenance import build_record, folder_files
+from tokspec.progress import Progress
+
+_CHECKED_BYTES = 40_000
+
+
+def check_and_save(
+    draft: Draft, feed: Feed, output: Path, force: bool, progress: Progress
+) -> Built:
+    draft = replace(draft, spec=feed.with_sampling(draft.spec))
+    excerpts = feed.excerpts.texts(_CHECKED_BYTES)
+    findings = check_bundle(draft.bundle, excerpts)
+    findings += check_examples(draft.bundle, draft.spec.expect)
+    files, record = folder_files(draft, output), build_record(draft, feed.readings)
+    failed = folder.beside(output, "failed")
+    if any(finding.severity == "error" for finding in findings):
+        folder.write_folder(failed, files, record, True, progress)
+        stop_on_errors(findings, f"{output} is as it was. The failed tokenizer is in {failed}.")
+    for finding in findings:
+        progress.note(str(finding))
+    folder.write_folder(output, files, record, force, progress)
+    folder.remove_own_files(failed)
+    feed.finish()
+    return Built(output, draft.spec, draft.bundle, excerpts, progress.notes)

@@ -1,0 +1,34 @@
+"""How often training saw each token of a vocabulary."""
+
+from math import exp
+
+from tokspec import bytelevel
+from tokspec.counting.pieces import WordCounts
+from tokspec.spec.models import Model
+from tokspec.training.cells import measure
+from tokspec.training.segmenting import letter_counts
+from tokspec.vocabulary import Vocabulary
+
+
+def rare_share(vocabulary: Vocabulary, counts: WordCounts, model: Model, below: int) -> float:
+    """The share of the tokens that stand fewer than `below` times in the encoded corpus."""
+    uses = _uses(vocabulary, counts, model)
+    return sum(uses.get(token, 0) < below for token in vocabulary.tokens) / len(vocabulary.tokens)
+
+
+def _uses(vocabulary: Vocabulary, counts: WordCounts, model: Model) -> dict[str, float]:
+    """Worked out from what training knew, since encoding the corpus again would take longer."""
+    if model.type == "WordLevel":
+        decode = bytelevel.spell if counts.byte_level else bytes.decode
+        return {decode(word): counts.unscaled(n) for word, n in counts.to_dict().items()}
+    if model.type == "Unigram":
+        shares = dict(zip(vocabulary.tokens, map(exp, vocabulary.scores), strict=True))
+        length = counts.unscaled(int(measure(counts)[0].sum()))
+        tokens = length / sum(share * len(token) for token, share in shares.items())
+        return {token: share * tokens for token, share in shares.items()}
+    uses = {letter: counts.unscaled(n) for letter, n in letter_counts(counts, model).items()}
+    for (left, right), count in zip(vocabulary.merges, vocabulary.merge_counts, strict=True):
+        joined = left + right.removeprefix(model.prefix)
+        for token, change in ((left, -count), (right, -count), (joined, count)):
+            uses[token] = uses.get(token, 0) + change
+    return uses
