@@ -35,10 +35,14 @@ def _compile(template: str) -> jinja2.Template:
 
 
 def syntax_error(template: str) -> str | None:
+    if "{{" not in template and "{%" not in template:
+        return "it has no {{ }}, so it shows no message.\nTo read a file, write {file: PATH}."
     try:
         _compile(template)
     except jinja2.TemplateSyntaxError as error:
         return f"{error.message} (line {error.lineno} of the template)."
+    except (RecursionError, SyntaxError):
+        return "it is nested too deeply."
     return None
 
 

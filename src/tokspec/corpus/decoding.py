@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -56,12 +57,13 @@ def to_utf8(
     for data in _then_the_end(parts):
         if decoder is None:
             mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-            encoding, data = _MARKS.get(mark, encoding or "utf-8"), data[len(mark) :]
-            if encoding == "utf-8" and b"\0" in data[:8192]:
+            if not (mark or encoding) and b"\0" in data[:8192]:
                 raise InputError(
-                    f"{name} is a binary file, not UTF-8 text.\nLeave it out, with a glob such as "
-                    "*.txt. If it is text, name its encoding: `encoding: utf-16-le`."
+                    f"{name} is a binary file, not UTF-8 text: it has a NUL byte.\nLeave it out, "
+                    "with a glob such as *.txt. If it is text, name its encoding: "
+                    "`encoding: utf-16-le`, or `encoding: utf-8`."
                 )
+            encoding, data = _MARKS.get(mark, encoding or "utf-8"), data[len(mark) :]
             decoder = codecs.getincrementaldecoder(encoding)("tokspec.mark")
         is_whole = encoding == "utf-8" and not decoder.getstate()[0]
         if not (is_whole and data.isascii()):
@@ -111,5 +113,10 @@ def lines_of(parts: Iterable[bytes]) -> Iterator[list[bytes]]:
     """Batches of lines, less their LF. The last line is empty if the text ends with LF."""
     skip = 0
     for data in end_at(b"\n", parts, MAX_RECORD_BYTES):
-        yield data.split(b"\n")[skip:]
+        has_only_cr = not skip and b"\n" not in data and data.count(b"\r") > data.endswith(b"\r")
+        yield data.split(b"\r" if has_only_cr else b"\n")[skip:]  # Excel's "Macintosh" CSV.
         skip = 1
+
+
+def text_lines(parts: Iterable[bytes]) -> Iterator[str]:
+    return (line.decode() + "\n" for line in chain.from_iterable(lines_of(parts)))

@@ -50,6 +50,11 @@ def _texts_in(
                 is_text = {key: isinstance(value, str) for key, value in record.items()}
                 field = choose_field(is_text, wanted, f"{where}{number}")
             text = record.get(field, record)
+            if field != "text" and not wanted and "text" in record:  # The first record misled.
+                raise InputError(
+                    f"{where}{number}: this record has a field text, but the first one has only "
+                    f"{field}.\nName the right one with `field:` on this source."
+                )
         if isinstance(text, str):
             yield text.encode()
         elif text is not None:
@@ -67,6 +72,7 @@ def jsonl_texts(
             except ValueError as error:
                 if line.strip():
                     what = str(error).replace("line 1 ", "")
+                    what += " (an array needs `format: json`)" * line.startswith(b"[")
                     faults.broken_row(f"{name}:{number}", f"not valid JSON: {what}")
 
     return _texts_in(records(), f"{name}:", field, faults)

@@ -1,41 +1,48 @@
-"""CSV and TSV files, and tables of words with their counts."""
+"""CSV and TSV files, as spreadsheets save them."""
 
 import csv
-import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from itertools import chain, islice
-from typing import IO
+from typing import NamedTuple
 
 from tokspec.corpus import records
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
-from tokspec.corpus.decoding import lines_of
+from tokspec.corpus.decoding import text_lines
 from tokspec.corpus.faults import Faults
-from tokspec.errors import InputError
+from tokspec.corpus.word_tables import parquet_counts as parquet_counts
+from tokspec.corpus.word_tables import table_counts as table_counts
+
+Rows = list[tuple[int, list[str]]]
 
 _HEAD_LINES = 50
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\s*")
-_COUNT = re.compile(r"\d{1,18}(\.0{1,2})?|\d(\.\d+)?[eE]\+?\d{1,2}")
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
-
-
-def _text_lines(parts: Iterable[bytes]) -> Iterator[str]:
-    return (line.decode() + "\n" for line in chain.from_iterable(lines_of(parts)))
+_MAX_HEAD_LINES = 10_000
+_TITLE_ROWS = 4
+_NO_DELIMITER = "\x1f"
 
 
 def _rows(
-    lines: Iterable[str], delimiter: str, name: str, faults: Faults
+    lines: Iterable[str],
+    delimiter: str,
+    name: str,
+    faults: Faults,
+    number: int = 1,
+    is_spaced: bool = False,
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the number of its first line."""
     csv.field_size_limit(MAX_RECORD_BYTES)
-    source, again, taken, number = iter(lines), deque[str](), list[str](), 1
+    source, again, taken = iter(lines), deque[str](), list[str]()
 
     def next_line() -> str:
         taken.append(again.popleft() if again else next(source, ""))
         return taken[-1]
 
-    reader = csv.reader(iter(next_line, ""), delimiter=delimiter, strict=True)
+    def start_reading() -> Iterator[list[str]]:
+        return csv.reader(
+            iter(next_line, ""), delimiter=delimiter, strict=True, skipinitialspace=is_spaced
+        )
+
+    reader = start_reading()
     while True:
         try:
             row = next(reader)
@@ -44,7 +51,7 @@ def _rows(
         except csv.Error as error:
             again.extendleft(line for line in reversed(taken[1:]) if line)
             del taken[1:]
-            reader = csv.reader(iter(next_line, ""), delimiter=delimiter, strict=True)
+            reader = start_reading()
             if delimiter == "\t":  # Many TSV files have no quoting: a quote is only a quote.
                 row = taken[0].rstrip("\r\n").split("\t")
             else:
@@ -56,98 +63,90 @@ def _rows(
         taken.clear()
 
 
-def _find_header(
-    head: list[str], delimiters: str, wanted: str | None, name: str
-) -> tuple[str, int, int, int]:
-    """The delimiter, and the header's line, width and text column. A title may stand above it."""
-    tables = {mark: list(_rows(head, mark, name, Faults("skip"))) for mark in delimiters}
-    for mark, rows in tables.items():
-        for line, row in rows:
-            names = [cell.strip().casefold() for cell in row]
-            if (wanted or "text").casefold() in names:
-                field = records.choose_field(dict.fromkeys(row, True), wanted, f"{name}:{line}")
-                return mark, line, len(row), row.index(field)
+class _Layout(NamedTuple):
+    delimiter: str
+    rows: Rows  # Those of the file's head, from the header on.
+    is_named: bool  # The header has the field that is wanted.
+    fit: int  # The rows that are as wide as the header, less the others.
 
-    def regularity(mark: str) -> tuple[bool, int]:
-        widths = [len(row) for _, row in tables[mark]]
-        return len(set(widths[len(widths) // 2 :])) == 1, min(widths[-2:], default=0)
+    @classmethod
+    def of(cls, head: list[str], delimiter: str, wanted: str | None) -> "_Layout":
+        faults = Faults("skip")
+        rows = list(_rows(head, delimiter, "", faults))
+        named = _named_header(rows, wanted)
+        rows = rows[_first_full_row(rows) if named is None else named :]
+        fit = sum(1 if len(row) == len(rows[0][1]) else -1 for _, row in rows)
+        return cls(delimiter, rows, named is not None, fit - faults.touched.total())
 
-    mark = max(delimiters, key=regularity)
-    if not (rows := tables[mark]):
-        return mark, len(head), 0, 0
-    start = next((i for i, (_, row) in enumerate(rows) if all(map(str.strip, row[1:]))), 0)
-    start = next(i for i, (_, row) in enumerate(rows) if i >= start and _fits(row, rows[-1][1]))
-    (line, header), body = rows[start], rows[start + 1 :]
-    is_text = {
-        field: any(not _NUMBER.fullmatch("".join(row[column : column + 1])) for _, row in body)
-        for column, field in enumerate(header)
-    }
-    field = records.choose_field(is_text, wanted, f"{name}:{line}")
-    return mark, line, len(header), header.index(field)
+    @property
+    def width(self) -> int:
+        return len(self.rows[0][1]) if self.rows else 0
+
+    @property
+    def likelihood(self) -> tuple[bool, bool, int, int]:
+        return self.is_named, self.width > 1 and self.fit > 0, self.fit, self.width
 
 
-def _fits(row: list[str], last: list[str]) -> bool:
-    return len(row) > 1 or len(last) == 1
+def _has_letters(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
+
+
+def _is_a_name(cell: str) -> bool:
+    """Whether a cell could head a column. A number or a sentence could not."""
+    return _has_letters(cell) and len(cell) <= 60 and not cell.rstrip().endswith((".", "!", "。"))
+
+
+def _named_header(rows: Rows, wanted: str | None) -> int | None:
+    """The first row that names the field, unless that is only a value under an earlier header."""
+    for index, (_, row) in enumerate(rows):
+        if (wanted or "text").casefold() in (cell.strip().casefold() for cell in row):
+            if len(row) == 1:
+                return index if wanted or index < _TITLE_ROWS else None
+            above = (other for _, other in rows[:index] if len(other) == len(row))
+            return index if wanted or not any(all(map(_is_a_name, o)) for o in above) else None
+    return None
+
+
+def _first_full_row(rows: Rows) -> int:
+    """A title is narrower than the table, or has blank cells after its first."""
+    widths = Counter(len(row) for _, row in reversed(rows))
+    width = max(widths, key=widths.__getitem__, default=0)
+    is_full = (len(row) == width and (width == 1 or any(row[1:])) for _, row in rows)
+    return next((index for index, full in enumerate(is_full) if full), 0)
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    """The first lines, up to the end of a quoted cell."""
+    head = list(islice(lines, _HEAD_LINES))
+    quotes = sum(line.count('"') for line in head)
+    while quotes % 2 and len(head) < _MAX_HEAD_LINES and (line := next(lines, None)):
+        head.append(line)
+        quotes += line.count('"')
+    return head
 
 
 def table_texts(
-    parts: Iterable[bytes], is_tsv: bool, name: str, field: str | None, faults: Faults
+    parts: Iterable[bytes], is_tsv: bool, name: str, wanted: str | None, faults: Faults
 ) -> Iterator[bytes]:
-    lines = _text_lines(parts)
-    head = list(islice(lines, _HEAD_LINES))
-    mark, header_line, width, column = _find_header(head, "\t" if is_tsv else ",;\t", field, name)
-    for line, row in _rows(chain(head, lines), mark, name, faults):
-        if line <= header_line:
-            continue
-        if len(row) < width or any(cell.strip() for cell in row[width:]):
-            what = f"this row has {len(row)} fields, but the header has {width}"
+    lines = text_lines(parts)
+    head = _head(lines)
+    layouts = (_Layout.of(head, mark, wanted) for mark in ("\t" if is_tsv else ",;\t"))
+    layout = max(layouts, key=lambda layout: layout.likelihood)
+    (first, header), *body = layout.rows or [(len(head) + 1, ["text"])]
+    is_text = {
+        field: any(_has_letters("".join(row[column : column + 1])) for _, row in body)
+        for column, field in enumerate(header)
+    }
+    is_text = is_text if len(header) > 1 else {header[0]: True}
+    column = header.index(records.choose_field(is_text, wanted, f"{name}:{first}"))
+    is_header = layout.is_named or all(_is_a_name(cell) for cell in header if cell.strip())
+    # Excel quotes no comma where it would part the columns with semicolons.
+    delimiter = layout.delimiter if len(header) > 1 or is_tsv else _NO_DELIMITER
+    is_spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    rows = _rows(chain(head[first - 1 :], lines), delimiter, name, faults, first, is_spaced)
+    for line, row in islice(rows, is_header, None):
+        if len(row) < len(header) or any(cell.strip() for cell in row[len(header) :]):
+            what = f"this row has {len(row)} fields, but the header has {len(header)}"
             faults.broken_row(f"{name}:{line}", what)
         else:
             yield row[column].encode()
-
-
-def table_counts(parts: Iterable[bytes], name: str, faults: Faults) -> Iterator[tuple[str, int]]:
-    """Rows of a word and its count. Any title and header come before the first count."""
-    mark = None
-    for number, line in enumerate(_text_lines(parts), 1):
-        line = line.rstrip("\r\n")
-        for candidate in mark or "\t;, ":
-            word, found, count = line.rstrip(f"{candidate} ").rpartition(candidate)
-            count = count.strip(' "')
-            if found and _NUMBER.fullmatch(count.lower().replace("e+", "")) and count:
-                break
-        else:
-            if line.strip('\t;," ') and (mark or number > _HEAD_LINES):
-                faults.broken_row(f"{name}:{number}", "this row is not a word and its count")
-            continue
-        if not mark and candidate == " " and " " in word:
-            continue  # A title that ends with a number.
-        mark = candidate
-        if not _COUNT.fullmatch(count) or Decimal(count) % 1:
-            what = f"the count {count} is not a whole number in plain digits"
-            faults.broken_row(f"{name}:{number}", what)
-        elif quoted := _QUOTED.fullmatch(word):
-            yield quoted[1].replace('""', '"'), int(Decimal(count))
-        elif word and word != mark and mark in word:
-            faults.broken_row(f"{name}:{number}", "this row has more than a word and its count")
-        else:
-            yield word, int(Decimal(count))
-
-
-def parquet_counts(
-    content: IO[bytes], name: str, field: str | None, faults: Faults
-) -> Iterator[tuple[str, int]]:
-    table = records.open_parquet(content, name)
-    word = records.choose_field(records.text_columns(table), field, name)
-    integers = [column.name for column in table.schema_arrow if "int" in str(column.type)[:4]]
-    counts = [column for column in integers if column.casefold() == "count"] or integers
-    if len(counts) != 1:
-        raise InputError(f"{name}: needs one column of whole numbers, or one named count.")
-    rows = 0
-    for batch in records.parquet_batches(table, [word, *counts], name, faults):
-        for text, count in zip(batch[0].to_pylist(), batch[1].to_pylist(), strict=True):
-            rows += 1
-            if text is None or count is None or count < 0:
-                faults.broken_row(f"{name}, row {rows}", "this row is not a word and its count")
-            else:
-                yield text, count

@@ -6,6 +6,7 @@ has changed since, is foreign.
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from contextlib import suppress
@@ -16,6 +17,7 @@ from typing import Any
 from tokspec.bundle import to_json
 from tokspec.errors import InputError
 from tokspec.progress import Progress
+from tokspec.spec.fields import locate
 
 RECORD = "tokspec-build.json"
 FORMAT_VERSION = 1
@@ -60,12 +62,18 @@ def own_files(folder: Path) -> set[str]:
 
 def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> list[str]:
     """The foreign files that must go to a backup. Without `force` they are an error."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"{folder}: cannot be a folder, because {nearest} is a file.")
+    if not os.access(nearest, os.R_OK | os.W_OK):  # Better said now than after the training.
+        raise InputError(f"{folder}: cannot be written: no permission to write in {nearest}.")
+    try:
+        locate(str(folder))
+    except ValueError as error:
+        raise InputError(f"the output {error}") from error
     ours = own_files(folder) | {README}
     wanted = dict.fromkeys((*_TOKENIZER_FILES, *names))
-    foreign = [name for name in wanted if name not in ours and (folder / name).exists()]
+    foreign = [name for name in wanted if name not in ours and os.path.lexists(folder / name)]
     if foreign and not force:
         raise InputError(
             f"{folder} holds {', '.join(foreign)}, which tokspec did not write or which changed "
@@ -80,7 +88,7 @@ def write_folder(
     """Write the files and their record. If that fails, the folder is as it was."""
     foreign = files_in_the_way(folder, force, tuple(files))
     ours = own_files(folder)
-    if README not in ours and (folder / README).exists():
+    if README not in ours and os.path.lexists(folder / README):
         files = {name: content for name, content in files.items() if name != README}
     digests = {name: _digest(content) for name, content in files.items()}
     files = {**files, RECORD: _record_json({"format": FORMAT_VERSION, "files": digests, **record})}
@@ -131,7 +139,7 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
             shutil.move(source, target)
     except BaseException:
         for source, target in reversed(started):
-            if not source.exists():
+            if not os.path.lexists(source):
                 shutil.move(target, source)
         raise
 

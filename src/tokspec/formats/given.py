@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from tokspec import bytelevel
 from tokspec.corpus.decoding import to_utf8
 from tokspec.corpus.faults import Faults
 from tokspec.errors import InputError
+from tokspec.spec.models import BPE
 from tokspec.spec.root import Spec
 from tokspec.vocabulary import Vocabulary
 
@@ -32,10 +34,19 @@ def read_given(spec: Spec) -> Vocabulary:
         raise InputError(f"{place}: {where}.\nGive one token for each id.")
     if repeated := [token for token, times in Counter(tokens).items() if times > 1]:
         raise InputError(f"{place}: {repeated[0]!r} is listed twice.\nKeep one of them.")
+    if not all(math.isfinite(score or 0) for _, score in entries):
+        raise InputError(f"{place}: a score is not a finite number.")
 
     if merges_file := getattr(model, "merges_file", None):
         lines = _lines(merges_file)
         merges = [line for line in lines if line and not line.startswith("#version")]
+    if not isinstance(model, BPE):
+        merges = []
+    elif not (merges or model.ignore_merges) and (word := _needing_a_merge(tokens, spec)):
+        raise InputError(
+            f"{place}: BPE can reach {word!r} only by a merge, and it has none.\n"
+            "Give model.merges_file, or use WordLevel, WordPiece or Unigram."
+        )
     if spec.is_byte_level and model.type != "WordLevel":
         entries += [(byte, None) for byte in sorted(set(bytelevel.ALPHABET) - set(tokens))]
     return Vocabulary(
@@ -43,6 +54,15 @@ def read_given(spec: Spec) -> Vocabulary:
         _pairs(merges, set(tokens), model.prefix, merges_file or place),
         scores=[_DEFAULT_SCORE if score is None else score for _, score in entries],
     )
+
+
+def _needing_a_merge(tokens: list[str], spec: Spec) -> str | None:
+    named = {token.content for token in spec.named_tokens()}
+    for token in (token for token in tokens if token not in named):
+        text = token.removeprefix(spec.model.prefix).removesuffix(spec.model.suffix)
+        if len(text) > 1 and text[0] + text[-1] not in ("<>", "[]"):  # Those are markers.
+            return token
+    return None
 
 
 def read_text(path: str) -> str:
@@ -55,7 +75,11 @@ def read_text(path: str) -> str:
 
 
 def _lines(path: str) -> list[str]:
-    return io.StringIO(read_text(path), newline=None).read().rstrip("\n").split("\n")
+    """Less the spaces that an editor leaves at their ends, though a lone space is a token."""
+    lines = io.StringIO(read_text(path), newline=None).read().split("\n")
+    while lines and lines[-1] != " " and not lines[-1].strip(" \t"):
+        lines.pop()
+    return [line.rstrip(" \t") or line for line in lines]
 
 
 def _read_lines(path: str, has_scores: bool) -> list[tuple[str, float | None]]:
@@ -79,7 +103,9 @@ def _read_json(path: str) -> tuple[list[tuple[str, float | None]], list[Any]]:
                 raise InputError(f"{path}: the ids have a gap or a repeat.\nNumber them from 0.")
             vocab = sorted(vocab, key=vocab.__getitem__)
         rows = [(row, None) if isinstance(row, str) else (row[0], float(row[1])) for row in vocab]
-    except (ValueError, TypeError, LookupError) as error:
+        "".join(token for token, _ in rows).encode()  # Each is text, and valid Unicode.
+        merges = [merge if isinstance(merge, str) else [*map(str, merge)] for merge in merges]
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise InputError(
             f"{path}: is not a list of tokens, a mapping of tokens to ids or a tokenizer.json: "
             f"{error}."

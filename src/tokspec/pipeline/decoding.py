@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from tokspec import bytelevel
-from tokspec.pipeline import stock
+from tokspec.pipeline import ids, stock
 from tokspec.pipeline.spacing import Spacing
 from tokspec.spec.components import (
     BPEDecoder,
     Decoder,
     Metaspace,
     PlainDecoder,
+    Prepend,
     Replace,
     StripDecoder,
     WordPieceDecoder,
 )
 from tokspec.spec.root import Spec
-from tokspec.spec.tokens import RESERVED
+from tokspec.spec.tokens import Token
+
+_WORD_END = "\ufdd1"  # Stands there only while decoding. Unicode keeps it for such uses.
+_CLOSING = r"[,.;:!?)\]}'’،؟]"
 
 
 def decoder_for(spec: Spec, spacing: Spacing) -> tuple[Decoder, ...]:
@@ -24,7 +29,45 @@ def decoder_for(spec: Spec, spacing: Spacing) -> tuple[Decoder, ...]:
     stated = (_completed(step, spec, spacing) for step in spec.decoder)
     steps = list(stated if spec.states("decoder") else _derived(spec, spacing))
     guards = [guard for guard in _guards(spec, steps) if guard not in steps]
-    return (*guards, *steps)
+    if spec.states("decoder"):
+        return (*guards, *steps)
+    words = {token.content for token in spec.ordinary_tokens()}
+    return with_word_spaces((*guards, *steps), spec, spacing, words)
+
+
+def with_word_spaces(
+    decoder: tuple[Decoder, ...], spec: Spec, spacing: Spacing, words: set[str]
+) -> tuple[Decoder, ...]:
+    """The decoder, mended for those of the spec's added tokens that are among `words`.
+
+    Where a marker such as ▁ stands for a space, the text after an added token may be encoded as
+    a new text, with a marker that stands for no space. The space before the token may be dropped.
+    """
+    normalizer = stock.normalizer(spec)
+    is_prepended = any(isinstance(step, Prepend) for step in spec.normalizer)
+    schemes = {step.prepend_scheme for step in spec.pre_tokenizer if isinstance(step, Metaspace)}
+    if not spacing.marker or spacing.byte_level or not (is_prepended or "always" in schemes):
+        return decoder
+    lead = spacing.marker if spacing.drops_spaces else ""
+    guards = [
+        whole_token(text, lead + text + _WORD_END)
+        for token in spec.ordinary_tokens()
+        if token.content in words and (is_prepended or token.single_word)
+        for text in _decoded_forms(token, normalizer)
+    ]
+    # Prepend adds its marker to a real space too. Metaspace does not, so there "a," and "a ,"
+    # have the same ids, and the first is far likelier.
+    surplus = " ?" if is_prepended else f"(?: (?={_CLOSING}))?"
+    ending = [PlainDecoder(type="Fuse"), _replace(_WORD_END + surplus, "")]
+    guards = [guard for guard in guards if guard not in decoder]
+    has_ending = not guards or ending[-1] in decoder
+    return (*guards, *decoder, *(() if has_ending else ending))
+
+
+def _decoded_forms(token: Token, normalizer: Any) -> list[str]:
+    """Whether a token is decoded as written or as normalized depends on the version."""
+    normal = normalizer.normalize_str(token.content) if token.normalized and normalizer else None
+    return list(dict.fromkeys([token.content, normal or token.content]))
 
 
 def _completed(step: Decoder, spec: Spec, spacing: Spacing) -> Decoder:
@@ -63,12 +106,14 @@ def _derived(spec: Spec, spacing: Spacing) -> Iterator[Decoder]:
     if metaspace and metaspace.split and not (model.falls_back or spacing.byte_level):
         yield metaspace
         return
-    if spacing.marker:
-        yield Replace(pattern=spacing.marker, content=" ")
+    to_space = [Replace(pattern=spacing.marker, content=" ")] if spacing.marker else []
+    spans_tokens = len(spacing.marker or "") > 1
+    yield from [] if spans_tokens else to_space
     if model.falls_back:
         yield PlainDecoder(type="ByteFallback")
     if not spacing.byte_level:
         yield PlainDecoder(type="Fuse")
+    yield from to_space if spans_tokens else []
     if spacing.adds_prefix or (by_model and model.prefix):
         yield StripDecoder(left=1)
 
@@ -78,10 +123,7 @@ def _guards(spec: Spec, steps: list[Decoder]) -> Iterator[Replace]:
     types = {step.type for step in steps}
     normalizer = stock.normalizer(spec)
     for token in stock.matched_tokens(spec):
-        forms = [token.content]
-        if token.normalized and normalizer:  # Which of the two is decoded depends on the version.
-            forms.append(normalizer.normalize_str(token.content))
-        for text in dict.fromkeys(forms):
+        for text in _decoded_forms(token, normalizer):
             if "ByteLevel" in types and bytelevel.is_misread(text):
                 yield whole_token(text, bytelevel.spell(text.encode()))
             elif "BPEDecoder" in types and _is_a_word(text, spec):
@@ -89,8 +131,7 @@ def _guards(spec: Spec, steps: list[Decoder]) -> Iterator[Replace]:
 
 
 def _is_a_word(token: str, spec: Spec) -> bool:
-    is_spare = token.startswith(RESERVED.partition("{")[0])
-    return not is_spare and token != spec.model.unk_token and len(token) > 1
+    return not ids.is_reserved(token) and token != spec.model.unk_token and len(token) > 1
 
 
 def whole_token(token: str, replacement: str) -> Replace:

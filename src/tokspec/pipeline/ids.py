@@ -1,11 +1,12 @@
 """Which token gets which id."""
 
-from collections.abc import Iterator
-from itertools import count
+import re
 
 from tokspec import bytelevel
 from tokspec.spec.root import Spec
-from tokspec.spec.tokens import RESERVED
+from tokspec.spec.tokens import RESERVED, unused_names
+
+_RESERVED_NAME = re.compile(re.escape(RESERVED).replace(r"\{\}", r"\d+"))
 
 
 def merged_characters(spec: Spec) -> list[str]:
@@ -49,11 +50,14 @@ def place(tokens: list[str], spec: Spec) -> tuple[list[str], list[str]]:
     filled = len(first) + len(body) + len(last) + len(pinned)
     size = max(filled, max(pinned, default=0) + 1)
     size += -size % (spec.model.pad_to_multiple_of or 1)
-    spare = _unused_names(placed | fixed)
+    spare = unused_names(placed | fixed)
     fillers = [next(spare) for _ in range(size - filled)]
     flowing = iter([*first, *body, *fillers, *last])
-    return [pinned.get(i) or next(flowing) for i in range(size)], fillers
+    ordered = [pinned.get(i) or next(flowing) for i in range(size)]
+    if spec.model.is_given:  # It may be an earlier build's, whose reserved tokens stay special.
+        fillers = [token for token in ordered if is_reserved(token) and token not in fixed]
+    return ordered, fillers
 
 
-def _unused_names(used: set[str]) -> Iterator[str]:
-    return (name for name in map(RESERVED.format, count()) if name not in used)
+def is_reserved(token: str) -> bool:
+    return bool(_RESERVED_NAME.fullmatch(token))

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from tokspec.pipeline import stock
+from tokspec.pipeline.crashes import find_crashes
 from tokspec.pipeline.decoding import decoder_for
 from tokspec.pipeline.spacing import Spacing, is_unspaced
 from tokspec.progress import Progress
@@ -33,6 +34,8 @@ Entry = TypeVar("Entry", bound=Token | Series)
 
 def resolve(spec: Spec, progress: Progress, given: list[str] | None = None) -> Spec:
     """`given` is the vocabulary, where the spec gives it outright."""
+    if problems := list(find_crashes(spec)):
+        raise tree.refusal(problems)
     normalizer = [
         _but(step, strip_accents=step.lowercase)
         if isinstance(step, BertNormalizer) and step.strip_accents is None

@@ -17,7 +17,7 @@ from tokspec.spec.tree import Text, from_python
 Behavior = Literal["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 
 
-def _compiles(regex: str) -> str:
+def valid_regex(regex: str) -> str:
     try:
         tokenizers.Regex(regex)
     except Exception as error:
@@ -39,7 +39,7 @@ class Component(Section):
 
 class Patterned(Component):
     pattern: Word | None = Field(None, description="Literal text to find.")
-    regex: Annotated[Word, AfterValidator(_compiles)] | None = Field(
+    regex: Annotated[Word, AfterValidator(valid_regex)] | None = Field(
         None, description="A regular expression to find, in Oniguruma's syntax."
     )
 
@@ -171,9 +171,15 @@ class TemplateProcessing(Component):
     )
 
 
+def _has_no_id(token: Any) -> Any:
+    if isinstance(token, list) and len(token) == 2:
+        raise ValueError("has an id.\nName the token alone: its id is looked up.")
+    return token
+
+
 class Framing(Component):
-    sep: Word = "$sep_token"
-    cls: Word = "$cls_token"
+    sep: Annotated[Word, BeforeValidator(_has_no_id)] = "$sep_token"
+    cls: Annotated[Word, BeforeValidator(_has_no_id)] = "$cls_token"
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:

@@ -1,19 +1,20 @@
 """Lay specs over one another: `extends`, then `--set`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from tokspec.errors import SpecError, suggest
 from tokspec.spec import tree
 from tokspec.spec.components import spelled_out
+from tokspec.spec.fields import locate
 from tokspec.spec.tokens import is_ambiguous
 from tokspec.spec.tree import Items, Origin, Problem, Table, Text
 
 MAX_EXTENDS = 16
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 
-_TYPED = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder")
+_TYPED = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder", "segmenter")
 _MODEL_SIZE = ("vocab_size", "pad_to_multiple_of")
 _DISPLACES = {
     "merges": ("vocab_size",),
@@ -27,8 +28,11 @@ _DISPLACES = {
 
 def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Table:
     """The tree of a spec file or a preset. An existing file wins over a preset of that name."""
-    folder = named_at.folder if named_at else Path()
-    path = folder / Path(name).expanduser()
+    place = f"{named_at}: " if named_at else ""
+    try:
+        path = Path(locate(tree.from_python(name, named_at or Origin())))
+    except ValueError as error:
+        raise SpecError(f"{place}{'extends' if named_at else 'the spec'} {error}") from error
     if path.is_dir() and name not in PRESETS:
         path /= "tokspec.yaml"
     if name in PRESETS and (not path.is_file() or (named_at and named_at.is_preset)):
@@ -37,11 +41,9 @@ def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Ta
     elif path.exists():
         origin = Origin(str(path), 1, path.parent)
     else:
-        nearby = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")]
-        raise SpecError(
-            f"{f'{named_at}: ' if named_at else ''}{name} is neither a spec file nor a preset.\n"
-            + suggest(name, [*PRESETS, *nearby])
-        )
+        nearby = [str(Path(name).parent / file.name) for file in path.parent.glob("*.y*ml")]
+        mend = suggest(name, [*PRESETS, *sorted(nearby)])
+        raise SpecError(f"{place}{name} is neither a spec file nor a preset.\n{mend}")
     table = tree.read_file(path, origin, problems)
     if not isinstance(table, Table):
         raise SpecError(f"{origin}: a spec is a mapping of keys. `tokspec init` writes one.")
@@ -63,7 +65,19 @@ def inherit(table: Table, problems: list[Problem], chain: tuple[str, ...] = ()) 
                 + " -> ".join((*chain, parent.origin.name))
             )
         parent = inherit(parent, problems, chain)
+        problems += _removals_by_accident(parent, table)
     return overlay(parent, table)
+
+
+def _removals_by_accident(below: Table, above: Table) -> Iterator[Problem]:
+    """A key whose lines are all commented out is null to YAML, but was hardly meant to be."""
+    for key, value in list(above.items()):
+        if key in above.blank_keys and below.get(key) is not None:
+            del above[key]
+            what = f"{key} has no value, which would remove the one that this spec inherits."
+            yield Problem(above.key_origins[key], what, f"Delete the line, or write {key}: null")
+        elif isinstance(value, Table) and isinstance(below.get(key), Table):
+            yield from _removals_by_accident(below[key], value)
 
 
 def overlay(below: Table, above: Table) -> Table:
@@ -74,9 +88,9 @@ def overlay(below: Table, above: Table) -> Table:
         if key not in displaced:
             merged.put(key, value, below.key_origins[key])
     for key, value in above.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
+        if value is None and merged.get(key) is not None:
+            del merged[key]
+        else:  # A null that removes nothing stays, so that a misspelt one is reported.
             merged.put(key, _combine(key, merged.get(key), value), above.key_origins[key])
     return merged
 

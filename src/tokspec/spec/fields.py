@@ -74,8 +74,9 @@ class Section(BaseModel):
         values = cls.prepare({key: value for key, value in node.items() if value is not None})
         if info.context is not None:
             # An unknown key is put aside, so that it hides no other mistake.
-            for key in [key for key in values if key not in cls.model_fields]:
-                del values[key]
+            nulls = [key for key in node if node[key] is None]
+            for key in [key for key in (*values, *nulls) if key not in cls.model_fields]:
+                values.pop(key, None)
                 info.context.append(cls._unknown(key, origins.get(key, origins[""])))
         section = validate(values)
         section._origins = origins
@@ -87,6 +88,10 @@ class Section(BaseModel):
         owner = name if isinstance(name, str) else cls.model_config.get("title", "this")
         known = [key for key, field in cls.model_fields.items() if not field.exclude]
         mend = cls.refused.get(key) or suggest(key, known)
+        if ":" in key:
+            mend = f"Put a space after the colon: {key.replace(':', ': ', 1)}"
+        elif key.isdigit():
+            mend = "Write a number without commas, as in 32000."
         return Problem(origin, f"{key} is not a key of {owner}.", mend)
 
 

@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from tokspec.spec.components import _compiles
+from tokspec.spec.components import valid_regex
 from tokspec.spec.fields import Location, Positive, Section, Size, Word
 
 
@@ -23,7 +23,7 @@ class Superwords(Section):
     )
     max_words: Positive = Field(4, description="The most words in one token.")
     sample: Size = Field(64_000_000, description="The most text that the second stage reads.")
-    regex: Annotated[Word, AfterValidator(_compiles)] | None = Field(
+    regex: Annotated[Word, AfterValidator(valid_regex)] | None = Field(
         None, description="What no token may cross. By default, numbers and line ends."
     )
 

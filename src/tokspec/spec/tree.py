@@ -7,6 +7,7 @@ says they mean, not what YAML would guess.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from tokspec.errors import SpecError
 
 MAX_BYTES = 8_000_000
 MAX_DEPTH = 32
-MAX_VALUES = 1_000_000
+MAX_ALIASED_BYTES = 1_000_000
+_BYTES_OF_A_VALUE = 20  # What even an empty one counts for.
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Table(dict[str, Any]):
         super().__init__()
         self.origin = origin
         self.key_origins: dict[str, Origin] = {}
+        self.blank_keys: set[str] = set()  # Those with nothing after the colon, not even null.
 
     def put(self, key: str, value: Any, origin: Origin) -> None:
         self[key] = value
@@ -103,57 +106,87 @@ def read_file(path: Path, origin: Origin, problems: list[Problem]) -> Any:
 def parse(source: str | bytes, origin: Origin, problems: list[Problem]) -> Any:
     """Parse one document. Bad syntax raises; mistakes that can be read past go to `problems`."""
     try:
-        node = yaml.compose(source, _ShallowLoader)
+        node = yaml.compose(source, _Loader)
     except yaml.MarkedYAMLError as error:
         raise refusal([_explain_syntax(error, origin)]) from error
     except yaml.reader.ReaderError as error:
         raise SpecError(
             f"{origin}: is not UTF-8 text ({error.reason} at position {error.position}).\n"
-            "Save it as UTF-8."
+            "Save it as UTF-8, with no control characters."
         ) from error
+    except (OverflowError, ValueError) as error:
+        raise SpecError(f"{origin}: an escape such as \\U names no character.") from error
     return None if node is None else _Converter(origin, problems).convert(node, ())
 
 
-class _ShallowLoader(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader):
     def fetch_more_tokens(self) -> None:
         if self.flow_level + len(self.indents) > MAX_DEPTH:
             problem = f"values are nested more than {MAX_DEPTH} deep"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
         super().fetch_more_tokens()
 
+    def scan_to_next_token(self) -> None:
+        """YAML allows a tab wherever it does not indent, but PyYAML does not."""
+        super().scan_to_next_token()
+        while self.peek() == "\t":
+            may_indent = self.allow_simple_key and not self.flow_level
+            if may_indent and not _REST_IS_BLANK.match(self.buffer, self.pointer):
+                return
+            self.forward()
+            super().scan_to_next_token()
+
 
 def _explain_syntax(error: yaml.MarkedYAMLError, origin: Origin) -> Problem:
-    unclosed = "quoted scalar" in (error.context or "") or "simple key" in (error.context or "")
-    mark = error.context_mark if unclosed else error.problem_mark
+    context, problem = error.context or "", error.problem or ""
+    unclosed = "quoted scalar" in context or "simple key" in context
+    mark = error.context_mark if unclosed and "escape" not in problem else error.problem_mark
     assert mark is not None
-    line = (mark.buffer or "").rstrip("\0").split("\n")[mark.line :][:1] or [""]
-    key, colon, value = line[0].strip().partition(": ")
-    if "escape" in (error.problem or ""):
+    lines = (mark.buffer or "").rstrip("\0").splitlines()
+    line = "".join(lines[mark.line : mark.line + 1])
+    key, colon, value = line.strip().partition(": ")
+    if "another document" in problem:
+        problem, mend = "--- starts a second document", "Keep one spec in each file."
+    elif "nested" in problem:
+        mend = "A list of steps needs no nesting: write it flat."
+    elif "escape" in problem:
         mend = "Use single quotes: between double quotes YAML reads a backslash as an escape."
-    elif "\t" in line[0]:
+    elif "\t" in line:
         mend = "Use spaces: YAML takes no tabs here."
+    elif "\xa0" in "".join(lines[max(0, mark.line - 1) : mark.line + 1]):
+        mend = _NO_BREAK_SPACE
+    elif line.startswith("```"):
+        mend = "Remove the lines with ```, which are Markdown."
+    elif re.fullmatch(r"\[[^\s']+\](, ?\[[^\s']+\])+", value):
+        mend = f"Write a list of quoted tokens: {key}: {re.split(', ?', value)}"
     elif colon and len(value) < 200 and not value.startswith(("'", '"')):
         mend = f"Check the indentation and brackets. If this is text, quote it: {key}: '{value}'"
     else:
         mend = "Check the indentation, brackets and quotes on this line and the one before it."
-    return Problem(replace(origin, line=mark.line + 1), f"not valid YAML: {error.problem}.", mend)
+    at = replace(origin, line=mark.line + 1 if origin.line else 0)
+    return Problem(at, f"not valid YAML: {problem}.", mend)
 
 
 class _Converter:
     def __init__(self, origin: Origin, problems: list[Problem]) -> None:
-        self.origin = origin
         self.problems = problems
-        self.values = 0
+        self.at_line = cache(lambda line: replace(origin, line=line if origin.line else 0))
+        self.seen: set[yaml.Node] = set()
+        self.aliased_bytes = 0
 
     def at(self, node: yaml.Node) -> Origin:
-        return replace(self.origin, line=node.start_mark.line + 1 if self.origin.line else 0)
+        return self.at_line(node.start_mark.line + 1)
 
     def convert(self, node: yaml.Node, path: tuple[str, ...]) -> Any:
-        self.values += 1
-        if self.values > MAX_VALUES or len(path) > MAX_DEPTH:
+        if node in self.seen:
+            self.aliased_bytes += max(
+                _BYTES_OF_A_VALUE, node.end_mark.index - node.start_mark.index
+            )
+        self.seen.add(node)
+        if self.aliased_bytes > MAX_ALIASED_BYTES or len(path) > MAX_DEPTH:
             raise SpecError(
-                f"{self.at(node)}: with its aliases expanded, the spec has more than "
-                f"{MAX_VALUES:,} values or is nested more than {MAX_DEPTH} deep."
+                f"{self.at(node)}: aliases repeat more than {MAX_ALIASED_BYTES // 10**6} MB of "
+                f"the spec, or nest it more than {MAX_DEPTH} deep."
             )
         if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
             self.complain(node, f"YAML reads {node.tag} as a tag.", "If it is text, quote it.")
@@ -170,15 +203,19 @@ class _Converter:
         for key_node, value_node in node.value:
             key = key_node.value if isinstance(key_node, yaml.ScalarNode) else _span(key_node)
             value = self.convert(value_node, (*path, key))
+            merged = value if isinstance(value, Items) else [value]
             if key in table:
                 first = table.key_origins[key].line
                 what = f"{'.'.join((*path, key))} is given twice, here and on line {first}."
                 self.complain(key_node, what, "Keep one of them.")
-            elif key == "<<" and isinstance(value, Table):
-                inherited.append(value)
+            elif "\xa0" in key:
+                self.complain(key_node, f"{key!r} is not a key.", _NO_BREAK_SPACE)
+            elif key == "<<" and all(isinstance(other, Table) for other in merged):
+                inherited += merged
             else:
                 is_null = value_node.tag.endswith(":null")
                 table.put(key, None if is_null else value, self.at(key_node))
+                table.blank_keys.update([key] if is_null and not value else [])
         for other in inherited:
             for key in (key for key in other if key not in table):
                 table.put(key, other[key], other.key_origins[key])
@@ -191,19 +228,27 @@ class _Converter:
         return items
 
     def text(self, node: yaml.ScalarNode, path: tuple[str, ...]) -> Text:
-        text = Text(node.value)
+        # JSON writes an emoji as two escapes, which PyYAML leaves apart.
+        units = node.value.encode("utf-16-le", "surrogatepass")
+        text = Text(units.decode("utf-16-le", "surrogatepass"))
         text.origin, text.quoted = self.at(node), node.style is not None
         mark = node.end_mark
         if not text and not text.quoted and (lost := _HASHES.match(mark.buffer, mark.pointer)):
             lead = "-" if not path or path[-1].isdigit() else f"{path[-1]}:"
             what = f"{'.'.join(path)} is empty, because YAML reads {lost[1]} as a comment."
             self.complain(node, what, f'Quote it: {lead} "{lost[1]}"')
+        if not text.quoted and (curly := _CURLY_QUOTES.fullmatch(text)):
+            what = f"{'.'.join(path)} is in curly quotes, which YAML takes for part of the text."
+            self.complain(node, what, f'Use straight ones: "{curly[1]}"')
         return text
 
     def complain(self, node: yaml.Node, what: str, mend: str) -> None:
         self.problems.append(Problem(self.at(node), what, mend))
 
 
+_NO_BREAK_SPACE = "There is a no-break space (U+00A0) here. Type a plain space in its place."
+_CURLY_QUOTES = re.compile("[“„‘](.+)[”“’]")
+_REST_IS_BLANK = re.compile(r"[ \t]*[#\r\n\0]")
 _HASHES = re.compile(r" +(#[^\s\0]+|#(?= *[\r\n\0]))")
 
 

@@ -1,0 +1,45 @@
+"""Pipelines that `tokenizers` accepts, and then crashes on when it meets ordinary text."""
+
+import string
+from collections.abc import Iterator
+
+from tokenizers import normalizers
+
+from tokspec.pipeline import stock
+from tokspec.spec.components import Replace, StripDecoder
+from tokspec.spec.root import Spec
+from tokspec.spec.tree import Problem
+
+_INSERTED = "\ufdd2"
+
+
+def find_crashes(spec: Spec) -> Iterator[Problem]:
+    for index, step in enumerate(spec.normalizer):
+        later = {other.type for other in spec.normalizer[index + 1 :]}
+        is_rewritten = spec.is_byte_level or later - {"Replace", "Prepend"}
+        if is_rewritten and isinstance(step, Replace) and _inserts_at_the_start(step):
+            yield Problem(
+                step.origin("regex"),
+                f"the regex {step.regex} can match nothing at the start of a text, and the "
+                "tokenizers library crashes in the next step on what is inserted there.",
+                "Make it match at least one character (+ for *), or use Prepend.",
+            )
+    is_joined = False
+    for decoder in spec.decoder:
+        if isinstance(decoder, StripDecoder) and decoder.right:
+            strips_a_space_twice = decoder.content == " " and decoder.left + decoder.right > 1
+            if is_joined or strips_a_space_twice:
+                yield Problem(
+                    decoder.origin("right"),
+                    "the tokenizers library crashes when Strip meets a text shorter than `right`.",
+                    r"Strip the end with {type: Replace, regex: ' \z', content: ''}.",
+                )
+        is_joined = is_joined or decoder.type in ("Fuse", "ByteLevel")
+
+
+def _inserts_at_the_start(step: Replace) -> bool:
+    marking = stock.component(normalizers, step.model_copy(update={"content": _INSERTED}))
+    probes = string.printable + (step.regex or "")
+    return bool(step.content) and any(
+        marking.normalize_str(probe).startswith(_INSERTED + probe) for probe in probes
+    )
