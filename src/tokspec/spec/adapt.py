@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from tokspec.spec.fields import Section, Word
+from tokspec.spec.fields import Section, Word, locate
 from tokspec.spec.models import VocabSize
 from tokspec.spec.tree import Text
 
@@ -15,13 +15,13 @@ _FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt")
 
 def _locate_if_a_path(name: Any) -> Any:
     """Resolve a path against the file that wrote it, and leave a Hub id or other name alone."""
-    if not isinstance(name, Text) or not name or name.origin.folder == Path():
+    if not isinstance(name, Text) or not name:
         return name
-    folder = name.origin.folder
+    path, folder = locate(name), name.origin.folder
     # What exists only in the working folder must not be taken for what the spec means.
-    is_there = any(os.path.lexists(path) for path in (str(folder / name.partition("/")[0]), name))
+    is_there = any(os.path.lexists(each) for each in (f"{folder}/{name.split('/')[0]}", name))
     is_path = is_there or name.startswith(".") or name.endswith(_FILE_ENDINGS)
-    return str(folder / name) if is_path and not name.startswith("~") else name
+    return path if is_path and folder != Path() else name
 
 
 BaseName = Annotated[Word, BeforeValidator(_locate_if_a_path)]

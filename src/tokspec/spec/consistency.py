@@ -51,10 +51,12 @@ def _with_base(spec: Spec) -> Iterator[Problem]:
             ways = "extend_by or retrain" if key in _EXTENDING_KEYS else "retrain"
             what = f"with a base, model.{key} applies only to adapt.{ways}."
             yield Problem(model.origin(key), what, "Remove it.")
-    for key in ("language", "segmenter"):
-        if getattr(spec, key) and not adapt.retrain:
-            what = f"{key} changes the pipeline, which the base's vocabulary was made for."
-            yield Problem(spec.origin(key), what, f"Remove {key}, or use adapt.retrain.")
+    if spec.language:
+        what = "language mends a preset's pipeline, and a base keeps its own."
+        yield Problem(spec.origin("language"), what, "Remove language, or extend a preset instead.")
+    if spec.segmenter and not adapt.retrain:
+        what = "with a base, segmenter applies only to adapt.retrain."
+        yield Problem(spec.origin("segmenter"), what, "Remove it.")
     placed: list[SpecialTokens | Token] = [spec.special_tokens, *spec.named_tokens()]
     for section in placed:
         if section.states("position") and section.position == "first" and not adapt.retrain:

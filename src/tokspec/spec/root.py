@@ -15,13 +15,12 @@ from pydantic import (
 
 from tokspec.spec.adapt import Adapt, BaseName
 from tokspec.spec.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
-from tokspec.spec.fields import Count, Positive, Section, String, as_list
+from tokspec.spec.fields import Count, Positive, Section, String, as_list, locate
 from tokspec.spec.language import Languages
 from tokspec.spec.models import BPE, AnyModel
 from tokspec.spec.segmenters import Segmenter
 from tokspec.spec.sources import Source
 from tokspec.spec.tokens import SpecialTokens, Token, TokenList, expand
-from tokspec.spec.tree import Text
 
 Side = Literal["left", "right"]
 
@@ -60,7 +59,7 @@ def _read_template(template: Any) -> Any:
     name = template.get("file")
     if len(template) != 1 or not isinstance(name, str):
         raise ValueError("should be text in quotes, or {file: chat.jinja}.")
-    path = (name.origin.folder if isinstance(name, Text) else Path()) / Path(name).expanduser()
+    path = Path(locate(name))
     try:
         return path.read_text("utf-8-sig")
     except (OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """The `special_tokens` and `added_tokens` sections."""
 
+import json
 from collections.abc import Container, Iterable, Iterator
 from itertools import count
 from typing import Annotated, Any, ClassVar, Literal
@@ -85,6 +86,12 @@ def is_ambiguous(entries: Any) -> bool:
 
 
 def _token_list(entries: Any) -> Any:
+    is_bare = isinstance(entries, Text) and not entries.quoted
+    if is_bare and len(names := entries.replace(",", " ").split()) > 1:
+        raise ValueError(
+            f"is ambiguous: it may be one token or {len(names)}.\n"
+            f"Write a list, {json.dumps(names, ensure_ascii=False)}, or quote the one token."
+        )
     if is_ambiguous(entries):
         raise ValueError(
             f"is ambiguous: [{entries[0]}] may be that token, or a list that holds {entries[0]}.\n"
