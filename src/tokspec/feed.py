@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.reader import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
-from tokspec.counting.memory import Memory
+from tokspec.counting.memory import Memory, training_cost
 from tokspec.errors import InputError
 from tokspec.pipeline.resolving import spacing_of
 from tokspec.progress import Progress
@@ -42,7 +43,7 @@ class Feed:
             raise InputError(
                 "--workers sets the threads here, but a cluster counts.\nPass just one."
             )
-        self._memory = Memory(self.memory)
+        self.budget = Memory(self.memory)
         self._threshold: float | None = None
         self._workspaces: list[Workspace] = []
 
@@ -65,8 +66,9 @@ class Feed:
         """
         from tokspec.counting.fitting import fit
 
+        self.budget.require(training_cost(spec))
         with self.counted(spec, groups, watchers) as jobs:
-            counts, self._threshold = fit(jobs, spec, self._memory, self.progress)
+            counts, self._threshold = fit(jobs, spec, self.budget, self.progress)
         return counts
 
     @contextmanager
@@ -84,7 +86,9 @@ class Feed:
 
                 sizes = list(map(cluster.shard_bytes, corpora))
                 client = stack.enter_context(cluster.connected(self.scheduler))
-            self._memory.measure()
+            if self.budget.limit:
+                _compile_elsewhere(spec)
+                self.budget.measure()
             jobs = [self._job(spec, *each) for each in zip_longest(corpora, sizes, watchers)]
             for job in jobs:
                 stack.callback(job.workspace.release)
@@ -97,7 +101,7 @@ class Feed:
                     cluster.count_on(client, job) if client else job.count_here()
                 job.corpus.conclude(self.progress)
                 job.store.close()
-                if self._memory.limit and len(jobs) > 1:
+                if self.budget.limit and len(jobs) > 1:
                     job.store.save()
                 self.readings += job.corpus.readings
                 self.excerpts.extend(job.counter.excerpts)
@@ -128,11 +132,9 @@ class Feed:
     def _job(
         self, spec: Spec, corpus: Corpus, shard_bytes: int | None, watch: Watch | None
     ) -> "Job":
-        from tokspec.counting.counter import available_cores
         from tokspec.counting.job import Job
 
-        threads = self.workers or available_cores()
-        return Job(corpus, spec, self._memory, self.progress, threads, watch, shard_bytes)
+        return Job(corpus, spec, self.budget, self.progress, self.workers, watch, shard_bytes)
 
     def _require_the_text(self, corpora: Sequence[Corpus]) -> None:
         needer = "this build (model.superwords, or --sizes without --held-back)"
@@ -143,3 +145,12 @@ class Feed:
             )
         for corpus in corpora:
             corpus.refuse_count_files(needer)
+
+
+def _compile_elsewhere(spec: Spec) -> None:
+    import pickle
+    import subprocess
+    import sys
+
+    command, away = [sys.executable, "-m", "tokspec.warming"], Path(__file__).parents[1]
+    subprocess.run(command, input=pickle.dumps(spec), capture_output=True, cwd=away)

@@ -78,9 +78,9 @@ def _resolved(written: Spec, has_texts: bool, progress: Progress) -> Spec:
     languages = {source.language for source in written.corpus}
     refusals = {
         "vocab": model.is_given and "is given outright, so there is nothing to count for.",
-        "superwords": getattr(model, "superwords", None)
+        "superwords": model.superword_settings
         and "needs the text itself, and a count file holds only words.\nBuild from the text.",
-        "balance": getattr(model, "balance", None)
+        "balance": model.balance_settings
         and len(languages) > 1
         and "needs each language's counts apart.\nCount each into a file of its own with --corpus "
         "and --set model.balance=null, and list the files with their `language:`.",

@@ -4,8 +4,10 @@ import re
 from urllib.parse import unquote
 
 # A password may hold a slash, as those of S3 often do. Digits alone after the colon are a port.
-_USER = r"[^\s/]*@|[^\s/:@\[]*:(?!\d+/)[^\s@]*@"
-_URL = re.compile(rf"(\w://)({_USER})?([^\s?'\"]*)(\?[^\s'\"]*)?")
+_USER = r"[^\s/]*@|[^\s/:@\[]*:(?!\d+/|:)[^\s@]*@"
+# fsspec chains URLs with ::, as in zip://a.txt::https://host/a.zip
+_PATH = r"(?:(?!::\w+://)[^\s?'\"])*"
+_URL = re.compile(rf"(\w://)({_USER})?({_PATH})(\?[^\s'\"]*)?")
 
 
 def without_credentials(text: str) -> str:

@@ -96,7 +96,7 @@ def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
     if format_of(files[0], source) == "parquet" and count_files.read_header(files[0]):
         return [_count_file_shard(source, number, file, files[0]) for file in files]
     formats = {format_of(file, source) for file in files}
-    unused = {"field": formats == {"text"}, "split": "text" not in formats}
+    unused = {"field": formats == {"text"} and not source.counts, "split": "text" not in formats}
     for key in (key for key in unused if unused[key] and source.states(key)):
         raise InputError(
             f"{source.origin(key)}: {key} does not apply to {files[0].name}, which is read as "

@@ -1,5 +1,6 @@
 """What a source turned out to hold. The readings of its parts add up to that of the whole."""
 
+import os
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
@@ -45,8 +46,9 @@ class Reading:
         return f"{self.name}: {Faults('skip', Counter(self.faults), self.first_fault)}."
 
     def to_record(self) -> dict[str, Any]:
+        name = PurePosixPath(self.name.replace("\\", "/")).name
         return {
-            "name": PurePosixPath(self.name.replace("\\", "/")).name,
+            "name": os.fsencode(name).decode(errors="replace"),
             "options": self.options,
             "bytes": self.size,
             "digest": f"crc32:{self.checksum:08x}",

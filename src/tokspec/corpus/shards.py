@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
-from tokspec.corpus import count_files, decoding, ranges, records, tables
+from tokspec.corpus import count_files, decoding, ranges, records, tables, word_tables
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.files import File
@@ -182,8 +182,9 @@ class _Reader:
     def counts(self, file: File, content: IO[bytes]) -> Iterator[tuple[str, int]]:
         if format_of(file, self.source) == "parquet":
             self.open_parquet(file, content)
-            return tables.parquet_counts(content, file.name, self.source.field, self.faults)
-        return tables.table_counts(self.utf8(content, file.name), file.name, self.faults)
+            return word_tables.parquet_counts(content, file.name, self.source.field, self.faults)
+        parts = self.utf8(content, file.name)
+        return word_tables.table_counts(parts, file.name, self.faults, self.source.field)
 
     def documents(self, file: File, content: IO[bytes]) -> Iterator[bytes]:
         span, kind = self.shard.span, format_of(file, self.source)
@@ -202,7 +203,7 @@ class _Reader:
             case "parquet":
                 table = self.open_parquet(file, content)
                 groups = span and ranges.row_groups_in(table, span, file.size or 0)
-                texts = records.parquet_texts(content, *about, *([groups] if span else []))
+                texts = records.parquet_texts(content, *about, groups)
             case _:
                 texts = tables.table_texts(parts, kind == "tsv", *about)
         return self.with_newlines(pack(texts))

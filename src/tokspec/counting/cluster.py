@@ -81,20 +81,30 @@ class _Wave(NamedTuple):
 
 
 def count_on(client: Any, job: Job) -> None:
-    from distributed import KilledWorker
-
     waves: list[_Wave] = []
     try:
-        _check_workers(client, job)
-        sent = job.done
-        while job.done < len(job.shards):
-            # With a second wave waiting, the workers are not idle while the first is fetched.
-            while len(waves) < 2 and sent < len(job.shards):
-                waves.append(_send(client, job.shards[sent:], job.counter.spec))
-                sent += len(waves[-1].shards)
-            _receive(client, waves[0], job)
-            job.done += len(waves.pop(0).shards)
-            job.checkpoint_if_due()
+        with _explained():
+            _check_workers(client, job)
+            sent = job.done
+            while job.done < len(job.shards):
+                # With a second wave waiting, the workers are not idle while the first is fetched.
+                while len(waves) < 2 and sent < len(job.shards):
+                    waves.append(_send(client, job.shards[sent:], job.counter.spec))
+                    sent += len(waves[-1].shards)
+                _receive(client, waves[0], job)
+                job.done += len(waves.pop(0).shards)
+                job.checkpoint_if_due()
+    finally:
+        for future in (future for wave in waves for future in wave.summaries + wave.sums):
+            future.release()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
     except KilledWorker:
         raise Error(
             "the same task ended several workers in a row, most likely for lack of memory.\n"
@@ -104,10 +114,6 @@ def count_on(client: Any, job: Job) -> None:
         raise InputError(f"the cluster cannot count: {error}.\n{_SAME_EVERYWHERE}") from error
     except (CancelledError, OSError) as error:
         raise Error(f"the cluster stopped answering: {reason(error)}.\nRun this again.") from error
-    finally:
-        for wave in waves:
-            for future in wave.summaries + wave.sums:
-                future.release()
 
 
 def _versions() -> str:
@@ -149,12 +155,15 @@ def _receive(client: Any, wave: _Wave, job: Job) -> None:
         job.counter.excerpts.extend(excerpts)
         job.counter.advance(shard.size)
     offsets = client.gather(client.map(_offsets, wave.sums, pure=False))
-    records = (
-        client.submit(_records, future, start, pure=False).result()
-        for future, own in zip(wave.sums, offsets, strict=True)
-        for start in range(0, own[-1], _FETCHED_BYTES)
-    )
-    job.store.add_run(np.sum(offsets, axis=0), records)
+    job.store.add_run(np.sum(offsets, axis=0), _fetched(client, wave.sums, offsets))
+
+
+def _fetched(client: Any, sums: list[Any], offsets: list[Array]) -> Iterator[Array]:
+    for future, own in zip(sums, offsets, strict=True):
+        for start in range(0, own[-1], _FETCHED_BYTES):
+            with _explained():  # Or it would pass for a fault of the disk that this goes to.
+                records = client.submit(_records, future, start, pure=False).result()
+            yield records
 
 
 # What follows runs on the workers.

@@ -4,7 +4,6 @@ Most text is repetition. Each thread first counts raw chunks, and then normalize
 pre-tokenizes only the distinct ones, whenever its table of them is full.
 """
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ from threading import Event, Lock
 
 from tokspec.corpus.blocks import START, Block
 from tokspec.counting.chunks import Chunker, Job, without_marks
-from tokspec.counting.memory import Tables
+from tokspec.counting.memory import Memory, Tables
 from tokspec.counting.pieces import Pieces, WordCounts
 from tokspec.counting.plan import plan
 from tokspec.counting.slow import count_slowly
@@ -24,22 +23,22 @@ from tokspec.counting.tally import Tally
 from tokspec.spec.root import Spec
 
 
-def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
 def is_in_order(spec: Spec) -> bool:
     """Whether the words must keep the order in which the corpus first has them."""
     return getattr(spec.model, "ties", None) == "first_seen"
 
 
 def count_words(
-    blocks: Iterable[Block], spec: Spec, workers: int | None = None, scale: int = 1
+    blocks: Iterable[Block],
+    spec: Spec,
+    workers: int | None = None,
+    scale: int = 1,
+    memory: Memory | None = None,
 ) -> WordCounts:
-    """Count as a resolved spec cuts, all in memory."""
-    words = Tally()
-    add_words(blocks, spec, plan(spec), words, workers or available_cores(), Tables())
+    """Count as a resolved spec cuts. All the words are held, and `memory` bounds only the rest."""
+    words, memory = Tally(), memory or Memory()
+    threads = memory.threads(workers)
+    add_words(blocks, spec, plan(spec), words, threads, memory.tables(threads))
     return WordCounts(words.pieces(), spec.is_byte_level, scale)
 
 
@@ -120,7 +119,7 @@ class Counter:
                 if rest.size:
                     self._add_words(chunks.pieces())
                     chunks.clear()
-                    self._add_words(chunks.add_what_fits(rest))
+                    self._add_words(rest)
             self._add_words(chunks.pieces())
         except BaseException:
             self._stopped.set()

@@ -40,14 +40,14 @@ class Job:
         spec: Spec,
         memory: Memory,
         progress: Progress,
-        threads: int,
+        workers: int | None,
         watch: Watch | None = None,
         shard_bytes: int | None = None,
     ) -> None:
         for shard in corpus.shards:
             check_count_file(shard, spec)
         self.corpus, self.progress = corpus, progress
-        threads = memory.threads(threads)
+        threads = memory.threads(workers)
         self.counter = ShardCounter(spec, threads, memory.tables(threads), watch)
         sizes = shard_bytes or GROUP_BYTES, shard_bytes or RANGE_BYTES
         cuts_documents = self.counter.steps is not None

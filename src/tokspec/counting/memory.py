@@ -1,5 +1,9 @@
 """How much memory there is, and how counting and training share it."""
 
+import ctypes
+import os
+import platform
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +13,13 @@ from tokspec.spec.fields import parse_size
 from tokspec.spec.root import Spec
 
 MB = 10**6
-# Python and the libraries. It is a constant, so that a limit gives the same rule on every run.
-_RESERVED = 150 * MB
+# Python and the libraries. They take less, so that a limit gives the same rule on every run.
+_LEAST_RESERVED, _RESERVED = 150 * MB, 200 * MB
 _LEAST_ROOM = 100 * MB
 # Below this nobody asks the system how much is free, as that costs an import.
 _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
+_M_MMAP_THRESHOLD = -3
 _CONTAINER_FILES = (
     ("memory.max", "memory.stat", "anon"),
     ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
@@ -40,8 +45,8 @@ def training_cost(spec: Spec) -> Cost:
     if spec.model.type in ("WordLevel", "Character"):
         return Cost(80, 2, 0)
     in_order = getattr(spec.model, "ties", None) == "first_seen"
-    times = 2.5 if getattr(spec.model, "balance", None) else 1
-    sample = getattr(getattr(spec.model, "superwords", None), "sample", None) or 0
+    times = 2.5 if spec.model.balance_settings else 1
+    sample = superwords.sample if (superwords := spec.model.superword_settings) else 0
     return Cost(60 * times, (21 if in_order else 13) * times, 700 * size + 16 * sample)
 
 
@@ -76,20 +81,32 @@ class Memory:
         self._room = 0
         self.measure()
 
+    @property
+    def usual_room(self) -> int:
+        """What the limit leaves in a process that holds nothing but tokspec."""
+        limit = self.limit or sys.maxsize
+        return limit - min(max(limit // 2, _LEAST_RESERVED), _RESERVED)
+
     def measure(self, words_bytes: int = 0, least_room: int = _LEAST_ROOM) -> None:
         """Take note of what the process holds besides words, as that is not there to share out."""
         if self.limit is None:
             return
         import psutil
 
+        _give_back_what_is_freed()
         held = psutil.Process().memory_info().rss - words_bytes + 30 * MB
-        reserved = max(_RESERVED, held + -held % (25 * MB))
+        reserved = max(self.limit - self.usual_room, held + -held % (25 * MB))
         self._room = self.limit - reserved
         if self._room < least_room:
+            enough = max(reserved + least_room, min(2 * least_room, _RESERVED + least_room))
             raise InputError(
-                f"--memory is {show(self.limit)}, which leaves no room to work in.\n"
-                f"Raise it to {show(reserved + _LEAST_ROOM).replace(' ', '')} or more."
+                f"--memory is {show(self.limit)}, which leaves too little room to work in.\n"
+                f"Raise it to {-(-enough // MB)}MB or more."
             )
+
+    def require(self, cost: Cost) -> None:
+        """Refuse at once a limit that the vocabulary alone would take up."""
+        self.measure(least_room=max(_LEAST_ROOM, cost.fixed + _LEAST_ROOM // 2))
 
     def room(self, wanted: float, held: int = 0) -> float:
         """How many of the `wanted` bytes there is room for, if `held` are in use already."""
@@ -97,8 +114,10 @@ class Memory:
             return min(wanted, self._room)
         return wanted if wanted <= _SURELY_FREE else min(wanted, available() + held)
 
-    def threads(self, wanted: int) -> int:
-        return min(wanted, self._room // 2 // _THREAD_BYTES) if self.limit else wanted
+    def threads(self, wanted: int | None) -> int:
+        """By default, one for each core."""
+        wanted = wanted or available_cores()
+        return min(wanted, max(1, self._room // 2 // _THREAD_BYTES)) if self.limit else wanted
 
     def tables(self, threads: int) -> Tables:
         if self.limit is None:
@@ -121,6 +140,19 @@ class Memory:
     def partition_bytes(self) -> int:
         """How many bytes of runs are added up at a time."""
         return min(self._room // 32, 16 * MB) if self.limit else 16 * MB
+
+
+def _give_back_what_is_freed() -> None:
+    """Left to itself, glibc keeps freed blocks of up to 32 MB, and they count as the process's."""
+    if platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        library.malloc_trim(0)
+
+
+def available_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def available() -> int:

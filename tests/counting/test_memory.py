@@ -1,0 +1,162 @@
+import re
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+from scaling import full_disk, growing_text, run_after
+from support import HF_FILES, SAMPLE, contents, counted, need, resolved
+
+import tokspec
+from tokspec.counting import memory, runs
+from tokspec.counting.memory import Memory, Tables
+from tokspec.counting.pieces import Pieces
+from tokspec.feed import Feed
+from tokspec.progress import Progress
+
+SMALL = {"model.vocab_size": 600}
+WORDS = {"extends": "bert-cased", "normalizer": None, "pre_tokenizer": "WhitespaceSplit"}
+NEVER_GROW = "from tokspec.counting.memory import Memory; Memory.lets_grow = lambda *_: False\n"
+
+
+@pytest.fixture(scope="module")
+def text():
+    return growing_text(120_000)
+
+
+@pytest.fixture
+def corpus(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    return tmp_path / "a.txt"
+
+
+@pytest.fixture
+def cramped(monkeypatch):
+    """No table grows, and runs are added up in many parts."""
+    monkeypatch.setattr(Memory, "lets_grow", lambda *_: False)
+    monkeypatch.setattr(Memory, "partition_bytes", 100_000)
+    monkeypatch.setattr(Memory, "tables", lambda *_: Tables(1 << 10, 1 << 16, 1 << 12, 1 << 16))
+
+
+@pytest.mark.usefixtures("cramped")
+@pytest.mark.parametrize("ties", ["lowest_id", "first_seen"])
+def test_spilled_counts_are_exact_and_leave_nothing_behind(text, ties, work_folder):
+    spec = resolved(WORDS | {"model": {"ties": ties}})
+    with Feed(Progress(), [text]).counted(spec, [()]) as [job]:
+        assert job.store.runs > 1
+    found, expected = Feed(Progress(), [text]).count(spec).to_dict(), Counter(text.encode().split())
+    assert found == expected
+    assert ties == "lowest_id" or list(found) == list(expected)
+    assert not any(work_folder.iterdir())
+
+
+@pytest.mark.usefixtures("cramped")
+def test_the_stock_library_counts_the_same_in_batches(text):
+    spec, lines = resolved(WORDS | {"pre_tokenizer": "UnicodeScripts"}), text.split("\n") * 2
+    assert Feed(Progress(), lines).count(spec).to_dict() == counted(spec, lines).to_dict()
+
+
+def test_a_spilled_count_writes_the_same_file(corpus, tmp_path, request):
+    need("pyarrow")
+    plain = tokspec.count("gpt2", tmp_path / "plain.parquet", corpus=corpus)
+    request.getfixturevalue("cramped")
+    spilled = tokspec.count("gpt2", tmp_path / "spilled.parquet", corpus=corpus)
+    assert spilled.path.read_bytes() == plain.path.read_bytes()
+
+
+def test_a_full_disk_stops_a_spill_with_its_cause(corpus, tmp_path, work_folder):
+    options = "--corpus", corpus, "-o", tmp_path / "out"
+    done = run_after(NEVER_GROW + full_disk(100_000), "build", "gpt2", *options)
+    assert done.returncode == 2
+    assert f"counts cannot be kept in {work_folder}: File too large." in done.stderr
+    assert not any(work_folder.iterdir())
+
+
+def test_the_hash_behind_recorded_rules_is_fixed():
+    def reference(word):
+        value = 0xCBF29CE484222325
+        for byte in word:
+            value = (value ^ byte) * 0x100000001B3 % 2**64
+        for factor in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53):
+            value = (value ^ value >> 33) * factor % 2**64
+        return value ^ value >> 33
+
+    words = [b"a", " naïve".encode(), "中文".encode() * 9]
+    assert runs.hashes(Pieces.of(words, [1, 1, 1])).tolist() == list(map(reference, words))
+
+
+def test_a_sample_keeps_frequent_words_and_weights_up_the_rare(text):
+    spec = resolved(WORDS | {"model": {"sample_below": 4}})
+    kept, exact = Feed(Progress(), [text]).count(spec).to_dict(), Counter(text.encode().split())
+    assert all(kept[word] == count for word, count in exact.items() if count >= 4)
+    assert {kept[word] for word in kept if exact[word] < 4} == {4}
+    for count in (1, 2, 3):
+        share = np.mean([word in kept for word in exact if exact[word] == count])
+        assert share == pytest.approx(count / 4, abs=0.03)
+    assert sum(kept.values()) == pytest.approx(exact.total(), rel=0.02)
+
+
+def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path):
+    need("resource")
+    path, output = tmp_path / "a.txt", tmp_path / "out"
+    path.write_text(np.random.default_rng(0).bytes(12_000_000).hex(" ", 10))
+    command = [sys.executable, "-m", "tokspec", "build", "multilingual", f"--corpus={path}"]
+    command += [f"-o{output}", "--memory=300MB", "--set=model.vocab_size=2000"]
+    command += [
+        "--set=pre_tokenizer=[{type: Split, pattern: ' ', behavior: merged_with_next}, ByteLevel]"
+    ]
+    # From a small parent, as a child's peak starts at its parent's size.
+    measure = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(-1)[2])"
+    )
+    done = subprocess.run([sys.executable, "-c", measure, *command], capture_output=True, text=True)
+    assert "are a weighted sample" in done.stderr
+    assert int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024) < 300_000_000
+    assert contents(build(output / "tokspec.yaml", path).path) == contents(output)
+
+
+def shrink_the_machine(monkeypatch):
+    monkeypatch.setattr(memory, "_SURELY_FREE", 0)
+    monkeypatch.setattr(memory, "available", lambda: 100_000)
+
+
+def test_without_a_limit_a_build_too_large_stops_and_keeps_its_counts(build, corpus):
+    expected = build("gpt2", corpus, settings=SMALL)
+    with pytest.MonkeyPatch.context() as patch:
+        shrink_the_machine(patch)
+        with pytest.raises(tokspec.InputError, match=r"(?s)distinct words needs about.*--memory"):
+            build("gpt2", corpus, settings=SMALL)
+    again = build("gpt2", corpus, settings=SMALL)
+    assert again.notes == ["Resuming an earlier count: 1 of 1 shards are done."]
+    assert contents(again.path) == contents(expected.path)
+
+
+def test_the_counts_of_a_stream_are_kept_as_a_file(build, text):
+    need("pyarrow")
+    with pytest.MonkeyPatch.context() as patch:
+        shrink_the_machine(patch)
+        with pytest.raises(tokspec.InputError) as refusal:
+            build("gpt2", iter([text]), settings=SMALL)
+    path = re.search("--corpus (.*)", str(refusal.value))[1]
+    found, expected = (contents(build("gpt2", c, settings=SMALL).path) for c in (path, [text]))
+    assert [found[name] for name in HF_FILES] == [expected[name] for name in HF_FILES]
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("lots", "--memory should be a size"), ("50MB", r"Raise it to \d+MB"), (400, "Raise it to")],
+)
+def test_a_limit_that_cannot_be_kept_is_refused_at_once(build, limit, message):
+    with pytest.raises(tokspec.InputError, match=message):
+        build("gpt2", SAMPLE, memory=limit)
+
+
+@pytest.mark.parametrize("pre_tokenizer", ["WhitespaceSplit", "UnicodeScripts"])
+def test_text_that_cannot_be_cut_to_fit_is_refused(build, tmp_path, monkeypatch, pre_tokenizer):
+    monkeypatch.setattr(Memory, "tables", lambda *_: Tables(most_uncut=2_000_000))
+    (tmp_path / "a.txt").write_text("ACGT" * 2_000_000)
+    with pytest.raises(tokspec.InputError, match="must see at once"):
+        build(
+            WORDS | {"pre_tokenizer": pre_tokenizer}, {"path": tmp_path / "a.txt", "split": "file"}
+        )
