@@ -1,0 +1,1 @@
+"""Explain and compare, as plain data."""

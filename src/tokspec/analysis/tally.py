@@ -1,0 +1,98 @@
+"""What one tokenizer makes of one text, as sums that batches add to."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, fields
+from itertools import chain, pairwise
+
+import numpy as np
+
+from tokspec.analysis.subject import Subject
+from tokspec.analysis.texts import Batch, Integers
+
+# One space between two words goes without saying, as does a joiner. Further spaces are content.
+_IMPLIED = re.compile(r"[\s\u200b-\u200d](?<!\s\s)")
+
+
+@dataclass(frozen=True)
+class Tally:
+    uses: Integers  # For each id, how many tokens it gave.
+    characters: int
+    bytes: int
+    sentences: int
+    exact_sentences: int
+    lost_characters: float
+    words: int
+    lettered_words: int
+    whole_words: int
+    letters: int
+    unspaced_letters: int
+    sentence_tokens: list[int]  # For parallel text only.
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+def measure(subject: Subject, batch: Batch) -> Tally:
+    """Every figure comes from one encoding of the text, which is most of the time taken."""
+    encodings = subject.encode_plain(batch.documents)
+    id_lists = [encoding.ids for encoding in encodings]
+    id_list = list(chain.from_iterable(id_lists))
+    ids = np.array(id_list, np.int64)
+    offsets = chain.from_iterable(chain.from_iterable(e.offsets for e in encodings))
+    places = np.cumsum([0, *(len(document) + 1 for document in batch.documents[:-1])])
+    shifts = np.repeat(places, list(map(len, id_lists)))
+    starts, ends = np.fromiter(offsets, np.int64, 2 * len(ids)).reshape(-1, 2).T + shifts
+
+    # A token counts for the sentence in which it ends, and a space for the one that follows.
+    lasts = np.searchsorted(ends, batch.sentence_ends, "right")
+    characters, letters = sum(map(len, batch.documents)), batch.letters
+    return Tally(
+        uses=np.bincount(ids, minlength=subject.size),
+        characters=characters,
+        bytes=sum(len(document.encode()) for document in batch.documents),
+        sentences=len(batch.sentences),
+        exact_sentences=_exact_sentences(subject, batch, id_list, lasts.tolist()),
+        lost_characters=characters * _lost_share(subject, batch, id_lists),
+        words=letters.words,
+        lettered_words=len(letters.starts),
+        whole_words=_whole_words(batch, starts, ends, ids != subject.unknown_id),
+        letters=letters.total,
+        unspaced_letters=letters.unspaced,
+        sentence_tokens=np.diff(lasts, prepend=0).tolist() if batch.is_parallel else [],
+    )
+
+
+def _exact_sentences(subject: Subject, batch: Batch, ids: list[int], lasts: list[int]) -> int:
+    # With a few neighbours, since a token may span two sentences, and decoders trim their start.
+    spans = [ids[max(0, first - 2) : last + 4] for first, last in pairwise([0, *lasts])]
+    decoded = subject.backend.decode_batch(spans, skip_special_tokens=False)
+    return sum(map(str.__contains__, decoded, batch.sentences))
+
+
+def _lost_share(subject: Subject, batch: Batch, id_lists: list[list[int]]) -> float:
+    """The share of the text that no token stands for. A letter that changes is not lost."""
+    table = list(subject.all_bytes)
+    if subject.unknown_id is not None:
+        table[subject.unknown_id] = b""
+    kept = [b"".join(map(table.__getitem__, ids)).decode(errors="ignore") for ids in id_lists]
+    if kept == batch.documents:
+        return 0
+    before, after = sum(map(_content, batch.documents)), sum(map(_content, kept))
+    return max(0, before - after) / before if before else 0
+
+
+def _content(text: str) -> int:
+    return len(_IMPLIED.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def _whole_words(batch: Batch, starts: Integers, ends: Integers, is_known: Integers) -> int:
+    """The words that lie within one known token, and touch no other."""
+    if not len(starts):
+        return 0
+    words = batch.letters
+    first = np.searchsorted(ends, words.starts, "right")
+    is_alone = np.searchsorted(starts, words.ends) - first == 1
+    first = first.clip(max=len(starts) - 1)
+    is_covered = (starts[first] <= words.starts) & (ends[first] >= words.ends)
+    return int(np.count_nonzero(is_alone & is_covered & is_known[first]))

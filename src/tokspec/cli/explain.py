@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tokspec
+from tokspec.cli import common
+
+
+def command(
+    tokenizer: Annotated[
+        str, typer.Argument(metavar="TOKENIZER", help="A folder, file, Hub id or tiktoken name.")
+    ],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="At most 5,000 characters.")],
+    pair: Annotated[str | None, typer.Option(metavar="TEXT", help="A second text.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page to step through.")
+    ] = None,
+    as_json: common.AsJson = False,
+) -> None:
+    """Follow one text through every stage of a tokenizer."""
+    explanation = tokspec.explain(tokenizer, text, pair, html=html)
+    if as_json:
+        common.print_json(explanation.to_dict())
+    else:
+        print(explanation)

@@ -1,0 +1,51 @@
+"""A page is one file: a template, with its styles, its script and its data inside it."""
+
+import base64
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+_HERE = Path(__file__).parent
+# Each page's parts in static/. A part may use whatever those before it define.
+_SCRIPTS = {
+    "compare": "pieces compare",
+    "explain": "pieces stepper stages explain",
+    "lab": "pieces stepper stages lab",
+}
+_STYLES = {"compare": "base compare", "explain": "base stages", "lab": "base stages lab"}
+
+
+def render(name: str, data: dict[str, Any]) -> str:
+    script, style = _joined(_SCRIPTS[name], "js"), _joined(_STYLES[name], "css")
+    # Were a text ever taken for markup, the browser would still run and fetch nothing.
+    policy = f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
+    policy += "img-src data:" + "; connect-src 'self'" * (name == "lab")
+    template = _templates().get_template(f"{name}.html")
+    return template.render(data=data, script=script, style=style, policy=policy)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(_HERE / "templates")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.policies |= {"json.dumps_function": to_json, "json.dumps_kwargs": {}}
+    return environment
+
+
+def _joined(names: str, extension: str) -> str:
+    paths = (_HERE / "static" / f"{name}.{extension}" for name in names.split())
+    return "\n".join(path.read_text("utf-8") for path in paths)
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,1 @@
+from views import tokenizer  # noqa: F401

@@ -1,0 +1,146 @@
+import http.client
+import json
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+from support import need
+from views import MARKUP, is_inert
+
+import tokspec
+from tokspec.web import example
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with tokspec.lab(wait=False) as running:
+        yield running
+
+
+@pytest.fixture
+def expect():
+    return need("playwright.sync_api").expect
+
+
+def ask(url, path, body=None, **headers):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    headers = {"Content-Type": "application/json"} | headers
+    body = json.dumps(body) if isinstance(body, dict) else body
+    connection.request("GET" if body is None else "POST", path, body, headers)
+    with connection.getresponse() as response:
+        return response.status, response.read().decode()
+
+
+def test_the_example_is_the_kedi_pipeline(tokenizer):
+    assert (
+        example.example_subjects()[0].backend.to_str() == tokenizer("kedi").bundle.backend.to_str()
+    )
+
+
+def test_typing_shows_every_tokenizer_and_stepping_shows_the_merges(lab, visit, expect):
+    page = visit(lab.url)
+    page.fill("#text", "")
+    page.locator("#text").press_sequentially("kedimler")
+    cuts = [["kedim", *"ler"], [*"kedimler"], ["<unk>"]]
+    for card, pieces in zip(page.locator(".cut").all(), cuts, strict=True):
+        expect(card.locator(".piece")).to_have_text(pieces)
+    page.click("#steps .previous")
+    expect(page.locator("#state .piece")).to_have_text(["kedi", *"mler"])
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#move")).to_contain_text("rule 2 · seen 24 times")
+    page.get_by_label("kedi-words").check()
+    expect(page.locator("#work-title")).to_have_text("Look up")
+    expect(page.locator("#decoded del").first).to_contain_text("edimler")
+
+
+def test_a_search_shows_the_merges_that_made_a_token(lab, visit, expect):
+    page = visit(lab.url)
+    page.fill("#query", "dil")
+    expect(page.locator("#found .piece")).to_have_text(["kedil", "kedile", "kediler"])
+    page.locator("#found button").nth(1).click()
+    expect(page.locator("#origin tbody tr")).to_contain_text([f"rule {n}" for n in range(1, 6)])
+
+
+def test_training_shows_each_rounds_counts_and_winner(lab, visit, expect):
+    page = visit(lab.url)
+    page.locator("#round-pairs tr").first.wait_for()
+    page.fill("#counts", "hug 10\npug 5\nhub 4")
+    expect(page.locator("#round-pairs tr")).to_have_text(["u + g15", "h + u14", "p + u5", "u + b4"])
+    page.click("#rounds .next")
+    expect(page.locator("#winner")).to_contain_text("h + ug → hugwins with 10")
+    page.fill("#counts", "hug ten")
+    expect(page.locator("#counts-problem")).to_contain_text("Line 1 should be one word")
+
+
+def test_typed_text_stays_text_and_too_much_of_it_is_refused(lab, visit, expect):
+    page = visit(lab.url, viewport={"width": 340, "height": 700})
+    page.fill("#text", "k" * 5001)
+    expect(page.locator("#text-problem")).to_contain_text("the limit is 5,000")
+    page.fill("#text", MARKUP)
+    expect(page.locator("#decoded .prose")).to_have_text(MARKUP)
+    expect(page.locator("#text-problem")).to_be_empty()
+    assert is_inert(page) and page.evaluate("document.documentElement.scrollWidth") == 340
+
+
+def test_the_lab_listens_on_loopback_and_only_under_its_own_name(lab):
+    assert lab.socket.getsockname()[0] == "127.0.0.1"
+    assert ask(lab.url, "/", Host="localhost:9")[0] == 200
+    for host in ("example.test", "localhost.example.test", ""):
+        assert ask(lab.url, "/", Host=host)[0] == 403
+        assert ask(lab.url, "/api/explain", {"text": "a"}, Host=host)[0] == 403
+
+
+def test_no_request_reads_a_file(lab, tmp_path):
+    (tmp_path / "note.txt").write_text("mine")
+    for path in ("/static/lab.js", "/../server.py", f"/{(tmp_path / 'note.txt').as_posix()}"):
+        assert ask(lab.url, path)[0] == 404
+    assert ask(lab.url, "/api/explain", {"text": "a", "tokenizer": str(tmp_path)})[0] == 400
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "message"),
+    [
+        ("explain", {"text": "a" * 3_000_000}, 413, "limit is 5,000 characters"),
+        ("explain", {"text": "🐈" * 5001}, 400, "limit is 5,000"),
+        ("explain", {"text": "\ud800"}, 400, "not valid Unicode"),
+        ("explain", {}, 400, "should be a string"),
+        ("explain", b"{", 400, "JSON object"),
+        ("origin", {"id": 270}, 400, "no token with the id 270"),
+        ("train", {"counts": "a 1", "merges": None}, 400, "from 1 to 100"),
+        ("other", {}, 404, "no such question"),
+    ],
+)
+def test_a_bad_request_gets_a_clear_message(lab, path, body, status, message):
+    answer = ask(lab.url, f"/api/{path}", body)
+    assert answer[0] == status and message in json.loads(answer[1])["error"]
+
+
+def test_a_form_from_another_page_is_refused(lab):
+    assert ask(lab.url, "/api/explain", {"text": "a"}, **{"Content-Type": "text/plain"})[0] == 415
+
+
+def test_a_port_in_use_is_named(lab, tokenizer):
+    port = lab.server_address[1]
+    with pytest.raises(tokspec.InputError, match=f"port {port} cannot be used"):
+        tokspec.lab(tokenizer("kedi"), port=port)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_the_command_prints_its_address_and_stops_quietly(tokenizer):
+    command = [sys.executable, "-m", "tokspec", "lab", tokenizer("kedi").path]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run in the background would pass on that it ignores the signal.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            _, answer = ask(process.stdout.readline().strip(), "/api/explain", {"text": "kedi"})
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert json.loads(answer)["cuts"] == [{"pieces": [["kedi", 0]]}]
+        assert process.wait(30) == 0 and "Traceback" not in process.stderr.read()
