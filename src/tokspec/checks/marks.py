@@ -9,7 +9,7 @@ from tokenizers import normalizers
 
 from tokspec.checks.findings import Finding, error
 from tokspec.pipeline import stock
-from tokspec.spec.components import BertNormalizer, Component
+from tokspec.spec.components import BertNormalizer, Component, Replace
 from tokspec.spec.language import Language, all_languages
 from tokspec.spec.mending import language_conflicts, mend
 from tokspec.spec.root import Spec
@@ -17,6 +17,9 @@ from tokspec.spec.writing import to_data, to_line
 
 MAX_DAMAGED_SHARE = 0.01
 _JOINERS = "\u200c\u200d"
+
+# A key of BertNormalizer, or a whole step.
+Culprit = str | Component
 
 
 def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
@@ -40,8 +43,8 @@ def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
         )
 
 
-def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[str]]:
-    """The words that lose something, and the keys and steps that are to blame."""
+def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[Culprit]]:
+    """The words that lose something, and what is to blame."""
     damaged, culprits = Counter[str](), {}
     for step, culprit in _suspects(spec):
         normalize = stock.component(normalizers, step).normalize_str
@@ -77,7 +80,7 @@ def _likeliest_language(words: Counter[str]) -> Language | None:
     )
 
 
-def _suspects(spec: Spec) -> Iterator[tuple[Component, str]]:
+def _suspects(spec: Spec) -> Iterator[tuple[Component, Culprit]]:
     """Each lossy action that came from a preset or a default, alone, with the key behind it."""
     for step in spec.normalizer:
         if isinstance(step, BertNormalizer):
@@ -86,8 +89,9 @@ def _suspects(spec: Spec) -> Iterator[tuple[Component, str]]:
             for key, is_on in (("strip_accents", strips), ("clean_text", step.clean_text)):
                 if is_on and (not step.states(key) or step.origin(key).is_preset):
                     yield inert.model_copy(update={key: True}), key
-        elif step.origin().is_preset and step.type in ("Nmt", "StripAccents"):
-            yield step, step.type
+        elif step.origin().is_preset and isinstance(step, Replace):
+            if stock.component(normalizers, step).normalize_str(_JOINERS) != _JOINERS:
+                yield step, step
 
 
 def _is_damaged(word: str, result: str) -> bool:
@@ -100,11 +104,11 @@ def _marks(word: str) -> int:
     return sum(unicodedata.category(c)[0] == "M" or c in _JOINERS for c in decomposed)
 
 
-def _mend_line(spec: Spec, culprits: list[str]) -> str:
+def _mend_line(spec: Spec, culprits: list[Culprit]) -> str:
     steps = [
-        to_data(step, stated_only=True) | {key: False for key in culprits if hasattr(step, key)}
+        to_data(step, stated_only=True) | {key: False for key, _ in step if key in culprits}
         for step in spec.normalizer
-        if step.type not in culprits
+        if step not in culprits
     ]
     short = [step if len(step) > 1 else step["type"] for step in steps]
     return "normalizer: " + to_line(short[0] if len(short) == 1 else short)

@@ -7,22 +7,17 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from tokspec.spec.components import spelled_out
-from tokspec.spec.fields import Section, Word
-from tokspec.spec.tree import Text
+from tokspec.spec.fields import Section, Word, locate
 
 _ENTRY = re.compile(r"(?P<word>\S+)(?:\s+(?P<count>[0-9]{1,12}))?(?:\s+[a-zA-Z]{1,5})?")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
-
-
-def _beside_its_spec(name: str) -> Path:
-    return (name.origin.folder if isinstance(name, Text) else Path()) / Path(name).expanduser()
 
 
 def _read_entries(entries: Any) -> Any:
     """A file's lines are taken into the spec, which then travels to other machines without it."""
     place = "entry"
     if isinstance(entries, str):
-        path = _beside_its_spec(entries)
+        path = Path(locate(entries))
         try:
             entries, place = path.read_text("utf-8-sig").splitlines(), f"{path}, line"
         except (OSError, ValueError) as error:
@@ -45,7 +40,7 @@ def _find_model(name: Any) -> Any:
         name = name.get("type", name)
     if not isinstance(name, str) or not name:
         return name
-    path = _beside_its_spec(name)
+    path = Path(locate(name))
     if path.is_dir():
         return str(path.resolve())
     if _HUB_ID.fullmatch(name) and not path.parent.is_dir():

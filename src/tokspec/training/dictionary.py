@@ -10,6 +10,8 @@ import warnings
 from collections import Counter
 from importlib.resources import files
 
+import numpy as np
+
 from tokspec import bytelevel
 from tokspec.counting.pieces import Pieces, WordCounts
 from tokspec.counting.segmenters import jieba_with
@@ -58,16 +60,17 @@ def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[S
     usable = (t for t in map(spell, ranked) if len(t) <= longest and letters.issuperset(t))
     tokens = [token for token in dict.fromkeys([*alphabet, *usable]) if token not in taken][:room]
 
+    total = counts.total()
     # Jieba counts a character that is no word of its own as seen once.
-    total = math.log(counts.total())
-    scores = {spell(word): round(math.log(count) - total, 6) for word, count in counts.items()}
-    scores = {token: scores.get(token, round(-total, 6)) for token in tokens}
-    tokens.sort(key=lambda token: (-scores[token], token))
+    seen = {spell(word): n for word, n in counts.items()} if spec.is_byte_level else counts
+    frequencies = np.array([seen.get(token, 1) for token in tokens])
+    order = np.argsort(-frequencies, kind="stable")
+    scores = [round(math.log(n / total), 6) for n in frequencies[order].tolist()]
     reached = len(tokens) + len(taken)
     if size and reached < size:
         progress.note(f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens.")
     sized = model.model_copy(update={"vocab_size": size or reached})
-    vocabulary = Vocabulary(tokens, scores=[scores[token] for token in tokens])
+    vocabulary = Vocabulary([tokens[index] for index in order.tolist()], scores=scores)
     return spec.model_copy(update={"model": sized}), vocabulary
 
 

@@ -8,6 +8,7 @@ edits:
       - type: Replace
         regex: '(?![\t\n\r\u200c\u200d])[\p{Cc}\p{Cf}\p{Co}\ufffd]'
         content: ""
+  - {stage: normalizer, find: {type: Replace, regex: '[\u200c\u200d]'}, drop: true}
   - stage: normalizer
     find: {type: Nmt}
     drop: true

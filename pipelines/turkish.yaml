@@ -1,0 +1,11 @@
+# An uncased Turkish BERT, in which I lower-cases to ı and İ to i.
+#   tokspec build pipelines/turkish.yaml
+
+extends: bert-uncased
+language: tr
+corpus: data/turkish.txt
+model: {vocab_size: 600}  # The sample is small.
+
+expect:
+  - {text: "IŞIK İz", decoded: "ışık iz"}
+  - {text: "Ankara'da", tokens: [ankara, "'", da]}
