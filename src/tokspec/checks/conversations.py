@@ -12,13 +12,16 @@ _MARKER = re.compile(r"<\|[^\s|<>]+\|>")
 
 def check_chat_template(bundle: Bundle) -> Iterator[Finding]:
     template = bundle.config.get("chat_template")
+    if isinstance(template, list):  # The others may need tools or documents.
+        template = next((row["template"] for row in template if row["name"] == "default"), None)
     if not isinstance(template, str):
         return
 
     from tokspec.chat import render
 
     try:
-        text = render(template, _CONVERSATION, bundle.roles)
+        named = bundle.config.get("extra_special_tokens", {})
+        text = render(template, _CONVERSATION, named | bundle.roles)
     except Exception as failure:
         what = f"the template fails on a user's and an assistant's message: {failure}."
         yield error("chat-template", what, "Mend it, or set the token role that it uses.")

@@ -1,10 +1,12 @@
 """The result of a check."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from tokspec.errors import CheckError
+
+REWRITE = "To write portable files, run: tokspec export DIR --to transformers -o DIR --force"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,15 @@ def error(check: str, what: str, mend: str) -> Finding:
 
 def warning(check: str, what: str, mend: str) -> Finding:
     return Finding(check, "warning", f"{what}\n{mend}")
+
+
+def first_few(items: Sequence[str]) -> str:
+    """
+    >>> print(first_few("abcde"))
+    'a', 'b', 'c' and 2 more
+    """
+    shown = ", ".join(map(repr, items[:3]))
+    return f"{shown} and {len(items) - 3:,} more" if items[3:] else shown
 
 
 def stop_on_errors(findings: Iterable[Finding], outcome: str = "") -> None:

@@ -1,23 +1,39 @@
 """Ids agree across the vocabulary, the templates and the three files."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from tokspec.bundle import Bundle
-from tokspec.checks.findings import Finding, error
+from tokspec.checks.findings import REWRITE, Finding, error
 from tokspec.pipeline.stock import steps_in
+
+_MENDS = {
+    "added_tokens": "An added token keeps its id only if the model's vocab lists it too.",
+    "tokenizer_config.json": f"Use the id that the vocabulary has. {REWRITE}",
+    "the post-processor": "Use the id that the vocabulary has: the model gets the wrong token.",
+}
 
 
 def check_ids(bundle: Bundle) -> Iterator[Finding]:
-    ids = {*bundle.model_ids.values(), *bundle.added_ids.values()}
-    if len(ids) < bundle.size:
-        gap = next(number for number in range(bundle.size) if number not in ids)
-        what = f"no token has id {gap}, so the highest id is beyond the tokenizer's length."
-        yield error("id-gaps", what, "Fill the gaps with reserved tokens.")
-    for place, token, stated in _stated_ids(bundle):
+    tokens = bundle.added_ids | bundle.model_ids
+    by_id = {number: token for token, number in tokens.items()}
+    if len(by_id) < len(tokens):
+        token, number = next(item for item in tokens.items() if by_id[item[1]] != item[0])
+        what = f"{token!r} and {by_id[number]!r} both have id {number}."
+        yield error("ids", what, "Give one of them a new id, after the last.")
+    if len(by_id) <= max(by_id):
+        gap = next(number for number in count() if number not in by_id)
+        what = f"no token has id {gap}, so id {max(by_id)} is beyond the tokenizer's length."
+        yield error("id-gaps", what, f"Fill the gaps with reserved tokens. {REWRITE}")
+    wrong: dict[str, list[str]] = {}
+    for place, token, stated in dict.fromkeys(_stated_ids(bundle)):
         if (real := bundle.backend.token_to_id(token)) != stated:
-            what = f"{place} gives {token} id {stated}, but the tokenizer gives it {real}."
-            yield error("ids", what, "Use the id that the vocabulary has.")
+            found = "has no such token" if real is None else f"gives it {real}"
+            wrong.setdefault(place, []).append(f"{token} id {stated}, but the tokenizer {found}")
+    for place, (first, *others) in wrong.items():
+        more = f" So it is with {len(others):,} more." if others else ""
+        yield error("ids", f"{place} gives {first}.{more}", _MENDS[place])
     for key, value in bundle.special_tokens_map.items():
         if (other := bundle.config.get(key, value)) != value:
             what = f"{key} is {value} in special_tokens_map.json, but {other} in the config."

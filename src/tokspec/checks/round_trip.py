@@ -31,14 +31,21 @@ _DERIVE = (
 )
 
 
-def check_round_trip(bundle: Bundle, texts: Iterable[str]) -> Iterator[Finding]:
-    """The first finding of each kind."""
-    trip = _Trip(bundle)
+def check_round_trip(
+    bundle: Bundle, texts: Iterable[str], lost: Iterable[str] = ()
+) -> Iterator[Finding]:
+    """The first finding of each kind. The `lost` characters have a finding of their own."""
+    trip, without_lost = _Trip(bundle), dict.fromkeys(map(ord, lost))
     first: dict[str, Finding] = {}
     for text in texts:
-        if finding := trip.examine(text):
+        if finding := trip.examine(text.translate(without_lost) if without_lost else text):
             first.setdefault(finding.check, finding)
-    yield from first.values()
+    if first and (decoder := trip.missing_decoder()):
+        what = next(iter(first.values())).message.partition("\n")[0]
+        mend = f"Give it a {decoder} decoder. In a spec, leave `decoder` out."
+        yield error("no-decoder", f"there is no decoder: {what}", mend)
+    else:
+        yield from first.values()
 
 
 class _Trip:
@@ -51,6 +58,15 @@ class _Trip:
         self.affixes = [model[key] for key in keys if model.get(key)]
         normalizers = steps_in(bundle.tokenizer["normalizer"])
         self.normalizes_to_bytes = any(step["type"] == "ByteLevel" for step in normalizers)
+
+    def missing_decoder(self) -> str | None:
+        if self.backend.decoder is not None:
+            return None
+        if self.spacing.byte_level or self.spacing.marker:
+            return "ByteLevel" if self.spacing.byte_level else "Metaspace"
+        if self.affixes:
+            return "WordPiece" if self.backend.model.continuing_subword_prefix else "BPEDecoder"
+        return None if self.spacing.drops_spaces else "Fuse"
 
     def examine(self, text: str) -> Finding | None:
         text, ids = self.plain_part(text)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tokspec.bundle import Bundle
+from tokspec.checks.characters import check_encoding, check_lost, lost_characters
 from tokspec.checks.conversations import check_chat_template
 from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
@@ -17,10 +18,15 @@ from tokspec.vocabulary import Vocabulary
 
 def check_bundle(bundle: Bundle, texts: Sequence[str] = ()) -> list[Finding]:
     """Check a tokenizer on awkward text, and on `texts`."""
+    if failures := list(check_encoding(bundle)):
+        return [*check_ids(bundle), *failures]
+    texts = [*AWKWARD_TEXTS, *texts]
+    lost = lost_characters(bundle, texts)
     return [
         *check_ids(bundle),
         *check_tokens(bundle),
-        *check_round_trip(bundle, [*AWKWARD_TEXTS, *texts]),
+        *check_lost(bundle, lost),
+        *check_round_trip(bundle, texts, lost),
         *check_chat_template(bundle),
     ]
 

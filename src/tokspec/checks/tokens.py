@@ -6,7 +6,16 @@ from tokspec.bundle import Bundle
 from tokspec.checks.findings import Finding, error, warning
 
 
+_MAX_FINDINGS = 10
+
+
 def check_tokens(bundle: Bundle) -> Iterator[Finding]:
+    faults = sorted(_check_each(bundle), key=lambda finding: finding.severity)
+    yield from faults[:_MAX_FINDINGS]
+    yield from _check_roles(bundle)
+
+
+def _check_each(bundle: Bundle) -> Iterator[Finding]:
     backend = bundle.backend
     listed = [*bundle.roles.values(), *bundle.config.get("additional_special_tokens", ())]
     for token in dict.fromkeys([*listed, *bundle.added_ids]):
@@ -18,11 +27,17 @@ def check_tokens(bundle: Bundle) -> Iterator[Finding]:
             continue
         decoded = backend.decode(encoding.ids, skip_special_tokens=False)
         normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
-        if decoded.split() not in (token.split(), normalized.split()):
+        if backend.decoder is not None and decoded.split() not in (token.split(), normalized.split()):
             what = f"{token!r} decodes as {decoded!r}."
             mend = "Choose a token without the characters that the decoder rewrites."
             yield (warning if "▁" in token else error)("token-decoding", what, mend)
-    roles = bundle.roles
+
+
+def _check_roles(bundle: Bundle) -> Iterator[Finding]:
+    roles, framed = bundle.roles, bundle.backend.encode("").tokens
+    if framed[:2] == [roles.get("bos_token")] * 2 and roles["bos_token"] != roles.get("eos_token"):
+        what = f"the post-processor adds BOS twice: '' gives {framed}."
+        yield warning("doubled-bos", what, "Name it once in the template.")
     if "pad_token" in roles and roles["pad_token"] == roles.get("eos_token"):
         what = (
             f"pad_token and eos_token are both {roles['pad_token']}. The stock collators ignore "

@@ -5,7 +5,6 @@ from typing import Any
 
 from tokspec.formats.saved import Json
 
-GENERIC_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
 
 
 @dataclass(frozen=True)

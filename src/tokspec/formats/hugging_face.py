@@ -58,9 +58,10 @@ def read_with_settings(path: Path) -> Saved:
     )
     texts = {name: read_content(file) for name, file in templates.items() if file.exists()}
     saved = Saved(str(path), {}, config, special_tokens_map, model_config, added_ids, texts)
+    saved = replace(saved, has_folder=True)
     with damage_in(path):
         if path.name == "tokenizer.json":
-            return replace(saved, tokenizer=from_json(read_object(path)))
+            return replace(saved, tokenizer=from_json(read_object(path)), is_whole=True)
         return _by_class(path, saved)
 
 

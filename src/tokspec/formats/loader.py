@@ -115,7 +115,7 @@ def _read(
         if ".model" in file.name.lower() or suffix == ".spm":
             return read_model_file(file)
         if suffix == ".json":
-            return Saved(str(file), hugging_face.from_json(read_object(file)))
+            return Saved(str(file), hugging_face.from_json(read_object(file)), is_whole=True)
         if suffix == ".txt":
             return Saved(str(file), vocab_files.read_word_pieces(file, {}, {}))
     if suffix in (".yaml", ".yml"):

@@ -35,6 +35,10 @@ _DROPPED = frozenset(
 )
 
 
+class IdClash(InputError):
+    """Two tokens have one id."""
+
+
 def to_portable(saved: Saved) -> Bundle:
     roles, additional, named = special_tokens(saved)
     added = _added_tokens(saved, [*roles.values(), *named.values(), *additional])
@@ -162,7 +166,7 @@ def _whole_model(saved: Saved, added: list[Json]) -> Json:
     outside = [token for token in added if token["content"] not in model_ids]
     by_id = {number: text for text, number in model_ids.items()}
     if len(by_id) < len(model_ids) or any(token["id"] in by_id for token in outside):
-        raise InputError(
+        raise IdClash(
             f"{saved.file}: gives two tokens the same id.\nRun `tokspec check` on it to see which."
         )
     # An id outside the vocabulary follows from its size, so the first token left out is the last.

@@ -14,6 +14,7 @@ from tokspec.formats.saved import (
     Json,
     Saved,
     added_token,
+    byte_level,
     read_content,
     sequence,
     split_step,
@@ -33,7 +34,6 @@ _KNOWN = {
     "223921b76ee99bde995b7ff7": ("cl100k", {_END: 100257, **_FIM, _END_OF_PROMPT: 100276}),
     "446a9538cb6c348e3516120d": ("o200k", {_END: 199999, _END_OF_PROMPT: 200018}),
 }
-_TO_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}
 _REGEX_PART = re.compile(
     r"\\[pPxu]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[[^\]]*\]|[^\]\\])*\]|\{\d*,?\d*\}\+|.", re.DOTALL
 )
@@ -129,7 +129,7 @@ def _known(ranks: Mapping[bytes, int]) -> tuple[list[Json], Mapping[str, int]] |
     if digest not in _KNOWN:
         return None
     name, special_ids = _KNOWN[digest]
-    return [_TO_BYTES if name == "gpt2" else split_step(NAMED_PATTERNS[name])], special_ids
+    return [byte_level() if name == "gpt2" else split_step(NAMED_PATTERNS[name])], special_ids
 
 
 def _converted(
@@ -159,11 +159,11 @@ def _converted(
         for step in steps
     ]
     if all(step["type"] != "ByteLevel" for step in steps):
-        steps.append(_TO_BYTES | {"use_regex": False})
+        steps.append(byte_level(cuts=False))
     tokenizer = tokenizer_json(
         model,
         [added_token(number, text) for text, number in special_ids.items()],
         pre_tokenizer=sequence("pretokenizers", steps),
-        decoder=_TO_BYTES,
+        decoder=byte_level(),
     )
     return Saved(file, tokenizer)

@@ -9,6 +9,7 @@ from typing import Any
 
 import tokenizers
 
+from tokspec.bundle import Bundle
 from tokspec.errors import Error, InputError
 from tokspec.formats.given import read_text
 
@@ -42,6 +43,18 @@ class Saved:
     model_config: Json = field(default_factory=dict)  # config.json
     added_ids: dict[str, int] = field(default_factory=dict)  # added_tokens.json
     templates: dict[str, str] = field(default_factory=dict)  # The .jinja files, by name.
+    is_whole: bool = False  # The file is a tokenizer.json, and not something converted to one.
+    has_folder: bool = False  # It was read together with the files beside it.
+
+    @property
+    def model_type(self) -> str:
+        return str(self.model_config.get("model_type"))
+
+    def stated_bundle(self) -> Bundle:
+        """Its tokens with the ids that the files state, whether or not those hold."""
+        tokenizer = {key: self.tokenizer[key] for key in TOP_LEVEL_KEYS}
+        listed = self.config.get("added_tokens_decoder") if self.is_whole else None
+        return Bundle(tokenizer, {"added_tokens_decoder": listed or {}}, {})
 
 
 def tokenizer_json(model: Json, added_tokens: Iterable[Json] = (), **rest: Any) -> Json:
@@ -70,6 +83,11 @@ def shell(stages: Json) -> tokenizers.Tokenizer:
 def added_token(id: int, content: str, special: bool = True, **flags: Any) -> Json:
     stated = {flag: flags.get(flag, default) for flag, default in _NO_FLAGS.items()}
     return {"id": id, "content": content, **stated, "special": special}
+
+
+def byte_level(adds_space: bool = False, cuts: bool = True) -> Json:
+    flags = {"add_prefix_space": adds_space, "trim_offsets": True, "use_regex": cuts}
+    return {"type": "ByteLevel", **flags}
 
 
 def split_step(regex: str) -> Json:

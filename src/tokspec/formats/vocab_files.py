@@ -6,15 +6,14 @@ They hold no pipeline. That comes from the settings beside them, as it does in t
 from pathlib import Path
 
 from tokspec.errors import InputError
-from tokspec.formats.saved import Json, added_token, read_content, read_object, tokenizer_json
+from tokspec.formats.saved import Json, added_token, byte_level, read_content, read_object, tokenizer_json
 
 _BERT_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _BYTE_LEVEL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>", "<|endoftext|>")
 
 
 def read_word_pieces(path: Path, config: Json, roles: dict[str, str]) -> Json:
-    lines = read_content(path).rstrip("\n").split("\n")
-    vocab = {token: number for number, token in enumerate(lines)}
+    vocab = read_lines(path)
     defaults = {"unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
     unknown, cls, sep = (roles.get(role, text) for role, text in defaults.items())
     if unknown not in vocab:
@@ -22,16 +21,9 @@ def read_word_pieces(path: Path, config: Json, roles: dict[str, str]) -> Json:
             f"{path}: has no line {unknown}, so it is not a WordPiece vocabulary like BERT's.\n"
             "To use another list of tokens, give it in a spec, as `model.vocab`."
         )
-    words = [token for token in lines if not token.startswith(("[", "<"))]
+    words = [token for token in vocab if not token.startswith(("[", "<"))]
     # Uncased vocabularies have a few stray capitals. Cased ones have thousands.
     is_cased = sum(word != word.lower() for word in words) > len(words) / 200
-    normalizer = {
-        "type": "BertNormalizer",
-        "clean_text": True,
-        "handle_chinese_chars": config.get("tokenize_chinese_chars", True),
-        "strip_accents": config.get("strip_accents"),
-        "lowercase": config.get("do_lower_case", not is_cased),
-    }
     model = {
         "type": "WordPiece",
         "unk_token": unknown,
@@ -42,11 +34,26 @@ def read_word_pieces(path: Path, config: Json, roles: dict[str, str]) -> Json:
     return tokenizer_json(
         model,
         [added_token(vocab[text], text) for text in _BERT_TOKENS if text in vocab],
-        normalizer=normalizer,
-        pre_tokenizer={"type": "BertPreTokenizer"},
+        **bert_stages({"do_lower_case": not is_cased} | config),
         post_processor=_framing("BertProcessing", cls, sep, vocab),
         decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
     )
+
+
+def read_lines(path: Path) -> dict[str, int]:
+    lines = read_content(path).rstrip().split("\n")
+    return {line.rstrip(" \t"): number for number, line in enumerate(lines)}
+
+
+def bert_stages(config: Json) -> Json:
+    normalizer = {
+        "type": "BertNormalizer",
+        "clean_text": True,
+        "handle_chinese_chars": config.get("tokenize_chinese_chars", True),
+        "strip_accents": config.get("strip_accents"),
+        "lowercase": config.get("do_lower_case", True),
+    }
+    return {"normalizer": normalizer, "pre_tokenizer": {"type": "BertPreTokenizer"}}
 
 
 def read_vocab_and_merges(path: Path, config: Json, family: str) -> Json:
@@ -60,8 +67,7 @@ def read_vocab_and_merges(path: Path, config: Json, family: str) -> Json:
             "your own, give it in a spec, as `model.vocab` with `model.merges_file`."
         )
     merges = [line for line in lines[lines[0].startswith("#version") :] if line]
-    adds_space = bool(config.get("add_prefix_space"))
-    to_bytes = {"type": "ByteLevel", "add_prefix_space": adds_space, "trim_offsets": True}
+    to_bytes = byte_level(bool(config.get("add_prefix_space")))
     framing = _framing("RobertaProcessing", "<s>", "</s>", vocab) if family == "roberta" else None
     made = {merge.replace(" ", "") for merge in merges}
     special = [text for text in _BYTE_LEVEL_TOKENS if text in vocab and text not in made]
