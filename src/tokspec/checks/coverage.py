@@ -24,7 +24,9 @@ def _check_unknown(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
         total += len(encoding)
         if bundle.unknown_id in (ids := encoding.ids):
             spans = zip(ids, encoding.offsets, strict=True)
-            unknown.update(text[a:b][:30] for number, (a, b) in spans if number == bundle.unknown_id)
+            unknown.update(
+                text[a:b][:30] for number, (a, b) in spans if number == bundle.unknown_id
+            )
     del unknown[name]
     if unknown.total() > total * _MAX_UNKNOWN_SHARE:
         examples = first_few([text for text, _ in unknown.most_common()])

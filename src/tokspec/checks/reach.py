@@ -10,12 +10,14 @@ from tokspec.pipeline.stock import words_function
 
 # Spare slots and byte tokens, which are not meant to be text: [unused0], <|reserved_0|>, <0x41>.
 _PLACEHOLDER = re.compile(r"\[\w+\]|<[!-~]+>", re.ASCII)
-_NEIGHBOURS = ("", "a", ".", " ", "1", "\n")
+_NEIGHBOURS = ("", "s", ".", " ", "1", "\n")
 
 
 def check_reach(bundle: Bundle) -> Iterator[Finding]:
     model = bundle.tokenizer["model"]
-    tokens = [t for t in bundle.model_ids if not (t in bundle.added_ids or _PLACEHOLDER.fullmatch(t))]
+    tokens = [
+        t for t in bundle.model_ids if not (t in bundle.added_ids or _PLACEHOLDER.fullmatch(t))
+    ]
     prefix = model.get("continuing_subword_prefix") or ""
     suffix = model.get("end_of_word_suffix") or ""
     bare = {token: token.removeprefix(prefix).removesuffix(suffix) for token in tokens}
@@ -27,6 +29,7 @@ def check_reach(bundle: Bundle) -> Iterator[Finding]:
             tokenize = bundle.backend.model.tokenize
             unmade = [token for token in tokens if len(token) > 1 and len(tokenize(token)) > 1]
         if unmade:
+            tokens = sorted(set(tokens).difference(unmade), key=bundle.model_ids.__getitem__)
             what = f"no merges lead to {_listed(unmade)}"
             mend = "They only waste ids. To add words, use added_tokens or adapt.extend_by."
             yield warning("unreachable", what, mend)

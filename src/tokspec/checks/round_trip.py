@@ -1,5 +1,6 @@
 """Decoding gives back the text, less what the normalizer and pre-tokenizer plainly discard."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from os.path import commonprefix
@@ -20,6 +21,9 @@ AWKWARD_TEXTS = (
     "a cat 🐈 and a family 👩\u200d👧",
     "<0x41> and \\n and {braces} and $1",
 )
+
+# The spaces that a decoder's `cleanup` removes on purpose.
+_CLEANED_UP = re.compile(r"\s+(?=[.?!,]|n't|'m|'s|'ve|'re)")
 
 _MARK_WORDS = (
     "The pre-tokenizer drops spaces, and no token marks where a word ends. Add Metaspace after "
@@ -58,6 +62,7 @@ class _Trip:
         self.affixes = [model[key] for key in keys if model.get(key)]
         normalizers = steps_in(bundle.tokenizer["normalizer"])
         self.normalizes_to_bytes = any(step["type"] == "ByteLevel" for step in normalizers)
+        self.cleans_up = any(step.get("cleanup") for step in steps_in(bundle.tokenizer["decoder"]))
 
     def missing_decoder(self) -> str | None:
         if self.backend.decoder is not None:
@@ -76,6 +81,8 @@ class _Trip:
         expected, words, is_whole = self.survivor(text)
         if self.spacing.adds_prefix:
             expected, decoded = expected.lstrip(" "), decoded.lstrip(" ")
+        if self.cleans_up and self.spacing.drops_spaces:
+            expected = _CLEANED_UP.sub("", expected)
         if decoded == expected:
             return None
         what = _contrast(expected, decoded)

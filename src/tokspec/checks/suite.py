@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tokspec import bytelevel
 from tokspec.bundle import Bundle
 from tokspec.checks.characters import check_encoding, check_lost, lost_characters
 from tokspec.checks.conversations import check_chat_template
@@ -37,6 +38,7 @@ def check_pipeline(spec: Spec) -> list[Finding]:
     words = [word for text in AWKWARD_TEXTS for word in cut(text)]
     model, marker = spec.model, spacing_of(spec).marker
     letters = {c for c in "".join(words) if c.isascii() or c == marker or not model.falls_back}
+    letters.update(bytelevel.ALPHABET if spec.is_byte_level else ())
     forms = {
         prefix + letter + suffix
         for letter in letters

@@ -27,7 +27,10 @@ def _check_each(bundle: Bundle) -> Iterator[Finding]:
             continue
         decoded = backend.decode(encoding.ids, skip_special_tokens=False)
         normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
-        if backend.decoder is not None and decoded.split() not in (token.split(), normalized.split()):
+        if backend.decoder is not None and decoded.split() not in (
+            token.split(),
+            normalized.split(),
+        ):
             what = f"{token!r} decodes as {decoded!r}."
             mend = "Choose a token without the characters that the decoder rewrites."
             yield (warning if "▁" in token else error)("token-decoding", what, mend)

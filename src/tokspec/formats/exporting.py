@@ -1,5 +1,6 @@
 """`tokspec export`: write a tokenizer as another tool's files, and destroy nothing."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -79,7 +80,7 @@ def _write_portable(bundle: Bundle, path: Path, force: bool, progress: Progress)
     files = bundle.files()
     model_config = read_object(path / "config.json")
     foreign = folder.files_in_the_way(path, force)
-    if foreign or not all(_holds(path / name, data) for name, data in files.items()):
+    if foreign or any(read_object(path / name) != json.loads(files[name]) for name in files):
         _keep_build(path, force, progress)
         record = {"versions": {"tokspec": tokspec.__version__}, "exported": True}
         folder.write_folder(path, files, record, force, progress)

@@ -6,7 +6,6 @@ from typing import Any
 from tokspec.formats.saved import Json
 
 
-
 @dataclass(frozen=True)
 class Family:
     name: str

@@ -1,8 +1,7 @@
 """From a tokenizer as it was saved to the portable form, with every id kept."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
-from typing import Any
 
 from tokspec import bytelevel
 from tokspec.bundle import Bundle, ids_in
@@ -11,7 +10,7 @@ from tokspec.formats import families
 from tokspec.formats.saved import TOP_LEVEL_KEYS, Json, Saved, added_token, shell
 from tokspec.pipeline.assembly import portable
 from tokspec.pipeline.stock import steps_in, words_function
-from tokspec.spec.tokens import RESERVED, ROLES
+from tokspec.spec.tokens import ROLES, unused_names
 
 _LISTS = ("additional_special_tokens", "extra_special_tokens")
 _NAMED = ("extra_special_tokens", "model_specific_special_tokens")
@@ -73,7 +72,10 @@ def content_of(token: str | Json) -> str:
     """A token's text. Some versions write a token as a mapping, with its flags."""
     content = token["content"] if isinstance(token, dict) else token
     if not isinstance(content, str):
-        raise TypeError(f"a special token is {content!r}, which is not text")
+        raise InputError(
+            f"The tokenizer's settings name {content!r} as a special token.\n"
+            "Write the token's text in tokenizer_config.json and special_tokens_map.json."
+        )
     return content
 
 
@@ -170,7 +172,7 @@ def _whole_model(saved: Saved, added: list[Json]) -> Json:
             f"{saved.file}: gives two tokens the same id.\nRun `tokspec check` on it to see which."
         )
     # An id outside the vocabulary follows from its size, so the first token left out is the last.
-    words = words_function(shell(saved.tokenizer))
+    words = words_function(shell({"pre_tokenizer": saved.tokenizer["pre_tokenizer"]}))
     for token in outside:
         if _could_be_produced(token, saved.tokenizer, words):
             break
@@ -180,8 +182,7 @@ def _whole_model(saved: Saved, added: list[Json]) -> Json:
         raise InputError(f"{saved.file}: has {len(by_id):,} tokens for {size:,} ids.")
     if size == len(model_ids):
         return model
-    taken = {*model_ids, *(token["content"] for token in added)}
-    spare = (name for name in map(RESERVED.format, count()) if name not in taken)
+    spare = unused_names({*model_ids, *(token["content"] for token in added)})
     tokens = [by_id[number] if number in by_id else next(spare) for number in range(size)]
     if model["type"] != "Unigram":
         return model | {"vocab": dict(zip(tokens, count()))}
@@ -191,7 +192,7 @@ def _whole_model(saved: Saved, added: list[Json]) -> Json:
     return model | {"vocab": [(text, scores.get(text, lowest)) for text in tokens]}
 
 
-def _could_be_produced(token: Json, tokenizer: Json, words: Any) -> bool:
+def _could_be_produced(token: Json, tokenizer: Json, words: Callable[[str], list[str]]) -> bool:
     """Whether the model, if it held this added token, might find it where it was not matched."""
     text, model = token["content"], tokenizer["model"]
     bare = text.removeprefix(model.get("continuing_subword_prefix") or "")
@@ -202,4 +203,4 @@ def _could_be_produced(token: Json, tokenizer: Json, words: Any) -> bool:
         return False
     is_rewritten = bytelevel.is_misread(text) or "▁" in text
     is_always_matched = not (token["single_word"] or tokenizer["normalizer"])
-    return is_rewritten or not (is_always_matched or len(words(text)) > 1)
+    return is_rewritten or (not is_always_matched and any(text in word for word in words(text)))

@@ -17,12 +17,12 @@ from tokspec.formats.saved import (
     split_step,
     tokenizer_json,
 )
+from tokspec.pipeline.assembly import NEVER_CHOSEN
 from tokspec.pipeline.decoding import escape
 
 _MARKER = "▁"
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED, _BYTE = range(1, 7)
 _UNIGRAM, _BPE = 1, 2
-_NEVER_CHOSEN = -1000.0
 
 # `Precompiled` applies SentencePiece's rules to letters of under six bytes only, and by the first
 # rule that fits. So it leaves Bengali's two-part vowels apart, and drops the second of two
@@ -98,7 +98,7 @@ def _bpe(pieces: list[tuple[str, float, int]], unknown: int) -> Json:
 
 def _unigram(pieces: list[tuple[str, float, int]], unknown: int) -> Json:
     # To `tokenizers` every piece is text, so that it would read "<0x41>" as a byte.
-    vocab = [(t, _NEVER_CHOSEN if kind in (_BYTE, _UNUSED) else score) for t, score, kind in pieces]
+    vocab = [(t, NEVER_CHOSEN if kind in (_BYTE, _UNUSED) else score) for t, score, kind in pieces]
     return {"type": "Unigram", "unk_id": unknown, "vocab": vocab}
 
 

@@ -6,7 +6,14 @@ They hold no pipeline. That comes from the settings beside them, as it does in t
 from pathlib import Path
 
 from tokspec.errors import InputError
-from tokspec.formats.saved import Json, added_token, byte_level, read_content, read_object, tokenizer_json
+from tokspec.formats.saved import (
+    Json,
+    added_token,
+    byte_level,
+    read_content,
+    read_object,
+    tokenizer_json,
+)
 
 _BERT_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _BYTE_LEVEL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>", "<|endoftext|>")
@@ -70,7 +77,9 @@ def read_vocab_and_merges(path: Path, config: Json, family: str) -> Json:
     to_bytes = byte_level(bool(config.get("add_prefix_space")))
     framing = _framing("RobertaProcessing", "<s>", "</s>", vocab) if family == "roberta" else None
     made = {merge.replace(" ", "") for merge in merges}
-    special = [text for text in _BYTE_LEVEL_TOKENS if text in vocab and text not in made]
+    # RoBERTa inherited GPT-2's <|endoftext|>, and does not use it.
+    customary = _BYTE_LEVEL_TOKENS[: -1 if framing else None]
+    special = [text for text in customary if text in vocab and text not in made]
     return tokenizer_json(
         {"type": "BPE", "vocab": vocab, "merges": merges},
         [added_token(vocab[text], text, lstrip=text == "<mask>") for text in special],

@@ -1,0 +1,108 @@
+"""The Hub's client is the real one. The Hub is a server of the tests' own, on the loopback."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from foreign import stock
+from support import run
+
+COMMIT = "c" * 40
+FILES = {
+    "tokenizer.json": stock("gpt2").to_str().encode(),
+    "model.safetensors": b"w",
+    "own.py": b"c",
+}
+REFUSALS = {
+    "missing": (404, "RepoNotFound"),
+    "gated": (403, "GatedRepo"),
+    "v9": (404, "RevisionNotFound"),
+    "broken": (400, ""),
+}
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        parts = self.path.partition("?")[0].split("/")
+        status, code = next((REFUSALS[part] for part in parts if part in REFUSALS), (200, ""))
+        listed = [
+            {"type": "file", "path": name, "rfilename": name, "size": len(data), "oid": "0" * 40}
+            for name, data in FILES.items()
+        ]
+        about = listed if "tree" in parts else {"id": "a/b", "sha": COMMIT, "siblings": listed}
+        body = FILES.get(parts[-1]) or json.dumps(about).encode()
+        self.send_response(status)
+        self.send_header("X-Error-Code", code)
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("ETag", hashlib.sha1(body).hexdigest())
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.paths = []
+        env = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_HOME": str(tmp_path / "home"),
+            "HF_HUB_CACHE": str(tmp_path / "cache"),
+            "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
+        server.check = lambda name, **more: run("check", name, cwd=tmp_path, env=env | more)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_only_tokenizer_files_are_fetched_and_the_cache_serves_offline(hub):
+    result = hub.check("a/b@v1")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert any("/v1" in path for path in hub.paths)
+    assert {path.rpartition("/")[2] for path in hub.paths if "/resolve/" in path} == {
+        "tokenizer.json"
+    }
+    assert hub.check("a/b@v1", HF_HUB_OFFLINE="1").stdout == result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("a/missing", "a/missing: is neither a path here nor a repository on the Hub"),
+        ("a/gated", "a/gated: is gated"),
+        ("a/b@v9", "a/b: has no revision v9"),
+        ("a/broken", "it answered with status 400"),
+    ],
+)
+def test_a_refusal_gives_its_cause_and_a_way_on(name, cause, hub):
+    result = hub.check(name)
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert len(result.stderr.splitlines()) == 2
+
+
+def test_an_unreachable_hub_gives_its_cause_and_a_way_on(hub):
+    hub.shutdown()
+    hub.server_close()
+    result = hub.check("a/b")
+    assert result.returncode == 2
+    assert result.stderr.startswith(
+        "a/b: was not fetched from the Hub, as it could not be reached."
+    )
+
+
+def test_a_mistyped_path_sends_no_request(hub):
+    assert hub.check("saved_tokenizers/bert").returncode == 2
+    assert hub.paths == []
