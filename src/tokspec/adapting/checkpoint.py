@@ -54,7 +54,7 @@ def open_checkpoint(model: Any) -> Checkpoint:
         folder = place
         if isinstance(place, Repository):
             wanted = [CONFIG, GENERATION_CONFIG, *_INDEXES.values(), *_HANDED_ON, *patterns]
-            folder = hub._snapshot(*place, wanted)
+            folder = hub.snapshot(*place, wanted)
         if not isinstance(folder, Path) or not (folder / CONFIG).is_file():
             raise InputError(
                 f"{name}: is not a model: it has no {CONFIG}.\nGive a model's folder or Hub id."

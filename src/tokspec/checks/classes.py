@@ -55,7 +55,8 @@ def _rebuilt(saved: Saved, bundle: Bundle) -> tuple[Json, str, str] | None:
     config, kind = saved.config, bundle.tokenizer["model"]["type"]
     family, model_type = families.family_of(config, saved.model_config), saved.model_type
     adds_space = bool(config.get("add_prefix_space"))
-    cause = f"transformers 5 rebuilds the pipeline as that of {families.class_name(config, saved.model_config)}"
+    name = families.class_name(config, saved.model_config)
+    cause = f"transformers 5 rebuilds the pipeline as that of {name}"
     if kind == "BPE" and (model_type in _IMPOSED or family.name == "qwen2"):
         steps = [split_step(_IMPOSED.get(model_type, _QWEN2)), byte_level(adds_space, False)]
         stages = {"normalizer": {"type": "NFC"}, "pre_tokenizer": sequence("pretokenizers", steps)}

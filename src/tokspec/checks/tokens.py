@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tokspec.bundle import Bundle
 from tokspec.checks.findings import Finding, error, warning
 
-
 _MAX_FINDINGS = 10
 
 

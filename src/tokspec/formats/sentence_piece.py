@@ -29,11 +29,13 @@ _UNIGRAM, _BPE = 1, 2
 # Vietnamese accents. NFC composes those first. But SentencePiece never reorders marks, nor adds
 # one to a composed letter, so a fence of noncharacters keeps NFC away from such places.
 _FENCE = "\ufdd0\ufdd1"
-_ACCENT = r"[\u0300-\u036f]"
+_ACCENTS = r"\u0300-\u036f"
+_PLAIN = r"\x00-\x7f\u0391-\u03a9\u03b1-\u03c9\u0406\u0410-\u044f\u0456"  # Latin, Greek, Cyrillic.
 _FENCED_PLACES = "|".join(
     [
-        rf"(?<=\p{{Mn}})(?!{_ACCENT})(?=\p{{Mn}})",
-        rf"(?<=[^\x00-\x7f\u0300-\u036f\u0391-\u03a9\u03b1-\u03c9\u0410-\u044f\u0456\u0406])(?={_ACCENT})",
+        rf"(?<=\p{{Mn}})(?![{_ACCENTS}])(?=\p{{Mn}})",
+        rf"(?<=[^{_PLAIN}{_ACCENTS}])(?=[{_ACCENTS}])",
+        r"(?<=\r)(?=\n)",  # One letter to `Precompiled`, which would drop its second half.
     ]
 )
 
