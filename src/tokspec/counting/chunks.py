@@ -6,6 +6,7 @@ punctuation. The steps are asked about each pair of neighbours once, when it fir
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from threading import Lock
 from typing import NamedTuple
 
@@ -37,8 +38,9 @@ class Chunker:
         self._steps = steps
         self._verdicts = np.zeros(_ASCII_PAIRS + 2 * CODE_POINTS, np.uint8)
         self._lock = Lock()
+        self.is_exact = cache(self._is_exact)
 
-    def is_exact(self, before: str, after: str) -> bool:
+    def _is_exact(self, before: str, after: str) -> bool:
         verdict: Verdict = before, after
         for each in self._steps:
             if not isinstance(verdict, Cut):
