@@ -99,3 +99,13 @@ def contents(folder):
     """Every file under a folder, with its bytes."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def merge_in(word, pair, joined):
+    """One step of BPE on a tuple of tokens."""
+    result, index = [], 0
+    while index < len(word):
+        is_pair = word[index : index + 2] == pair
+        result.append(joined if is_pair else word[index])
+        index += 1 + is_pair
+    return tuple(result)

@@ -85,6 +85,8 @@ class Built:
             rows["unknown rate"] = f"{summary['unknown_rate']:.2%}"
         rows["sample"] = summary["sample"]["text"]
         rows[""] = " ".join(summary["sample"]["tokens"])
+        if dropouts := [note for note in self.notes if "dropped out" in note]:
+            rows["balance"] = dropouts[0]
         lines = (f"  {name:<16} {printable(value)}" for name, value in rows.items())
         return "\n".join([f"Built {self.path}", *lines])
 

@@ -69,7 +69,8 @@ class Gathering:
         return [texts[name] for name in self._names]
 
     def _count(self, blocks: Iterable[Block], spec: Spec, scale: int = 1) -> WordCounts:
-        return count_words(blocks, spec, self._feed.workers, scale)
+        # One thread, as the second stage of superwords needs the phrases in the text's order.
+        return count_words(blocks, spec, 1, scale)
 
     def _counted(self, samples: Sequence[TextSample], cut: Callable[[Spec], Spec]) -> Portions:
         pairs = zip(samples, self._scales, strict=True)

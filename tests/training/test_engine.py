@@ -9,7 +9,7 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CORPORA, corpus_sample, counted, resolved
+from support import CORPORA, corpus_sample, counted, merge_in, resolved
 
 from tokspec.pipeline import stock
 from tokspec.pipeline.assembly import assemble
@@ -41,15 +41,6 @@ def reference_merges(words, alphabet, wanted, first_seen=False, prefix="", max_l
             rewritten[merge_in(word, best, joined)] += count
         words = rewritten
     return merges
-
-
-def merge_in(word, pair, joined):
-    result, index = [], 0
-    while index < len(word):
-        is_pair = word[index : index + 2] == pair
-        result.append(joined if is_pair else word[index])
-        index += 1 + is_pair
-    return tuple(result)
 
 
 def spec_for(pre_tokenizer, **model):

@@ -16,6 +16,10 @@ from tokspec.training.engine import Engine, Rules
 from tokspec.training.material import Material, Portions
 from tokspec.vocabulary import Vocabulary
 
+# A phrase that comes again within this many symbols is likely a name from one article, and is
+# worth less on other text than its count says.
+_SAME_TOPIC = 10_000
+
 
 class MergeTrainer:
     """Learns a spec's merges. A smaller vocabulary is a stop on the way to a larger one."""
@@ -76,7 +80,7 @@ class MergeTrainer:
     def _start(
         self, portions: Portions, so_far: Vocabulary, most: int, max_words: int | None
     ) -> Engine:
-        rules = replace(self._rules, max_words=max_words)
+        rules = replace(self._rules, max_words=max_words, nearby=_SAME_TOPIC if max_words else 0)
         return Engine(portions.to_cells(self._lay_out), so_far.tokens, rules, most, so_far.merges)
 
     def _lay_out(self, counts: WordCounts) -> cells.Cells:

@@ -2,7 +2,7 @@
 
 from tokspec.jit import kernel, step
 from tokspec.training import heap
-from tokspec.training.merging import apply_merge, has_room, heap_base, offer
+from tokspec.training.merging import apply_merge, has_room, heap_base, offer, score
 from tokspec.training.pairs import COUNT, PART_BITS, PART_SHIFT, RIGHT_BITS, SLOT, find
 from tokspec.training.state import (
     BAR,
@@ -48,19 +48,19 @@ def _winner(state: State) -> int:
         if language < 0:
             return -1
         at, top = language * PART, heap_base(state, language)
-        first, last = 0, len(pairs)
         if parts[at + HEAP_SIZE]:
-            first, last = queue[top + 2], queue[top + 2] + SLOT
-            if queue[top] == pairs[first + COUNT]:
-                return first
+            slot = queue[top + 2]
+            worth = score(state, slot)
+            if worth >= queue[top]:
+                return slot
             heap.pop(queue, top, parts[at + HEAP_SIZE])
             parts[at + HEAP_SIZE] -= 1
-        else:
-            parts[at + BAR] = max(state.numbers[LEAST], parts[at + BAR] // BAR_STEP)
-        bar, tag = parts[at + BAR], language << PART_SHIFT
-        for slot in range(first, last, SLOT):
-            if pairs[slot + COUNT] >= bar and pairs[slot] & PART_BITS == tag:
-                offer(state, slot)
+            offer(state, slot, worth)
+            continue
+        bar = parts[at + BAR] = max(state.numbers[LEAST], parts[at + BAR] // BAR_STEP)
+        for slot in range(0, len(pairs), SLOT):
+            if pairs[slot + COUNT] >= bar and pairs[slot] & PART_BITS == language << PART_SHIFT:
+                offer(state, slot, pairs[slot + COUNT])
 
 
 @kernel

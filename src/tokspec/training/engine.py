@@ -31,6 +31,7 @@ class Rules:
     max_length: int | None = None
     max_words: int | None = None
     space: str = " "  # What stands between the words of a token.
+    nearby: int = 0  # A pair that comes again within this many cells counts half there.
     first_seen: bool = False
     # Tokens that have ids already. A merge may make the first kind, and never the second.
     free: Collection[str] = ()
@@ -96,6 +97,7 @@ class Engine:
         numbers[SYMBOLS], numbers[state.BY_POSITION] = len(self._texts), rules.first_seen
         numbers[state.MAX_LENGTH] = min(rules.max_length or _UNBOUNDED, _UNBOUNDED)
         numbers[state.MAX_WORDS] = min(rules.max_words or _UNBOUNDED, _UNBOUNDED)
+        numbers[state.NEARBY] = rules.nearby
         self._describe(1, len(self._texts))
         if given:
             self._replay(given)

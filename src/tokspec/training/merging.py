@@ -27,6 +27,7 @@ from tokspec.training.state import (
     HEAP_SIZE,
     MAX_LENGTH,
     MAX_WORDS,
+    NEARBY,
     NEEDED,
     PAIRS,
     PART,
@@ -54,11 +55,28 @@ def heap_base(state: State, part: int) -> int:
 
 
 @step
-def offer(state: State, slot: int) -> None:
-    """Put a pair on its part's heap, if it is frequent enough to be there."""
+def score(state: State, slot: int) -> int:
+    """The pair's count, in which a place within NEARBY cells of the one before counts half."""
+    (symbols, weights, shift), pairs, nearby = state.cells, state.pairs, state.numbers[NEARBY]
+    total, last, key = pairs[slot + COUNT], -nearby, pairs[slot]
+    start = pairs[slot + START]
+    stop = start + pairs[slot + LENGTH] if nearby and total else start
+    repeats = 0
+    for i in range(start, stop):
+        prefetch(symbols, state.positions[min(i + _LOOKAHEAD, stop - 1)])
+        position = state.positions[i]
+        if _stands_at(symbols, position, key >> 32, key & RIGHT_BITS):
+            repeats += weights[position >> shift] if position - last < nearby else 0
+            last = position
+    return total - repeats // 2
+
+
+@step
+def offer(state: State, slot: int, worth: int) -> None:
+    """Put a pair on its part's heap, if it may be worth enough to be there."""
     pairs, key = state.pairs, state.pairs[slot]
     part, tie = (key & PART_BITS) >> PART_SHIFT, key
-    if pairs[slot + COUNT] < state.parts[part * PART + BAR]:
+    if worth < state.parts[part * PART + BAR]:
         return
     if state.numbers[BY_POSITION]:
         first, symbols = pairs[slot + START], state.cells.symbols
@@ -67,7 +85,7 @@ def offer(state: State, slot: int) -> None:
         pairs[slot + LENGTH] -= first - pairs[slot + START]
         pairs[slot + START], tie = first, state.positions[first]
     size = state.parts[part * PART + HEAP_SIZE]
-    heap.push(state.queue, heap_base(state, part), size, pairs[slot + COUNT], tie, slot)
+    heap.push(state.queue, heap_base(state, part), size, worth, tie, slot)
     state.parts[part * PART + HEAP_SIZE] = size + 1
 
 
@@ -186,7 +204,7 @@ def _list_new_pairs(state: State, visits: int, met: int) -> None:
     for i in range(met):
         side = state.sides[i]
         if near[2 * side + 1] >= 0:
-            offer(state, near[2 * side])
+            offer(state, near[2 * side], state.pairs[near[2 * side] + COUNT])
         near[2 * side] = near[2 * side + 1] = 0
 
 

@@ -13,9 +13,9 @@ from tokspec.training.cells import Cells
 # The fields of `State.numbers`: how many there are of each thing so far,
 SYMBOLS, MERGES, PAIRS, POSITIONS = range(4)
 # the rules,
-FLOOR, LEAST, MAX_LENGTH, MAX_WORDS, BY_POSITION = range(4, 9)
+FLOOR, LEAST, MAX_LENGTH, MAX_WORDS, BY_POSITION, NEARBY = range(4, 10)
 # and what a kernel and its caller tell each other.
-NEEDED, WINNER, GIVEN, NUMBERS = range(9, 13)
+NEEDED, WINNER, GIVEN, NUMBERS = range(10, 14)
 
 # The fields of a part in `State.parts`. MEASURE is the part whose TOKENS are this one's cost.
 HEAP_SIZE, BAR, TOKENS, MEASURE, PART = range(5)

@@ -1,0 +1,79 @@
+import json
+from collections import Counter
+
+import pytest
+
+import tokspec
+from support import SAMPLE, contents, run
+
+SIZES = [500, 900, 1400]
+TEXT = SAMPLE.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("preset", "settings"),
+    [
+        ("gpt2", {}),
+        ("bert-cased", {}),
+        ("t5", {}),
+        ("word", {}),
+        ("multilingual", {"model.superwords": True}),
+    ],
+)
+def test_each_folder_equals_a_separate_build(build, preset, settings):
+    sweep = build(preset, SAMPLE, sizes=SIZES[::-1], settings=settings)
+    assert [built.path.name for built in sweep] == list(map(str, SIZES))
+    for size, built in zip(SIZES, sweep, strict=True):
+        alone = build(preset, SAMPLE, settings={**settings, "model.vocab_size": size})
+        assert contents(built.path) == contents(alone.path)
+
+
+def test_a_size_that_has_less_room_for_the_alphabet_equals_its_separate_build(build):
+    small, _ = build("bert-cased", SAMPLE, sizes=[60, 400])
+    alone = build("bert-cased", SAMPLE, settings={"model.vocab_size": 60})
+    assert contents(small.path) == contents(alone.path)
+
+
+def test_the_corpus_is_read_once(build):
+    assert [built.vocab_size for built in build("gpt2", iter([TEXT]), sizes=SIZES)] == SIZES
+
+
+def test_held_back_text_was_not_trained_on(build):
+    # Every word is seen once, so only a vocabulary that has seen a word can hold it whole.
+    letters = "abcdefghij"
+    words = ["".join(letters[int(digit)] for digit in str(n**3 + 10**9)) for n in range(1500)]
+    text = " ".join(words)
+    sweep = build("gpt2", [text], sizes=[20_000])
+    assert len(sweep.builds[0].bundle.backend.encode(text)) == len(words)
+    assert sweep.tokens[0] > 2 * sweep.held_back_bytes / 11
+
+
+def test_tokens_are_counted_on_the_given_text_and_rare_ones_in_the_corpus(build, tmp_path):
+    other = "A text of another kind, with words that nobody saw.\n"
+    (tmp_path / "other.txt").write_text(other)
+    sweep = build("gpt2", SAMPLE, sizes=SIZES, held_back=tmp_path / "other.txt")
+    for built, tokens, rare in zip(sweep, sweep.tokens, sweep.rare_shares, strict=True):
+        assert tokens == len(built.bundle.backend.encode(other))
+        uses = Counter(built.bundle.backend.encode(TEXT).ids)
+        common = sum(count >= 100 for count in uses.values())
+        assert rare == pytest.approx(1 - common / (built.vocab_size - 2), abs=0.005)
+
+
+def test_the_command_prints_a_row_for_each_size(tmp_path):
+    done = run("build", "gpt2", "--corpus", SAMPLE, "--sizes=500,900", "-o", tmp_path, "--json")
+    rows = json.loads(done.stdout)["rows"]
+    assert [row["vocab_size"] for row in rows] == [500, 900]
+    assert rows[0]["tokens"] > rows[1]["tokens"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"sizes": [100]}, "too small"),
+        ({"sizes": [0]}, "not between"),
+        ({"held_back": SAMPLE}, "no sizes"),
+    ],
+)
+def test_sizes_that_cannot_be_built_are_refused(build, options, cause):
+    with pytest.raises(tokspec.Error, match=cause):
+        build("gpt2", SAMPLE, **options)
