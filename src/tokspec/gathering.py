@@ -70,7 +70,7 @@ class Gathering:
 
     def _count(self, blocks: Iterable[Block], spec: Spec, scale: int = 1) -> WordCounts:
         # One thread, as the second stage of superwords needs the phrases in the text's order.
-        return count_words(blocks, spec, 1, scale)
+        return count_words(blocks, spec, 1, scale, self._feed.budget)
 
     def _counted(self, samples: Sequence[TextSample], cut: Callable[[Spec], Spec]) -> Portions:
         pairs = zip(samples, self._scales, strict=True)

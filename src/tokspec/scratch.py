@@ -11,7 +11,6 @@ from tokspec.pipeline.assembly import assemble
 from tokspec.pipeline.resolving import resolve, spacing_of
 from tokspec.pipeline.superwords import phrase_regex, saved_spec
 from tokspec.progress import Progress
-from tokspec.spec.fields import parse_size
 from tokspec.spec.root import Spec
 from tokspec.vocabulary import Vocabulary
 
@@ -43,7 +42,7 @@ def prepare(written: Spec, progress: Progress, feed: Feed, given: Vocabulary | N
     """The resolved spec, after every check that needs no corpus."""
     spec = resolve(written, progress, given.tokens if given else None)
     if superwords := spec.model.superword_settings:
-        affordable = parse_size(feed.memory or "1000TB") // _MEMORY_PER_SAMPLED_BYTE
+        affordable = feed.budget.usual_room // _MEMORY_PER_SAMPLED_BYTE
         superwords = superwords.with_defaults(
             regex=phrase_regex(spec, spacing_of(spec)), sample=min(superwords.sample, affordable)
         )

@@ -77,11 +77,11 @@ def real(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("preset", "superwords"), [("multilingual", False), ("multilingual", True), ("bert-cased", None)]
+    ("preset", "superwords"), [("multilingual", False), ("multilingual", True), ("bert-cased", False)]
 )
 def test_balance_evens_the_cost_of_real_languages(build, real, tmp_path, preset, superwords):
     def spread(**model):
-        model |= {"vocab_size": 6000, "superwords": superwords}
+        model |= {"vocab_size": 6000} | ({"superwords": True} if superwords else {})
         backend = build({"extends": preset, "model": model, "lossy": True}, real).bundle.backend
         costs = [len(backend.encode("\n".join(flores(name)[997:]))) for name in FLORES.values()]
         return max(costs) / min(costs)
