@@ -1,0 +1,76 @@
+"""tokspec add and tokspec init."""
+
+import json
+import shutil
+
+import pytest
+from support import HF_FILES, SAMPLE, contents, read_json, run
+
+import tokspec
+
+
+def test_add_prints_the_ids_of_the_new_tokens(base, tmp_path):
+    done = run("add", base("bert-uncased").path, "[E1]", "[/E1]", "-o", tmp_path / "out", "--json")
+    assert json.loads(done.stdout)["added"] == {"[E1]": 800, "[/E1]": 801}
+
+
+@pytest.mark.parametrize("token", ["[CLS]", "a, b", "null", "{x}", "$A", "#", "Müller", "\n"])
+def test_add_takes_a_token_as_it_is(base, tmp_path, token):
+    built = tokspec.add(base("roberta"), token, tmp_path / "out")
+    assert built.bundle.backend.encode(token, add_special_tokens=False).tokens == [token]
+    assert token in built.special_token_ids
+    assert tokspec.build(built.path, tmp_path / "again").bundle.files() == built.bundle.files()
+
+
+def test_add_can_write_over_a_folder_that_tokspec_built(base, tmp_path):
+    folder = shutil.copytree(base("roberta").path, tmp_path / "own")
+    tokspec.add(folder, ["<x>"], folder)
+    assert tokspec.add(folder, ["<y>", "<x>"], folder).vocab_size == 802
+
+
+@pytest.mark.parametrize("tokens", [[], [""]])
+def test_add_writes_nothing_for_a_bad_request(base, tmp_path, tokens):
+    with pytest.raises(tokspec.InputError, match="at least one token"):
+        tokspec.add(base("roberta"), tokens, tmp_path / "out")
+    assert not contents(tmp_path)
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "roberta", "chatml", "llama2", "t5", "word"])
+def test_a_spec_from_a_tokenizer_trains_that_tokenizer_again(base, tmp_path, preset):
+    lines = SAMPLE.read_text("utf-8").splitlines()
+    tokspec.init(output=tmp_path / "spec.yaml", from_tokenizer=base(preset))
+    built = tokspec.build(tmp_path / "spec.yaml", tmp_path / "out", corpus=lines[: len(lines) // 2])
+    for name in HF_FILES:
+        assert read_json(built.path / name) == read_json(base(preset).path / name)
+
+
+def test_a_spec_from_a_tokenizer_writes_a_run_of_tokens_as_a_series(base):
+    assert "count: 100, descending: true" in run("init", "--from", base("t5").path).stdout
+
+
+def test_init_writes_a_spec_whose_corpus_is_found_from_anywhere(tmp_path):
+    shutil.copy(SAMPLE, tmp_path / "my text.txt")
+    options = ["--corpus", "my text.txt", "--language", "tur_Latn", "-o", "specs/a.yaml"]
+    assert run("init", "bert-uncased", *options, cwd=tmp_path).returncode == 0
+    built = tokspec.build(tmp_path / "specs" / "a.yaml", tmp_path / "out")
+    assert built.bundle.backend.normalizer.normalize_str("IŞIK") == "ışık"
+
+
+def test_init_never_overwrites(tmp_path):
+    (tmp_path / "a.yaml").write_text("mine")
+    with pytest.raises(tokspec.InputError, match="Choose another name"):
+        tokspec.init(output=tmp_path / "a.yaml")
+    assert (tmp_path / "a.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"preset": "gtp2"}, "Did you mean gpt2"),
+        ({"language": "Turkish"}, "Write its code: tr"),
+        ({"preset": "gpt2", "from_tokenizer": "x"}, "takes no preset"),
+    ],
+)
+def test_init_names_a_mistake(arguments, message):
+    with pytest.raises(tokspec.InputError, match=message):
+        tokspec.init(**arguments)
