@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from tokspec.builder import build
 from tokspec.built import Built
@@ -27,7 +28,7 @@ def add(
         model: Also write a copy of the model beside `tokenizer`, resized to fit.
         force: Move foreign tokenizer files in the folder to a backup.
     """
-    base = getattr(tokenizer, "path", tokenizer)
+    base: Any = getattr(tokenizer, "path", tokenizer)
     texts = [tokens] if isinstance(tokens, str) else list(tokens)
     if not texts or not all(isinstance(text, str) and text for text in texts):
         raise InputError("Give at least one token to add, and no empty one.\nQuote each: '[E1]'")

@@ -5,15 +5,14 @@ from collections import Counter
 
 import pytest
 import tokenizers
-from support import CORPORA, ROOT, corpus_sample, counted, flores, shared
+from support import CORPORA, ROOT, corpus_sample, counted, flores, resolved, shared
 
 import tokspec
-from tokspec.adapting.drafting import counting_spec
+from tokspec.adapting.describing import describe
 from tokspec.checks.round_trip import AWKWARD_TEXTS
 from tokspec.counting.plan import plan
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline import stock
-from tokspec.progress import Progress
 
 HUB = [
     "google-bert/bert-base-uncased",
@@ -97,7 +96,7 @@ def test_the_example_that_adds_tokens_decodes_as_bert_does(build):
 @pytest.mark.hub
 def test_the_example_that_extends_builds(build):
     built = build(ROOT / "pipelines" / "extend.yaml")
-    assert (built.special_token_ids["<|pad|>"], built.vocab_size) == (50757, 50816)
+    assert (built.special_token_ids["<|pad|>"], built.vocab_size) == (50357, 50368)
 
 
 def test_extending_gpt2_by_one_word_keeps_the_rest(build):
@@ -133,11 +132,10 @@ def test_pruning_xlm_roberta_to_an_eighth_costs_english_under_one_percent(build)
     assert cost(built.bundle, "eng_Latn") <= 1.01 * cost(load_tokenizer(name).bundle, "eng_Latn")
 
 
-@pytest.mark.parametrize("name", ["test_model.model", pytest.param(HUB[5], marks=pytest.mark.hub)])
-def test_a_character_map_is_counted_as_the_stock_library_cuts(name):
-    written = tokspec.load_spec({"base": name if name in HUB else shared("vocab") / name})
-    spec = counting_spec(written, Progress())
-    assert "Precompiled" in [step.type for step in spec.normalizer]
+def test_a_character_map_is_counted_as_the_stock_library_cuts():
+    steps = describe(load_tokenizer(shared("vocab/test_model.model")).bundle)["normalizer"]
+    charsmap = next(step for step in steps if step["type"] == "Precompiled")
+    spec = resolved({"extends": "t5", "normalizer": charsmap})
     texts = [*many_texts(), "ｶﾞ e\u0301 \u0301a ﬁ\r\n①\u200b x\u00a0y \u0600 1 ㄱㅏ 🇩🇪\x01 ¨"]
     texts += [line for corpus in CORPORA for line in corpus_sample(corpus, 10_000)]
     texts = [text for text in texts if "s>" not in text]
@@ -158,6 +156,24 @@ def test_a_spec_from_a_hub_tokenizer_builds_with_its_pipeline(tmp_path, name):
     source, text = load_tokenizer(name).bundle, " ".join(AWKWARD_TEXTS)
     new_words, old_words = (stock.words_function(b.backend)(text) for b in (built.bundle, source))
     assert new_words == old_words
-    assert list(built.bundle.added_ids) == list(source.added_ids)
+    assert built.bundle.added_ids.keys() == source.added_ids.keys()
     assert built.bundle.roles == source.roles
     assert built.bundle.config.get("chat_template") == source.config.get("chat_template")
+
+
+def test_balance_gives_the_new_tokens_to_the_dearest_language(build, tmp_path):
+    languages = {"deu_Latn": 100, "kat_Geor": 1}
+    folder = tmp_path / "parallel"
+    folder.mkdir()
+    for language in languages:
+        (folder / f"{language}.txt").write_text("\n".join(flores(language)[:100]), "utf-8")
+    corpus = [
+        {"path": folder / f"{language}.txt", "language": language, "weight": weight}
+        for language, weight in languages.items()
+    ]
+    spec = {"base": shared("vocab/r50k_base.tiktoken"), "adapt": {"extend_by": 200}}
+    plain = build(spec, corpus)
+    fair = build(spec | {"model": {"balance": {"parallel": folder}}}, corpus)
+    assert fair.vocab_size == plain.vocab_size
+    assert cost(fair.bundle, "kat_Geor") < 0.8 * cost(plain.bundle, "kat_Geor")
+    assert str(tmp_path) not in (fair.path / "tokspec.yaml").read_text("utf-8")

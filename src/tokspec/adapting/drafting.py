@@ -7,7 +7,7 @@ from tokspec.adapting.renaming import rename
 from tokspec.bundle import Bundle
 from tokspec.checks.ids import template_tokens
 from tokspec.draft import Draft
-from tokspec.errors import InputError
+from tokspec.errors import InputError, SpecError
 from tokspec.feed import Feed
 from tokspec.formats.loader import Loaded, load_tokenizer
 from tokspec.pipeline import ids, stock
@@ -20,6 +20,16 @@ from tokspec.vocabulary import Vocabulary
 
 
 def draft_from_base(written: Spec, feed: Feed, progress: Progress) -> Draft:
+    try:
+        return _draft(written, feed, progress)
+    except SpecError as error:
+        if not written.adapt.retrain:
+            raise
+        # Training knows the size by the name that it has in a spec without a base.
+        raise SpecError(str(error).replace("model.vocab_size", "adapt.retrain")) from error
+
+
+def _draft(written: Spec, feed: Feed, progress: Progress) -> Draft:
     loaded, base, spec = _start(written, progress)
     old = vocabulary = vocabulary_of(base)
     placing.refuse_misread_tokens(old, set(base.added_ids), spec)

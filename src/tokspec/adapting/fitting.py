@@ -3,6 +3,7 @@
 from tokspec.adapting.overlaying import cut_as_trained
 from tokspec.checks.marks import check_marks
 from tokspec.feed import Feed
+from tokspec.gathering import Gathering
 from tokspec.progress import Progress
 from tokspec.spec.adapt import Adapt
 from tokspec.spec.root import Spec
@@ -21,14 +22,14 @@ def fit(
     progress: Progress,
 ) -> Vocabulary:
     """`framing` is the tokens that the post-processor names."""
-    counts = feed.count(cut_as_trained(spec, vocabulary))
+    material = Gathering(cut_as_trained(spec, vocabulary), feed).material
     for finding in check_marks(spec, feed.excerpts.texts()):
         # The base's vocabulary was made for this normalizer, so the loss stops no build.
         progress.note(finding.message)
     if adapt.retrain:
-        return train(counts, spec, progress)
+        return train(material, spec, progress)
     if adapt.prune_to:
-        vocabulary = prune(counts, vocabulary, framing, adapt, spec, progress)
+        vocabulary = prune(material.words.pooled(), vocabulary, framing, adapt, spec, progress)
     if adapt.extend_by:
-        vocabulary = extend(counts, vocabulary, adapt.extend_by, spec, progress)
+        vocabulary = extend(material, vocabulary, adapt.extend_by, spec, progress)
     return vocabulary

@@ -8,11 +8,10 @@ from pydantic import ValidationError
 
 from tokspec import bytelevel
 from tokspec.adapting.describing import STAGES, describe
-from tokspec.adapting.spaces import decoder_for_words
 from tokspec.bundle import Bundle
 from tokspec.errors import InputError
 from tokspec.pipeline import ids, stock
-from tokspec.pipeline.decoding import decoder_for, escape
+from tokspec.pipeline.decoding import decoder_for, escape, with_word_spaces
 from tokspec.pipeline.resolving import resolve, spacing_of, with_token_defaults
 from tokspec.progress import Progress
 from tokspec.spec import mending, tree
@@ -48,6 +47,7 @@ def overlay(written: Spec, base: Bundle, name: str, progress: Progress) -> Spec:
     special, added = _tokens(written, own)
     unknown = own.model.unk_token or (None if own.is_byte_level else special.roles.get("unk_token"))
     model = own.model.model_copy(update={"unk_token": unknown, **model_keys, "vocab_size": size})
+    model._origins = {**written.model._origins, "vocab_size": written.adapt.origin("retrain")}
     values = {stage: getattr(own, stage) for stage in STAGES if stage not in stated}
     if not values.get("decoder"):
         values.pop("decoder", None)  # Left unstated, it follows from the rest.
@@ -60,7 +60,8 @@ def overlay(written: Spec, base: Bundle, name: str, progress: Progress) -> Spec:
         spec = with_token_defaults(spec, spacing, "last")
         spec = spec.model_copy(update={"decoder": decoder_for(spec, spacing)})
     words = {token.content for token in written.ordinary_tokens()}
-    return spec.model_copy(update={"decoder": decoder_for_words(spec, words)})
+    decoder = with_word_spaces(spec.decoder, spec, spacing_of(spec), words)
+    return spec.model_copy(update={"decoder": decoder})
 
 
 def _tokens(written: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
@@ -78,7 +79,7 @@ def _tokens(written: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]
     section = SpecialTokens(
         additional_special_tokens=tuple(special.values()),
         position=written.special_tokens.with_defaults(position="last").position,
-        **{role: special[roles[role]] for role in ROLES if role in roles},  # type: ignore[arg-type]
+        **{role: special[roles[role]] for role in ROLES if role in roles},
     )
     return section, tuple(added.values())
 

@@ -39,15 +39,22 @@ tokenizer = AutoTokenizer.from_pretrained("path/to/this/folder")
 """
 
 
-def folder_files(draft: Draft, output: Path = Path()) -> dict[str, bytes]:
-    bundle, spec = draft.bundle, draft.spec
-    if spec.segmenter:
-        spec = spec.model_copy(update={"segmenter": spec.segmenter.published()})
+def folder_files(draft: Draft, output: Path) -> dict[str, bytes]:
+    bundle, spec = draft.bundle, _without_paths(draft.spec)
     text = _spec_with_base(spec, output) if spec.base else _resolved_spec(spec)
     readme = _README.format(type=spec.model.type, size=bundle.size)
     return (
         bundle.files() | draft.files | {"tokspec.yaml": text.encode(), "README.md": readme.encode()}
     )
+
+
+def _without_paths(spec: Spec) -> Spec:
+    if spec.segmenter:
+        spec = spec.model_copy(update={"segmenter": spec.segmenter.published()})
+    if (balance := spec.model.balance_settings) and balance.parallel:
+        balance = balance.model_copy(update={"parallel": Path(balance.parallel.split("?")[0]).name})
+        spec = spec.model_copy(update={"model": spec.model.model_copy(update={"balance": balance})})
+    return spec
 
 
 def _resolved_spec(spec: Spec) -> str:

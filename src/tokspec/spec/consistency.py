@@ -8,13 +8,14 @@ from tokspec.errors import suggest
 from tokspec.spec.adapt import Adapt
 from tokspec.spec.components import ByteLevel, Framing, Metaspace, TemplateProcessing
 from tokspec.spec.mending import language_conflicts, segmenter_conflicts
+from tokspec.spec.method_conflicts import method_conflicts
 from tokspec.spec.models import DEFAULT_VOCAB_SIZE, MAX_VOCAB_SIZE, Spelled, Unigram
 from tokspec.spec.root import Spec
 from tokspec.spec.templates import slots_of, token_named
 from tokspec.spec.tokens import ROLES, Flagged, SpecialTokens, Token
 from tokspec.spec.tree import Problem
 
-_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout", "sample_below"}
+_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout", "sample_below", "superwords"}
 _VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
 _EXTENDING_KEYS = {"min_frequency", "max_token_length", "character_coverage", "ties", "balance"}
 
@@ -196,10 +197,12 @@ _RULES = {
     language_conflicts: ("language",),
     segmenter_conflicts: ("model",),
     _chat: ("chat_template",),
+    method_conflicts: ("model", "corpus"),
 }
 # What else must hold depends on the base, and is checked when that has been read.
 _BASE_RULES = {
     _with_base: ("base", "adapt", "model"),
     _tokens: ("special_tokens", "added_tokens"),
     _chat: ("base", "chat_template"),
+    method_conflicts: ("model", "corpus"),
 }

@@ -15,9 +15,11 @@ from tokspec.pipeline import ids
 from tokspec.pipeline.assembly import NEVER_CHOSEN
 from tokspec.progress import Progress
 from tokspec.spec.root import Spec
+from tokspec.training.bpe import note_exhausted
 from tokspec.training.cells import Cells
-from tokspec.training.engine import Engine, Rules
-from tokspec.training.segmenting import letter_counts, segment, to_cells
+from tokspec.training.engine import Balance, Engine, Rules
+from tokspec.training.material import Material, Portions
+from tokspec.training.segmenting import Encoder, letter_counts, to_cells
 from tokspec.vocabulary import Vocabulary
 
 _COVERAGE = 0.9995
@@ -25,9 +27,10 @@ _UNIGRAM_BONUS = 1e-4
 
 
 def extend(
-    counts: WordCounts, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+    material: Material, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
 ) -> Vocabulary:
     """`base` with `wanted` more tokens after its own: missing characters first, then merges."""
+    counts = material.words.pooled()
     letters = _new_letters(counts, base, wanted, spec, progress)
     lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
     scores = base.scores + [lowest] * len(letters) if base.scores else []
@@ -42,10 +45,11 @@ def extend(
         first_seen=getattr(model, "ties", None) == "first_seen",
         forbidden=ids.fixed_tokens(spec).union(vocabulary.tokens),
     )
-    layout, used = encoded_cells(counts, vocabulary, spec, rules.first_seen, progress)
+    layout, used = _encoded_cells(material.words, vocabulary, spec, rules.first_seen, progress)
     with progress.stage("Merging", most) as advance:
         engine = Engine(layout, used, rules, most)
         engine.run(len(rules.forbidden) + most, None, advance)
+    note_exhausted(engine, material.names, progress)
     learned = engine.tokens[len(used) :]
     if len(learned) < most:
         added = len(letters) + len(learned)
@@ -53,9 +57,7 @@ def extend(
 
     tokens = vocabulary.tokens + learned
     if model.type == "BPE":
-        seen = [
-            n / counts.scale if n % counts.scale else n // counts.scale for n in engine.merge_counts
-        ]
+        seen = list(map(counts.unscaled, engine.merge_counts))
         return Vocabulary(tokens, base.merges + engine.merges, seen)
     if model.type == "Unigram":
         score_of = dict(zip(vocabulary.tokens, scores, strict=True))
@@ -65,20 +67,23 @@ def extend(
     return Vocabulary(tokens)
 
 
-def encoded_cells(
-    counts: WordCounts, vocabulary: Vocabulary, spec: Spec, in_order: bool, progress: Progress
-) -> tuple[Cells, list[str]]:
+def _encoded_cells(
+    portions: Portions, vocabulary: Vocabulary, spec: Spec, in_order: bool, progress: Progress
+) -> tuple[Cells | Balance, list[str]]:
     """The words as the vocabulary encodes them, and the tokens that the cells' symbols stand for.
 
     A token that is not text, such as the unknown one, is a boundary.
     """
-    words = segment(counts, vocabulary, spec.model, progress)
+    encoder = Encoder(vocabulary, spec.model, progress)
+    words = {id(each): encoder.segment(each) for each in (*portions.languages, *portions.parallel)}
     not_text = {token.content for token in spec.special_tokens.tokens()}
     not_text.update(bytelevel.FALLBACK_TOKENS, [spec.model.unk_token or ""])
-    used = [i for i in np.unique(words.ids).tolist() if vocabulary.tokens[i] not in not_text]
+    found = np.flatnonzero(sum(each.usage(len(vocabulary.tokens)) for each in words.values()))
+    used = [i for i in found.tolist() if vocabulary.tokens[i] not in not_text]
     symbols = np.zeros(len(vocabulary.tokens), np.int32)
     symbols[used] = np.arange(1, len(used) + 1)
-    return to_cells(words, symbols, in_order), [vocabulary.tokens[i] for i in used]
+    layout = portions.to_cells(lambda counts: to_cells(words[id(counts)], symbols, in_order))
+    return layout, [vocabulary.tokens[i] for i in used]
 
 
 def _min_count(counts: WordCounts, spec: Spec) -> int:

@@ -16,7 +16,7 @@ from tokspec.progress import Progress
 from tokspec.spec.adapt import Adapt
 from tokspec.spec.models import Model
 from tokspec.spec.root import Spec
-from tokspec.training.segmenting import letter_counts, segment
+from tokspec.training.segmenting import Encoder, letter_counts
 from tokspec.vocabulary import Vocabulary
 
 Pair = tuple[str, str]
@@ -32,7 +32,7 @@ def prune(
 ) -> Vocabulary:
     """The kept tokens in their old order. They leave room for the spec's new ones."""
     model, size = spec.model, adapt.prune_to or 0
-    usage = segment(counts, base, model, progress).usage(len(base.tokens)).tolist()
+    usage = Encoder(base, model, progress).segment(counts).usage(len(base.tokens)).tolist()
     worth = dict(zip(base.tokens, usage, strict=True))
     worth |= dict.fromkeys(worth.keys() & (_indispensable(base, spec) | framing), math.inf)
     age: dict[str, float] = {text: number for number, text in enumerate(base.tokens)}

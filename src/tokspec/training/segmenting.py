@@ -9,7 +9,7 @@ import numpy as np
 import tokenizers
 
 from tokspec import bytelevel
-from tokspec.counting.pieces import CODE_POINTS, Array, WordCounts
+from tokspec.counting.pieces import Array, WordCounts
 from tokspec.errors import InputError
 from tokspec.pipeline.assembly import model_json
 from tokspec.progress import Progress
@@ -33,28 +33,33 @@ class Segmented(NamedTuple):
         return np.bincount(self.ids, np.repeat(self.counts, self.lengths), size)
 
 
-def segment(
-    counts: WordCounts, vocabulary: Vocabulary, model: Model, progress: Progress
-) -> Segmented:
-    # The model alone, which takes each text for one finished word.
-    steady = model_json(model, vocabulary) | {"dropout": None}
-    encoder = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
-    decode = bytelevel.spell if counts.byte_level else bytes.decode
-    ids, lengths = [], []
-    with progress.stage("Encoding with the base", counts.words.size) as advance:
-        for words in counts.words.batches(_BATCH_BYTES):
-            try:
-                encodings = encoder.encode_batch_fast([decode(word) for word in words.texts()])
-            except Exception as error:  # The stock library has no narrower type.
-                raise InputError(
-                    f"the base cannot encode the corpus: {error}.\n"
-                    "Give it an unknown token: special_tokens.unk_token."
-                ) from error
-            rows = [encoding.ids for encoding in encodings]
-            ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
-            lengths.append(np.fromiter(map(len, rows), np.int64))
-            advance(words.size)
-    return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
+class Encoder:
+    """The stock model alone, which takes each text for one finished word."""
+
+    def __init__(self, vocabulary: Vocabulary, model: Model, progress: Progress) -> None:
+        steady = model_json(model, vocabulary) | {"dropout": None}
+        self._stock = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
+        self._progress = progress
+
+    def segment(self, counts: WordCounts) -> Segmented:
+        decode = bytelevel.spell if counts.byte_level else bytes.decode
+        ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
+        with self._progress.stage("Encoding with the base", counts.words.size) as advance:
+            for words in counts.words.batches(_BATCH_BYTES):
+                rows = self._encode([decode(word) for word in words.texts()])
+                ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
+                lengths.append(np.fromiter(map(len, rows), np.int64))
+                advance(words.size)
+        return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
+
+    def _encode(self, words: list[str]) -> list[list[int]]:
+        try:
+            return [encoding.ids for encoding in self._stock.encode_batch_fast(words)]
+        except Exception as error:  # The stock library has no narrower type.
+            raise InputError(
+                f"the base cannot encode the corpus: {error}.\n"
+                "Give it an unknown token: special_tokens.unk_token."
+            ) from error
 
 
 def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
@@ -68,9 +73,7 @@ def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
 
 def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:
     """The one-character tokens that would spell the words, such as `a` and `##b`."""
-    totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
-    lengths = np.empty(counts.words.size, np.int64)
-    cells.count_units(counts.words, counts.byte_level, totals, lengths)
+    totals, _ = cells.measure(counts)
     letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
     found = Counter[str]()
     for entry in np.flatnonzero(totals).tolist():
