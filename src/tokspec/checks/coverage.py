@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tokspec.bundle import Bundle
 from tokspec.checks.findings import Finding, first_few, warning
-from tokspec.checks.marks import MAX_DAMAGED_SHARE, _is_damaged
+from tokspec.checks.marks import MAX_DAMAGED_SHARE, is_damaged
 
 _MAX_UNKNOWN_SHARE = 0.001
 
@@ -38,7 +38,7 @@ def _check_marks(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
     normalizer = bundle.backend.normalizer
     words = Counter(word for text in texts for word in text.split()) if normalizer else Counter()
     results = {word: normalizer.normalize_str(word) for word in words if not word.isascii()}
-    damaged = Counter({w: words[w] for w, result in results.items() if _is_damaged(w, result)})
+    damaged = Counter({w: words[w] for w, result in results.items() if is_damaged(w, result)})
     if damaged.total() > words.total() * MAX_DAMAGED_SHARE:
         word = damaged.most_common(1)[0][0]
         what = (

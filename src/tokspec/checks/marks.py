@@ -45,11 +45,11 @@ def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
 
 def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[Culprit]]:
     """The words that lose something, and what is to blame."""
-    damaged, culprits = Counter[str](), {}
+    damaged, culprits = Counter[str](), dict[Culprit, None]()
     for step, culprit in _suspects(spec):
         normalize = stock.component(normalizers, step).normalize_str
         for word in (word for word in words if not word.isascii()):
-            if _is_damaged(word, normalize(word)):
+            if is_damaged(word, normalize(word)):
                 damaged[word] = words[word]
                 culprits[culprit] = None
     return damaged, list(culprits)
@@ -89,12 +89,16 @@ def _suspects(spec: Spec) -> Iterator[tuple[Component, Culprit]]:
             for key, is_on in (("strip_accents", strips), ("clean_text", step.clean_text)):
                 if is_on and (not step.states(key) or step.origin(key).is_preset):
                     yield inert.model_copy(update={key: True}), key
-        elif step.origin().is_preset and isinstance(step, Replace):
-            if stock.component(normalizers, step).normalize_str(_JOINERS) != _JOINERS:
-                yield step, step
+        elif step.origin().is_preset and _replaces_joiners(step):
+            yield step, step
 
 
-def _is_damaged(word: str, result: str) -> bool:
+def _replaces_joiners(step: Component) -> bool:
+    normalize = stock.component(normalizers, step).normalize_str
+    return isinstance(step, Replace) and normalize(_JOINERS) != _JOINERS
+
+
+def is_damaged(word: str, result: str) -> bool:
     is_taken_apart = any("\u1100" <= c <= "\u11ff" and c not in word for c in result)
     return is_taken_apart or _marks(result) < _marks(word)
 
