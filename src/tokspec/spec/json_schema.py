@@ -2,77 +2,85 @@
 
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
 from tokspec.spec.extending import PRESETS
 from tokspec.spec.root import Spec
 
+Schema = dict[str, Any]
+
 _TEXT = {"type": "string"}
-_NULL = {"type": "null"}
 _STAGES = {
     "normalizer": "normalizers",
     "pre_tokenizer": "pretokenizers",
     "post_processor": "processors",
     "decoder": "decoders",
 }
+# What a key takes besides the form that a Spec holds.
+_OTHER_FORMS: dict[str, Schema] = {
+    "chat_template": {"type": "object", "properties": {"file": _TEXT}, "required": ["file"]},
+    "pair": {"type": "array"},
+    "sample": _TEXT,
+    "single": {"type": "array"},
+    "size": _TEXT,
+    "superwords": {"type": "boolean"},
+    "vocab": _TEXT,
+}
+# The sections that a bare value can stand for. To an editor, [CLS] is a list and 1 a number.
+_BARE_FORMS = {
+    "Entry": ["string", "array", "number", "boolean"],
+    "Limit": ["string", "integer"],
+    "Source": ["string"],
+    "Token": ["string", "array", "number", "boolean"],
+}
 
 
-def schema() -> dict[str, Any]:
+class _AsWritten(GenerateJsonSchema):
+    def field_is_present(self, field: Any) -> bool:
+        return not field.get("serialization_exclude")
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def tagged_union_schema(self, schema: Any) -> Schema:
+        """Any of the members, as the type may come through `extends`, or else a bare name."""
+        union = super().tagged_union_schema(schema)
+        names = [{"enum": list(schema["choices"])}] if "discriminator" in union else []
+        return {"anyOf": [*names, *union["oneOf"]]}
+
+
+def schema() -> Schema:
     """The JSON Schema of a spec, for editors."""
-    root = Spec.model_json_schema()
-    sections, keys = root["$defs"], root["properties"]
-    for name, hidden in _hidden_fields():
-        sections[name]["properties"].pop(hidden)
+    root = Spec.model_json_schema(schema_generator=_AsWritten)
+    sections = root["$defs"]
     for section in [root, *sections.values()]:
         section.pop("required", None)  # What is missing may come through `extends`.
-
-    for stage, steps_key in _STAGES.items():
-        step = _one_of(keys[stage]["items"])
-        steps = {"type": "array", "items": {"$ref": f"#/properties/{stage}"}}
-        sequence = {"properties": {"type": {"const": "Sequence"}, steps_key: steps}}
-        sequence |= {"type": "object", "required": ["type", steps_key]}  # type: ignore[dict-item]
-        keys[stage] = {"description": keys[stage]["description"], "anyOf": [*step, steps, sequence]}
-    keys["model"] = {
-        "description": keys["model"]["description"],
-        "anyOf": _one_of(keys["model"]),
-    }
-
-    for name, section in list(sections.items()):
-        for key, value in section["properties"].items():
-            _also(section["properties"], key, *_short_forms(key, value))
-        if name in ("Token", "Source", "Limit", "Entry"):
-            sections[name] = {"anyOf": [section, _TEXT, {"type": ["array", "integer"]}]}
-    for key, value in keys.items():
-        _also(keys, key, *_short_forms(key, value))
-    keys["extends"] = {
+        section["properties"] = {
+            key: _with_short_forms(key, value) for key, value in section["properties"].items()
+        }
+    for name, types in _BARE_FORMS.items():
+        sections[name]["type"] = ["object", *types]
+    extends = {
         "description": "A preset's name or another spec's path.",
         "anyOf": [{"enum": list(PRESETS)}, _TEXT],
     }
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "title": "tokspec"}
+    return {
+        "$schema": _AsWritten.schema_dialect,
+        **root,
+        "title": "tokspec",
+        "properties": {"extends": extends, **root["properties"]},
+    }
 
 
-def _hidden_fields() -> list[tuple[str, str]]:
-    models = ("BPE", "WordPiece", "Unigram", "WordLevel", "CharacterModel")
-    return [("SpecialTokens", "written_order"), *((model, "vocab_file") for model in models)]
-
-
-def _one_of(union: dict[str, Any]) -> list[dict[str, Any]]:
-    """The members of a union, each as a mapping or by its bare name."""
-    return [{"enum": list(union["discriminator"]["mapping"])}, *union["oneOf"]]
-
-
-def _short_forms(key: str, value: dict[str, Any]) -> list[dict[str, Any]]:
-    forms: list[dict[str, Any]] = [_NULL]
-    if "items" in value:
-        forms.append(value["items"])
-    if key in ("vocab", "pair", "single"):
-        forms.append({"type": ["string", "array"]})
-    if key == "chat_template":
-        forms.append({"type": "object", "properties": {"file": _TEXT}, "required": ["file"]})
-    return forms
-
-
-def _also(properties: dict[str, Any], key: str, *forms: dict[str, Any]) -> None:
-    value = properties[key]
+def _with_short_forms(key: str, value: Schema) -> Schema:
     about = {name: value.pop(name) for name in ("description", "default") if name in value}
-    value.pop("title", None)
-    known = value.pop("anyOf", None) or [value]
-    properties[key] = {**about, "anyOf": [*known, *(form for form in forms if form not in known)]}
+    forms = value.get("anyOf", [value])
+    if key in _STAGES:
+        steps = {"type": "array", "items": {"$ref": f"#/properties/{key}"}}
+        sequence = {"type": {"const": "Sequence"}, _STAGES[key]: steps}
+        whole = {"type": "object", "properties": sequence, "required": list(sequence)}
+        forms = [*value["items"]["anyOf"], steps, whole]
+    else:
+        forms += [form["items"] for form in forms if "items" in form]  # One for a list of one.
+    others = [*([_OTHER_FORMS[key]] if key in _OTHER_FORMS else []), {"type": "null"}]
+    return {**about, "anyOf": [*forms, *(form for form in others if form not in forms)]}
