@@ -55,7 +55,8 @@ def test_sharing_pad_and_eos_is_warned_of(build):
 
 
 def test_the_mask_takes_in_the_space_before_it(build):
-    assert build("roberta", ["a cat"]).tokenizer.tokenize("a <mask>") == ["a", "<mask>"]
+    built = build("roberta", ["a cat"])
+    assert ids(built, "a <mask>") == ids(built, "a<mask>")
 
 
 def test_a_chat_has_one_bos_by_both_documented_routes(build):

@@ -1,6 +1,7 @@
 """The spec has every component of `tokenizers`, with every argument."""
 
 import inspect
+import re
 
 import pytest
 from support import resolved
@@ -16,7 +17,7 @@ STAGES = {
     "decoder": (decoders, decoders.Decoder),
 }
 # Ids are looked up, and cls_token is taken as another name for cls.
-NOT_KEYS = {"self", "kwargs", "_kwargs", "special_tokens", "cls_token"}
+NOT_KEYS = {"self", "int", "special_tokens", "cls_token"}
 
 
 def keys_by_type(stage):
@@ -40,7 +41,8 @@ def test_every_stock_component_and_argument_can_be_written(stage):
     ours = dict(keys_by_type(stage))
     assert set(ours) == set(classes)
     for name, stock_class in classes.items():
-        assert set(inspect.signature(stock_class).parameters) - NOT_KEYS <= ours[name], name
+        arguments = re.findall(r"(?:^\(|, )([a-z_]+)", stock_class.__text_signature__ or "")
+        assert set(arguments) - NOT_KEYS <= ours[name], name
 
 
 def test_a_stated_argument_reaches_the_stock_component():

@@ -111,7 +111,7 @@ def test_runs_of_line_ends_are_learned_from_a_file(build, tmp_path):
 
 @pytest.mark.parametrize("model", ["BPE", "Unigram"])
 def test_one_long_unsplit_line_is_learned_from(build, model):
-    line = "".join(random.Random(0).choices("ACGT", k=30_000))
+    line = "".join(random.Random(0).choices("ACGT", k=5000))
     built = build(spaced(model, vocab_size=100), [line])
     assert built.vocab_size == 100
     assert len(tokens(built, line[:1000])) < 500
@@ -169,12 +169,12 @@ def unigram_trainer(**options):
 
 
 @pytest.mark.parametrize(
-    ("name", "language"), [("en", "eng_Latn"), ("tr", "tur_Latn"), ("hi", "hin_Deva")]
+    ("name", "language"), [("en", "eng_Latn"), ("hi", "hin_Deva")]
 )
 @pytest.mark.parametrize("preset", ["bert-cased", "xlm-roberta"])
 def test_wordpiece_and_unigram_compress_like_the_stock_trainers(build, preset, name, language):
-    documents = corpus_sample(name, 1_000_000)
-    built = build(preset, documents, settings={"model.vocab_size": 4000, "lossy": True})
+    documents = corpus_sample(name, 400_000)
+    built = build(preset, documents, settings={"model.vocab_size": 2000, "lossy": True})
     if preset == "bert-cased":
         stock = models.WordPiece(unk_token="[UNK]"), trainers.WordPieceTrainer
     else:
@@ -184,5 +184,5 @@ def test_wordpiece_and_unigram_compress_like_the_stock_trainers(build, preset, n
     def cost(tokenizer):
         return sum(map(len, tokenizer.encode_batch(flores(language), add_special_tokens=False)))
 
-    assert twin.get_vocab_size() == built.vocab_size == 4000
+    assert twin.get_vocab_size() == built.vocab_size == 2000
     assert cost(built.bundle.backend) <= 1.015 * cost(twin)

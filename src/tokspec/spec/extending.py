@@ -161,6 +161,8 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
         node[index : index + 1] = [] if item is None else [item]
         return node
     table = node if isinstance(node, Table) else Table(origin)
+    if rest == ["type"] and key in _TYPED and value and not isinstance(table.get(key), Items):
+        value, rest = tree.from_python({"type": value}, origin), []  # It may replace the old one.
     if not rest:
         layer = Table(table.origin)
         layer.put(key, value, origin)

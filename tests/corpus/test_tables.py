@@ -1,0 +1,115 @@
+"""CSV, TSV and tables of counts, as spreadsheets and people save them."""
+
+import pytest
+from support import need
+
+from tokspec import InputError
+from tokspec.corpus.blocks import unpack
+
+TEXTS = ["Hello, wörld", 'She said "hi"', "more; text"]
+CSV = 'id,text\n1,"Hello, wörld"\n2,"She said ""hi"""\n3,more; text\n'
+SAVED = {
+    "clean": CSV,
+    "CRLF and UTF-16": CSV.replace("\n", "\r\n").encode("utf-16"),
+    "CR": CSV.replace("\n", "\r"),
+    "semicolons": 'sep=;\nid;text\n1;Hello, wörld\n2;"She said ""hi"""\n3;"more; text"\n',
+    "tabs": 'id\ttext\n1\tHello, wörld\n2\tShe said "hi"\n3\tmore; text\n',
+    "spaces after commas": 'id, text\n1, "Hello, wörld"\n2, "She said ""hi"""\n3, more; text\n',
+    "a title": "Reviews, 2024\nExported today\n\n" + CSV,
+    "a padded title": "Reviews,\n,\n" + CSV.replace("id,text", "id,review"),
+    "blank rows": CSV.replace("\n", "\n,\n\n"),
+    "another case": CSV.replace("id,text", "ID,Text "),
+    "another name": CSV.replace("id,text", "id,review"),
+    "an unnamed index": CSV.replace("id,text", ",review"),
+    "no header": CSV.removeprefix("id,text\n"),
+    "one column": 'text\nHello, wörld\n"She said ""hi"""\nmore; text\n',
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_a_table_gives_the_same_texts_however_it_was_saved(documents_in, content):
+    assert documents_in("a.CSV", content) == TEXTS
+
+
+def test_a_cell_may_have_many_lines(documents_in):
+    text = "a; b, c\n" * 200
+    assert documents_in("a.csv", f'id,body\n1,"{text}"\n2,end\n') == [text, "end"]
+
+
+def test_a_quote_in_an_unquoted_tsv_is_only_a_quote(documents_in):
+    assert documents_in("a.tsv", 'text\tid\n"So," he said\t1\n"a\t2\n') == ['"So," he said', '"a']
+
+
+def test_a_value_that_reads_text_is_no_header(documents_in):
+    with pytest.raises(InputError, match="the fields are: kind, body"):
+        documents_in("a.csv", "kind,body\nimage,a cat\ntext,a dog\nimage,a bee\n")
+
+
+@pytest.mark.parametrize("row", ["2,a,b", "2", '2,"a"b', '2,"never closed'])
+def test_a_broken_row_stops_the_build_or_is_skipped_alone(documents_in, progress, row):
+    with pytest.raises(InputError, match=r"a\.csv:3: (?s:.*)errors: skip"):
+        documents_in("a.csv", f"id,text\n1,first\n{row}\n3,last\n")
+    assert documents_in("a.csv", errors="skip") == ["first", "last"]
+    assert "1 broken row(s) skipped" in progress.notes[0]
+
+
+@pytest.fixture
+def counts_in(tmp_path, blocks_of):
+    def read_counts(content, name="a.tsv"):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        (block,) = blocks_of(counts=name)
+        return dict(zip(map(bytes.decode, unpack([block.data])), block.counts, strict=True))
+
+    return read_counts
+
+
+COUNTS = {"the": 12000, ",": 30, '"': 9, "2024": 3}
+TSV = 'the\t12000\n,\t30\n"\t9\n2024\t3\n'
+SAVED_COUNTS = {
+    "clean": TSV,
+    "a header": "word\tcount\n" + TSV,
+    "a header in German": "Wort\tAnzahl\n" + TSV,
+    "a title and blank rows": "Counts of 2024\n\t\nWord\tCount\n" + TSV.replace("\n", "\n\t\n"),
+    "UTF-16 and CRLF": TSV.replace("\n", "\r\n").encode("utf-16"),
+    "CR": TSV.replace("\n", "\r"),
+    "a total": TSV + "Total\t12042\n",
+    "commas": 'word,count\nthe,1.2E+04\n",",30.0\n"""",9\n2024,3\n',
+    "semicolons, all quoted": '"the";"12000"\n",";"30"\n"""";"9"\n"2024";"3"\n',
+    "spaces": TSV.replace("\t", " "),
+    "uniq -c": '  12000 the\n     30 ,\n      9 "\n      3 2024\n',
+    "more columns": 'rank\tfreq\tword\n1\t12000\tthe\n2\t30\t,\n3\t9\t"\n4\t3\t2024\n',
+}
+
+
+@pytest.mark.parametrize("content", SAVED_COUNTS.values(), ids=SAVED_COUNTS)
+def test_a_table_gives_the_same_counts_however_it_was_saved(counts_in, content):
+    assert counts_in(content) == COUNTS
+
+
+def test_quotes_that_no_spreadsheet_wrote_belong_to_the_word(counts_in):
+    assert counts_in('a\t3\n"b"\t2\n"c\t1\nd"\t1\n') == {"a": 3, '"b"': 2, '"c': 1, 'd"': 1}
+
+
+@pytest.mark.parametrize("count", ["12,000", "12.000", "12 000", "n/a", "", "-1", "1.5", "1e99"])
+def test_a_doubtful_count_is_refused_even_in_the_first_row(counts_in, count):
+    with pytest.raises(InputError, match=r"a\.tsv:2: "):
+        counts_in(f"word\tcount\nthe\t{count}\na\t2\nb\t1\n")
+
+
+def test_unnamed_columns_of_numbers_are_not_guessed_at(counts_in):
+    with pytest.raises(InputError, match="not clear which columns"):
+        counts_in("1\tthe\t20\n2\ta\t10\n")
+
+
+def test_counts_come_from_parquet_too(counts_in, tmp_path):
+    table = need("pyarrow").table({"word": list(COUNTS), "n": list(COUNTS.values())})
+    need("pyarrow.parquet").write_table(table, tmp_path / "a.parquet")
+    assert counts_in(None, "a.parquet") == COUNTS
+
+
+def test_a_table_of_counts_trains_like_its_text(build, tmp_path):
+    (tmp_path / "a.tsv").write_text("Lower\t2\nlow\t5\nnewest\t6\n")
+    text = " ".join(["Lower"] * 2 + ["low"] * 5 + ["newest"] * 6)
+    from_counts = build("bert-uncased", {"counts": tmp_path / "a.tsv"})
+    assert from_counts.bundle == build("bert-uncased", [text]).bundle
