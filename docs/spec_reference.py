@@ -88,7 +88,12 @@ def models(model, sections):
     takers = {}
     for name in references(model):
         for key, value in sections[name]["properties"].items():
-            row = f"`{key}`", kind(key, value, sections), default(value), value.get("description", "")
+            row = (
+                f"`{key}`",
+                kind(key, value, sections),
+                default(value),
+                value.get("description", ""),
+            )
             takers.setdefault(row, []).append(heading(name, sections))
     every = len(list(references(model)))
     rows = [

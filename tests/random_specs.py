@@ -119,7 +119,9 @@ def random_spec(random, presets):
     if sometimes(0.1):
         model["vocab"] = random.sample(TOKENS, random.randint(1, 20))
     else:
-        model["merges" if sometimes(0.1) else "vocab_size"] = random.choice([20, *[300, 400, 450] * 3])
+        model["merges" if sometimes(0.1) else "vocab_size"] = random.choice(
+            [20, *[300, 400, 450] * 3]
+        )
     spec["model"] = model | some_of({"pad_to_multiple_of": [7, 64]}, 0.1)
     special = {role: token() for role in ROLES if sometimes(0.15)}
     special |= some_of({"reserve": [2], "position": ["first", "last"]}, 0.1)

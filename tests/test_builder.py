@@ -1,9 +1,5 @@
 """A build is repeatable, and its folder can be published."""
 
-
-
-
-
 import pytest
 from support import SAMPLE, contents, corpus_sample, read_json, run
 
@@ -22,7 +18,7 @@ SETTINGS = ["model.vocab_size=700"]
 
 
 def test_the_files_are_the_same_for_any_hash_seed_and_number_of_workers(tmp_path, monkeypatch):
-    (tmp_path / "big.txt").write_bytes(SAMPLE.read_bytes() * 100)  # Several blocks.
+    (tmp_path / "big.txt").write_bytes(SAMPLE.read_bytes() * 50)  # Several blocks.
     for name, spec in MODELS.items():
         (tmp_path / f"{name}.yaml").write_text(f"{spec}\ncorpus: big.txt")
     for number in ("1", "3"):

@@ -46,7 +46,9 @@ def test_a_first_record_without_its_text_does_not_decide_the_field(documents_in)
         documents_in("a.jsonl", '{"id": "a"}\n{"id": "b", "text": "c"}')
 
 
-@pytest.mark.parametrize("row", ['{"text": "cut', '{"id": 1}', '{"text": 3}', '{"text": "\\ud800"}'])
+@pytest.mark.parametrize(
+    "row", ['{"text": "cut', '{"id": 1}', '{"text": 3}', '{"text": "\\ud800"}']
+)
 def test_a_broken_row_stops_the_build_or_is_skipped_and_counted(documents_in, progress, row):
     with pytest.raises(InputError, match=r"a\.jsonl:2: (?s:.*)errors: skip"):
         documents_in("a.jsonl", f'{{"text": "a"}}\n{row}\n{{"text": "b"}}\n')

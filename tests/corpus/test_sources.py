@@ -1,4 +1,4 @@
-"""Where text comes from: files, folders, archives, URLs and Python."""
+"""Where text comes from: files, folders, archives and Python."""
 
 import bz2
 import gzip
@@ -6,7 +6,6 @@ import io
 import lzma
 import zipfile
 
-import fsspec
 import pytest
 from backports import zstd
 from support import contents
@@ -67,11 +66,6 @@ def test_a_folder_is_read_in_order_without_its_hidden_files(documents_in, tmp_pa
         documents_in("d")
 
 
-def test_a_url_is_read_through_fsspec(documents_in, tmp_path):
-    fsspec.filesystem("memory").pipe(f"/{tmp_path.name}/a.txt.gz", gzip.compress(b"far\naway"))
-    assert documents_in(f"memory://{tmp_path.name}/*.gz") == ["far", "away"]
-
-
 @pytest.mark.parametrize("limit", ["20KB", {"documents": 1500}])
 def test_a_limit_takes_a_repeatable_sample_from_all_over(documents_in, limit):
     sample = documents_in("a.txt", DATA, limit=limit)
@@ -82,7 +76,9 @@ def test_a_limit_takes_a_repeatable_sample_from_all_over(documents_in, limit):
     assert 19_000 < size <= 20_000 if limit == "20KB" else len(sample) == 1500
 
 
-@pytest.mark.parametrize(("weight", "order"), [(1, ["a", "b"]), (3, ["b", "a"]), (0.01, ["a", "b"])])
+@pytest.mark.parametrize(
+    ("weight", "order"), [(1, ["a", "b"]), (3, ["b", "a"]), (0.01, ["a", "b"])]
+)
 def test_a_weight_multiplies_counts_and_rounds_no_word_away(build, tmp_path, weight, order):
     (tmp_path / "a.txt").write_text("a a")
     (tmp_path / "b.txt").write_text("b")

@@ -57,7 +57,9 @@ def test_nothing_is_damaged_where_a_block_ends(documents_in, awkward, before):
         ("skip", ["a", "c"], "2 damaged line(s) skipped"),
     ],
 )
-def test_stray_bytes_can_be_passed_and_are_counted(documents_in, progress, errors, documents, report):
+def test_stray_bytes_can_be_passed_and_are_counted(
+    documents_in, progress, errors, documents, report
+):
     assert documents_in("a.txt", b"a\nb\xff\xfe\nc\n\xe5\x8c", errors=errors) == documents
     assert report in progress.notes[0]
     assert "a.txt:2" in progress.notes[0]

@@ -130,7 +130,9 @@ def test_the_ids_below_a_far_pin_are_filled(build):
 
 
 def test_the_size_is_rounded_up_with_reserved_tokens(build):
-    built = build("gpt2", SAMPLE, settings={"model.vocab_size": 300, "model.pad_to_multiple_of": 64})
+    built = build(
+        "gpt2", SAMPLE, settings={"model.vocab_size": 300, "model.pad_to_multiple_of": 64}
+    )
     assert len(built.tokenizer) == 320
     assert built.special_token_ids["<|reserved_0|>"] == 298
     assert built.tokenizer.pad_token_id == 319

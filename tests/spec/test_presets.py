@@ -115,4 +115,6 @@ def test_chatml_marks_the_assistants_tokens(build):
         messages, return_dict=True, return_assistant_tokens_mask=True
     )
     pairs = zip(chat["input_ids"], chat["assistant_masks"], strict=True)
-    assert tokenizer.decode([number for number, is_marked in pairs if is_marked]) == "Hello<|im_end|>"
+    assert (
+        tokenizer.decode([number for number, is_marked in pairs if is_marked]) == "Hello<|im_end|>"
+    )

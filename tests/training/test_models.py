@@ -142,9 +142,9 @@ def test_no_merge_joins_across_a_character_outside_the_alphabet(build):
 
 
 def test_min_frequency_stops_the_merges(build):
-    assert tokens(build("gpt2", ["ab", "ab", "cd"], settings=["model.min_frequency=2"]), "abcd") == [
-        *("ab", "c", "d")
-    ]
+    assert tokens(
+        build("gpt2", ["ab", "ab", "cd"], settings=["model.min_frequency=2"]), "abcd"
+    ) == [*("ab", "c", "d")]
 
 
 def stock_twin(built, model, trainer, documents):
@@ -168,9 +168,7 @@ def unigram_trainer(**options):
     return trainers.UnigramTrainer(unk_token="<unk>", **options)
 
 
-@pytest.mark.parametrize(
-    ("name", "language"), [("en", "eng_Latn"), ("hi", "hin_Deva")]
-)
+@pytest.mark.parametrize(("name", "language"), [("en", "eng_Latn"), ("hi", "hin_Deva")])
 @pytest.mark.parametrize("preset", ["bert-cased", "xlm-roberta"])
 def test_wordpiece_and_unigram_compress_like_the_stock_trainers(build, preset, name, language):
     documents = corpus_sample(name, 400_000)

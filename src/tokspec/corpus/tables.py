@@ -10,8 +10,6 @@ from tokspec.corpus import records
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
 from tokspec.corpus.decoding import text_lines
 from tokspec.corpus.faults import Faults
-from tokspec.corpus.word_tables import parquet_counts as parquet_counts
-from tokspec.corpus.word_tables import table_counts as table_counts
 
 Rows = list[tuple[int, list[str]]]
 
@@ -64,27 +62,31 @@ def _rows(
 
 
 class _Layout(NamedTuple):
-    delimiter: str
-    rows: Rows  # Those of the file's head, from the header on.
+    """A file's head as one delimiter cuts it."""
+
     is_named: bool  # The header has the field that is wanted.
-    fit: int  # The rows that are as wide as the header, less the others.
+    is_a_table: bool  # It has columns, and most rows are as wide as the header.
+    fitting_lines: int
+    header_line: int
+    delimiter: str
+    rows: list[list[str]]  # From the header on.
 
     @classmethod
     def of(cls, head: list[str], delimiter: str, wanted: str | None) -> "_Layout":
         faults = Faults("skip")
         rows = list(_rows(head, delimiter, "", faults))
         named = _named_header(rows, wanted)
-        rows = rows[_first_full_row(rows) if named is None else named :]
-        fit = sum(1 if len(row) == len(rows[0][1]) else -1 for _, row in rows)
-        return cls(delimiter, rows, named is not None, fit - faults.touched.total())
-
-    @property
-    def width(self) -> int:
-        return len(self.rows[0][1]) if self.rows else 0
+        rows = rows[_first_full_row(rows) if named is None else named :] or [(len(head), ["text"])]
+        line, header = rows[0]
+        fitting = [row for _, row in rows if len(row) == len(header)]
+        misfits = len(rows) - len(fitting) + faults.touched.total()
+        is_a_table = len(header) > 1 and len(fitting) > max(1, misfits)
+        lines = sum(1 + "".join(row).count("\n") for row in fitting)
+        return cls(named is not None, is_a_table, lines, line, delimiter, [row for _, row in rows])
 
     @property
     def likelihood(self) -> tuple[bool, bool, int, int]:
-        return self.is_named, self.width > 1 and self.fit > 0, self.fit, self.width
+        return self.is_a_table, self.is_named, self.fitting_lines, len(self.rows[0])
 
 
 def _has_letters(cell: str) -> bool:
@@ -132,9 +134,9 @@ def table_texts(
     head = _head(lines)
     layouts = (_Layout.of(head, mark, wanted) for mark in ("\t" if is_tsv else ",;\t"))
     layout = max(layouts, key=lambda layout: layout.likelihood)
-    (first, header), *body = layout.rows or [(len(head) + 1, ["text"])]
+    first, (header, *body) = layout.header_line, layout.rows
     is_text = {
-        field: any(_has_letters("".join(row[column : column + 1])) for _, row in body)
+        field: any(_has_letters("".join(row[column : column + 1])) for row in body)
         for column, field in enumerate(header)
     }
     is_text = is_text if len(header) > 1 else {header[0]: True}

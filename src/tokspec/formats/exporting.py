@@ -133,7 +133,7 @@ def _write_files(files: dict[Path, bytes], force: bool, progress: Progress) -> N
         with tempfile.TemporaryDirectory(prefix=".tokspec-", dir=parent) as staging:
             for path, data in changed.items():
                 Path(staging, path.name).write_bytes(data)
-            folder._move_all([*backups.items(), *((Path(staging, p.name), p) for p in changed)])
+            folder.move_all([*backups.items(), *((Path(staging, p.name), p) for p in changed)])
     except OSError as error:
         raise InputError(f"{parent}: cannot be written: {error.strerror}.") from error
     for path, backup in backups.items():

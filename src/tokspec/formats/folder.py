@@ -106,7 +106,7 @@ def write_folder(
             for name in [*sorted(ours.difference(files)), *files]:
                 moves += [(folder / name, old / name)] if name in ours else []
                 moves += [(new / name, folder / name)] if name in files else []
-            _move_all(moves)
+            move_all(moves)
     except BaseException as error:
         for made in [backup, *([folder] if is_new else [])]:
             with suppress(OSError):
@@ -131,7 +131,7 @@ def beside(folder: Path, extension: str) -> Path:
     return named.with_name(f"{named.name}.{extension}")
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
+def move_all(moves: list[tuple[Path, Path]]) -> None:
     started = []
     try:
         for source, target in moves:

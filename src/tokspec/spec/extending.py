@@ -1,6 +1,7 @@
 """Lay specs over one another: `extends`, then `--set`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -139,6 +140,8 @@ def apply_settings(
 
 
 def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
+    with suppress(UnicodeError):  # An ASCII locale leaves the bytes of an argument undecoded.
+        source = source.encode(errors="surrogateescape").decode()
     if source.startswith(("[", "{", "'", '"')):
         try:
             return tree.parse(source, origin, problems)
