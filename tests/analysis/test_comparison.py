@@ -6,7 +6,7 @@ import shutil
 import pytest
 from rich.cells import cell_len
 from support import SAMPLE, flores, run, shared
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from views import ranks
 
 import tokspec
@@ -80,6 +80,16 @@ def test_counts_and_exact_sentences_are_the_stock_tokenizers(tokenizer, name):
         exact = [stock.decode(ids(line), skip_special_tokens=False) == line for line in lines]
         assert row.tokens == len(ids(" ".join(lines)))
         assert row.exact_share == sum(exact) / len(lines)
+
+
+def test_a_normalizer_that_changes_nothing_changes_no_figure(tokenizer, tmp_path):
+    """With one, the places of tokens come from the library, and not from their lengths."""
+    stock = Tokenizer.from_file(str(tokenizer("gpt2").path / "tokenizer.json"))
+    stock.normalizer = normalizers.Replace("\0", "")
+    stock.save(str(tmp_path / "gpt2.json"))
+    options = {"parallel": texts.SAMPLE, "text": {"path": str(SAMPLE), "split": "paragraph"}}
+    rows = tokspec.compare(tmp_path / "gpt2.json", **options).rows
+    assert rows == tokspec.compare(tokenizer("gpt2"), **options).rows
 
 
 def test_a_script_without_spaces_has_no_word_figures(tokenizer):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from support import need
-from views import MARKUP, is_inert
+from views import MARKUP, is_inert, texts_of
 
 import tokspec
 from tokspec.web import example
@@ -53,6 +53,16 @@ def test_typing_shows_every_tokenizer_and_stepping_shows_the_merges(lab, visit, 
     page.get_by_label("kedi-words").check()
     expect(page.locator("#work-title")).to_have_text("Look up")
     expect(page.locator("#decoded del").first).to_contain_text("edimler")
+
+
+def test_an_edit_leaves_the_page_as_a_fresh_one_would_be(lab, visit, expect):
+    page = visit(lab.url)
+    for text in ("kedi kedi kedi", "kedi kedim kedi", "kedi kedi", "", "a kedi kedi", "ked"):
+        page.fill("#text", text)
+        expect(page.locator("#decoded .prose")).to_have_text(text)
+        tokens = json.loads(ask(lab.url, "/api/explain", {"text": text})[1])["explanation"]["tokens"]
+        assert texts_of(page, "#tokens small") == [str(token["id"]) for token in tokens]
+        assert texts_of(page, "#state .piece") == [t["piece"][0].replace(" ", "·") for t in tokens]
 
 
 def test_a_search_shows_the_merges_that_made_a_token(lab, visit, expect):

@@ -8,7 +8,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import tokenizers
+from numpy.typing import NDArray
 
 from tokspec import bytelevel
 from tokspec.errors import InputError
@@ -82,6 +84,10 @@ class Subject:
         return [self.bytes_of_id(number) for number in range(self.size)]
 
     @cached_property
+    def byte_lengths(self) -> NDArray[np.int64]:
+        return np.fromiter(map(len, self.all_bytes), np.int64)
+
+    @cached_property
     def rules(self) -> dict[tuple[str, ...], int]:
         """Each merge's place in the learned order, from 1."""
         merges = self.model.get("merges") or ()
@@ -97,10 +103,11 @@ class Subject:
         with self._refusing():
             return self.backend.encode(text, pair)
 
-    def encode_plain(self, texts: list[str]) -> list[tokenizers.Encoding]:
+    def encode_plain(self, texts: list[str], with_offsets: bool) -> list[tokenizers.Encoding]:
         """Without the post-processor's tokens. Other threads run meanwhile."""
+        encode = self.backend.encode_batch if with_offsets else self.backend.encode_batch_fast
         with self._refusing():
-            return self.backend.encode_batch(texts, add_special_tokens=False)
+            return encode(texts, add_special_tokens=False)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:

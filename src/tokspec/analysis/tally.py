@@ -35,15 +35,8 @@ class Tally:
 
 def measure(subject: Subject, batch: Batch) -> Tally:
     """Every figure comes from one encoding of the text, which is most of the time taken."""
-    encodings = subject.encode_plain(batch.documents)
-    id_lists = [encoding.ids for encoding in encodings]
-    id_list = list(chain.from_iterable(id_lists))
+    id_list, kept, starts, ends = _encode(subject, batch)
     ids = np.array(id_list, np.int64)
-    offsets = chain.from_iterable(chain.from_iterable(e.offsets for e in encodings))
-    places = np.cumsum([0, *(len(document) + 1 for document in batch.documents[:-1])])
-    shifts = np.repeat(places, list(map(len, id_lists)))
-    starts, ends = np.fromiter(offsets, np.int64, 2 * len(ids)).reshape(-1, 2).T + shifts
-
     # A token counts for the sentence in which it ends, and a space for the one that follows.
     lasts = np.searchsorted(ends, batch.sentence_ends, "right")
     characters, letters = sum(map(len, batch.documents)), batch.letters
@@ -53,7 +46,7 @@ def measure(subject: Subject, batch: Batch) -> Tally:
         bytes=sum(len(document.encode()) for document in batch.documents),
         sentences=len(batch.sentences),
         exact_sentences=_exact_sentences(subject, batch, id_list, lasts.tolist()),
-        lost_characters=characters * _lost_share(subject, batch, id_lists),
+        lost_characters=characters * _lost_share(batch.documents, kept),
         words=letters.words,
         lettered_words=len(letters.starts),
         whole_words=_whole_words(batch, starts, ends, ids != subject.unknown_id),
@@ -63,6 +56,38 @@ def measure(subject: Subject, batch: Batch) -> Tally:
     )
 
 
+def _encode(subject: Subject, batch: Batch) -> tuple[list[int], list[str], Integers, Integers]:
+    """The ids, each document as its known tokens spell it, and each token's start and end."""
+    table = list(subject.all_bytes)
+    if subject.unknown_id is not None:
+        table[subject.unknown_id] = b""
+    # The library's offsets nearly double its time. Tokens that spell the text exactly need none.
+    spacing, normalizer = subject.spacing, subject.backend.normalizer
+    may_be_exact = spacing.byte_level and not spacing.adds_prefix and normalizer is None
+    for with_offsets in (False, True) if may_be_exact else (True,):
+        encodings = subject.encode_plain(batch.documents, with_offsets)
+        id_lists = [encoding.ids for encoding in encodings]
+        kept = [b"".join(map(table.__getitem__, ids)).decode(errors="ignore") for ids in id_lists]
+        if kept == batch.documents:
+            break
+    ids = list(chain.from_iterable(id_lists))
+    documents = np.repeat(np.arange(len(id_lists)), list(map(len, id_lists)))
+    if with_offsets:
+        offsets = chain.from_iterable(chain.from_iterable(e.offsets for e in encodings))
+        places = np.cumsum([0, *(len(document) + 1 for document in batch.documents)])
+        spans = np.fromiter(offsets, np.int64, 2 * len(ids)).reshape(-1, 2).T + places[documents]
+    else:
+        spans = _spans_in("".join(kept), subject.byte_lengths[ids]) + documents
+    return ids, kept, spans[0], spans[1]
+
+
+def _spans_in(text: str, lengths: Integers) -> Integers:
+    """The characters that each run of bytes touches, for runs that lie end to end."""
+    characters = np.cumsum(np.frombuffer(text.encode(), np.uint8) & 0xC0 != 0x80)
+    ends = np.cumsum(lengths)
+    return np.stack([characters.take(ends - lengths, mode="clip") - 1, characters[ends - 1]])
+
+
 def _exact_sentences(subject: Subject, batch: Batch, ids: list[int], lasts: list[int]) -> int:
     # With a few neighbours, since a token may span two sentences, and decoders trim their start.
     spans = [ids[max(0, first - 2) : last + 4] for first, last in pairwise([0, *lasts])]
@@ -70,15 +95,11 @@ def _exact_sentences(subject: Subject, batch: Batch, ids: list[int], lasts: list
     return sum(map(str.__contains__, decoded, batch.sentences))
 
 
-def _lost_share(subject: Subject, batch: Batch, id_lists: list[list[int]]) -> float:
+def _lost_share(documents: list[str], kept: list[str]) -> float:
     """The share of the text that no token stands for. A letter that changes is not lost."""
-    table = list(subject.all_bytes)
-    if subject.unknown_id is not None:
-        table[subject.unknown_id] = b""
-    kept = [b"".join(map(table.__getitem__, ids)).decode(errors="ignore") for ids in id_lists]
-    if kept == batch.documents:
+    if kept == documents:
         return 0
-    before, after = sum(map(_content, batch.documents)), sum(map(_content, kept))
+    before, after = sum(map(_content, documents)), sum(map(_content, kept))
     return max(0, before - after) / before if before else 0
 
 

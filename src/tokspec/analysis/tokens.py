@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntFlag
 from typing import NamedTuple
 
 import tokenizers
@@ -10,8 +9,8 @@ import tokenizers
 from tokspec.analysis.subject import Subject, readable
 
 
-class Look(IntFlag):
-    """How a page draws a piece. web/static/pieces.js has the same numbers."""
+class Look:
+    """Bits that say how a page draws a piece, as in web/static/pieces.js. An enum is too slow."""
 
     PLAIN = 0
     WORD_START = 1

@@ -66,7 +66,7 @@ def trace_token(subject: Subject, token: str) -> Work:
 
 def _piece(data: bytes, look: int = Look.PLAIN) -> Piece:
     text, partial = readable(data)
-    return Piece(text, look | partial * Look.PARTIAL.value | text[:1].isspace())
+    return Piece(text, look | partial * Look.PARTIAL | text[:1].isspace())
 
 
 def _first_look(word: Word) -> int:

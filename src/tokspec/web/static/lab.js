@@ -45,8 +45,8 @@ const explain = asker(
     cuts.forEach(({ pieces, error }, index) => {
       const box = cards[index].querySelector(".pieces");
       cards[index].querySelector(".amount").textContent = pieces ? amountOf(pieces.length, "token") : "";
-      if (pieces) drawPieces(box, pieces, directionOf(byId("text").value));
-      else fill(box, el("p.problem", error));
+      cards[index].querySelector(".problem").textContent = error ?? "";
+      drawPieces(box, pieces ?? [], directionOf(byId("text").value));
     });
     byId("stages").hidden = !explanation;
     if (explanation) stages.show(explanation, Infinity);

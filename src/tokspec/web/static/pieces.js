@@ -3,6 +3,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const [WORD_START, PARTIAL, SPECIAL, UNKNOWN] = [1, 2, 4, 8];
+const COLOURS = 6;
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 const CURSIVE = /(?=\p{L})[\p{scx=Arabic}\p{scx=Syriac}\p{scx=Nko}\p{scx=Adlam}]/u;
@@ -33,6 +34,28 @@ function fill(node, ...children) {
   return node;
 }
 
+const drawnIn = new WeakMap();
+
+/**
+ * Show one element for each item, and return them. A keystroke changes few items, so the elements
+ * of those before and after the change stay, which saves most of the time that drawing takes.
+ */
+function redraw(box, items, draw) {
+  const keys = items.map((item) => JSON.stringify(item));
+  const old = drawnIn.get(box) ?? [];
+  const most = Math.min(old.length, keys.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head] === keys[head]) head += 1;
+  while (head + tail < most && old.at(-1 - tail) === keys.at(-1 - tail)) tail += 1;
+  const nodes = [...box.children];
+  for (const node of nodes.slice(head, old.length - tail)) node.remove();
+  const made = document.createDocumentFragment();
+  for (const item of items.slice(head, items.length - tail)) made.append(draw(item));
+  box.insertBefore(made, nodes[old.length - tail] ?? null);
+  drawnIn.set(box, keys);
+  return [...box.children];
+}
+
 /** By most of the letters, since a Persian sentence may well start with a Latin name. */
 function directionOf(text) {
   const letters = text.replace(/<0x..>/g, "").match(/\p{L}/gu) ?? [];
@@ -57,7 +80,7 @@ function drawPiece([text, look], colour = 0) {
   const node = el("span.piece", isBlank ? "·".repeat(text.length) : visible(text, look & PARTIAL));
   const hasDirection = /[\p{L}\p{N}]/u.test(text) && !(look & PARTIAL);
   const classes = {
-    [`colour-${colour % 6}`]: true,
+    [`colour-${colour}`]: true,
     start: look & WORD_START && text.trim(),
     special: look & SPECIAL,
     unknown: look & UNKNOWN,
@@ -81,21 +104,29 @@ function drawAlone(text, look = PARTIAL, colour = 0) {
  * Fill a box with pieces, and return their elements. They are plain inline text, so the browser
  * orders right-to-left runs and joins cursive letters as it would in the sentence itself.
  */
-function drawPieces(box, pieces, direction, colours = pieces.map((_, index) => index)) {
-  const nodes = [];
-  const children = pieces.map(([text, look], index) => {
+function drawPieces(box, pieces, direction) {
+  const colours = coloursOf(pieces);
+  const items = pieces.map(([text, look], index) => {
     const before = pieces[index - 1];
     const isFirst = !(look & SPECIAL) && (!before || (index === 1 && before[1] & SPECIAL));
     // The space that a piece begins with is drawn as the gap before its mark.
-    const shown = look & WORD_START && /^ [^ ]/.test(text) ? text.slice(1) : text;
-    const node = drawPiece([shown, look | (isFirst ? WORD_START : 0)], colours[index]);
-    nodes.push(node);
+    const shown = look & WORD_START && /^ \S/.test(text) ? text.slice(1) : text;
     const gap = before && look & WORD_START && before[0].trim() && text.trim() ? " " : "";
-    return [gap, node, text.endsWith("\n") && el("br")];
+    return [gap, [shown, look | (isFirst ? WORD_START : 0)], colours[index]];
   });
   box.dir = direction;
-  fill(box, children);
-  return nodes;
+  const draw = ([gap, piece, colour]) =>
+    el("span", gap, drawPiece(piece, colour), piece[0].endsWith("\n") && el("br"));
+  return redraw(box, items, draw).map((node) => node.firstElementChild);
+}
+
+/** A colour follows from a piece's text, so that typing elsewhere leaves it alone. */
+function coloursOf(pieces) {
+  let last;
+  return pieces.map(([text]) => {
+    const colour = [...text].reduce((sum, letter) => sum + letter.codePointAt(0), 0) % COLOURS;
+    return (last = colour === last ? (colour + 1) % COLOURS : colour);
+  });
 }
 
 // In a notebook the page is in a frame, which should be as tall as the page.

@@ -8,22 +8,12 @@ const MODELS = {
   WordLevel: ["Look up", "Each word is in the vocabulary, or it is unknown."],
 };
 
-/** The pieces after some moves. Each keeps its colour, and `fresh` holds those made last. */
+/** The pieces after some moves, and the places of those that the last one made. */
 function stateAfter({ start, moves }, amount) {
   const pieces = [...start];
-  const colours = start.map((_, index) => index);
-  let fresh = [];
-  for (const move of moves.slice(0, amount)) {
-    fresh = move.edits.map(([at, taken, made]) => {
-      pieces.splice(at, taken, ...made);
-      colours.splice(at, taken, ...made.map((_, index) => colours[at] + index));
-      return at;
-    });
-  }
-  colours.forEach((colour, index) => {
-    if (index && colour % 6 === colours[index - 1] % 6) colours[index] += 1;
-  });
-  return { pieces, colours, fresh };
+  const edits = moves.slice(0, amount).flatMap((move) => move.edits);
+  for (const [at, taken, made] of edits) pieces.splice(at, taken, ...made);
+  return { pieces, fresh: new Set(moves[amount - 1]?.edits.map(([at]) => at)) };
 }
 
 /** A token over its id. One with an affix keeps it, or ##ing and ing would look the same. */
@@ -83,9 +73,10 @@ class Stages {
     this.direction = directionOf(passages.map((passage) => passage.text).join(""));
     fill(byId("normalized"), passages.map(({ normalizing }) =>
       hasChanges(normalizing) ? drawChanges(normalizing) : el("p.muted", "Nothing changes.")));
-    fill(byId("words"), passages.map(({ text, words }) =>
-      el("div.words", { dir: directionOf(text) },
-        words.map((word) => el("bdi", visible(word.replaceAll(" ", "␣")))))));
+    [...byId("words").children].forEach((box, index) => {
+      box.dir = directionOf(passages[index]?.text ?? "");
+      redraw(box, passages[index]?.words ?? [], (word) => el("bdi", visible(word.replaceAll(" ", "␣"))));
+    });
     [byId("work-title").textContent, byId("work-about").textContent] = MODELS[model];
     this.stepper.reset(moves.length, step);
     this.showMoves();
@@ -101,9 +92,9 @@ class Stages {
 
   showStep(at) {
     const { moves, model } = this.explanation;
-    const { pieces, colours, fresh } = stateAfter(this.explanation, at);
-    const nodes = drawPieces(byId("state"), pieces, this.direction, colours);
-    for (const index of fresh) nodes[index].classList.add("fresh");
+    const { pieces, fresh } = stateAfter(this.explanation, at);
+    const nodes = drawPieces(byId("state"), pieces, this.direction);
+    nodes.forEach((node, index) => node.classList.toggle("fresh", fresh.has(index)));
     const move = moves[at - 1];
     const size = amountOf(pieces.length, "piece");
     const facts = move ? factsOf(move, model) : moves.length ? "Before the first step" : "No step applies";
@@ -129,12 +120,14 @@ class Stages {
     byId("tokens-about").textContent =
       `${amountOf(tokens.length, "token")}${added ? `, ${added} of them added by the post-processor` : ""}.`;
     byId("tokens").dir = this.direction;
-    fill(byId("tokens"), tokens.map((token, index) => el("span", drawNumbered(token, index))));
+    const colours = coloursOf(tokens.map((token) => token.piece));
+    const items = tokens.map((token, index) => [token, colours[index]]);
+    redraw(byId("tokens"), items, (item) => el("span", drawNumbered(...item)));
   }
 
   showInputs() {
-    const rows = (byId("inputs").open ? this.explanation.tokens : []).map((token, index) => [
-      drawAlone(...token.piece, index),
+    const rows = (byId("inputs").open ? this.explanation.tokens : []).map((token) => [
+      drawAlone(...token.piece),
       el("bdi.spelling", visible(token.token)),
       token.id,
       token.type_id,
