@@ -39,17 +39,15 @@ def choose_alphabet(
     initial = (ord(character) for text in model.initial_alphabet for character in text)
     required = set(range(256) if counts.byte_level else initial)
 
+    # How each form is spelled around its character. Without affixes, all are the same.
+    affixes = [(model.prefix * (f & CONTINUING), model.suffix * (f // FINAL)) for f in range(FORMS)]
     seen = dict.fromkeys(required, 0)
-    spellings = {unit * FORMS + form: "" for unit in required for form in range(FORMS)}
+    forms = {unit: {letter(unit).join(around) for around in affixes} for unit in required}
     found = np.flatnonzero(totals)
     for entry, total in zip(found.tolist(), totals[found].tolist(), strict=True):
-        seen[entry // FORMS] = seen.get(entry // FORMS, 0) + total
-        spellings[entry] = ""
-    forms = {unit: {letter(unit)} for unit in seen}
-    for entry in spellings:
-        prefix, suffix = model.prefix * (entry & CONTINUING), model.suffix * bool(entry & FINAL)
-        spellings[entry] = prefix + letter(entry // FORMS) + suffix
-        forms[entry // FORMS].add(spellings[entry])
+        unit, form = divmod(entry, FORMS)
+        seen[unit] = seen.get(unit, 0) + total
+        forms.setdefault(unit, {letter(unit)}).add(letter(unit).join(affixes[form]))
 
     ranked = sorted(seen, key=lambda unit: (unit not in required, -seen[unit], unit))
     wanted = max(len(required), _wanted([seen[unit] for unit in ranked], model, counts.scale))
@@ -75,7 +73,9 @@ def choose_alphabet(
     tokens = sorted(kept) + sorted(affixed)
     symbols = {token: symbol for symbol, token in enumerate(tokens, 1)}
     table = np.zeros(len(totals), np.int32)
-    table[list(spellings)] = [symbols.get(token, 0) for token in spellings.values()]
+    for form, around in enumerate(affixes):
+        spelled = [symbols.get(text.join(around), 0) for text in kept]
+        table[form::FORMS][list(kept.values())] = spelled
     return Alphabet(
         tokens, {text: seen[unit] for text, unit in kept.items()}, table, counts, lengths
     )
