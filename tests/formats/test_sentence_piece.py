@@ -14,7 +14,7 @@ def trained(folder, **options):
     path = folder / "tokenizer.model"
     with path.open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter([*LINES[:300], *["<0x41>"] * 50]),
+            sentence_iterator=iter([*LINES[:300], *["< 0 x 4 1 >"] * 50]),
             model_writer=file,
             **{"vocab_size": 600, "hard_vocab_limit": False, "minloglevel": 2, "num_threads": 1}
             | options,
