@@ -9,6 +9,15 @@ import tokenizers
 
 from tokspec.spec.tokens import ROLES
 
+_BPE_OPTIONS = (
+    "unk_token",
+    "continuing_subword_prefix",
+    "end_of_word_suffix",
+    "fuse_unk",
+    "byte_fallback",
+    "ignore_merges",
+)
+
 
 @dataclass(frozen=True)
 class Bundle:
@@ -22,8 +31,21 @@ class Bundle:
     def backend(self) -> tokenizers.Tokenizer:
         """The stock tokenizer, without dropout, so that a text always gives the same ids."""
         model = self.tokenizer["model"]
-        steady = {**model, "dropout": None} if model.get("dropout") else model
-        return tokenizers.Tokenizer.from_str(json.dumps({**self.tokenizer, "model": steady}))
+        if model["type"] != "BPE":
+            return self._around(model)
+        if not self.added_ids.keys() <= self.model_ids.keys():
+            return self._around(model | {"dropout": None})
+        # A large BPE is made three times as fast from its parts as from JSON. The added tokens
+        # take their ids from a stand-in that holds only them.
+        pinned = {token: self.model_ids[token] for token in self.added_ids}
+        backend = self._around({"type": "WordLevel", "vocab": pinned, "unk_token": ""})
+        options = {key: model[key] for key in _BPE_OPTIONS if model.get(key) is not None}
+        merges = list(map(tuple, model["merges"]))
+        backend.model = tokenizers.models.BPE(model["vocab"], merges, **options)
+        return backend
+
+    def _around(self, model: dict[str, Any]) -> tokenizers.Tokenizer:
+        return tokenizers.Tokenizer.from_str(json.dumps(self.tokenizer | {"model": model}))
 
     @property
     def size(self) -> int:
@@ -55,7 +77,7 @@ class Bundle:
     def files(self) -> dict[str, bytes]:
         """Each file's name and content."""
         has_dropout = self.tokenizer["model"].get("dropout")
-        whole = tokenizers.Tokenizer.from_str(json.dumps(self.tokenizer)) if has_dropout else None
+        whole = self._around(self.tokenizer["model"]) if has_dropout else None
         return {
             "tokenizer.json": ((whole or self.backend).to_str(pretty=True) + "\n").encode(),
             "tokenizer_config.json": to_json(self.config),

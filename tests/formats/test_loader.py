@@ -194,7 +194,7 @@ def test_pinning_added_tokens_changes_no_encoding(kind, normalizer, cutter, adde
     source = Tokenizer(MODELS[kind]({token: i for i, token in enumerate(LETTERS)}))
     source.normalizer, source.pre_tokenizer = normalizer, cutter
     source.add_tokens([AddedToken(t, single_word=one, normalized=n) for t, one, n in added])
-    bundle = to_portable(Saved("", as_dict(source)))
+    bundle = to_portable(Saved("a.json", as_dict(source)))
     words += [form for text, _, _ in added for form in (text, text.upper(), text[1:], text[:-1])]
     texts = [left + right for left in ["", *words] for right in words]
     assert ids_of(bundle.backend, texts) == ids_of(source, texts)
@@ -239,7 +239,7 @@ def broken(**changes):
         ({"tokenizer_json": broken(), "tokenizer_config_json": "{"}, "tokenizer_config.json: is"),
         (
             {"tokenizer_json": broken(), "tokenizer_config_json": {"eos_token": 2}},
-            "name 2 as a special token",
+            "tokenizer_config.json: is damaged: a special token is 2",
         ),
         ({"vocab_txt": "a\nb\n"}, "has no line [UNK]"),
         ({"vocab_txt": "[UNK]\n", "config_json": {"model_type": "esm"}}, "in the code of esm"),

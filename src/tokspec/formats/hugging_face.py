@@ -78,9 +78,9 @@ def _by_class(path: Path, saved: Saved) -> Saved:
     family = families.family_of(config, saved.model_config)
     if family.name not in ("unnamed", "generic", *_CLASSES[path.suffix]):
         raise InputError(
-            f"{path}: has no tokenizer.json beside it, and the rest of its pipeline is in the code "
-            f"of {families.class_name(config, saved.model_config)}.\nWrite one with transformers: "
-            "AutoTokenizer.from_pretrained(...).save_pretrained(...)"
+            f"{path}: the rest of its pipeline is in the code of "
+            f"{families.class_name(config, saved.model_config)}, which tokspec does not run.\n"
+            "Give a folder with a tokenizer.json. In transformers, save_pretrained writes one."
         )
     stated = config | saved.special_tokens_map
     roles = family.roles | {role: content_of(stated[role]) for role in ROLES if stated.get(role)}

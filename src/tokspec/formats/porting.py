@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count
+from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.bundle import Bundle, ids_in
 from tokspec.errors import InputError
 from tokspec.formats import families
-from tokspec.formats.saved import TOP_LEVEL_KEYS, Json, Saved, added_token, shell
+from tokspec.formats.saved import TOP_LEVEL_KEYS, Json, Saved, added_token, damage_in, shell
 from tokspec.pipeline.assembly import portable
 from tokspec.pipeline.stock import steps_in, words_function
 from tokspec.spec.tokens import ROLES, unused_names
@@ -39,15 +40,19 @@ class IdClash(InputError):
 
 
 def to_portable(saved: Saved) -> Bundle:
-    roles, additional, named = special_tokens(saved)
-    added = _added_tokens(saved, [*roles.values(), *named.values(), *additional])
+    with damage_in(Path(saved.file).with_name("tokenizer_config.json")):
+        roles, additional, named = special_tokens(saved)
+        settings = _settings(saved, roles, named)
+        special = [*roles.values(), *named.values(), *additional]
+        listed = list(_listed_elsewhere(saved, special))
+    added = _added_tokens(saved, listed, special)
     tokenizer = {key: saved.tokenizer[key] for key in TOP_LEVEL_KEYS} | {
         "truncation": None,
         "padding": None,
         "added_tokens": added,
         "model": _whole_model(saved, added),
     }
-    return portable(tokenizer, roles, additional, settings(saved, roles, named))
+    return portable(tokenizer, roles, additional, settings)
 
 
 def special_tokens(saved: Saved) -> tuple[dict[str, str], list[str], dict[str, str]]:
@@ -72,10 +77,7 @@ def content_of(token: str | Json) -> str:
     """A token's text. Some versions write a token as a mapping, with its flags."""
     content = token["content"] if isinstance(token, dict) else token
     if not isinstance(content, str):
-        raise InputError(
-            f"The tokenizer's settings name {content!r} as a special token.\n"
-            "Write the token's text in tokenizer_config.json and special_tokens_map.json."
-        )
+        raise TypeError(f"a special token is {content!r}, which is not text")
     return content
 
 
@@ -103,7 +105,7 @@ def _default_roles(saved: Saved) -> dict[str, str]:
     return {role: text for role, text in family.roles.items() if text in known}
 
 
-def settings(saved: Saved, roles: dict[str, str], named: dict[str, str]) -> Json:
+def _settings(saved: Saved, roles: dict[str, str], named: dict[str, str]) -> Json:
     config = saved.config
     uses_types = "cls_token" in roles and any(
         step["type"] == "BertProcessing"
@@ -124,7 +126,7 @@ def settings(saved: Saved, roles: dict[str, str], named: dict[str, str]) -> Json
         },
         **({**named, "extra_special_tokens": named} if named else {}),
     }
-    result["model_max_length"] = int(result["model_max_length"])
+    result["model_max_length"] = int(min(result["model_max_length"], 1e30))
     if list(saved.templates) == ["default"]:
         result["chat_template"] = saved.templates["default"]
     elif saved.templates:
@@ -132,7 +134,7 @@ def settings(saved: Saved, roles: dict[str, str], named: dict[str, str]) -> Json
     return result
 
 
-def _added_tokens(saved: Saved, special: list[str]) -> list[Json]:
+def _added_tokens(saved: Saved, listed: list[Json], special: list[str]) -> list[Json]:
     """The tokens of all the files, with the ids that they get on loading.
 
     That is their id in the model's vocabulary, or else the next free one, whatever a file states.
@@ -141,7 +143,7 @@ def _added_tokens(saved: Saved, special: list[str]) -> list[Json]:
     model_ids = ids_in(saved.tokenizer["model"])
     tokens: dict[str, Json] = {}
     free = count(len(vocab))
-    for token in (*saved.tokenizer["added_tokens"], *_listed_elsewhere(saved, special)):
+    for token in (*saved.tokenizer["added_tokens"], *listed):
         text = token["content"]
         if text and text not in tokens:
             tokens[text] = token | {"id": model_ids[text] if text in model_ids else next(free)}

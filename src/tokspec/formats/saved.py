@@ -161,6 +161,5 @@ def damage_in(file: str | Path) -> Iterator[None]:
     except BaseException as error:  # A panic in `tokenizers` is no Exception.
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(
-            f"{file}: is damaged or is not a tokenizer: {' '.join(cause.split())[:200]}.\n"
-            "Fetch or save the file again."
+            f"{file}: is damaged: {' '.join(cause.split())[:200]}.\nFetch or save the file again."
         ) from error
