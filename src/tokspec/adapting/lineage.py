@@ -36,7 +36,7 @@ def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:
 
 
 def _is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
-    return all(new_ids.get(number) == number for number in range(base.size))
+    return len(new_ids) == base.size and list(new_ids) == list(new_ids.values())
 
 
 def read_id_map(folder: Path, recorded: dict[str, Any]) -> dict[int, int] | None:
