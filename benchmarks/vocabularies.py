@@ -62,7 +62,7 @@ def superwords() -> None:
 
 def defaults() -> None:
     """The saving on every fiftieth passage of a corpus, which training does not see."""
-    settings = [(at, 10) for at in (0.2, 0.4, 0.5, 0.6, 0.8)] + [(0.5, 4), (0.5, 6)]
+    settings = [(at, 6) for at in (0.2, 0.4, 0.5, 0.6, 0.8)] + [(0.5, 4), (0.5, 10)]
     print("switch_at, max_words:", settings)
     for name in ("en", "de", "tr", "ru", "fa", "code"):
         lines = corpus(f"{name}.txt").read_text("utf-8").splitlines(keepends=True)

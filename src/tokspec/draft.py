@@ -15,3 +15,4 @@ class Draft:
     merge_counts: Sequence[float | None] = ()  # For each merge, how often training saw its pair.
     files: dict[str, bytes] = field(default_factory=dict)  # More files for the folder.
     record: dict[str, Any] = field(default_factory=dict)  # More entries for tokspec-build.json.
+    base: Bundle | None = None  # The tokenizer that it was made from.

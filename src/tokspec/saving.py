@@ -22,6 +22,10 @@ def check_and_save(
     draft = replace(draft, spec=feed.with_sampling(draft.spec))
     excerpts = feed.excerpts.texts(_CHECKED_BYTES)
     findings = check_bundle(draft.bundle, excerpts)
+    if draft.base and any(finding.severity == "error" for finding in findings):
+        # A fault that the base had already is not the spec's, and stops no build.
+        inherited = set(check_bundle(draft.base, excerpts))
+        findings = [replace(f, severity="warning") if f in inherited else f for f in findings]
     findings += check_examples(draft.bundle, draft.spec.expect)
     files, record = folder_files(draft, output), build_record(draft, feed.readings)
     failed = folder.beside(output, "failed")

@@ -21,7 +21,7 @@ class Superwords(Section):
     switch_at: float = Field(
         0.5, ge=0, lt=1, description="The share of the size that is learned within words."
     )
-    max_words: Positive = Field(10, description="The most words in one token.")
+    max_words: Positive = Field(6, description="The most words in one token.")
     sample: Size = Field(64_000_000, description="The most text that the second stage reads.")
     regex: Annotated[Word, AfterValidator(valid_regex)] | None = Field(
         None, description="What no token may cross. By default, numbers and line ends."

@@ -65,7 +65,7 @@ def measure(counts: WordCounts) -> tuple[Array, Array]:
     """How often each byte or character is seen in each form, and each word's length in those."""
     totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
     lengths = np.empty(counts.words.size, np.int64)
-    count_units(counts.words, counts.byte_level, totals, lengths)
+    _count_units(counts.words, counts.byte_level, totals, lengths)
     return totals, lengths
 
 
@@ -107,7 +107,7 @@ def _unit(data: Array, index: int, byte_level: bool) -> tuple[int, int]:
 
 
 @kernel
-def count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) -> None:
+def _count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) -> None:
     for i in range(len(words.starts)):
         index, end, length = words.starts[i], words.ends[i], 0
         while index < end:
