@@ -1,8 +1,9 @@
 # Llama 2: BPE on characters, with ▁ for a space and bytes for what it has not seen.
 pre_tokenizer:
   - {type: Metaspace, prepend_scheme: first, split: false}
-  # The cuts that Llama 2 was trained with: words, runs of spaces, single digits and line ends.
-  - {type: Split, regex: '▁?[^▁\p{N}\n]+|▁+(?![^▁])|[▁\p{N}\n]'}
+  # The cuts that Llama 2 was trained with: words, signs, runs of spaces, digits and line ends.
+  - type: Split
+    regex: '▁?[\p{L}\p{M}\u200c\u200d]+|▁?[^▁\p{L}\p{M}\p{N}\n]+|▁+(?![^▁])|[▁\p{N}\n]'
 model: {type: BPE, byte_fallback: true, fuse_unk: true}
 post_processor:
   type: TemplateProcessing
