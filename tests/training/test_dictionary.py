@@ -37,14 +37,14 @@ def test_a_size_keeps_the_users_words_and_the_most_frequent(build, preset):
     need("jieba")
     spec = {
         "extends": preset,
-        "model": {"type": "Unigram", "vocab_size": 20_000},
+        "model": {"type": "Unigram", "vocab_size": 8000},
         "segmenter": {"type": "jieba", "user_dict": ["分词器"]},
     }
     built = build(spec)
     backend = built.bundle.backend
-    words = [backend.decode([number]) for number in backend.encode("我们来尝试分词器").ids]
-    assert [word for word in words if word] == ["我们", "来", "尝试", "分词器"]
-    assert built.vocab_size == 20_000
+    words = [backend.decode([number]) for number in backend.encode("我们来研究分词器").ids]
+    assert [word for word in words if word] == ["我们", "来", "研究", "分词器"]
+    assert built.vocab_size == 8000
     assert contents(build(built.path).path) == contents(built.path)
 
 

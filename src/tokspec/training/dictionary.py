@@ -48,17 +48,19 @@ def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[S
 
     room = (size or MAX_VOCAB_SIZE) - len(taken)
     words = WordCounts(Pieces.of([w.encode() for w in counts], counts.values()), spec.is_byte_level)
-    with_signs = model.model_copy(update={"initial_alphabet": (*model.initial_alphabet, signs)})
-    alphabet = choose_alphabet(words, with_signs, taken, room, progress).tokens
+    # Its 12,000 characters would leave a small vocabulary no room for words.
+    limit = min(model.limit_alphabet or room, max(1, room // 2))
+    settings = {"initial_alphabet": (*model.initial_alphabet, signs), "limit_alphabet": limit}
+    alphabet = choose_alphabet(words, model.model_copy(update=settings), taken, room, progress)
 
     keeps_all = model.limit_alphabet is None and model.character_coverage == 1
     spare = _as_the_model_sees(dict.fromkeys(_SPARE * keeps_all, 1), spec)
     ranked = [*_as_the_model_sees(own, spec), *(word for word, _ in counts.most_common()), *spare]
     spell = (lambda word: bytelevel.spell(word.encode())) if spec.is_byte_level else str
-    letters = set(alphabet).union(_SPARE * keeps_all)
+    letters = set(alphabet.tokens).union(_SPARE * keeps_all)
     longest = model.max_token_length or math.inf
     usable = (t for t in map(spell, ranked) if len(t) <= longest and letters.issuperset(t))
-    tokens = [token for token in dict.fromkeys([*alphabet, *usable]) if token not in taken][:room]
+    tokens = [t for t in dict.fromkeys([*alphabet.tokens, *usable]) if t not in taken][:room]
 
     total = counts.total()
     # Jieba counts a character that is no word of its own as seen once.
