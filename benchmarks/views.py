@@ -57,9 +57,10 @@ def time_lab(data: Path) -> None:
                 for language in ("eng_Latn", "pes_Arab", "zho_Hans"):
                     lines = (data / "flores" / f"{language}.txt").read_text("utf-8").split("\n")
                     text = " ".join(lines[:PARAGRAPH_SENTENCES])
-                    times = [page.evaluate(KEYSTROKE, text[:end]) for end in range(-KEYSTROKES, 0)]
+                    ends = range(-KEYSTROKES - 1, 0)
+                    paste, *times = (page.evaluate(KEYSTROKE, text[:end]) for end in ends)
                     print(
-                        f"{language}, {len(text):,} characters: "
+                        f"{language}, {len(text):,} characters: paste {paste:.0f} ms; keystroke "
                         f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"
                     )
         finally:

@@ -22,7 +22,7 @@ from tokspec.errors import InputError, suggest
 from tokspec.progress import Progress
 from tokspec.spec.language import find_language
 
-# Each thread holds a batch's tokens, which can take 500 MB.
+# Each thread holds a batch's tokens, which can take 350 MB.
 _MOST_THREADS = 4
 
 

@@ -26,8 +26,8 @@ from tokspec.spec.sources import Source
 
 SAMPLE = Path(__file__).parent / "sample"
 
-# The library needs some 200 bytes for each token of a text, so longer texts are cut.
-BATCH_CHARACTERS = 1_000_000
+# The library needs some 300 bytes for each token of a text, so longer texts are cut.
+BATCH_CHARACTERS = 500_000
 _LAST_GAP = re.compile(r".*\S(?= \S)|.*\n|.*", re.DOTALL)
 
 Integers = NDArray[np.int64]

@@ -39,8 +39,8 @@ class Token:
 
     @property
     def piece(self) -> Piece:
-        flags = (self.word_start, self.partial, self.special, self.unknown)
-        return Piece(self.text, sum(flag << place for place, flag in enumerate(flags)))
+        look = Look.WORD_START * self.word_start | Look.PARTIAL * self.partial
+        return Piece(self.text, look | Look.SPECIAL * self.special | Look.UNKNOWN * self.unknown)
 
 
 def tokens_of(subject: Subject, encoding: tokenizers.Encoding, texts: Sequence[str]) -> list[Token]:

@@ -6,6 +6,7 @@ BPE's are replayed from its list of merges.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -64,6 +65,7 @@ def trace_token(subject: Subject, token: str) -> Work:
     return Work(merging.pieces(), list(merging.moves()))
 
 
+@lru_cache(1 << 14)
 def _piece(data: bytes, look: int = Look.PLAIN) -> Piece:
     text, partial = readable(data)
     return Piece(text, look | partial * Look.PARTIAL | text[:1].isspace())

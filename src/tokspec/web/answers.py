@@ -43,13 +43,15 @@ class Answers:
         answer: Json = {"cuts": [], "explanation": None}
         for number, subject in enumerate(self._subjects):
             try:
-                tokens = tokens_of(subject, subject.encode(*texts), texts)
+                if number == chosen:
+                    explanation = explain_texts(subject, texts)
+                    answer["explanation"], tokens = explanation.page_data(), explanation.tokens
+                else:
+                    tokens = tokens_of(subject, subject.encode(*texts), texts)
             except InputError as error:
                 answer["cuts"].append({"error": str(error)})
-                continue
-            answer["cuts"].append({"pieces": [token.piece for token in tokens]})
-            if number == chosen:
-                answer["explanation"] = explain_texts(subject, texts).page_data()
+            else:
+                answer["cuts"].append({"pieces": [token.piece for token in tokens]})
         return answer
 
     def search(self, request: Json) -> Json:

@@ -119,7 +119,7 @@ function chooseLanguage() {
   const distances = listed.map(({ characters }) => Math.abs(characters - 70));
   const current = byId("sentence").selectedIndex;
   const place = current < 0 ? distances.indexOf(Math.min(...distances)) : current;
-  fill(byId("sentence"), listed.map(({ text }, index) => el("option", `${index + 1}. ${text.slice(0, 60)}`)));
+  fill(byId("sentence"), listed.map(({ text }, index) => el("option", `${index + 1}. ${[...text].slice(0, 100).join("")}`)));
   byId("sentence").selectedIndex = Math.min(place, listed.length - 1);
   for (const button of byId("chart").children) button.ariaPressed = button.value === language;
   showSentence();

@@ -1,2 +1,2 @@
-fill(byId("given"), data.passages.map(({ text }) => drawChanges([[text, text]])));
+fill(byId("given"), data.passages.map(({ text }) => drawProse(text)));
 new Stages().show(data, 0);

@@ -63,6 +63,8 @@ function directionOf(text) {
   return 2 * leftward > letters.length ? "rtl" : "ltr";
 }
 
+const drawProse = (text) => el("p.prose", { dir: directionOf(text) }, text);
+
 /** Text in which bytes, and characters that have no shape, can be seen. */
 function visible(text, hasBytes = false) {
   return text.split(hasBytes ? WITH_BYTES : WITH_UNSEEN).map((part, index) => {

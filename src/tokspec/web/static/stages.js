@@ -45,16 +45,15 @@ function factsOf(move, model) {
   return facts.filter(Boolean).join(" · ");
 }
 
-function drawChanges(stretches) {
-  const parts = stretches.map(([before, after]) => {
-    if (before === after) return before;
-    const marked = (text) => visible(text.replaceAll(" ", "␣"));
-    return [before && el("del", marked(before)), after && el("ins", marked(after))];
-  });
-  return el("p.prose", { dir: directionOf(stretches.map(([text]) => text).join("")) }, parts);
+/** A stage's result and, if it is not the text that went in, how the two differ. */
+function drawResult(stretches, sameNote, otherNote) {
+  const result = stretches.map(([, after]) => after).join("");
+  if (stretches.every(([before, after]) => before === after)) return [drawProse(result), sameNote];
+  const marked = (text) => visible(text.replaceAll(" ", "␣"));
+  const parts = stretches.map(([before, after]) =>
+    before === after ? before : [before && el("del", marked(before)), after && el("ins", marked(after))]);
+  return [drawProse(result), otherNote, el("p.changes", { dir: directionOf(result) }, parts)];
 }
-
-const hasChanges = (stretches) => stretches.some(([before, after]) => before !== after);
 
 function drawTable(headings, rows) {
   const head = el("thead", el("tr", headings.map((text) => el("th", { scope: "col" }, text))));
@@ -71,8 +70,10 @@ class Stages {
   show(explanation, step) {
     const { passages, model, moves } = (this.explanation = explanation);
     this.direction = directionOf(passages.map((passage) => passage.text).join(""));
-    fill(byId("normalized"), passages.map(({ normalizing }) =>
-      hasChanges(normalizing) ? drawChanges(normalizing) : el("p.muted", "Nothing changes.")));
+    fill(byId("normalized"), passages.map(({ text, normalized, normalizing }) =>
+      text === normalized
+        ? el("p.muted", "Nothing changes.")
+        : drawResult(normalizing, null, el("p.verdict.muted", "What changed:"))));
     [...byId("words").children].forEach((box, index) => {
       box.dir = directionOf(passages[index]?.text ?? "");
       redraw(box, passages[index]?.words ?? [], (word) => el("bdi", visible(word.replaceAll(" ", "␣"))));
@@ -82,12 +83,11 @@ class Stages {
     this.showMoves();
     this.showTokens();
     this.showInputs();
-    fill(byId("decoded"), passages.map(({ round_trip }) => [
-      drawChanges(round_trip),
-      hasChanges(round_trip)
-        ? el("p.verdict.bad", "Not the text that went in: ", el("del", "lost"), " ", el("ins", "new"))
-        : el("p.verdict.good", "Exactly the text that went in."),
-    ]));
+    fill(byId("decoded"), passages.map(({ round_trip }) => drawResult(
+      round_trip,
+      el("p.verdict.good", "Exactly the text that went in."),
+      el("p.verdict.bad", "Not the text that went in:"),
+    )));
   }
 
   showStep(at) {
