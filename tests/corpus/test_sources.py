@@ -7,8 +7,7 @@ import lzma
 import zipfile
 
 import pytest
-from backports import zstd
-from support import contents
+from support import contents, need
 
 from tokspec import InputError
 
@@ -28,7 +27,7 @@ COMPRESSORS = {
     "gz": gzip.compress,
     "XZ": lambda data: lzma.compress(data, preset=0),
     "bz2": bz2.compress,
-    "zst": zstd.compress,
+    "zst": lambda data: need("backports.zstd").compress(data),
     "zip": lambda data: zipped({"a.txt": data}),
 }
 

@@ -2,8 +2,7 @@ import runpy
 
 import pytest
 import yaml
-from jsonschema import Draft202012Validator
-from support import ROOT, resolved
+from support import ROOT, need, resolved
 
 import tokspec
 from tokspec.spec.extending import PRESETS
@@ -14,7 +13,7 @@ SPECS = [*PRESETS.values(), *sorted((ROOT / "pipelines").glob("*.yaml"))]
 
 @pytest.fixture(scope="module")
 def validator():
-    return Draft202012Validator(tokspec.schema())
+    return need("jsonschema").Draft202012Validator(tokspec.schema())
 
 
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)

@@ -25,7 +25,7 @@ _MARKS = {
 # No decoder yields a lone surrogate, so one can stand for a byte that could not be decoded.
 _STRAY = "\udcff"
 _DAMAGED_LINE = re.compile(f"^.*{_STRAY}.*\n?", re.MULTILINE)
-codecs.register_error("tokspec.mark", lambda error: (_STRAY, error.end))  # type: ignore[attr-defined]
+codecs.register_error("tokspec.mark", lambda error: (_STRAY, error.end))
 
 
 def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]:

@@ -43,8 +43,8 @@ class _Layout(NamedTuple):
     delimiter: str
     start: int  # The lines of title and header.
     width: int
-    word: int
-    count: int
+    word_column: int
+    count_column: int
     quotes_all: bool
 
 
@@ -99,7 +99,10 @@ def table_counts(
             if any(map(_bare, row)):
                 faults.broken_row(f"{name}:{number}", "this row is not a word and its count")
             continue
-        word, digits = _unquoted(row[layout.word], layout), row[layout.count].strip(' "')
+        word, digits = (
+            _unquoted(row[layout.word_column], layout),
+            row[layout.count_column].strip(' "'),
+        )
         if not _COUNT.fullmatch(digits) or (count := Decimal(digits)) % 1:
             what = f"the count {digits[:30]} is not a whole number in plain digits"
             faults.broken_row(f"{name}:{number}", what)

@@ -15,6 +15,8 @@ from tokspec.spec.models import BPE
 from tokspec.spec.root import Spec
 from tokspec.vocabulary import Vocabulary
 
+Row = tuple[str, float | None]  # A token and its score.
+
 _DEFAULT_SCORE = -1.0
 
 
@@ -82,7 +84,7 @@ def _lines(path: str) -> list[str]:
     return [line.rstrip(" \t") or line for line in lines]
 
 
-def _read_lines(path: str, has_scores: bool) -> list[tuple[str, float | None]]:
+def _read_lines(path: str, has_scores: bool) -> list[Row]:
     if not has_scores:
         return [(line, None) for line in _lines(path)]
     rows = [line.rpartition("\t") if "\t" in line else (line, "", "") for line in _lines(path)]
@@ -92,7 +94,7 @@ def _read_lines(path: str, has_scores: bool) -> list[tuple[str, float | None]]:
         raise InputError(f"{path}: a score is not a number: {error}.") from error
 
 
-def _read_json(path: str) -> tuple[list[tuple[str, float | None]], list[Any]]:
+def _read_json(path: str) -> tuple[list[Row], list[Any]]:
     try:
         content = json.loads(read_text(path))
         is_whole = isinstance(content, dict) and isinstance(content.get("model"), dict)
@@ -102,7 +104,9 @@ def _read_json(path: str) -> tuple[list[tuple[str, float | None]], list[Any]]:
             if sorted(vocab.values()) != list(range(len(vocab))):
                 raise InputError(f"{path}: the ids have a gap or a repeat.\nNumber them from 0.")
             vocab = sorted(vocab, key=vocab.__getitem__)
-        rows = [(row, None) if isinstance(row, str) else (row[0], float(row[1])) for row in vocab]
+        rows: list[Row] = [
+            (row, None) if isinstance(row, str) else (row[0], float(row[1])) for row in vocab
+        ]
         "".join(token for token, _ in rows).encode()  # Each is text, and valid Unicode.
         merges = [merge if isinstance(merge, str) else [*map(str, merge)] for merge in merges]
     except (ValueError, TypeError, LookupError, RecursionError) as error:

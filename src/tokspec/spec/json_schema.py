@@ -73,7 +73,7 @@ def schema() -> Schema:
 
 
 def _with_short_forms(key: str, value: Schema) -> Schema:
-    about = {name: value.pop(name) for name in ("description", "default") if name in value}
+    about: Schema = {name: value.pop(name) for name in ("description", "default") if name in value}
     forms = value.get("anyOf", [value])
     if key in _STAGES:
         steps = {"type": "array", "items": {"$ref": f"#/properties/{key}"}}

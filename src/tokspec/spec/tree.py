@@ -232,7 +232,7 @@ class _Converter:
         units = node.value.encode("utf-16-le", "surrogatepass")
         text = Text(units.decode("utf-16-le", "surrogatepass"))
         text.origin, text.quoted = self.at(node), node.style is not None
-        mark = node.end_mark
+        mark: Any = node.end_mark
         if not text and not text.quoted and (lost := _HASHES.match(mark.buffer, mark.pointer)):
             lead = "-" if not path or path[-1].isdigit() else f"{path[-1]}:"
             what = f"{'.'.join(path)} is empty, because YAML reads {lost[1]} as a comment."
@@ -253,4 +253,4 @@ _HASHES = re.compile(r" +(#[^\s\0]+|#(?= *[\r\n\0]))")
 
 
 def _span(node: yaml.Node) -> str:
-    return node.start_mark.buffer[node.start_mark.pointer : node.end_mark.pointer]
+    return (node.start_mark.buffer or "")[node.start_mark.pointer : node.end_mark.pointer]
