@@ -12,7 +12,6 @@ from tokspec.spec.components import (
     Decoder,
     Metaspace,
     PlainDecoder,
-    Prepend,
     Replace,
     StripDecoder,
     WordPieceDecoder,
@@ -44,11 +43,12 @@ def with_word_spaces(
     a new text, with a marker that stands for no space. The space before the token may be dropped.
     """
     normalizer = stock.normalizer(spec)
-    is_prepended = any(isinstance(step, Prepend) for step in spec.normalizer)
     schemes = {step.prepend_scheme for step in spec.pre_tokenizer if isinstance(step, Metaspace)}
-    if not spacing.marker or spacing.byte_level or not (is_prepended or "always" in schemes):
+    if not (spacing.marker and spacing.adds_prefix) or spacing.byte_level or "first" in schemes:
         return decoder
-    lead = spacing.marker if spacing.drops_spaces else ""
+    cut = stock.words_function(stock.word_cutter(spec))
+    lead = "" if "".join(cut("a ")).endswith(spacing.marker) else spacing.marker
+    is_prepended = cut("a") != cut(" a")  # The marker is added to a real space too.
     guards = [
         whole_token(text, lead + text + _WORD_END)
         for token in spec.ordinary_tokens()

@@ -154,7 +154,7 @@ def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
 def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
     key, *rest = path
     if isinstance(node, Items):
-        if not key.isdigit() or int(key) >= len(node):
+        if key not in map(str, range(len(node))):
             raise SpecError(
                 f"{origin}: this is a list of {len(node)}; in place of {key}, "
                 "give an item's number, counting from 0."
