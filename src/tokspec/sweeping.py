@@ -85,6 +85,8 @@ def sweep(
     The folders learn from the whole corpus, as separate builds would. So without `held_back` text
     the table comes from twins of them, trained meanwhile without a sample of the corpus.
     """
+    if not spec.corpus and feed.texts is None:
+        raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
     written = _at_sizes(spec, sizes)
     folders = [output / str(spec.model.vocab_size) for spec in written]
     for path in folders:

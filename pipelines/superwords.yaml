@@ -1,0 +1,13 @@
+# Tokens that span words, such as " of the". On real English that saves nearly a quarter.
+#   tokspec build pipelines/superwords.yaml
+
+extends: multilingual
+corpus: data/sample.txt
+
+model:
+  vocab_size: 2048
+  superwords: true  # Or its settings, as in {switch_at: 0.5, max_words: 4}.
+
+expect:
+  - {text: " of the", tokens: [ĠofĠthe]}
+  - {text: "In 1984,\nnothing is lost.", decoded: "In 1984,\nnothing is lost."}
