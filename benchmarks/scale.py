@@ -145,14 +145,14 @@ def emit(pipe: Path, gigabytes: float, words: int, growth: float) -> None:
     """The corpus again and again, with letters changed so that new words keep coming.
 
     Real text has `words * n ** growth` distinct words at n times the size (Heaps' law). Each copy
-    gets half as many changes again as that law asks for new words, since some changes repeat.
+    gets more changes than that law asks for new words, since many changes make none.
     """
     import numpy as np
 
     text, chance = np.fromfile(corpus("all.txt"), np.uint8), np.random.default_rng(0)
     with pipe.open("wb") as out:
         for n in range(math.ceil(gigabytes * 1e9 / len(text))):
-            changes = int(1.5 * words * ((n + 1) ** growth - n**growth)) if n else 0
+            changes = int(2.3 * words * ((n + 1) ** growth - n**growth)) if n else 0
             places = np.unique(chance.integers(len(text), size=changes * 4 // 3))
             old, dice = text[places], chance.integers(26, size=len(places), dtype=np.uint8)
             is_letter, is_tail = (old >= 97) & (old <= 122), old >> 6 == 2
@@ -172,7 +172,9 @@ def stream(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
         os.mkfifo(pipe := Path(folder, "text.txt"))
         pool.submit(emit, pipe, options.gigabytes, sizes[1], growth)
+        before = sum(os.times()[2:4])
         counting = count(f"--corpus={pipe}", "--memory=1GB")
+        print(f"processor time of the count: {sum(os.times()[2:4]) - before:.0f} s")
     words, size = elsewhere(size_of_counts)
     copies = math.ceil(options.gigabytes * 1e9 / whole.stat().st_size)
     print(

@@ -9,6 +9,7 @@ from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from threading import Thread
 
+import fsspec
 import pytest
 from scaling import WebServer, growing_text
 from support import contents, need
@@ -76,6 +77,11 @@ def test_files_that_are_read_from_their_end_work_over_http(web, takes_ranges):
     assert read(web.url("a.zip", archive.getvalue())) == TEXT
     need("pyarrow.parquet").write_table(need("pyarrow").table({"text": [TEXT.decode()]}), table)
     assert read(web.url("a.parquet", table.getvalue())) == TEXT
+
+
+def test_a_glob_on_another_file_system_is_read(tmp_path):
+    fsspec.filesystem("memory").pipe(f"/{tmp_path.name}/a.txt.gz", gzip.compress(TEXT))
+    assert read(f"memory://{tmp_path.name}/*.gz") == TEXT
 
 
 def test_credentials_reach_the_server_and_not_the_folder(build, web):

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import IO, Any
 
 import fsspec
@@ -86,7 +87,10 @@ def _list(url: str) -> Iterator[tuple[str, Remote]]:
 
 
 def _version(entry: dict[str, Any]) -> str | None:
-    return next((f"{entry[key]} {entry['size']}" for key in _VERSION_KEYS if entry.get(key)), None)
+    for value in filter(None, map(entry.get, _VERSION_KEYS)):
+        # A listing may give as a number the time that `info` gives as a date.
+        return f"{value.timestamp() if isinstance(value, datetime) else value} {entry['size']}"
+    return None
 
 
 def _is_http(url: str) -> bool:
