@@ -60,7 +60,9 @@ def test_an_edit_leaves_the_page_as_a_fresh_one_would_be(lab, visit, expect):
     for text in ("kedi kedi kedi", "kedi kedim kedi", "kedi kedi", "", "a kedi kedi", "ked"):
         page.fill("#text", text)
         expect(page.locator("#decoded .prose")).to_have_text(text)
-        tokens = json.loads(ask(lab.url, "/api/explain", {"text": text})[1])["explanation"]["tokens"]
+        tokens = json.loads(ask(lab.url, "/api/explain", {"text": text})[1])["explanation"][
+            "tokens"
+        ]
         assert texts_of(page, "#tokens small") == [str(token["id"]) for token in tokens]
         assert texts_of(page, "#state .piece") == [t["piece"][0].replace(" ", "·") for t in tokens]
 
