@@ -11,11 +11,6 @@ from tokspec.spec.root import Spec
 from tokspec.spec.writing import to_data, to_line
 
 
-class _Silent(Progress):
-    def note(self, message: str) -> None:
-        pass
-
-
 def check_language_rules(spec: Spec) -> Iterator[Finding]:
     """`spec` is as loaded. A rule is missed only if it would change its language's example."""
     mended, missed = spec, []
@@ -31,17 +26,17 @@ def check_language_rules(spec: Spec) -> Iterator[Finding]:
         yield warning(
             "language-rules",
             f"your own components stay as written, so these rules are off: {'; '.join(missed)}.",
-            "\n  ".join(["To follow them, write:", *changed_lines(spec, mended)]),
+            "\n  ".join(["To follow them, write:", *_changed_lines(spec, mended)]),
         )
 
 
 def _words(written: Spec, text: str) -> list[str]:
-    spec = resolve(written, _Silent())
+    spec = resolve(written, Progress(is_silent=True))
     words = stock.words_function(stock.word_cutter(spec))(text)
     return list(map(spacing_of(spec).readable, words))
 
 
-def changed_lines(old: Spec, new: Spec) -> list[str]:
+def _changed_lines(old: Spec, new: Spec) -> list[str]:
     """The lines of YAML that make the one spec the other."""
     lines = []
     for stage in ("normalizer", "pre_tokenizer"):
