@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,7 @@ def resize(
     if generation := read_object(source.folder / GENERATION_CONFIG):
         configs[GENERATION_CONFIG] = renumbering.token_ids(generation)
 
+    is_new = not output.exists()
     try:
         output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".tokspec-", dir=output) as name:
@@ -84,6 +86,10 @@ def resize(
                     path.rename(output / path.name)
     except OSError as error:
         raise InputError(f"{output}: cannot be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            if is_new:
+                output.rmdir()  # It is empty only after a failure.
     return Resized(output, source.rows, rows.size, len(rows.made), tensors)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 import tokenizers
+from foreign import HUB_IDS, ids_of
 from support import CORPORA, ROOT, corpus_sample, counted, flores, resolved, shared
 
 import tokspec
@@ -14,26 +15,11 @@ from tokspec.counting.plan import plan
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline import stock
 
-HUB = [
-    "google-bert/bert-base-uncased",
-    "google-bert/bert-base-chinese",
-    "openai-community/gpt2",
-    "FacebookAI/roberta-base",
-    "FacebookAI/xlm-roberta-base",
-    "google-t5/t5-small",
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "answerdotai/ModernBERT-base",
-]
-
 
 def many_texts():
     languages = sorted(path.stem for path in shared("flores").glob("*.txt"))
     lines = [line for language in languages for line in flores(language)[::50]]
     return [*lines, *corpus_sample("code", 30_000), *AWKWARD_TEXTS]
-
-
-def ids_from(tokenizer, texts):
-    return [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
 
 
 def cost(bundle, language):
@@ -49,7 +35,7 @@ def auto(built):
 
 @pytest.mark.hub
 @pytest.mark.folder
-@pytest.mark.parametrize("name", HUB)
+@pytest.mark.parametrize("name", HUB_IDS)
 def test_a_hub_base_alone_keeps_the_ids_of_its_own_file(build, name):
     from huggingface_hub import hf_hub_download
 
@@ -57,7 +43,7 @@ def test_a_hub_base_alone_keeps_the_ids_of_its_own_file(build, name):
         many_texts(),
         tokenizers.Tokenizer.from_file(hf_hub_download(name, "tokenizer.json")),
     )
-    assert auto(build({"base": name}))(texts)["input_ids"] == ids_from(source, texts)
+    assert auto(build({"base": name}))(texts)["input_ids"] == ids_of(source, texts)
 
 
 @pytest.mark.folder
@@ -66,11 +52,11 @@ def test_a_hub_base_alone_keeps_the_ids_of_its_own_file(build, name):
 )
 def test_a_file_as_base_keeps_the_ids_that_it_loads_with(build, name):
     texts, path = many_texts(), shared("vocab") / name
-    expected = ids_from(load_tokenizer(path).bundle.backend, texts)
+    expected = ids_of(load_tokenizer(path).bundle.backend, texts)
     assert auto(build({"base": path}))(texts)["input_ids"] == expected
 
 
-def test_an_unknown_rank_file_takes_its_pattern_and_ids_from_the_spec(build, tmp_path):
+def test_an_unknown_rank_file_takes_its_pattern_and_ids_of_the_spec(build, tmp_path):
     tokens = [*(bytes([byte]) for byte in range(256)), b"12", b"123", b"1234"]
     lines = (f"{base64.b64encode(token).decode()} {rank}\n" for rank, token in enumerate(tokens))
     (tmp_path / "own.tiktoken").write_text("".join(lines))
@@ -148,7 +134,7 @@ def test_a_character_map_is_counted_as_the_stock_library_cuts():
 
 @pytest.mark.hub
 @pytest.mark.parametrize(
-    "name", [name for name in HUB if "xlm" not in name and "chinese" not in name]
+    "name", [name for name in HUB_IDS if "xlm" not in name and "chinese" not in name]
 )
 def test_a_spec_from_a_hub_tokenizer_builds_with_its_pipeline(tmp_path, name):
     tokspec.init(output=tmp_path / "spec.yaml", from_tokenizer=name)

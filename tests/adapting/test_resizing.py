@@ -169,6 +169,7 @@ def test_what_cannot_be_resized_is_refused_and_nothing_is_written(saved, base, t
     with pytest.raises(tokspec.InputError, match="is not a model"):
         tokspec.add(base("gpt2"), "<x>", output, model=True)
     assert contents(tmp_path) == before
+    assert not output.exists()
 
 
 @pytest.mark.hub

@@ -143,6 +143,15 @@ def test_a_base_without_a_decoder_gets_one(build, base, tmp_path):
     assert built.bundle.backend.decode(encode(built, "a cat").ids) == "a cat"
 
 
+def test_a_fault_that_the_base_had_already_is_only_noted(build, base, tmp_path):
+    tokenizer = base("character").bundle.tokenizer
+    model = tokenizer["model"] | {"unk_token": None, "byte_fallback": False}
+    path = tmp_path / "lossy.json"
+    path.write_text(json.dumps(tokenizer | {"model": model}))
+    built = build({"base": path, **extra("<x>")})
+    assert any("characters-lost" in note for note in built.notes)
+
+
 def test_a_folder_repeats_its_build_after_it_moves_with_its_base(base, tmp_path, monkeypatch):
     shutil.copytree(base("roberta").path, tmp_path / "project" / "old")
     spec = tmp_path / "project" / "spec.yaml"

@@ -58,6 +58,7 @@ def _draft(written: Spec, feed: Feed, progress: Progress) -> Draft:
         merge_counts,
         lineage.id_map_file(base, new_ids),
         lineage.base_record(loaded, new_ids),
+        base,
     )
 
 

@@ -45,7 +45,8 @@ def overlay(written: Spec, base: Bundle, name: str, progress: Progress) -> Spec:
     model_keys = {key: getattr(written.model, key) for key in written.model.model_fields_set}
     size = written.adapt.retrain or MAX_VOCAB_SIZE
     special, added = _tokens(written, own)
-    unknown = own.model.unk_token or (None if own.is_byte_level else special.roles.get("unk_token"))
+    named = None if own.is_byte_level else written.special_tokens.roles.get("unk_token")
+    unknown = own.model.unk_token or named
     model = own.model.model_copy(update={"unk_token": unknown, **model_keys, "vocab_size": size})
     model._origins = {**written.model._origins, "vocab_size": written.adapt.origin("retrain")}
     values = {stage: getattr(own, stage) for stage in STAGES if stage not in stated}
