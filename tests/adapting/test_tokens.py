@@ -148,7 +148,8 @@ def test_a_fault_that_the_base_had_already_is_only_noted(build, base, tmp_path):
     model = tokenizer["model"] | {"unk_token": None, "byte_fallback": False}
     path = tmp_path / "lossy.json"
     path.write_text(json.dumps(tokenizer | {"model": model}))
-    built = build({"base": path, **extra("<x>")})
+    built = build({"base": path, "normalizer": "NFC", **extra("<x>")})
+    assert built.vocab_size == base("character").vocab_size + 1
     assert any("characters-lost" in note for note in built.notes)
 
 

@@ -54,9 +54,13 @@ def overlay(written: Spec, base: Bundle, name: str, progress: Progress) -> Spec:
         values.pop("decoder", None)  # Left unstated, it follows from the rest.
     values |= {"model": model, "special_tokens": special, "added_tokens": added}
     spec = written.model_copy(update={**values, "base": None, "adapt": Adapt(), "expect": ()})
-    if stated or written.adapt.retrain:
+    if written.adapt.retrain:
         spec = resolve(mending.mend(spec), progress)
-    else:  # The rules for a new pipeline are not applied to one that is only handed on.
+    else:  # The rules for a new pipeline apply only to the stages that the spec states.
+        if stated:
+            resolved = resolve(spec, Progress())
+            keys = (*stated, "model_input_names")
+            spec = spec.model_copy(update={key: getattr(resolved, key) for key in keys})
         spacing = spacing_of(spec)
         spec = with_token_defaults(spec, spacing, "last")
         spec = spec.model_copy(update={"decoder": decoder_for(spec, spacing)})
