@@ -207,13 +207,15 @@ def test_an_added_marker_is_pinned_in_the_vocabulary(kind, tmp_path):
     assert bundle_of(tmp_path, tokenizer).model_ids["[E1]"] == 700
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_saved_on_windows_load_alike(encoding, tmp_path):
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
+def test_files_saved_on_other_systems_load_alike(encoding, newline, tmp_path):
     tokenizer = stock("bert")
     tokenizer.model.save(str(tmp_path))
     tokenizer.save(str(tmp_path / "mine.json"))
     for path in (tmp_path / "vocab.txt", tmp_path / "mine.json"):
-        path.write_text(path.read_text("utf-8") + "\n", encoding, newline="\r\n")
+        path.write_text(path.read_text("utf-8") + "\n", encoding, newline=newline)
         assert ids_of(load_tokenizer(path).bundle.backend, TEXTS) == ids_of(tokenizer, TEXTS)
 
 

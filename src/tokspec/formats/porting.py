@@ -159,7 +159,7 @@ def _listed_elsewhere(saved: Saved, special: list[str]) -> Iterator[Json]:
     for text in () if decoder else sorted(saved.added_ids, key=saved.added_ids.__getitem__):
         yield added_token(0, text, text in special, normalized=text not in special)
     with_flags = (token for token in _stated(saved).values() if isinstance(token, dict))
-    yield from (added_token(**token | {"id": 0}) for token in with_flags if "content" in token)
+    yield from (added_token(0, **token) for token in with_flags if "content" in token)
     yield from (added_token(0, text) for text in special)
 
 

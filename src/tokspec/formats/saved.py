@@ -132,7 +132,7 @@ def read_content(path: Path) -> str:
     """A file's text, with LF line ends."""
     refuse_placeholder(path)
     try:
-        return read_text(str(path)).replace("\r\n", "\n")
+        return read_text(str(path)).replace("\r\n", "\n").replace("\r", "\n")
     except InputError as error:  # Its advice is about corpora.
         raise InputError(f"{str(error).splitlines()[0]}\nFetch or save the file again.") from error
 
