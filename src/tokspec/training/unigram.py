@@ -1,32 +1,29 @@
-"""Unigram, trained by SentencePiece on our word counts."""
+"""Unigram (Kudo, 2018): start with too many pieces, and drop those that are missed least.
 
-import json
-import math
-import re
-import subprocess
-import sys
-import tempfile
-from collections import Counter
-from pathlib import Path
+The candidates are the tokens of a BPE several times the size. Each round cuts the corpus in the
+likeliest way and scores the pieces by how often they are used. Counts are whole numbers, so the
+result does not depend on the order of the words or on the number of threads.
+"""
 
-from tokspec import bytelevel
-from tokspec.counting.pieces import WordCounts
-from tokspec.errors import Error
+from concurrent.futures import ThreadPoolExecutor
+from math import ceil, log
+
+import numpy as np
+
+from tokspec.counting.memory import available_cores
+from tokspec.counting.pieces import Array, WordCounts
 from tokspec.progress import Progress
 from tokspec.spec.models import Unigram
+from tokspec.training import lattice
 from tokspec.training.alphabet import Alphabet
+from tokspec.training.cells import Cells, lay_out
+from tokspec.training.engine import Engine, Rules
 from tokspec.vocabulary import Vocabulary
 
 _DEFAULT_PIECE_LENGTH = 16
-_LONGEST_PIECE = 512
-_LONGEST_WORD = 1024
-# The result depends on the number of threads, so it is the same on every machine.
-_THREADS = 8
-# SentencePiece gives these a meaning of their own.
-_RESERVED = "\0\t\n\r ▁▅<"
-
-# In a process of its own, so that Ctrl-C can stop it and its failures cannot abort ours.
-_TRAIN = "import json,sys,sentencepiece as s; s.SentencePieceTrainer.train(**json.load(sys.stdin))"
+_CANDIDATES_PER_PIECE = 4
+_KEPT_PER_ROUND = 0.75
+_UNSEEN = 0.1  # The uses that an unused piece is scored as having.
 
 
 def train_unigram(
@@ -37,74 +34,128 @@ def train_unigram(
     room: int,
     progress: Progress,
 ) -> Vocabulary:
-    spare = (chr(code) for code in range(0xF0000, 0x10FFFE) if chr(code) not in alphabet.counts)
-    disguise = {ord(c): next(spare) for c in _RESERVED if c in alphabet.counts}
-    reveal = {ord(stand_in): chr(code) for code, stand_in in disguise.items()}
-    runs = _runs(counts, alphabet, disguise)
-
-    longest = min(model.max_token_length or _DEFAULT_PIECE_LENGTH, _LONGEST_PIECE)
-    size = room + len(taken.intersection(alphabet.tokens))
-    scores: dict[str, float] = {}
-    if size > len(alphabet.tokens) and longest > 1 and any(len(run) > 1 for run in runs):
-        with progress.stage("Training Unigram"):
-            learned = _run_sentencepiece(runs, size, longest)
-        scores = {piece.translate(reveal): score for piece, score in learned.items()}
-
-    total = sum(alphabet.counts.values()) + 1
-    lowest = min(scores.values(), default=math.inf)
-    for character, count in alphabet.counts.items():
-        scores.setdefault(character, round(min(lowest, math.log((count + 0.5) / total)), 6))
-    ranked = sorted(scores.keys() - taken, key=lambda piece: (-scores[piece], piece))
-    longer = [piece for piece in ranked if len(piece) > 1]
-    surplus = set(longer[len(longer) - max(0, len(ranked) - room) :])
-    tokens = [piece for piece in ranked if piece not in surplus]
+    wanted = room - len(set(alphabet.tokens) - taken)
+    texts, seen = _candidates(counts, alphabet, model, taken, wanted, progress)
+    cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
+    pieces = _Pieces(texts, seen / counts.scale, len(alphabet.tokens), cells, counts.scale)
+    rounds = ceil(log(max(1, wanted) / max(1, wanted, pieces.learned), _KEPT_PER_ROUND))
+    with progress.stage("Training Unigram", rounds + 1) as advance:
+        while True:
+            pieces.rescore()
+            pieces.rescore()
+            advance(1)
+            if pieces.learned <= wanted:
+                break
+            pieces.keep(max(wanted, int(pieces.learned * _KEPT_PER_ROUND)))
+    scores = pieces.scores()
+    tokens = sorted(scores.keys() - taken, key=lambda piece: (-scores[piece], piece))
     return Vocabulary(tokens, scores=[scores[token] for token in tokens])
 
 
-def _runs(counts: WordCounts, alphabet: Alphabet, disguise: dict[int, str]) -> Counter[str]:
-    """The words, cut at characters outside the alphabet and where they are very long."""
-    run = re.compile(f"[{re.escape(''.join(alphabet.tokens))}]{{1,{_LONGEST_WORD}}}")
-    decode = bytelevel.spell if counts.byte_level else bytes.decode
-    runs = Counter[str]()
-    for word, count in counts.to_dict().items():
-        for part in run.findall(decode(word)):
-            runs[part.translate(disguise)] += count
-    return runs
+def _candidates(
+    counts: WordCounts,
+    alphabet: Alphabet,
+    model: Unigram,
+    taken: set[str],
+    wanted: int,
+    progress: Progress,
+) -> tuple[list[str], Array]:
+    """The alphabet and then the longer pieces, with how often each was seen."""
+    most = _CANDIDATES_PER_PIECE * wanted
+    rules = Rules(max_length=model.max_token_length or _DEFAULT_PIECE_LENGTH, forbidden=taken)
+    with progress.stage("Finding pieces", most) as advance:
+        cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
+        engine = Engine(cells, alphabet.tokens, rules, most)
+        engine.run(None, most, advance)
+    # What was seen once says nothing about other text, and is a candidate only to fill the size.
+    learned = max(wanted, sum(count > counts.scale for count in engine.merge_counts))
+    seen = [
+        *(alphabet.counts[letter] for letter in alphabet.tokens),
+        *engine.merge_counts[:learned],
+    ]
+    return engine.tokens[: len(seen)], np.array(seen, float)
 
 
-def _run_sentencepiece(runs: Counter[str], size: int, longest: int) -> dict[str, float]:
-    import sentencepiece
+class _Pieces:
+    """The candidates, numbered from 1. The first `letters` are the alphabet, and always stay."""
 
-    with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "counts.tsv")
-        table.write_bytes("".join(f"{run}\t{runs[run]}\n" for run in sorted(runs)).encode())
-        options = {
-            "input": table.name,
-            "input_format": "tsv",
-            "model_prefix": "unigram",
-            "vocab_size": size + 1,  # It insists on an unknown piece of its own.
-            "hard_vocab_limit": False,
-            "bos_id": -1,
-            "eos_id": -1,
-            "character_coverage": 1.0,
-            "max_sentencepiece_length": longest,
-            "max_sentence_length": 4 * _LONGEST_WORD + 1,
-            "normalization_rule_name": "identity",
-            "add_dummy_prefix": False,
-            "remove_extra_whitespaces": False,
-            "split_by_unicode_script": False,
-            "split_by_number": False,
-            "split_by_whitespace": False,
-            "num_threads": _THREADS,
-            "minloglevel": 2,
-        }
-        command = [sys.executable, "-c", _TRAIN]
-        done = subprocess.run(
-            command, input=json.dumps(options).encode(), cwd=folder, capture_output=True
+    def __init__(
+        self, texts: list[str], uses: Array, letters: int, cells: Cells, scale: int
+    ) -> None:
+        self._texts, self._letters, self._cells, self._scale = texts, letters, cells, scale
+        self._uses = np.concatenate([[0], uses])
+        self._is_kept = np.arange(len(texts) + 1) > 0
+        self._lengths = np.array([1, *map(len, texts)], np.int32)
+
+        symbol = {ord(letter): number for number, letter in enumerate(texts[:letters], 1)}
+        spelled = "".join(text.translate(symbol) + "\0" for text in texts)
+        spellings = np.frombuffer(spelled.encode("utf-32-le", "surrogatepass"), np.int32).copy()
+        trie = lattice.trie_of(spellings)
+        self._stretches = list(lattice.stretches(cells.symbols))
+        with ThreadPoolExecutor(available_cores()) as pool:
+            parts = (cells.symbols[start:stop] for start, stop in self._stretches)
+            list(pool.map(lambda part: lattice.mark_longest(part, trie), parts))
+
+        # Less its last symbol, a piece's longest match is its longest proper prefix.
+        self._starts = np.cumsum(self._lengths[1:] + 1) - self._lengths[1:] - 1
+        clipped = spellings.copy()
+        clipped[self._starts + self._lengths[1:] - 1] = 0
+        for symbols in (clipped, spellings):
+            lattice.mark_longest(symbols, trie)
+        self._prefixes = np.insert(clipped[self._starts], 0, 0)
+        # Each piece as a word in which that piece itself is not on offer.
+        self._alternatives = spellings
+        spellings[self._starts] = self._prefixes[1:]
+
+    @property
+    def learned(self) -> int:
+        return int(self._is_kept.sum()) - self._letters
+
+    def scores(self) -> dict[str, float]:
+        scores = self._inventory().scores.tolist()
+        return {self._texts[i - 1]: scores[i] for i in np.flatnonzero(self._is_kept).tolist()}
+
+    def rescore(self) -> None:
+        inventory, workers = self._inventory(), available_cores()
+
+        def count(stretches: list[tuple[int, int]]) -> Array:
+            uses = np.zeros(len(self._uses), np.int64)
+            for start, stop in stretches:
+                _, choices = _cut(self._cells.symbols[start:stop], inventory)
+                lattice.count_choices(self._cells, start, choices, self._lengths, uses)
+            return uses
+
+        with ThreadPoolExecutor(workers) as pool:
+            shares = (self._stretches[worker::workers] for worker in range(workers))
+            self._uses = np.sum(list(pool.map(count, shares)), axis=0) / self._scale * self._is_kept
+
+    def keep(self, number: int) -> None:
+        """Keep the longer pieces that save most tokens, and among equals the most likelihood."""
+        inventory = self._inventory()
+        best, choices = _cut(self._alternatives, inventory)
+        longer = np.flatnonzero(self._is_kept)[self._letters :]
+        starts = self._starts[longer - 1]
+        places, extra_tokens = starts.copy(), np.full(len(longer), -1)
+        while (goes_on := choices[places] > 0).any():
+            extra_tokens += goes_on
+            places += goes_on * self._lengths[choices[places]]
+        # One use is left out, as other text will not repeat all that this text happens to hold.
+        uses = np.maximum(self._uses[longer] - 1, 0)
+        ranked = np.lexsort(
+            (uses * (best[starts] - inventory.scores[longer]), -uses * extra_tokens)
         )
-        if done.returncode:
-            why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise Error(f"SentencePiece could not train the Unigram model: {why}")
-        proto = Path(folder, "unigram.model").read_bytes()
-    trained = sentencepiece.SentencePieceProcessor(model_proto=proto)
-    return {trained.id_to_piece(i): round(trained.get_score(i), 6) for i in range(1, len(trained))}
+        self._is_kept[longer[ranked[number:]]] = False
+
+    def _inventory(self) -> lattice.Inventory:
+        uses = np.maximum(self._uses, _UNSEEN) * self._is_kept
+        scores = np.round(np.log(np.maximum(uses, _UNSEEN) / uses.sum()), 6)
+        in_use = np.arange(len(uses), dtype=np.int32)
+        while (dropped := ~self._is_kept[in_use] & (in_use > 0)).any():
+            in_use[dropped] = self._prefixes[in_use[dropped]]
+        return lattice.Inventory(scores, self._lengths, in_use[self._prefixes], in_use)
+
+
+def _cut(longest: Array, inventory: lattice.Inventory) -> tuple[Array, Array]:
+    best, choices = np.empty(len(longest)), np.empty(len(longest), np.int32)
+    lattice.best_cuts(longest, inventory, best, choices)
+    return best, choices
