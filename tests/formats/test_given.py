@@ -27,6 +27,13 @@ def test_given_tokens_keep_their_ids_and_missing_special_tokens_follow(build, tm
     assert built.bundle.backend.encode("ab z").ids == [5, 0, 2, 1, 6]
 
 
+def test_a_pin_that_contradicts_the_given_ids_is_refused(build):
+    spec = "model: {type: WordLevel, vocab: [a, <u>]}\nspecial_tokens:\n  unk_token: "
+    assert build(spec + "{content: <u>, id: 1}").special_token_ids == {"<u>": 1}
+    with pytest.raises(InputError, match=r"<u> has id 1 here, but .*:3 pins it to 0"):
+        build(spec + "{content: <u>, id: 0}")
+
+
 def test_bpe_takes_its_merges_from_a_file_and_rebuilds_without_it(build, tmp_path):
     (tmp_path / "merges.txt").write_bytes("#version: 0.2\r\na b \r\nĠ ab\r\n".encode())
     model = "{vocab: [a, b, Ġ, ab, Ġab], merges_file: merges.txt, pad_to_multiple_of: 64}"

@@ -36,6 +36,12 @@ def read_given(spec: Spec) -> Vocabulary:
         raise InputError(f"{place}: {where}.\nGive one token for each id.")
     if repeated := [token for token, times in Counter(tokens).items() if times > 1]:
         raise InputError(f"{place}: {repeated[0]!r} is listed twice.\nKeep one of them.")
+    for token in spec.named_tokens():
+        if token.id is not None and token.content in tokens[: token.id] + tokens[token.id + 1 :]:
+            raise InputError(
+                f"{place}: {token.content} has id {tokens.index(token.content)} here, but "
+                f"{token.origin('id')} pins it to {token.id}.\nRemove the pin, or move the token."
+            )
     if not all(math.isfinite(score or 0) for _, score in entries):
         raise InputError(f"{place}: a score is not a finite number.")
 

@@ -115,7 +115,7 @@ def _whole_number(value: Any) -> Any:
             return int(number)
     except (InvalidOperation, ValueError, OverflowError):
         pass
-    raise ValueError(f"should be a whole number, not {value}.\nWrite digits alone, as in 32000.")
+    raise ValueError(f"should be a whole number, not {value!r}.\nWrite digits alone, as in 32000.")
 
 
 def parse_size(value: Any) -> int:
@@ -125,7 +125,7 @@ def parse_size(value: Any) -> int:
     """
     match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) *(?:([kmgt])(i?))?b?", str(value).strip().lower())
     if not match:
-        raise ValueError(f"should be a size such as 200MB or 4GiB, not {value}.")
+        raise ValueError(f"should be a size such as 200MB or 4GiB, not {value!r}.")
     number, prefix, binary = match.groups()
     return int(Decimal(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
 
