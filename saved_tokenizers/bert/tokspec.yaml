@@ -1,5 +1,6 @@
 # The resolved spec, less its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
+language: []
 normalizer:
 - {type: NFC}
 - {type: Lowercase}
