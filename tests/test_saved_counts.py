@@ -149,3 +149,29 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(counts, tmp_path):
     assert done.returncode == 2
     assert done.stderr.startswith(f"{counts}: cannot be written: File too large.")
     assert contents(tmp_path) == before
+
+
+def test_superwords_say_at_once_that_they_need_the_text(build, counts, tmp_path):
+    settings = {"model.superwords": True}
+    with pytest.raises(tokspec.InputError, match="needs the text itself"):
+        build("gpt2", counts, settings=settings)
+    with pytest.raises(tokspec.SpecError, match="needs the text itself"):
+        tokspec.count("gpt2", tmp_path / "other.parquet", corpus=SAMPLE, settings=settings)
+
+
+def test_languages_are_balanced_from_a_count_file_each(build, tmp_path):
+    texts, saved = [], []
+    for language, lines in (("en", LINES[:150]), ("de", LINES[150:])):
+        (path := tmp_path / f"{language}.txt").write_text("\n".join(lines), "utf-8")
+        texts.append({"path": path, "language": language})
+        path = tokspec.count("gpt2", path.with_suffix(".parquet"), corpus=path).path
+        saved.append({"counts": path, "language": language})
+    settings = SMALL | {"model.balance": {"ratios": {"en": 1, "de": 1}}}
+    found, expected = (build("gpt2", corpus, settings=settings) for corpus in (saved, texts))
+    assert tokenizer_files(found) == tokenizer_files(expected)
+
+
+def test_a_base_is_extended_from_counts_as_from_the_text(build, tmp_path):
+    spec = {"base": str(build("gpt2", SAMPLE, settings=SMALL).path), "adapt": {"extend_by": 50}}
+    path = tokspec.count(spec, tmp_path / "c.parquet", corpus=SAMPLE).path
+    assert tokenizer_files(build(spec, path)) == tokenizer_files(build(spec, SAMPLE))

@@ -7,15 +7,14 @@ from typing import Any
 
 from tokspec.checks.findings import stop_on_errors
 from tokspec.checks.marks import check_marks
-from tokspec.checks.suite import check_pipeline
 from tokspec.corpus import count_files
 from tokspec.corpus.files import find_files
 from tokspec.counting.workspace import whole_or_not_at_all
 from tokspec.errors import InputError, SpecError
 from tokspec.feed import Feed
-from tokspec.pipeline.resolving import resolve
 from tokspec.progress import Progress
 from tokspec.request import load_request
+from tokspec.scratch import prepare
 from tokspec.spec.loading import Settings, SpecLike
 from tokspec.spec.root import Spec
 
@@ -56,8 +55,8 @@ def count(
     written, texts = load_request(spec, settings, corpus)
     path = Path(output).expanduser()
     _check_output(path)
-    resolved = _resolved(written, texts is not None, report)
     feed = Feed(report, texts, workers, memory, scheduler)
+    resolved = _resolved(written, feed, report)
     with feed.counted(resolved, [resolved.corpus]) as [job]:
         stop_on_errors(check_marks(written, feed.excerpts.texts()))
         try:
@@ -72,7 +71,7 @@ def count(
     return Counted(path, words, report.notes)
 
 
-def _resolved(written: Spec, has_texts: bool, progress: Progress) -> Spec:
+def _resolved(written: Spec, feed: Feed, progress: Progress) -> Spec:
     """The spec, unless a build could not use its counts."""
     model = written.model
     languages = {source.language for source in written.corpus}
@@ -85,7 +84,7 @@ def _resolved(written: Spec, has_texts: bool, progress: Progress) -> Spec:
         and "needs each language's counts apart.\nCount each into a file of its own with --corpus "
         "and --set model.balance=null, and list the files with their `language:`.",
     }
-    if not written.corpus and not has_texts:
+    if not written.corpus and feed.texts is None:
         raise SpecError(
             f"{written.origin()}: there is no corpus to count.\n"
             "Add `corpus: PATH` to the spec, or pass --corpus PATH."
@@ -96,9 +95,7 @@ def _resolved(written: Spec, has_texts: bool, progress: Progress) -> Spec:
         from tokspec.adapting.drafting import counting_spec
 
         return counting_spec(written, progress)
-    spec = resolve(written, progress)
-    stop_on_errors(check_pipeline(spec))
-    return spec
+    return prepare(written, progress, feed)
 
 
 def _check_output(path: Path) -> None:

@@ -85,6 +85,14 @@ def test_a_count_resumed_within_a_file_gives_the_same_build(build, corpus, setti
     assert contents(resumed.path) == contents(expected.path)
 
 
+def test_superwords_see_the_finished_shards_again(build, opened, corpus):
+    settings = SMALL | {"model.superwords": True}
+    stop_after_three_shards(build, opened, corpus, settings)
+    resumed = build("gpt2", corpus, settings=settings)
+    assert "3 of 6" in resumed.notes[0]
+    assert contents(resumed.path) == contents(build("gpt2", corpus, settings=settings).path)
+
+
 def test_a_changed_file_is_counted_again_even_with_its_old_size_and_time(build, opened, corpus):
     stop_after_three_shards(build, opened, corpus)
     path = corpus / "1.txt"

@@ -19,6 +19,7 @@ _LEAST_ROOM = 100 * MB
 # Below this nobody asks the system how much is free, as that costs an import.
 _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
+_EARLY_WORDS = 100_000
 _M_MMAP_THRESHOLD = -3
 _CONTAINER_FILES = (
     ("memory.max", "memory.stat", "anon"),
@@ -32,22 +33,24 @@ class Cost(NamedTuple):
     per_word: float
     per_byte: float
     fixed: int
+    per_early_word: int = 0  # SentencePiece's seed pieces, whose number has a cap.
 
     def of(self, words: float, size: float) -> float:
-        return self.per_word * words + self.per_byte * size + self.fixed
+        early = self.per_early_word * min(words, _EARLY_WORDS)
+        return self.per_word * words + self.per_byte * size + self.fixed + early
 
 
 def training_cost(spec: Spec) -> Cost:
     """An upper estimate, the words themselves included. benchmarks/scale.py measures it."""
     size = spec.model.vocab_size or getattr(spec.model, "merges", None) or 0
     if spec.model.type == "Unigram":
-        return Cost(400, 60, 0)
+        return Cost(500, 30, 0, per_early_word=2500)
     if spec.model.type in ("WordLevel", "Character"):
-        return Cost(80, 2, 0)
+        return Cost(50, 2, 700 * size if spec.model.type == "WordLevel" else 0)
     in_order = getattr(spec.model, "ties", None) == "first_seen"
-    times = 2.5 if spec.model.balance_settings else 1
+    times = 2 if spec.model.balance_settings else 1
     sample = superwords.sample if (superwords := spec.model.superword_settings) else 0
-    return Cost(60 * times, (21 if in_order else 13) * times, 700 * size + 16 * sample)
+    return Cost(40 * times, (22 if in_order else 14) * times, 700 * size + 16 * sample)
 
 
 class Tables(NamedTuple):
@@ -83,9 +86,12 @@ class Memory:
 
     @property
     def usual_room(self) -> int:
-        """What the limit leaves in a process that holds nothing but tokspec."""
+        """What the limit leaves in a process that holds nothing but tokspec.
+
+        A tenth of a large limit is kept back for the error of the estimate.
+        """
         limit = self.limit or sys.maxsize
-        return limit - min(max(limit // 2, _LEAST_RESERVED), _RESERVED)
+        return limit - max(min(limit // 2, _RESERVED), _LEAST_RESERVED, limit // 10)
 
     def measure(self, words_bytes: int = 0, least_room: int = _LEAST_ROOM) -> None:
         """Take note of what the process holds besides words, as that is not there to share out."""

@@ -9,11 +9,13 @@ from tokspec.corpus.count_files import Columns, Header, write_counts
 from tokspec.counting import runs
 from tokspec.counting.identity import pipeline_of
 from tokspec.counting.job import Job
+from tokspec.counting.memory import Cost, show
 from tokspec.counting.pieces import Pieces
-from tokspec.counting.rare_words import gather
+from tokspec.counting.rare_words import Census, gather
 from tokspec.errors import InputError
 
 _BATCH_BYTES = 4 << 20
+_ORDERING = Cost(per_word=200, per_byte=3, fixed=0)
 
 
 def save_counts(job: Job, target: IO[bytes]) -> int:
@@ -22,6 +24,12 @@ def save_counts(job: Job, target: IO[bytes]) -> int:
     sources = [reading.to_record() for reading in job.corpus.readings]
     header = Header(pipeline_of(spec), job.corpus.scale, store.in_order, sources)
     if store.in_order:
+        census = Census(((words, 1) for words, _ in store.partitions()), by_count=False)
+        if store.memory.room(needed := _ORDERING.of(*census.kept(None)), store.held_bytes) < needed:
+            raise InputError(
+                f"`ties: first_seen` needs about {show(needed)} more memory to put the words in "
+                "order.\nRaise --memory, or count without that key."
+            )
         parts: Iterable[Pieces] = [gather(store.partitions(), None, 1)]
     else:
         parts = (words.select(np.argsort(runs.hashes(words))) for words, _ in store.partitions())

@@ -9,7 +9,7 @@ import numpy as np
 from tokspec.counting import runs
 from tokspec.counting.memory import Memory
 from tokspec.counting.pieces import Array, Pieces
-from tokspec.counting.runs import BUCKETS, Ranked, Run
+from tokspec.counting.runs import BUCKETS, Ranked
 from tokspec.counting.tally import Tally
 from tokspec.counting.workspace import Workspace
 from tokspec.errors import InputError
@@ -79,7 +79,7 @@ class Store:
     def save(self) -> None:
         """Put the words of a closed store on disk, if they are not there."""
         if self._words is not None:
-            run: Run = runs.to_run(self._words)
+            run = runs.to_run(self._words)
             self.add_run(run.offsets, [run.records])
             self._words = None
 
@@ -88,8 +88,8 @@ class Store:
         if self._words is not None:
             yield Ranked(self._words)
             return
-        totals = sum(self._offsets(run) for run in range(self.runs))
-        marks = np.arange(0, totals[-1], self.memory.partition_bytes)  # type: ignore[index]
+        totals = sum(map(self._offsets, range(self.runs)), np.zeros(BUCKETS + 1, np.int64))
+        marks = np.arange(0, totals[-1], self.memory.partition_bytes)
         firsts = np.searchsorted(totals, marks, "right") - 1
         for first, last in pairwise(dict.fromkeys([*firsts.tolist(), BUCKETS])):
             parts = (self._records(run, first, last) for run in range(self.runs))
