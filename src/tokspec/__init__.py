@@ -10,19 +10,31 @@ from typing import TYPE_CHECKING, Any
 from tokspec.errors import CheckError, Error, InputError, SpecError
 
 if TYPE_CHECKING:
+    from tokspec.adding import add as add
+    from tokspec.analysis.comparison import compare as compare
+    from tokspec.analysis.explanation import explain as explain
     from tokspec.builder import build as build
     from tokspec.built import Built as Built
+    from tokspec.checks.audit import check as check
+    from tokspec.formats.exporting import export as export
+    from tokspec.masking import MaskingCollator as MaskingCollator
+    from tokspec.resizing import resize as resize
+    from tokspec.saved_counts import count as count
     from tokspec.spec.json_schema import schema as schema
     from tokspec.spec.loading import load_spec as load_spec
     from tokspec.spec.root import Spec as Spec
     from tokspec.starter import init as init
+    from tokspec.sweeping import Sweep as Sweep
+    from tokspec.web.server import lab as lab
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `tokspec --help` pays for none of them.
 _HOMES = {
     "Built": "built",
+    "MaskingCollator": "masking",
     "Spec": "spec.root",
+    "Sweep": "sweeping",
     "add": "adding",
     "build": "builder",
     "check": "checks.audit",
@@ -30,10 +42,10 @@ _HOMES = {
     "count": "saved_counts",
     "explain": "analysis.explanation",
     "export": "formats.exporting",
-    "lab": "web.server",
-    "resize": "resizing",
     "init": "starter",
+    "lab": "web.server",
     "load_spec": "spec.loading",
+    "resize": "resizing",
     "schema": "spec.json_schema",
 }
 

@@ -1,14 +1,17 @@
 """What a build returns."""
 
 import html
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tokspec import bytelevel
 from tokspec.bundle import Bundle
 from tokspec.checks.round_trip import AWKWARD_TEXTS
+from tokspec.pipeline.spacing import Spacing
 from tokspec.spec.root import Spec
 
 if TYPE_CHECKING:
@@ -42,6 +45,16 @@ class Built:
     def special_token_ids(self) -> dict[str, int]:
         """Each special token's text and id."""
         return self.bundle.special_ids
+
+    @property
+    def model_kwargs(self) -> dict[str, int | None]:
+        """What a model's config must share with this tokenizer: `BertConfig(**model_kwargs)`.
+
+        A missing role is None, so that the config's default id does not stand in for it.
+        """
+        ids = {role: self.bundle.added_ids[token] for role, token in self.bundle.roles.items()}
+        roles = ("pad_token", "bos_token", "eos_token")
+        return {"vocab_size": self.vocab_size, **{f"{role}_id": ids.get(role) for role in roles}}
 
     def summary(self) -> dict[str, Any]:
         """The summary as plain data. The rates are None if there was no corpus."""
@@ -84,11 +97,18 @@ class Built:
             rows["bytes per token"] = f"{summary['bytes_per_token']:.2f}"
             rows["unknown rate"] = f"{summary['unknown_rate']:.2%}"
         rows["sample"] = summary["sample"]["text"]
-        rows[""] = " ".join(summary["sample"]["tokens"])
+        rows[""] = " ".join(map(self._legible, summary["sample"]["tokens"]))
         if dropouts := [note for note in self.notes if "dropped out" in note]:
             rows["balance"] = dropouts[0]
         lines = (f"  {name:<16} {printable(value)}" for name, value in rows.items())
         return "\n".join([f"Built {self.path}", *lines])
+
+    def _legible(self, token: str) -> str:
+        """A byte-level token as its text, with ▁ for a space and <0xE4> for part of a character."""
+        if not Spacing.of(self.bundle.backend).byte_level or token in self.bundle.added_ids:
+            return token
+        text = bytelevel.unspell(token).decode(errors="surrogateescape").replace(" ", "▁")
+        return re.sub("[\udc80-\udcff]", lambda part: f"<0x{ord(part[0]) & 0xFF:02X}>", text)
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(str(self))}</pre>"

@@ -6,7 +6,6 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -22,8 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in _COMMANDS.split():
-    if find_spec(f"tokspec.cli.{name}"):
-        app.command(name)(import_module(f"tokspec.cli.{name}").command)
+    app.command(name)(import_module(f"tokspec.cli.{name}").command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,72 @@
+"""Other readers of a folder give the ids that transformers gives."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tokspec
+from support import CORPORA, corpus_sample, flores, shared, unavailable
+from tokspec.spec.extending import PRESETS
+
+HERE = Path(__file__).parent
+IN_TOKENIZERS_1 = """
+import json, sys, tokenizers
+assert tokenizers.__version__.startswith("1.")
+tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+print(json.dumps([list(tokenizer.encode(text).ids) for text in json.load(sys.stdin)]))
+"""
+
+
+@pytest.fixture(scope="module")
+def texts():
+    languages = sorted(path.stem for path in shared("flores").glob("*.txt"))
+    return [line for language in languages for line in flores(language)[::100]]
+
+
+@pytest.fixture(scope="module", params=[*PRESETS, "superwords", "extended"])
+def built(request, tmp_path_factory):
+    size = {"vocab_size": 8000}
+    spec = {
+        "superwords": {"extends": "multilingual", "model": {**size, "superwords": True}},
+        "extended": {"base": shared("vocab/cl100k_base.tiktoken"), "adapt": {"extend_by": 2000}},
+    }.get(request.param, {"extends": request.param, "model": size, "lossy": True})
+    corpus = [text for name in CORPORA for text in corpus_sample(name, 100_000)]
+    return tokspec.build(spec, tmp_path_factory.mktemp("built"), corpus=corpus)
+
+
+def assert_same_ids(command, built, texts):
+    done = subprocess.run([*command, built.path], input=json.dumps(texts).encode(), capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    rows = zip(texts, json.loads(done.stdout), built.tokenizer(texts)["input_ids"], strict=True)
+    assert [text for text, theirs, ours in rows if theirs != ours] == []
+
+
+def test_tokenizers_1_gives_the_same_ids(built, texts):
+    if not (python := os.environ.get("TOKSPEC_TOKENIZERS_1")):
+        unavailable("$TOKSPEC_TOKENIZERS_1, a Python that has tokenizers 1.x")
+    assert_same_ids([python, "-c", IN_TOKENIZERS_1], built, texts)
+
+
+def test_transformers_js_gives_the_same_ids(built, texts):
+    if not (project := os.environ.get("TOKSPEC_TRANSFORMERS_JS")):
+        unavailable("$TOKSPEC_TRANSFORMERS_JS, a folder where npm installed transformers.js")
+    script = Path(project, f"encode-{os.getpid()}.mjs")
+    shutil.copy(HERE / "encode.mjs", script)
+    try:
+        assert_same_ids(["node", script], built, texts)
+    finally:
+        script.unlink()
+
+
+@pytest.mark.folder
+def test_a_folder_that_transformers_saved_again_gives_the_same_ids(built, texts, tmp_path):
+    from transformers import AutoTokenizer
+
+    AutoTokenizer.from_pretrained(built.path).save_pretrained(tmp_path)
+    again = AutoTokenizer.from_pretrained(tmp_path)
+    assert again(texts)["input_ids"] == [e.ids for e in built.bundle.backend.encode_batch(texts)]
+    assert set(again.all_special_tokens) == set(built.special_token_ids)
