@@ -74,8 +74,9 @@ def presets(large: Path | None) -> Iterator[Row]:
 def others(large: Path | None) -> Iterator[Row]:
     yield against("sentencepiece", "t5", corpus("en.txt"), 32_000)
     yield against("sentencepiece", "t5", corpus("zh.txt"), 32_000)
-    slow = "pre_tokenizer=[UnicodeScripts, Metaspace]"
-    yield against("stock", "llama2", corpus("de.txt"), 32_000, slow)
+    for step in ("UnicodeScripts", r"{type: Split, regex: '(?<=[a-z])(?=[A-Z])| ?\b\w+\b'}"):
+        slow = f"pre_tokenizer=[{step}, ByteLevel]"  # Neither has a fast path.
+        yield against("stock", "gpt2", corpus("de.txt"), 32_000, slow)
 
 
 def sources(large: Path | None) -> Iterator[Row]:

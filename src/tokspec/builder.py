@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from tokspec.built import Built
 from tokspec.errors import stock_crashes
@@ -16,17 +16,32 @@ from tokspec.scratch import draft_from_scratch
 from tokspec.spec.loading import Settings, SpecLike
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from tokspec.sweeping import Sweep
 
 
 Output = str | os.PathLike[str] | None
 
 
-@overload
-def build(spec: SpecLike, output: Output = ..., *, sizes: None = ..., **options: Any) -> Built: ...
+class _Options(TypedDict, total=False):
+    corpus: Any
+    settings: Settings
+    workers: int | None
+    memory: str | int | None
+    scheduler: Any
+    held_back: Output
+    force: bool
+    progress: bool
+
+
 @overload
 def build(
-    spec: SpecLike, output: Output = ..., *, sizes: Sequence[int], **options: Any
+    spec: SpecLike, output: Output = ..., *, sizes: None = ..., **options: "Unpack[_Options]"
+) -> Built: ...
+@overload
+def build(
+    spec: SpecLike, output: Output = ..., *, sizes: Sequence[int], **options: "Unpack[_Options]"
 ) -> "Sweep": ...
 @stock_crashes()
 def build(

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 IN_TOKENIZERS_1 = """
 import json, sys, tokenizers
 assert tokenizers.__version__.startswith("1.")
-tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json").compile()
 print(json.dumps([list(tokenizer.encode(text).ids) for text in json.load(sys.stdin)]))
 """
 

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -62,7 +62,7 @@ def command(
         common.print_json(summaries if len(specs) > 1 else summaries[0])
 
 
-def _numbers(sizes: str | None) -> list[int] | None:
+def _numbers(sizes: str | None) -> Any:
     try:
         return None if sizes is None else [int(size) for size in sizes.split(",")]
     except ValueError as error:

@@ -17,9 +17,9 @@ from tokspec.spec.root import Spec
 
 _LONG_DOCUMENT = 1 << 20
 _BATCH_BYTES = 1 << 20
-_PASSAGE = 1 << 12
+_PASSAGE = 1 << 15
 _CONTEXT = 100
-_BEFORE_SPACE = re.compile(r"(?<=\S)[ \n]")
+_AFTER_WORD = re.compile(r"(?<=\S)[ \n]|(?<=\w)[.,]")
 
 
 def count_slowly(blocks: Iterable[Block], spec: Spec, words: Tally, in_order: bool) -> None:
@@ -72,7 +72,7 @@ def _passages(document: str, cut: Callable[[str], list[str]]) -> Iterator[str]:
     """
     start = 0
     while len(document) > _LONG_DOCUMENT and start + 2 * _PASSAGE < len(document):
-        for found in islice(_BEFORE_SPACE.finditer(document, start + _PASSAGE), 1000):
+        for found in islice(_AFTER_WORD.finditer(document, start + _PASSAGE), 1000):
             end = found.start()
             left, right = document[end - _CONTEXT : end], document[end : end + _CONTEXT]
             if all(cut(left[i:] + right) == cut(left[i:]) + cut(right) for i in (0, 1)):

@@ -82,14 +82,8 @@ def _way_to(base: Path, output: Path) -> str:
 
 
 def build_record(draft: Draft, readings: list[Reading]) -> dict[str, Any]:
-    spec = draft.spec
-    versions = {"tokspec": tokspec.__version__, "tokenizers": tokenizers.__version__}
-    if spec.model.type == "Unigram" and (spec.adapt.retrain if spec.base else spec.needs_corpus):
-        import sentencepiece
-
-        versions["sentencepiece"] = sentencepiece.__version__
     return {
-        "versions": versions,
+        "versions": {"tokspec": tokspec.__version__, "tokenizers": tokenizers.__version__},
         "sources": [reading.to_record() for reading in readings],
         **draft.record,
         "merge_counts": list(draft.merge_counts),

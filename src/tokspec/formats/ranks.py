@@ -55,7 +55,7 @@ def read_rank_file(
             f'  special_tokens: {{eos_token: {{content: "{_END}", id: {max(ranks.values()) + 1}}}}}'
         )
     saved = _converted(str(path), ranks, steps_in(pre_tokenizer), special_ids or {})
-    return replace(saved, config={"tokenizer_class": "PreTrainedTokenizerFast"})
+    return replace(saved, config={"tokenizer_class": "PreTrainedTokenizerFast", **saved.config})
 
 
 def read_encoding(name: str) -> Saved:
@@ -166,4 +166,5 @@ def _converted(
         pre_tokenizer=sequence("pretokenizers", steps),
         decoder=byte_level(),
     )
-    return Saved(file, tokenizer)
+    others = [text for text in special_ids if text != _END]
+    return Saved(file, tokenizer, {"additional_special_tokens": others})

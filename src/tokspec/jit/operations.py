@@ -30,8 +30,9 @@ def _implements(define: Any) -> None:
         return context.get_dummy_value() if result is None else result
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
-    """The address of an item, from which `width` items will be read."""
+def _address(context: Any, builder: Any, kind: Any, values: Any, width: int) -> Any:
+    """The address of `values[0][values[1]]`, from which `width` items will be read."""
+    array, index = values[:2]
     fields = context.make_array(kind)(context, builder, array)
     if _CHECKS_BOUNDS and width:
         for end in (index, builder.add(index, _I64(width - 1))):
@@ -42,7 +43,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, widt
 @_implements
 def load_word(data: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, data, *values, width=8)
+        address = _address(context, builder, data, values, width=8)
         return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
 
     return types.int64(data, types.int64), generate
@@ -51,7 +52,7 @@ def load_word(data: Any, index: Any) -> Any:
 @_implements
 def store_word(data: Any, index: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, data, *values[:2], width=8)
+        address = _address(context, builder, data, values, width=8)
         builder.store(values[2], builder.bitcast(address, _I64.as_pointer()), align=1)
 
     return types.void(data, types.int64, types.int64), generate
@@ -66,7 +67,7 @@ def bytes_between(data: Any, index: Any, low: Any, high: Any) -> Any:
             first = builder.insert_element(vector(None), byte, _I32(0))
             return builder.shuffle_vector(first, first, ir.VectorType(_I32, 64)(None))
 
-        address = _address(context, builder, data, *values[:2], width=64)
+        address = _address(context, builder, data, values, width=64)
         loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
         above_low = builder.sub(loaded, spread(values[2]))
         width = spread(builder.sub(values[3], values[2]))
@@ -87,7 +88,7 @@ def lowest_bit(bits: Any) -> Any:
 def prefetch(array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = ir.IntType(8).as_pointer()
-        address = builder.bitcast(_address(context, builder, array, *values, width=0), pointer)
+        address = builder.bitcast(_address(context, builder, array, values, width=0), pointer)
         shape = ir.FunctionType(ir.VoidType(), [pointer, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
@@ -107,7 +108,7 @@ register_model(Flat)(models.ArrayModel)
 
 def _item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     index = context.cast(builder, values[1], signature.args[1], types.int64)
-    return _address(context, builder, signature.args[0], values[0], index, width=1)
+    return _address(context, builder, signature.args[0], (values[0], index), width=1)
 
 
 @lower_builtin(operator.getitem, Flat, types.Integer)

@@ -33,7 +33,7 @@ def word_spec(spec: Spec) -> Spec:
         return spec
     steps = [step for step in spec.pre_tokenizer if not isinstance(step, ByteLevel)]
     if any(isinstance(step, ByteLevel) and step.use_regex for step in spec.pre_tokenizer):
-        steps.append(Split(named="gpt2"))  # type: ignore[arg-type]
+        steps.append(Split(named="gpt2"))
     return _ending_in_phrases(spec, list(steps))
 
 
