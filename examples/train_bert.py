@@ -1,7 +1,7 @@
 """Train a tokenizer and then a small BERT, on a text file with a paragraph on each line.
 
-    pip install ".[training]"
-    python examples/train_bert.py pipelines/data/sample.txt out/bert
+pip install ".[training]"
+python examples/train_bert.py pipelines/data/sample.txt out/bert
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Train a chat tokenizer and then a small causal model, which learns to finish a sentence.
 
-    pip install ".[training]"
-    python examples/train_chat.py pipelines/data/sample.txt out/chat
+pip install ".[training]"
+python examples/train_chat.py pipelines/data/sample.txt out/chat
 """
 
 import argparse
@@ -60,7 +60,9 @@ def train(corpus: Path, output: Path, steps: int) -> Trainer:
             save_strategy="no",
             report_to="none",
         ),
-        train_dataset=[encode(tokenizer, chat) for chat in conversations(corpus.read_text("utf-8"))],
+        train_dataset=[
+            encode(tokenizer, chat) for chat in conversations(corpus.read_text("utf-8"))
+        ],
         data_collator=DataCollatorForSeq2Seq(tokenizer),  # It pads the labels with IGNORED.
     )
     trainer.train()

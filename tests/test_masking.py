@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import SAMPLE
 
 import tokspec
-from support import SAMPLE
 
 pytestmark = pytest.mark.folder
 

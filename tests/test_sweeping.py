@@ -2,9 +2,9 @@ import json
 from collections import Counter
 
 import pytest
+from support import SAMPLE, contents, run
 
 import tokspec
-from support import SAMPLE, contents, run
 
 SIZES = [500, 900, 1400]
 TEXT = SAMPLE.read_text("utf-8")

@@ -4,7 +4,6 @@ import runpy
 from types import SimpleNamespace
 
 import pytest
-
 from support import ROOT, corpus_sample, need
 
 

@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import CORPORA, corpus_sample, flores, shared, unavailable
 
 import tokspec
-from support import CORPORA, corpus_sample, flores, shared, unavailable
 from tokspec.spec.extending import PRESETS
 
 HERE = Path(__file__).parent
@@ -39,7 +39,9 @@ def built(request, tmp_path_factory):
 
 
 def assert_same_ids(command, built, texts):
-    done = subprocess.run([*command, built.path], input=json.dumps(texts).encode(), capture_output=True)
+    done = subprocess.run(
+        [*command, built.path], input=json.dumps(texts).encode(), capture_output=True
+    )
     assert done.returncode == 0, done.stderr.decode()
     rows = zip(texts, json.loads(done.stdout), built.tokenizer(texts)["input_ids"], strict=True)
     assert [text for text, theirs, ours in rows if theirs != ours] == []

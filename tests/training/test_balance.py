@@ -3,9 +3,9 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
+from support import contents, corpus_sample, flores, merge_in
 
 import tokspec
-from support import contents, corpus_sample, flores, merge_in
 
 FLORES = {"en": "eng_Latn", "fa": "pes_Arab", "hi": "hin_Deva"}
 
@@ -77,7 +77,8 @@ def real(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("preset", "superwords"), [("multilingual", False), ("multilingual", True), ("bert-cased", False)]
+    ("preset", "superwords"),
+    [("multilingual", False), ("multilingual", True), ("bert-cased", False)],
 )
 def test_balance_evens_the_cost_of_real_languages(build, real, tmp_path, preset, superwords):
     def spread(**model):

@@ -3,9 +3,9 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
+from support import HF_FILES, SAMPLE, contents, corpus_sample, flores, read_json
 
 import tokspec
-from support import HF_FILES, SAMPLE, contents, corpus_sample, flores, read_json
 from tokspec.checks.round_trip import AWKWARD_TEXTS
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.text_sample import TextSample
