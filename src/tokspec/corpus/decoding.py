@@ -13,6 +13,8 @@ from tokspec.corpus.faults import Faults
 from tokspec.corpus.files import reason
 from tokspec.errors import InputError
 
+_FIRST_READ = 1 << 14
+
 # UTF-32 comes first, as its little-endian mark starts with that of UTF-16.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -34,7 +36,8 @@ def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]
     read = getattr(content, "read1", content.read)  # What precedes a fault is not lost.
     while True:
         try:
-            data = read(BLOCK_BYTES - size)
+            # Asking for a whole block costs more than all the rest of reading a small file.
+            data = read(min(BLOCK_BYTES - size, max(_FIRST_READ, 16 * (offset + size))))
             if size + len(data) == BLOCK_BYTES and hasattr(content, "peek"):
                 data += content.readline(BLOCK_BYTES)
         except Exception as error:  # Each compression and file system has errors of its own.

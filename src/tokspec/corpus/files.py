@@ -5,14 +5,15 @@ import glob
 import gzip
 import lzma
 import os
+import re
 import stat
 import sys
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path, PurePosixPath
+from functools import cached_property, partial
+from pathlib import Path
 from typing import IO, Any
 
 from tokspec.corpus.credentials import reason, without_credentials
@@ -36,6 +37,8 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".zst": _open_zstd,
     ".zstd": _open_zstd,
 }
+_COMPRESSION = "|".join(map(re.escape, _DECOMPRESSORS))
+_EXTENSIONS = re.compile(rf"(?=\.)(\.\w+)??({_COMPRESSION})?$")
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,20 @@ class File:
     version: str | None = None
     can_seek: bool = False
 
+    @cached_property
+    def _extensions(self) -> tuple[str, str]:
+        """That of the content, and that of its compression."""
+        found = _EXTENSIONS.search(self.name.lower())
+        return (found[1] or "", found[2] or "") if found else ("", "")
+
     @property
     def is_compressed(self) -> bool:
-        return PurePosixPath(self.name.lower()).suffix in _DECOMPRESSORS
+        return bool(self._extensions[1])
 
     @property
     def suffix(self) -> str:
         """The extension that says what the content is, under any compression."""
-        path = PurePosixPath(self.name.lower())
-        return PurePosixPath(path.stem).suffix if path.suffix in _DECOMPRESSORS else path.suffix
+        return self._extensions[0]
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
@@ -69,7 +77,7 @@ class File:
                 stored = stack.enter_context(self.open_stored())
             except Exception as error:  # Each file system has errors of its own.
                 raise InputError(f"{self.name}: cannot be opened: {reason(error)}.") from error
-            decompress = _DECOMPRESSORS.get(PurePosixPath(self.name.lower()).suffix)
+            decompress = _DECOMPRESSORS.get(self._extensions[1])
             yield (stack.enter_context(decompress(stored)) if decompress else stored), stored
 
 
@@ -102,7 +110,7 @@ def _find_local(location: str) -> Iterator[File]:
     here = str(Path.cwd())
     for path_name in dict.fromkeys(name for match in matches for name in _walk(match)):
         try:
-            status = Path(path_name).stat()
+            status = os.stat(path_name)  # noqa: PTH116
         except OSError as error:
             raise InputError(f"{path_name}: cannot be read: {reason(error)}.") from error
         # A cluster's workers have other working folders.
@@ -115,16 +123,16 @@ def _find_local(location: str) -> Iterator[File]:
 
 
 def _walk(path: str) -> Iterator[str]:
-    if not Path(path).is_dir():
+    try:
+        entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+    except (NotADirectoryError, FileNotFoundError):
         yield path
         return
-    try:
-        names = sorted(os.listdir(path))  # noqa: PTH208
     except OSError as error:
         raise InputError(f"{path}: cannot be listed: {reason(error)}.") from error
-    for name in names:
-        if not _is_hidden(name):
-            yield from _walk(os.path.join(path, name))  # noqa: PTH118
+    for entry in entries:
+        if not _is_hidden(entry.name):
+            yield from _walk(entry.path) if entry.is_dir() else [entry.path]
 
 
 def _find_remote(url: str) -> list[File]:
