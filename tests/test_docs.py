@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import ROOT, unavailable
 
 import tokspec
-from support import ROOT, unavailable
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 from tokspec.errors import CheckError, Error, InputError, SpecError
 
 if TYPE_CHECKING:
-    from tokspec.adding import add as add
     from tokspec.analysis.comparison import compare as compare
     from tokspec.analysis.explanation import explain as explain
     from tokspec.builder import build as build
     from tokspec.built import Built as Built
-    from tokspec.checks.audit import check as check
-    from tokspec.formats.exporting import export as export
+    from tokspec.commands.adding import add as add
+    from tokspec.commands.auditing import check as check
+    from tokspec.commands.exporting import export as export
+    from tokspec.commands.resizing import resize as resize
+    from tokspec.commands.saved_counts import count as count
+    from tokspec.commands.starter import init as init
     from tokspec.masking import MaskingCollator as MaskingCollator
-    from tokspec.resizing import resize as resize
-    from tokspec.saved_counts import count as count
     from tokspec.spec.json_schema import schema as schema
     from tokspec.spec.loading import load_spec as load_spec
     from tokspec.spec.root import Spec as Spec
-    from tokspec.starter import init as init
     from tokspec.sweeping import Sweep as Sweep
     from tokspec.web.server import lab as lab
 
@@ -35,17 +35,17 @@ _HOMES = {
     "MaskingCollator": "masking",
     "Spec": "spec.root",
     "Sweep": "sweeping",
-    "add": "adding",
+    "add": "commands.adding",
     "build": "builder",
-    "check": "checks.audit",
+    "check": "commands.auditing",
     "compare": "analysis.comparison",
-    "count": "saved_counts",
+    "count": "commands.saved_counts",
     "explain": "analysis.explanation",
-    "export": "formats.exporting",
-    "init": "starter",
+    "export": "commands.exporting",
+    "init": "commands.starter",
     "lab": "web.server",
     "load_spec": "spec.loading",
-    "resize": "resizing",
+    "resize": "commands.resizing",
     "schema": "spec.json_schema",
 }
 

@@ -64,7 +64,7 @@ class Feed:
 
         `watchers` holds a `watch` for each group, or none at all.
         """
-        from tokspec.counting.fitting import fit
+        from tokspec.counting.budgeting import fit
 
         self.budget.require(training_cost(spec))
         with self.counted(spec, groups, watchers) as jobs:

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import SAMPLE, counted, resolved
 from tokenizers import models
 
-from support import SAMPLE, counted, resolved
 from tokspec.progress import Progress
 from tokspec.training import lattice
 from tokspec.training.trainer import train

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tokspec import hub
 from tokspec.adapting.model_config import Json, text_part
 from tokspec.adapting.rows import Rows
 from tokspec.bundle import to_json
 from tokspec.errors import InputError, import_extra
-from tokspec.formats import hub
 from tokspec.formats.locating import Repository, locate
 from tokspec.formats.saved import read_object
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from tokspec.analysis import texts
 from tokspec.analysis.figures import COLUMNS, Column, Row, row_of, with_best_marked
+from tokspec.analysis.measuring import Totals, measure
 from tokspec.analysis.report import Report, page_path
 from tokspec.analysis.scripts import script_shares
 from tokspec.analysis.subject import Subject, Tokenizers, listed, load_subjects
-from tokspec.analysis.tally import Tally, measure
 from tokspec.analysis.viewer import MOST_SENTENCES, viewer_data
 from tokspec.corpus.parallel import read_parallel
 from tokspec.errors import InputError, suggest
@@ -158,17 +158,17 @@ def compare(
 
     subjects = load_subjects(tokenizers)
     total = sum(len(line) + 1 for lines in languages.values() for line in lines) * len(subjects)
-    tallies: dict[tuple[Subject, str], Tally] = {}
+    sums: dict[tuple[Subject, str], Totals] = {}
     with report.stage("Encoding", None if sources else total) as advance:
-        for key, tally in _measure_all(subjects, streams):
-            tallies[key] = tallies[key] + tally if key in tallies else tally
-            advance(tally.characters)
+        for key, totals in _measure_all(subjects, streams):
+            sums[key] = sums[key] + totals if key in sums else totals
+            advance(totals.characters)
 
     rows = []
     for subject in subjects:
         for name in streams:
-            base = tallies[subject, reference] if reference and name in languages else None
-            rows.append(row_of(subject, name, tallies[subject, name], base, context, price))
+            base = sums[subject, reference] if reference and name in languages else None
+            rows.append(row_of(subject, name, sums[subject, name], base, context, price))
     summaries = [_summarize(subject, rows) for subject in subjects]
     viewer = viewer_data(subjects, shown)
     comparison = Comparison(
@@ -221,11 +221,11 @@ def _keeping_lines(batches: Iterable[texts.Batch], kept: list[str]) -> Iterator[
 
 def _measure_all(
     subjects: list[Subject], streams: dict[str, Iterator[texts.Batch]]
-) -> Iterator[tuple[tuple[Subject, str], Tally]]:
-    """Each batch's tallies, in order. Reading stays only a little ahead of the threads."""
+) -> Iterator[tuple[tuple[Subject, str], Totals]]:
+    """Each batch's totals, in order. Reading stays only a little ahead of the threads."""
     # One more than the cores, as each at times waits for the interpreter.
     threads = min(_MOST_THREADS, 1 + (os.cpu_count() or 1))
-    jobs: deque[tuple[tuple[Subject, str], Future[Tally]]] = deque()
+    jobs: deque[tuple[tuple[Subject, str], Future[Totals]]] = deque()
     batches = ((name, batch) for name, stream in streams.items() for batch in stream)
     with ThreadPoolExecutor(threads) as pool:
         for name, batch in batches:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokspec.analysis.measuring import Totals
 from tokspec.analysis.subject import Subject
-from tokspec.analysis.tally import Tally
 
 # A tokenizer that loses more of a text than this has not paid for all of it.
 MOST_LOST = 0.01
@@ -85,17 +85,17 @@ COLUMNS = {
 def row_of(
     subject: Subject,
     language: str,
-    tally: Tally,
-    reference: Tally | None,
+    totals: Totals,
+    reference: Totals | None,
     context: int | None,
     price: float | None,
 ) -> Row:
-    tokens, used = int(tally.uses.sum()), np.flatnonzero(tally.uses).tolist()
+    tokens, used = int(totals.uses.sum()), np.flatnonzero(totals.uses).tolist()
     partial = [number for number in used if subject.is_partial(number)]
-    unknown = 0 if subject.unknown_id is None else tally.uses[subject.unknown_id]
-    has_spaces = 2 * tally.unspaced_letters < tally.letters
-    low, high = _spread(tally, reference) if reference else (None, None)
-    lost_share = tally.lost_characters / tally.characters
+    unknown = 0 if subject.unknown_id is None else totals.uses[subject.unknown_id]
+    has_spaces = 2 * totals.unspaced_letters < totals.letters
+    low, high = _spread(totals, reference) if reference else (None, None)
+    lost_share = totals.lost_characters / totals.characters
     return Row(
         tokenizer=subject.name,
         language=language,
@@ -103,20 +103,20 @@ def row_of(
         premium=_ratio(tokens, reference.uses.sum()) if reference else None,
         premium_low=low,
         premium_high=high,
-        characters=tally.characters,
-        bytes=tally.bytes,
-        sentences=tally.sentences,
-        characters_per_token=_ratio(tally.characters, tokens),
-        bytes_per_token=_ratio(tally.bytes, tokens),
-        tokens_per_word=_ratio(tokens, tally.words * has_spaces),
-        whole_word_share=_ratio(tally.whole_words, tally.lettered_words * has_spaces),
+        characters=totals.characters,
+        bytes=totals.bytes,
+        sentences=totals.sentences,
+        characters_per_token=_ratio(totals.characters, tokens),
+        bytes_per_token=_ratio(totals.bytes, tokens),
+        tokens_per_word=_ratio(tokens, totals.words * has_spaces),
+        whole_word_share=_ratio(totals.whole_words, totals.lettered_words * has_spaces),
         unknown_share=_ratio(unknown, tokens),
-        partial_share=_ratio(tally.uses[partial].sum(), tokens),
-        exact_share=_ratio(tally.exact_sentences, tally.sentences),
+        partial_share=_ratio(totals.uses[partial].sum(), tokens),
+        exact_share=_ratio(totals.exact_sentences, totals.sentences),
         vocabulary_share=len(used) / subject.size,
         lost_share=lost_share,
-        context_characters=context * tally.characters // tokens if context and tokens else None,
-        context_sentences=_ratio(context * tally.sentences, tokens) if context else None,
+        context_characters=context * totals.characters // tokens if context and tokens else None,
+        context_sentences=_ratio(context * totals.sentences, tokens) if context else None,
         cost=None if price is None else tokens * price / 1e6,
         lossy=lost_share > MOST_LOST,
     )
@@ -133,7 +133,7 @@ def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _spread(tally: Tally, reference: Tally) -> list[float] | list[None]:
-    ours, theirs = np.array(tally.sentence_tokens), np.array(reference.sentence_tokens)
+def _spread(totals: Totals, reference: Totals) -> list[float] | list[None]:
+    ours, theirs = np.array(totals.sentence_tokens), np.array(reference.sentence_tokens)
     premiums = ours[theirs > 0] / theirs[theirs > 0]
     return np.percentile(premiums, [10, 90]).tolist() if len(premiums) else [None, None]

@@ -33,8 +33,7 @@ class Report(ABC):
 
     def to_html(self) -> str:
         """One page that needs no other file and no network."""
-        # The one use of `web` from here. `pages` knows nothing of this package: it takes a dict.
-        from tokspec.web.pages import render
+        from tokspec.pages.rendering import render
 
         return render(self.page_name, self.page_data())
 

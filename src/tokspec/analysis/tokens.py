@@ -10,7 +10,7 @@ from tokspec.analysis.subject import Subject, readable
 
 
 class Look:
-    """Bits that say how a page draws a piece, as in web/static/pieces.js. An enum is too slow."""
+    """Bits that say how a page draws a piece, as in pages/static/pieces.js. An enum is too slow."""
 
     PLAIN = 0
     WORD_START = 1

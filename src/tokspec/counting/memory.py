@@ -13,6 +13,8 @@ from tokspec.spec.fields import parse_size
 from tokspec.spec.root import Spec
 
 MB = 10**6
+# Training keeps the positions in the distinct words as 32-bit integers.
+MAX_SYMBOLS = 2**31 - 1024
 # Python and the libraries. They take less, so that a limit gives the same rule on every run.
 _LEAST_RESERVED, _RESERVED = 150 * MB, 200 * MB
 _LEAST_ROOM = 100 * MB

@@ -62,7 +62,7 @@ def _ltp_folder(segmenter: Ltp) -> Path:
     if segmenter.is_local:
         return Path(segmenter.model)
 
-    from tokspec.formats.hub import snapshot
+    from tokspec.hub import snapshot
 
     repository, _, revision = segmenter.model.partition("@")
     wanted = ["*.json", "*.txt", "cws*", "pytorch_model.bin"]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tokspec import hub
 from tokspec.bundle import ids_in
 from tokspec.errors import InputError
 from tokspec.formats import families, vocab_files
@@ -19,19 +20,27 @@ from tokspec.formats.saved import (
 from tokspec.formats.sentence_piece import read_model_file
 from tokspec.spec.tokens import ROLES
 
-SETTINGS_FILES = (
+_JSON_FILES = (
     "tokenizer_config.json",
     "special_tokens_map.json",
     "config.json",
     "added_tokens.json",
-    "chat_template.jinja",
-    "additional_chat_templates/*.jinja",
 )
+_TEMPLATE, _MORE_TEMPLATES = "chat_template.jinja", "additional_chat_templates/*.jinja"
+SETTINGS_FILES = (*_JSON_FILES, _TEMPLATE, _MORE_TEMPLATES)
 # In the order in which they are looked for.
 VOCABULARY_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model", "*.tiktoken")
 
 # The classes whose pipeline is known, for each file that does not hold all of one.
 _CLASSES = {".txt": ("bert",), ".json": ("gpt2", "roberta"), ".model": ("llama", "gemma", "t5")}
+
+
+def download(repository: str, revision: str | None) -> Path:
+    """A folder in the Hub's cache, named by the commit. It gets no weights, and no code."""
+    folder = hub.snapshot(repository, revision, ["tokenizer.json", *SETTINGS_FILES])
+    if not (folder / "tokenizer.json").exists():
+        folder = hub.snapshot(repository, revision, [*VOCABULARY_FILES, "merges.txt"])
+    return folder
 
 
 def vocabulary_file(folder: Path, name: str) -> Path:
@@ -51,10 +60,10 @@ def vocabulary_file(folder: Path, name: str) -> Path:
 
 def read_with_settings(path: Path) -> Saved:
     folder = path.parent
-    templates = {"default": folder / SETTINGS_FILES[4]}
-    templates |= {file.stem: file for file in sorted(folder.glob(SETTINGS_FILES[5]))}
+    templates = {"default": folder / _TEMPLATE}
+    templates |= {file.stem: file for file in sorted(folder.glob(_MORE_TEMPLATES))}
     config, special_tokens_map, model_config, added_ids = (
-        read_object(folder / name) for name in SETTINGS_FILES[:4]
+        read_object(folder / name) for name in _JSON_FILES
     )
     texts = {name: read_content(file) for name, file in templates.items() if file.exists()}
     saved = Saved(str(path), {}, config, special_tokens_map, model_config, added_ids, texts)

@@ -5,26 +5,31 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Protocol
 
 from tokspec.bundle import Bundle
 from tokspec.errors import InputError
-from tokspec.formats import hub, hugging_face, ranks, vocab_files
+from tokspec.formats import hugging_face, ranks, vocab_files
 from tokspec.formats.locating import Encoding, Repository, locate
 from tokspec.formats.porting import to_portable
 from tokspec.formats.saved import Json, Saved, damage_in, read_object
 from tokspec.formats.sentence_piece import read_model_file
 
-if TYPE_CHECKING:
-    from tokspec.built import Built
 
-TokenizerLike: TypeAlias = "str | os.PathLike[str] | Built"
+class HasPath(Protocol):
+    """Such as what `build` returns."""
+
+    @property
+    def path(self) -> Path: ...
+
+
+TokenizerLike = str | os.PathLike[str] | HasPath
 
 _RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){4}")
 
 
 @dataclass(frozen=True)
-class Source:
+class Found:
     """A tokenizer that has been found and read, but not yet made portable."""
 
     name: str
@@ -59,34 +64,34 @@ def load_tokenizer(
             tokenizer.json would hold it. Patterns are read as tiktoken reads them.
         special_ids: For such a file, its special tokens and their ids.
     """
-    source = read_source(tokenizer, relative_to, pre_tokenizer, special_ids)
-    with damage_in(source.saved.file):
-        bundle = to_portable(source.saved)
+    found = find_tokenizer(tokenizer, relative_to, pre_tokenizer, special_ids)
+    with damage_in(found.saved.file):
+        bundle = to_portable(found.saved)
         bundle.backend  # noqa: B018 (only the stock library knows all that it refuses)
-    return Loaded(source.name, bundle, source.folder, source.repository, source.revision)
+    return Loaded(found.name, bundle, found.folder, found.repository, found.revision)
 
 
-def read_source(
+def find_tokenizer(
     tokenizer: TokenizerLike,
     relative_to: Path = Path(),
     pre_tokenizer: Json | None = None,
     special_ids: Mapping[str, int] | None = None,
-) -> Source:
+) -> Found:
     place = locate(_name_or_path(tokenizer), relative_to)
     if isinstance(place, Encoding):
-        return Source(place.name, ranks.read_encoding(place.name))
+        return Found(place.name, ranks.read_encoding(place.name))
     if isinstance(place, Repository):
-        folder = hub.download(*place)
+        folder = hugging_face.download(*place)
         file = hugging_face.vocabulary_file(folder, place.id)
         saved = _read(file, True, pre_tokenizer, special_ids)
         name = "@".join(filter(None, place))
-        return Source(name, saved, repository=place.id, revision=folder.name)
+        return Found(name, saved, repository=place.id, revision=folder.name)
     file = hugging_face.vocabulary_file(place, str(place)) if place.is_dir() else place
     is_part = place.is_dir() or file.name in hugging_face.VOCABULARY_FILES
     saved = _read(file, is_part, pre_tokenizer, special_ids)
     if not is_part:
-        return Source(file.stem, saved)
-    return Source(Path(os.path.abspath(file)).parent.name, saved, file.parent)  # noqa: PTH100
+        return Found(file.stem, saved)
+    return Found(Path(os.path.abspath(file)).parent.name, saved, file.parent)  # noqa: PTH100
 
 
 def _name_or_path(tokenizer: TokenizerLike) -> str | os.PathLike[str]:

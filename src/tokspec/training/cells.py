@@ -13,11 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokspec.counting.memory import MAX_SYMBOLS
 from tokspec.counting.pieces import CODE_POINTS, Array, Pieces, WordCounts
 from tokspec.errors import InputError
 from tokspec.jit import decode, kernel, step
-
-MAX_CELLS = 2**31 - 1024
 
 # A character's form is the sum of these: a model may spell it otherwise in those places.
 CONTINUING, FINAL, FORMS = 1, 2, 4
@@ -85,9 +84,9 @@ def token_total(cells: Cells) -> int:
 
 
 def _refuse_beyond_limit(total: int) -> None:
-    if total > MAX_CELLS:
+    if total > MAX_SYMBOLS:
         raise InputError(
-            f"the distinct words hold {total:,} symbols, and the limit is {MAX_CELLS:,}.\n"
+            f"the distinct words hold {total:,} symbols, and the limit is {MAX_SYMBOLS:,}.\n"
             "Sample the rare ones with --memory, or the corpus with `limit:`."
         )
 

@@ -17,9 +17,9 @@ from tokspec.progress import Progress
 from tokspec.spec.root import Spec
 from tokspec.training.bpe import note_exhausted
 from tokspec.training.cells import Cells
+from tokspec.training.encoding import Encoder, letter_counts, to_cells
 from tokspec.training.engine import Balance, Engine, Rules
 from tokspec.training.material import Material, Portions
-from tokspec.training.segmenting import Encoder, letter_counts, to_cells
 from tokspec.vocabulary import Vocabulary
 
 _COVERAGE = 0.9995

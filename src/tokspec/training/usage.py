@@ -6,7 +6,7 @@ from tokspec import bytelevel
 from tokspec.counting.pieces import WordCounts
 from tokspec.spec.models import Model
 from tokspec.training.cells import measure
-from tokspec.training.segmenting import letter_counts
+from tokspec.training.encoding import letter_counts
 from tokspec.vocabulary import Vocabulary
 
 

@@ -1,1 +1,1 @@
-"""Pages over the data of `analysis`. Their scripts draw tokens, and never make any."""
+"""The lab: a local server that answers a page's questions about tokenizers."""

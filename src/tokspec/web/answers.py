@@ -9,8 +9,8 @@ from tokspec.analysis.rounds import MOST_ROUNDS, read_counts, train_rounds
 from tokspec.analysis.subject import Subject
 from tokspec.analysis.tokens import tokens_of
 from tokspec.errors import InputError
+from tokspec.pages.rendering import render
 from tokspec.web import example
-from tokspec.web.pages import render
 
 Json = dict[str, Any]
 

@@ -14,8 +14,8 @@ from typing import Any
 from tokspec.analysis.explanation import MAX_CHARACTERS
 from tokspec.analysis.subject import Tokenizers, load_subjects
 from tokspec.errors import Error, InputError
+from tokspec.pages.rendering import to_json
 from tokspec.web.answers import Answers
-from tokspec.web.pages import to_json
 
 # Room for the longest text, were each character written as two JSON escapes.
 MAX_BODY_BYTES = 16 * MAX_CHARACTERS

@@ -13,16 +13,17 @@ from typing import Any
 import tokspec
 from tokspec.bundle import Bundle
 from tokspec.checks import agreement, classes
+from tokspec.commands import export_formats
 from tokspec.errors import InputError, suggest
-from tokspec.formats import folder, writers
+from tokspec.formats import folder
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.formats.saved import Saved, read_object
 from tokspec.progress import Progress
 
 _WRITERS = {
-    "tiktoken": writers.as_ranks,
-    "vocab.txt": writers.as_word_pieces,
-    "vocab-merges": writers.as_vocab_and_merges,
+    "tiktoken": export_formats.as_ranks,
+    "vocab.txt": export_formats.as_word_pieces,
+    "vocab-merges": export_formats.as_vocab_and_merges,
 }
 FORMATS = ("transformers", *_WRITERS)
 
@@ -63,7 +64,7 @@ def export(
         return Exported(_write_portable(loaded.bundle, path, force, progress), {}, progress.notes)
     try:
         written = _WRITERS[to](loaded.bundle)
-    except writers.Inexpressible as reason:
+    except export_formats.Inexpressible as reason:
         raise InputError(
             f"{loaded.name} cannot be written as {to}: {reason}.\n"
             "The transformers format holds any tokenizer."

@@ -15,7 +15,7 @@ _IMPLIED = re.compile(r"[\s\u200b-\u200d](?<!\s\s)")
 
 
 @dataclass(frozen=True)
-class Tally:
+class Totals:
     uses: Integers  # For each id, how many tokens it gave.
     characters: int
     bytes: int
@@ -29,18 +29,18 @@ class Tally:
     unspaced_letters: int
     sentence_tokens: list[int]  # For parallel text only.
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-def measure(subject: Subject, batch: Batch) -> Tally:
+def measure(subject: Subject, batch: Batch) -> Totals:
     """Every figure comes from one encoding of the text, which is most of the time taken."""
     id_list, kept, starts, ends = _encode(subject, batch)
     ids = np.array(id_list, np.int64)
     # A token counts for the sentence in which it ends, and a space for the one that follows.
     lasts = np.searchsorted(ends, batch.sentence_ends, "right")
     characters, letters = sum(map(len, batch.documents)), batch.letters
-    return Tally(
+    return Totals(
         uses=np.bincount(ids, minlength=subject.size),
         characters=characters,
         bytes=sum(len(document.encode()) for document in batch.documents),

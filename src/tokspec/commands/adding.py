@@ -37,7 +37,7 @@ def add(
         return build(spec, output, force=force)
 
     from tokspec.adapting.checkpoint import open_checkpoint
-    from tokspec.resizing import refuse_a_used_folder, resize
+    from tokspec.commands.resizing import refuse_a_used_folder, resize
 
     # Nothing is written unless there is a model, and room for it.
     beside = Path(base).parent if Path(base).is_file() else base

@@ -49,7 +49,7 @@ def count(
 
     The arguments are those of `build`.
     """
-    from tokspec.counting.saving import save_counts
+    from tokspec.counting.to_file import save_counts
 
     report = Progress(bars=progress)
     written, texts = load_request(spec, settings, corpus)

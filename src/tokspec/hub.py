@@ -1,17 +1,8 @@
-"""A Hub repository's tokenizer files. No weights are fetched, and no code."""
+"""Files from a repository on the Hugging Face Hub, and why they could not be fetched."""
 
 from pathlib import Path
 
 from tokspec.errors import InputError
-from tokspec.formats.hugging_face import SETTINGS_FILES, VOCABULARY_FILES
-
-
-def download(repository: str, revision: str | None) -> Path:
-    """The folder in the Hub's cache that holds the files. Its name is the commit."""
-    folder = snapshot(repository, revision, [VOCABULARY_FILES[0], *SETTINGS_FILES])
-    if not (folder / VOCABULARY_FILES[0]).exists():
-        folder = snapshot(repository, revision, [*VOCABULARY_FILES, "merges.txt"])
-    return folder
 
 
 def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:

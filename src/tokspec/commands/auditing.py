@@ -15,7 +15,7 @@ from tokspec.checks.reach import check_reach
 from tokspec.checks.suite import check_bundle
 from tokspec.corpus.blocks import unpack
 from tokspec.corpus.reader import Corpus
-from tokspec.formats.loader import Source, TokenizerLike, read_source
+from tokspec.formats.loader import Found, TokenizerLike, find_tokenizer
 from tokspec.formats.porting import IdClash, to_portable
 from tokspec.formats.saved import damage_in
 from tokspec.progress import Progress
@@ -60,15 +60,15 @@ def check(
         tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
         text: Files of your own text to try it on, in any format that a corpus may have.
     """
-    source = read_source(tokenizer)
+    found = find_tokenizer(tokenizer)
     texts = _sample([text] if isinstance(text, str | os.PathLike) else list(text))
-    with damage_in(source.saved.file):
-        findings = dict.fromkeys(_findings(source, texts))
-    return Report(source.name, sorted(findings, key=lambda finding: finding.severity))
+    with damage_in(found.saved.file):
+        findings = dict.fromkeys(_findings(found, texts))
+    return Report(found.name, sorted(findings, key=lambda finding: finding.severity))
 
 
-def _findings(source: Source, texts: Sequence[str]) -> Iterator[Finding]:
-    saved = source.saved
+def _findings(found: Found, texts: Sequence[str]) -> Iterator[Finding]:
+    saved = found.saved
     yield from versions.check_config(saved)
     yield from versions.check_tokenizer_json(saved)
     try:
@@ -83,14 +83,14 @@ def _findings(source: Source, texts: Sequence[str]) -> Iterator[Finding]:
         return
     yield from agreement.check_files(saved, bundle)
     yield from agreement.check_model(saved, bundle)
-    yield from _behaviour(source, bundle, texts)
+    yield from _behaviour(found, bundle, texts)
 
 
-def _behaviour(source: Source, bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
+def _behaviour(found: Found, bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
     findings = check_bundle(bundle, texts)
     yield from findings
     if all(finding.check != "encoding" for finding in findings):
-        yield from classes.check_class(source.saved, bundle)
+        yield from classes.check_class(found.saved, bundle)
         yield from check_coverage(bundle, texts)
         yield from check_reach(bundle)
 

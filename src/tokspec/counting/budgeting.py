@@ -5,17 +5,16 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from tokspec.counting.job import Job
-from tokspec.counting.memory import Memory, show, training_cost
+from tokspec.counting.memory import MAX_SYMBOLS, Memory, show, training_cost
 from tokspec.counting.pieces import WordCounts
 from tokspec.counting.rare_words import Census, gather
 from tokspec.counting.workspace import KEPT_DAYS, NoRoomError
 from tokspec.errors import InputError
 from tokspec.progress import Progress
 from tokspec.spec.root import Spec
-from tokspec.training.cells import MAX_CELLS
 
 # The engine pads its cells, and a sample's size is known only roughly beforehand.
-_MOST_SYMBOLS = MAX_CELLS * 0.9
+_MOST_SYMBOLS = MAX_SYMBOLS * 0.9
 
 
 def fit(
@@ -70,7 +69,7 @@ def _keep(jobs: Sequence[Job]) -> str:
                 job.checkpoint()
             return "The counts are kept, so the text will not be counted again."
         if len(jobs) == 1 and find_spec("pyarrow"):
-            from tokspec.counting.saving import save_counts
+            from tokspec.counting.to_file import save_counts
 
             with jobs[0].workspace.writing("counts.parquet") as file:
                 save_counts(jobs[0], file)
