@@ -29,6 +29,8 @@ def outputs_for(
     specs: list[str], output: Path | None, settings: Settings, corpus: Any
 ) -> list[tuple[str, Path]]:
     """Each spec with its folder. All are read first, so that no mistake waits behind a build."""
+    if len(specs) == 1:
+        return [(specs[0], output or default_output(specs[0]))]
     mistakes = []
     for spec in specs:
         try:
@@ -37,8 +39,6 @@ def outputs_for(
             mistakes.append(str(error))
     if mistakes:
         raise SpecError("\n\n".join(mistakes))
-    if output and len(specs) == 1:
-        return [(specs[0], output)]
     folders = [output / stem_of(spec) if output else default_output(spec) for spec in specs]
     if shared := [folder for folder in folders if folders.count(folder) > 1]:
         raise InputError(f"two specs would both be built in {shared[0]}.\nBuild them one by one.")

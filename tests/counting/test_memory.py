@@ -10,7 +10,7 @@ from support import HF_FILES, SAMPLE, contents, counted, need, resolved
 
 import tokspec
 from tokspec.counting import memory, runs
-from tokspec.counting.memory import Memory, Tables
+from tokspec.counting.memory import Memory, TableSizes
 from tokspec.counting.pieces import Pieces
 from tokspec.feed import Feed
 from tokspec.progress import Progress
@@ -36,7 +36,7 @@ def cramped(monkeypatch):
     """No table grows, and runs are added up in many parts."""
     monkeypatch.setattr(Memory, "lets_grow", lambda *_: False)
     monkeypatch.setattr(Memory, "partition_bytes", 100_000)
-    monkeypatch.setattr(Memory, "tables", lambda *_: Tables(1 << 10, 1 << 16, 1 << 12, 1 << 16))
+    monkeypatch.setattr(Memory, "tables", lambda *_: TableSizes(1 << 10, 1 << 16, 1 << 12, 1 << 16))
 
 
 @pytest.mark.usefixtures("cramped")
@@ -154,7 +154,7 @@ def test_a_limit_that_cannot_be_kept_is_refused_at_once(build, limit, message):
 
 @pytest.mark.parametrize("pre_tokenizer", ["WhitespaceSplit", "UnicodeScripts"])
 def test_text_that_cannot_be_cut_to_fit_is_refused(build, tmp_path, monkeypatch, pre_tokenizer):
-    monkeypatch.setattr(Memory, "tables", lambda *_: Tables(most_uncut=2_000_000))
+    monkeypatch.setattr(Memory, "tables", lambda *_: TableSizes(most_uncut=2_000_000))
     (tmp_path / "a.txt").write_text("ACGT" * 2_000_000)
     with pytest.raises(tokspec.InputError, match="must see at once"):
         build(

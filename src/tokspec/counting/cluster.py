@@ -23,7 +23,6 @@ from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting import runs
-from tokspec.counting.counter import is_in_order
 from tokspec.counting.job import RANGE_BYTES, Job
 from tokspec.counting.pieces import Array
 from tokspec.counting.runs import BUCKETS, Run
@@ -140,7 +139,7 @@ def _send(client: Any, pending: Sequence[Shard], spec: Spec) -> _Wave:
     spec = spec.model_copy(update={"corpus": ()})
     counted = [client.submit(_count, _Order(shard, spec), pure=False) for shard in shards]
     partitions = min(max(2, min(threads, len(shards))), 128)
-    in_order = is_in_order(spec)
+    in_order = spec.model.keeps_order
     sums = []
     for first, last in pairwise(BUCKETS * n // partitions for n in range(partitions + 1)):
         parts = client.map(_part, counted, first=first, last=last, pure=False)

@@ -7,25 +7,18 @@ pre-tokenizes only the distinct ones, whenever its table of them is full.
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
-from operator import itemgetter
 from queue import Queue
 from threading import Event, Lock
 
-from tokspec.corpus.blocks import START, Block
+from tokspec.corpus.blocks import Block
 from tokspec.counting.chunks import Chunker, Job, without_marks
-from tokspec.counting.memory import Memory, Tables
+from tokspec.counting.memory import Memory, TableSizes
 from tokspec.counting.pieces import Pieces, WordCounts
 from tokspec.counting.plan import plan
 from tokspec.counting.slow import count_slowly
 from tokspec.counting.step import Step
 from tokspec.counting.tally import Tally
 from tokspec.spec.root import Spec
-
-
-def is_in_order(spec: Spec) -> bool:
-    """Whether the words must keep the order in which the corpus first has them."""
-    return getattr(spec.model, "ties", None) == "first_seen"
 
 
 def count_words(
@@ -48,35 +41,19 @@ def add_words(
     steps: Sequence[Step] | None,
     words: Tally,
     workers: int,
-    tables: Tables,
+    tables: TableSizes,
 ) -> None:
     """`steps` is the spec's plan."""
-    if steps is not None:
-        Counter(steps, words, tables).count(blocks, 1 if is_in_order(spec) else workers)
-        return
-    # The stock library holds all the words of one call, and cannot spill them.
-    for _, batch in groupby(_in_batches(blocks, tables), itemgetter(0)):
-        count_slowly(map(itemgetter(1), batch), spec, words, is_in_order(spec))
+    if steps is None:
+        count_slowly(blocks, spec, words, tables)
+    else:
+        _Counter(steps, words, tables).count(blocks, 1 if spec.model.keeps_order else workers)
 
 
-def _in_batches(blocks: Iterable[Block], tables: Tables) -> Iterator[tuple[int, Block]]:
-    """The blocks, each with the number of its batch. A batch is of whole documents."""
-    number = size = uncut = 0
-    for block in blocks:
-        start = block.data.find(START)
-        uncut = tables.allow_uncut(uncut + len(block.data) if start < 0 else 0)
-        if size >= tables.stock_bytes and start >= 0:
-            if start:
-                yield number, block._replace(data=block.data[:start])
-            number, size, block = number + 1, 0, block._replace(data=block.data[start:])
-        size += len(block.data)
-        yield number, block
-
-
-class Counter:
+class _Counter:
     """Adds the words that `steps` make of some text to `words`."""
 
-    def __init__(self, steps: Sequence[Step], words: Tally, tables: Tables) -> None:
+    def __init__(self, steps: Sequence[Step], words: Tally, tables: TableSizes) -> None:
         self._steps, self._words, self._tables = steps, words, tables
         self._uncut = 0
         self._chunker = Chunker(steps)

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from tokspec.corpus.shards import Shard
-from tokspec.counting.counter import is_in_order
 from tokspec.errors import InputError
 from tokspec.pipeline import stock
 from tokspec.spec.root import Spec
@@ -48,7 +47,7 @@ def check_count_file(shard: Shard, spec: Spec) -> None:
     if lines:
         mend = "Count the text again with this spec, or build with the spec that counted it."
         raise InputError("\n".join([f"{name} was counted by another pipeline.", *lines, mend]))
-    if is_in_order(spec) and not shard.header.in_order:
+    if spec.model.keeps_order and not shard.header.in_order:
         raise InputError(
             f"{name} does not keep its words in the corpus's order, which `ties: first_seen` "
             "needs.\nCount the text again with this spec."

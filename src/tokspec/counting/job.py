@@ -15,7 +15,6 @@ from tokspec.corpus.reader import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
-from tokspec.counting.counter import is_in_order
 from tokspec.counting.identity import check_count_file, pipeline_of
 from tokspec.counting.memory import Memory
 from tokspec.counting.shard_counter import ShardCounter, Watch
@@ -53,7 +52,7 @@ class Job:
         cuts_documents = self.counter.steps is not None
         self.shards = [part for s in corpus.shards for part in s.divided(*sizes, cuts_documents)]
         self.workspace = Workspace(self._key(spec, is_local=shard_bytes is None))
-        self.store = Store(self.workspace, memory, is_in_order(spec))
+        self.store = Store(self.workspace, memory, spec.model.keeps_order)
         self.done = self._checkpoints = self._saved = 0
         self._wait, self._last_time = FIRST_WAIT, time.monotonic()
 
@@ -64,7 +63,7 @@ class Job:
             return None
         places = [name if "://" in name else Path(name).absolute() for name in self._names]
         versions = tokspec.__version__, tokenizers.__version__
-        return _digest([versions, pipeline_of(spec), is_in_order(spec), is_local, places])
+        return _digest([versions, pipeline_of(spec), spec.model.keeps_order, is_local, places])
 
     @property
     def _names(self) -> list[str]:

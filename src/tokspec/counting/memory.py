@@ -49,19 +49,19 @@ def training_cost(spec: Spec) -> Cost:
         return Cost(500, 30, 0, per_early_word=2500)
     if spec.model.type in ("WordLevel", "Character"):
         return Cost(50, 2, 700 * size if spec.model.type == "WordLevel" else 0)
-    in_order = getattr(spec.model, "ties", None) == "first_seen"
+    in_order = spec.model.keeps_order
     times = 2 if spec.model.balance_settings else 1
     sample = superwords.sample if (superwords := spec.model.superword_settings) else 0
     return Cost(40 * times, (22 if in_order else 14) * times, 700 * size + 16 * sample)
 
 
-class Tables(NamedTuple):
+class TableSizes(NamedTuple):
     """The sizes that each counting thread works with."""
 
-    chunk_slots: int = 1 << 20
+    chunk_slots: int = 1 << 19
     chunk_bytes: int = 16 << 20
     batch_bytes: int = 1 << 18
-    stock_bytes: int = 1 << 28  # The text given to the stock library in one call.
+    stock_characters: int = 1 << 21  # The text given to the stock library in one call.
     most_uncut: int | None = None
 
     def allow_uncut(self, size: int) -> int:
@@ -127,13 +127,14 @@ class Memory:
         wanted = wanted or available_cores()
         return min(wanted, max(1, self._room // 2 // _THREAD_BYTES)) if self.limit else wanted
 
-    def tables(self, threads: int) -> Tables:
+    def tables(self, threads: int) -> TableSizes:
         if self.limit is None:
-            return Tables()
+            return TableSizes()
         is_tight = self._room // 2 < threads * 5 * _THREAD_BYTES
-        tables = Tables(1 << 18, 4 << 20, 1 << 17) if is_tight else Tables()
+        tables = TableSizes(1 << 18, 4 << 20, 1 << 17) if is_tight else TableSizes()
         return tables._replace(
-            stock_bytes=self._room // 200, most_uncut=self._room // 50 // threads
+            stock_characters=min(tables.stock_characters, self._room // 400),
+            most_uncut=self._room // 50 // threads,
         )
 
     def lets_grow(self, table_bytes: int) -> bool:

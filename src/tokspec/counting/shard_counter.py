@@ -16,7 +16,7 @@ from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import add_words
-from tokspec.counting.memory import Tables
+from tokspec.counting.memory import TableSizes
 from tokspec.counting.pieces import Pieces, padded
 from tokspec.counting.plan import plan
 from tokspec.counting.step import Step
@@ -35,7 +35,7 @@ _MADE_UP_WORDS = 4000
 class ShardCounter:
     spec: Spec
     threads: int = 1
-    tables: Tables = field(default_factory=Tables)
+    tables: TableSizes = field(default_factory=TableSizes)
     watch: Watch | None = None
     advance: Advance = lambda amount: None
     excerpts: Excerpts = field(default_factory=Excerpts)

@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
+from operator import attrgetter
 
 import tokenizers
 
 from tokspec import bytelevel
-from tokspec.corpus.blocks import Block, unpack
+from tokspec.corpus.blocks import START, Block, unpack
+from tokspec.counting.memory import TableSizes
 from tokspec.counting.pieces import Pieces
 from tokspec.counting.plan import segmenting_steps
 from tokspec.counting.tally import Tally
@@ -22,7 +24,7 @@ _CONTEXT = 100
 _AFTER_WORD = re.compile(r"(?<=\S)[ \n]|(?<=\w)[.,]")
 
 
-def count_slowly(blocks: Iterable[Block], spec: Spec, words: Tally, in_order: bool) -> None:
+def count_slowly(blocks: Iterable[Block], spec: Spec, words: Tally, sizes: TableSizes) -> None:
     tokenizer = stock.word_cutter(spec)
     cut = stock.words_function(tokenizer)
     tokens = {token.content for token in stock.matched_tokens(spec)}
@@ -37,31 +39,45 @@ def count_slowly(blocks: Iterable[Block], spec: Spec, words: Tally, in_order: bo
                 batch = step.apply(batch)
             words.add(batch)
 
-    for (weight, counts), group in groupby(blocks, lambda block: (block.weight, block.counts)):
+    for (weight, counts), group in groupby(
+        _measured(blocks, sizes), attrgetter("weight", "counts")
+    ):
         documents = (text.decode() for text in unpack(block.data for block in group))
-        if counts or in_order:
+        if counts or spec.model.keeps_order:
             for number, document in enumerate(documents):
                 found = _count_with_stock(tokenizer, [document])
                 order = dict.fromkeys(word for word in cut(document) if word in found)
                 add(order | found, weight * (counts[number] if counts else 1))  # type: ignore[arg-type]
         else:
             passages = (part for document in documents for part in _passages(document, cut))
-            add(_count_with_stock(tokenizer, passages), weight)
+            for batch in _lists(passages, sizes.stock_characters):
+                add(_count_with_stock(tokenizer, batch), weight)
 
 
-def _count_with_stock(tokenizer: tokenizers.Tokenizer, texts: Iterable[str]) -> dict[str, int]:
+def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:
+    """A document is held whole, so one that is too long for the memory is refused."""
+    uncut = 0
+    for block in blocks:
+        uncut = sizes.allow_uncut(0 if START in block.data else uncut + len(block.data))
+        yield block
+
+
+def _lists(passages: Iterable[str], most: int) -> Iterator[list[str]]:
+    """One for each call of the stock trainer, which holds all its words and ignores Ctrl-C."""
+    held, size = [], 0
+    for passage in passages:
+        held.append(passage)
+        size += len(passage) + 1
+        if size >= most:
+            yield held
+            held, size = [], 0
+    if held:
+        yield held
+
+
+def _count_with_stock(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> dict[str, int]:
     trainer = tokenizers.trainers.WordLevelTrainer(vocab_size=1, show_progress=False)
-    failure: list[BaseException] = []
-
-    def guarded() -> Iterator[str]:
-        try:
-            yield from texts
-        except BaseException as error:  # The stock trainer would hide its type.
-            failure.append(error)
-
-    tokenizers.Tokenizer.from_str(tokenizer.to_str()).train_from_iterator(guarded(), trainer)
-    if failure:
-        raise failure[0]
+    tokenizers.Tokenizer.from_str(tokenizer.to_str()).train_from_iterator(texts, trainer)
     return json.loads(trainer.__getstate__())["WordLevelTrainer"]["words"]
 
 

@@ -106,6 +106,11 @@ class Model(Section):
         return getattr(self, "balance", None)
 
     @property
+    def keeps_order(self) -> bool:
+        """Whether the words must stay in the order in which the corpus first has them."""
+        return getattr(self, "ties", None) == "first_seen"
+
+    @property
     def falls_back(self) -> bool:
         return getattr(self, "byte_fallback", False)
 

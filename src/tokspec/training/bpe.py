@@ -43,7 +43,7 @@ class MergeTrainer:
             min_count=max(1, self._model.min_frequency * material.words.languages[0].scale),
             max_length=self._model.max_token_length,
             space="Ġ" if spacing.byte_level else spacing.marker or " ",
-            first_seen=self._model.ties == "first_seen",
+            first_seen=self._model.keeps_order,
             free=ids.fixed_tokens(spec) - forbidden - set(self._first.tokens),
             forbidden=forbidden,
         )

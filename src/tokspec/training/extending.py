@@ -42,7 +42,7 @@ def extend(
         suffix=model.suffix,
         min_count=_min_count(counts, spec),
         max_length=getattr(model, "max_token_length", None),
-        first_seen=getattr(model, "ties", None) == "first_seen",
+        first_seen=model.keeps_order,
         forbidden=ids.fixed_tokens(spec).union(vocabulary.tokens),
     )
     layout, used = _encoded_cells(material.words, vocabulary, spec, rules.first_seen, progress)
