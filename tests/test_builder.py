@@ -69,3 +69,9 @@ def test_a_preset_that_strips_marks_stops_and_names_the_line_that_mends_it(build
     mended = build(f"extends: bert-uncased\n{mend}", corpus)
     assert mended.bundle.backend.normalizer.normalize_str(word) == word
     assert build("bert-uncased", corpus, settings=["lossy=true"]).spec.lossy
+
+
+@pytest.mark.parametrize("workers", [0, -1, "2"])
+def test_a_number_of_workers_that_cannot_count_is_refused(build, workers):
+    with pytest.raises(tokspec.InputError, match="workers should be a whole number above 0"):
+        build("gpt2", SAMPLE, workers=workers)

@@ -77,3 +77,8 @@ def test_the_command_prints_a_row_for_each_size(tmp_path):
 def test_sizes_that_cannot_be_built_are_refused(build, options, cause):
     with pytest.raises(tokspec.Error, match=cause):
         build("gpt2", SAMPLE, **options)
+
+
+def test_held_back_text_that_is_no_path_is_refused(build):
+    with pytest.raises(tokspec.Error, match=r"--held-back: .* has a control character"):
+        build("gpt2", SAMPLE, sizes=[300, 400], held_back="C:\texts")

@@ -1,7 +1,6 @@
 """What a build returns."""
 
 import html
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -107,8 +106,7 @@ class Built:
         """A byte-level token as its text, with ▁ for a space and <0xE4> for part of a character."""
         if not Spacing.of(self.bundle.backend).byte_level or token in self.bundle.added_ids:
             return token
-        text = bytelevel.unspell(token).decode(errors="surrogateescape").replace(" ", "▁")
-        return re.sub("[\udc80-\udcff]", lambda part: f"<0x{ord(part[0]) & 0xFF:02X}>", text)
+        return bytelevel.readable(bytelevel.unspell(token))[0].replace(" ", "▁")
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(str(self))}</pre>"

@@ -1,6 +1,7 @@
 """The byte-level alphabet: one printable character for each byte, as GPT-2 chose them."""
 
 import codecs
+import re
 
 _PRINTABLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
 _stand_ins = iter(range(0x100, 0x200))
@@ -9,6 +10,7 @@ ALPHABET = "".join(chr(byte if byte in _PRINTABLE else next(_stand_ins)) for byt
 _BYTE_OF = {ord(character): byte for byte, character in enumerate(ALPHABET)}
 
 FALLBACK_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def spell(data: bytes) -> str:
@@ -27,3 +29,16 @@ def unspell(token: str) -> bytes:
 def is_misread(text: str) -> bool:
     """Whether the stock decoder would take this plain text for the spelling of other bytes."""
     return not text.isascii() and all(ord(character) in _BYTE_OF for character in text)
+
+
+def readable(data: bytes) -> tuple[str, bool]:
+    """Bytes as text, and whether they hold part of a character.
+
+    >>> readable(" ف".encode()[:2])
+    (' <0xD9>', True)
+    """
+    try:
+        return data.decode(), False
+    except UnicodeError:
+        text = data.decode(errors="surrogateescape")
+        return _STRAY_BYTE.sub(lambda m: FALLBACK_TOKENS[ord(m[0]) & 0xFF], text), True

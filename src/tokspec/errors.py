@@ -41,6 +41,10 @@ def stock_crashes() -> Iterator[None]:
         ) from error
 
 
+def unwritable(path: object, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be written: {error.strerror}.")
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Name the likeliest meaning of a wrong name, or else list the right ones.
 

@@ -1,13 +1,13 @@
 """The corpus as a trainer sees it: as word counts, and as excerpts to check on."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tokspec.corpus.blocks import Block
+from tokspec.corpus.blocks import Watch
 from tokspec.corpus.reader import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from tokspec.counting.pieces import WordCounts
     from tokspec.counting.workspace import Workspace
 
-Watch = Callable[[Block], None]
-
 
 @dataclass
 class Feed:
@@ -39,6 +37,8 @@ class Feed:
     excerpts: Excerpts = field(default_factory=Excerpts)
 
     def __post_init__(self) -> None:
+        if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
+            raise InputError(f"workers should be a whole number above 0, not {self.workers!r}.")
         if self.workers and self.scheduler is not None:
             raise InputError(
                 "--workers sets the threads here, but a cluster counts.\nPass just one."
@@ -47,22 +47,16 @@ class Feed:
         self._threshold: float | None = None
         self._workspaces: list[Workspace] = []
 
-    def count(
-        self, spec: Spec, sources: Sequence[Source] | None = None, watch: Watch | None = None
-    ) -> "WordCounts":
-        """The words that a resolved spec's pipeline makes of its corpus, or of these `sources`.
-
-        `watch` is shown each block of text, in order, for methods that need more than words.
-        """
-        group = spec.corpus if sources is None else sources
-        return self.count_each(spec, [group], [watch] if watch else [])[0]
+    def count(self, spec: Spec) -> "WordCounts":
+        """The words that a resolved spec's pipeline makes of its corpus."""
+        return self.count_each(spec, [spec.corpus])[0]
 
     def count_each(
         self, spec: Spec, groups: Sequence[Sequence[Source]], watchers: Sequence[Watch] = ()
     ) -> list["WordCounts"]:
         """The words of each group of sources, for a trainer that holds them all at once.
 
-        `watchers` holds a `watch` for each group, or none at all.
+        `watchers` is empty, or holds for each group a function that is shown its blocks in order.
         """
         from tokspec.counting.budgeting import fit
 
@@ -98,7 +92,10 @@ class Feed:
                 ) as advance:
                     job.counter.advance = advance
                     job.resume()
-                    cluster.count_on(client, job) if client else job.count_here()
+                    if client:
+                        cluster.count_on(client, job)
+                    else:
+                        job.count_here()
                 job.corpus.conclude(self.progress)
                 job.store.close()
                 if self.budget.limit and len(jobs) > 1:

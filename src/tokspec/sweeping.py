@@ -21,9 +21,9 @@ from tokspec.gathering import Gathering
 from tokspec.progress import Progress
 from tokspec.saving import check_and_save
 from tokspec.scratch import prepare, to_draft
+from tokspec.spec.loading import load_sources
 from tokspec.spec.models import MAX_VOCAB_SIZE
 from tokspec.spec.root import Spec
-from tokspec.spec.sources import Source
 from tokspec.training.trainer import train_each
 from tokspec.training.usage import rare_share
 
@@ -92,7 +92,8 @@ def sweep(
     for path in folders:
         folder.files_in_the_way(path, force)
     specs = [prepare(spec, progress, feed) for spec in written]
-    blocks = list(Corpus([Source(path=os.fspath(held_back))]).blocks(progress)) if held_back else []
+    sources = load_sources([held_back] if held_back else [], "--held-back")
+    blocks = list(Corpus(sources).blocks(progress))
     gathering = Gathering(specs[-1], feed, hold_back=not held_back)
     stop_on_errors(check_marks(written[-1], feed.excerpts.texts()))
 

@@ -74,3 +74,11 @@ def test_init_never_overwrites(tmp_path):
 def test_init_names_a_mistake(arguments, message):
     with pytest.raises(tokspec.InputError, match=message):
         tokspec.init(**arguments)
+
+
+def test_init_keeps_paths_that_start_at_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    tokspec.init("gpt2", "~/specs/a.yaml", corpus="~/a.txt")
+    spec = tokspec.load_spec(tmp_path / "specs" / "a.yaml")
+    assert spec.corpus[0].path == str(tmp_path / "a.txt")

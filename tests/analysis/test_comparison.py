@@ -143,7 +143,7 @@ def test_a_text_is_any_corpus_source_and_is_counted_as_it_stands(tokenizer, tmp_
 def test_batches_do_not_change_the_figures(tokenizer, monkeypatch):
     options = {"parallel": texts.SAMPLE, "text": SAMPLE}
     whole = by_language(tokspec.compare(tokenizer("gpt2"), **options))
-    monkeypatch.setattr(texts, "BATCH_CHARACTERS", 400)
+    monkeypatch.setattr(texts, "BATCH_SIZE", 400)
     parts = by_language(tokspec.compare(tokenizer("gpt2"), **options))
     assert parts["de"] == whole["de"]
     for figure in ("tokens", "bytes", "whole_word_share", "exact_share"):
@@ -213,3 +213,12 @@ def test_the_command_reads_standard_input_and_prints_json(tokenizer):
     done = run("compare", tokenizer("kedi").path, "--text", "-", "--json", stdin="kedi kedim")
     (row,) = json.loads(done.stdout)["rows"]
     assert (row["tokenizer"], row["language"], row["tokens"]) == ("kedi", "stdin", 3)
+
+
+def test_a_source_is_cut_by_its_bytes_and_between_characters(tmp_path, monkeypatch):
+    path, text = tmp_path / "zh.txt", "我们喜欢猫" * 200
+    path.write_text(text, "utf-8")
+    monkeypatch.setattr(texts, "BATCH_SIZE", 400)
+    batches = texts.source_batches(texts.named_sources([path], [])["zh"])
+    parts = ["".join(batch.documents) for batch in batches]
+    assert "".join(parts) == text and max(len(part.encode()) for part in parts) <= 400

@@ -11,7 +11,8 @@ from views import PERSIAN, published
 import tokspec
 from tokspec.analysis.changes import align
 from tokspec.analysis.explanation import MAX_CHARACTERS, explain_texts
-from tokspec.analysis.subject import load_subjects, readable
+from tokspec.analysis.subject import load_subjects
+from tokspec.bytelevel import readable
 
 KINDS = "kedi gpt2 roberta llama2 suffix prefix fused bert-uncased t5 word character"
 PARTS = ["the ", "ferry", " river", "kedi", "ler", "<s>", "[MASK]", " <mask>", "<unk>", "<0x41>"]

@@ -6,10 +6,10 @@ from typing import Any
 
 from tokspec.bundle import Bundle
 from tokspec.pipeline import stock
+from tokspec.spec.components import STAGES
 from tokspec.spec.patterns import NAMED_PATTERNS
 from tokspec.spec.templates import Slot
 
-STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 SETTINGS = (
     "model_max_length",
     "model_input_names",

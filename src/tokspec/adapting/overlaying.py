@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tokspec import bytelevel
-from tokspec.adapting.describing import STAGES, describe
+from tokspec.adapting.describing import describe
 from tokspec.bundle import Bundle
 from tokspec.errors import InputError
 from tokspec.pipeline import ids, stock
@@ -16,7 +16,7 @@ from tokspec.pipeline.resolving import resolve, spacing_of, with_token_defaults
 from tokspec.progress import Progress
 from tokspec.spec import mending, tree
 from tokspec.spec.adapt import Adapt
-from tokspec.spec.components import Split
+from tokspec.spec.components import STAGES, Split
 from tokspec.spec.consistency import conversations_without_template
 from tokspec.spec.models import MAX_VOCAB_SIZE
 from tokspec.spec.root import Spec

@@ -4,9 +4,10 @@ from typing import Any
 
 from tokenizers import processors
 
-from tokspec.adapting.describing import SETTINGS, STAGES
+from tokspec.adapting.describing import SETTINGS
 from tokspec.bundle import Bundle
 from tokspec.pipeline import assembly, stock
+from tokspec.spec.components import STAGES
 from tokspec.spec.root import Spec
 from tokspec.spec.tokens import ROLES, Token, unused_names
 from tokspec.spec.writing import to_data
@@ -69,12 +70,9 @@ def rebuild(
 
 def _settings(base: Bundle, written: Spec, spec: Spec) -> dict[str, Any]:
     stated = {key for key in SETTINGS if written.states(key)}
-    dropped = _REWRITTEN
     if written.states("post_processor"):
         stated.add("model_input_names")
-        # From these, transformers would build another post-processor.
-        dropped = dropped | {"add_bos_token", "add_eos_token"}
-    kept = {key: value for key, value in base.config.items() if key not in dropped}
+    kept = {key: value for key, value in base.config.items() if key not in _REWRITTEN}
     return kept | {key: to_data(getattr(spec, key)) for key in SETTINGS if key in stated}
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from tokspec.analysis.changes import Stretch, align, changes_in
 from tokspec.analysis.report import Report
-from tokspec.analysis.subject import Subject, Word, readable
+from tokspec.analysis.subject import Subject, Word
 from tokspec.analysis.tokens import Token, tokens_of
 from tokspec.analysis.work import Work, trace
+from tokspec.bytelevel import readable
 from tokspec.errors import InputError
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 

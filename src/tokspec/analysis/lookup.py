@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from tokspec.analysis.subject import Subject, readable
+from tokspec.analysis.subject import Subject
 from tokspec.analysis.tokens import Look, Piece
 from tokspec.analysis.work import trace_token
+from tokspec.bytelevel import readable
 from tokspec.errors import InputError
 
 MOST_FOUND = 60

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from rich.cells import cell_len, set_cell_size
 
-from tokspec.errors import InputError
+from tokspec.errors import InputError, unwritable
 
 WIDTH = 80
 
@@ -43,7 +43,7 @@ class Report(ABC):
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(page.encode())
         except OSError as error:
-            raise InputError(f"{target}: cannot be written: {error.strerror}.") from error
+            raise unwritable(target, error) from error
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles, script and ids apart from the notebook's.

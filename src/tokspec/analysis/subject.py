@@ -1,6 +1,5 @@
 """A tokenizer under study: the real one, and what its tokens stand for."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -22,7 +21,6 @@ from tokspec.pipeline.stock import FLAGS
 Tokenizers: TypeAlias = "TokenizerLike | Sequence[TokenizerLike]"
 
 _FALLBACK_BYTES = {token: bytes([byte]) for byte, token in enumerate(bytelevel.FALLBACK_TOKENS)}
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _NEVER_TYPED = "\0\U0010ffff" * 4
 
 
@@ -37,9 +35,6 @@ class Subject:
         self.name = name or loaded.name
         self.bundle = loaded.bundle
         self.backend = loaded.bundle.backend
-        # A saved limit or padding would change every count.
-        self.backend.no_truncation()
-        self.backend.no_padding()
         self.model = loaded.bundle.tokenizer["model"]
         self.kind = type(self.backend.model).__name__
         self.prefix = self.model.get("continuing_subword_prefix") or ""
@@ -77,7 +72,7 @@ class Subject:
         return self.bytes_of_token(self.backend.id_to_token(number) or "")
 
     def is_partial(self, number: int) -> bool:
-        return readable(self.all_bytes[number])[1]
+        return bytelevel.readable(self.all_bytes[number])[1]
 
     @cached_property
     def all_bytes(self) -> list[bytes]:
@@ -90,8 +85,7 @@ class Subject:
     @cached_property
     def rules(self) -> dict[tuple[str, ...], int]:
         """Each merge's place in the learned order, from 1."""
-        merges = self.model.get("merges") or ()
-        pairs = (tuple(merge.split(" ") if isinstance(merge, str) else merge) for merge in merges)
+        pairs = map(tuple, self.model.get("merges") or ())
         return {pair: number for number, pair in enumerate(pairs, 1)}
 
     def count_of(self, rule: int) -> float | None:
@@ -182,16 +176,3 @@ def distinct_names(names: list[str], places: list[str]) -> list[str]:
     # The same one twice is a fair thing to ask for.
     turns = (distinct[:i].count(name) for i, name in enumerate(distinct))
     return [f"{name} ({n + 1})" if n else name for name, n in zip(distinct, turns, strict=True)]
-
-
-def readable(data: bytes) -> tuple[str, bool]:
-    """Bytes as text, and whether they hold part of a character.
-
-    >>> readable(" ف".encode()[:2])
-    (' <0xD9>', True)
-    """
-    try:
-        return data.decode(), False
-    except UnicodeError:
-        text = data.decode(errors="surrogateescape")
-        return _STRAY_BYTE.sub(lambda m: bytelevel.FALLBACK_TOKENS[ord(m[0]) & 0xFF], text), True

@@ -1,6 +1,5 @@
 """The texts that a comparison measures, in batches that fit in memory."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,27 +7,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, compress
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, AnyStr, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokspec.analysis.subject import distinct_names
 from tokspec.corpus.blocks import START
-from tokspec.corpus.files import STANDARD_INPUT, File, without_credentials
+from tokspec.corpus.credentials import without_credentials
+from tokspec.corpus.files import STANDARD_INPUT, File
 from tokspec.corpus.parallel import stem_of
 from tokspec.corpus.reader import Corpus
 from tokspec.errors import InputError
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
-from tokspec.spec.loading import load_spec
+from tokspec.spec.loading import load_sources
 from tokspec.spec.sources import Source
 
 SAMPLE = Path(__file__).parent / "sample"
 
-# The library needs some 300 bytes for each token of a text, so longer texts are cut.
-BATCH_CHARACTERS = 500_000
-_LAST_GAP = re.compile(r".*\S(?= \S)|.*\n|.*", re.DOTALL)
+# The library needs some 300 bytes for each token of a text, so longer texts are cut. A source is
+# measured in bytes, of which each may be a token. Parallel text is measured in characters, so that
+# a set such as FLORES is one text in every script.
+BATCH_SIZE = 500_000
+_LAST_GAP = re.compile(rb".*\S(?= \S)|.*\n|.*(?=[^\x80-\xbf])", re.DOTALL)
 
 Integers = NDArray[np.int64]
 
@@ -85,8 +87,7 @@ def parallel_batches(sentences: list[str]) -> Iterator[Batch]:
 
 def named_sources(texts: Sequence[Any], taken: Iterable[str]) -> dict[str, Source]:
     """Each corpus source by its file's stem, or by more of its path where that is `taken`."""
-    given = [{"path": os.fspath(x)} if isinstance(x, str | os.PathLike) else x for x in texts]
-    sources = load_spec({"model": "BPE"}, corpus=given).corpus if given else ()
+    sources = load_sources(texts, "--text")
     for source in sources:
         if source.counts or source.weight != 1:
             raise InputError(f"{source.location}: compare measures text, without counts or weight.")
@@ -99,7 +100,8 @@ def named_sources(texts: Sequence[Any], taken: Iterable[str]) -> dict[str, Sourc
 def source_batches(source: Source) -> Iterator[Batch]:
     """The source's documents as they stand. A text file is one document."""
     blocks = (block.data for block in Corpus([source]).blocks(Progress()))
-    for group in _groups(_documents(blocks)):
+    for documents in _groups(_documents(blocks)):
+        group = [document.decode() for document in documents]
         lines = "\n".join(group).split("\n")
         is_filled = [bool(line.strip()) for line in lines]
         yield Batch(group, [*compress(lines, is_filled)], [*compress(_ends(lines), is_filled)])
@@ -118,29 +120,29 @@ def _short_name(place: str) -> str:
     return stem_of(File(place, None, bytes))
 
 
-def _documents(stream: Iterable[bytes]) -> Iterator[str]:
+def _documents(stream: Iterable[bytes]) -> Iterator[bytes]:
     """Whole documents, but for very long ones, which are cut before a space."""
-    held = ""
+    held = b""
     for data in stream:
         for number, part in enumerate(data.split(START)):
             if number and held:
                 yield held
-                held = ""
-            held += part.decode()
-            while len(held) > BATCH_CHARACTERS:
-                gap = _LAST_GAP.match(held, BATCH_CHARACTERS * 9 // 10, BATCH_CHARACTERS)
-                cut = gap.end() if gap else BATCH_CHARACTERS
+                held = b""
+            held += part
+            while len(held) > BATCH_SIZE:
+                gap = _LAST_GAP.match(held, BATCH_SIZE * 9 // 10, BATCH_SIZE)
+                cut = gap.end() if gap else BATCH_SIZE
                 yield held[:cut]
                 held = held[cut:]
     if held:
         yield held
 
 
-def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
-    group: list[str] = []
+def _groups(texts: Iterable[AnyStr]) -> Iterator[list[AnyStr]]:
+    group: list[AnyStr] = []
     size = 0
     for text in texts:
-        if group and size + len(text) > BATCH_CHARACTERS:
+        if group and size + len(text) > BATCH_SIZE:
             yield group
             group, size = [], 0
         group.append(text)

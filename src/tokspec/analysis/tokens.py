@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import tokenizers
 
-from tokspec.analysis.subject import Subject, readable
+from tokspec.analysis.subject import Subject
+from tokspec.bytelevel import readable
 
 
 class Look:

@@ -11,8 +11,9 @@ from heapq import heappop, heappush
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from tokspec.analysis.subject import Subject, Word, readable
+from tokspec.analysis.subject import Subject, Word
 from tokspec.analysis.tokens import Look, Piece
+from tokspec.bytelevel import readable
 
 
 class Edit(NamedTuple):

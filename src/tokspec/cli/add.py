@@ -8,9 +8,7 @@ from tokspec.cli import common
 
 
 def command(
-    tokenizer: Annotated[
-        str, typer.Argument(metavar="TOKENIZER", help="A folder, a file or a Hub id.")
-    ],
+    tokenizer: common.Tokenizer,
     tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...", help="Quote each: '[E1]'")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The new folder.")],
     model: Annotated[

@@ -7,9 +7,7 @@ from tokspec.cli import common
 
 
 def command(
-    tokenizer: Annotated[
-        str, typer.Argument(metavar="TOKENIZER", help="A folder, a file or a Hub id.")
-    ],
+    tokenizer: common.Tokenizer,
     text: Annotated[
         list[str] | None,
         typer.Option("--text", metavar="FILE", help="Also try it on this text. May be repeated."),
@@ -18,9 +16,6 @@ def command(
 ) -> None:
     """Find faults in any tokenizer. The exit status is 1 if there is an error."""
     report = tokspec.check(tokenizer, text or ())
-    if as_json:
-        common.print_json(report.summary())
-    else:
-        print(report)
+    common.print_result(report, as_json)
     if not report.ok:
         raise typer.Exit(tokspec.CheckError.exit_status)

@@ -6,6 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+Tokenizer = Annotated[
+    str, typer.Argument(metavar="TOKENIZER", help="A folder, file, Hub id or tiktoken name.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[
     bool,
@@ -42,3 +45,10 @@ def wants_bars() -> bool:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.summary())
+    else:
+        print(result)

@@ -30,7 +30,4 @@ def command(
         scheduler=scheduler,
         progress=common.wants_bars(),
     )
-    if as_json:
-        common.print_json(counted.summary())
-    else:
-        print(counted)
+    common.print_result(counted, as_json)

@@ -8,9 +8,7 @@ from tokspec.cli import common
 
 
 def command(
-    tokenizer: Annotated[
-        str, typer.Argument(metavar="TOKENIZER", help="A folder, file, Hub id or tiktoken name.")
-    ],
+    tokenizer: common.Tokenizer,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="At most 5,000 characters.")],
     pair: Annotated[str | None, typer.Option(metavar="TEXT", help="A second text.")] = None,
     html: Annotated[

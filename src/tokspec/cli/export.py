@@ -8,9 +8,7 @@ from tokspec.cli import common
 
 
 def command(
-    tokenizer: Annotated[
-        str, typer.Argument(metavar="TOKENIZER", help="A folder, a file or a Hub id.")
-    ],
+    tokenizer: common.Tokenizer,
     to: Annotated[
         str,
         typer.Option(
@@ -30,7 +28,4 @@ def command(
 ) -> None:
     """Write a tokenizer in the files that another tool reads."""
     exported = tokspec.export(tokenizer, to, output, force=force)
-    if as_json:
-        common.print_json(exported.summary())
-    else:
-        print(exported)
+    common.print_result(exported, as_json)

@@ -17,7 +17,4 @@ def command(
 ) -> None:
     """Write a copy of a model that fits an adapted tokenizer."""
     resized = tokspec.resize(model, tokenizer, output)
-    if as_json:
-        common.print_json(resized.summary())
-    else:
-        print(resized)
+    common.print_result(resized, as_json)

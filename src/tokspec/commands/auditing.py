@@ -19,7 +19,7 @@ from tokspec.formats.loader import Found, TokenizerLike, find_tokenizer
 from tokspec.formats.porting import IdClash, to_portable
 from tokspec.formats.saved import damage_in
 from tokspec.progress import Progress
-from tokspec.spec import sources
+from tokspec.spec.loading import load_sources
 
 _SAMPLE_BYTES = 1_000_000
 
@@ -96,9 +96,6 @@ def _behaviour(found: Found, bundle: Bundle, texts: Sequence[str]) -> Iterator[F
 
 
 def _sample(paths: list[str | os.PathLike[str]]) -> list[str]:
-    limited = [
-        sources.Source.model_validate({"path": os.fspath(path), "limit": _SAMPLE_BYTES})
-        for path in paths
-    ]
+    limited = load_sources(({"path": path, "limit": _SAMPLE_BYTES} for path in paths), "--text")
     blocks = Corpus(limited, default_split="line").blocks(Progress())
     return [document.decode() for document in unpack(block.data for block in blocks)]

@@ -12,10 +12,10 @@ from tokspec.formats.merges import last_merges
 from tokspec.formats.ranks import to_oniguruma, to_rank_file
 from tokspec.formats.saved import Json, byte_level, shell, split_step
 from tokspec.formats.vocab_files import bert_stages
+from tokspec.pipeline.ids import is_reserved
 from tokspec.pipeline.spacing import Spacing
 from tokspec.pipeline.stock import steps_in
 from tokspec.spec.patterns import NAMED_PATTERNS
-from tokspec.spec.tokens import RESERVED
 
 _AFFIXES = ("continuing_subword_prefix", "end_of_word_suffix")
 
@@ -92,9 +92,8 @@ def _ranked(bundle: Bundle) -> list[str]:
 
 def _whole_words(bundle: Bundle) -> list[str]:
     """The tokens that the model looks up as whole words, before it merges."""
-    spare = RESERVED.partition("{")[0]
     tokens = bundle.model_ids if bundle.tokenizer["model"]["ignore_merges"] else ()
-    return [token for token in tokens if not (token in bundle.added_ids or token.startswith(spare))]
+    return [token for token in tokens if not (token in bundle.added_ids or is_reserved(token))]
 
 
 def as_word_pieces(bundle: Bundle) -> Written:

@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import tokspec
 from tokspec.bundle import Bundle
 from tokspec.checks import agreement, classes
 from tokspec.commands import export_formats
-from tokspec.errors import InputError, suggest
+from tokspec.errors import InputError, suggest, unwritable
 from tokspec.formats import folder
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.formats.saved import Saved, read_object
@@ -109,13 +108,13 @@ def _keep_build(path: Path, force: bool, progress: Progress) -> None:
             f"{path} holds a tokenizer that tokspec built.\n"
             "Choose another folder with -o, or pass --force to move it to a backup."
         )
-    backup = _backup_of(path)
+    backup = folder.backup_of(path)
     try:
         backup.mkdir()
         for name in ours:
             shutil.copy2(path / name, backup)
     except OSError as error:
-        raise InputError(f"{backup}: cannot be written: {error.strerror}.") from error
+        raise unwritable(backup, error) from error
     progress.note(f"Kept {', '.join(ours)} in {backup}.")
 
 
@@ -128,7 +127,7 @@ def _write_files(files: dict[Path, bytes], force: bool, progress: Progress) -> N
             "Choose another path with -o, or pass --force to move it to a backup."
         )
     parent = next(iter(files)).parent
-    backups = {path: _backup_of(path) for path in in_the_way}
+    backups = {path: folder.backup_of(path) for path in in_the_way}
     try:
         parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".tokspec-", dir=parent) as staging:
@@ -136,14 +135,10 @@ def _write_files(files: dict[Path, bytes], force: bool, progress: Progress) -> N
                 Path(staging, path.name).write_bytes(data)
             folder.move_all([*backups.items(), *((Path(staging, p.name), p) for p in changed)])
     except OSError as error:
-        raise InputError(f"{parent}: cannot be written: {error.strerror}.") from error
+        raise unwritable(parent, error) from error
     for path, backup in backups.items():
         progress.note(f"Moved {path} to {backup}.")
 
 
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
-
-
-def _backup_of(path: Path) -> Path:
-    return next(new for n in count(1) if not (new := folder.beside(path, f"backup-{n}")).exists())

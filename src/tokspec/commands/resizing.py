@@ -13,7 +13,7 @@ from tokspec.adapting.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint
 from tokspec.adapting.model_config import Renumbering
 from tokspec.adapting.rows import plan_rows
 from tokspec.bundle import Bundle, to_json
-from tokspec.errors import InputError
+from tokspec.errors import InputError, unwritable
 from tokspec.formats.folder import RECORD, read_record
 from tokspec.formats.hugging_face import VOCABULARY_FILES
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
@@ -85,7 +85,7 @@ def resize(
                 if not (output / path.name).exists():  # Such as the user's own LICENSE.
                     path.rename(output / path.name)
     except OSError as error:
-        raise InputError(f"{output}: cannot be written: {error.strerror}.") from error
+        raise unwritable(output, error) from error
     finally:
         with suppress(OSError):
             if is_new:

@@ -10,7 +10,7 @@ from tokspec.checks.marks import check_marks
 from tokspec.corpus import count_files
 from tokspec.corpus.files import find_files
 from tokspec.counting.workspace import whole_or_not_at_all
-from tokspec.errors import InputError, SpecError
+from tokspec.errors import InputError, SpecError, unwritable
 from tokspec.feed import Feed
 from tokspec.progress import Progress
 from tokspec.request import load_request
@@ -113,6 +113,6 @@ def _check_output(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
+        raise unwritable(path, error) from error
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"{path}: cannot be written: {path.parent} is read-only.")

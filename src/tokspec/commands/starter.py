@@ -67,11 +67,12 @@ def init(
     With `output`, it is also saved as a new file.
     """
     location = os.fspath(corpus or "data/*.txt")
-    if corpus and output and "://" not in location and not Path(location).is_absolute():
+    output = output and Path(output).expanduser()
+    if corpus and output and _is_relative(location):
         location = Path(os.path.relpath(location, Path(output).parent)).as_posix()
     common = {
         "name": Path(output).name if output else "SPEC",
-        "corpus": to_line("-" if corpus == "-" else location),
+        "corpus": to_line(location),
     }
     codes = [language] if isinstance(language, str) else list(language or ())
     if from_tokenizer is None:
@@ -86,6 +87,12 @@ def init(
     if output:
         _save_new(Path(output), text)
     return text
+
+
+def _is_relative(location: str) -> bool:
+    """Whether it counts from the working folder, and so must be rewritten for the spec's."""
+    is_anchored = location.startswith("~") or Path(location).is_absolute()
+    return not (is_anchored or location == "-" or "://" in location)
 
 
 def _from_preset(preset: str, codes: list[str]) -> dict[str, str]:

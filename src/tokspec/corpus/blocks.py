@@ -1,6 +1,6 @@
 """The value that passes from reading to counting."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 # Valid UTF-8 never holds this byte, so it can mark where a document starts.
@@ -18,6 +18,9 @@ class Block(NamedTuple):
     data: bytes
     weight: int = 1
     counts: Sequence[int] | None = None
+
+
+Watch = Callable[[Block], None]
 
 
 def pack(documents: Iterable[bytes]) -> Iterator[bytes]:

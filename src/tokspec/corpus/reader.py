@@ -10,7 +10,7 @@ from tokspec.corpus import count_files
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.credentials import without_credentials
 from tokspec.corpus.files import STANDARD_INPUT, File, find_files
-from tokspec.corpus.readings import Reading as Reading
+from tokspec.corpus.readings import Reading
 from tokspec.corpus.shards import Shard, format_of
 from tokspec.errors import InputError
 from tokspec.progress import Progress
@@ -86,7 +86,7 @@ class Corpus:
 
 
 def _empty(name: str) -> InputError:
-    return InputError(f"{name}: is empty, so there is nothing to train on.")
+    return InputError(f"{name}: is empty, so there is no text to read.")
 
 
 def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:

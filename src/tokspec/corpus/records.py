@@ -7,9 +7,9 @@ from typing import IO, Any
 
 from pydantic_core import from_json
 
+from tokspec.corpus.credentials import reason
 from tokspec.corpus.decoding import lines_of
 from tokspec.corpus.faults import Faults
-from tokspec.corpus.files import reason
 from tokspec.errors import InputError, import_extra, suggest
 
 _TEXT_TYPE = re.compile(r"(dictionary<values=)?(large_)?string")

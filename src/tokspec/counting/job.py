@@ -11,13 +11,14 @@ from typing import Any
 import tokenizers
 
 import tokspec
+from tokspec.corpus.blocks import Watch
 from tokspec.corpus.reader import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.identity import check_count_file, pipeline_of
 from tokspec.counting.memory import Memory
-from tokspec.counting.shard_counter import ShardCounter, Watch
+from tokspec.counting.shard_counter import ShardCounter
 from tokspec.counting.store import Store
 from tokspec.counting.workspace import KEPT_DAYS, NoRoomError, Workspace
 from tokspec.progress import Progress

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokspec import bytelevel
+
 Array = NDArray[Any]
 
 # Kernels read and write whole words and vectors, so text is followed by this many spare bytes.
@@ -85,6 +87,10 @@ class WordCounts:
 
     def unscaled(self, count: int) -> float:
         return count / self.scale if count % self.scale else count // self.scale
+
+    def as_token(self, word: bytes) -> str:
+        """A word as a vocabulary spells it."""
+        return bytelevel.spell(word) if self.byte_level else word.decode()
 
     def to_dict(self) -> dict[bytes, int]:
         return dict(zip(self.words.texts(), self.words.counts.tolist(), strict=True))

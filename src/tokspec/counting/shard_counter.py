@@ -1,7 +1,7 @@
 """Count shards. This process and a cluster's workers both do it with this code."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from tokspec.corpus import count_files
-from tokspec.corpus.blocks import START, Block
+from tokspec.corpus.blocks import START, Block, Watch
 from tokspec.corpus.ranges import FindCut
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
@@ -25,8 +25,6 @@ from tokspec.errors import InputError
 from tokspec.pipeline.resolving import spacing_of
 from tokspec.progress import Advance
 from tokspec.spec.root import Spec
-
-Watch = Callable[[Block], None]
 
 _MADE_UP_WORDS = 4000
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -60,15 +60,12 @@ class Workspace:
         return found
 
     def add_checkpoint(self, number: int, state: dict[str, Any]) -> None:
-        self.write(self._checkpoint(number).name, [json.dumps(state).encode()])
+        with self.writing(self._checkpoint(number).name) as file:
+            file.write(json.dumps(state).encode())
 
     def drop_checkpoints(self, first: int) -> None:
         for number in reversed(range(first, len(list(self.path.glob("checkpoint-*"))))):
             self._checkpoint(number).unlink(missing_ok=True)
-
-    def write(self, name: str, parts: Iterable[Any]) -> None:
-        with self.writing(name) as file:
-            file.writelines(parts)
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:

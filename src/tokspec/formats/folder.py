@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.bundle import to_json
-from tokspec.errors import InputError
+from tokspec.errors import InputError, unwritable
 from tokspec.progress import Progress
 from tokspec.spec.fields import locate
 
@@ -92,7 +92,7 @@ def write_folder(
         files = {name: content for name, content in files.items() if name != README}
     digests = {name: _digest(content) for name, content in files.items()}
     files = {**files, RECORD: _record_json({"format": FORMAT_VERSION, "files": digests, **record})}
-    backup = next(path for n in count(1) if not (path := beside(folder, f"backup-{n}")).exists())
+    backup = backup_of(folder)
     is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -112,7 +112,7 @@ def write_folder(
             with suppress(OSError):
                 made.rmdir()
         if isinstance(error, OSError):
-            raise InputError(f"{folder}: cannot be written: {error.strerror}.") from error
+            raise unwritable(folder, error) from error
         raise
     if foreign:
         progress.note(f"Moved {', '.join(foreign)} to {backup}.")
@@ -129,6 +129,11 @@ def remove_own_files(folder: Path) -> None:
 def beside(folder: Path, extension: str) -> Path:
     named = folder if folder.name not in ("", "..") else folder.resolve()
     return named.with_name(f"{named.name}.{extension}")
+
+
+def backup_of(path: Path) -> Path:
+    """The first name for a backup that is free."""
+    return next(new for n in count(1) if not (new := beside(path, f"backup-{n}")).exists())
 
 
 def move_all(moves: list[tuple[Path, Path]]) -> None:

@@ -9,14 +9,14 @@ from tokspec.bundle import Bundle, ids_in
 from tokspec.errors import InputError
 from tokspec.formats import families
 from tokspec.formats.saved import TOP_LEVEL_KEYS, Json, Saved, added_token, damage_in, shell
-from tokspec.pipeline.assembly import portable
+from tokspec.pipeline.assembly import NO_LIMIT, portable
 from tokspec.pipeline.stock import steps_in, words_function
 from tokspec.spec.tokens import ROLES, unused_names
 
 _LISTS = ("additional_special_tokens", "extra_special_tokens")
 _NAMED = ("extra_special_tokens", "model_specific_special_tokens")
 _DEFAULTS = {
-    "model_max_length": int(1e30),
+    "model_max_length": NO_LIMIT,
     "padding_side": "right",
     "truncation_side": "right",
     "clean_up_tokenization_spaces": False,
@@ -126,7 +126,7 @@ def _settings(saved: Saved, roles: dict[str, str], named: dict[str, str]) -> Jso
         },
         **({**named, "extra_special_tokens": named} if named else {}),
     }
-    result["model_max_length"] = int(min(result["model_max_length"], 1e30))
+    result["model_max_length"] = int(min(result["model_max_length"], NO_LIMIT))
     if list(saved.templates) == ["default"]:
         result["chat_template"] = saved.templates["default"]
     elif saved.templates:

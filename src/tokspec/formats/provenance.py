@@ -8,7 +8,7 @@ from typing import Any
 import tokenizers
 
 import tokspec
-from tokspec.corpus.reader import Reading
+from tokspec.corpus.readings import Reading
 from tokspec.draft import Draft
 from tokspec.spec.root import Spec
 from tokspec.spec.writing import to_data, to_yaml

@@ -12,10 +12,10 @@ import tokenizers
 from tokspec.bundle import Bundle
 from tokspec.errors import Error, InputError
 from tokspec.formats.given import read_text
+from tokspec.spec.components import STAGES
 
 Json = dict[str, Any]
 
-STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 TOP_LEVEL_KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
 _NO_FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
 _MODEL_DEFAULTS: dict[str, Json] = {

@@ -17,7 +17,7 @@ from tokspec.vocabulary import Vocabulary
 
 # So low that Unigram spells text out before it takes a special or byte piece for it.
 NEVER_CHOSEN = -1000.0
-_NO_LIMIT = int(1e30)  # What transformers itself writes.
+NO_LIMIT = int(1e30)  # What transformers itself writes.
 
 
 def assemble(spec: Spec, vocabulary: Vocabulary) -> Bundle:
@@ -41,7 +41,7 @@ def assemble(spec: Spec, vocabulary: Vocabulary) -> Bundle:
     special = [*spec.special_tokens.tokens(), *spare]
     additional = [token.content for token in special if token.content not in roles.values()]
     settings = {
-        "model_max_length": spec.model_max_length or _NO_LIMIT,
+        "model_max_length": spec.model_max_length or NO_LIMIT,
         "model_input_names": list(spec.model_input_names or ()),
         "padding_side": spec.padding_side,
         "truncation_side": spec.truncation_side,

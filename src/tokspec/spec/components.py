@@ -14,6 +14,13 @@ from tokspec.spec.fields import Character, Count, Positive, Section, String, Wor
 from tokspec.spec.patterns import NAMED_PATTERNS
 from tokspec.spec.tree import Text, from_python
 
+# Each stage, with the key under which a Sequence of it lists its steps.
+STAGES = {
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pretokenizers",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
 Behavior = Literal["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 
 
@@ -243,8 +250,8 @@ def flatten(stage: Any) -> list[Any]:
         if isinstance(step, list | tuple):
             steps += flatten(step)
         elif isinstance(step, dict) and step.get("type") == "Sequence":
-            lists = ("normalizers", "pretokenizers", "processors", "decoders")
-            if len(step) != 2 or not (key := next((key for key in lists if key in step), None)):
+            key = next((key for key in STAGES.values() if key in step), None)
+            if len(step) != 2 or not key:
                 raise ValueError("has a Sequence without its steps.\nWrite a plain list of them.")
             steps += flatten(step[key])
         else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokspec.errors import SpecError, suggest
 from tokspec.spec import tree
-from tokspec.spec.components import spelled_out
+from tokspec.spec.components import STAGES, spelled_out
 from tokspec.spec.fields import locate
 from tokspec.spec.tokens import is_ambiguous
 from tokspec.spec.tree import Items, Origin, Problem, Table, Text
@@ -15,7 +15,7 @@ from tokspec.spec.tree import Items, Origin, Problem, Table, Text
 MAX_EXTENDS = 16
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 
-_TYPED = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder", "segmenter")
+_TYPED = (*STAGES, "model", "segmenter")
 _MODEL_SIZE = ("vocab_size", "pad_to_multiple_of")
 _DISPLACES = {
     "merges": ("vocab_size",),

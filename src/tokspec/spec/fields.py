@@ -152,6 +152,15 @@ def locate(value: Any) -> str:
     return str(folder / os.path.expanduser(os.fsdecode(name)))  # noqa: PTH111
 
 
+def read_named(name: str) -> str:
+    """The text of a file that a spec names. Raises ValueError if it cannot be read."""
+    path = Path(locate(name))
+    try:
+        return path.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise ValueError(f"names {path}, which cannot be read as UTF-8: {error}.") from error
+
+
 def as_list(value: Any) -> Any:
     """Let a single value stand for a list of one."""
     return value if isinstance(value, list | tuple) else [value]

@@ -4,18 +4,13 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from tokspec.spec.components import STAGES
 from tokspec.spec.extending import PRESETS
 from tokspec.spec.root import Spec
 
 Schema = dict[str, Any]
 
 _TEXT = {"type": "string"}
-_STAGES = {
-    "normalizer": "normalizers",
-    "pre_tokenizer": "pretokenizers",
-    "post_processor": "processors",
-    "decoder": "decoders",
-}
 # What a key takes besides the form that a Spec holds.
 _OTHER_FORMS: dict[str, Schema] = {
     "chat_template": {"type": "object", "properties": {"file": _TEXT}, "required": ["file"]},
@@ -75,9 +70,9 @@ def schema() -> Schema:
 def _with_short_forms(key: str, value: Schema) -> Schema:
     about: Schema = {name: value.pop(name) for name in ("description", "default") if name in value}
     forms = value.get("anyOf", [value])
-    if key in _STAGES:
+    if key in STAGES:
         steps = {"type": "array", "items": {"$ref": f"#/properties/{key}"}}
-        sequence = {"type": {"const": "Sequence"}, _STAGES[key]: steps}
+        sequence = {"type": {"const": "Sequence"}, STAGES[key]: steps}
         whole = {"type": "object", "properties": sequence, "required": list(sequence)}
         forms = [*value["items"]["anyOf"], steps, whole]
     else:

@@ -10,16 +10,15 @@ from pydantic_core import ErrorDetails
 
 from tokspec.errors import suggest
 from tokspec.spec import extending, mending, tree
-from tokspec.spec.components import flatten
+from tokspec.spec.components import STAGES, flatten
 from tokspec.spec.consistency import find_conflicts
 from tokspec.spec.root import Spec
+from tokspec.spec.sources import Source
 from tokspec.spec.tree import Origin, Problem, Table
 from tokspec.spec.writing import to_data
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
 Settings = Iterable[str] | Mapping[str, Any]
-
-_STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
 
 def load_spec(
@@ -50,6 +49,16 @@ def load_spec(
     if problems:
         raise tree.refusal(problems)
     return loaded if loaded.base else mending.mend(loaded)
+
+
+def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
+    """The sources that an option such as `--text` names. Each is a path or a mapping."""
+    problems: list[Problem] = []
+    table = tree.from_python({"corpus": list(given)}, Origin(option))
+    sources = _validate(table, problems)[0].corpus
+    if problems:
+        raise tree.refusal(problems)
+    return sources
 
 
 def as_written(spec: Spec) -> dict[str, Any]:
@@ -135,7 +144,7 @@ def _find(location: tuple[int | str, ...], table: Table, is_missing: bool) -> tu
     name, origin = "", table.origin
     for index, step in enumerate(location):
         if isinstance(step, int):
-            items = flatten(node) if name[1:] in _STAGES else node
+            items = flatten(node) if name[1:] in STAGES else node
             if isinstance(items, list) and step < len(items):
                 name += f".{step}" if isinstance(node, list) else ""
                 node = items[step]

@@ -1,7 +1,6 @@
 """The Spec itself."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -15,7 +14,7 @@ from pydantic import (
 
 from tokspec.spec.adapt import Adapt, BaseName
 from tokspec.spec.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
-from tokspec.spec.fields import Count, Positive, Section, String, as_list, locate
+from tokspec.spec.fields import Count, Positive, Section, String, as_list, read_named
 from tokspec.spec.language import Languages
 from tokspec.spec.models import BPE, AnyModel
 from tokspec.spec.segmenters import Segmenter
@@ -59,11 +58,7 @@ def _read_template(template: Any) -> Any:
     name = template.get("file")
     if len(template) != 1 or not isinstance(name, str):
         raise ValueError("should be text in quotes, or {file: chat.jinja}.")
-    path = Path(locate(name))
-    try:
-        return path.read_text("utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise ValueError(f"names {path}, which cannot be read as UTF-8: {error}.") from error
+    return read_named(name)
 
 
 class Spec(Section):

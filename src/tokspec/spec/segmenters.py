@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from tokspec.spec.components import spelled_out
-from tokspec.spec.fields import Section, Word, locate
+from tokspec.spec.fields import Section, Word, locate, read_named
 
 _ENTRY = re.compile(r"(?P<word>\S+)(?:\s+(?P<count>[0-9]{1,12}))?(?:\s+[a-zA-Z]{1,5})?")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
@@ -17,11 +17,7 @@ def _read_entries(entries: Any) -> Any:
     """A file's lines are taken into the spec, which then travels to other machines without it."""
     place = "entry"
     if isinstance(entries, str):
-        path = Path(locate(entries))
-        try:
-            entries, place = path.read_text("utf-8-sig").splitlines(), f"{path}, line"
-        except (OSError, ValueError) as error:
-            raise ValueError(f"names {path}, which cannot be read as UTF-8: {error}.") from error
+        entries, place = read_named(entries).splitlines(), f"{locate(entries)}, line"
     if not isinstance(entries, list | tuple):
         return entries
     lines = [" ".join(str(entry).split()) for entry in entries]

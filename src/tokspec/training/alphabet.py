@@ -1,5 +1,7 @@
 """Choose the characters that a model spells words with."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +10,7 @@ from tokspec import bytelevel
 from tokspec.counting.pieces import Array, WordCounts
 from tokspec.errors import SpecError
 from tokspec.progress import Progress
-from tokspec.spec.models import Spelled
+from tokspec.spec.models import Model, Spelled
 from tokspec.spec.segmenters import SEAM
 from tokspec.training import cells
 from tokspec.training.cells import CONTINUING, FINAL, FORMS
@@ -35,17 +37,13 @@ def choose_alphabet(
     totals, lengths = cells.measure(counts)
     if (model.prefix or model.suffix) and not counts.byte_level:
         totals[ord(SEAM) * FORMS :][:FORMS] = 0  # No token may span a segmenter's cut.
-    letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
+    letter, affixes = _letter_function(counts), _affixes(model)
     initial = (ord(character) for text in model.initial_alphabet for character in text)
     required = set(range(256) if counts.byte_level else initial)
 
-    # How each form is spelled around its character. Without affixes, all are the same.
-    affixes = [(model.prefix * (f & CONTINUING), model.suffix * (f // FINAL)) for f in range(FORMS)]
     seen = dict.fromkeys(required, 0)
     forms = {unit: {letter(unit).join(around) for around in affixes} for unit in required}
-    found = np.flatnonzero(totals)
-    for entry, total in zip(found.tolist(), totals[found].tolist(), strict=True):
-        unit, form = divmod(entry, FORMS)
+    for unit, form, total in _found(totals):
         seen[unit] = seen.get(unit, 0) + total
         forms.setdefault(unit, {letter(unit)}).add(letter(unit).join(affixes[form]))
 
@@ -79,6 +77,30 @@ def choose_alphabet(
     return Alphabet(
         tokens, {text: seen[unit] for text, unit in kept.items()}, table, counts, lengths
     )
+
+
+def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:
+    """The one-character tokens that would spell the words, such as `a` and `##b`."""
+    letter, affixes, letters = _letter_function(counts), _affixes(model), Counter[str]()
+    for unit, form, total in _found(cells.measure(counts)[0]):
+        letters[letter(unit).join(affixes[form])] += total
+    return letters
+
+
+def _letter_function(counts: WordCounts) -> Callable[[int], str]:
+    return bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
+
+
+def _affixes(model: Model) -> list[tuple[str, str]]:
+    """How each form is spelled around its character. Without affixes, all are the same."""
+    return [(model.prefix * (f & CONTINUING), model.suffix * (f // FINAL)) for f in range(FORMS)]
+
+
+def _found(totals: Array) -> Iterator[tuple[int, int, int]]:
+    """Each unit and form that was seen, and how often."""
+    entries = np.flatnonzero(totals)
+    for entry, total in zip(entries.tolist(), totals[entries].tolist(), strict=True):
+        yield *divmod(entry, FORMS), total
 
 
 def _wanted(frequencies: list[int], model: Spelled, scale: int) -> int:

@@ -1,21 +1,18 @@
 """A corpus's words as an existing vocabulary encodes them."""
 
 import json
-from collections import Counter
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import tokenizers
 
-from tokspec import bytelevel
 from tokspec.counting.pieces import Array, WordCounts
 from tokspec.errors import InputError
 from tokspec.pipeline.assembly import model_json
 from tokspec.progress import Progress
 from tokspec.spec.models import Model
 from tokspec.training import cells
-from tokspec.training.cells import CONTINUING, FINAL, FORMS
 from tokspec.vocabulary import Vocabulary
 
 _BATCH_BYTES = 1 << 18
@@ -42,11 +39,10 @@ class Encoder:
         self._progress = progress
 
     def segment(self, counts: WordCounts) -> Segmented:
-        decode = bytelevel.spell if counts.byte_level else bytes.decode
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
         with self._progress.stage("Encoding with the base", counts.words.size) as advance:
             for words in counts.words.batches(_BATCH_BYTES):
-                rows = self._encode([decode(word) for word in words.texts()])
+                rows = self._encode(list(map(counts.as_token, words.texts())))
                 ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
                 lengths.append(np.fromiter(map(len, rows), np.int64))
                 advance(words.size)
@@ -69,14 +65,3 @@ def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
     places = np.arange(len(words.ids)) + np.repeat(shifts, words.lengths)
     layout.symbols[places] = symbols[words.ids]
     return layout
-
-
-def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:
-    """The one-character tokens that would spell the words, such as `a` and `##b`."""
-    totals, _ = cells.measure(counts)
-    letter = bytelevel.ALPHABET.__getitem__ if counts.byte_level else chr
-    found = Counter[str]()
-    for entry in np.flatnonzero(totals).tolist():
-        prefix, suffix = model.prefix * (entry & CONTINUING), model.suffix * bool(entry & FINAL)
-        found[prefix + letter(entry // FORMS) + suffix] += int(totals[entry])
-    return found

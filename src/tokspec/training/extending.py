@@ -15,9 +15,10 @@ from tokspec.pipeline import ids
 from tokspec.pipeline.assembly import NEVER_CHOSEN
 from tokspec.progress import Progress
 from tokspec.spec.root import Spec
+from tokspec.training.alphabet import letter_counts
 from tokspec.training.bpe import note_exhausted
 from tokspec.training.cells import Cells
-from tokspec.training.encoding import Encoder, letter_counts, to_cells
+from tokspec.training.encoding import Encoder, to_cells
 from tokspec.training.engine import Balance, Engine, Rules
 from tokspec.training.material import Material, Portions
 from tokspec.vocabulary import Vocabulary

@@ -16,7 +16,8 @@ from tokspec.pipeline.resolving import spacing_of
 from tokspec.progress import Progress
 from tokspec.spec.adapt import Adapt
 from tokspec.spec.root import Spec
-from tokspec.training.encoding import Encoder, letter_counts
+from tokspec.training.alphabet import letter_counts
+from tokspec.training.encoding import Encoder
 from tokspec.vocabulary import Vocabulary
 
 Pair = tuple[str, str]

@@ -2,11 +2,10 @@
 
 from math import exp
 
-from tokspec import bytelevel
 from tokspec.counting.pieces import WordCounts
 from tokspec.spec.models import Model
+from tokspec.training.alphabet import letter_counts
 from tokspec.training.cells import measure
-from tokspec.training.encoding import letter_counts
 from tokspec.vocabulary import Vocabulary
 
 
@@ -19,8 +18,7 @@ def rare_share(vocabulary: Vocabulary, counts: WordCounts, model: Model, below: 
 def _uses(vocabulary: Vocabulary, counts: WordCounts, model: Model) -> dict[str, float]:
     """Worked out from what training knew, since encoding the corpus again would take longer."""
     if model.type == "WordLevel":
-        decode = bytelevel.spell if counts.byte_level else bytes.decode
-        return {decode(word): counts.unscaled(n) for word, n in counts.to_dict().items()}
+        return {counts.as_token(word): counts.unscaled(n) for word, n in counts.to_dict().items()}
     if model.type == "Unigram":
         shares = dict(zip(vocabulary.tokens, map(exp, vocabulary.scores), strict=True))
         length = counts.unscaled(int(measure(counts)[0].sum()))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tokspec import bytelevel
 from tokspec.counting.pieces import WordCounts
 from tokspec.vocabulary import Vocabulary
 
@@ -13,6 +12,6 @@ def choose_words(counts: WordCounts, taken: set[str], room: int, min_frequency: 
     place = max(0, words.size - room - len(taken))
     least = max(np.partition(words.counts, place)[place], min_frequency * counts.scale)
     frequent = words.select(words.counts >= least)
-    texts = map(bytelevel.spell if counts.byte_level else bytes.decode, frequent.texts())
+    texts = map(counts.as_token, frequent.texts())
     ranked = sorted(zip((-frequent.counts).tolist(), texts, strict=True))
     return Vocabulary([word for _, word in ranked if word not in taken][:room])
