@@ -31,6 +31,8 @@ def test_the_examples_on_a_page_work(page, tmp_path, monkeypatch):
     for language, code in blocks_of(page):
         if language == "bash":
             done = subprocess.run([bash, "-ec", code], capture_output=True, encoding="utf-8")
+            if 'pip install ".[' in done.stderr:
+                unavailable("an extra")
             assert done.returncode == 0, f"{code}\n{done.stderr}"
         elif language == "python":
             exec(code, names)

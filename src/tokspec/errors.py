@@ -52,7 +52,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     'Did you mean Lowercase?'
     """
     by_folded = {option.casefold(): option for option in known}
-    if close := get_close_matches(name.casefold(), by_folded, n=1):
+    longer = [option for option in by_folded if option.startswith(f"{name.casefold()}_")]
+    if close := longer or get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[close[0]]}?"
     return f"Choose from: {', '.join(by_folded.values())}." if by_folded else ""
 

@@ -7,9 +7,12 @@ from typing import Any
 
 from tokspec.corpus.files import find_files
 from tokspec.errors import InputError, SpecError
+from tokspec.spec.extending import PRESETS
 from tokspec.spec.loading import Settings, SpecLike, load_spec
 from tokspec.spec.root import Spec
 from tokspec.spec.tree import Problem
+
+_SPEC_SUFFIXES = (".yaml", ".yml", "")
 
 
 def load_request(
@@ -31,6 +34,12 @@ def outputs_for(
     """Each spec with its folder. All are read first, so that no mistake waits behind a build."""
     if len(specs) == 1:
         return [(specs[0], output or default_output(specs[0]))]
+    is_spec = [spec in PRESETS or Path(spec).suffix.lower() in _SPEC_SUFFIXES for spec in specs]
+    if corpus and not all(is_spec[1:]):
+        raise InputError(
+            f"{specs[is_spec.index(False, 1)]} was taken for a second spec, as --corpus takes one "
+            "path.\nRepeat --corpus for each file, or put a glob in quotes: --corpus 'data/*.txt'"
+        )
     mistakes = []
     for spec in specs:
         try:

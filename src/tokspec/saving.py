@@ -31,7 +31,7 @@ def check_and_save(
     failed = folder.beside(output, "failed")
     if any(finding.severity == "error" for finding in findings):
         folder.write_folder(failed, files, record, True, progress)
-        stop_on_errors(findings, f"{output} is as it was. The failed tokenizer is in {failed}.")
+        stop_on_errors(findings, f"{output} was not touched. The failed tokenizer is in {failed}.")
     for finding in findings:
         progress.note(str(finding))
     folder.write_folder(output, files, record, force, progress)

@@ -144,6 +144,14 @@ def test_pickled_weights_stay_tied_and_keep_what_the_model_does_not_use(saved, t
     assert (len(weights["lm_head.weight"]), len(weights["probe"])) == (801, 3)
 
 
+def test_a_model_follows_two_additions_in_a_row(saved, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    built = tokspec.add(tokspec.add(model, "<x>", tmp_path / "out"), "<y>", tmp_path / "out")
+    assert tokspec.resize(model, built, tmp_path / "resized").rows == 802
+    before, after = (logits(load(folder), [5, 6]) for folder in (model, tmp_path / "resized"))
+    assert before.allclose(after[:, :800], atol=1e-4)
+
+
 def test_a_model_saved_without_its_tokenizer_is_resized_from_the_base(saved, base, tmp_path):
     model = saved("GPT2LMHeadModel", "gpt2")
     (model / "tokenizer.json").unlink()

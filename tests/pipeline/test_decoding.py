@@ -46,7 +46,7 @@ def unread():
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
-        ("pre_tokenizer: Whitespace", "thecatsat"),
+        ("pre_tokenizer: [Whitespace, ByteLevel]", "thecatsat"),
         ("pre_tokenizer: Whitespace\ndecoder: Fuse" + UNKNOWN, "thecatsat"),
         ("pre_tokenizer: ByteLevel\ndecoder: Metaspace", "Leave `decoder` out"),
         ("pre_tokenizer: [Digits, {type: ByteLevel, add_prefix_space: true}]", "add_prefix_space"),

@@ -29,7 +29,7 @@ def test_additional_special_tokens_accumulate():
         {"extends": "chatml", "special_tokens": {"additional_special_tokens": ["<x>"]}},
         ["special_tokens.additional_special_tokens=[<y>, <x>]"],
     )
-    assert texts(spec)[:4] == ["<|endoftext|>", "<|im_start|>", "<x>", "<y>"]
+    assert texts(spec)[1:] == ["<|im_start|>", "<|im_end|>", "<|pad|>", "<x>", "<y>"]
 
 
 def test_another_model_type_keeps_only_the_size():

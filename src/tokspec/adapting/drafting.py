@@ -38,7 +38,9 @@ def _draft(written: Spec, feed: Feed, progress: Progress) -> Draft:
 
         vocabulary = fit(old, _framing_tokens(base), written.adapt, spec, feed, progress)
     elif spec.corpus or feed.texts is not None:
+        progress.note("The corpus is only checked on. To learn from it, set adapt.extend_by.")
         feed.skim(spec)
+    _note_words_made_special(written, base, progress)
     merge_counts = _merge_counts(vocabulary)
 
     if written.adapt.retrain:
@@ -89,6 +91,15 @@ def _load_rank_file(name: str, written: Spec) -> Loaded:
     pinned = {t.content: t.id for t in written.special_tokens.tokens() if t.id is not None}
     pre_tokenizer = stock.as_json(stock.pre_tokenizer(cutting))
     return load_tokenizer(name, pre_tokenizer=pre_tokenizer, special_ids=pinned)
+
+
+def _note_words_made_special(written: Spec, base: Bundle, progress: Progress) -> None:
+    for text in (token.content for token in written.special_tokens.tokens()):
+        if text.isalnum() and text in base.model_ids and text not in base.special_ids:
+            progress.note(
+                f"{text} was an ordinary token. As a special one it is cut out of longer words, "
+                "and skip_special_tokens drops it.\nFor a word, use added_tokens in a spec."
+            )
 
 
 def _framing_tokens(base: Bundle) -> set[str]:

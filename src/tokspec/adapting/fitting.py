@@ -25,7 +25,8 @@ def fit(
     material = Gathering(cut_as_trained(spec, vocabulary), feed).material
     for finding in check_marks(spec, feed.excerpts.texts()):
         # The base's vocabulary was made for this normalizer, so the loss stops no build.
-        progress.note(finding.message)
+        what = finding.message.partition("\n")[0]
+        progress.note(f"{what}\nThat is the base's normalizer. To keep them, choose a cased base.")
     if adapt.retrain:
         return train(material, spec, progress)
     if adapt.prune_to:

@@ -8,7 +8,7 @@ from typing import Any
 from tokspec.adapting.rebuilding import vocabulary_of
 from tokspec.bundle import Bundle, to_json
 from tokspec.errors import InputError
-from tokspec.formats.folder import own_files
+from tokspec.formats.folder import own_files, read_record
 from tokspec.formats.loader import Loaded
 from tokspec.formats.saved import read_object
 
@@ -28,7 +28,19 @@ def base_record(loaded: Loaded, new_ids: dict[int, int]) -> dict[str, Any]:
         "vocab_size": base.size,
         "vocabulary": fingerprint(base),
     }
-    return {"base": about | {"id_map": None if _is_unmoved(base, new_ids) else ID_MAP}}
+    return {
+        "base": about
+        | {"earlier": _earlier_vocabularies(loaded)}
+        | {"id_map": None if _is_unmoved(base, new_ids) else ID_MAP}
+    }
+
+
+def _earlier_vocabularies(loaded: Loaded) -> list[str]:
+    """Those that the base itself grew from with no id moved. Their models can follow too."""
+    recorded = read_record(loaded.folder).get("base") if loaded.folder else None
+    if not (loaded.folder and recorded) or "tokenizer.json" not in own_files(loaded.folder):
+        return []
+    return [] if recorded["id_map"] else [*recorded["earlier"], recorded["vocabulary"]]
 
 
 def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:

@@ -109,7 +109,7 @@ def _own_tokenizer(model: Any, source: Checkpoint, built: Path, recorded: dict[s
         own = _base_of(built, source)
     else:
         own = load_tokenizer(model).bundle
-    if lineage.fingerprint(own) != recorded["vocabulary"]:
+    if lineage.fingerprint(own) not in (recorded["vocabulary"], *recorded["earlier"]):
         raise InputError(
             f"{source.name}: its tokenizer ({own.size:,} tokens) is not the one that {built} was "
             f"built from, {recorded['name']} ({recorded['vocab_size']:,} tokens).\n"

@@ -18,7 +18,8 @@ class Faults:
         if self.policy == "strict":
             raise InputError(
                 f"{place}: {what}.\nIf the file has another encoding, name it: `encoding: cp1252`. "
-                "If it is damaged, set `errors: replace` or `errors: skip` on this source."
+                "If it is damaged, set `errors: replace` or `errors: skip` on this source. "
+                "On the command line: --set corpus.encoding=cp1252"
             )
         done = "stray byte(s) replaced" if self.policy == "replace" else "damaged line(s) skipped"
         self._count(place, done, amount)

@@ -131,8 +131,12 @@ def _walk(path: str) -> Iterator[str]:
     except OSError as error:
         raise InputError(f"{path}: cannot be listed: {reason(error)}.") from error
     for entry in entries:
-        if not _is_hidden(entry.name):
-            yield from _walk(entry.path) if entry.is_dir() else [entry.path]
+        if _is_hidden(entry.name):
+            continue
+        if not entry.is_dir():
+            yield entry.path
+        elif not Path(entry.path, "tokspec-build.json").exists():  # An earlier build's output.
+            yield from _walk(entry.path)
 
 
 def _find_remote(url: str) -> list[File]:
@@ -147,6 +151,8 @@ def _find_remote(url: str) -> list[File]:
 
 def _members(file: File) -> list[File]:
     """A zip archive stands for the files in it."""
+    if file.suffix in (".tar", ".tgz"):
+        raise InputError(f"{file.name} is a tar archive.\nUnpack it, and name the folder.")
     if file.suffix != ".zip":
         return [file]
     with _open_archive(file) as archive:

@@ -36,7 +36,7 @@ class Corpus:
         shards = []
         if texts is not None:
             shards.append(Shard(0, Source.model_construct(path=STANDARD_INPUT), texts=texts))
-            self.readings.append(Reading("the given texts"))
+            self.readings.append(Reading("corpus="))
         for source in sources:
             found = _shards_of(source, len(self.readings), default_split)
             self.readings.append(Reading(without_credentials(source.location), _options(found[0])))

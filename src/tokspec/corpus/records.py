@@ -34,7 +34,7 @@ def choose_field(is_text: Mapping[str, bool], wanted: str | None, place: str) ->
         )
     raise InputError(
         f"{place}: it is not clear which field holds the text; the fields are: {fields}.\n"
-        "Name it with `field:` on this source."
+        "Name it with `field:` on this source, or --set corpus.field=NAME. It must hold a string."
     )
 
 

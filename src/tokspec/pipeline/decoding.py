@@ -52,7 +52,7 @@ def with_word_spaces(
     guards = [
         whole_token(text, lead + text + _WORD_END)
         for token in spec.ordinary_tokens()
-        if token.content in words and (is_prepended or token.single_word)
+        if token.content in words and (is_prepended or lead or token.single_word)
         for text in _decoded_forms(token, normalizer)
     ]
     # Prepend adds its marker to a real space too. Metaspace does not, so there "a," and "a ,"
@@ -93,6 +93,13 @@ def _derived(spec: Spec, spacing: Spacing) -> Iterator[Decoder]:
         elif model.prefix:
             yield WordPieceDecoder(prefix=model.prefix)
         return  # With no decoder at all, tokens are joined by spaces.
+    if by_model and not spacing.byte_level:
+        # The same with byte fallback, whose runs of bytes come out as one piece with no space.
+        yield _replace(r"(?<!\A<0x[0-9A-F]{2}>)\z", " ")
+        yield PlainDecoder(type="ByteFallback")
+        yield _replace(r"(?<=[^ ])(?=[^ ]*\z)", " ")
+        yield from (PlainDecoder(type="Fuse"), _replace(r" \z", ""))
+        return
     if model.prefix:
         if by_model and not model.suffix:
             yield _replace(rf"\A(?!{escape(model.prefix)})(?=(?m:.))", space)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from tokspec.errors import SpecError, suggest
 from tokspec.spec import tree
 from tokspec.spec.components import STAGES, spelled_out
-from tokspec.spec.fields import locate
+from tokspec.spec.fields import as_list, locate
 from tokspec.spec.tokens import is_ambiguous
 from tokspec.spec.tree import Items, Origin, Problem, Table, Text
 
@@ -44,6 +45,10 @@ def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Ta
     else:
         nearby = [str(Path(name).parent / file.name) for file in path.parent.glob("*.y*ml")]
         mend = suggest(name, [*PRESETS, *sorted(nearby)])
+        if named_at and (meant := get_close_matches(name, PRESETS, n=1)):
+            # Going on with the likely preset brings the spec's other mistakes to light.
+            problems.append(Problem(named_at, f"{name} is neither a spec file nor a preset.", mend))
+            return read_spec(meant[0], named_at, problems)
         raise SpecError(f"{place}{name} is neither a spec file nor a preset.\n{mend}")
     table = tree.read_file(path, origin, problems)
     if not isinstance(table, Table):
@@ -171,7 +176,22 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
         layer.put(key, value, origin)
         return overlay(table, layer)
     child = table.get(key)
-    if key == "corpus" and isinstance(child, Text):
-        child = tree.from_python({"path": str(child)}, child.origin)
+    if key == "corpus" and child is not None:
+        child = _set_on_sources(child, rest, value, origin)
+        table.put(key, child, table.key_origins[key])
+        return table
     table.put(key, _set(child, rest, value, origin), table.key_origins.get(key, origin))
     return table
+
+
+def _set_on_sources(corpus: Any, path: list[str], value: Any, origin: Origin) -> Items:
+    """`corpus.errors` is for every source, and `corpus.1.errors` for the second."""
+    sources = Items(
+        tree.from_python({"path": str(source)}, source.origin)
+        if isinstance(source, Text)
+        else source
+        for source in as_list(corpus)
+    )
+    if path[0].isdigit():
+        return _set(sources, path, value, origin)
+    return Items(_set(source, path, value, origin) for source in sources)

@@ -1,7 +1,7 @@
 """The Spec itself."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -19,7 +19,7 @@ from tokspec.spec.language import Languages
 from tokspec.spec.models import BPE, AnyModel
 from tokspec.spec.segmenters import Segmenter
 from tokspec.spec.sources import Source
-from tokspec.spec.tokens import SpecialTokens, Token, TokenList, expand
+from tokspec.spec.tokens import ROLES, SpecialTokens, Token, TokenList, expand
 
 Side = Literal["left", "right"]
 
@@ -65,6 +65,13 @@ class Spec(Section):
     """A tokenizer, and the corpus to train it on."""
 
     model_config = ConfigDict(title="a spec")
+    refused: ClassVar = {
+        **{key: f"Did you mean model.{key}?" for key in ("vocab_size", "merges", "min_frequency")},
+        **{
+            key: f"Did you mean special_tokens.{key}?"
+            for key in (*ROLES, "additional_special_tokens")
+        },
+    }
 
     base: BaseName | None = Field(
         None, description="A tokenizer to start from: a folder, a file or a Hub id."

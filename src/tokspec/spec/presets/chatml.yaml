@@ -2,16 +2,17 @@
 pre_tokenizer: [{type: Split, named: cl100k}, ByteLevel]
 model: BPE
 special_tokens:
-  additional_special_tokens: [<|endoftext|>, <|im_start|>]
+  # All four are listed, so that a spec's own tokens come after them.
+  additional_special_tokens: [<|endoftext|>, <|im_start|>, <|im_end|>, <|pad|>]
   eos_token: <|im_end|>
   pad_token: <|pad|>
 chat_template: |-
   {%- for message in messages %}
     {{- '<|im_start|>' + message['role'] + '\n' }}
     {%- if message['role'] == 'assistant' %}
-      {%- generation %}{{- message['content'] + '<|im_end|>' }}{%- endgeneration %}
+      {%- generation %}{{- message['content'] + eos_token }}{%- endgeneration %}
     {%- else %}
-      {{- message['content'] + '<|im_end|>' }}
+      {{- message['content'] + eos_token }}
     {%- endif %}
     {{- '\n' }}
   {%- endfor %}
