@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import CORPORA, corpus_sample, counted, resolved
 
 from tokspec import bytelevel
-from tokspec.counting import counter
+from tokspec.counting.memory import Memory, TableSizes
 from tokspec.counting.plan import plan
 from tokspec.pipeline import stock
 from tokspec.spec.extending import PRESETS
@@ -178,8 +178,7 @@ def test_any_text_counts_as_stock_does(documents, preset):
 
 
 def test_a_full_chunk_table_loses_nothing(monkeypatch):
-    monkeypatch.setattr(counter, "_CHUNK_SLOTS", 64)
-    monkeypatch.setattr(counter, "_CHUNK_BYTES", 200)
+    monkeypatch.setattr(Memory, "tables", lambda *_: TableSizes(chunk_slots=64, chunk_bytes=200))
     spec, documents = resolved("gpt2"), [*random_documents(random.Random(0)), "x" * 5000]
     assert counted(spec, documents, 300, workers=3).to_dict() == stock_counts(spec, documents)
 

@@ -151,7 +151,8 @@ def test_two_runs_of_one_count_never_share_a_folder():
     first, second = Workspace("0" * 24), Workspace("0" * 24)
     first.add_checkpoint(0, {})
     assert second.checkpoints() == []
-    second.write("run-0", [b"other"])
+    with second.writing("run-0") as file:
+        file.write(b"other")
     second.release()
     assert [path.name for path in first.path.parent.iterdir()] == [first.path.name]
     assert first.checkpoints() == [{}]
@@ -168,7 +169,8 @@ def test_old_counts_are_removed_and_nothing_else_is(work_folder):
     for folder in (old.path, busy.path, work_folder / "count-mine"):
         os.utime(folder, (time.time() - 8 * 86_400,) * 2)
     passing = Workspace(None)
-    passing.write("run-0", [b""])
+    with passing.writing("run-0"):
+        pass
     passing.release()
     assert set(work_folder.iterdir()) == {recent.path, busy.path, work_folder / "count-mine"}
     busy.release()

@@ -89,7 +89,7 @@ def test_byte_fallback_spells_and_decodes_what_is_unseen(build, model):
 @pytest.mark.parametrize("model", [*SUBWORD, "WordLevel", "Character"])
 @pytest.mark.parametrize("corpus", [[], [" \n"], ["<unk>"]])
 def test_an_empty_corpus_is_refused(build, model, corpus):
-    with pytest.raises(tokspec.InputError, match="to train on"):
+    with pytest.raises(tokspec.InputError, match=r"is empty|no words to train on"):
         build(spaced(model), corpus)
 
 

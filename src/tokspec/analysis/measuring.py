@@ -39,13 +39,17 @@ def measure(subject: Subject, batch: Batch) -> Totals:
     ids = np.array(id_list, np.int64)
     # A token counts for the sentence in which it ends, and a space for the one that follows.
     lasts = np.searchsorted(ends, batch.sentence_ends, "right")
+    if subject.decodes_as_spelled and kept == batch.documents:
+        exact = len(batch.sentences)
+    else:
+        exact = _exact_sentences(subject, batch, id_list, lasts.tolist())
     characters, letters = sum(map(len, batch.documents)), batch.letters
     return Totals(
         uses=np.bincount(ids, minlength=subject.size),
         characters=characters,
         bytes=sum(len(document.encode()) for document in batch.documents),
         sentences=len(batch.sentences),
-        exact_sentences=_exact_sentences(subject, batch, id_list, lasts.tolist()),
+        exact_sentences=exact,
         lost_characters=characters * _lost_share(batch.documents, kept),
         words=letters.words,
         lettered_words=len(letters.starts),

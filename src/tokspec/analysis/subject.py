@@ -16,7 +16,7 @@ from tokspec.errors import InputError
 from tokspec.formats.folder import read_record
 from tokspec.formats.loader import Loaded, TokenizerLike, load_tokenizer
 from tokspec.pipeline.spacing import Spacing
-from tokspec.pipeline.stock import FLAGS
+from tokspec.pipeline.stock import FLAGS, steps_in
 
 Tokenizers: TypeAlias = "TokenizerLike | Sequence[TokenizerLike]"
 
@@ -48,6 +48,15 @@ class Subject:
     @cached_property
     def size(self) -> int:
         return self.bundle.size
+
+    @cached_property
+    def decodes_as_spelled(self) -> bool:
+        """Whether the decoder only joins the bytes that the tokens stand for."""
+        decoders = [step["type"] for step in steps_in(self.bundle.tokenizer["decoder"])]
+        is_rewritten = self.prefix or self.suffix or self.model.get("byte_fallback")
+        is_plain = self.spacing.byte_level and not (is_rewritten or self.backend.normalizer)
+        is_misread = any(map(bytelevel.is_misread, self._added.values()))
+        return decoders == ["ByteLevel"] and is_plain and not is_misread
 
     def bytes_of_word(self, word: str) -> bytes:
         """What a pre-tokenizer's word, or a part of one, stands for."""

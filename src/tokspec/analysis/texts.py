@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, compress
 from pathlib import Path, PurePosixPath
 from typing import Any, AnyStr, NamedTuple
@@ -61,20 +61,21 @@ class Batch:
     def letters(self) -> Letters:
         codes = np.frombuffer("\n".join(self.documents).encode("utf-32-le"), np.uint32)
         kinds = np.zeros((3, int(codes.max()) + 1), bool)
-        for code in np.flatnonzero(np.bincount(codes)):
-            character = chr(code)
-            is_letter = unicodedata.category(character)[0] in "LMN"
-            kinds[:, code] = (
-                not character.isspace(),
-                is_letter,
-                is_letter and is_unspaced(character),
-            )
-        is_solid, is_letter, unspaced = kinds[:, codes]
+        found = np.flatnonzero(np.bincount(codes))
+        kinds[:, found] = np.transpose([_kind_of(chr(code)) for code in found.tolist()])
+        is_solid, is_letter, unspaced = kinds.take(codes, axis=1)
         word_numbers = np.cumsum(np.diff(is_solid.astype(np.int8), prepend=0) > 0)
         places = np.flatnonzero(is_letter)
         is_first = np.diff(word_numbers[places], prepend=0) > 0
         starts, ends = places[is_first], places[np.roll(is_first, -1)] + 1
         return Letters(starts, ends, int(word_numbers[-1]), len(places), int(unspaced.sum()))
+
+
+@cache
+def _kind_of(character: str) -> tuple[bool, bool, bool]:
+    """Whether it is no space, whether it is a letter, and whether of a script without spaces."""
+    is_letter = unicodedata.category(character)[0] in "LMN"
+    return not character.isspace(), is_letter, is_letter and is_unspaced(character)
 
 
 def parallel_batches(sentences: list[str]) -> Iterator[Batch]:

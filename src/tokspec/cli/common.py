@@ -43,8 +43,8 @@ def wants_bars() -> bool:
     return sys.stderr.isatty()
 
 
-def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+def print_json(value: Any, indent: int | None = 2) -> None:
+    print(json.dumps(value, indent=indent, ensure_ascii=False))
 
 
 def print_result(result: Any, as_json: bool) -> None:

@@ -19,6 +19,7 @@ def command(
     """Follow one text through every stage of a tokenizer."""
     explanation = tokspec.explain(tokenizer, text, pair, html=html)
     if as_json:
-        common.print_json(explanation.to_dict())
+        # Every step lists the whole text, so a line for each piece would be mostly indentation.
+        common.print_json(explanation.to_dict(), indent=None)
     else:
         print(explanation)

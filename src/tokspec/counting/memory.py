@@ -21,7 +21,6 @@ _LEAST_ROOM = 100 * MB
 # Below this nobody asks the system how much is free, as that costs an import.
 _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
-_EARLY_WORDS = 100_000
 _M_MMAP_THRESHOLD = -3
 _CONTAINER_FILES = (
     ("memory.max", "memory.stat", "anon"),
@@ -35,24 +34,23 @@ class Cost(NamedTuple):
     per_word: float
     per_byte: float
     fixed: int
-    per_early_word: int = 0  # SentencePiece's seed pieces, whose number has a cap.
 
     def of(self, words: float, size: float) -> float:
-        early = self.per_early_word * min(words, _EARLY_WORDS)
-        return self.per_word * words + self.per_byte * size + self.fixed + early
+        return self.per_word * words + self.per_byte * size + self.fixed
 
 
 def training_cost(spec: Spec) -> Cost:
     """An upper estimate, the words themselves included. benchmarks/scale.py measures it."""
     size = spec.model.vocab_size or getattr(spec.model, "merges", None) or 0
     if spec.model.type == "Unigram":
-        return Cost(500, 30, 0, per_early_word=2500)
+        size *= 4  # It starts from the tokens of a larger BPE.
     if spec.model.type in ("WordLevel", "Character"):
         return Cost(50, 2, 700 * size if spec.model.type == "WordLevel" else 0)
-    in_order = spec.model.keeps_order
     times = 2 if spec.model.balance_settings else 1
     sample = superwords.sample if (superwords := spec.model.superword_settings) else 0
-    return Cost(40 * times, (22 if in_order else 14) * times, 700 * size + 16 * sample)
+    return Cost(
+        40 * times, (22 if spec.model.keeps_order else 14) * times, 700 * size + 16 * sample
+    )
 
 
 class TableSizes(NamedTuple):
