@@ -9,8 +9,8 @@ from typing import IO
 import numpy as np
 
 from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, end_at
+from tokspec.corpus.credentials import reason
 from tokspec.corpus.faults import Faults
-from tokspec.corpus.files import reason
 from tokspec.errors import InputError
 
 _FIRST_READ = 1 << 14

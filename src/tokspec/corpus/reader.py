@@ -86,7 +86,7 @@ class Corpus:
 
 
 def _empty(name: str) -> InputError:
-    return InputError(f"{name}: is empty, so there is no text to read.")
+    return InputError(f"{name}: is empty, so there is nothing to train on or measure.")
 
 
 def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
