@@ -87,6 +87,6 @@ def best_cuts(longest: Array, inventory: Inventory, best: Array, choices: Array)
 def count_choices(cells: Cells, start: int, choices: Array, lengths: Array, uses: Array) -> None:
     """Add up the pieces of the best cuts. `choices` begins at position `start` of the cells."""
     index = 0
-    while index < len(choices):
+    while index < len(choices) - 1:  # The last cell is a boundary, and may have no weight.
         uses[choices[index]] += cells.weights[(start + index) >> cells.shift]
         index += lengths[choices[index]]
