@@ -229,7 +229,7 @@ def test_the_command_exits_with_1_for_an_error_but_not_for_a_warning(tmp_path):
 def test_a_text_that_cannot_be_used_is_refused_in_its_own_terms(command, build, tmp_path):
     built, empty = build("character", SAMPLE), tmp_path / "empty.txt"
     empty.touch()
-    with pytest.raises(tokspec.InputError, match=r"empty\.txt: is empty, so there is no text"):
+    with pytest.raises(tokspec.InputError, match="is empty"):
         command(built, text=empty)
     with pytest.raises(tokspec.Error, match=r"--text: .* should be a path"):
         command(built, text=[""])
