@@ -5,19 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
-from tokspec.built import Built
 from tokspec.errors import stock_crashes
-from tokspec.feed import Feed
-from tokspec.formats import folder
 from tokspec.progress import Progress
 from tokspec.request import default_output, load_request
-from tokspec.saving import check_and_save
-from tokspec.scratch import draft_from_scratch
 from tokspec.spec.loading import Settings, SpecLike
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from tokspec.built import Built
     from tokspec.sweeping import Sweep
 
 
@@ -38,7 +34,7 @@ class _Options(TypedDict, total=False):
 @overload
 def build(
     spec: SpecLike, output: Output = ..., *, sizes: None = ..., **options: "Unpack[_Options]"
-) -> Built: ...
+) -> "Built": ...
 @overload
 def build(
     spec: SpecLike, output: Output = ..., *, sizes: Sequence[int], **options: "Unpack[_Options]"
@@ -78,6 +74,13 @@ def build(
     report = Progress(bars=progress)
     written, texts = load_request(spec, settings, corpus)
     output = Path(output).expanduser() if output else default_output(spec)
+
+    # Only now, so that a mistake in the spec does not wait for NumPy.
+    from tokspec.feed import Feed
+    from tokspec.formats import folder
+    from tokspec.saving import check_and_save
+    from tokspec.scratch import draft_from_scratch
+
     feed = Feed(report, texts, workers, memory, scheduler)
     if sizes is not None or held_back:
         from tokspec.sweeping import sweep

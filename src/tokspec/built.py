@@ -96,17 +96,22 @@ class Built:
             rows["bytes per token"] = f"{summary['bytes_per_token']:.2f}"
             rows["unknown rate"] = f"{summary['unknown_rate']:.2%}"
         rows["sample"] = summary["sample"]["text"]
-        rows[""] = " ".join(map(self._legible, summary["sample"]["tokens"]))
+        rows[""] = " ".join(self._legible(summary["sample"]["tokens"]))
         if dropouts := [note for note in self.notes if "dropped out" in note]:
             rows["balance"] = dropouts[0]
         lines = (f"  {name:<16} {printable(value)}" for name, value in rows.items())
         return "\n".join([f"Built {self.path}", *lines])
 
-    def _legible(self, token: str) -> str:
-        """A byte-level token as its text, with ▁ for a space and <0xE4> for part of a character."""
-        if not Spacing.of(self.bundle.backend).byte_level or token in self.bundle.added_ids:
-            return token
-        return bytelevel.readable(bytelevel.unspell(token))[0].replace(" ", "▁")
+    def _legible(self, tokens: list[str]) -> list[str]:
+        """Byte-level tokens as their text: ▁ is a space, and <0xE4> part of a character."""
+        if not Spacing.of(self.bundle.backend).byte_level:
+            return tokens
+        return [
+            token
+            if token in self.bundle.added_ids
+            else bytelevel.readable(bytelevel.unspell(token))[0].replace(" ", "▁")
+            for token in tokens
+        ]
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(str(self))}</pre>"

@@ -32,7 +32,7 @@ def outputs_for(
     specs: list[str], output: Path | None, settings: Settings, corpus: Any
 ) -> list[tuple[str, Path]]:
     """Each spec with its folder. All are read first, so that no mistake waits behind a build."""
-    if len(specs) == 1 and _is_sound(specs[0], settings, corpus):
+    if len(specs) == 1:
         return [(specs[0], output or default_output(specs[0]))]
     is_spec = [spec in PRESETS or Path(spec).suffix.lower() in _SPEC_SUFFIXES for spec in specs]
     if corpus and not all(is_spec[1:]):
@@ -52,15 +52,6 @@ def outputs_for(
     if shared := [folder for folder in folders if folders.count(folder) > 1]:
         raise InputError(f"two specs would both be built in {shared[0]}.\nBuild them one by one.")
     return list(zip(specs, folders, strict=True))
-
-
-def _is_sound(spec: str, settings: Settings, corpus: Any) -> bool:
-    """Tried before the build's libraries are imported, and without listing the corpus."""
-    try:
-        load_spec(spec, settings, corpus=corpus)
-    except SpecError:
-        return False
-    return True
 
 
 def default_output(spec: SpecLike) -> Path:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from tokspec.counting.pieces import WordCounts
 from tokspec.pipeline import ids
 from tokspec.progress import Progress
-from tokspec.spec.models import DEFAULT_VOCAB_SIZE, CharacterModel, Spelled, Unigram, WordLevel
+from tokspec.spec.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
 from tokspec.spec.root import Spec
-from tokspec.training.alphabet import Alphabet, choose_alphabet
+from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
 from tokspec.training.material import Material
 from tokspec.training.unigram import train_unigram
@@ -32,7 +32,8 @@ def train_each(
         if isinstance(model, WordLevel):
             vocabulary = choose_words(counts, taken, room, model.min_frequency)
         else:
-            alphabet = _alphabet(counts, model, taken, progress)
+            bound = room if model.vocab_size else None
+            alphabet = choose_alphabet(counts, model, taken, bound, progress)
             if isinstance(model, CharacterModel):
                 vocabulary = Vocabulary(alphabet.tokens)
             elif isinstance(model, Unigram):
@@ -43,11 +44,6 @@ def train_each(
                 vocabulary = merger.train(model.vocab_size, model.merges)
         _note_shortfall(len(taken.union(vocabulary.tokens)), spec, progress)
         yield vocabulary
-
-
-def _alphabet(counts: WordCounts, model: Spelled, taken: set[str], progress: Progress) -> Alphabet:
-    room = model.vocab_size and model.vocab_size - len(taken)
-    return choose_alphabet(counts, model, taken, room, progress)
 
 
 def _note_shortfall(size: int, spec: Spec, progress: Progress) -> None:
