@@ -32,7 +32,7 @@ ROWS = [
 def tokens(tokenizer: str, language: str) -> int:
     from tokspec.formats.loader import load_tokenizer
 
-    backend = load_tokenizer(tokenizer).bundle.backend
+    backend = load_tokenizer(tokenizer).backend
     return sum(map(len, backend.encode_batch_fast(flores(language), add_special_tokens=False)))
 
 

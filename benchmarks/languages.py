@@ -18,10 +18,10 @@ from measure import race
 import tokspec
 from tokspec.corpus.blocks import START, Block
 from tokspec.counting.chunks import Chunker
-from tokspec.counting.plan import plan
-from tokspec.pipeline.resolving import resolve
+from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
-from tokspec.spec.language import all_languages, find_language
+from tokspec.spec.schema.language import all_languages, find_language
 
 Row = list[str]
 OUTPUT = WORK / "languages"

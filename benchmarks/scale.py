@@ -121,9 +121,9 @@ def count_as_a_worker(name: str) -> float:
     import time
 
     import tokspec
-    from tokspec.corpus.reader import Corpus
-    from tokspec.counting import cluster
-    from tokspec.pipeline.resolving import resolve
+    from tokspec.corpus.corpus import Corpus
+    from tokspec.counting.scale import cluster
+    from tokspec.pipeline.resolve import resolve
     from tokspec.progress import Progress
 
     spec = resolve(tokspec.load_spec("multilingual", corpus=corpus(name)), Progress())

@@ -13,7 +13,7 @@ import pytest
 
 from tokspec.corpus.blocks import START, Block
 from tokspec.counting.counter import count_words
-from tokspec.pipeline.resolving import resolve
+from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_spec
 

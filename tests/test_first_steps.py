@@ -57,13 +57,13 @@ def test_a_corpus_setting_is_for_every_source(build, tmp_path):
     files = [tmp_path / "a.txt", tmp_path / "b.txt"]
     for file in files:
         file.write_bytes("café café".encode("cp1252"))
-    assert "café" in build("word", files, settings=["corpus.encoding=cp1252"]).bundle.model_ids
+    assert "café" in build("word", files, settings=["corpus.encoding=cp1252"]).bundle.model.ids
 
 
 def test_an_output_inside_the_corpus_folder_is_not_read(tmp_path):
     shutil.copy(SAMPLE, tmp_path)
     first, again = (tokspec.build("gpt2", tmp_path / "out", corpus=tmp_path) for _ in range(2))
-    assert first.bundle.tokenizer == again.bundle.tokenizer
+    assert first.bundle.tokenizer_json == again.bundle.tokenizer_json
 
 
 def test_a_tar_archive_is_refused_with_the_way_on(build, tmp_path):

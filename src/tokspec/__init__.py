@@ -7,45 +7,44 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tokspec._version import __version__ as __version__
 from tokspec.errors import CheckError, Error, InputError, SpecError
 
 if TYPE_CHECKING:
-    from tokspec.analysis.comparison import compare as compare
-    from tokspec.analysis.explanation import explain as explain
-    from tokspec.builder import build as build
-    from tokspec.built import Built as Built
-    from tokspec.commands.adding import add as add
-    from tokspec.commands.auditing import check as check
-    from tokspec.commands.exporting import export as export
-    from tokspec.commands.resizing import resize as resize
-    from tokspec.commands.saved_counts import count as count
-    from tokspec.commands.starter import init as init
-    from tokspec.masking import MaskingCollator as MaskingCollator
+    from tokspec.analysis.compare.comparison import compare as compare
+    from tokspec.analysis.explain.explanation import explain as explain
+    from tokspec.api.add import add as add
+    from tokspec.api.build import build as build
+    from tokspec.api.check import check as check
+    from tokspec.api.count import count as count
+    from tokspec.api.export import export as export
+    from tokspec.api.init import init as init
+    from tokspec.api.masking_collator import MaskingCollator as MaskingCollator
+    from tokspec.api.resize import resize as resize
+    from tokspec.builder.result import Built as Built
+    from tokspec.builder.sweep import Sweep as Sweep
     from tokspec.spec.json_schema import schema as schema
     from tokspec.spec.loading import load_spec as load_spec
-    from tokspec.spec.root import Spec as Spec
-    from tokspec.sweeping import Sweep as Sweep
+    from tokspec.spec.schema.root import Spec as Spec
     from tokspec.web.server import lab as lab
-
-__version__ = "0.1.0"
 
 # Each name is imported on first use, so that `tokspec --help` pays for none of them.
 _HOMES = {
-    "Built": "built",
-    "MaskingCollator": "masking",
-    "Spec": "spec.root",
-    "Sweep": "sweeping",
-    "add": "commands.adding",
-    "build": "builder",
-    "check": "commands.auditing",
-    "compare": "analysis.comparison",
-    "count": "commands.saved_counts",
-    "explain": "analysis.explanation",
-    "export": "commands.exporting",
-    "init": "commands.starter",
+    "Built": "builder.result",
+    "MaskingCollator": "api.masking_collator",
+    "Spec": "spec.schema.root",
+    "Sweep": "builder.sweep",
+    "add": "api.add",
+    "build": "api.build",
+    "check": "api.check",
+    "compare": "analysis.compare.comparison",
+    "count": "api.count",
+    "explain": "analysis.explain.explanation",
+    "export": "api.export",
+    "init": "api.init",
     "lab": "web.server",
     "load_spec": "spec.loading",
-    "resize": "commands.resizing",
+    "resize": "api.resize",
     "schema": "spec.json_schema",
 }
 

@@ -13,16 +13,16 @@ FALLBACK_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def spell(data: bytes) -> str:
+def to_unicode(data: bytes) -> str:
     """
-    >>> spell(" é".encode())
+    >>> to_unicode(" é".encode())
     'ĠÃ©'
     """
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
-def unspell(token: str) -> bytes:
-    """The inverse of `spell`."""
+def to_bytes(token: str) -> bytes:
+    """The inverse of `to_unicode`."""
     return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
 
 

@@ -8,9 +8,20 @@ from types import ModuleType
 
 
 class Error(Exception):
-    """The base of every error that tokspec raises on purpose."""
+    """The base of every error that tokspec raises on purpose: what is wrong, and what to do."""
 
     exit_status = 2
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(cause, fix)
+        self.cause, self.fix = cause, fix
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.fix}" if self.fix else self.cause
+
+
+class BadValue(Error, ValueError):
+    """A value that its key cannot take. The cause reads on from the key's name."""
 
 
 class SpecError(Error):
@@ -28,7 +39,7 @@ class CheckError(Error):
 
 
 @contextmanager
-def stock_crashes() -> Iterator[None]:
+def tokenizers_panics() -> Iterator[None]:
     """A panic in `tokenizers` is a BaseException of a class that cannot be imported."""
     try:
         yield
@@ -36,8 +47,9 @@ def stock_crashes() -> Iterator[None]:
         if type(error).__name__ != "PanicException":
             raise
         raise CheckError(
-            f"the tokenizers library crashes on this pipeline: {error}.\nKnown causes: a Replace "
-            "whose regex matches nothing at all, and a Strip decoder with `right`."
+            f"the tokenizers library crashes on this pipeline: {error}.",
+            "Known causes: a Replace whose regex matches nothing at all, and a Strip decoder "
+            "with `right`.",
         ) from error
 
 
@@ -64,6 +76,6 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise InputError(
-            f"{purpose} needs {module.partition('.')[0]}, which could not be imported ({error}).\n"
-            f'In the tokspec checkout, run: pip install ".[{extra}]"'
+            f"{purpose} needs {module.partition('.')[0]}, which could not be imported ({error}).",
+            f'In the tokspec checkout, run: pip install ".[{extra}]"',
         ) from error

@@ -3,8 +3,18 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 Advance = Callable[[int], None]
+NoteKind = Literal[
+    "pipeline", "corpus", "resume", "memory", "vocabulary", "balance", "check", "files"
+]
+
+
+class Note(str):
+    """Something that the user should know, and that stops nothing. It is its own text."""
+
+    kind: NoteKind
 
 
 class Progress:
@@ -13,12 +23,13 @@ class Progress:
     def __init__(self, bars: bool = False, is_silent: bool = False) -> None:
         self.is_silent = is_silent
         self.bars = bars
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
 
-    def note(self, message: str) -> None:
-        if message not in self.notes and not self.is_silent:
-            self.notes.append(message)
-            logging.getLogger("tokspec").warning(message)
+    def note(self, kind: NoteKind, text: str) -> None:
+        if text not in self.notes and not self.is_silent:
+            self.notes.append(Note(text))
+            self.notes[-1].kind = kind
+            logging.getLogger("tokspec").warning(text)
 
     @contextmanager
     def stage(self, name: str, total: int | None = None) -> Iterator[Advance]:

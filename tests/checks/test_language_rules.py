@@ -8,8 +8,8 @@ from support import flores
 
 import tokspec
 from tokspec.checks.language_rules import check_language_rules
-from tokspec.checks.marks import check_marks
-from tokspec.spec.language import all_languages
+from tokspec.checks.marks_lost import check_marks
+from tokspec.spec.schema.language import all_languages
 
 
 def advice(spec):

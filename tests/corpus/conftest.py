@@ -2,7 +2,7 @@ import pytest
 
 import tokspec
 from tokspec.corpus.blocks import unpack
-from tokspec.corpus.reader import Corpus
+from tokspec.corpus.corpus import Corpus
 from tokspec.progress import Progress
 
 

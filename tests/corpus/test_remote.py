@@ -17,10 +17,10 @@ from support import contents, need
 import tokspec
 from tokspec.corpus import remote
 from tokspec.corpus.blocks import START
+from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.reader import Corpus
 from tokspec.progress import Progress
-from tokspec.spec.sources import Source
+from tokspec.spec.schema.sources import Source
 
 TEXT = growing_text(40_000).encode()
 SMALL = {"model.vocab_size": 400}

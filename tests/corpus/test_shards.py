@@ -8,12 +8,12 @@ from support import SAMPLE, need, resolved
 import tokspec
 from tokspec.corpus import ranges
 from tokspec.corpus.blocks import START, Block
-from tokspec.corpus.reader import Corpus
+from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import count_words
-from tokspec.counting.plan import plan
+from tokspec.counting.pretokenize.fast_path import plan
 
 GAPS = [" ", "  ", "\n", "\n\n", "\r\n", "\r\n\r\n", "\n \n"]
 PARTS = ["word", "Wörter", "中文", ".", "\ufeff", *GAPS]

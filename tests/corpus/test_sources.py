@@ -82,7 +82,7 @@ def test_a_weight_multiplies_counts_and_rounds_no_word_away(build, tmp_path, wei
     (tmp_path / "a.txt").write_text("a a")
     (tmp_path / "b.txt").write_text("b")
     built = build("word", [tmp_path / "a.txt", {"path": tmp_path / "b.txt", "weight": weight}])
-    assert list(built.bundle.model_ids)[4:] == order
+    assert list(built.bundle.model.ids)[4:] == order
 
 
 def test_python_texts_may_come_singly_or_in_batches(build):

@@ -14,9 +14,9 @@ from support import CORPORA, corpus_sample, counted, resolved
 
 from tokspec import bytelevel
 from tokspec.counting.memory import Memory, TableSizes
-from tokspec.counting.plan import plan
-from tokspec.pipeline import stock
-from tokspec.spec.extending import PRESETS
+from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.pipeline import hf
+from tokspec.spec.inheritance import PRESETS
 
 BEHAVIORS = ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 TIKTOKEN_STYLE = (
@@ -72,15 +72,15 @@ FRAGMENTS = [
 def stock_counts(spec, documents):
     """The words that the stock encoder hands to its model."""
     trainer = tokenizers.trainers.WordLevelTrainer(show_progress=False)
-    stock.word_cutter(spec).train_from_iterator(documents, trainer)
+    hf.word_splitter(spec).train_from_iterator(documents, trainer)
     counts = Counter(json.loads(trainer.__getstate__())["WordLevelTrainer"]["words"])
     # The stock trainer counts the matches of added tokens too. They are not words.
-    finder = stock.word_cutter(spec)
+    finder = hf.word_splitter(spec)
     contents = [token.content for token in spec.named_tokens()]
     suspects = [text for text in documents if any(token in text for token in contents)]
     for encoding in finder.encode_batch(suspects):
         counts -= Counter(t for t, i in zip(encoding.tokens, encoding.ids, strict=True) if i)
-    encode = bytelevel.unspell if spec.is_byte_level else str.encode
+    encode = bytelevel.to_bytes if spec.is_byte_level else str.encode
     return {encode(word): count for word, count in counts.items()}
 
 

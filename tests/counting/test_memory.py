@@ -9,10 +9,11 @@ from scaling import full_disk, growing_text, run_after
 from support import HF_FILES, SAMPLE, contents, counted, need, resolved
 
 import tokspec
-from tokspec.counting import memory, runs
+from tokspec.builder.feed import Feed
+from tokspec.counting import memory
 from tokspec.counting.memory import Memory, TableSizes
-from tokspec.counting.pieces import Pieces
-from tokspec.feed import Feed
+from tokspec.counting.scale import runs
+from tokspec.kernels.pieces import Pieces
 from tokspec.progress import Progress
 
 SMALL = {"model.vocab_size": 600}

@@ -12,12 +12,12 @@ from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizer
 import tokspec
 from tokspec.checks.suite import check_bundle
 from tokspec.formats.loader import load_tokenizer
-from tokspec.formats.porting import to_portable
-from tokspec.formats.saved import Saved
+from tokspec.formats.portable import to_portable
+from tokspec.formats.tokenizer_files import TokenizerFiles
 
 
 def bundle_of(*arguments, **files):
-    return load_tokenizer(save(*arguments, **files)).bundle
+    return load_tokenizer(save(*arguments, **files))
 
 
 @pytest.mark.hub
@@ -26,11 +26,11 @@ def test_a_hub_tokenizer_keeps_its_ids_and_passes_the_builds_checks(name):
     from huggingface_hub import hf_hub_download
 
     source = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
-    bundle = load_tokenizer(name).bundle
+    bundle = load_tokenizer(name)
     texts = [*world_texts(), *(f"a {token} b{token}c" for token in bundle.added_ids)]
     assert ids_of(bundle.backend, texts) == ids_of(source, texts)
     assert bundle.backend.encode("a", "b").type_ids == source.encode("a", "b").type_ids
-    assert bundle.size == source.get_vocab_size() == len(bundle.model_ids)
+    assert bundle.size == source.get_vocab_size() == len(bundle.model.ids)
     assert [f for f in check_bundle(bundle, texts[::20]) if f.severity == "error"] == []
 
 
@@ -40,7 +40,7 @@ def test_a_hub_tokenizer_keeps_its_ids_and_passes_the_builds_checks(name):
 def test_a_hub_tokenizer_has_the_settings_that_transformers_gives_it(name):
     from transformers import AutoTokenizer
 
-    source, bundle = AutoTokenizer.from_pretrained(name), load_tokenizer(name).bundle
+    source, bundle = AutoTokenizer.from_pretrained(name), load_tokenizer(name)
     assert bundle.roles == {
         k: v for k, v in source.special_tokens_map.items() if isinstance(v, str)
     }
@@ -67,7 +67,7 @@ def test_a_folder_without_tokenizer_json_gives_the_same_ids(name, files, tmp_pat
 
     for file in files:
         (tmp_path / file).symlink_to(hf_hub_download(name, file))
-    whole, partial = load_tokenizer(name).bundle, load_tokenizer(tmp_path).bundle
+    whole, partial = load_tokenizer(name), load_tokenizer(tmp_path)
     texts = [*world_texts()[len(TEXTS) : 6300 : 10], "a <mask> [MASK] <extra_id_0> b"]
     assert ids_of(partial.backend, texts) == ids_of(whole.backend, texts)
     assert partial.special_ids == whole.special_ids
@@ -78,8 +78,8 @@ def test_a_built_folder_loads_as_it_was_built(build):
     for name in (built, built.path, str(built.path), built.path / "tokenizer.json"):
         loaded = load_tokenizer(name)
         assert (loaded.name, loaded.folder) == (built.path.name, built.path)
-        assert loaded.bundle.backend.to_str() == built.bundle.backend.to_str()
-        assert loaded.bundle.config == built.bundle.config
+        assert loaded.backend.to_str() == built.bundle.backend.to_str()
+        assert loaded.config == built.config
 
 
 def test_loading_imports_no_transformers_and_runs_no_code(tmp_path):
@@ -87,7 +87,7 @@ def test_loading_imports_no_transformers_and_runs_no_code(tmp_path):
     save(tmp_path, stock("gpt2"), config, own_py="raise SystemExit(9)")
     script = (
         "import sys; from tokspec.formats.loader import load_tokenizer as load; "
-        "print('auto_map' in load('.').bundle.config, 'transformers' in sys.modules)"
+        "print('auto_map' in load('.').config, 'transformers' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split() == [
         b"False",
@@ -162,7 +162,7 @@ def test_gaps_are_filled_without_a_new_way_to_encode(tmp_path):
     content["model"]["vocab"]["far"] = 705
     source = Tokenizer.from_str(json.dumps(content))
     bundle = bundle_of(tmp_path, content)
-    assert sorted(bundle.model_ids.values()) == list(range(706))
+    assert sorted(bundle.model.ids.values()) == list(range(706))
     texts = [*TEXTS, bundle.backend.id_to_token(702)]
     assert ids_of(bundle.backend, texts) == ids_of(source, texts)
 
@@ -194,7 +194,7 @@ def test_pinning_added_tokens_changes_no_encoding(kind, normalizer, cutter, adde
     source = Tokenizer(MODELS[kind]({token: i for i, token in enumerate(LETTERS)}))
     source.normalizer, source.pre_tokenizer = normalizer, cutter
     source.add_tokens([AddedToken(t, single_word=one, normalized=n) for t, one, n in added])
-    bundle = to_portable(Saved("a.json", as_dict(source)))
+    bundle = to_portable(TokenizerFiles("a.json", as_dict(source)))
     words += [form for text, _, _ in added for form in (text, text.upper(), text[1:], text[:-1])]
     texts = [left + right for left in ["", *words] for right in words]
     assert ids_of(bundle.backend, texts) == ids_of(source, texts)
@@ -204,7 +204,7 @@ def test_pinning_added_tokens_changes_no_encoding(kind, normalizer, cutter, adde
 def test_an_added_marker_is_pinned_in_the_vocabulary(kind, tmp_path):
     tokenizer = stock(kind)
     tokenizer.add_special_tokens(["[E1]"])
-    assert bundle_of(tmp_path, tokenizer).model_ids["[E1]"] == 700
+    assert bundle_of(tmp_path, tokenizer).model.ids["[E1]"] == 700
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_files_saved_on_other_systems_load_alike(encoding, newline, tmp_path):
     tokenizer.save(str(tmp_path / "mine.json"))
     for path in (tmp_path / "vocab.txt", tmp_path / "mine.json"):
         path.write_text(path.read_text("utf-8") + "\n", encoding, newline=newline)
-        assert ids_of(load_tokenizer(path).bundle.backend, TEXTS) == ids_of(tokenizer, TEXTS)
+        assert ids_of(load_tokenizer(path).backend, TEXTS) == ids_of(tokenizer, TEXTS)
 
 
 def broken(**changes):

@@ -44,7 +44,7 @@ def test_additional_tokens_come_first_and_are_special_after_loading(build):
 
 def test_a_special_token_in_the_corpus_is_not_learned(build):
     built = build("gpt2", ["a<|endoftext|>b"] * 5)
-    assert built.bundle.tokenizer["model"]["merges"] == []
+    assert built.bundle.tokenizer_json["model"]["merges"] == []
     built = build(WORDS + "special_tokens: {unk_token: <unk>}", ["a a <unk> b"])
     assert built.tokenizer.get_vocab() == {"<unk>": 0, "a": 1, "b": 2}
 

@@ -10,7 +10,7 @@ import pytest
 from support import CORPORA, corpus_sample, flores, shared, unavailable
 
 import tokspec
-from tokspec.spec.extending import PRESETS
+from tokspec.spec.inheritance import PRESETS
 
 HERE = Path(__file__).parent
 IN_TOKENIZERS_1 = """

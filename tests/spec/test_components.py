@@ -8,7 +8,7 @@ from support import resolved
 from tokenizers import decoders, normalizers, pre_tokenizers, processors
 
 import tokspec
-from tokspec.pipeline import stock
+from tokspec.pipeline import hf
 
 STAGES = {
     "normalizer": (normalizers, normalizers.Normalizer),
@@ -48,7 +48,7 @@ def test_every_stock_component_and_argument_can_be_written(stage):
 def test_a_stated_argument_reaches_the_stock_component():
     step = {"type": "ByteLevel", "add_prefix_space": True, "trim_offsets": False, "use_regex": True}
     spec = resolved({"model": "BPE", "pre_tokenizer": [{"type": "Split", "pattern": "."}, step]})
-    assert stock.as_json(stock.pre_tokenizer(spec))["pretokenizers"] == [
+    assert hf.as_json(hf.pre_tokenizer(spec))["pretokenizers"] == [
         {"type": "Split", "pattern": {"String": "."}, "behavior": "Isolated", "invert": False},
         step,
     ]

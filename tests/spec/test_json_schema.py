@@ -5,7 +5,7 @@ import yaml
 from support import ROOT, need, resolved
 
 import tokspec
-from tokspec.spec.extending import PRESETS
+from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.writing import to_data
 
 SPECS = [*PRESETS.values(), *sorted((ROOT / "pipelines").glob("*.yaml"))]

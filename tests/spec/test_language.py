@@ -12,12 +12,12 @@ from tokenizers import normalizers
 
 import tokspec
 from tokspec.counting.chunks import Chunker
-from tokspec.counting.plan import plan
-from tokspec.pipeline import stock
-from tokspec.pipeline.resolving import spacing_of
-from tokspec.spec.extending import PRESETS
-from tokspec.spec.language import all_languages, find_language
-from tokspec.spec.mending import mend
+from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.pipeline import hf
+from tokspec.pipeline.resolve import spacing_of
+from tokspec.spec.inheritance import PRESETS
+from tokspec.spec.language_rules import apply_language_rules
+from tokspec.spec.schema.language import all_languages, find_language
 
 LANGUAGES = {language.code: language for language in all_languages()}
 LOSSLESS = ["gpt2", "roberta", "llama3", "chatml", "multilingual", "llama2", "character"]
@@ -33,12 +33,12 @@ def sentences(code, number=150):
 
 
 def normalizer(preset, language=()):
-    return stock.normalizer(resolved({"extends": preset, "language": language})).normalize_str
+    return hf.normalizer(resolved({"extends": preset, "language": language})).normalize_str
 
 
 def cutter(preset, language=(), **keys):
     spec = resolved({"extends": preset, "language": language, **keys})
-    cut, readable = stock.words_function(stock.word_cutter(spec)), spacing_of(spec).readable
+    cut, readable = hf.words_function(hf.word_splitter(spec)), spacing_of(spec).readable
     return lambda text: [readable(word) for word in cut(text)]
 
 
@@ -231,7 +231,7 @@ def test_a_preset_without_a_normalizer_stays_lossless_under_every_language(prese
 def test_the_fast_path_is_kept_and_counts_as_the_stock_library(preset, code):
     spec = resolved({"extends": preset, "language": code})
     texts = [*sentences(code, 10), LANGUAGES[code].example]
-    cut, readable = stock.words_function(stock.word_cutter(spec)), spacing_of(spec).readable
+    cut, readable = hf.words_function(hf.word_splitter(spec)), spacing_of(spec).readable
     expected = Counter(readable(word) for text in texts for word in cut(text))
     found = counted(spec, texts).to_dict()
     assert {word.decode().replace("▁", " "): n for word, n in found.items()} == expected
@@ -241,7 +241,7 @@ def test_the_fast_path_is_kept_and_counts_as_the_stock_library(preset, code):
 @pytest.mark.parametrize("preset", ["bert-uncased", "gpt2", "llama3", "t5"])
 def test_mending_twice_changes_nothing(preset):
     spec = tokspec.load_spec({"extends": preset, "language": ["el", "fa", "th", "tr"]})
-    assert mend(spec) == spec
+    assert apply_language_rules(spec) == spec
 
 
 def test_a_loaded_spec_keeps_its_rules_when_it_is_given_a_corpus(build):
@@ -256,7 +256,7 @@ def test_the_resolved_spec_shows_the_outcome_and_repeats_the_build(build, preset
     texts = [LANGUAGES[code].example for code in codes]
     first = build({"extends": preset, "language": codes}, texts)
     again = build(first.path / "tokspec.yaml", texts)
-    assert json.dumps(again.bundle.tokenizer) == json.dumps(first.bundle.tokenizer)
+    assert json.dumps(again.bundle.tokenizer_json) == json.dumps(first.bundle.tokenizer_json)
     assert not [note for note in again.notes if "language" in note]
 
 

@@ -5,7 +5,7 @@ from support import SAMPLE, read_json
 from tokenizers import Tokenizer
 
 import tokspec
-from tokspec.spec.extending import PRESETS
+from tokspec.spec.inheritance import PRESETS
 
 pytestmark = pytest.mark.folder
 
@@ -80,7 +80,7 @@ def test_the_files_have_the_portable_form(built):
     assert config["tokenizer_class"] == "PreTrainedTokenizerFast"
     assert "extra_special_tokens" not in config
     assert read_json(built.path / "special_tokens_map.json").items() <= config.items()
-    assert built.special_token_ids.items() <= built.bundle.model_ids.items()
+    assert built.special_token_ids.items() <= built.bundle.model.ids.items()
     assert not any(token["normalized"] for token in content["added_tokens"])
 
 

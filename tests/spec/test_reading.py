@@ -5,8 +5,8 @@ import json
 import pytest
 
 import tokspec
-from tokspec.spec.extending import MAX_EXTENDS
-from tokspec.spec.models import MAX_VOCAB_SIZE
+from tokspec.spec.inheritance import MAX_EXTENDS
+from tokspec.spec.schema.models import MAX_VOCAB_SIZE
 from tokspec.spec.tree import MAX_BYTES, MAX_DEPTH
 
 

@@ -66,7 +66,7 @@ def test_merges_equal_the_reference(build, tmp_path, seed, by_ratios):
     built = build({"model": model}, write(tmp_path / "corpus", corpus))
     counted = [[Counter(map(tuple, lines)) for lines in t.values()] for t in (corpus, parallel)]
     expected = reference_merges(*counted, ratios if by_ratios else None, 80)
-    assert built.bundle.tokenizer["model"]["merges"] == expected
+    assert built.bundle.tokenizer_json["model"]["merges"] == expected
 
 
 @pytest.fixture

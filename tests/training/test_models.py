@@ -101,12 +101,12 @@ def test_max_token_length_is_exact(build, limit, wanted):
 
 def test_unigram_pieces_reach_max_token_length_and_stop(build):
     built = build(spaced("Unigram", vocab_size=300, max_token_length=3), SAMPLE)
-    assert max(len(token) for token in built.bundle.model_ids if token != "<unk>") == 3
+    assert max(len(token) for token in built.bundle.model.ids if token != "<unk>") == 3
 
 
 def test_runs_of_line_ends_are_learned_from_a_file(build, tmp_path):
     (tmp_path / "a.txt").write_text("a\n\n\nb\n\n\n" * 3)
-    assert "ĊĊ" in build("gpt2", tmp_path / "a.txt").bundle.model_ids
+    assert "ĊĊ" in build("gpt2", tmp_path / "a.txt").bundle.model.ids
 
 
 @pytest.mark.parametrize("model", ["BPE", "Unigram"])
@@ -119,7 +119,7 @@ def test_one_long_unsplit_line_is_learned_from(build, model):
 
 def test_the_alphabet_is_in_code_point_order_between_special_and_learned_tokens(build):
     built = build(spaced("BPE", merges=1), ["cb cb a"])
-    assert list(built.bundle.model_ids) == ["<unk>", "a", "b", "c", "▁", "cb"]
+    assert list(built.bundle.model.ids) == ["<unk>", "a", "b", "c", "▁", "cb"]
 
 
 @pytest.mark.parametrize(
@@ -133,12 +133,12 @@ def test_the_alphabet_is_in_code_point_order_between_special_and_learned_tokens(
 )
 def test_the_alphabet_keeps_the_most_frequent_characters(build, settings, kept):
     spec = {**spaced("Character", **settings), "pre_tokenizer": None}
-    assert list(build(spec, ["aaaaabbbc"]).bundle.model_ids) == ["<unk>", *kept]
+    assert list(build(spec, ["aaaaabbbc"]).bundle.model.ids) == ["<unk>", *kept]
 
 
 def test_no_merge_joins_across_a_character_outside_the_alphabet(build):
     spec = {**spaced("BPE", limit_alphabet=2), "pre_tokenizer": None}
-    assert build(spec, ["axb", "ayb"]).bundle.tokenizer["model"]["merges"] == []
+    assert build(spec, ["axb", "ayb"]).bundle.tokenizer_json["model"]["merges"] == []
 
 
 def test_min_frequency_stops_the_merges(build):
@@ -161,7 +161,7 @@ def test_word_level_equals_the_stock_trainer(build):
     lines = SAMPLE.read_text("utf-8").splitlines()
     built = build("word", lines, settings=["model.vocab_size=900"])
     twin = stock_twin(built, models.WordLevel(), trainers.WordLevelTrainer, lines)
-    assert built.bundle.model_ids == twin.get_vocab()
+    assert built.bundle.model.ids == twin.get_vocab()
 
 
 def unigram_trainer(**options):

@@ -54,7 +54,7 @@ def test_the_second_stage_sees_the_text_as_the_saved_tokenizer_cuts_it(build, pr
     from tokenizers import models
 
     built = build(spec(preset, 1500, switch_at=0.6), [TEXT])
-    model, backend = built.bundle.tokenizer["model"], built.bundle.backend
+    model, backend = built.bundle.tokenizer_json["model"], built.bundle.backend
     counts = read_json(built.path / "tokspec-build.json")["merge_counts"]
     phrases = [phrase for phrase, _ in backend.pre_tokenizer.pre_tokenize_str(TEXT)]
     for rule in range(len(counts) - 590, len(counts), 31):
@@ -76,12 +76,12 @@ def test_the_resolved_spec_repeats_a_sampled_build_with_any_number_of_workers(bu
     again = build(first.path / "tokspec.yaml", SAMPLE, workers=3)
     whole = build(spec(), SAMPLE)
     assert all(contents(first.path)[name] == contents(again.path)[name] for name in HF_FILES)
-    assert first.bundle.tokenizer["model"] != whole.bundle.tokenizer["model"]
+    assert first.bundle.tokenizer_json["model"] != whole.bundle.tokenizer_json["model"]
 
 
 def test_a_number_of_merges_is_shared_between_the_stages(build):
     built = build({"extends": "gpt2", "model": {"merges": 400, "superwords": True}}, [TEXT])
-    merges = ["".join(pair) for pair in built.bundle.tokenizer["model"]["merges"]]
+    merges = ["".join(pair) for pair in built.bundle.tokenizer_json["model"]["merges"]]
     assert len(merges) == 400
     assert 200 <= min(i for i, token in enumerate(merges) if "Ġ" in token.strip("Ġ")) < 220
 

@@ -2,7 +2,7 @@ import pytest
 from views import MARKUP, PERSIAN, is_inert, ranks, texts_of
 
 import tokspec
-from tokspec.analysis.texts import SAMPLE
+from tokspec.analysis.compare.texts import SAMPLE
 from tokspec.corpus.parallel import read_parallel
 
 PHONE = {"viewport": {"width": 340, "height": 700}}

@@ -2,31 +2,20 @@
 
 import html
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
-from rich.cells import cell_len, set_cell_size
-
 from tokspec.errors import InputError, unwritable
+from tokspec.terminal import Result
 
-WIDTH = 80
 
-
-class Report(ABC):
+class Report(Result):
     page_name: ClassVar[str]
-
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
 
     @abstractmethod
     def page_data(self) -> dict[str, Any]:
         """What the page's script draws."""
-
-    @abstractmethod
-    def __str__(self) -> str: ...
 
     def __repr__(self) -> str:
         return str(self)
@@ -57,26 +46,6 @@ def page_path(path: str | os.PathLike[str]) -> Path:
     target = Path(path).expanduser()
     if target.is_dir() or (target.is_file() and target.suffix.lower() not in (".html", ".htm")):
         raise InputError(
-            f"{target} exists and is not a page.\nGive --html a name such as out.html."
+            f"{target} exists and is not a page.", "Give --html a name such as out.html."
         )
     return target
-
-
-def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2, strip: bool = True) -> list[str]:
-    """Lines of cells. `align` has `<` or `>` for each column."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        spaces = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        cells = zip(row, spaces, align, strict=True)
-        lines.append((" " * gap).join(a + b if side == "<" else b + a for a, b, side in cells))
-    return [line.rstrip() for line in lines] if strip else lines
-
-
-def clip(text: str, width: int) -> str:
-    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
-
-
-def shown(text: str, space: str = "␣") -> str:
-    """Text in which every character is visible, and none can move a terminal's cursor."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text).replace(" ", space)

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from tokspec import bytelevel
 from tokspec.errors import InputError
 from tokspec.formats.folder import read_record
-from tokspec.formats.loader import Loaded, TokenizerLike, load_tokenizer
+from tokspec.formats.loader import TokenizerLike, load_tokenizer
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import FLAGS, steps_in
 from tokspec.pipeline.spacing import Spacing
-from tokspec.pipeline.stock import FLAGS, steps_in
 
 Tokenizers: TypeAlias = "TokenizerLike | Sequence[TokenizerLike]"
 
@@ -31,18 +32,18 @@ class Word(NamedTuple):
 
 
 class Subject:
-    def __init__(self, loaded: Loaded, name: str | None = None) -> None:
+    def __init__(self, loaded: Bundle, name: str | None = None) -> None:
         self.name = name or loaded.name
-        self.bundle = loaded.bundle
-        self.backend = loaded.bundle.backend
-        self.model = loaded.bundle.tokenizer["model"]
+        self.bundle = loaded
+        self.backend = loaded.backend
+        self.model = loaded.tokenizer_json["model"]
         self.kind = type(self.backend.model).__name__
         self.prefix = self.model.get("continuing_subword_prefix") or ""
         self.suffix = self.model.get("end_of_word_suffix") or ""
         self.spacing = Spacing.of(self.backend)
-        self.unknown_id = loaded.bundle.unknown_id
-        self.special_ids = set(loaded.bundle.special_ids.values()) - {self.unknown_id}
-        self._added = {number: text for text, number in loaded.bundle.added_ids.items()}
+        self.unknown_id = loaded.unknown_id
+        self.special_ids = set(loaded.special_ids.values()) - {self.unknown_id}
+        self._added = {number: text for text, number in loaded.added_ids.items()}
         self._counts = _merge_counts(loaded)
 
     @cached_property
@@ -52,7 +53,7 @@ class Subject:
     @cached_property
     def decodes_as_spelled(self) -> bool:
         """Whether the decoder only joins the bytes that the tokens stand for."""
-        decoders = [step["type"] for step in steps_in(self.bundle.tokenizer["decoder"])]
+        decoders = [step["type"] for step in steps_in(self.bundle.tokenizer_json["decoder"])]
         is_rewritten = self.prefix or self.suffix or self.model.get("byte_fallback")
         is_plain = self.spacing.byte_level and not (is_rewritten or self.backend.normalizer)
         is_misread = any(map(bytelevel.is_misread, self._added.values()))
@@ -62,7 +63,7 @@ class Subject:
         """What a pre-tokenizer's word, or a part of one, stands for."""
         if self.spacing.byte_level:
             with suppress(UnicodeError):
-                return bytelevel.unspell(word)
+                return bytelevel.to_bytes(word)
         return (word.replace(self.spacing.marker, " ") if self.spacing.marker else word).encode()
 
     def is_fallback(self, token: str) -> bool:
@@ -118,7 +119,8 @@ class Subject:
             yield
         except Exception as error:  # The library raises nothing more specific.
             raise InputError(
-                f"{self.name} cannot encode this text: {error}.\n`tokspec check` lists its faults."
+                f"{self.name} cannot encode this text: {error}.",
+                "`tokspec check` lists its faults.",
             ) from error
 
     def normalized(self, text: str) -> str:
@@ -151,9 +153,9 @@ class Subject:
         return echo
 
 
-def _merge_counts(loaded: Loaded) -> list[float | None]:
+def _merge_counts(loaded: Bundle) -> list[float | None]:
     counts = read_record(loaded.folder).get("merge_counts") if loaded.folder else None
-    merges = loaded.bundle.tokenizer["model"].get("merges") or ()
+    merges = loaded.tokenizer_json["model"].get("merges") or ()
     return counts if isinstance(counts, list) and len(counts) == len(merges) else []
 
 

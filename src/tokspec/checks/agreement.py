@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tokspec.bundle import Bundle
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.errors import InputError
-from tokspec.formats.porting import content_of, special_tokens
-from tokspec.formats.saved import Saved, read_object
+from tokspec.formats.portable import content_of, special_tokens
+from tokspec.formats.tokenizer_files import TokenizerFiles, read_object
 from tokspec.formats.vocab_files import read_lines
-from tokspec.spec.tokens import ROLES
+from tokspec.pipeline.bundle import Bundle
+from tokspec.spec.schema.tokens import ROLES
 
 
-def check_files(saved: Saved, bundle: Bundle) -> Iterator[Finding]:
+def check_files(saved: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
     yield from _check_roles(saved)
     yield from _check_leftovers(saved, bundle)
     inline, in_file = saved.config.get("chat_template"), saved.templates.get("default")
@@ -21,7 +21,7 @@ def check_files(saved: Saved, bundle: Bundle) -> Iterator[Finding]:
         yield warning("files", what, "transformers uses chat_template.jinja. Delete the other.")
 
 
-def _check_roles(saved: Saved) -> Iterator[Finding]:
+def _check_roles(saved: TokenizerFiles) -> Iterator[Finding]:
     config, older = saved.config, saved.special_tokens_map
     for role in (role for role in ROLES if config.get(role) and older.get(role)):
         stated, mapped = content_of(config[role]), content_of(older[role])
@@ -35,37 +35,37 @@ def _check_roles(saved: Saved) -> Iterator[Finding]:
             yield error("files", what, stale if "backend" in config else "Make the two agree.")
 
 
-def _check_leftovers(saved: Saved, bundle: Bundle) -> Iterator[Finding]:
+def _check_leftovers(saved: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
     """The files that slow tokenizers and converters read in place of tokenizer.json."""
     if not (saved.is_whole and saved.has_folder):
         return
     for path in map(Path(saved.file).with_name, ("vocab.txt", "vocab.json", "added_tokens.json")):
-        mend = f"Delete {path.name} if it is left from another tokenizer."
+        fix = f"Delete {path.name} if it is left from another tokenizer."
         try:
             is_list = path.suffix == ".txt" and path.exists()
             ids = read_lines(path) if is_list else read_object(path)
         except InputError as failure:
-            yield warning("files", str(failure).splitlines()[0], mend)
+            yield warning("files", str(failure).splitlines()[0], fix)
             continue
-        real = bundle.model_ids | bundle.added_ids
+        real = bundle.model.ids | bundle.added_ids
         wrong = (text for text, number in ids.items() if text.strip() and real.get(text) != number)
         if (text := next(wrong, None)) is not None:
             what = f"{text!r} has id {ids[text]} in {path.name}, but {real.get(text, 'none')} in "
-            yield error("files", what + "tokenizer.json.", mend)
+            yield error("files", what + "tokenizer.json.", fix)
 
 
-def check_listed_tokens(saved: Saved, stated: Bundle) -> Iterator[Finding]:
+def check_listed_tokens(saved: TokenizerFiles, stated: Bundle) -> Iterator[Finding]:
     """Every token that the settings name is an added token of tokenizer.json."""
     roles, additional, named = special_tokens(saved)
     listed = dict.fromkeys([*roles.values(), *named.values(), *additional])
     absent = [text for text in listed if text not in stated.added_ids]
-    if unknown := [text for text in absent if text not in stated.model_ids]:
+    if unknown := [text for text in absent if text not in stated.model.ids]:
         what = (
             f"the config names {first_few(unknown)}, which tokenizer.json lacks. transformers "
             "makes up a new id, and other readers cut the text up."
         )
         yield error("special-tokens", what, f"Mend the name if it is misspelt. {REWRITE}")
-    if unmatched := [text for text in absent if text in stated.model_ids]:
+    if unmatched := [text for text in absent if text in stated.model.ids]:
         what = (
             f"the config names {first_few(unmatched)}, which the added_tokens of tokenizer.json "
             "lack, so only transformers finds them in a text."
@@ -73,7 +73,7 @@ def check_listed_tokens(saved: Saved, stated: Bundle) -> Iterator[Finding]:
         yield warning("special-tokens", what, REWRITE)
 
 
-def check_model(saved: Saved, bundle: Bundle) -> Iterator[Finding]:
+def check_model(saved: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
     nested = saved.model_config.get("text_config")
     model = saved.model_config | (nested if isinstance(nested, dict) else {})
     rows = model.get("vocab_size")
@@ -82,8 +82,8 @@ def check_model(saved: Saved, bundle: Bundle) -> Iterator[Finding]:
             f"the tokenizer has {bundle.size:,} ids, but vocab_size in config.json is {rows:,}: "
             f"{bundle.backend.id_to_token(rows)!r} (id {rows}) would crash the model."
         )
-        mend = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
-        yield error("model-size", what, mend)
+        fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
+        yield error("model-size", what, fix)
     for role in ("bos_token", "eos_token", "pad_token"):
         stated, token = model.get(f"{role}_id"), bundle.roles.get(role)
         numbers = stated if isinstance(stated, list) else [stated]

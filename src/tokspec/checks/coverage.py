@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tokspec.bundle import Bundle
 from tokspec.checks.findings import Finding, first_few, warning
-from tokspec.checks.marks import MAX_DAMAGED_SHARE, is_damaged
+from tokspec.checks.marks_lost import MAX_DAMAGED_SHARE, is_damaged
+from tokspec.pipeline.bundle import Bundle
 
 _MAX_UNKNOWN_SHARE = 0.001
 

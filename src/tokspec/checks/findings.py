@@ -11,22 +11,31 @@ REWRITE = "To write portable files, run: tokspec export DIR --to transformers -o
 
 @dataclass(frozen=True)
 class Finding:
-    """`message` shows what fails on its first line, and the mend on its second."""
+    """A fault. `check` is its kind, and `subject` the token or marker concerned, if any."""
 
     check: str
     severity: Literal["error", "warning"]
-    message: str
+    cause: str
+    fix: str
+    subject: str = ""
+
+    @property
+    def message(self) -> str:
+        return f"{self.cause}\n{self.fix}"
+
+    def to_dict(self) -> dict[str, str]:
+        return {"check": self.check, "severity": self.severity, "message": self.message}
 
     def __str__(self) -> str:
         return f"{self.check}: {self.message}"
 
 
-def error(check: str, what: str, mend: str) -> Finding:
-    return Finding(check, "error", f"{what}\n{mend}")
+def error(check: str, cause: str, fix: str, subject: str = "") -> Finding:
+    return Finding(check, "error", cause, fix, subject)
 
 
-def warning(check: str, what: str, mend: str) -> Finding:
-    return Finding(check, "warning", f"{what}\n{mend}")
+def warning(check: str, cause: str, fix: str, subject: str = "") -> Finding:
+    return Finding(check, "warning", cause, fix, subject)
 
 
 def first_few(items: Sequence[str]) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from tokspec.bundle import Bundle
 from tokspec.checks.findings import REWRITE, Finding, error
-from tokspec.pipeline.stock import steps_in
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import steps_in
 
 _MENDS = {
     "added_tokens": "An added token keeps its id only if the model's vocab lists it too.",
@@ -16,7 +16,7 @@ _MENDS = {
 
 
 def check_ids(bundle: Bundle) -> Iterator[Finding]:
-    tokens = bundle.added_ids | bundle.model_ids
+    tokens = bundle.added_ids | bundle.model.ids
     by_id = {number: token for token, number in tokens.items()}
     if len(by_id) < len(tokens):
         token, number = next(item for item in tokens.items() if by_id[item[1]] != item[0])
@@ -45,7 +45,7 @@ def _stated_ids(bundle: Bundle) -> Iterator[tuple[str, str, int]]:
         yield "added_tokens", token, number
     for number, entry in bundle.config.get("added_tokens_decoder", {}).items():
         yield "tokenizer_config.json", entry["content"], int(number)
-    for step in steps_in(bundle.tokenizer["post_processor"]):
+    for step in steps_in(bundle.tokenizer_json["post_processor"]):
         for token, number in template_tokens(step):
             yield "the post-processor", token, number
 

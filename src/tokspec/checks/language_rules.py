@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tokspec.checks.findings import Finding, warning
-from tokspec.pipeline import stock
-from tokspec.pipeline.resolving import resolve, spacing_of
+from tokspec.pipeline import hf
+from tokspec.pipeline.resolve import resolve, spacing_of
 from tokspec.progress import Progress
-from tokspec.spec.mending import apply, rules_of
-from tokspec.spec.root import Spec
+from tokspec.spec.language_rules import apply, rules_of
+from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_line
 
 
@@ -32,7 +32,7 @@ def check_language_rules(spec: Spec) -> Iterator[Finding]:
 
 def _words(written: Spec, text: str) -> list[str]:
     spec = resolve(written, Progress(is_silent=True))
-    words = stock.words_function(stock.word_cutter(spec))(text)
+    words = hf.words_function(hf.word_splitter(spec))(text)
     return list(map(spacing_of(spec).readable, words))
 
 
@@ -41,9 +41,9 @@ def _changed_lines(old: Spec, new: Spec) -> list[str]:
     lines = []
     for stage in ("normalizer", "pre_tokenizer"):
         if getattr(old, stage) != getattr(new, stage):
-            steps = to_data(getattr(new, stage), stated_only=True)
+            steps = to_data(getattr(new, stage), set_only=True)
             # A list replaces the preset's steps, where a mapping would merge with them.
             lines.append(f"{stage}: {to_line([s if len(s) > 1 else s['type'] for s in steps])}")
     if old.model != new.model:
-        lines.append(f"model: {to_line(to_data(new.model, stated_only=True))}")
+        lines.append(f"model: {to_line(to_data(new.model, set_only=True))}")
     return lines

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from os.path import commonprefix
 
-from tokspec.bundle import Bundle
 from tokspec.checks.findings import Finding, error, warning
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import steps_in
 from tokspec.pipeline.spacing import Spacing
-from tokspec.pipeline.stock import steps_in
 
 # Model-written, to hold what pipelines tend to lose.
 AWKWARD_TEXTS = (
@@ -45,9 +45,9 @@ def check_round_trip(
         if finding := trip.examine(text.translate(without_lost) if without_lost else text):
             first.setdefault(finding.check, finding)
     if first and (decoder := trip.missing_decoder()):
-        what = next(iter(first.values())).message.partition("\n")[0]
-        mend = f"Give it a {decoder} decoder. In a spec, leave `decoder` out."
-        yield error("no-decoder", f"there is no decoder: {what}", mend)
+        what = next(iter(first.values())).cause
+        fix = f"Give it a {decoder} decoder. In a spec, leave `decoder` out."
+        yield error("no-decoder", f"there is no decoder: {what}", fix)
     else:
         yield from first.values()
 
@@ -57,12 +57,14 @@ class _Trip:
         self.backend = bundle.backend
         self.spacing = Spacing.of(self.backend)
         self.not_text = {*bundle.added_ids.values(), bundle.unknown_id}
-        model = bundle.tokenizer["model"]
+        model = bundle.tokenizer_json["model"]
         keys = ("continuing_subword_prefix", "end_of_word_suffix")
         self.affixes = [model[key] for key in keys if model.get(key)]
-        normalizers = steps_in(bundle.tokenizer["normalizer"])
+        normalizers = steps_in(bundle.tokenizer_json["normalizer"])
         self.normalizes_to_bytes = any(step["type"] == "ByteLevel" for step in normalizers)
-        self.cleans_up = any(step.get("cleanup") for step in steps_in(bundle.tokenizer["decoder"]))
+        self.cleans_up = any(
+            step.get("cleanup") for step in steps_in(bundle.tokenizer_json["decoder"])
+        )
 
     def missing_decoder(self) -> str | None:
         if self.backend.decoder is not None:
@@ -86,16 +88,16 @@ class _Trip:
         if decoded == expected:
             return None
         what = _contrast(expected, decoded)
-        mend = _MARK_WORDS if self.spacing.drops_spaces else _DERIVE
+        fix = _MARK_WORDS if self.spacing.drops_spaces else _DERIVE
         if "".join(decoded.split()) != "".join(expected.split()):
             return error("round-trip", what, _DERIVE)
         if not _gaps(expected.split()) <= _gaps(decoded.split()):
-            return error("words-run-together", _contrast(expected, decoded, loose=True), mend)
+            return error("words-run-together", _contrast(expected, decoded, loose=True), fix)
         if is_whole and not self.spacing.drops_spaces:
-            return error("round-trip", what, mend)
+            return error("round-trip", what, fix)
         if not _gaps(decoded.split()) <= _gaps(words):
             word = max(words, key=lambda word: len(word) * (word not in decoded))
-            return warning("words-fall-apart", f"decoding puts spaces inside {word!r}.", mend)
+            return warning("words-fall-apart", f"decoding puts spaces inside {word!r}.", fix)
         return None
 
     def plain_part(self, text: str) -> tuple[str, list[int]]:

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from tokspec import bytelevel
-from tokspec.bundle import Bundle
-from tokspec.checks.characters import check_encoding, check_lost, lost_characters
-from tokspec.checks.conversations import check_chat_template
+from tokspec.checks.characters_lost import check_encoding, check_lost, lost_characters
+from tokspec.checks.chat_template import check_chat_template
 from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
 from tokspec.checks.round_trip import AWKWARD_TEXTS, check_round_trip
-from tokspec.checks.tokens import check_tokens
-from tokspec.pipeline import stock
-from tokspec.pipeline.assembly import assemble
-from tokspec.pipeline.resolving import spacing_of
-from tokspec.spec.root import Spec
-from tokspec.vocabulary import Vocabulary
+from tokspec.checks.special_tokens import check_tokens
+from tokspec.pipeline import hf
+from tokspec.pipeline.assemble import assemble
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.resolve import spacing_of
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.spec.schema.root import Spec
 
 
 def check_bundle(bundle: Bundle, texts: Sequence[str] = ()) -> list[Finding]:
@@ -34,7 +34,7 @@ def check_bundle(bundle: Bundle, texts: Sequence[str] = ()) -> list[Finding]:
 
 def check_pipeline(spec: Spec) -> list[Finding]:
     """Check a resolved spec before anything is counted, on a stand-in for its vocabulary."""
-    cut = stock.words_function(stock.word_cutter(spec))
+    cut = hf.words_function(hf.word_splitter(spec))
     words = [word for text in AWKWARD_TEXTS for word in cut(text)]
     model, marker = spec.model, spacing_of(spec).marker
     letters = {c for c in "".join(words) if c.isascii() or c == marker or not model.falls_back}

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from tokspec import bytelevel
-from tokspec.bundle import ids_in
 from tokspec.checks.findings import REWRITE, Finding, error, warning
 from tokspec.formats.families import class_name
-from tokspec.formats.saved import TOP_LEVEL_KEYS, Json, Saved
-from tokspec.pipeline.stock import steps_in
+from tokspec.formats.tokenizer_files import TOP_LEVEL_KEYS, Json, TokenizerFiles
+from tokspec.pipeline.bundle import SavedModel
+from tokspec.pipeline.hf import steps_in
 
 
-def check_config(saved: Saved) -> Iterator[Finding]:
+def check_config(saved: TokenizerFiles) -> Iterator[Finding]:
     config = saved.config
     if config.get("tokenizer_class") == "TokenizersBackend":
         what = "AutoTokenizer fails in transformers 4.57, which has no class TokenizersBackend."
@@ -26,7 +26,7 @@ def check_config(saved: Saved) -> Iterator[Finding]:
         yield warning("custom-code", what, "Compare its ids with those of `tokspec explain`.")
 
 
-def check_tokenizer_json(saved: Saved) -> Iterator[Finding]:
+def check_tokenizer_json(saved: TokenizerFiles) -> Iterator[Finding]:
     tokenizer = saved.tokenizer
     if extra := [key for key in tokenizer if key not in TOP_LEVEL_KEYS]:
         what = f"Tokenizer.from_file fails on the key {extra[0]!r} in tokenizer.json."
@@ -47,13 +47,13 @@ def check_tokenizer_json(saved: Saved) -> Iterator[Finding]:
         )
         report = error if "Fixed" in strategy else warning
         yield report("saved-padding", what, f"Call no_padding() before saving. {REWRITE}")
-    for what, mend in _refused_by_1_0(tokenizer):
-        yield warning("tokenizers-1", f"tokenizers 1.0 refuses {what}.", mend)
+    for what, fix in _refused_by_1_0(tokenizer):
+        yield warning("tokenizers-1", f"tokenizers 1.0 refuses {what}.", fix)
 
 
 def _refused_by_1_0(tokenizer: Json) -> Iterator[tuple[str, str]]:
     model, steps = tokenizer["model"], steps_in(tokenizer["pre_tokenizer"])
-    ids, types = ids_in(model), [step["type"] for step in steps]
+    ids, types = SavedModel.of(model).ids, [step["type"] for step in steps]
     if "ByteLevel" in types and model["type"] != "BPE":
         yield f"ByteLevel before a {model['type']} model", "Use BPE, or Metaspace."
     if "Metaspace" in types[1:]:

@@ -18,12 +18,12 @@ def command(
     as_json: common.AsJson = False,
 ) -> None:
     """Add special tokens to a tokenizer. Every old id stays."""
-    from tokspec.built import printable
+    from tokspec.terminal import printable
 
     built = tokspec.add(tokenizer, tokens, output, model=model, force=force)
     ids = {token: built.special_token_ids[token] for token in tokens}
     if as_json:
-        common.print_json(built.summary() | {"added": ids})
+        common.print_json(built.to_dict() | {"added": ids})
         return
     print(f"Wrote {built.path}: {built.vocab_size:,} tokens{', and the resized model' * model}")
     for token, number in ids.items():

@@ -37,7 +37,7 @@ def command(
     as_json: common.AsJson = False,
 ) -> None:
     """Train, check and save the tokenizer that a spec describes."""
-    from tokspec.request import outputs_for
+    from tokspec.api.arguments import outputs_for
 
     sources, summaries = common.as_sources(corpus), []
     for spec, folder in outputs_for(specs, output, settings or (), sources):
@@ -55,7 +55,7 @@ def command(
             progress=common.wants_bars(),
         )
         if as_json:
-            summaries.append(built.summary())
+            summaries.append(built.to_dict())
         else:
             print(built)
     if as_json:

@@ -49,6 +49,6 @@ def print_json(value: Any, indent: int | None = 2) -> None:
 
 def print_result(result: Any, as_json: bool) -> None:
     if as_json:
-        print_json(result.summary())
+        print_json(result.to_dict())
     else:
         print(result)

@@ -11,9 +11,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from tokspec.corpus import records
 from tokspec.corpus.credentials import reason
 from tokspec.corpus.files import File
+from tokspec.corpus.readers import records
 from tokspec.errors import InputError, import_extra
 
 FORMAT_VERSION = 1
@@ -42,8 +42,8 @@ def is_count_file(table: Any) -> bool:
 
 def among_others(file: File) -> InputError:
     return InputError(
-        f"{file.name} is a count file, among files that are not.\n"
-        "Move it elsewhere, or list it as a source of its own."
+        f"{file.name} is a count file, among files that are not.",
+        "Move it elsewhere, or list it as a source of its own.",
     )
 
 
@@ -58,7 +58,8 @@ def read_header(file: File) -> Header | None:
         if (version := stored.pop("format")) != FORMAT_VERSION:
             raise InputError(
                 f"{file.name} is a count file of format {version}, and this tokspec reads format "
-                f"{FORMAT_VERSION}.\nUse the tokspec that wrote it, or count again."
+                f"{FORMAT_VERSION}.",
+                "Use the tokspec that wrote it, or count again.",
             )
         return Header(**stored)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -87,7 +88,7 @@ def _integers(column: Any, size: int | None = None) -> Any:
 
 
 def _damaged(file: File, what: str) -> InputError:
-    return InputError(f"{file.name}: the count file is damaged: {what}.\nCopy or count it again.")
+    return InputError(f"{file.name}: the count file is damaged: {what}.", "Copy or count it again.")
 
 
 def write_counts(target: IO[bytes], header: Header, is_text: bool, parts: Iterable[Columns]) -> int:

@@ -62,9 +62,9 @@ def to_utf8(
             mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
             if not (mark or encoding) and b"\0" in data[:8192]:
                 raise InputError(
-                    f"{name} is a binary file, not UTF-8 text: it has a NUL byte.\nLeave it out, "
-                    "with a glob such as *.txt. If it is text, name its encoding: "
-                    "`encoding: utf-16-le`, or `encoding: utf-8`."
+                    f"{name} is a binary file, not UTF-8 text: it has a NUL byte.",
+                    "Leave it out, with a glob such as *.txt. If it is text, name its encoding: "
+                    "`encoding: utf-16-le`, or `encoding: utf-8`.",
                 )
             encoding, data = _MARKS.get(mark, encoding or "utf-8"), data[len(mark) :]
             decoder = codecs.getincrementaldecoder(encoding)("tokspec.mark")

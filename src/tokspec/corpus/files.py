@@ -152,7 +152,7 @@ def _find_remote(url: str) -> list[File]:
 def _members(file: File) -> list[File]:
     """A zip archive stands for the files in it."""
     if file.suffix in (".tar", ".tgz"):
-        raise InputError(f"{file.name} is a tar archive.\nUnpack it, and name the folder.")
+        raise InputError(f"{file.name} is a tar archive.", "Unpack it, and name the folder.")
     if file.suffix != ".zip":
         return [file]
     with _open_archive(file) as archive:
@@ -175,8 +175,8 @@ def _open_archive(file: File) -> Iterator[zipfile.ZipFile]:
             archive = zipfile.ZipFile(content)
         except (zipfile.BadZipFile, OSError, ValueError) as error:
             raise InputError(
-                f"{file.name}: the zip archive is truncated or damaged: {reason(error)}.\n"
-                "Its list of files is lost, so no part can be read. Fetch it again."
+                f"{file.name}: the zip archive is truncated or damaged: {reason(error)}.",
+                "Its list of files is lost, so no part can be read. Fetch it again.",
             ) from error
         with archive:
             yield archive

@@ -34,8 +34,9 @@ def read_parallel(
     if gaps := [i for i, filled in enumerate(is_filled) if any(filled) and not all(filled)]:
         name = list(files.values())[is_filled[gaps[0]].index(False)].name
         (progress or Progress()).note(
+            "corpus",
             f"{len(gaps):,} line(s) are blank in some languages, and are left out of all; "
-            f"the first is {name}:{gaps[0] + 1}."
+            f"the first is {name}:{gaps[0] + 1}.",
         )
     return dict(zip(lines, map(list, zip(*whole, strict=True)), strict=True))
 
@@ -49,7 +50,7 @@ def stem_of(file: File) -> str:
 def _by_language(found: list[File], location: str) -> dict[str, File]:
     files = [file for file in found if stem_of(file).lower() not in _NOT_LANGUAGES]
     if len(files) < 2:
-        raise InputError(f"{location} holds fewer than two languages.\n{_LAYOUT}")
+        raise InputError(f"{location} holds fewer than two languages.", f"{_LAYOUT}")
     # As in news.en and news.de, where the extension is the language.
     by_extension = len(set(map(stem_of, files))) == 1
     languages: dict[str, File] = {}
@@ -57,7 +58,7 @@ def _by_language(found: list[File], location: str) -> dict[str, File]:
         language = file.suffix[1:] if by_extension else stem_of(file)
         if language in languages:
             raise InputError(
-                f"{languages[language].name} and {file.name} are both {language}.\n{_LAYOUT}"
+                f"{languages[language].name} and {file.name} are both {language}.", f"{_LAYOUT}"
             )
         languages[language] = file
     return languages
@@ -72,7 +73,7 @@ def _lines(file: File) -> list[str]:
         except InputError as error:
             # The usual advice names keys of a spec's source, which these files do not have.
             cause = str(error).partition("\n")[0]
-            raise InputError(f"{cause}\nParallel files are whole text files in UTF-8.") from error
+            raise InputError(f"{cause}", "Parallel files are whole text files in UTF-8.") from error
     lines = data.decode().split("\n")
     while lines and not lines[-1].strip():
         lines.pop()
@@ -86,5 +87,6 @@ def _refuse_unequal(lengths: dict[str, int]) -> None:
         example = next(name for name, length in lengths.items() if length == usual)
         raise InputError(
             f"parallel files must have the same number of lines. {example} has {usual:,}, but "
-            f"{', '.join(odd)}.\nEach line must hold the same sentence in every file."
+            f"{', '.join(odd)}.",
+            "Each line must hold the same sentence in every file.",
         )

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from tokspec.corpus.blocks import START
-from tokspec.corpus.records import choose_field
+from tokspec.corpus.readers.records import choose_field
 
 # Ranges start at multiples of this, and a cut is sought in one such window at a time.
 WINDOW_BYTES = 1 << 14

@@ -10,7 +10,7 @@ from functools import partial
 
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack, unpack
 from tokspec.errors import InputError
-from tokspec.spec.sources import Limit
+from tokspec.spec.schema.sources import Limit
 
 _PASSAGE_BYTES = 4096
 _EXCERPT_BYTES = 512
@@ -30,7 +30,8 @@ def sample(read: Callable[[], Iterable[bytes]], limit: Limit, can_reread: bool) 
                     stack.close()
                 raise InputError(
                     f"`limit` needs a copy of this stream in {tempfile.gettempdir()}: "
-                    f"{error.strerror}.\nFree some space, or set TMPDIR to another folder."
+                    f"{error.strerror}.",
+                    "Free some space, or set TMPDIR to another folder.",
                 ) from error
 
             def read() -> Iterable[bytes]:

@@ -7,17 +7,18 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
-from tokspec.corpus import count_files, decoding, ranges, records, tables, word_tables
+from tokspec.corpus import count_files, decoding, ranges
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.files import File
 from tokspec.corpus.ranges import FindCut
+from tokspec.corpus.readers import records, tables, word_tables
+from tokspec.corpus.readers.text import split_text
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import sample
-from tokspec.corpus.text import split_text
 from tokspec.errors import InputError
 from tokspec.progress import Advance
-from tokspec.spec.sources import Source
+from tokspec.spec.schema.sources import Source
 
 _FORMATS = {
     ".jsonl": "jsonl",
@@ -107,8 +108,8 @@ def _python_texts(texts: Iterable[Any]) -> Iterator[bytes]:
                 yield from [str.encode(text) for text in item if text is not None]
         except TypeError as error:
             raise InputError(
-                f"corpus item {number} ({type(item).__name__}) is not a string or a batch of them."
-                '\nFor a dataset, pass its column: dataset["text"].'
+                f"corpus item {number} ({type(item).__name__}) is not a string or a batch of them.",
+                'For a dataset, pass its column: dataset["text"].',
             ) from error
         except UnicodeError as error:
             raise InputError(f"corpus item {number} is not valid Unicode: {error}.") from error

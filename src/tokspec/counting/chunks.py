@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tokspec.corpus.blocks import START, Block
-from tokspec.counting.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded
-from tokspec.counting.step import Cut, Step, Verdict
-from tokspec.jit import bytes_between, decode, kernel, lowest_bit, step
+from tokspec.counting.pretokenize.step import Boundary, Step, Verdict
+from tokspec.kernels import bytes_between, decode, kernel, lowest_bit, step
+from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded
 
 _START = START[0]
 _NEW, _ASKED, _INEXACT, _EXACT = range(4)
@@ -43,9 +43,9 @@ class Chunker:
     def _is_exact(self, before: str, after: str) -> bool:
         verdict: Verdict = before, after
         for each in self._steps:
-            if not isinstance(verdict, Cut):
-                verdict = each.judge(*verdict)
-        return verdict is Cut.EXACT
+            if not isinstance(verdict, Boundary):
+                verdict = each.is_safe_boundary(*verdict)
+        return verdict is Boundary.SAFE
 
     def _answer(self, highest: int) -> None:
         with self._lock:

@@ -12,13 +12,13 @@ from threading import Event, Lock
 
 from tokspec.corpus.blocks import Block
 from tokspec.counting.chunks import Chunker, Job, without_marks
+from tokspec.counting.general_path import count_with_tokenizers
+from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory, TableSizes
-from tokspec.counting.pieces import Pieces, WordCounts
-from tokspec.counting.plan import plan
-from tokspec.counting.slow import count_slowly
-from tokspec.counting.step import Step
-from tokspec.counting.tally import Tally
-from tokspec.spec.root import Spec
+from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.step import Step
+from tokspec.kernels.pieces import Pieces, WordCounts
+from tokspec.spec.schema.root import Spec
 
 
 def count_words(
@@ -29,7 +29,7 @@ def count_words(
     memory: Memory | None = None,
 ) -> WordCounts:
     """Count as a resolved spec cuts. All the words are held, and `memory` bounds only the rest."""
-    words, memory = Tally(), memory or Memory()
+    words, memory = HashTable(), memory or Memory()
     threads = memory.threads(workers)
     add_words(blocks, spec, plan(spec), words, threads, memory.tables(threads))
     return WordCounts(words.pieces(), spec.is_byte_level, scale)
@@ -39,13 +39,13 @@ def add_words(
     blocks: Iterable[Block],
     spec: Spec,
     steps: Sequence[Step] | None,
-    words: Tally,
+    words: HashTable,
     workers: int,
     tables: TableSizes,
 ) -> None:
     """`steps` is the spec's plan."""
     if steps is None:
-        count_slowly(blocks, spec, words, tables)
+        count_with_tokenizers(blocks, spec, words, tables)
     else:
         _Counter(steps, words, tables).count(blocks, 1 if spec.model.keeps_order else workers)
 
@@ -53,7 +53,7 @@ def add_words(
 class _Counter:
     """Adds the words that `steps` make of some text to `words`."""
 
-    def __init__(self, steps: Sequence[Step], words: Tally, tables: TableSizes) -> None:
+    def __init__(self, steps: Sequence[Step], words: HashTable, tables: TableSizes) -> None:
         self._steps, self._words, self._tables = steps, words, tables
         self._uncut = 0
         self._chunker = Chunker(steps)
@@ -90,7 +90,7 @@ class _Counter:
     def _work(self, queue: Queue[Job | None]) -> None:
         jobs = iter(queue.get, None)
         try:
-            chunks = Tally(self._tables.chunk_slots, self._tables.chunk_bytes)
+            chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes)
             for job in jobs:
                 rest = chunks.add_what_fits(self._chunker.chunks(job))
                 if rest.size:

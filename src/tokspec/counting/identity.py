@@ -5,8 +5,8 @@ from typing import Any
 
 from tokspec.corpus.shards import Shard
 from tokspec.errors import InputError
-from tokspec.pipeline import stock
-from tokspec.spec.root import Spec
+from tokspec.pipeline import hf
+from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_line
 
 _SHOWN_ITEMS = 6
@@ -15,14 +15,14 @@ _SHOWN_CHARACTERS = 300
 
 def pipeline_of(spec: Spec) -> dict[str, Any]:
     """As plain data. A token's id and role change no word, so they are left out."""
-    tokens = sorted(stock.matched_tokens(spec), key=lambda token: token.content)
+    tokens = sorted(hf.matched_tokens(spec), key=lambda token: token.content)
     pipeline = {
         "normalizer": to_data(spec.normalizer),
         "pre_tokenizer": to_data(spec.pre_tokenizer),
         "special and added tokens": [
             {"content": token.content, **flags} if flags else token.content
             for token in tokens
-            for flags in [{flag: True for flag in stock.FLAGS if getattr(token, flag)}]
+            for flags in [{flag: True for flag in hf.FLAGS if getattr(token, flag)}]
         ],
     }
     if segmenter := spec.segmenter:
@@ -45,12 +45,13 @@ def check_count_file(shard: Shard, spec: Spec) -> None:
                 f"    in the spec:   {_show(wanted, counted)}",
             ]
     if lines:
-        mend = "Count the text again with this spec, or build with the spec that counted it."
-        raise InputError("\n".join([f"{name} was counted by another pipeline.", *lines, mend]))
+        fix = "Count the text again with this spec, or build with the spec that counted it."
+        raise InputError("\n".join([f"{name} was counted by another pipeline.", *lines, fix]))
     if spec.model.keeps_order and not shard.header.in_order:
         raise InputError(
             f"{name} does not keep its words in the corpus's order, which `ties: first_seen` "
-            "needs.\nCount the text again with this spec."
+            "needs.",
+            "Count the text again with this spec.",
         )
 
 

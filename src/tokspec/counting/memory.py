@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokspec.errors import InputError
-from tokspec.spec.fields import parse_size
-from tokspec.spec.root import Spec
+from tokspec.spec.schema.fields import parse_size
+from tokspec.spec.schema.root import Spec
 
 MB = 10**6
 # Training keeps the positions in the distinct words as 32-bit integers.
@@ -67,8 +67,8 @@ class TableSizes(NamedTuple):
         if self.most_uncut and size > self.most_uncut:
             raise InputError(
                 f"the corpus has over {show(self.most_uncut)} of text that this pipeline must see "
-                "at once, which is too much for --memory.\nRaise --memory, or read the text with "
-                "`split: line` or `split: paragraph`."
+                "at once, which is too much for --memory.",
+                "Raise --memory, or read the text with `split: line` or `split: paragraph`.",
             )
         return size
 
@@ -106,8 +106,8 @@ class Memory:
         if self._room < least_room:
             enough = max(reserved + least_room, min(2 * least_room, _RESERVED + least_room))
             raise InputError(
-                f"--memory is {show(self.limit)}, which leaves too little room to work in.\n"
-                f"Raise it to {-(-enough // MB)}MB or more."
+                f"--memory is {show(self.limit)}, which leaves too little room to work in.",
+                f"Raise it to {-(-enough // MB)}MB or more.",
             )
 
     def require(self, cost: Cost) -> None:

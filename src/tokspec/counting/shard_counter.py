@@ -16,15 +16,15 @@ from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import add_words
+from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
-from tokspec.counting.pieces import Pieces, padded
-from tokspec.counting.plan import plan
-from tokspec.counting.step import Step
-from tokspec.counting.tally import Tally
+from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.step import Step
 from tokspec.errors import InputError
-from tokspec.pipeline.resolving import spacing_of
+from tokspec.kernels.pieces import Pieces, padded
+from tokspec.pipeline.resolve import spacing_of
 from tokspec.progress import Advance
-from tokspec.spec.root import Spec
+from tokspec.spec.schema.root import Spec
 
 _MADE_UP_WORDS = 4000
 
@@ -42,7 +42,7 @@ class ShardCounter:
     def steps(self) -> Sequence[Step] | None:
         return plan(self.spec)
 
-    def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: Tally) -> None:
+    def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: HashTable) -> None:
         """Add the shards' words to `words`, and fill in their sources' readings."""
         for is_text, group in groupby(shards, lambda shard: shard.header is None):
             if is_text:
@@ -69,7 +69,7 @@ class ShardCounter:
     def _find_cut(self) -> FindCut | None:
         return None if self.steps is None else Chunker(self.steps).last_cut
 
-    def _add_count_file(self, shard: Shard, reading: Reading, words: Tally) -> None:
+    def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:
         for text, bounds, counts in count_files.read_columns(shard.files[0]):
             if int(counts.max()) * shard.weight >= 2**62:
                 raise InputError(f"{reading.name}: with its weight, a count goes past 64 bits.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokspec.formats.saved import Json
+from tokspec.formats.tokenizer_files import Json
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tokspec.bundle import to_json
 from tokspec.errors import InputError, unwritable
+from tokspec.pipeline.bundle import to_json
 from tokspec.progress import Progress
-from tokspec.spec.fields import locate
+from tokspec.spec.schema.fields import locate
 
 RECORD = "tokspec-build.json"
 FORMAT_VERSION = 1
@@ -77,7 +77,8 @@ def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> 
     if foreign and not force:
         raise InputError(
             f"{folder} holds {', '.join(foreign)}, which tokspec did not write or which changed "
-            "since.\nChoose another folder with -o, or pass --force to move them to a backup."
+            "since.",
+            "Choose another folder with -o, or pass --force to move them to a backup.",
         )
     return foreign
 
@@ -115,7 +116,7 @@ def write_folder(
             raise unwritable(folder, error) from error
         raise
     if foreign:
-        progress.note(f"Moved {', '.join(foreign)} to {backup}.")
+        progress.note("files", f"Moved {', '.join(foreign)} to {backup}.")
 
 
 def remove_own_files(folder: Path) -> None:

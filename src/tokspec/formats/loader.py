@@ -3,17 +3,17 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from tokspec.bundle import Bundle
 from tokspec.errors import InputError
-from tokspec.formats import hugging_face, ranks, vocab_files
-from tokspec.formats.locating import Encoding, Repository, locate
-from tokspec.formats.porting import to_portable
-from tokspec.formats.saved import Json, Saved, damage_in, read_object
-from tokspec.formats.sentence_piece import read_model_file
+from tokspec.formats import tiktoken, transformers_folder, vocab_files
+from tokspec.formats.names import Encoding, Repository, locate
+from tokspec.formats.portable import to_portable
+from tokspec.formats.sentencepiece import read_model_file
+from tokspec.formats.tokenizer_files import Json, TokenizerFiles, damage_in, read_object
+from tokspec.pipeline.bundle import Bundle
 
 
 class HasPath(Protocol):
@@ -33,19 +33,10 @@ class Found:
     """A tokenizer that has been found and read, but not yet made portable."""
 
     name: str
-    saved: Saved
+    saved: TokenizerFiles
     folder: Path | None = None
     repository: str | None = None
     revision: str | None = None
-
-
-@dataclass(frozen=True)
-class Loaded:
-    name: str  # Short, and safe to publish.
-    bundle: Bundle = field(repr=False)
-    folder: Path | None  # Where its files are, if it is a local folder or one's main file.
-    repository: str | None = None  # Its Hub id, if it came from there,
-    revision: str | None = None  # and the commit.
 
 
 def load_tokenizer(
@@ -54,7 +45,7 @@ def load_tokenizer(
     relative_to: Path = Path(),
     pre_tokenizer: Json | None = None,
     special_ids: Mapping[str, int] | None = None,
-) -> Loaded:
+) -> Bundle:
     """Load any tokenizer in the portable form, which gives the same ids as its source.
 
     Args:
@@ -66,9 +57,10 @@ def load_tokenizer(
     """
     found = find_tokenizer(tokenizer, relative_to, pre_tokenizer, special_ids)
     with damage_in(found.saved.file):
-        bundle = to_portable(found.saved)
+        place = {"name": found.name, "folder": found.folder, "revision": found.revision}
+        bundle = replace(to_portable(found.saved), **place)  # type: ignore[arg-type]
         bundle.backend  # noqa: B018 (only the stock library knows all that it refuses)
-    return Loaded(found.name, bundle, found.folder, found.repository, found.revision)
+    return bundle
 
 
 def find_tokenizer(
@@ -79,15 +71,15 @@ def find_tokenizer(
 ) -> Found:
     place = locate(_name_or_path(tokenizer), relative_to)
     if isinstance(place, Encoding):
-        return Found(place.name, ranks.read_encoding(place.name))
+        return Found(place.name, tiktoken.read_encoding(place.name))
     if isinstance(place, Repository):
-        folder = hugging_face.download(*place)
-        file = hugging_face.vocabulary_file(folder, place.id)
+        folder = transformers_folder.download(*place)
+        file = transformers_folder.vocabulary_file(folder, place.id)
         saved = _read(file, True, pre_tokenizer, special_ids)
         name = "@".join(filter(None, place))
         return Found(name, saved, repository=place.id, revision=folder.name)
-    file = hugging_face.vocabulary_file(place, str(place)) if place.is_dir() else place
-    is_part = place.is_dir() or file.name in hugging_face.VOCABULARY_FILES
+    file = transformers_folder.vocabulary_file(place, str(place)) if place.is_dir() else place
+    is_part = place.is_dir() or file.name in transformers_folder.VOCABULARY_FILES
     saved = _read(file, is_part, pre_tokenizer, special_ids)
     if not is_part:
         return Found(file.stem, saved)
@@ -98,15 +90,15 @@ def _name_or_path(tokenizer: TokenizerLike) -> str | os.PathLike[str]:
     named = getattr(tokenizer, "path", tokenizer)
     if not isinstance(named, str | os.PathLike):
         raise InputError(
-            f"A {type(tokenizer).__name__} cannot be loaded as a tokenizer.\n"
-            "Give a path, a Hub id or the result of a build. Save any other tokenizer first."
+            f"A {type(tokenizer).__name__} cannot be loaded as a tokenizer.",
+            "Give a path, a Hub id or the result of a build. Save any other tokenizer first.",
         )
     return named
 
 
 def _read(
     file: Path, is_part: bool, pre_tokenizer: Json | None, special_ids: Mapping[str, int] | None
-) -> Saved:
+) -> TokenizerFiles:
     """`is_part` says that the file belongs with the settings that lie beside it."""
     suffix = file.suffix.lower()
     with damage_in(file):
@@ -114,20 +106,22 @@ def _read(
             # Llama 3 calls its rank file tokenizer.model.
             holds_ranks = suffix == ".tiktoken" or _RANK_LINES.match(content.read(256))
         if holds_ranks:
-            return ranks.read_rank_file(file, pre_tokenizer, special_ids)
+            return tiktoken.read_rank_file(file, pre_tokenizer, special_ids)
         if is_part:
-            return hugging_face.read_with_settings(file)
+            return transformers_folder.read_with_settings(file)
         if ".model" in file.name.lower() or suffix == ".spm":
             return read_model_file(file)
         if suffix == ".json":
-            return Saved(str(file), hugging_face.from_json(read_object(file)), is_whole=True)
+            return TokenizerFiles(
+                str(file), transformers_folder.from_json(read_object(file)), is_whole=True
+            )
         if suffix == ".txt":
-            return Saved(str(file), vocab_files.read_word_pieces(file, {}, {}))
+            return TokenizerFiles(str(file), vocab_files.read_word_pieces(file, {}, {}))
     if suffix in (".yaml", ".yml"):
         raise InputError(
-            f"{file}: is a spec, not a tokenizer.\nBuild it first: tokspec build {file}"
+            f"{file}: is a spec, not a tokenizer.", f"Build it first: tokspec build {file}"
         )
     raise InputError(
-        f"{file}: is not a tokenizer's file.\n"
-        "Give a folder, a tokenizer.json, a vocab.txt, a .tiktoken file or a SentencePiece .model."
+        f"{file}: is not a tokenizer's file.",
+        "Give a folder, a tokenizer.json, a vocab.txt, a .tiktoken file or a SentencePiece .model.",
     )

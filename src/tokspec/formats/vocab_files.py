@@ -6,7 +6,7 @@ They hold no pipeline. That comes from the settings beside them, as it does in t
 from pathlib import Path
 
 from tokspec.errors import InputError
-from tokspec.formats.saved import (
+from tokspec.formats.tokenizer_files import (
     Json,
     added_token,
     byte_level,
@@ -25,8 +25,8 @@ def read_word_pieces(path: Path, config: Json, roles: dict[str, str]) -> Json:
     unknown, cls, sep = (roles.get(role, text) for role, text in defaults.items())
     if unknown not in vocab:
         raise InputError(
-            f"{path}: has no line {unknown}, so it is not a WordPiece vocabulary like BERT's.\n"
-            "To use another list of tokens, give it in a spec, as `model.vocab`."
+            f"{path}: has no line {unknown}, so it is not a WordPiece vocabulary like BERT's.",
+            "To use another list of tokens, give it in a spec, as `model.vocab`.",
         )
     words = [token for token in vocab if not token.startswith(("[", "<"))]
     # Uncased vocabularies have a few stray capitals. Cased ones have thousands.
@@ -70,8 +70,9 @@ def read_vocab_and_merges(path: Path, config: Json, family: str) -> Json:
     vocab, lines = read_object(path), read_content(merges_file).split("\n")
     if "Ġ" not in vocab:
         raise InputError(
-            f"{path}: is not a byte-level vocabulary like GPT-2's.\nTo use it with a pipeline of "
-            "your own, give it in a spec, as `model.vocab` with `model.merges_file`."
+            f"{path}: is not a byte-level vocabulary like GPT-2's.",
+            "To use it with a pipeline of your own, give it in a spec, as `model.vocab` with "
+            "`model.merges_file`.",
         )
     merges = [line for line in lines[lines[0].startswith("#version") :] if line]
     to_bytes = byte_level(bool(config.get("add_prefix_space")))

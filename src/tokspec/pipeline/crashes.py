@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tokenizers import normalizers
 
-from tokspec.pipeline import stock
-from tokspec.spec.components import Replace, StripDecoder
-from tokspec.spec.root import Spec
+from tokspec.pipeline import hf
+from tokspec.spec.schema.components import Replace, StripDecoder
+from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem
 
 _INSERTED = "\ufdd2"
@@ -38,7 +38,7 @@ def find_crashes(spec: Spec) -> Iterator[Problem]:
 
 
 def _inserts_at_the_start(step: Replace) -> bool:
-    marking = stock.component(normalizers, step.model_copy(update={"content": _INSERTED}))
+    marking = hf.component(normalizers, step.model_copy(update={"content": _INSERTED}))
     probes = string.printable + (step.regex or "")
     return bool(step.content) and any(
         marking.normalize_str(probe).startswith(_INSERTED + probe) for probe in probes

@@ -3,8 +3,8 @@
 import re
 
 from tokspec import bytelevel
-from tokspec.spec.root import Spec
-from tokspec.spec.tokens import RESERVED, unused_names
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import RESERVED, unused_names
 
 _RESERVED_NAME = re.compile(re.escape(RESERVED).replace(r"\{\}", r"\d+"))
 
@@ -36,7 +36,7 @@ def place(tokens: list[str], spec: Spec) -> tuple[list[str], list[str]]:
     named = [token for token in spec.named_tokens() if token.content in fixed]
     pinned = {token.id: token.content for token in named if token.id is not None}
     body = [*bytelevel.FALLBACK_TOKENS] if spec.model.falls_back else []
-    if spec.model.is_given:
+    if spec.model.is_fixed:
         body = list(dict.fromkeys([*tokens, *body]))
     else:
         body += [token for token in tokens if token not in fixed]
@@ -54,7 +54,7 @@ def place(tokens: list[str], spec: Spec) -> tuple[list[str], list[str]]:
     fillers = [next(spare) for _ in range(size - filled)]
     flowing = iter([*first, *body, *fillers, *last])
     ordered = [pinned.get(i) or next(flowing) for i in range(size)]
-    if spec.model.is_given:  # It may be an earlier build's, whose reserved tokens stay special.
+    if spec.model.is_fixed:  # It may be an earlier build's, whose reserved tokens stay special.
         fillers = [token for token in ordered if is_reserved(token) and token not in fixed]
     return ordered, fillers
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import tokenizers
 
 from tokspec import bytelevel
-from tokspec.pipeline.stock import as_json, steps_in, words_function
+from tokspec.pipeline.hf import as_json, steps_in, words_function
 
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
@@ -22,7 +22,7 @@ class Spacing:
     marker: str | None  # The character that stands for a space, such as ▁.
     drops_spaces: bool  # The white space between words reaches no word.
     adds_prefix: bool  # The first word gets a space, or the marker, that the text did not have.
-    cuts_lines: bool  # No word spans a line end.
+    splits_lines: bool  # No word spans a line end.
 
     @classmethod
     def of(cls, tokenizer: tokenizers.Tokenizer) -> "Spacing":
@@ -45,13 +45,13 @@ class Spacing:
             marker=marker,
             drops_spaces=bool(pre_tokenizer) and (loses_space or "CharDelimiterSplit" in types),
             adds_prefix=plain.readable(first).startswith(" "),
-            cuts_lines=not any("a" in word and "b" in word for word in words("a\nb")),
+            splits_lines=not any("a" in word and "b" in word for word in words("a\nb")),
         )
 
     def readable(self, word: str) -> str:
         """A pre-tokenizer's word as the text that it stands for."""
         if self.byte_level:
-            word = bytelevel.unspell(word).decode(errors="replace")
+            word = bytelevel.to_bytes(word).decode(errors="replace")
         return word.replace(self.marker, " ") if self.marker else word
 
 

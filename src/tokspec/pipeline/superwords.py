@@ -6,17 +6,17 @@ there and also wherever the spec's own pre-tokenizer does.
 
 from tokenizers import Regex, pre_tokenizers
 
-from tokspec.pipeline import stock
-from tokspec.pipeline.decoding import escape
+from tokspec.pipeline import hf
+from tokspec.pipeline.decoder import escape
 from tokspec.pipeline.spacing import Spacing
-from tokspec.spec.components import ByteLevel, Metaspace, PreTokenizer, Split
-from tokspec.spec.root import Spec
+from tokspec.spec.schema.components import ByteLevel, Metaspace, PreTokenizer, Split
+from tokspec.spec.schema.root import Spec
 
 
 def phrase_regex(spec: Spec, spacing: Spacing) -> str:
     """Line ends, and numbers cut as the spec's pre-tokenizer cuts them."""
     space, probe = spacing.marker or " ", "a 1234567"
-    words = map(spacing.readable, stock.words_function(stock.word_cutter(spec))(probe))
+    words = map(spacing.readable, hf.words_function(hf.word_splitter(spec))(probe))
     wanted = [word.replace(" ", space) for word in words if word[-1].isdigit()]
     ways = [rf"{escape(space)}?\p{{N}}+", r"\p{N}+", r"\p{N}{1,3}", r"\p{N}"]
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from tokspec.spec.components import STAGES
-from tokspec.spec.extending import PRESETS
-from tokspec.spec.root import Spec
+from tokspec.spec.inheritance import PRESETS
+from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.root import Spec
 
 Schema = dict[str, Any]
 

@@ -8,13 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from tokspec.errors import suggest
-from tokspec.spec import extending, mending, tree
-from tokspec.spec.components import STAGES, flatten
-from tokspec.spec.consistency import find_conflicts
-from tokspec.spec.root import Spec
-from tokspec.spec.sources import Source
+from tokspec.errors import Error, suggest
+from tokspec.spec import inheritance, language_rules, tree
+from tokspec.spec.schema.components import STAGES, flatten
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.sources import Source
 from tokspec.spec.tree import Origin, Problem, Table
+from tokspec.spec.validation import find_conflicts
 from tokspec.spec.writing import to_data
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
@@ -41,14 +41,14 @@ def load_spec(
         if corpus is not None:
             origin = Origin("--corpus")
             table.put("corpus", tree.from_python(corpus, origin), origin)
-        table = extending.apply_settings(table, settings, problems)
+        table = inheritance.apply_settings(table, settings, problems)
         loaded, unreadable = _validate(table, problems)
     problems += find_conflicts(loaded, unreadable)
     if also_check and unreadable.isdisjoint(("corpus", "base", "adapt", "segmenter")):
         problems += also_check(loaded)
     if problems:
         raise tree.refusal(problems)
-    return loaded if loaded.base else mending.mend(loaded)
+    return loaded if loaded.base else language_rules.apply_language_rules(loaded)
 
 
 def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
@@ -63,8 +63,8 @@ def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
 
 def as_written(spec: Spec) -> dict[str, Any]:
     """Plain data that states what the spec states, and no more."""
-    data = to_data(spec, stated_only=True)
-    if "model" in data and spec.base and not spec.model.states("type"):
+    data = to_data(spec, set_only=True)
+    if "model" in data and spec.base and not spec.model.is_set("type"):
         del data["model"]["type"]
     return data
 
@@ -73,8 +73,8 @@ def _read(spec: SpecLike, problems: list[Problem]) -> Table:
     if isinstance(spec, Spec):
         spec = as_written(spec)
     if isinstance(spec, Mapping):
-        return extending.inherit(tree.from_python(spec, Origin()), problems)
-    return extending.inherit(extending.read_spec(os.fspath(spec), None, problems), problems)
+        return inheritance.inherit(tree.from_python(spec, Origin()), problems)
+    return inheritance.inherit(inheritance.read_spec(os.fspath(spec), None, problems), problems)
 
 
 def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:
@@ -105,29 +105,30 @@ def _explain(detail: ErrorDetails, table: Table) -> Problem:
     context, value = detail.get("ctx", {}), detail["input"]
     match detail["type"]:
         case "value_error":
-            what, _, mend = str(context["error"]).partition("\n")
+            error = context["error"]
+            what, fix = (error.cause, error.fix) if isinstance(error, Error) else (str(error), "")
         case "missing":
-            what, mend = "is missing.", "Add it."
+            what, fix = "is missing.", "Add it."
         case "union_tag_not_found":
-            what, mend = "has no type.", "Add one, as in {type: NAME, ...}."
+            what, fix = "has no type.", "Add one, as in {type: NAME, ...}."
         case "union_tag_invalid":
             known = re.findall(r"'(\w+)'", context["expected_tags"])
-            what, mend = f"has the unknown type {context['tag']}.", suggest(context["tag"], known)
+            what, fix = f"has the unknown type {context['tag']}.", suggest(context["tag"], known)
             origin = getattr(value, "key_origins", {}).get("type", origin)
         case "literal_error":
             known = re.findall(r"'(\w+)'", context["expected"])
-            what, mend = f"cannot be {value}.", suggest(str(value), known)
+            what, fix = f"cannot be {value}.", suggest(str(value), known)
         case "model_type" | "model_attributes_type" | "dict_type":
-            what, mend = "should be a mapping of keys.", _MAPPING_EXAMPLES.get(name, "")
+            what, fix = "should be a mapping of keys.", _MAPPING_EXAMPLES.get(name, "")
         case "tuple_type":
-            what, mend = "should be a list.", "Put its items in brackets."
+            what, fix = "should be a list.", "Put its items in brackets."
         case "bool_parsing" | "bool_type":
-            what, mend = f"should be true or false, not {value}.", ""
+            what, fix = f"should be true or false, not {value}.", ""
         case "string_too_short" | "too_short":
-            what, mend = "is empty.", "Give it a value, in quotes if it has special characters."
+            what, fix = "is empty.", "Give it a value, in quotes if it has special characters."
         case _:
-            what, mend = detail["msg"].partition(" ")[2] + f", not {str(value)[:60]}.", ""
-    return Problem(origin, f"{name} {what}", mend)
+            what, fix = detail["msg"].partition(" ")[2] + f", not {str(value)[:60]}.", ""
+    return Problem(origin, f"{name} {what}", fix)
 
 
 _MAPPING_EXAMPLES = {

@@ -38,16 +38,17 @@ class Origin:
 @dataclass(frozen=True)
 class Problem:
     origin: Origin
-    what: str
-    mend: str = ""
+    cause: str
+    fix: str = ""
 
     def __str__(self) -> str:
-        return f"{self.origin}: {self.what}\n{self.mend}".rstrip()
+        return f"{self.origin}: {self.cause}\n{self.fix}".rstrip()
 
 
 def refusal(problems: list[Problem]) -> SpecError:
     ordered = sorted(problems, key=lambda problem: (problem.origin.name, problem.origin.line))
-    return SpecError("\n\n".join(dict.fromkeys(map(str, ordered))))
+    *earlier, last = {str(problem): problem for problem in ordered}.values()
+    return SpecError("\n\n".join([*map(str, earlier), f"{last.origin}: {last.cause}"]), last.fix)
 
 
 class Text(str):
@@ -111,8 +112,8 @@ def parse(source: str | bytes, origin: Origin, problems: list[Problem]) -> Any:
         raise refusal([_explain_syntax(error, origin)]) from error
     except yaml.reader.ReaderError as error:
         raise SpecError(
-            f"{origin}: is not UTF-8 text ({error.reason} at position {error.position}).\n"
-            "Save it as UTF-8, with no control characters."
+            f"{origin}: is not UTF-8 text ({error.reason} at position {error.position}).",
+            "Save it as UTF-8, with no control characters.",
         ) from error
     except (OverflowError, ValueError) as error:
         raise SpecError(f"{origin}: an escape such as \\U names no character.") from error
@@ -146,25 +147,25 @@ def _explain_syntax(error: yaml.MarkedYAMLError, origin: Origin) -> Problem:
     line = "".join(lines[mark.line : mark.line + 1])
     key, colon, value = line.strip().partition(": ")
     if "another document" in problem:
-        problem, mend = "--- starts a second document", "Keep one spec in each file."
+        problem, fix = "--- starts a second document", "Keep one spec in each file."
     elif "nested" in problem:
-        mend = "A list of steps needs no nesting: write it flat."
+        fix = "A list of steps needs no nesting: write it flat."
     elif "escape" in problem:
-        mend = "Use single quotes: between double quotes YAML reads a backslash as an escape."
+        fix = "Use single quotes: between double quotes YAML reads a backslash as an escape."
     elif "\t" in line:
-        mend = "Use spaces: YAML takes no tabs here."
+        fix = "Use spaces: YAML takes no tabs here."
     elif "\xa0" in "".join(lines[max(0, mark.line - 1) : mark.line + 1]):
-        mend = _NO_BREAK_SPACE
+        fix = _NO_BREAK_SPACE
     elif line.startswith("```"):
-        mend = "Remove the lines with ```, which are Markdown."
+        fix = "Remove the lines with ```, which are Markdown."
     elif re.fullmatch(r"\[[^\s']+\](, ?\[[^\s']+\])+", value):
-        mend = f"Write a list of quoted tokens: {key}: {re.split(', ?', value)}"
+        fix = f"Write a list of quoted tokens: {key}: {re.split(', ?', value)}"
     elif colon and len(value) < 200 and not value.startswith(("'", '"')):
-        mend = f"Check the indentation and brackets. If this is text, quote it: {key}: '{value}'"
+        fix = f"Check the indentation and brackets. If this is text, quote it: {key}: '{value}'"
     else:
-        mend = "Check the indentation, brackets and quotes on this line and the one before it."
+        fix = "Check the indentation, brackets and quotes on this line and the one before it."
     at = replace(origin, line=mark.line + 1 if origin.line else 0)
-    return Problem(at, f"not valid YAML: {problem}.", mend)
+    return Problem(at, f"not valid YAML: {problem}.", fix)
 
 
 class _Converter:
@@ -242,8 +243,8 @@ class _Converter:
             self.complain(node, what, f'Use straight ones: "{curly[1]}"')
         return text
 
-    def complain(self, node: yaml.Node, what: str, mend: str) -> None:
-        self.problems.append(Problem(self.at(node), what, mend))
+    def complain(self, node: yaml.Node, what: str, fix: str) -> None:
+        self.problems.append(Problem(self.at(node), what, fix))
 
 
 _NO_BREAK_SPACE = "There is a no-break space (U+00A0) here. Type a plain space in its place."

@@ -5,19 +5,19 @@ from typing import Any
 
 import yaml
 
-from tokspec.spec.fields import Section
-from tokspec.spec.models import Entry, Model
-from tokspec.spec.tokens import SpecialTokens
+from tokspec.spec.schema.fields import Section
+from tokspec.spec.schema.models import Entry, Model
+from tokspec.spec.schema.tokens import SpecialTokens
 
 
-def to_data(value: Any, stated_only: bool = False) -> Any:
+def to_data(value: Any, set_only: bool = False) -> Any:
     """Dicts and lists that load as the same Spec."""
     if isinstance(value, tuple):
-        return [to_data(item, stated_only) for item in value]
+        return [to_data(item, set_only) for item in value]
     if isinstance(value, dict):
-        return {str(key): to_data(item, stated_only) for key, item in value.items()}
+        return {str(key): to_data(item, set_only) for key, item in value.items()}
     if isinstance(value, list):
-        return to_data(tuple(value), stated_only)
+        return to_data(tuple(value), set_only)
     if isinstance(value, Entry):
         return value.token if value.score is None else [value.token, value.score]
     if not isinstance(value, Section):
@@ -25,14 +25,13 @@ def to_data(value: Any, stated_only: bool = False) -> Any:
     keys = [key for key, field in type(value).model_fields.items() if not field.exclude]
     if isinstance(value, SpecialTokens):
         keys = list(dict.fromkeys([*value.keys_in_order(), *keys]))
-    if isinstance(value, Model) and value.is_given:
+    if isinstance(value, Model) and value.is_fixed:
         keys = [key for key in keys if key not in value.training_keys]
     keys.sort(key=lambda key: key not in ("type", "content", "series"))
     data = {
-        key: to_data(getattr(value, key), stated_only)
+        key: to_data(getattr(value, key), set_only)
         for key in keys
-        if getattr(value, key) is not None
-        and (key == "type" or value.states(key) or not stated_only)
+        if getattr(value, key) is not None and (key == "type" or value.is_set(key) or not set_only)
     }
     if isinstance(value, Model) and value.vocab_file:
         data["vocab"] = value.vocab_file

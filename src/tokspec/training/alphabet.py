@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokspec import bytelevel
-from tokspec.counting.pieces import Array, WordCounts
 from tokspec.errors import SpecError
+from tokspec.kernels.pieces import Array, WordCounts
 from tokspec.progress import Progress
-from tokspec.spec.models import Model, Spelled
-from tokspec.spec.segmenters import SEAM
-from tokspec.training import cells
-from tokspec.training.cells import CONTINUING, FINAL, FORMS
+from tokspec.spec.schema.models import AlphabetModel, Model
+from tokspec.spec.schema.segmenters import SEAM
+from tokspec.training.merges import cells
+from tokspec.training.merges.cells import CONTINUING, FINAL, FORMS
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Alphabet:
 
 
 def choose_alphabet(
-    counts: WordCounts, model: Spelled, taken: set[str], room: int | None, progress: Progress
+    counts: WordCounts, model: AlphabetModel, taken: set[str], room: int | None, progress: Progress
 ) -> Alphabet:
     """As many characters as the model's settings and `room` allow, the most frequent first.
 
@@ -54,16 +54,17 @@ def choose_alphabet(
     if fitting < max(len(required), 1) <= wanted:
         needed = len(taken) + costs[max(len(required), 1) - 1]
         raise SpecError(
-            f"{model.origin('vocab_size')}: model.vocab_size leaves no room for the alphabet.\n"
-            f"Raise it to {needed} or more."
+            f"{model.origin('vocab_size')}: model.vocab_size leaves no room for the alphabet.",
+            f"Raise it to {needed} or more.",
         )
     if fitting < wanted:
         share = sum(seen[unit] for unit in ranked[fitting:]) / sum(seen.values())
         progress.note(
+            "vocabulary",
             f"vocab_size has room for {fitting:,} of the corpus's {len(ranked):,} characters. "
             f"The others ({share:.2%} of the text) are spelled as "
             f"{'bytes' if model.falls_back else 'the unknown token'}, and no merge is learned "
-            "beyond them. Raise vocab_size, or set limit_alphabet or character_coverage."
+            "beyond them. Raise vocab_size, or set limit_alphabet or character_coverage.",
         )
 
     kept = {letter(unit): unit for unit in ranked[:fitting]}
@@ -103,7 +104,7 @@ def _found(totals: Array) -> Iterator[tuple[int, int, int]]:
         yield *divmod(entry, FORMS), total
 
 
-def _wanted(frequencies: list[int], model: Spelled, scale: int) -> int:
+def _wanted(frequencies: list[int], model: AlphabetModel, scale: int) -> int:
     """How many of the characters, most frequent first, the model's settings ask for."""
     wanted = min(len(frequencies), model.limit_alphabet or len(frequencies))
     if model.character_coverage < 1:

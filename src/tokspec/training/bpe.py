@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokspec import bytelevel
-from tokspec.counting.pieces import WordCounts
+from tokspec.kernels.pieces import WordCounts
 from tokspec.pipeline import ids
-from tokspec.pipeline.resolving import spacing_of
+from tokspec.pipeline.resolve import spacing_of
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.models import Merged
-from tokspec.spec.root import Spec
-from tokspec.training import cells
+from tokspec.spec.schema.models import Merged
+from tokspec.spec.schema.root import Spec
 from tokspec.training.alphabet import Alphabet
-from tokspec.training.engine import Engine, Rules
 from tokspec.training.material import Material, Portions
-from tokspec.vocabulary import Vocabulary
+from tokspec.training.merges import cells
+from tokspec.training.merges.engine import Engine, Rules
 
 # A phrase that comes again within this many symbols is likely a name from one article, and is
 # worth less on other text than its count says.
@@ -30,7 +30,7 @@ class MergeTrainer:
         assert isinstance(spec.model, Merged)
         self.alphabet, self._model = alphabet, spec.model
         self._material, self._progress = material, progress
-        self._characters = [bytelevel.spell(c.encode()) for c in ids.merged_characters(spec)]
+        self._characters = [bytelevel.to_unicode(c.encode()) for c in ids.merged_characters(spec)]
         self._first = Vocabulary(
             alphabet.tokens + self._characters,
             [(pair[0], pair[1]) for pair in self._characters],
@@ -71,7 +71,9 @@ class MergeTrainer:
                 vocabulary = self._result(vocabulary, engine)
         note_exhausted(engine, self._material.names, self._progress)
         if (learned := len(vocabulary.merges) - len(self._characters)) < (merges or 0):
-            self._progress.note(f"The corpus allows only {learned:,} of {merges:,} merges.")
+            self._progress.note(
+                "vocabulary", f"The corpus allows only {learned:,} of {merges:,} merges."
+            )
         return vocabulary
 
     def _wanted(self, size: int | None, merges: int | None, so_far: Vocabulary) -> int:
@@ -96,6 +98,7 @@ class MergeTrainer:
 def note_exhausted(engine: Engine, names: Sequence[str], progress: Progress) -> None:
     if len(names) > 1 and (exhausted := [names[number] for number in engine.exhausted]):
         progress.note(
+            "vocabulary",
             f"{', '.join(exhausted)} ran out of pairs and dropped out of the balance, so it may "
-            "cost more than the other languages. Give it more text."
+            "cost more than the other languages. Give it more text.",
         )

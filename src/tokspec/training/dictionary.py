@@ -13,17 +13,17 @@ from importlib.resources import files
 import numpy as np
 
 from tokspec import bytelevel
-from tokspec.counting.pieces import Pieces, WordCounts
-from tokspec.counting.segmenters import jieba_with
+from tokspec.counting.pretokenize.segmenters import jieba_with
 from tokspec.errors import import_extra
-from tokspec.pipeline import ids, stock
-from tokspec.pipeline.resolving import spacing_of
+from tokspec.kernels.pieces import Pieces, WordCounts
+from tokspec.pipeline import hf, ids
+from tokspec.pipeline.resolve import spacing_of
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.models import MAX_VOCAB_SIZE, Unigram
-from tokspec.spec.root import Spec
-from tokspec.spec.segmenters import Jieba
+from tokspec.spec.schema.models import MAX_VOCAB_SIZE, Unigram
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.segmenters import Jieba
 from tokspec.training.alphabet import choose_alphabet
-from tokspec.vocabulary import Vocabulary
 
 
 def _between(first: str, last: str) -> str:
@@ -56,7 +56,7 @@ def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[S
     keeps_all = model.limit_alphabet is None and model.character_coverage == 1
     spare = _as_the_model_sees(dict.fromkeys(_SPARE * keeps_all, 1), spec)
     ranked = [*_as_the_model_sees(own, spec), *(word for word, _ in counts.most_common()), *spare]
-    spell = (lambda word: bytelevel.spell(word.encode())) if spec.is_byte_level else str
+    spell = (lambda word: bytelevel.to_unicode(word.encode())) if spec.is_byte_level else str
     letters = set(alphabet.tokens).union(_SPARE * keeps_all)
     longest = model.max_token_length or math.inf
     usable = (t for t in map(spell, ranked) if len(t) <= longest and letters.issuperset(t))
@@ -70,7 +70,9 @@ def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[S
     scores = [round(math.log(n / total), 6) for n in frequencies[order].tolist()]
     reached = len(tokens) + len(taken)
     if size and reached < size:
-        progress.note(f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens.")
+        progress.note(
+            "vocabulary", f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens."
+        )
     sized = model.model_copy(update={"vocab_size": size or reached})
     vocabulary = Vocabulary([tokens[index] for index in order.tolist()], scores=scores)
     return spec.model_copy(update={"model": sized}), vocabulary
@@ -87,7 +89,7 @@ def _read_dictionary() -> dict[str, int]:
 def _as_the_model_sees(counts: dict[str, int], spec: Spec) -> Counter[str]:
     """The words, normalized but with nothing put before them. A count of 0 removes a word."""
     steps = tuple(step for step in spec.normalizer if step.type not in ("Prepend", "ByteLevel"))
-    normalizer = stock.normalizer(spec.model_copy(update={"normalizer": steps}))
+    normalizer = hf.normalizer(spec.model_copy(update={"normalizer": steps}))
     if normalizer is None:
         return +Counter(counts)
     seen = Counter[str]()

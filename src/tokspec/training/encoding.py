@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import tokenizers
 
-from tokspec.counting.pieces import Array, WordCounts
 from tokspec.errors import InputError
-from tokspec.pipeline.assembly import model_json
+from tokspec.kernels.pieces import Array, WordCounts
+from tokspec.pipeline.assemble import model_json
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.models import Model
-from tokspec.training import cells
-from tokspec.vocabulary import Vocabulary
+from tokspec.spec.schema.models import Model
+from tokspec.training.merges import cells
 
 _BATCH_BYTES = 1 << 18
 
@@ -53,8 +53,8 @@ class Encoder:
             return [encoding.ids for encoding in self._stock.encode_batch_fast(words)]
         except Exception as error:  # The stock library has no narrower type.
             raise InputError(
-                f"the base cannot encode the corpus: {error}.\n"
-                "Give it an unknown token: special_tokens.unk_token."
+                f"the base cannot encode the corpus: {error}.",
+                "Give it an unknown token: special_tokens.unk_token.",
             ) from error
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokspec.counting.pieces import Array
-from tokspec.jit import kernel
-from tokspec.training import pairs
-from tokspec.training.cells import Cells
-from tokspec.training.pairs import COUNT, SLOT, find
+from tokspec.kernels import kernel
+from tokspec.kernels.pieces import Array
+from tokspec.training.merges import pairs
+from tokspec.training.merges.cells import Cells
+from tokspec.training.merges.pairs import COUNT, SLOT, find
 
 _STRETCH = 1 << 18
 

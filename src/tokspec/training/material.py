@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tokspec.counting.pieces import Pieces, WordCounts
-from tokspec.counting.tally import Tally
-from tokspec.training.cells import Cells
-from tokspec.training.engine import Balance
+from tokspec.counting.hash_table import HashTable
+from tokspec.kernels.pieces import Pieces, WordCounts
+from tokspec.training.merges.cells import Cells
+from tokspec.training.merges.engine import Balance
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Material:
 
 
 def _sum(first: WordCounts, others: Sequence[Pieces]) -> WordCounts:
-    tally = Tally(1 << (2 * first.words.size).bit_length(), len(first.words.data))
+    tally = HashTable(1 << (2 * first.words.size).bit_length(), len(first.words.data))
     for words in (first.words, *others):
         tally.add(words)
     total = tally.pieces()

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from tokspec.counting.pieces import WordCounts
+from tokspec.kernels.pieces import WordCounts
 from tokspec.pipeline import ids
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
-from tokspec.spec.root import Spec
+from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
+from tokspec.spec.schema.root import Spec
 from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
 from tokspec.training.material import Material
 from tokspec.training.unigram import train_unigram
-from tokspec.training.words import choose_words
-from tokspec.vocabulary import Vocabulary
+from tokspec.training.word_level import choose_words
 
 
 def train(material: Material | WordCounts, spec: Spec, progress: Progress) -> Vocabulary:
@@ -52,6 +52,7 @@ def _note_shortfall(size: int, spec: Spec, progress: Progress) -> None:
     if asked and size < asked and not is_only_a_bound:
         filling = f", or fill the rest with reserved tokens: `pad_to_multiple_of: {asked}`"
         progress.note(
+            "vocabulary",
             f"The corpus allows only {size:,} of the {asked:,} tokens asked for. "
-            f"Use more text{'' if multiple else filling}."
+            f"Use more text{'' if multiple else filling}.",
         )

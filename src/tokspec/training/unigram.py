@@ -11,14 +11,14 @@ from math import ceil, log
 import numpy as np
 
 from tokspec.counting.memory import available_cores
-from tokspec.counting.pieces import Array, WordCounts
+from tokspec.kernels.pieces import Array, WordCounts
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.models import Unigram
+from tokspec.spec.schema.models import Unigram
 from tokspec.training import lattice
 from tokspec.training.alphabet import Alphabet
-from tokspec.training.cells import Cells, lay_out
-from tokspec.training.engine import Engine, Rules
-from tokspec.vocabulary import Vocabulary
+from tokspec.training.merges.cells import Cells, lay_out
+from tokspec.training.merges.engine import Engine, Rules
 
 _DEFAULT_PIECE_LENGTH = 16
 _CANDIDATES_PER_PIECE = 4

@@ -2,11 +2,11 @@
 
 from math import exp
 
-from tokspec.counting.pieces import WordCounts
-from tokspec.spec.models import Model
+from tokspec.kernels.pieces import WordCounts
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.spec.schema.models import Model
 from tokspec.training.alphabet import letter_counts
-from tokspec.training.cells import measure
-from tokspec.vocabulary import Vocabulary
+from tokspec.training.merges.cells import measure
 
 
 def rare_share(vocabulary: Vocabulary, counts: WordCounts, model: Model, below: int) -> float:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tokspec.analysis.explanation import checked_texts, explain_texts
-from tokspec.analysis.lookup import Index
-from tokspec.analysis.rounds import MOST_ROUNDS, read_counts, train_rounds
+from tokspec.analysis.explain.explanation import checked_texts, explain_texts
+from tokspec.analysis.explain.lookup import Index
+from tokspec.analysis.explain.rounds import MOST_ROUNDS, read_counts, train_rounds
 from tokspec.analysis.subject import Subject
 from tokspec.analysis.tokens import tokens_of
 from tokspec.errors import InputError

@@ -24,7 +24,7 @@ SPECS = {
 
 
 def example_subjects() -> list[Subject]:
-    from tokspec.builder import build
+    from tokspec.api.build import build
 
     words = [word for word, count in COUNTS.items() for _ in range(count)]
     with tempfile.TemporaryDirectory(prefix="tokspec-") as folder:

@@ -11,7 +11,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from tokspec.analysis.explanation import MAX_CHARACTERS
+from tokspec.analysis.explain.explanation import MAX_CHARACTERS
 from tokspec.analysis.subject import Tokenizers, load_subjects
 from tokspec.errors import Error, InputError
 from tokspec.pages.rendering import to_json
@@ -67,8 +67,8 @@ def lab(*tokenizers: Tokenizers, port: int = 0, wait: bool = True) -> Lab:
         server = Lab(answers, port)
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"port {port} cannot be used: {getattr(error, 'strerror', error)}.\n"
-            "Choose another, or leave --port out to get a free one."
+            f"port {port} cannot be used: {getattr(error, 'strerror', error)}.",
+            "Choose another, or leave --port out to get a free one.",
         ) from error
     if not wait:
         print(server.url, flush=True)

@@ -1,0 +1,139 @@
+"""The figures of a comparison, and how each is named and written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tokspec.analysis.compare.measure import Totals
+from tokspec.analysis.subject import Subject
+
+# A tokenizer that loses more of a text than this has not paid for all of it.
+MOST_LOST = 0.01
+
+
+@dataclass(frozen=True)
+class Row:
+    """One tokenizer on one language or text. `COLUMNS` says what the figures mean.
+
+    A share is between 0 and 1, and a figure that does not apply is None.
+    """
+
+    tokenizer: str
+    language: str
+    tokens: int
+    premium: float | None
+    premium_low: float | None
+    premium_high: float | None
+    characters: int
+    bytes: int
+    sentences: int
+    characters_per_token: float | None
+    bytes_per_token: float | None
+    tokens_per_word: float | None
+    whole_word_share: float | None
+    unknown_share: float | None
+    partial_share: float | None
+    exact_share: float | None
+    vocabulary_share: float
+    lost_share: float
+    context_characters: int | None
+    context_sentences: float | None
+    cost: float | None
+    lossy: bool
+    best: bool = False  # No tokenizer that keeps this text needs fewer tokens for it.
+
+
+class Column(NamedTuple):
+    key: str
+    heading: str
+    style: str  # A format specification. The page's script reads the same ones.
+    meaning: str
+
+    def write(self, row: Row) -> str:
+        value = getattr(row, self.key)
+        return "-" if value is None else format(value, self.style)
+
+
+COLUMNS = {
+    column.key: column
+    for column in map(
+        Column._make,
+        [
+            ("tokens", "tokens", ",.0f", "Tokens in all, with no special tokens"),
+            ("premium", "premium", ".2f", "Tokens over those of the reference language"),
+            ("premium_low", "low", ".2f", "One sentence in ten has a lower premium"),
+            ("premium_high", "high", ".2f", "One sentence in ten has a higher premium"),
+            ("context_characters", "chars that fit", ",.0f", "Characters that fill the context"),
+            ("context_sentences", "lines that fit", ",.1f", "Sentences that fill the context"),
+            ("cost", "cost", ",.4f", "The price of the whole text"),
+            ("characters_per_token", "chars /token", ".2f", "Characters for each token"),
+            ("bytes_per_token", "bytes /token", ".2f", "UTF-8 bytes for each token"),
+            ("tokens_per_word", "tokens /word", ".2f", "Tokens for each word between spaces"),
+            ("whole_word_share", "whole words", ".0%", "Words that lie within one known token"),
+            ("unknown_share", "unknown", ".1%", "Tokens that are the unknown token"),
+            ("partial_share", "partial", ".1%", "Tokens that hold only part of a character"),
+            ("exact_share", "exact", ".1%", "Sentences that decode exactly"),
+            ("lost_share", "text lost", ".1%", "Text that became unknown or was dropped"),
+            ("vocabulary_share", "vocab used", ".1%", "The vocabulary's share that the text uses"),
+        ],
+    )
+}
+
+
+def row_of(
+    subject: Subject,
+    language: str,
+    totals: Totals,
+    reference: Totals | None,
+    context: int | None,
+    price: float | None,
+) -> Row:
+    tokens, used = int(totals.uses.sum()), np.flatnonzero(totals.uses).tolist()
+    partial = [number for number in used if subject.is_partial(number)]
+    unknown = 0 if subject.unknown_id is None else totals.uses[subject.unknown_id]
+    has_spaces = 2 * totals.unspaced_letters < totals.letters
+    low, high = _spread(totals, reference) if reference else (None, None)
+    lost_share = totals.lost_characters / totals.characters
+    return Row(
+        tokenizer=subject.name,
+        language=language,
+        tokens=tokens,
+        premium=_ratio(tokens, reference.uses.sum()) if reference else None,
+        premium_low=low,
+        premium_high=high,
+        characters=totals.characters,
+        bytes=totals.bytes,
+        sentences=totals.sentences,
+        characters_per_token=_ratio(totals.characters, tokens),
+        bytes_per_token=_ratio(totals.bytes, tokens),
+        tokens_per_word=_ratio(tokens, totals.words * has_spaces),
+        whole_word_share=_ratio(totals.whole_words, totals.lettered_words * has_spaces),
+        unknown_share=_ratio(unknown, tokens),
+        partial_share=_ratio(totals.uses[partial].sum(), tokens),
+        exact_share=_ratio(totals.exact_sentences, totals.sentences),
+        vocabulary_share=len(used) / subject.size,
+        lost_share=lost_share,
+        context_characters=context * totals.characters // tokens if context and tokens else None,
+        context_sentences=_ratio(context * totals.sentences, tokens) if context else None,
+        cost=None if price is None else tokens * price / 1e6,
+        lossy=lost_share > MOST_LOST,
+    )
+
+
+def with_best_marked(rows: Sequence[Row]) -> list[Row]:
+    fewest: dict[str, int] = {}
+    for row in (row for row in rows if not row.lossy):
+        fewest[row.language] = min(row.tokens, fewest.get(row.language, row.tokens))
+    return [replace(r, best=not r.lossy and r.tokens == fewest[r.language]) for r in rows]
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def _spread(totals: Totals, reference: Totals) -> list[float] | list[None]:
+    ours, theirs = np.array(totals.sentence_tokens), np.array(reference.sentence_tokens)
+    premiums = ours[theirs > 0] / theirs[theirs > 0]
+    return np.percentile(premiums, [10, 90]).tolist() if len(premiums) else [None, None]

@@ -1,0 +1,48 @@
+"""Add special tokens to a tokenizer, with no spec file."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tokspec.api.build import build
+from tokspec.builder.result import Built
+from tokspec.errors import InputError
+from tokspec.formats.loader import TokenizerLike
+
+
+def add(
+    tokenizer: TokenizerLike,
+    tokens: str | Iterable[str],
+    output: str | os.PathLike[str],
+    *,
+    model: bool = False,
+    force: bool = False,
+) -> Built:
+    """Save a copy of a tokenizer with more special tokens. Every old id stays.
+
+    Args:
+        tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
+        tokens: The new tokens. They take the next ids, in this order.
+        output: The folder.
+        model: Also write a copy of the model beside `tokenizer`, resized to fit.
+        force: Move foreign tokenizer files in the folder to a backup.
+    """
+    base: Any = getattr(tokenizer, "path", tokenizer)
+    texts = [tokens] if isinstance(tokens, str) else list(tokens)
+    if not texts or not all(isinstance(text, str) and text for text in texts):
+        raise InputError("Give at least one token to add, and no empty one.", "Quote each: '[E1]'")
+    spec = {"base": base, "special_tokens": {"additional_special_tokens": texts}}
+    if not model:
+        return build(spec, output, force=force)
+
+    from tokspec.api.resize import refuse_a_used_folder, resize
+    from tokspec.embeddings.checkpoint import open_checkpoint
+
+    # Nothing is written unless there is a model, and room for it.
+    beside = Path(base).parent if Path(base).is_file() else base
+    refuse_a_used_folder(Path(output).expanduser(), may_hold_others=True)
+    open_checkpoint(beside)
+    built = build(spec, output, force=force)
+    resize(beside, built, output)
+    return built

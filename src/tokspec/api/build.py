@@ -1,0 +1,97 @@
+"""The build: read the spec, make a draft, check it, save it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, overload
+
+from tokspec.api.arguments import default_output, load_request
+from tokspec.errors import tokenizers_panics
+from tokspec.progress import Progress
+from tokspec.spec.loading import Settings, SpecLike
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from tokspec.builder.result import Built
+    from tokspec.builder.sweep import Sweep
+
+
+Output = str | os.PathLike[str] | None
+
+
+class _Options(TypedDict, total=False):
+    corpus: Any
+    settings: Settings
+    workers: int | None
+    memory: str | int | None
+    scheduler: Any
+    held_back: Output
+    force: bool
+    progress: bool
+
+
+@overload
+def build(
+    spec: SpecLike, output: Output = ..., *, sizes: None = ..., **options: "Unpack[_Options]"
+) -> "Built": ...
+@overload
+def build(
+    spec: SpecLike, output: Output = ..., *, sizes: Sequence[int], **options: "Unpack[_Options]"
+) -> "Sweep": ...
+@tokenizers_panics()
+def build(
+    spec: SpecLike,
+    output: Output = None,
+    *,
+    corpus: Any = None,
+    settings: Settings = (),
+    workers: int | None = None,
+    memory: str | int | None = None,
+    scheduler: Any = None,
+    sizes: Sequence[int] | None = None,
+    held_back: Output = None,
+    force: bool = False,
+    progress: bool = False,
+) -> "Built | Sweep":
+    """Train the tokenizer that a spec describes, check it, and save it as a folder.
+
+    Args:
+        spec: A spec's path, a preset's name, a dict or a Spec.
+        output: The folder. By default `saved_tokenizers/<the spec's stem>`.
+        corpus: Replaces the spec's corpus. A path, a source mapping or a list of `Path`s and
+            mappings; or else any iterable of strings or of batches of strings.
+        settings: Overrides, such as `["model.vocab_size=8000"]` or `{"lossy": True}`.
+        workers: The threads that count. By default one for each core.
+        memory: A bound on the process's peak, in bytes or as in "4GB". Rare words are sampled
+            if they do not all fit.
+        scheduler: A Dask scheduler's address, or a `distributed.Client`, to count on.
+        sizes: Count once and build each of these sizes, in folders of `output` named by them.
+        held_back: The text on which to compare the sizes. By default, a sample of the corpus.
+        force: Move foreign tokenizer files in the folder to a backup.
+        progress: Draw progress bars on standard error.
+    """
+    report = Progress(bars=progress)
+    written, texts = load_request(spec, settings, corpus)
+    output = Path(output).expanduser() if output else default_output(spec)
+
+    # Only now, so that a mistake in the spec does not wait for NumPy.
+    from tokspec.builder.feed import Feed
+    from tokspec.builder.save import check_and_save
+    from tokspec.builder.scratch import draft_from_scratch
+    from tokspec.formats import folder
+
+    feed = Feed(report, texts, workers, memory, scheduler)
+    if sizes is not None or held_back:
+        from tokspec.builder.sweep import sweep
+
+        return sweep(written, sizes or (), held_back, feed, output, force, report)
+
+    folder.files_in_the_way(output, force)
+    if written.base:
+        from tokspec.base.drafting import draft_from_base
+
+        draft = draft_from_base(written, feed, report)
+    else:
+        draft = draft_from_scratch(written, feed, report)
+    return check_and_save(draft, feed, output, force, report)

@@ -1,0 +1,91 @@
+"""Any tokenizer's pipeline, in the words of a spec."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokspec.pipeline import hf
+from tokspec.pipeline.bundle import Bundle
+from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.spec.schema.templates import Slot
+
+SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "clean_up_tokenization_spaces",
+    "chat_template",
+)
+
+# Where tokenizer.json and the Python API name an argument differently.
+_ARGUMENTS = {"strip_left": "left", "strip_right": "right", "start": "left", "stop": "right"}
+_PATTERN_NAMES = {regex: name for name, regex in NAMED_PATTERNS.items()}
+
+
+def describe(bundle: Bundle) -> dict[str, Any]:
+    """A spec's data that states every value of the pipeline, but not the vocabulary."""
+    stages = {
+        stage: [
+            _step(step, stage) for step in hf.steps_in(hf.as_json(getattr(bundle.backend, stage)))
+        ]
+        for stage in STAGES
+    }
+    entries = sorted(bundle.tokenizer_json["added_tokens"], key=lambda entry: entry["id"])
+    tokens = {
+        entry["content"]: {
+            **{key: entry[key] for key in ("content", *hf.FLAGS)},
+            "position": "first" if 2 * entry["id"] < bundle.size else "last",
+        }
+        for entry in entries
+    }
+    special = dict.fromkeys(text for text in tokens if text in bundle.special_ids)
+    roles = {role: text for role, text in bundle.roles.items() if text in tokens}
+    return {
+        **stages,
+        "model": _model(bundle.tokenizer_json["model"]),
+        "special_tokens": {
+            "additional_special_tokens": [tokens[text] for text in special],
+            **{role: tokens[text] for role, text in roles.items()},
+        },
+        "added_tokens": [
+            token for text, token in tokens.items() if text not in (*special, *roles.values())
+        ],
+    }
+
+
+def _step(step: dict[str, Any], stage: str) -> dict[str, Any]:
+    if step["type"] == "ByteLevel" and stage == "decoder":
+        return {"type": "ByteLevel"}
+    if step["type"] == "TemplateProcessing":
+        templates = {key: " ".join(map(str, _slots(step, key))) for key in ("single", "pair")}
+        return {"type": "TemplateProcessing", **templates}
+    data: dict[str, Any] = {}
+    for key, value in step.items():
+        if key == "pattern":
+            name = _PATTERN_NAMES.get(value.get("Regex")) if step["type"] == "Split" else None
+            key = "named" if name else "regex" if "Regex" in value else "pattern"
+            value = name or next(iter(value.values()))
+        elif key == "behavior":
+            value = re.sub(r"\B(?=[A-Z])", "_", value).lower()
+        elif key in ("cls", "sep"):
+            value = value[0]
+        data[_ARGUMENTS.get(key, key)] = value
+    return data
+
+
+def _slots(step: dict[str, Any], key: str) -> Iterator[Slot]:
+    for piece in step[key]:
+        ((kind, slot),) = piece.items()
+        is_text = kind == "Sequence"
+        names = ["$" + slot["id"]] if is_text else step["special_tokens"][slot["id"]]["tokens"]
+        yield from (Slot(name, slot["type_id"]) for name in names)
+
+
+def _model(model: dict[str, Any]) -> dict[str, Any]:
+    data = {key: value for key, value in model.items() if key not in ("vocab", "merges", "unk_id")}
+    if model.get("unk_id") is not None:
+        data["unk_token"] = model["vocab"][model["unk_id"]][0]
+    is_optional = model["type"] == "BPE"
+    return {key: None if value == "" and is_optional else value for key, value in data.items()}

@@ -1,0 +1,60 @@
+"""What a folder remembers of its base, so that a model can follow it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from tokspec.errors import InputError
+from tokspec.formats.folder import own_files, read_record
+from tokspec.formats.tokenizer_files import read_object
+from tokspec.pipeline.bundle import Bundle, to_json
+
+ID_MAP = "id_map.json"
+
+
+def fingerprint(bundle: Bundle) -> str:
+    """Equal for two tokenizers whose ids mean the same, whatever files they came from."""
+    return "sha256:" + hashlib.sha256(json.dumps(bundle.vocabulary.tokens).encode()).hexdigest()
+
+
+def base_record(loaded: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
+    base = loaded
+    about = {
+        "name": loaded.name,
+        "revision": loaded.revision,
+        "vocab_size": base.size,
+        "vocabulary": fingerprint(base),
+    }
+    return {
+        "base": about
+        | {"earlier": _earlier_vocabularies(loaded)}
+        | {"id_map": None if _is_unmoved(base, new_ids) else ID_MAP}
+    }
+
+
+def _earlier_vocabularies(loaded: Bundle) -> list[str]:
+    """Those that the base itself grew from with no id moved. Their models can follow too."""
+    recorded = read_record(loaded.folder).get("base") if loaded.folder else None
+    if not (loaded.folder and recorded) or "tokenizer.json" not in own_files(loaded.folder):
+        return []
+    return [] if recorded["id_map"] else [*recorded["earlier"], recorded["vocabulary"]]
+
+
+def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:
+    return {} if _is_unmoved(base, new_ids) else {ID_MAP: to_json(new_ids)}
+
+
+def _is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
+    return len(new_ids) == base.size and list(new_ids) == list(new_ids.values())
+
+
+def read_id_map(folder: Path, recorded: dict[str, Any]) -> dict[int, int] | None:
+    """Each kept token's old id with its new one, or None if no id moved."""
+    if not recorded["id_map"]:
+        return None
+    if ID_MAP not in own_files(folder):
+        raise InputError(
+            f"{folder / ID_MAP}: is missing or has changed.", "Build the folder again."
+        )
+    return {int(old): new for old, new in read_object(folder / ID_MAP).items()}

@@ -1,0 +1,83 @@
+"""Give some of a tokenizer's ids a new text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokspec import bytelevel
+from tokspec.errors import suggest
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.spacing import Spacing
+from tokspec.spec import tree
+from tokspec.spec.schema.tokens import SpecialTokens
+from tokspec.spec.tree import Problem
+
+_SUGGESTED_FROM = 5000
+
+
+def rename(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
+    """The base with the new texts wherever the old ones stood, chat templates included."""
+    names = special_tokens.rename
+    if not names:
+        return base
+    origin = special_tokens.origin("rename")
+    if problems := [Problem(origin, *mistake) for mistake in _mistakes(base, names)]:
+        raise tree.refusal(problems)
+    model = dict(base.tokenizer_json["model"])
+    if isinstance(vocab := model["vocab"], dict):
+        model["vocab"] = {names.get(text, text): number for text, number in vocab.items()}
+        model["unk_token"] = names.get(model["unk_token"], model["unk_token"])
+    else:
+        model["vocab"] = [[names.get(text, text), score] for text, score in vocab]
+    tokenizer = {
+        **base.tokenizer_json,
+        "model": model,
+        "added_tokens": _renamed(base.tokenizer_json["added_tokens"], names),
+        "post_processor": _renamed(base.tokenizer_json["post_processor"], names),
+    }
+    config = _renamed(base.config, names)
+    if "chat_template" in config:
+        config["chat_template"] = _renamed_within(config["chat_template"], names)
+    return Bundle(tokenizer, config, _renamed(base.special_tokens_map, names))
+
+
+def _renamed(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_renamed(item, names) for item in value]
+    if not isinstance(value, dict):
+        return names.get(value, value) if isinstance(value, str) else value
+    result = {k: v if k in ("type", "Sequence") else _renamed(v, names) for k, v in value.items()}
+    if value.get("type") == "TemplateProcessing":
+        result["special_tokens"] = {each["id"]: each for each in result["special_tokens"].values()}
+    return result
+
+
+def _renamed_within(template: Any, names: dict[str, str]) -> Any:
+    if isinstance(template, list):
+        return [{**each, "template": _renamed_within(each["template"], names)} for each in template]
+    # A plain word may be part of the template's own code, so only markers are replaced.
+    markers = sorted((text for text in names if not text.isidentifier()), key=len, reverse=True)
+    pattern = "|".join(map(re.escape, markers)) or "(?!)"
+    return re.sub(pattern, lambda found: names[found[0]], template)
+
+
+def _mistakes(base: Bundle, names: dict[str, str]) -> Iterator[tuple[str, str]]:
+    known = base.added_ids | base.model.ids
+    model, spacing = base.tokenizer_json["model"], Spacing.of(base.backend)
+    prefix = model.get("continuing_subword_prefix") or ""
+    needed = {*bytelevel.FALLBACK_TOKENS, *(bytelevel.ALPHABET if spacing.byte_level else ())}
+    for left, right in model.get("merges", ()):
+        needed.update((left, right, left + right.removeprefix(prefix)))
+    seen = set()
+    for old, new in names.items():
+        if old not in known:
+            likely = [*base.added_ids, *(text for text in known if text[:2] == old[:2])]
+            hint = suggest(old, likely[:_SUGGESTED_FROM])
+            fix = hint if hint.startswith("Did") else "To add a token, list it instead."
+            yield f"rename names {old}, which the base does not have.", fix
+        elif old in needed:
+            what = f"{old} cannot be renamed: the base spells other text with it."
+            yield what, "Rename an unused or special token, or add a new one."
+        if new in seen or (new in known and new not in names):
+            yield f"rename would give two ids the text {new}.", "Choose another text."
+        seen.add(new)

@@ -1,0 +1,118 @@
+"""No accents or marks are lost that the spec did not ask to lose."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tokenizers import normalizers
+
+from tokspec.checks.findings import Finding, error
+from tokspec.pipeline import hf
+from tokspec.spec.language_rules import apply_language_rules, language_conflicts
+from tokspec.spec.schema.components import BertNormalizer, Component, Replace
+from tokspec.spec.schema.language import Language, all_languages
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.writing import to_data, to_line
+
+MAX_DAMAGED_SHARE = 0.01
+_JOINERS = "\u200c\u200d"
+
+# A key of BertNormalizer, or a whole step.
+Culprit = str | Component
+
+
+def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
+    """`spec` is as written, not resolved: a step that it names outright is no accident."""
+    if spec.lossy or not any(_suspects(spec)):
+        return
+    words = Counter(word for text in texts for word in text.split())
+    damaged, culprits = _damage(spec, words)
+    share = damaged.total() / max(1, words.total())
+    if share > MAX_DAMAGED_SHARE:
+        word = max(damaged, key=lambda word: (3 < len(word) < 30, damaged[word]))
+        result = hf.normalizer(spec).normalize_str(word).strip()
+        language = _language_line(spec, words, damaged)
+        lines = [*filter(None, [language]), _mend_line(spec, culprits)]
+        yield error(
+            "marks-lost",
+            f"the normalizer would strip accents or marks from {share:.1%} of the corpus's words: "
+            f"{word!r} becomes {result!r}.",
+            f"To keep them, write {' or '.join(f'`{line}`' for line in lines)}. "
+            "To accept the loss, write `lossy: true`.",
+        )
+
+
+def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[Culprit]]:
+    """The words that lose something, and what is to blame."""
+    damaged, culprits = Counter[str](), dict[Culprit, None]()
+    for step, culprit in _suspects(spec):
+        normalize = hf.component(normalizers, step).normalize_str
+        for word in (word for word in words if not word.isascii()):
+            if is_damaged(word, normalize(word)):
+                damaged[word] = words[word]
+                culprits[culprit] = None
+    return damaged, list(culprits)
+
+
+def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> str | None:
+    """The `language` that would end the damage, if one would."""
+    if spec.base or not (likeliest := _likeliest_language(damaged)):
+        return None
+    codes = tuple(dict.fromkeys([*spec.language, likeliest.code]))
+    named = spec.model_copy(update={"language": codes})
+    left = _damage(apply_language_rules(named), damaged)[0].total()
+    if any(language_conflicts(named)) or left > MAX_DAMAGED_SHARE * words.total():
+        return None
+    return f"language: {to_line(codes[0] if len(codes) == 1 else list(codes))}"
+
+
+def _likeliest_language(words: Counter[str]) -> Language | None:
+    """Of the languages whose letters are nearly all of those beyond ASCII, the one with fewest."""
+    letters = "".join(c for c in "".join(words.elements()).lower() if c.isalpha() and c > "\x7f")
+    candidates = [language for language in all_languages() if language.letters]
+    found = {each.code: re.findall(f"[{each.letters}]", letters) for each in candidates}
+    enough = max(0.8 * len(letters), 0.99 * max(map(len, found.values())), 1)
+    fitting = (language for language in candidates if len(found[language.code]) >= enough)
+    everything = "".join(map(chr, range(0x10000)))
+    return min(
+        fitting, key=lambda each: len(re.findall(f"[{each.letters}]", everything)), default=None
+    )
+
+
+def _suspects(spec: Spec) -> Iterator[tuple[Component, Culprit]]:
+    """Each lossy action that came from a preset or a default, alone, with the key behind it."""
+    for step in spec.normalizer:
+        if isinstance(step, BertNormalizer):
+            inert = BertNormalizer(clean_text=False, lowercase=False, strip_accents=False)
+            strips = step.lowercase if step.strip_accents is None else step.strip_accents
+            for key, is_on in (("strip_accents", strips), ("clean_text", step.clean_text)):
+                if is_on and (not step.is_set(key) or step.origin(key).is_preset):
+                    yield inert.model_copy(update={key: True}), key
+        elif step.origin().is_preset and _replaces_joiners(step):
+            yield step, step
+
+
+def _replaces_joiners(step: Component) -> bool:
+    normalize = hf.component(normalizers, step).normalize_str
+    return isinstance(step, Replace) and normalize(_JOINERS) != _JOINERS
+
+
+def is_damaged(word: str, result: str) -> bool:
+    is_taken_apart = any("\u1100" <= c <= "\u11ff" and c not in word for c in result)
+    return is_taken_apart or _marks(result) < _marks(word)
+
+
+def _marks(word: str) -> int:
+    decomposed = unicodedata.normalize("NFD", word)
+    return sum(unicodedata.category(c)[0] == "M" or c in _JOINERS for c in decomposed)
+
+
+def _mend_line(spec: Spec, culprits: list[Culprit]) -> str:
+    steps = [
+        to_data(step, set_only=True) | {key: False for key, _ in step if key in culprits}
+        for step in spec.normalizer
+        if step not in culprits
+    ]
+    short = [step if len(step) > 1 else step["type"] for step in steps]
+    return "normalizer: " + to_line(short[0] if len(short) == 1 else short)

@@ -1,0 +1,128 @@
+"""A corpus as shards, and as one stream of blocks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from math import lcm
+from typing import Any
+
+from tokspec.corpus import count_files
+from tokspec.corpus.blocks import Block
+from tokspec.corpus.credentials import without_credentials
+from tokspec.corpus.files import STANDARD_INPUT, File, find_files
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.shards import Shard, format_of
+from tokspec.errors import InputError
+from tokspec.progress import Progress
+from tokspec.spec.schema.sources import Source
+from tokspec.spec.writing import to_data
+
+_KEYS_OF_A_COUNT_FILE = {"path", "counts", "format", "weight", "language"}
+
+
+class Corpus:
+    """Sources, or else Python `texts`: a shard for each, and a reading to fill in for each.
+
+    `default_split` is what one document of a text file is, where its source does not say.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        texts: Iterable[Any] | None = None,
+        default_split: str = "file",
+    ) -> None:
+        self.readings: list[Reading] = []
+        shards = []
+        if texts is not None:
+            shards.append(Shard(0, Source.model_construct(path=STANDARD_INPUT), texts=texts))
+            self.readings.append(Reading("corpus="))
+        for source in sources:
+            found = _shards_of(source, len(self.readings), default_split)
+            self.readings.append(Reading(without_credentials(source.location), _options(found[0])))
+            shards += found
+        weights = [
+            Fraction(shard.source.weight).limit_denominator(1000)
+            / (shard.header.scale if shard.header else 1)
+            for shard in shards
+        ]
+        # Every count is multiplied by this, so that fractional weights stay exact.
+        self.scale = lcm(*(weight.denominator for weight in weights))
+        self.shards = [
+            replace(shard, weight=int(weight * self.scale))
+            for shard, weight in zip(shards, weights, strict=True)
+        ]
+
+    @property
+    def names(self) -> str:
+        return ", ".join(reading.name for reading in self.readings)
+
+    @property
+    def size(self) -> int:
+        """As stored, and as far as it is known."""
+        return sum(shard.size for shard in self.shards)
+
+    def blocks(self, progress: Progress) -> Iterator[Block]:
+        self.refuse_count_files("this job")
+        with progress.stage("Reading", self.size or None) as advance:
+            for shard in self.shards:
+                yield from shard.blocks(self.readings[shard.number], advance)
+        self.conclude(progress)
+
+    def refuse_count_files(self, needer: str) -> None:
+        for shard in (shard for shard in self.shards if shard.header):
+            raise InputError(
+                f"{shard.files[0].name} holds only words and their counts, and {needer} needs the "
+                "text itself.",
+                "Give the text as the corpus.",
+            )
+
+    def conclude(self, progress: Progress) -> None:
+        """Say what the readings found, once all the shards are read."""
+        for reading in self.readings:
+            if not reading.has_text:
+                raise _empty(reading.name)
+            if reading.faults:
+                progress.note("corpus", reading.describe_faults())
+
+
+def _empty(name: str) -> InputError:
+    return InputError(f"{name}: is empty, so there is nothing to train on or measure.")
+
+
+def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
+    files = find_files(source.location)
+    if all(file.size == 0 for file in files):
+        raise _empty(without_credentials(source.location))
+    if format_of(files[0], source) == "parquet" and count_files.read_header(files[0]):
+        return [_count_file_shard(source, number, file, files[0]) for file in files]
+    formats = {format_of(file, source) for file in files}
+    unused = {"field": formats == {"text"} and not source.counts, "split": "text" not in formats}
+    for key in (key for key in unused if unused[key] and source.is_set(key)):
+        raise InputError(
+            f"{source.origin(key)}: {key} does not apply to {files[0].name}, which is read as "
+            f"{min(formats)}.",
+            "Remove it, or name the right `format:`.",
+        )
+    # A limit on documents would mean nothing if the one file were the one document.
+    by_line = source.limit and source.limit.documents and len(files) == 1
+    return [Shard(number, source, files, source.split or ("line" if by_line else default_split))]
+
+
+def _count_file_shard(source: Source, number: int, file: File, first: File) -> Shard:
+    for key in sorted(source.model_fields_set - _KEYS_OF_A_COUNT_FILE):
+        raise InputError(
+            f"{source.origin(key)}: {key} does not apply to {file.name}, which is a count file.",
+            "Remove it.",
+        )
+    if format_of(file, source) != "parquet" or not (header := count_files.read_header(file)):
+        raise count_files.among_others(first)
+    return Shard(number, source, [file], header=header)
+
+
+def _options(shard: Shard) -> dict[str, Any]:
+    source = shard.source
+    options = to_data(source, set_only=True)
+    is_text = source.path and any(format_of(file, source) == "text" for file in shard.files)
+    options |= {"split": shard.split} if is_text else {}
+    return {key: value for key, value in options.items() if key not in ("path", "counts")}

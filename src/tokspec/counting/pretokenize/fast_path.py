@@ -1,0 +1,173 @@
+"""A spec's normalizer and pre-tokenizer as fast steps with the very same result."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from tokenizers import normalizers, pre_tokenizers
+
+from tokspec.counting.pretokenize import regex, segmenters
+from tokspec.counting.pretokenize.lookbehind import ReplaceAfter, split_lookbehind
+from tokspec.counting.pretokenize.normalizers import Prefix, Replace, Strip, Translate
+from tokspec.counting.pretokenize.regex import Choice, Node, One, Repeat, Unsupported
+from tokspec.counting.pretokenize.segmenter_step import Segmenting
+from tokspec.counting.pretokenize.splitters import DropTokens, Split
+from tokspec.counting.pretokenize.step import Step
+from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
+from tokspec.pipeline import hf
+from tokspec.pipeline.spacing import Spacing
+from tokspec.spec.schema import components
+from tokspec.spec.schema.components import Normalizer, PreTokenizer
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.spec.schema.root import Spec
+
+
+def plan(spec: Spec) -> list[Step] | None:
+    """The steps, in order, or None if some component has no exact fast form."""
+    try:
+        steps = [*token_steps(spec, normalized=False), *_normalizing(spec.normalizer)]
+        steps += token_steps(spec, normalized=True)
+        for component in spec.pre_tokenizer:
+            if component.type == "ByteLevel" and component is not spec.pre_tokenizer[-1]:
+                raise Unsupported("a step after ByteLevel")
+            steps += _pre_tokenizing(component, spec)
+    except Unsupported:
+        return None
+    return steps + segmenting_steps(spec)
+
+
+def segmenting_steps(spec: Spec) -> list[Step]:
+    """The steps that follow the pre-tokenizer if there is a segmenter."""
+    if spec.segmenter is None:
+        return []
+    cutter = hf.word_splitter(spec)
+    marker = Spacing.of(cutter).marker or " "
+    has_affix = bool(spec.model.prefix or spec.model.suffix)
+    steps: list[Step] = [Segmenting(segmenters.load(spec.segmenter), marker, has_affix)]
+    if len(hf.words_function(cutter)("a b")) == 1:  # Else a token could span spaced words.
+        space = rf"\x{{{ord(marker):x}}}"
+        steps.insert(0, Split(regex.parse(rf"{space}?[^\s{space}]+|[\s{space}]")))
+    return steps
+
+
+def token_steps(spec: Spec, normalized: bool) -> list[Step]:
+    """The step that drops the tokens matched before, or else after, normalization."""
+    tokens = [token for token in hf.matched_tokens(spec) if token.normalized == normalized]
+    if normalized and (normalizer := hf.normalizer(spec)):
+        contents = [normalizer.normalize_str(token.content) for token in tokens]
+        pairs = zip(tokens, contents, strict=True)
+        tokens = [token.model_copy(update={"content": text}) for token, text in pairs if text]
+    edges_matter = any(step.type in ("Prepend", "Strip") for step in spec.normalizer)
+    return [DropTokens(tokens, edges_matter and not normalized)] if tokens else []
+
+
+def _pattern(component: components.Patterned) -> Node:
+    if component.expression is None:
+        return regex.literal(component.pattern or "")
+    return regex.parse(component.expression)
+
+
+def _is_per_character(component: Normalizer) -> bool:
+    if isinstance(component, components.Replace):
+        if split_lookbehind(component):
+            return False
+        return len(component.pattern or "") == 1 or isinstance(_pattern(component), One)
+    return component.type not in ("Prepend", "Strip", "ByteLevel")
+
+
+def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
+    for is_per_character, group in groupby(chain, _is_per_character):
+        if is_per_character:
+            yield Translate([hf.component(normalizers, component) for component in group])
+            continue
+        for component in group:
+            match component:
+                case components.Replace() if rest := split_lookbehind(component):
+                    yield ReplaceAfter(rest, hf.component(normalizers, component))
+                case components.Replace(content=content):
+                    yield Replace(_pattern(component), content)
+                case components.Prepend(prepend=text):
+                    yield Prefix(text, TOKEN, once=False)
+                case components.StripNormalizer(left=left, right=right):
+                    yield Strip(
+                        left and normalizers.Strip(True, False),
+                        right and normalizers.Strip(False, True),
+                    )
+                case _:
+                    raise Unsupported(component.type)
+
+
+def _pre_tokenizing(component: PreTokenizer, spec: Spec) -> Iterator[Step]:
+    match component:
+        case components.Split(behavior=behavior, invert=invert):
+            yield Split(_pattern(component), behavior, invert)
+        case components.ByteLevel():
+            if component.add_prefix_space:
+                yield Prefix(" ", TEXT, once=True)
+            if component.use_regex:
+                yield Split(regex.parse(NAMED_PATTERNS["gpt2"]))
+        case components.Metaspace(replacement=mark, prepend_scheme=scheme):
+            if scheme == "first" and not all(map(_keeps_the_start, spec.normalizer)):
+                raise Unsupported("a prefix that depends on offsets")
+            yield Translate([normalizers.Replace(" ", mark)])
+            if scheme != "never":
+                yield Prefix(mark, NOTHING if scheme == "first" else TEXT, once=True)
+            if component.split:
+                yield Split(regex.literal(mark), "merged_with_next")
+        case components.CharDelimiterSplit(delimiter=delimiter):
+            yield Split(regex.literal(delimiter), "removed")
+        case components.Punctuation(behavior=behavior):
+            yield Split(One(_punctuation), behavior)
+        case components.Digits(individual_digits=individual):
+            yield Split(One(_digits), "isolated" if individual else "contiguous")
+        case components.FixedLength(length=length) if length <= 100:
+            yield Split(Repeat(One(str), 1, length))
+        case components.PlainPreTokenizer(type=name) if name in _WORDS:
+            yield Split(_WORDS[name], "removed", invert=True)
+        case _:
+            raise Unsupported(component.type)
+
+
+def _keeps_the_start(component: Normalizer) -> bool:
+    if isinstance(component, components.Replace):
+        return len(component.pattern or "") == len(component.content) == 1
+    return component.type.startswith("NF") or component.type == "Lowercase"
+
+
+# The classes of the stock pre-tokenizers, each found by trying the component itself.
+
+
+def _left_by(pre_tokenizer: pre_tokenizers.PreTokenizer, text: str) -> list[str]:
+    return [word for word, _ in pre_tokenizer.pre_tokenize_str(text)]
+
+
+def _visible(characters: str) -> set[str]:
+    return set("".join(_left_by(pre_tokenizers.WhitespaceSplit(), characters)))
+
+
+def _punctuation(characters: str) -> set[str]:
+    others = "".join(_left_by(pre_tokenizers.Punctuation("removed"), characters))
+    return set(characters).difference(others)
+
+
+def _digits(characters: str) -> list[str]:
+    words = _left_by(pre_tokenizers.Digits(True), "aa".join(["", *characters, ""]))
+    return [word for word in words if len(word) == 1]
+
+
+def _word_characters(characters: str) -> set[str]:
+    words = _left_by(pre_tokenizers.Whitespace(), "a".join(["", *characters, ""]))
+    return set("".join(word for word in words if "a" in word))
+
+
+_WORDS: dict[str, Node] = {
+    "WhitespaceSplit": Repeat(One(_visible), 1, None),
+    "BertPreTokenizer": Choice(
+        (One(_punctuation), Repeat(One(lambda c: _visible(c) - _punctuation(c)), 1, None))
+    ),
+    "Whitespace": Choice(
+        (
+            Repeat(One(_word_characters), 1, None),
+            Repeat(One(lambda c: _visible(c) - _word_characters(c)), 1, None),
+        )
+    ),
+}

@@ -1,0 +1,90 @@
+"""Load Jieba and LTP."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from tokspec.errors import InputError, import_extra
+from tokspec.spec.schema.segmenters import Jieba, Ltp
+
+# From texts that hold no white space to all of their words, in order.
+Segment = Callable[[list[str]], Iterable[str]]
+
+# A neural model reads 512 tokens at most. A longer text is cut, after a sentence if it can be.
+_PASSAGE = re.compile(r".{1,400}\Z|.{0,399}[。！？；，]|.{400}")
+_BATCH = 32
+
+
+@lru_cache(1)
+def load(segmenter: Jieba | Ltp) -> Segment:
+    return _jieba(segmenter) if isinstance(segmenter, Jieba) else _ltp(segmenter)
+
+
+def jieba_with(segmenter: Jieba) -> tuple[Any, dict[str, int]]:
+    """A Jieba that knows the user's words, and their counts: if none is given, enough to win."""
+    jieba = import_extra("rjieba", "jieba", "segmenter: jieba").Jieba()
+    counts = {word: jieba.add_word(word, n, None) for word, n in segmenter.user_words().items()}
+    return jieba, counts
+
+
+def _jieba(segmenter: Jieba) -> Segment:
+    jieba, _ = jieba_with(segmenter)
+    return lambda texts: chain.from_iterable(map(jieba.cut, texts))
+
+
+def _ltp(segmenter: Ltp) -> Segment:
+    perceptron = import_extra("ltp_extension.perceptron", "ltp", "segmenter: ltp")
+    folder = _ltp_folder(segmenter)
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        if config["nerual"]:  # So LTP spells it.
+            return _neural(folder)
+        # The `ltp` package would load the same file, but only after importing torch.
+        model = perceptron.CWSModel.load(str(folder / config["tasks"]["cws"]))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{segmenter.model}: is not an LTP model that segments words ({error!r}).",
+            "Give a folder like that of LTP/legacy or LTP/small, with its config.json.",
+        ) from error
+    return lambda texts: chain.from_iterable(model.batch_predict(texts))
+
+
+def _ltp_folder(segmenter: Ltp) -> Path:
+    if segmenter.is_local:
+        return Path(segmenter.model)
+
+    from tokspec.formats.hub import snapshot
+
+    repository, _, revision = segmenter.model.partition("@")
+    wanted = ["*.json", "*.txt", "cws*", "pytorch_model.bin"]
+    return snapshot(repository, revision or None, wanted)
+
+
+def _neural(folder: Path) -> Segment:
+    with redirect_stdout(io.StringIO()):
+        model = import_extra("ltp", "ltp", "segmenter: ltp").LTP(str(folder))
+    # LTP calls a method that transformers 5 has dropped.
+    model.tokenizer.batch_encode_plus = model.tokenizer
+    lock = Lock()  # Its tokenizer changes its own settings on each call.
+
+    def segment(texts: list[str]) -> Iterable[str]:
+        passages = [passage for text in texts for passage in _PASSAGE.findall(text)]
+        for first in range(0, len(passages), _BATCH):
+            batch = passages[first : first + _BATCH]
+            with lock:
+                found = model.pipeline(batch, tasks=["cws"]).cws
+            for passage, words in zip(batch, found, strict=True):
+                # It leaves out characters that it cannot read at the start.
+                yield passage[: len(passage) - sum(map(len, words))]
+                yield from words
+
+    return segment

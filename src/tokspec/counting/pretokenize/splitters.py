@@ -1,0 +1,120 @@
+"""Steps that cut text: the pre-tokenizers, and the search for special and added tokens."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import tokenizers
+
+from tokspec.counting.pretokenize import text_kernels
+from tokspec.counting.pretokenize.automaton import Automaton, Kind
+from tokspec.counting.pretokenize.regex import Node
+from tokspec.counting.pretokenize.step import Boundary, Step, TabledStep, Verdict
+from tokspec.kernels.pieces import TOKEN, Pieces
+from tokspec.spec.schema.tokens import Token
+
+# For each behavior, the neighbours that become one piece: 1 is a delimiter, and 0 is not.
+_JOINED = {
+    "removed": [],
+    "isolated": [],
+    "merged_with_previous": [(0, 1)],
+    "merged_with_next": [(1, 0)],
+    "contiguous": [(0, 0), (1, 1)],
+}
+
+
+class Split(TabledStep):
+    def __init__(self, pattern: Node, behavior: str = "isolated", invert: bool = False) -> None:
+        super().__init__()
+        self._automaton = Automaton(pattern)
+        self._kept = [int(invert)] if behavior == "removed" else [0, 1]
+        self._joined = [(left ^ invert, right ^ invert) for left, right in _JOINED[behavior]]
+        self._verdicts: dict[tuple[Kind, Kind], Boundary | None] = {}
+
+    def learn(self, characters: str) -> None:
+        self._automaton.learn(characters)
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        self.learn_from(pieces)
+        keeps = sum(1 << kind for kind in self._kept)
+        joins = sum(1 << (2 * left + right) for left, right in self._joined)
+        out = Pieces.room(pieces.data, pieces.total_bytes)
+        size = text_kernels.split(pieces, self._automaton.tables, keeps, joins, out)
+        return out.select(slice(size))
+
+    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+        self.learn(before + after)
+        kinds = self._automaton.kind(before), self._automaton.kind(after)
+        if kinds not in self._verdicts:
+            self._verdicts[kinds] = self._judge(*kinds)
+        return self._verdicts[kinds] or (before, after)
+
+    def _judge(self, before: Kind, after: Kind) -> Boundary | None:
+        automaton = self._automaton
+        if not automaton.is_local(before, after):
+            return Boundary.UNSAFE
+        if automaton.must_start(after):
+            may_join = (0, 1) in self._joined or (1, 1) in self._joined
+            return Boundary.UNSAFE if may_join else Boundary.SAFE
+        if automaton.can_start(after):
+            return Boundary.UNSAFE
+        return None if 0 in self._kept else Boundary.SAFE
+
+
+class DropTokens(Step):
+    """Cuts out special and added tokens, as the encoder does before a model sees the text.
+
+    With `edges_matter`, a later step treats the text after a token otherwise than other text.
+    """
+
+    def __init__(self, tokens: Sequence[Token], edges_matter: bool) -> None:
+        self._finder = tokenizers.Tokenizer(tokenizers.models.WordLevel({"": 0}, ""))
+        flags = {"lstrip", "rstrip", "single_word"}
+        self._finder.add_tokens(
+            [tokenizers.AddedToken(t.content, **t.model_dump(include=flags)) for t in tokens]
+        )
+        beginnings = sorted({token.content.encode()[:4] for token in tokens})
+        self._beginning = re.compile(b"|".join(map(re.escape, beginnings)))
+        self._inner = {t.content[i : i + 2] for t in tokens for i in range(len(t.content) - 1)}
+        self._last = {token.content[-1] for token in tokens if token.rstrip or edges_matter}
+        words = [token.content for token in tokens if token.single_word]
+        self._word_starts, self._word_ends = {w[0] for w in words}, {w[-1] for w in words}
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        if not pieces.size:
+            return pieces
+        low, high = int(pieces.starts.min()), int(pieces.ends.max())
+        hits = [found.start() for found in self._beginning.finditer(pieces.data.data, low, high)]
+        if not hits:
+            return pieces
+        # A hit may also run over from the piece before, and so hide one at a piece's start.
+        chosen = np.flatnonzero(
+            np.searchsorted(hits, pieces.ends) > np.searchsorted(hits, pieces.starts - 3)
+        )
+        texts = [text.decode() for text in pieces.select(chosen).texts()]
+        found = [self._spans(text) for text in texts]
+        repeats = np.ones(pieces.size, np.int64)
+        repeats[chosen] = [len(spans) for spans in found]
+        parents = np.repeat(np.arange(pieces.size), repeats)
+        out, parts = pieces.select(parents), np.isin(parents, chosen)
+        spans = np.array([span for spans in found for span in spans], np.int64).reshape(-1, 2)
+        out.ends[parts] = out.starts[parts] + spans[:, 1]
+        out.starts[parts] += spans[:, 0]
+        out.preceded_by[parts] = np.where(spans[:, 0], TOKEN, out.preceded_by[parts])
+        return out
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        """The byte ranges that lie between tokens."""
+        encoding = self._finder.encode(text)
+        spans, character, byte = [], 0, 0
+        for token_id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+            if token_id == 0:
+                first = byte + len(text[character:start].encode())
+                character, byte = end, first + len(text[start:end].encode())
+                spans.append((first, byte))
+        return spans
+
+    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+        touches = before + after in self._inner or before in self._last
+        touches |= after in self._word_starts or (before in self._word_ends and not after.isspace())
+        return Boundary.UNSAFE if touches or before.isspace() else (before, after)

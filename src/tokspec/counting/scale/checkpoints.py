@@ -1,0 +1,175 @@
+"""The count of one corpus, from wherever an earlier run of it got to."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+
+from tokspec._version import __version__
+from tokspec.corpus.blocks import Watch
+from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.sampling import Excerpts
+from tokspec.corpus.shards import Shard
+from tokspec.counting.identity import check_count_file, pipeline_of
+from tokspec.counting.memory import Memory
+from tokspec.counting.scale.spill import Store
+from tokspec.counting.scale.workspace import KEPT_DAYS, NoRoomError, Workspace
+from tokspec.counting.shard_counter import ShardCounter
+from tokspec.progress import Progress
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.writing import to_data
+
+GROUP_BYTES = 16 << 20
+RANGE_BYTES = 256 << 20
+# The wait for a checkpoint doubles from the first to the last, so that they cost next to nothing.
+FIRST_WAIT, LAST_WAIT = 10.0, 160.0
+
+
+class Job:
+    """Counts into `store`. The first `done` of its `shards` are counted."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        spec: Spec,
+        memory: Memory,
+        progress: Progress,
+        workers: int | None,
+        watch: Watch | None = None,
+        shard_bytes: int | None = None,
+    ) -> None:
+        for shard in corpus.shards:
+            check_count_file(shard, spec)
+        self.corpus, self.progress = corpus, progress
+        threads = memory.threads(workers)
+        self.counter = ShardCounter(spec, threads, memory.tables(threads), watch)
+        sizes = shard_bytes or GROUP_BYTES, shard_bytes or RANGE_BYTES
+        cuts_documents = self.counter.steps is not None
+        self.shards = [part for s in corpus.shards for part in s.divided(*sizes, cuts_documents)]
+        self.workspace = Workspace(self._key(spec, is_local=shard_bytes is None))
+        self.store = Store(self.workspace, memory, spec.model.keeps_order)
+        self.done = self._checkpoints = self._saved = 0
+        self._wait, self._last_time = FIRST_WAIT, time.monotonic()
+
+    def _key(self, spec: Spec, is_local: bool) -> str | None:
+        """None if a later run could not tell whether it is given the same text."""
+        shards = self.corpus.shards
+        if not all(shard.files and all(file.version for file in shard.files) for shard in shards):
+            return None
+        places = [name if "://" in name else Path(name).absolute() for name in self._names]
+        versions = __version__, tokenizers.__version__
+        return _digest([versions, pipeline_of(spec), spec.model.keeps_order, is_local, places])
+
+    @property
+    def _names(self) -> list[str]:
+        return [reading.name for reading in self.corpus.readings]
+
+    def resume(self) -> None:
+        """Go on from the last checkpoint whose shards are all as they were."""
+        found, last = self.workspace.checkpoints(), None
+        for state in found:
+            shards = self.shards[self.done : state["done"]]
+            if _fingerprint(shards) != state["fingerprint"]:
+                changed = dict.fromkeys(self._names[shard.number] for shard in shards)
+                self.progress.note(
+                    "resume",
+                    f"{' or '.join(changed) or 'The corpus'} has changed since an earlier count "
+                    "stopped, so it is counted afresh from there on.",
+                )
+                break
+            if not self.store.has_runs(range(self.store.runs, state["runs"])):
+                break
+            self.done, self.store.runs, last = state["done"], state["runs"], state
+            self._checkpoints, self._saved = self._checkpoints + 1, self.done
+        if len(found) > self._checkpoints:
+            self.workspace.drop_checkpoints(self._checkpoints)
+        if last:
+            self._restore(last)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        for number in {shard.number for shard in self.shards[: self.done]}:
+            self.corpus.readings[number].extend(Reading(**state["readings"][number]))
+        kept = list(map(bytes.fromhex, state["excerpts"]["kept"]))
+        self.counter.excerpts = Excerpts(**state["excerpts"] | {"kept": kept})
+        self.progress.note(
+            "resume",
+            f"Resuming an earlier count: {self.done:,} of {len(self.shards):,} shards are done.",
+        )
+        for shard in self.shards[: self.done]:
+            if self.counter.watch:
+                for _ in self.counter.blocks(shard, Reading()):
+                    pass
+            else:
+                self.counter.advance(shard.size)
+
+    def count_here(self) -> None:
+        while self.done < len(self.shards):
+            self.counter.add(self._until_due(), self.corpus.readings, self.store.tally)
+            self.checkpoint_if_due()
+
+    def _until_due(self) -> Iterator[Shard]:
+        while self.done < len(self.shards):
+            self.done += 1
+            yield self.shards[self.done - 1]
+            if self._is_due():
+                return
+
+    def _is_due(self) -> bool:
+        return not self.workspace.is_private and time.monotonic() - self._last_time >= self._wait
+
+    def checkpoint_if_due(self) -> None:
+        """Once there is one checkpoint, the end of the count is due too."""
+        if not (self._is_due() or (self._checkpoints and self.done == len(self.shards))):
+            return
+        try:
+            self.store.spill()
+            self.checkpoint()
+        except NoRoomError as error:
+            self.progress.note(
+                "resume", f"If this count is stopped it cannot go on from here: {error}"
+            )
+        self._wait, self._last_time = min(2 * self._wait, LAST_WAIT), time.monotonic()
+
+    def checkpoint(self) -> None:
+        """Record that the runs on disk hold the shards that are done, and nothing else."""
+        if self._saved == self.done:
+            return
+        excerpts = self.counter.excerpts
+        state = {
+            "done": self.done,
+            "runs": self.store.runs,
+            "fingerprint": _fingerprint(self.shards[self._saved : self.done]),
+            "readings": [asdict(reading) for reading in self.corpus.readings],
+            "excerpts": vars(excerpts) | {"kept": [excerpt.hex() for excerpt in excerpts.kept]},
+        }
+        self.workspace.add_checkpoint(self._checkpoints, state)
+        if not self._checkpoints:
+            # Not a note: it is no longer true once there is a result.
+            logging.getLogger("tokspec").warning(
+                f"The counts are kept in {self.workspace.path} until this job ends, or for "
+                f"{KEPT_DAYS} days. If it is stopped, the same command goes on from them."
+            )
+        self._checkpoints, self._saved = self._checkpoints + 1, self.done
+
+
+def _fingerprint(shards: list[Shard]) -> str:
+    parts: list[Any] = []
+    for shard in shards:
+        files = [(Path(file.name).name, file.size, file.version) for file in shard.files]
+        source = to_data(shard.source)
+        url = shard.source.location if "://" in shard.source.location else None
+        source |= {"path": url, "counts": bool(shard.source.counts)}
+        parts.append(
+            [shard.number, sorted(source.items()), shard.split, shard.weight, shard.span, files]
+        )
+    return _digest(parts)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]

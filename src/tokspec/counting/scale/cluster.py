@@ -1,0 +1,207 @@
+"""Count on a Dask cluster.
+
+Workers read and count shards, and add the counts up by ranges of the words' hashes, so that none
+holds them all. Shards go out in waves, and each wave's sums come back as one run. That bounds the
+task graph, and gives the count places to resume from.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import tokenizers
+
+from tokspec._version import __version__
+from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.credentials import reason, without_credentials
+from tokspec.corpus.files import STANDARD_INPUT
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.sampling import Excerpts
+from tokspec.corpus.shards import Shard
+from tokspec.counting.hash_table import HashTable
+from tokspec.counting.scale import runs
+from tokspec.counting.scale.checkpoints import RANGE_BYTES, Job
+from tokspec.counting.scale.runs import BUCKETS, Run
+from tokspec.counting.shard_counter import ShardCounter
+from tokspec.errors import Error, InputError, import_extra
+from tokspec.kernels.pieces import Array
+from tokspec.spec.schema.root import Spec
+
+_LEAST_SHARD_BYTES = 1 << 18
+_SHARDS_PER_THREAD = 8
+# Of a wave's ranks, 32 bits number a shard's words and 14 the shards.
+_RANK_BITS, _MOST_SHARDS = 32, 1 << 14
+_FETCHED_BYTES = 8 << 20
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 600
+_SAME_EVERYWHERE = "The scheduler and every worker need the same tokspec and tokenizers as here."
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address. A caller's own client is left open."""
+    distributed = import_extra("distributed", "cluster", "Counting on a cluster")
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    if not isinstance(scheduler, str) or not scheduler.strip():
+        raise InputError("the scheduler should be an address such as tcp://host:8786, or a Client.")
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"no Dask scheduler answers at {without_credentials(scheduler)}: "
+            f"{reason(error, scheduler)}.",
+            "`dask scheduler` starts one, and prints its address.",
+        ) from None
+    with client:
+        yield client
+
+
+def shard_bytes(corpus: Corpus) -> int:
+    """A size for shards that depends on the corpus alone, so that any cluster can resume it."""
+    for shard in corpus.shards:
+        is_local = "://" not in shard.source.location
+        if shard.source.path == STANDARD_INPUT or (is_local and not shard.files[0].version):
+            raise InputError(
+                f"{corpus.readings[shard.number].name} cannot be read by a cluster's workers.",
+                "Give files or URLs that they can all open, or count without a scheduler.",
+            )
+    return min(max(1 << (corpus.size // 256).bit_length(), _LEAST_SHARD_BYTES), RANGE_BYTES)
+
+
+class _Wave(NamedTuple):
+    shards: Sequence[Shard]
+    summaries: list[Any]  # A future for each shard,
+    sums: list[Any]  # and one for each range of hashes.
+
+
+def count_on(client: Any, job: Job) -> None:
+    waves: list[_Wave] = []
+    try:
+        with _explained():
+            _check_workers(client, job)
+            sent = job.done
+            while job.done < len(job.shards):
+                # With a second wave waiting, the workers are not idle while the first is fetched.
+                while len(waves) < 2 and sent < len(job.shards):
+                    waves.append(_send(client, job.shards[sent:], job.counter.spec))
+                    sent += len(waves[-1].shards)
+                _receive(client, waves[0], job)
+                job.done += len(waves.pop(0).shards)
+                job.checkpoint_if_due()
+    finally:
+        for future in (future for wave in waves for future in wave.summaries + wave.sums):
+            future.release()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except KilledWorker:
+        raise Error(
+            "the same task ended several workers in a row, most likely for lack of memory.",
+            "Give each worker more with `dask worker --memory-limit`, or use smaller files.",
+        ) from None
+    except ImportError as error:
+        raise InputError(f"the cluster cannot count: {error}.", f"{_SAME_EVERYWHERE}") from error
+    except (CancelledError, OSError) as error:
+        raise Error(
+            f"the cluster stopped answering: {reason(error)}.", "Run this again."
+        ) from error
+
+
+def _versions() -> str:
+    return f"tokspec {__version__} and tokenizers {tokenizers.__version__}"
+
+
+def _check_workers(client: Any, job: Job) -> None:
+    if not client.nthreads():
+        job.progress.note(
+            "resume", "The cluster has no workers yet. Waiting for `dask worker` to join it."
+        )
+        client.wait_for_workers(1, _WORKER_SECONDS)
+    # A worker that has died meanwhile gives an OSError, and is no reason to stop.
+    found = client.run(_versions, on_error="return") | {
+        "scheduler": client.run_on_scheduler(_versions)
+    }
+    for address, versions in found.items():
+        if versions != _versions() and not isinstance(versions, OSError):
+            raise InputError(f"{address}: {versions}; here: {_versions()}.", f"{_SAME_EVERYWHERE}")
+
+
+def _send(client: Any, pending: Sequence[Shard], spec: Spec) -> _Wave:
+    threads = max(1, sum(client.nthreads().values()))
+    shards = pending[: min(threads * _SHARDS_PER_THREAD, _MOST_SHARDS)]
+    # Not pure: a file may have changed since an earlier count with the same arguments.
+    spec = spec.model_copy(update={"corpus": ()})
+    counted = [client.submit(_count, _Order(shard, spec), pure=False) for shard in shards]
+    partitions = min(max(2, min(threads, len(shards))), 128)
+    in_order = spec.model.keeps_order
+    sums = []
+    for first, last in pairwise(BUCKETS * n // partitions for n in range(partitions + 1)):
+        parts = client.map(_part, counted, first=first, last=last, pure=False)
+        sums.append(client.submit(_add_up, parts, in_order, pure=False))
+    return _Wave(shards, client.map(_summary, counted, pure=False), sums)
+
+
+def _receive(client: Any, wave: _Wave, job: Job) -> None:
+    for shard, future in zip(wave.shards, wave.summaries, strict=True):
+        reading, excerpts = future.result()
+        job.corpus.readings[shard.number].extend(reading)
+        job.counter.excerpts.extend(excerpts)
+        job.counter.advance(shard.size)
+    offsets = client.gather(client.map(_offsets, wave.sums, pure=False))
+    job.store.add_run(np.sum(offsets, axis=0), _fetched(client, wave.sums, offsets))
+
+
+def _fetched(client: Any, sums: list[Any], offsets: list[Array]) -> Iterator[Array]:
+    for future, own in zip(sums, offsets, strict=True):
+        for start in range(0, own[-1], _FETCHED_BYTES):
+            with _explained():  # Or it would pass for a fault of the disk that this goes to.
+                records = client.submit(_records, future, start, pure=False).result()
+            yield records
+
+
+# What follows runs on the workers.
+
+
+class _Order:
+    """A task's arguments. Dask logs those of a failed task, and these may hold credentials."""
+
+    def __init__(self, shard: Shard, spec: Spec) -> None:
+        self.shard, self.spec = replace(shard, number=0), spec
+
+
+def _count(order: _Order) -> tuple[Reading, Excerpts, Run]:
+    counter, words = ShardCounter(order.spec), HashTable()
+    reading = Reading(without_credentials(order.shard.source.location))
+    counter.add([order.shard], [reading], words)
+    return reading, counter.excerpts, runs.to_run(words.pieces())
+
+
+def _summary(counted: tuple[Reading, Excerpts, Run]) -> tuple[Reading, Excerpts]:
+    return counted[:2]
+
+
+def _part(counted: tuple[Reading, Excerpts, Run], first: int, last: int) -> Array:
+    return counted[2].part(range(first, last)).copy()
+
+
+def _add_up(parts: list[Array], in_order: bool) -> Run:
+    return runs.to_run(*runs.merge(parts, in_order, _RANK_BITS))
+
+
+def _offsets(run: Run) -> Array:
+    return run.offsets
+
+
+def _records(run: Run, start: int) -> Array:
+    return run.records[start : start + _FETCHED_BYTES]

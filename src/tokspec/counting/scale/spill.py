@@ -1,0 +1,113 @@
+"""Exact counts of any number of words: in a table while they fit, and else in runs on disk."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from tokspec.counting.hash_table import HashTable
+from tokspec.counting.memory import Memory
+from tokspec.counting.scale import runs
+from tokspec.counting.scale.runs import BUCKETS, Ranked
+from tokspec.counting.scale.workspace import Workspace
+from tokspec.errors import InputError
+from tokspec.kernels.pieces import Array, Pieces
+
+_INDEX_BYTES = 8 * (BUCKETS + 1)
+_RANK_BITS = 46
+
+
+class _SpillingTable(HashTable):
+    """Where it has no room to grow, it starts again with its words on disk."""
+
+    def __init__(self, store: "Store") -> None:
+        super().__init__(text_bytes=store.memory.table_text)
+        self._store = store
+
+    def add(self, pieces: Pieces) -> None:
+        while (pieces := self.add_what_fits(pieces)).size and len(self):
+            if self._store.memory.lets_grow(self.memory):
+                break
+            self._store.spill()
+        if pieces.size:
+            super().add(pieces)
+
+
+class Store:
+    """A run's file holds its records, and then their offsets."""
+
+    def __init__(self, workspace: Workspace, memory: Memory, in_order: bool) -> None:
+        self.workspace, self.memory, self.in_order = workspace, memory, in_order
+        self.runs = 0
+        self.tally: HashTable = _SpillingTable(self)
+        self._words: Pieces | None = None
+
+    def spill(self) -> None:
+        if len(self.tally):
+            run = runs.to_run(self.tally.pieces())
+            self.add_run(run.offsets, [run.records])
+            self.tally.clear()
+
+    def add_run(self, offsets: Array, records: Iterable[Array]) -> None:
+        with self.workspace.writing(self._path(self.runs).name) as file:
+            for part in records:
+                file.write(part.data)
+            file.write(offsets.data)
+        self.runs += 1
+
+    def has_runs(self, numbers: range) -> bool:
+        """Whether these runs are on disk, each whole."""
+        try:
+            return all(self._offsets(run) is not None for run in numbers)
+        except InputError:
+            return False
+
+    def close(self) -> None:
+        """End the adding, and free the table."""
+        if self.runs:
+            self.spill()
+        else:
+            self._words = self.tally.pieces()
+        del self.tally
+
+    @property
+    def held_bytes(self) -> int:
+        """What the words of a closed store take in memory."""
+        return 0 if self._words is None else 16 * self._words.size + self._words.total_bytes
+
+    def save(self) -> None:
+        """Put the words of a closed store on disk, if they are not there."""
+        if self._words is not None:
+            run = runs.to_run(self._words)
+            self.add_run(run.offsets, [run.records])
+            self._words = None
+
+    def partitions(self) -> Iterator[Ranked]:
+        """Each word once, with its whole count. Later partitions hold greater hashes."""
+        if self._words is not None:
+            yield Ranked(self._words)
+            return
+        totals = sum(map(self._offsets, range(self.runs)), np.zeros(BUCKETS + 1, np.int64))
+        marks = np.arange(0, totals[-1], self.memory.partition_bytes)
+        firsts = np.searchsorted(totals, marks, "right") - 1
+        for first, last in pairwise(dict.fromkeys([*firsts.tolist(), BUCKETS])):
+            parts = (self._records(run, first, last) for run in range(self.runs))
+            yield runs.merge(parts, self.in_order, _RANK_BITS)
+
+    def _path(self, run: int) -> Path:
+        return self.workspace.path / f"run-{run}"
+
+    def _offsets(self, run: int) -> Array:
+        path = self._path(run)
+        try:
+            size = path.stat().st_size - _INDEX_BYTES
+            if size >= 0 and (offsets := np.fromfile(path, np.int64, offset=size))[-1] == size:
+                return offsets
+        except OSError:
+            pass
+        raise InputError(f"{path} was removed or damaged while it was in use.", "Count again.")
+
+    def _records(self, run: int, first: int, last: int) -> Array:
+        start, stop = self._offsets(run)[[first, last]]
+        return np.fromfile(self._path(run), np.uint8, stop - start, offset=start)

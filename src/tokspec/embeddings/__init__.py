@@ -1,0 +1,1 @@
+"""A model's checkpoint, and its rows."""

@@ -1,0 +1,54 @@
+"""Small steps that all kernels share.
+
+The first five are machine operations. Their bodies say what they mean, and operations.py gives
+the instructions that are compiled in their place.
+"""
+
+from typing import Any
+
+from tokspec.kernels.calling import step
+
+
+def load_word(data: Any, index: int) -> int:
+    """The eight bytes from `data[index]` on, as one integer."""
+    return int.from_bytes(data[index : index + 8], "little", signed=True)
+
+
+def store_word(data: Any, index: int, word: int) -> None:
+    data[index : index + 8] = list(word.to_bytes(8, "little", signed=True))
+
+
+def bytes_between(data: Any, index: int, low: int, high: int) -> int:
+    """A bit for each of the 64 bytes from `data[index]` on, found by one vector comparison."""
+    bits = sum(1 << bit for bit in range(64) if low <= data[index + bit] <= high)
+    return bits - (bits >> 63 << 64)
+
+
+def lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def prefetch(array: Any, index: int) -> None:
+    """Ask for the memory of an item that will soon be needed. Any index is safe."""
+
+
+@step
+def scramble(value: int) -> int:
+    """Spread an integer's bits, for use as a hash."""
+    value *= -0x61C8864680B583EB
+    return ((value ^ ((value >> 32) & 0xFFFFFFFF)) * -0x2917014799A6026D) >> 24
+
+
+@step
+def decode(data: Any, index: int) -> tuple[int, int]:
+    """The code point that starts at `data[index]` of valid UTF-8, and its length in bytes."""
+    lead = data[index] + 0
+    if lead < 0x80:
+        return lead, 1
+    second = data[index + 1] & 0x3F
+    if lead < 0xE0:
+        return (lead & 0x1F) << 6 | second, 2
+    third = data[index + 2] & 0x3F
+    if lead < 0xF0:
+        return (lead & 0x0F) << 12 | second << 6 | third, 3
+    return (lead & 0x07) << 18 | second << 12 | third << 6 | data[index + 3] & 0x3F, 4

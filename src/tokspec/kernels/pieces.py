@@ -1,0 +1,96 @@
+"""Pieces of text with their counts, as flat arrays."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokspec import bytelevel
+
+Array = NDArray[Any]
+
+# Kernels read and write whole words and vectors, so text is followed by this many spare bytes.
+PADDING = 128
+CODE_POINTS = 0x110000
+
+# What precedes a piece.
+TEXT, TOKEN, NOTHING = 0, 1, 2
+
+
+class Pieces(NamedTuple):
+    """Piece i is `data[starts[i]:ends[i]]`, seen `counts[i]` times, after `preceded_by[i]`."""
+
+    data: Array
+    starts: Array
+    ends: Array
+    counts: Array
+    preceded_by: Array
+
+    @classmethod
+    def over(cls, data: Array, bounds: Array, counts: Array) -> "Pieces":
+        """Pieces that lie end to end between the given bounds."""
+        return cls(data, bounds[:-1], bounds[1:], counts, np.zeros(len(counts), np.uint8))
+
+    @classmethod
+    def of(cls, texts: Sequence[bytes], counts: Iterable[int]) -> "Pieces":
+        bounds = np.cumsum([0, *map(len, texts)], dtype=np.int64)
+        return cls.over(padded(texts), bounds, np.fromiter(counts, np.int64))
+
+    @classmethod
+    def room(cls, data: Array, size: int) -> "Pieces":
+        """Unfilled pieces, for a kernel to write."""
+        starts, ends, counts = (np.empty(size, np.int64) for _ in range(3))
+        return cls(data, starts, ends, counts, np.empty(size, np.uint8))
+
+    @property
+    def size(self) -> int:
+        return len(self.starts)
+
+    @property
+    def total_bytes(self) -> int:
+        return int(self.ends.sum() - self.starts.sum())
+
+    def select(self, which: slice | Array) -> "Pieces":
+        return Pieces(self.data, *(column[which] for column in self[1:]))
+
+    def texts(self) -> list[bytes]:
+        view = self.data.data
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [view[start:end].tobytes() for start, end in spans]
+
+    def batches(self, size: int) -> Iterator["Pieces"]:
+        """The same pieces, in runs of about `size` bytes."""
+        totals = np.cumsum(self.ends - self.starts)
+        bounds = np.searchsorted(totals, np.arange(size, self.total_bytes, size)).tolist()
+        for first, last in pairwise(dict.fromkeys([0, *bounds, self.size])):
+            yield self.select(slice(first, last))
+
+
+def padded(parts: Iterable[Any]) -> Array:
+    return np.frombuffer(bytearray().join([*parts, bytes(PADDING)]), np.uint8)
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    """The distinct words that a model would be given, and how often.
+
+    Words are UTF-8. With `byte_level` they are the bytes themselves, not their spelling in the
+    byte-level alphabet. Each count is `scale` times the true one.
+    """
+
+    words: Pieces
+    byte_level: bool = False
+    scale: int = 1
+
+    def unscaled(self, count: int) -> float:
+        return count / self.scale if count % self.scale else count // self.scale
+
+    def as_token(self, word: bytes) -> str:
+        """A word as a vocabulary spells it."""
+        return bytelevel.to_unicode(word) if self.byte_level else word.decode()
+
+    def to_dict(self) -> dict[bytes, int]:
+        return dict(zip(self.words.texts(), self.words.counts.tolist(), strict=True))

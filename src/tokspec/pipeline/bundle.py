@@ -1,0 +1,181 @@
+"""The one typed view of a tokenizer, whether it was built here or loaded from anywhere."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tokenizers
+
+from tokspec.pipeline.hf import Json, steps_in
+from tokspec.pipeline.spacing import Spacing
+from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
+from tokspec.spec.schema.tokens import ROLES, unused_names
+
+_BPE_OPTIONS = (
+    "unk_token",
+    "continuing_subword_prefix",
+    "end_of_word_suffix",
+    "fuse_unk",
+    "byte_fallback",
+    "ignore_merges",
+)
+
+
+class AddedToken(NamedTuple):
+    """An entry of `added_tokens` in tokenizer.json."""
+
+    id: int
+    content: str
+    single_word: bool = False
+    lstrip: bool = False
+    rstrip: bool = False
+    normalized: bool = False
+    special: bool = True
+
+
+class SavedModel(NamedTuple):
+    """The `model` of tokenizer.json. A key that its type lacks is empty or false."""
+
+    type: str
+    ids: dict[str, int]
+    merges: Sequence[Sequence[str]]
+    scores: list[float]  # Unigram's, by id.
+    prefix: str
+    suffix: str
+    unk_token: str | None
+    byte_fallback: bool
+    ignore_merges: bool
+    fuse_unk: bool
+    dropout: float | None
+
+    @classmethod
+    def of(cls, model: Json) -> "SavedModel":
+        is_unigram = model["type"] == "Unigram"
+        rows, unk_id = model["vocab"] if is_unigram else [], model.get("unk_id")
+        return cls(
+            type=model["type"],
+            ids={row[0]: i for i, row in enumerate(rows)} if is_unigram else model["vocab"],
+            merges=model.get("merges", ()),
+            scores=[row[1] for row in rows],
+            prefix=model.get("continuing_subword_prefix") or "",
+            suffix=model.get("end_of_word_suffix") or "",
+            unk_token=model.get("unk_token") if unk_id is None else rows[unk_id][0],
+            byte_fallback=bool(model.get("byte_fallback")),
+            ignore_merges=bool(model.get("ignore_merges")),
+            fuse_unk=bool(model.get("fuse_unk")),
+            dropout=model.get("dropout"),
+        )
+
+    def strip_affixes(self, token: str) -> str:
+        """A token less its prefix and suffix, unless they are all of it."""
+        token = token.removeprefix(self.prefix) or token
+        return token.removesuffix(self.suffix) or token
+
+
+@dataclass(frozen=True, repr=False)
+class Bundle:
+    """The contents of the three Hugging Face files, and where they were loaded from."""
+
+    tokenizer_json: Json
+    config: Json = field(default_factory=dict)
+    special_tokens_map: Json = field(default_factory=dict)
+    name: str = ""  # Short, and safe to publish.
+    folder: Path | None = None  # If it is a local folder, or one's main file.
+    revision: str | None = None  # The commit, if it came from the Hub.
+
+    @cached_property
+    def model(self) -> SavedModel:
+        return SavedModel.of(self.tokenizer_json["model"])
+
+    @cached_property
+    def added_tokens(self) -> list[AddedToken]:
+        return [AddedToken(**entry) for entry in self.tokenizer_json["added_tokens"]]
+
+    def steps(self, stage: str) -> list[Json]:
+        """The components of a stage such as "normalizer", as tokenizer.json has them."""
+        return steps_in(self.tokenizer_json[stage])
+
+    @cached_property
+    def spacing(self) -> Spacing:
+        return Spacing.of(self.backend)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of ids."""
+        return 1 + max([*self.model.ids.values(), *self.added_ids.values()])
+
+    @cached_property
+    def added_ids(self) -> dict[str, int]:
+        return {token.content: token.id for token in self.added_tokens}
+
+    @cached_property
+    def special_ids(self) -> dict[str, int]:
+        return {token.content: token.id for token in self.added_tokens if token.special}
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {role: self.config[role] for role in ROLES if self.config.get(role)}
+
+    @property
+    def unknown_id(self) -> int | None:
+        return None if self.model.unk_token is None else self.model.ids.get(self.model.unk_token)
+
+    @property
+    def template_ids(self) -> list[tuple[str, int]]:
+        """Each token that the post-processor adds, with the id that it gives it."""
+        found: list[tuple[str, int]] = []
+        for step in self.steps("post_processor"):
+            found += [tuple(step[key]) for key in ("cls", "sep") if key in step]
+            for entry in step.get("special_tokens", {}).values():
+                found += zip(entry["tokens"], entry["ids"], strict=False)
+        return found
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """Every token in id order, added ones too, with a reserved name for each gap."""
+        model = self.model
+        texts = {number: text for text, number in (model.ids | self.added_ids).items()}
+        if model.scores:  # Unigram may list a piece twice.
+            texts |= enumerate(row[0] for row in self.tokenizer_json["model"]["vocab"])
+        spare = unused_names(set(texts.values()))
+        tokens = [texts[i] if i in texts else next(spare) for i in range(self.size)]
+        scores = model.scores + [NEVER_CHOSEN] * (len(tokens) - len(model.scores))
+        merges = [(left, right) for left, right in model.merges]
+        return Vocabulary(tokens, merges, scores=scores if model.scores else [])
+
+    @cached_property
+    def backend(self) -> tokenizers.Tokenizer:
+        """The `tokenizers` object, without dropout, so that a text always gives the same ids."""
+        model = self.tokenizer_json["model"]
+        if self.model.type != "BPE":
+            return self._with_model(model)
+        if not self.added_ids.keys() <= self.model.ids.keys():
+            return self._with_model(model | {"dropout": None})
+        # A large BPE is made three times as fast from its parts as from JSON. The added tokens
+        # take their ids from a stand-in that holds only them.
+        pinned = {token: self.model.ids[token] for token in self.added_ids}
+        backend = self._with_model({"type": "WordLevel", "vocab": pinned, "unk_token": ""})
+        options = {key: model[key] for key in _BPE_OPTIONS if model.get(key) is not None}
+        merges = list(map(tuple, self.model.merges))
+        backend.model = tokenizers.models.BPE(self.model.ids, merges, **options)
+        return backend
+
+    def _with_model(self, model: Json) -> tokenizers.Tokenizer:
+        return tokenizers.Tokenizer.from_str(json.dumps(self.tokenizer_json | {"model": model}))
+
+    def files(self) -> dict[str, bytes]:
+        """Each file's name and content."""
+        model = self.tokenizer_json["model"]
+        whole = self._with_model(model) if self.model.dropout else self.backend
+        return {
+            "tokenizer.json": (whole.to_str(pretty=True) + "\n").encode(),
+            "tokenizer_config.json": to_json(self.config),
+            "special_tokens_map.json": to_json(self.special_tokens_map),
+        }
+
+
+def to_json(value: Any) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()

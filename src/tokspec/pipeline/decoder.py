@@ -1,0 +1,154 @@
+"""The decoder that undoes a spec's pipeline."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokspec import bytelevel
+from tokspec.pipeline import hf, ids
+from tokspec.pipeline.spacing import Spacing
+from tokspec.spec.schema.components import (
+    BPEDecoder,
+    Decoder,
+    Metaspace,
+    PlainDecoder,
+    Replace,
+    StripDecoder,
+    WordPieceDecoder,
+)
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import Token
+
+_WORD_END = "\ufdd1"  # Stands there only while decoding. Unicode keeps it for such uses.
+_CLOSING = r"[,.;:!?)\]}'’،؟]"
+
+
+def decoder_for(spec: Spec, spacing: Spacing) -> tuple[Decoder, ...]:
+    """The stated decoder with its unstated values filled in, or else a derived one."""
+    stated = (_completed(step, spec, spacing) for step in spec.decoder)
+    steps = list(stated if spec.is_set("decoder") else _derived(spec, spacing))
+    guards = [guard for guard in _guards(spec, steps) if guard not in steps]
+    if spec.is_set("decoder"):
+        return (*guards, *steps)
+    words = {token.content for token in spec.ordinary_tokens()}
+    return with_word_spaces((*guards, *steps), spec, spacing, words)
+
+
+def with_word_spaces(
+    decoder: tuple[Decoder, ...], spec: Spec, spacing: Spacing, words: set[str]
+) -> tuple[Decoder, ...]:
+    """The decoder, mended for those of the spec's added tokens that are among `words`.
+
+    Where a marker such as ▁ stands for a space, the text after an added token may be encoded as
+    a new text, with a marker that stands for no space. The space before the token may be dropped.
+    """
+    normalizer = hf.normalizer(spec)
+    schemes = {step.prepend_scheme for step in spec.pre_tokenizer if isinstance(step, Metaspace)}
+    if not (spacing.marker and spacing.adds_prefix) or spacing.byte_level or "first" in schemes:
+        return decoder
+    cut = hf.words_function(hf.word_splitter(spec))
+    lead = "" if "".join(cut("a ")).endswith(spacing.marker) else spacing.marker
+    is_prepended = cut("a") != cut(" a")  # The marker is added to a real space too.
+    guards = [
+        whole_token(text, lead + text + _WORD_END)
+        for token in spec.ordinary_tokens()
+        if token.content in words and (is_prepended or lead or token.single_word)
+        for text in _decoded_forms(token, normalizer)
+    ]
+    # Prepend adds its marker to a real space too. Metaspace does not, so there "a," and "a ,"
+    # have the same ids, and the first is far likelier.
+    surplus = " ?" if is_prepended else f"(?: (?={_CLOSING}))?"
+    ending = [PlainDecoder(type="Fuse"), _replace(_WORD_END + surplus, "")]
+    guards = [guard for guard in guards if guard not in decoder]
+    has_ending = not guards or ending[-1] in decoder
+    return (*guards, *decoder, *(() if has_ending else ending))
+
+
+def _decoded_forms(token: Token, normalizer: Any) -> list[str]:
+    """Whether a token is decoded as written or as normalized depends on the version."""
+    normal = normalizer.normalize_str(token.content) if token.normalized and normalizer else None
+    return list(dict.fromkeys([token.content, normal or token.content]))
+
+
+def _completed(step: Decoder, spec: Spec, spacing: Spacing) -> Decoder:
+    if isinstance(step, WordPieceDecoder):
+        return step.with_defaults(prefix=spec.model.prefix or step.prefix)
+    if isinstance(step, BPEDecoder):
+        return step.with_defaults(suffix=spec.model.suffix or step.suffix)
+    if isinstance(step, Metaspace):
+        scheme = "always" if spacing.adds_prefix else "never"
+        return step.with_defaults(replacement=spacing.marker or "▁", prepend_scheme=scheme)
+    return step
+
+
+def _derived(spec: Spec, spacing: Spacing) -> Iterator[Decoder]:
+    model = spec.model
+    # Without spaces or a marker in the tokens, only the model knows where a word ends.
+    by_model = spacing.drops_spaces and not spacing.adds_prefix
+    space = "Ġ" if spacing.byte_level else " "
+    if by_model and not spacing.byte_level and not model.falls_back:
+        if model.suffix:
+            yield from [_replace(rf"\A{escape(model.prefix)}", "")] if model.prefix else []
+            yield BPEDecoder(suffix=model.suffix)
+        elif model.prefix:
+            yield WordPieceDecoder(prefix=model.prefix)
+        return  # With no decoder at all, tokens are joined by spaces.
+    if by_model and not spacing.byte_level:
+        # The same with byte fallback, whose runs of bytes come out as one piece with no space.
+        yield _replace(r"(?<!\A<0x[0-9A-F]{2}>)\z", " ")
+        yield PlainDecoder(type="ByteFallback")
+        yield _replace(r"(?<=[^ ])(?=[^ ]*\z)", " ")
+        yield from (PlainDecoder(type="Fuse"), _replace(r" \z", ""))
+        return
+    if model.prefix:
+        if by_model and not model.suffix:
+            yield _replace(rf"\A(?!{escape(model.prefix)})(?=(?m:.))", space)
+        yield _replace(rf"\A{escape(model.prefix)}", "")
+    if model.suffix:
+        yield _replace(rf"{escape(model.suffix)}\z", space if by_model else "")
+
+    if spacing.byte_level:
+        yield PlainDecoder(type="ByteLevel")
+    metaspace = next((step for step in spec.pre_tokenizer if isinstance(step, Metaspace)), None)
+    if metaspace and metaspace.split and not (model.falls_back or spacing.byte_level):
+        yield metaspace
+        return
+    to_space = [Replace(pattern=spacing.marker, content=" ")] if spacing.marker else []
+    spans_tokens = len(spacing.marker or "") > 1
+    yield from [] if spans_tokens else to_space
+    if model.falls_back:
+        yield PlainDecoder(type="ByteFallback")
+    if not spacing.byte_level:
+        yield PlainDecoder(type="Fuse")
+    yield from to_space if spans_tokens else []
+    if spacing.adds_prefix or (by_model and model.prefix):
+        yield StripDecoder(left=1)
+
+
+def _guards(spec: Spec, steps: list[Decoder]) -> Iterator[Replace]:
+    """Special and added tokens are plain text, which some decoders would take for their code."""
+    types = {step.type for step in steps}
+    normalizer = hf.normalizer(spec)
+    for token in hf.matched_tokens(spec):
+        for text in _decoded_forms(token, normalizer):
+            if "ByteLevel" in types and bytelevel.is_misread(text):
+                yield whole_token(text, bytelevel.to_unicode(text.encode()))
+            elif "BPEDecoder" in types and _is_a_word(text, spec):
+                yield whole_token(text, text + (spec.model.suffix or "</w>"))
+
+
+def _is_a_word(token: str, spec: Spec) -> bool:
+    return not ids.is_reserved(token) and token != spec.model.unk_token and len(token) > 1
+
+
+def whole_token(token: str, replacement: str) -> Replace:
+    return _replace(rf"\A{escape(token)}\z", replacement)
+
+
+def _replace(regex: str, content: str) -> Replace:
+    return Replace(regex=regex, content=content)
+
+
+def escape(text: str) -> str:
+    """A regular expression for this very text, in a form that JavaScript reads too."""
+    return re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", text)

@@ -1,0 +1,16 @@
+"""The value that passes from training to assembly."""
+
+from dataclasses import dataclass, field
+
+# So low that Unigram spells text out before it takes a special or byte piece for it.
+NEVER_CHOSEN = -1000.0
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A model's tokens in id order, before special and added tokens are placed among them."""
+
+    tokens: list[str]
+    merges: list[tuple[str, str]] = field(default_factory=list)
+    merge_counts: list[float] = field(default_factory=list)  # How often training saw each pair.
+    scores: list[float] = field(default_factory=list)  # Unigram only: one for each token.

@@ -1,0 +1,197 @@
+"""Lay specs over one another: `extends`, then `--set`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from tokspec.errors import SpecError, suggest
+from tokspec.spec import tree
+from tokspec.spec.schema.components import STAGES, spelled_out
+from tokspec.spec.schema.fields import as_list, locate
+from tokspec.spec.schema.tokens import is_ambiguous
+from tokspec.spec.tree import Items, Origin, Problem, Table, Text
+
+MAX_EXTENDS = 16
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
+
+_TYPED = (*STAGES, "model", "segmenter")
+_MODEL_SIZE = ("vocab_size", "pad_to_multiple_of")
+_DISPLACES = {
+    "merges": ("vocab_size",),
+    "vocab_size": ("merges",),
+    "vocab": ("vocab_size", "merges"),
+    "pattern": ("regex", "named"),
+    "regex": ("pattern", "named"),
+    "named": ("pattern", "regex"),
+}
+
+
+def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Table:
+    """The tree of a spec file or a preset. An existing file wins over a preset of that name."""
+    place = f"{named_at}: " if named_at else ""
+    try:
+        path = Path(locate(tree.from_python(name, named_at or Origin())))
+    except ValueError as error:
+        raise SpecError(f"{place}{'extends' if named_at else 'the spec'} {error}") from error
+    if path.is_dir() and name not in PRESETS:
+        path /= "tokspec.yaml"
+    if name in PRESETS and (not path.is_file() or (named_at and named_at.is_preset)):
+        path = PRESETS[name]
+        origin = Origin(f"preset {name}", 1, path.parent, is_preset=True)
+    elif path.exists():
+        origin = Origin(str(path), 1, path.parent)
+    else:
+        nearby = [str(Path(name).parent / file.name) for file in path.parent.glob("*.y*ml")]
+        fix = suggest(name, [*PRESETS, *sorted(nearby)])
+        if named_at and (meant := get_close_matches(name, PRESETS, n=1)):
+            # Going on with the likely preset brings the spec's other mistakes to light.
+            problems.append(Problem(named_at, f"{name} is neither a spec file nor a preset.", fix))
+            return read_spec(meant[0], named_at, problems)
+        raise SpecError(f"{place}{name} is neither a spec file nor a preset.", f"{fix}")
+    table = tree.read_file(path, origin, problems)
+    if not isinstance(table, Table):
+        raise SpecError(f"{origin}: a spec is a mapping of keys. `tokspec init` writes one.")
+    return table
+
+
+def inherit(table: Table, problems: list[Problem], chain: tuple[str, ...] = ()) -> Table:
+    """The spec laid over all that it extends."""
+    parent = Table(table.origin)
+    if (name := table.pop("extends", None)) is not None:
+        origin = table.key_origins["extends"]
+        if not isinstance(name, str):
+            raise SpecError(f"{origin}: extends takes one preset's name or one spec's path.")
+        chain = (*chain, table.origin.name)
+        parent = read_spec(name, origin, problems)
+        if parent.origin.name in chain or len(chain) > MAX_EXTENDS:
+            raise SpecError(
+                f"{origin}: extends goes in a circle, or more than {MAX_EXTENDS} deep: "
+                + " -> ".join((*chain, parent.origin.name))
+            )
+        parent = inherit(parent, problems, chain)
+        problems += _removals_by_accident(parent, table)
+    return overlay(parent, table)
+
+
+def _removals_by_accident(below: Table, above: Table) -> Iterator[Problem]:
+    """A key whose lines are all commented out is null to YAML, but was hardly meant to be."""
+    for key, value in list(above.items()):
+        if key in above.blank_keys and below.get(key) is not None:
+            del above[key]
+            what = f"{key} has no value, which would remove the one that this spec inherits."
+            yield Problem(above.key_origins[key], what, f"Delete the line, or write {key}: null")
+        elif isinstance(value, Table) and isinstance(below.get(key), Table):
+            yield from _removals_by_accident(below[key], value)
+
+
+def overlay(below: Table, above: Table) -> Table:
+    """Mappings merge, lists replace, null removes, and additional special tokens accumulate."""
+    merged = Table(above.origin)
+    displaced = {old for key in above for old in _DISPLACES.get(key, ()) if above[key] is not None}
+    for key, value in below.items():
+        if key not in displaced:
+            merged.put(key, value, below.key_origins[key])
+    for key, value in above.items():
+        if value is None and merged.get(key) is not None:
+            del merged[key]
+        else:  # A null that removes nothing stays, so that a misspelt one is reported.
+            merged.put(key, _combine(key, merged.get(key), value), above.key_origins[key])
+    return merged
+
+
+def _combine(key: str, old: Any, new: Any) -> Any:
+    if key in _TYPED:
+        old, new = spelled_out(old), spelled_out(new)
+    if key == "additional_special_tokens" and isinstance(old, Items) and isinstance(new, Items):
+        return _accumulate(old, new)
+    if not isinstance(new, Table):
+        return new
+    if not isinstance(old, Table) or key == "corpus" or "content" in new:
+        return overlay(Table(new.origin), new)
+    if new.get("type", old.get("type")) == old.get("type"):
+        return overlay(old, new)
+    kept = Table(new.origin)
+    for size in _MODEL_SIZE:
+        if key == "model" and size in old:
+            kept.put(size, old[size], old.key_origins[size])
+    return overlay(kept, new)
+
+
+def _accumulate(old: Items, new: Items) -> Items:
+    if is_ambiguous(new):
+        return new  # Its field refuses it, with the mend.
+    joined = Items([*old, *(token for token in new if token not in old)])
+    joined.origin = new.origin
+    return joined
+
+
+def apply_settings(
+    table: Table, settings: Iterable[str] | Mapping[str, Any], problems: list[Problem]
+) -> Table:
+    """Apply settings such as `model.vocab_size=8000` or `pre_tokenizer.0.named=o200k`."""
+    for setting in settings:
+        key, equals, source = setting.partition("=")
+        origin = Origin(f"--set {key}")
+        if isinstance(settings, Mapping):
+            value = tree.from_python(settings[setting], origin)
+        elif equals and key:
+            value = _parse_setting(source, origin, problems)
+        else:
+            raise SpecError(f"--set {setting}: write KEY=VALUE, as in model.vocab_size=8000.")
+        table = _set(table, key.strip().split("."), value, origin)
+    return table
+
+
+def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
+    with suppress(UnicodeError):  # An ASCII locale leaves the bytes of an argument undecoded.
+        source = source.encode(errors="surrogateescape").decode()
+    if source.startswith(("[", "{", "'", '"')):
+        try:
+            return tree.parse(source, origin, problems)
+        except SpecError:
+            if not source.startswith("["):  # Else it is a template, such as [CLS] $A [SEP].
+                raise
+    return None if source == "null" else tree.from_python(source, origin)
+
+
+def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
+    key, *rest = path
+    if isinstance(node, Items):
+        if key not in map(str, range(len(node))):
+            raise SpecError(
+                f"{origin}: this is a list of {len(node)}; in place of {key}, "
+                "give an item's number, counting from 0."
+            )
+        index = int(key)
+        item = _set(spelled_out(node[index]), rest, value, origin) if rest else value
+        node[index : index + 1] = [] if item is None else [item]
+        return node
+    table = node if isinstance(node, Table) else Table(origin)
+    if rest == ["type"] and key in _TYPED and value and not isinstance(table.get(key), Items):
+        value, rest = tree.from_python({"type": value}, origin), []  # It may replace the old one.
+    if not rest:
+        layer = Table(table.origin)
+        layer.put(key, value, origin)
+        return overlay(table, layer)
+    child = table.get(key)
+    if key == "corpus" and child is not None:
+        child = _set_on_sources(child, rest, value, origin)
+        table.put(key, child, table.key_origins[key])
+        return table
+    table.put(key, _set(child, rest, value, origin), table.key_origins.get(key, origin))
+    return table
+
+
+def _set_on_sources(corpus: Any, path: list[str], value: Any, origin: Origin) -> Items:
+    """`corpus.errors` is for every source, and `corpus.1.errors` for the second."""
+    sources = Items(
+        tree.from_python({"path": str(source)}, source.origin)
+        if isinstance(source, Text)
+        else source
+        for source in as_list(corpus)
+    )
+    if path[0].isdigit():
+        return _set(sources, path, value, origin)
+    return Items(_set(source, path, value, origin) for source in sources)

@@ -1,0 +1,116 @@
+"""Apply the rules of a spec's languages, and of its segmenter, to what its preset supplied."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tokspec.spec import tree
+from tokspec.spec.schema.fields import Section
+from tokspec.spec.schema.language import Edit, Language, Rule, Stage, all_languages, read_rules
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.tree import Origin, Problem
+
+_RULES = Origin("language rules", is_preset=True)
+
+# Segmenters are for Chinese, and have rules of their own.
+_SEGMENTED = ["han-words", "unspaced"]
+
+
+def apply_language_rules(spec: Spec) -> Spec:
+    """Mending a mended spec changes nothing."""
+    # Twice, as one language's rule may act on a step that another's adds.
+    for _, rule in rules_of(spec) * 2:
+        spec = apply(rule, spec)
+    return spec
+
+
+def languages_of(spec: Spec) -> list[Language]:
+    return [each for each in all_languages() if each.code in spec.language] if spec.language else []
+
+
+def rules_of(spec: Spec) -> list[tuple[Language, Rule]]:
+    """Each rule with its language, but for those that would harm another of the languages."""
+    languages = languages_of(spec)
+    pairs = [(language, rule) for language in languages for rule in language.rules]
+    if spec.segmenter:
+        rules = read_rules(_SEGMENTED)
+        segmented = Language(code="", name="the segmenter", flores="", example="我们", rules=rules)
+        pairs += [(segmented, rule) for rule in rules]
+    return [(language, rule) for language, rule in pairs if not _harmed(rule, languages)]
+
+
+def _harmed(rule: Rule, languages: list[Language]) -> list[Language]:
+    named = (each for each in languages if {each.code, each.script}.intersection(rule.harms))
+    return [language for language in named if rule not in language.rules]
+
+
+def language_conflicts(spec: Spec) -> Iterator[Problem]:
+    languages = languages_of(spec)
+    for language in languages:
+        for rule in language.rules:
+            if (harmed := _harmed(rule, languages)) and apply(rule, spec) != spec:
+                others = " and ".join(other.name for other in harmed)
+                what = f"{language.name} conflicts with {others}: for {language.name}, {rule.does}."
+                yield Problem(spec.origin("language"), what, rule.way_out)
+
+
+def segmenter_conflicts(spec: Spec) -> Iterator[Problem]:
+    model, origin = spec.model, spec.origin("segmenter")
+    if spec.segmenter is None:
+        return
+    if model.is_fixed or model.type == "Character":
+        what = "a segmenter shapes the tokens that are learned, and this model learns none."
+        yield Problem(origin, what, "Remove segmenter.")
+    elif model.type == "WordLevel":
+        yield Problem(
+            origin,
+            "a segmenter cannot be saved, so a WordLevel model would find no words in new text.",
+            "Write `model: Unigram`, which finds its words by itself.",
+        )
+    elif spec.is_byte_level and (model.prefix or model.suffix):
+        what = "a segmenter cannot be used with a byte-level model that has a prefix or a suffix."
+        yield Problem(origin, what, "Write `model: BPE`.")
+
+
+def apply(rule: Rule, spec: Spec, overrule: bool = False) -> Spec:
+    """The spec with the rule in it. What the user wrote stays, unless `overrule`."""
+    for edit in rule.edits:
+        steps = (spec.model,) if edit.stage == "model" else getattr(spec, edit.stage)
+        found = [index for index, step in enumerate(steps) if _has(step, edit.find)]
+        if found and not (edit.unless and any(_has(step, edit.unless) for step in steps)):
+            may_edit = overrule or _is_the_presets(steps[found[0]], edit)
+            return _edited(spec, edit, steps, found[0]) if may_edit else spec
+    return spec
+
+
+def _has(step: Section, values: dict[str, Any]) -> bool:
+    return all(getattr(step, key, None) == value for key, value in values.items())
+
+
+def _is_the_presets(step: Section, edit: Edit) -> bool:
+    # Every spec names its model, so there only the keys count.
+    keys = [*edit.set] if edit.stage == "model" else ["type", *edit.set]
+    return all(step.origin(key).is_preset for key in keys if step.is_set(key))
+
+
+def _edited(spec: Spec, edit: Edit, steps: Sequence[Any], index: int) -> Spec:
+    step = steps[index].model_copy(update=edit.set)
+    if edit.stage == "model":
+        return spec.model_copy(update={"model": step})
+    earlier, later = steps[:index], steps[index + 1 :]
+    mended = (
+        *earlier,
+        *_missing(edit.stage, edit.before, earlier),
+        *(() if edit.drop else (step,)),
+        *_missing(edit.stage, edit.after, later),
+        *later,
+    )
+    spec = spec.model_copy(update={edit.stage: mended})
+    if added := _missing("normalizer", edit.then_normalize, spec.normalizer):
+        return spec.model_copy(update={"normalizer": (*spec.normalizer, *added)})
+    return spec
+
+
+def _missing(stage: Stage, written: Sequence[Any], present: Sequence[Any]) -> list[Any]:
+    """The steps that a rule writes, less those that are there already."""
+    parsed = Spec.model_validate(tree.from_python({"model": "BPE", stage: written}, _RULES))
+    return [step for step in getattr(parsed, stage) if step not in present]

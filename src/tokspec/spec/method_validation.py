@@ -1,0 +1,65 @@
+"""What superwords and balance need of the rest of a spec."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tokspec.spec.schema.components import ByteLevel, Metaspace
+from tokspec.spec.schema.language import find_language
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.sources import Source
+from tokspec.spec.tree import Problem
+
+MAX_LANGUAGES = 256
+
+
+def canonical(code: str) -> str:
+    """One name for `fa`, `pes_Arab` and `fa-IR`. A code that is not known stands for itself."""
+    language = find_language(code)
+    return language.code if language else code.casefold()
+
+
+def sources_by_language(spec: Spec) -> dict[str, list[Source]]:
+    groups: dict[str, list[Source]] = {}
+    for source in spec.corpus:
+        groups.setdefault(canonical(source.language or ""), []).append(source)
+    return groups
+
+
+def method_conflicts(spec: Spec) -> Iterator[Problem]:
+    if spec.model.superword_settings and (obstacle := _obstacle_to_superwords(spec)):
+        what = f"superwords let tokens cross spaces, which cannot be done with {obstacle}."
+        fix = "Use them with a preset such as multilingual, gpt2, llama3 or llama2."
+        yield Problem(spec.model.origin("superwords"), what, fix)
+    if not (balance := spec.model.balance_settings):
+        return
+    languages = sources_by_language(spec)
+    for source in languages.pop("", []):
+        what = "model.balance needs the language of every source."
+        yield Problem(source.origin(), what, "Write the source as {path: PATH, language: CODE}.")
+    if len(languages) > MAX_LANGUAGES:
+        yield Problem(balance.origin(), f"balance takes at most {MAX_LANGUAGES} languages.")
+    if balance.parallel and "://" not in balance.parallel and not Path(balance.parallel).is_dir():
+        what = f"model.balance.parallel names {balance.parallel}, which is not a folder."
+        yield Problem(balance.origin("parallel"), what)
+    rated = set(map(canonical, balance.ratios or languages))
+    if languages and (odd := rated.symmetric_difference(languages)):
+        what = f"the ratios and the sources differ in their languages: {', '.join(sorted(odd))}."
+        yield Problem(balance.origin("ratios"), what, "Give one ratio for each source's language.")
+
+
+def _obstacle_to_superwords(spec: Spec) -> str | None:
+    if spec.base or spec.segmenter:
+        return "a base" if spec.base else "a segmenter"
+    if spec.model.prefix or spec.model.suffix:
+        return "a prefix or suffix on words"
+    for step in spec.pre_tokenizer:
+        if getattr(step, "behavior", None) == "removed" or step.type not in _KEEP_SPACES:
+            return f"this {step.type}, which drops text"
+        if isinstance(step, ByteLevel) and step.add_prefix_space:
+            return "ByteLevel's add_prefix_space"
+        if isinstance(step, Metaspace) and step is not spec.pre_tokenizer[0]:
+            return "a Metaspace that is not the first step"
+    return None
+
+
+_KEEP_SPACES = ("ByteLevel", "Digits", "Metaspace", "Punctuation", "Split")

@@ -1,0 +1,55 @@
+"""The `base` and `adapt` keys, which start from an existing tokenizer."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from tokspec.errors import BadValue
+from tokspec.spec.schema.fields import Section, Word, locate
+from tokspec.spec.schema.models import VocabSize
+from tokspec.spec.tree import Text
+
+_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt")
+
+
+def _locate_if_a_path(name: Any) -> Any:
+    """Resolve a path against the file that wrote it, and leave a Hub id or other name alone."""
+    if not isinstance(name, Text) or not name:
+        return name
+    path, folder = locate(name), name.origin.folder
+    # What exists only in the working folder must not be taken for what the spec means.
+    is_there = any(os.path.lexists(each) for each in (f"{folder}/{name.split('/')[0]}", name))
+    is_path = is_there or name.startswith(".") or name.endswith(_FILE_ENDINGS)
+    return path if is_path and folder != Path() else name
+
+
+BaseName = Annotated[Word, BeforeValidator(_locate_if_a_path)]
+
+
+class Adapt(Section):
+    model_config = ConfigDict(title="adapt")
+
+    prune_to: VocabSize | None = Field(
+        None, description="Keep this many ids in all: those that the corpus needs most."
+    )
+    extend_by: VocabSize | None = Field(
+        None, description="Learn this many more tokens. No id moves."
+    )
+    retrain: VocabSize | None = Field(
+        None, description="Learn a new vocabulary, of this many ids in all."
+    )
+
+    @property
+    def needs_corpus(self) -> bool:
+        return bool(self.prune_to or self.extend_by or self.retrain)
+
+    @model_validator(mode="after")
+    def _retrains_alone(self) -> Any:
+        if self.retrain and (self.prune_to or self.extend_by):
+            raise BadValue(
+                "has retrain, which leaves nothing of the vocabulary to prune or extend.",
+                "Keep retrain alone, or remove it.",
+            )
+        return self

@@ -1,0 +1,177 @@
+"""What every part of a spec is made of: the base class and the kinds of value."""
+
+import os
+import re
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
+
+from tokspec.errors import BadValue, suggest
+from tokspec.spec.tree import Items, Origin, Problem, Table, Text
+
+SectionT = TypeVar("SectionT", bound="Section")
+
+
+class Section(BaseModel):
+    """A frozen part of a spec that knows where its keys were written."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        protected_namespaces=(),
+    )
+
+    # The key that a bare value stands for: `NFC` is `{type: NFC}`.
+    shorthand: ClassVar[str | None] = None
+    # Keys that users may expect here, each with the reason why it is not taken.
+    refused: ClassVar[dict[str, str]] = {}
+
+    _origins: dict[str, Origin] = PrivateAttr(default_factory=dict)
+
+    def origin(self, key: str = "") -> Origin:
+        """Where `key` was written, or where the section was if it does not state that key."""
+        return self._origins.get(key) or self._origins.get("") or Origin()
+
+    def is_set(self, key: str) -> bool:
+        return key in self.model_fields_set
+
+    def with_defaults(self: SectionT, **values: Any) -> SectionT:
+        """A copy that has these values wherever this section states none."""
+        return self.model_copy(update={k: v for k, v in values.items() if not self.is_set(k)})
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.__dict__ == other.__dict__
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    @classmethod
+    def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Rewrite other spellings of this section's keys, before they are validated."""
+        return values
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read(cls, node: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        origins = {"": getattr(node, "origin", Origin()), **getattr(node, "key_origins", {})}
+        if cls.shorthand and isinstance(node, str | Items):
+            node = {cls.shorthand: node}
+        if not isinstance(node, dict):
+            return validate(node)
+        values = cls.prepare({key: value for key, value in node.items() if value is not None})
+        if info.context is not None:
+            # An unknown key is put aside, so that it hides no other mistake.
+            nulls = [key for key in node if node[key] is None]
+            for key in [key for key in (*values, *nulls) if key not in cls.model_fields]:
+                values.pop(key, None)
+                info.context.append(cls._unknown(key, origins.get(key, origins[""])))
+        section = validate(values)
+        section._origins = origins
+        return section
+
+    @classmethod
+    def _unknown(cls, key: str, origin: Origin) -> Problem:
+        name = cls.model_fields["type"].default if "type" in cls.model_fields else None
+        owner = name if isinstance(name, str) else cls.model_config.get("title", "this")
+        known = [key for key, field in cls.model_fields.items() if not field.exclude]
+        fix = cls.refused.get(key) or suggest(key, known)
+        if ":" in key:
+            fix = f"Put a space after the colon: {key.replace(':', ': ', 1)}"
+        elif key.isdigit():
+            fix = "Write a number without commas, as in 32000."
+        return Problem(origin, f"{key} is not a key of {owner}.", fix)
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, Items) and value.span:
+        return value.span
+    if isinstance(value, Table):
+        raise BadValue("should be text, but YAML reads it as a mapping.", "Put it in quotes.")
+    return value
+
+
+def _whole_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise BadValue(f"should be a whole number, not {str(value).lower()}.")
+    if not isinstance(value, str):
+        return value
+    try:
+        number = Decimal(value)
+        has_groups = re.fullmatch(r"\d{1,3}\.\d{3}", value)  # 32.000 may mean 32000.
+        if number.adjusted() < 19 and number == int(number) and not has_groups:
+            return int(number)
+    except (InvalidOperation, ValueError, OverflowError):
+        pass
+    raise BadValue(f"should be a whole number, not {value!r}.", "Write digits alone, as in 32000.")
+
+
+def parse_size(value: Any) -> int:
+    """
+    >>> parse_size("1.5MB"), parse_size("2 KiB"), parse_size(100)
+    (1500000, 2048, 100)
+    """
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) *(?:([kmgt])(i?))?b?", str(value).strip().lower())
+    if not match:
+        raise BadValue(f"should be a size such as 200MB or 4GiB, not {value!r}.")
+    number, prefix, binary = match.groups()
+    return int(Decimal(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
+
+
+def locate(value: Any) -> str:
+    """A path, resolved against the file that wrote it. Raises ValueError if it can be no path."""
+    value = _as_written(value)
+    if not isinstance(value, str) or not value:
+        raise BadValue("should be a path.")
+    if value == "-" or "://" in value:
+        return str(value)
+    if min(value) < " ":
+        raise BadValue(
+            f"has a control character: {value[:80]!r}.",
+            "Write the path in single quotes: between double quotes YAML reads a backslash as an "
+            "escape.",
+        )
+    try:
+        name = os.fsencode(value)
+    except UnicodeError:  # The locale cannot spell it.
+        name = value.encode(errors="replace")
+    if len(name) > 4000 or any(len(part) > 255 for part in re.split(rb"[/\\]", name)):
+        raise BadValue(f"is too long for a path: {value[:40]}...")
+    folder = value.origin.folder if isinstance(value, Text) else Path()
+    return str(folder / os.path.expanduser(os.fsdecode(name)))  # noqa: PTH111
+
+
+def read_named(name: str) -> str:
+    """The text of a file that a spec names. Raises ValueError if it cannot be read."""
+    path = Path(locate(name))
+    try:
+        return path.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise BadValue(f"names {path}, which cannot be read as UTF-8: {error}.") from error
+
+
+def as_list(value: Any) -> Any:
+    """Let a single value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+String = Annotated[str, BeforeValidator(_as_written)]
+Word = Annotated[str, Field(min_length=1), BeforeValidator(_as_written)]
+Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_as_written)]
+Location = Annotated[str, PlainValidator(locate, json_schema_input_type=str)]
+WholeNumber = BeforeValidator(_whole_number)
+Count = Annotated[int, Field(ge=0, lt=2**63), WholeNumber]
+Positive = Annotated[int, Field(ge=1, lt=2**63), WholeNumber]
+Size = Annotated[int, Field(ge=1), BeforeValidator(parse_size)]

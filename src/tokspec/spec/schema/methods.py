@@ -1,0 +1,58 @@
+"""The settings of the two methods for better vocabularies: superwords and balance."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    model_validator,
+)
+
+from tokspec.errors import BadValue
+from tokspec.spec.schema.components import valid_regex
+from tokspec.spec.schema.fields import Location, Positive, Section, Size, Word
+
+
+class Superwords(Section):
+    model_config = ConfigDict(title="superwords")
+
+    switch_at: float = Field(
+        0.5, ge=0, lt=1, description="The share of the size that is learned within words."
+    )
+    max_words: Positive = Field(6, description="The most words in one token.")
+    sample: Size = Field(64_000_000, description="The most text that the second stage reads.")
+    regex: Annotated[Word, AfterValidator(valid_regex)] | None = Field(
+        None, description="What no token may cross. By default, numbers and line ends."
+    )
+
+
+def _settings(value: Any) -> Any:
+    if isinstance(value, dict | Section):
+        return value
+    try:
+        return {} if TypeAdapter(bool).validate_python(value) else None
+    except ValueError:
+        raise BadValue("should be true, false or a mapping of settings.") from None
+
+
+SuperwordsOrFlag = Annotated[Superwords | None, BeforeValidator(_settings)]
+
+
+class Balance(Section):
+    model_config = ConfigDict(title="balance")
+
+    parallel: Location | None = Field(
+        None, description="A folder of line-aligned files, named by language."
+    )
+    ratios: dict[str, Annotated[float, Field(gt=0, le=1000)]] | None = Field(
+        None, description="For each language, the bytes or characters that the same content takes."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_measure(self) -> Any:
+        if (self.parallel is None) == (self.ratios is None):
+            raise BadValue("needs either parallel: DIR or ratios: {LANGUAGE: NUMBER, ...}.")
+        return self

@@ -1,0 +1,218 @@
+"""The `model` section. Each type takes only the keys that it acts on."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from tokspec.errors import BadValue
+from tokspec.spec.schema.components import spelled_out
+from tokspec.spec.schema.fields import (
+    Count,
+    Location,
+    Positive,
+    Section,
+    String,
+    WholeNumber,
+    Word,
+    as_list,
+)
+from tokspec.spec.schema.methods import Balance, Superwords, SuperwordsOrFlag
+
+DEFAULT_VOCAB_SIZE = 32_000
+MAX_VOCAB_SIZE = 5_000_000
+
+VocabSize = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), WholeNumber]
+MinFrequency = Annotated[Count, Field(description="Learn nothing that is seen less often.")]
+
+_NOT_SAVED = "Remove it: tokenizer.json cannot hold it. Set it on the loaded model."
+_TRAINING_KEYS = (
+    "vocab_size",
+    "merges",
+    "min_frequency",
+    "max_token_length",
+    "limit_alphabet",
+    "character_coverage",
+    "initial_alphabet",
+    "ties",
+    "sample_below",
+    "superwords",
+    "balance",
+)
+
+
+class Entry(Section):
+    """One token of a vocabulary that is given outright."""
+
+    shorthand: ClassVar = "token"
+
+    token: Word
+    score: float | None = Field(None, allow_inf_nan=False)
+
+    @classmethod
+    def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
+        pair = values.get("token")
+        if isinstance(pair, list) and len(pair) == 2:
+            return {"token": pair[0], "score": pair[1]}
+        return values
+
+
+class Model(Section):
+    type: str
+    vocab_size: VocabSize | None = Field(
+        None, description="The number of ids, special tokens included. By default 32,000."
+    )
+    pad_to_multiple_of: VocabSize | None = Field(
+        None, description="Round the finished size up with reserved tokens."
+    )
+    unk_token: Word | None = Field(None, description="By default, special_tokens.unk_token.")
+    vocab: Annotated[tuple[Entry, ...], Field(min_length=1)] | None = Field(
+        None, description="The tokens in id order, or a file of them. Nothing is trained."
+    )
+    sample_below: float | None = Field(
+        None,
+        gt=0,
+        le=1e15,
+        description="Train on a sample of the words seen less often than this. --memory sets it.",
+    )
+    vocab_file: Location | None = Field(None, exclude=True)
+
+    @classmethod
+    def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(values.get("vocab"), str):
+            values["vocab_file"] = values.pop("vocab")
+        return values
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.vocab is not None or self.vocab_file is not None
+
+    @property
+    def training_keys(self) -> list[str]:
+        return [key for key in _TRAINING_KEYS if key in type(self).model_fields]
+
+    @property
+    def prefix(self) -> str:
+        return getattr(self, "continuing_subword_prefix", None) or ""
+
+    @property
+    def suffix(self) -> str:
+        return getattr(self, "end_of_word_suffix", None) or ""
+
+    @property
+    def superword_settings(self) -> Superwords | None:
+        return getattr(self, "superwords", None)
+
+    @property
+    def balance_settings(self) -> Balance | None:
+        return getattr(self, "balance", None)
+
+    @property
+    def keeps_order(self) -> bool:
+        """Whether the words must stay in the order in which the corpus first has them."""
+        return getattr(self, "ties", None) == "first_seen"
+
+    @property
+    def falls_back(self) -> bool:
+        return getattr(self, "byte_fallback", False)
+
+    @model_validator(mode="after")
+    def _is_trained_or_given(self) -> Any:
+        unused = [key for key in self.training_keys if self.is_set(key)]
+        if self.is_fixed and unused:
+            raise BadValue(
+                "gives its vocab outright, so nothing is trained.", f"Remove {', '.join(unused)}."
+            )
+        if self.vocab_size and getattr(self, "merges", None) is not None:
+            raise BadValue("has two sizes, vocab_size and merges.", "Keep one of them.")
+        if getattr(self, "merges_file", None) and not self.is_fixed:
+            raise BadValue("has a merges_file but no vocab.", "Give both, or neither.")
+        return self
+
+
+class WordLevel(Model):
+    type: Literal["WordLevel"] = "WordLevel"
+    min_frequency: MinFrequency = 0
+
+
+class AlphabetModel(Model):
+    """A model that builds words from an alphabet."""
+
+    limit_alphabet: Positive | None = Field(
+        None, description="Keep at most this many characters, the most frequent."
+    )
+    character_coverage: float = Field(
+        1.0, gt=0, le=1, description="Keep the characters that make up this share of the text."
+    )
+    initial_alphabet: Annotated[tuple[Word, ...], BeforeValidator(as_list)] = Field(
+        (), description="Characters to keep even if the corpus lacks them."
+    )
+
+
+class CharacterModel(AlphabetModel):
+    type: Literal["Character"] = "Character"
+    min_frequency: MinFrequency = 0
+    byte_fallback: bool = Field(False, description="By default true if nothing else covers.")
+    fuse_unk: bool = False
+
+
+class Subword(AlphabetModel):
+    max_token_length: Positive | None = Field(
+        None, description="In characters, or in bytes for a byte-level model."
+    )
+
+
+class Unigram(Subword):
+    refused: ClassVar = {
+        "alpha": _NOT_SAVED,
+        "nbest_size": _NOT_SAVED,
+        "min_frequency": "Remove it: Unigram keeps pieces by likelihood, not by count.",
+        "max_piece_length": "It is called max_token_length here.",
+    }
+
+    type: Literal["Unigram"] = "Unigram"
+    byte_fallback: bool = False
+    unk_id: Count | None = Field(None, description="The id of the unknown token.")
+
+
+class Merged(Subword):
+    """A model that the merge engine trains."""
+
+    merges: Annotated[int, Field(ge=0, le=MAX_VOCAB_SIZE), WholeNumber] | None = Field(
+        None, description="The number of merges to learn, in place of vocab_size."
+    )
+    min_frequency: MinFrequency = 0
+    ties: Literal["lowest_id", "first_seen"] = Field(
+        "lowest_id", description="Which of two equally frequent pairs is merged first."
+    )
+    balance: Balance | None = Field(
+        None, description="Give each merge to the language that is worst served so far."
+    )
+
+
+class WordPiece(Merged):
+    type: Literal["WordPiece"] = "WordPiece"
+    continuing_subword_prefix: String = "##"
+    max_input_chars_per_word: Positive = 100
+
+
+class BPE(Merged):
+    refused: ClassVar = {"cache_capacity": _NOT_SAVED}
+
+    type: Literal["BPE"] = "BPE"
+    merges_file: Location | None = Field(None, description="The merges that go with vocab.")
+    superwords: SuperwordsOrFlag = Field(
+        None, description="After the subwords, learn tokens that span several words."
+    )
+    dropout: float | None = Field(None, ge=0, le=1)
+    continuing_subword_prefix: String | None = None
+    end_of_word_suffix: String | None = None
+    fuse_unk: bool = False
+    byte_fallback: bool = Field(False, description="By default true if nothing else covers.")
+    ignore_merges: bool = False
+
+
+AnyModel = Annotated[
+    BPE | WordPiece | Unigram | WordLevel | CharacterModel,
+    Field(discriminator="type"),
+    BeforeValidator(spelled_out),
+]

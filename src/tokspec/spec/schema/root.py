@@ -1,0 +1,158 @@
+"""The Spec itself."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from tokspec.errors import BadValue
+from tokspec.spec.schema.adapt import Adapt, BaseName
+from tokspec.spec.schema.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
+from tokspec.spec.schema.fields import Count, Positive, Section, String, as_list, read_named
+from tokspec.spec.schema.language import Languages
+from tokspec.spec.schema.models import BPE, AnyModel
+from tokspec.spec.schema.segmenters import Segmenter
+from tokspec.spec.schema.sources import Source
+from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, TokenList, expand
+
+Side = Literal["left", "right"]
+
+
+class Example(Section):
+    model_config = ConfigDict(title="an expect example")
+
+    text: String | None = None
+    pair: Annotated[tuple[String, ...], BeforeValidator(as_list)] | None = Field(
+        None, min_length=1, max_length=2, description="A second text, or a list of both."
+    )
+    messages: tuple[dict[str, Any], ...] | None = Field(
+        None, description="A conversation for the chat template."
+    )
+    tokens: tuple[String, ...] | None = Field(None, description="Without the post-processor's.")
+    ids: tuple[Count, ...] | None = Field(None, description="With the post-processor's.")
+    max_tokens: Count | None = None
+    decoded: String | None = None
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (*(() if self.text is None else (self.text,)), *(self.pair or ()))
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Any:
+        if len(self.texts) not in ((0,) if self.messages else (1, 2)):
+            raise BadValue("needs one input: text, text and pair, or messages.")
+        if (self.tokens, self.ids, self.max_tokens, self.decoded) == (None,) * 4:
+            raise BadValue("expects nothing.", "Add tokens, ids, max_tokens or decoded.")
+        return self
+
+
+def _read_template(template: Any) -> Any:
+    if not isinstance(template, dict):
+        return template
+    name = template.get("file")
+    if len(template) != 1 or not isinstance(name, str):
+        raise BadValue("should be text in quotes, or {file: chat.jinja}.")
+    return read_named(name)
+
+
+class Spec(Section):
+    """A tokenizer, and the corpus to train it on."""
+
+    model_config = ConfigDict(title="a spec")
+    refused: ClassVar = {
+        **{key: f"Did you mean model.{key}?" for key in ("vocab_size", "merges", "min_frequency")},
+        **{
+            key: f"Did you mean special_tokens.{key}?"
+            for key in (*ROLES, "additional_special_tokens")
+        },
+    }
+
+    base: BaseName | None = Field(
+        None, description="A tokenizer to start from: a folder, a file or a Hub id."
+    )
+    adapt: Adapt = Field(
+        default_factory=lambda: Adapt.model_construct(),
+        description="How the base's vocabulary is fitted to the corpus.",
+    )
+    corpus: Annotated[tuple[Source, ...], BeforeValidator(as_list)] = Field(
+        (), description="The text to train on."
+    )
+    language: Languages = Field(
+        (), description="Mend the preset for these languages: two-letter or FLORES codes."
+    )
+    segmenter: Segmenter | None = Field(
+        None, description="Cuts Chinese training text into words, which no token then spans."
+    )
+    normalizer: Annotated[tuple[Normalizer, ...], Steps] = Field(
+        (), description="Changes to the text before it is cut."
+    )
+    pre_tokenizer: Annotated[tuple[PreTokenizer, ...], Steps] = Field(
+        (), description="How the text is cut into words."
+    )
+    model: AnyModel = Field(
+        default_factory=lambda: BPE.model_construct(), description="How words are cut into tokens."
+    )
+    post_processor: Annotated[tuple[PostProcessor, ...], Steps] = Field(
+        (), description="The special tokens put around a text."
+    )
+    decoder: Annotated[tuple[Decoder, ...], Steps] = Field(
+        (), description="How tokens become text. By default it follows from the rest."
+    )
+    special_tokens: SpecialTokens = Field(
+        default_factory=lambda: SpecialTokens.model_construct(),
+        description="Tokens that are never cut, and that skip_special_tokens drops.",
+    )
+    added_tokens: TokenList = Field((), description="Tokens that are never cut, and are text.")
+    model_max_length: Positive | None = Field(None, description="The model's context length.")
+    padding_side: Side = "right"
+    truncation_side: Side = "right"
+    clean_up_tokenization_spaces: bool = False
+    model_input_names: tuple[String, ...] | None = Field(
+        None, description="By default it has token_type_ids where the pair template uses them."
+    )
+    chat_template: Annotated[str, BeforeValidator(_read_template)] | None = Field(
+        None, description="A Jinja template, or {file: PATH}."
+    )
+    lossy: bool = Field(False, description="Accept a loss of accents and marks.")
+    expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
+        (), description="Examples that the built tokenizer must satisfy."
+    )
+
+    @field_validator("model", mode="wrap")
+    @classmethod
+    def _may_have_the_base_type(
+        cls, model: Any, validate: Callable[[Any], Any], info: ValidationInfo
+    ) -> Any:
+        """Until the base is read its type is unknown, and BPE has the keys of all the others."""
+        if info.data.get("base") and isinstance(model, dict) and "type" not in model:
+            return BPE.model_validate(model, context=info.context)
+        return validate(model)
+
+    @property
+    def needs_corpus(self) -> bool:
+        if self.base:
+            return self.adapt.needs_corpus
+        return not (self.model.is_fixed or self.can_use_dictionary)
+
+    @property
+    def can_use_dictionary(self) -> bool:
+        """Whether Jieba's dictionary can stand in for a corpus."""
+        return getattr(self.segmenter, "type", None) == "jieba" and self.model.type == "Unigram"
+
+    @property
+    def is_byte_level(self) -> bool:
+        return any(step.type == "ByteLevel" for step in (*self.normalizer, *self.pre_tokenizer))
+
+    def ordinary_tokens(self) -> list[Token]:
+        return list({token.content: token for token in expand(self.added_tokens)}.values())
+
+    def named_tokens(self) -> list[Token]:
+        """The special tokens, then the added ones."""
+        return self.special_tokens.tokens() + self.ordinary_tokens()

@@ -1,0 +1,64 @@
+"""Text for a terminal, and the one way in which a result is shown."""
+
+import html
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+WIDTH = 80
+
+
+class Result(ABC):
+    """What a command returns. It prints as the command does, in a notebook too."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+
+    @abstractmethod
+    def __str__(self) -> str: ...
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
+
+
+def printable(text: str) -> str:
+    """Escape the control characters, which could move a terminal's cursor or change its colours."""
+    return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
+
+
+def visible(text: str, space: str = "␣") -> str:
+    """Escape every character that leaves no ink, such as a joiner, and mark the spaces."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text).replace(" ", space)
+
+
+def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2, strip: bool = True) -> list[str]:
+    """Lay cells out as lines. `align` has `<` or `>` for each column."""
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        spaces = (" " * (width - width_of(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = zip(row, spaces, align, strict=True)
+        lines.append((" " * gap).join(a + b if side == "<" else b + a for a, b, side in cells))
+    return [line.rstrip() for line in lines] if strip else lines
+
+
+def titled(title: str, rows: Mapping[str, str]) -> str:
+    """A title, and under it a line for each label and its value."""
+    cells = [("", label, printable(value)) for label, value in rows.items()]
+    return "\n".join([printable(title), *table(cells, "<<<")])
+
+
+def width_of(text: str) -> int:
+    """The columns that a text takes: a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def clip(text: str, width: int) -> str:
+    from rich.cells import set_cell_size
+
+    return text if width_of(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"

@@ -1,0 +1,122 @@
+"""Go on training from an existing vocabulary.
+
+The words are encoded as they are today, and the merge engine goes on from there. BPE keeps the
+merges and WordPiece their results. Unigram scores each result just above its two parts together,
+so that it wins exactly where they would have stood side by side.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tokspec import bytelevel
+from tokspec.kernels.pieces import WordCounts
+from tokspec.pipeline import ids
+from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
+from tokspec.progress import Progress
+from tokspec.spec.schema.root import Spec
+from tokspec.training.alphabet import letter_counts
+from tokspec.training.bpe import note_exhausted
+from tokspec.training.encoding import Encoder, to_cells
+from tokspec.training.material import Material, Portions
+from tokspec.training.merges.cells import Cells
+from tokspec.training.merges.engine import Balance, Engine, Rules
+
+_COVERAGE = 0.9995
+_UNIGRAM_BONUS = 1e-4
+
+
+def extend(
+    material: Material, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+) -> Vocabulary:
+    """`base` with `wanted` more tokens after its own: missing characters first, then merges."""
+    counts = material.words.pooled()
+    letters = _new_letters(counts, base, wanted, spec, progress)
+    lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
+    scores = base.scores + [lowest] * len(letters) if base.scores else []
+    vocabulary = replace(base, tokens=base.tokens + letters, scores=scores)
+
+    model, most = spec.model, wanted - len(letters)
+    rules = Rules(
+        prefix=model.prefix,
+        suffix=model.suffix,
+        min_count=_min_count(counts, spec),
+        max_length=getattr(model, "max_token_length", None),
+        first_seen=model.keeps_order,
+        forbidden=ids.fixed_tokens(spec).union(vocabulary.tokens),
+    )
+    layout, used = _encoded_cells(material.words, vocabulary, spec, rules.first_seen, progress)
+    with progress.stage("Merging", most) as advance:
+        engine = Engine(layout, used, rules, most)
+        engine.run(len(rules.forbidden) + most, None, advance)
+    note_exhausted(engine, material.names, progress)
+    learned = engine.tokens[len(used) :]
+    if len(learned) < most:
+        added = len(letters) + len(learned)
+        progress.note(
+            "vocabulary",
+            f"The corpus allows only {added:,} of the {wanted:,} new tokens asked for.",
+        )
+
+    tokens = vocabulary.tokens + learned
+    if model.type == "BPE":
+        seen = list(map(counts.unscaled, engine.merge_counts))
+        return Vocabulary(tokens, base.merges + engine.merges, seen)
+    if model.type == "Unigram":
+        score_of = dict(zip(vocabulary.tokens, scores, strict=True))
+        for left, right in engine.merges:
+            score_of[left + right] = score_of[left] + score_of[right] + _UNIGRAM_BONUS
+        return Vocabulary(tokens, scores=scores + [score_of[text] for text in learned])
+    return Vocabulary(tokens)
+
+
+def _encoded_cells(
+    portions: Portions, vocabulary: Vocabulary, spec: Spec, in_order: bool, progress: Progress
+) -> tuple[Cells | Balance, list[str]]:
+    """The words as the vocabulary encodes them, and the tokens that the cells' symbols stand for.
+
+    A token that is not text, such as the unknown one, is a boundary.
+    """
+    encoder = Encoder(vocabulary, spec.model, progress)
+    words = {id(each): encoder.segment(each) for each in (*portions.languages, *portions.parallel)}
+    not_text = {token.content for token in spec.special_tokens.tokens()}
+    not_text.update(bytelevel.FALLBACK_TOKENS, [spec.model.unk_token or ""])
+    found = np.flatnonzero(sum(each.usage(len(vocabulary.tokens)) for each in words.values()))
+    used = [i for i in found.tolist() if vocabulary.tokens[i] not in not_text]
+    symbols = np.zeros(len(vocabulary.tokens), np.int32)
+    symbols[used] = np.arange(1, len(used) + 1)
+    layout = portions.to_cells(lambda counts: to_cells(words[id(counts)], symbols, in_order))
+    return layout, [vocabulary.tokens[i] for i in used]
+
+
+def _min_count(counts: WordCounts, spec: Spec) -> int:
+    return max(1, getattr(spec.model, "min_frequency", 0) * counts.scale)
+
+
+def _new_letters(
+    counts: WordCounts, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+) -> list[str]:
+    """The characters that the base lacks, the most frequent first.
+
+    They take up to half of the new tokens. They take more only where the text would otherwise
+    stay unknown, and rare ones take none where bytes can spell them.
+    """
+    model, seen = spec.model, letter_counts(counts, spec.model)
+    known = ids.fixed_tokens(spec).union(base.tokens)
+    missing = sorted(seen.keys() - known, key=lambda letter: (-seen[letter], letter))
+    left_out = np.cumsum([0, *(seen[letter] for letter in reversed(missing))])[::-1] / seen.total()
+    is_stated = model.is_set("character_coverage")
+    coverage = getattr(model, "character_coverage", 1) if is_stated else _COVERAGE
+    number = int(np.count_nonzero(left_out > 1 - coverage))
+    if not is_stated:
+        number = (min if model.falls_back else max)(number, wanted // 2)
+    least = _min_count(counts, spec)
+    letters = [letter for letter in missing[: min(number, wanted)] if seen[letter] >= least]
+    if len(letters) < len(missing) and not (model.falls_back or is_stated):
+        progress.note(
+            "vocabulary",
+            f"{len(missing) - len(letters):,} of the corpus's characters "
+            f"({left_out[len(letters)]:.2%} of the text) stay unknown. "
+            "To add them, raise extend_by or set `model.character_coverage: 1`.",
+        )
+    return letters

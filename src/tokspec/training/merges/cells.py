@@ -1,0 +1,143 @@
+"""Words as one flat array of symbols, which merging rewrites in place.
+
+Symbol 0 is a boundary: it stands between words, and for a character outside the alphabet. A token
+that covers n cells has its symbol in the first, and -n in the second and in the last, so both of
+its neighbours are one step away. Its other cells are negative too.
+
+Words of equal count lie together, so that `weights[position >> shift]` is a position's count.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from tokspec.counting.memory import MAX_SYMBOLS
+from tokspec.errors import InputError
+from tokspec.kernels import decode, kernel, step
+from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces, WordCounts
+
+# A character's form is the sum of these: a model may spell it otherwise in those places.
+CONTINUING, FINAL, FORMS = 1, 2, 4
+
+
+class Cells(NamedTuple):
+    symbols: Array
+    weights: Array
+    shift: int
+
+
+def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Array]:
+    """Empty cells for words of these lengths, and the position at which each word starts."""
+    shift = 0 if in_order else 8
+    if in_order:
+        distinct, groups = counts, np.arange(len(counts))
+    else:
+        ordered = np.sort(counts)
+        distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+        groups = np.searchsorted(distinct, counts)
+    sizes = np.bincount(groups, lengths + 1.0, len(distinct)).astype(np.int64)
+    blocks = (sizes + (1 << shift) - 1) >> shift
+    total = (int(blocks.sum()) + 2) << shift
+    _refuse_beyond_limit(total)
+    if (counts * lengths.astype(float)).sum() > 2**60:
+        raise InputError("the counts add up to more than 64 bits can hold.", "Lower the weights.")
+    cursors = (np.cumsum(blocks) - blocks + 1) << shift
+    _place(lengths, groups, cursors)
+    weights = np.concatenate([[0], np.repeat(distinct, blocks), [0]])
+    return Cells(np.zeros(total + 1, np.int32), weights, shift), groups
+
+
+def lay_out(
+    counts: WordCounts, table: Array, in_order: bool, lengths: Array | None = None
+) -> Cells:
+    """The words as cells, with the symbols that `table` gives their bytes or characters."""
+    if lengths is None:
+        lengths = measure(counts)[1]
+    cells, positions = make_room(lengths, counts.words.counts, in_order)
+    _spell(counts.words, counts.byte_level, table, positions, cells.symbols)
+    return cells
+
+
+def measure(counts: WordCounts) -> tuple[Array, Array]:
+    """How often each byte or character is seen in each form, and each word's length in those."""
+    totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
+    lengths = np.empty(counts.words.size, np.int64)
+    _count_units(counts.words, counts.byte_level, totals, lengths)
+    return totals, lengths
+
+
+def join(parts: Sequence[Cells]) -> tuple[Cells, list[int]]:
+    """The parts end to end, and the positions at which the second and later ones start."""
+    symbols = np.concatenate([*(part.symbols[:-1] for part in parts), np.zeros(1, np.int32)])
+    _refuse_beyond_limit(len(symbols))
+    weights = np.concatenate([part.weights for part in parts])
+    borders = list(accumulate(len(part.symbols) - 1 for part in parts[:-1]))
+    return Cells(symbols, weights, parts[0].shift), borders
+
+
+def token_total(cells: Cells) -> int:
+    """The number of tokens in the text that the cells stand for."""
+    blocks = cells.symbols[:-1].reshape(len(cells.weights), -1)
+    return int(np.count_nonzero(blocks > 0, axis=1) @ cells.weights)
+
+
+def _refuse_beyond_limit(total: int) -> None:
+    if total > MAX_SYMBOLS:
+        raise InputError(
+            f"the distinct words hold {total:,} symbols, and the limit is {MAX_SYMBOLS:,}.",
+            "Sample the rare ones with --memory, or the corpus with `limit:`.",
+        )
+
+
+@kernel
+def _place(lengths: Array, groups: Array, cursors: Array) -> None:
+    """Turn each word's group into its position."""
+    for i in range(len(groups)):
+        group = groups[i]
+        groups[i] = cursors[group]
+        cursors[group] += lengths[i] + 1
+
+
+@step
+def _unit(data: Array, index: int, byte_level: bool) -> tuple[int, int]:
+    return (data[index] + 0, 1) if byte_level else decode(data, index)
+
+
+@kernel
+def _count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) -> None:
+    for i in range(len(words.starts)):
+        index, end, length = words.starts[i], words.ends[i], 0
+        while index < end:
+            unit, width = _unit(words.data, index, byte_level)
+            index += width
+            form = CONTINUING * (length > 0) + FINAL * (index == end)
+            totals[unit * FORMS + form] += words.counts[i]
+            length += 1
+        lengths[i] = length
+
+
+@kernel
+def _spell(words: Pieces, byte_level: bool, table: Array, positions: Array, symbols: Array) -> None:
+    """Write each word at its position, with `table[unit * FORMS + form]` for each unit."""
+    for i in range(len(words.starts)):
+        index, end, position = words.starts[i], words.ends[i], positions[i]
+        while index < end:
+            unit, width = _unit(words.data, index, byte_level)
+            index += width
+            form = CONTINUING * (position > positions[i]) + FINAL * (index == end)
+            symbols[position] = table[unit * FORMS + form]
+            position += 1
+
+
+@step
+def after(symbols: Array, position: int) -> int:
+    """The position of the next token."""
+    return position + max(1, -symbols[position + 1])
+
+
+@step
+def before(symbols: Array, position: int) -> int:
+    """The position of the previous token."""
+    return position - max(1, -symbols[position - 1])

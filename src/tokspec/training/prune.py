@@ -1,0 +1,127 @@
+"""Keep the tokens of an existing vocabulary that a corpus needs most.
+
+A token is worth the number of times that encoding the corpus makes it. In BPE that includes the
+times on the way to a longer token, so a token's two parts are never worth less than it is.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+from tokspec import bytelevel
+from tokspec.errors import SpecError
+from tokspec.kernels.pieces import WordCounts
+from tokspec.pipeline import ids
+from tokspec.pipeline.resolve import spacing_of
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.progress import Progress
+from tokspec.spec.schema.adapt import Adapt
+from tokspec.spec.schema.root import Spec
+from tokspec.training.alphabet import letter_counts
+from tokspec.training.encoding import Encoder
+
+Pair = tuple[str, str]
+
+
+class _Affixes(NamedTuple):
+    prefix: str
+    suffix: str
+
+    def join(self, pair: Pair) -> str:
+        return pair[0] + pair[1].removeprefix(self.prefix)
+
+    def core(self, text: str) -> str:
+        text = text.removeprefix(self.prefix) or text
+        return text.removesuffix(self.suffix) or text
+
+    def length(self, text: str) -> int:
+        return len(self.core(text))
+
+
+def prune(
+    counts: WordCounts,
+    base: Vocabulary,
+    framing: set[str],
+    adapt: Adapt,
+    spec: Spec,
+    progress: Progress,
+) -> Vocabulary:
+    """The kept tokens in their old order. They leave room for the spec's new ones."""
+    model, size = spec.model, adapt.prune_to or 0
+    affixes = _Affixes(model.prefix, model.suffix)
+    usage = Encoder(base, model, progress).segment(counts).usage(len(base.tokens)).tolist()
+    worth = dict(zip(base.tokens, usage, strict=True))
+    worth |= dict.fromkeys(worth.keys() & (_indispensable(base, spec, affixes) | framing), math.inf)
+    age: dict[str, float] = {text: number for number, text in enumerate(base.tokens)}
+    if base.scores:
+        age = {text: -score for text, score in zip(base.tokens, base.scores, strict=True)}
+    _credit_parts(base, affixes, worth, age)
+
+    # Without its characters, a word whose token is dropped would become unknown.
+    letters = {} if model.falls_back else letter_counts(counts, model)
+
+    def rank(text: str) -> tuple[bool, int, float, float, int]:
+        is_optional = worth[text] < math.inf
+        return is_optional, -letters.get(text, 0), -worth[text], age[text], affixes.length(text)
+
+    new = len(ids.fixed_tokens(spec).difference(worth))
+    least, most = sum(value == math.inf for value in worth.values()) + new, len(worth) + new
+    if not least <= size <= most:
+        raise SpecError(
+            f"{adapt.origin('prune_to')}: adapt.prune_to is {size:,}, but the base has {most:,} "
+            f"tokens, and {least:,} of them are special or needed to cover all text.",
+            "Choose a size between the two.",
+        )
+    kept = set(sorted(worth, key=rank)[: size - new])
+    if lost := [text for text in letters if text in worth and text not in kept]:
+        progress.note(
+            "vocabulary",
+            f"prune_to has no room for {len(lost):,} of the corpus's characters, "
+            "which become unknown. Raise it.",
+        )
+    merges = [pair for pair in base.merges if kept.issuperset((*pair, affixes.join(pair)))]
+    score_of = dict(zip(base.tokens, base.scores, strict=False))
+    tokens = [text for text in worth if text in kept]
+    return Vocabulary(tokens, merges, scores=[score_of[text] for text in tokens if score_of])
+
+
+def _indispensable(base: Vocabulary, spec: Spec, affixes: _Affixes) -> set[str]:
+    model = spec.model
+    tokens = ids.fixed_tokens(spec) | {model.unk_token or "", spacing_of(spec).marker or ""}
+    tokens.update(bytelevel.to_unicode(text.encode()) for text in ids.merged_characters(spec))
+    if spec.is_byte_level or not (model.unk_token or model.falls_back):
+        tokens.update(text for text in base.tokens if affixes.length(text) == 1)
+    return tokens
+
+
+def _credit_parts(
+    base: Vocabulary, affixes: _Affixes, worth: dict[str, float], age: dict[str, float]
+) -> None:
+    """Make the parts of each BPE token rank before it: worth no less, and no younger."""
+    ranks = {pair: rank for rank, pair in enumerate(base.merges)}
+    ways: dict[str, list[Pair]] = {}
+    for pair in ranks:
+        ways.setdefault(affixes.join(pair), []).append(pair)
+    for text in sorted(ways, key=lambda text: -affixes.length(text)):
+        pairs = ways[text]
+        parts = _last_merge(text, ranks, affixes) if len(pairs) > 1 else None
+        for part in parts or pairs[0]:
+            worth[part] += worth[text]
+            age[part] = min(age[part], age[text])
+
+
+def _last_merge(text: str, ranks: dict[Pair, int], affixes: _Affixes) -> Pair | None:
+    """Which of several merges makes this token. It is the same wherever the token stands."""
+    core = affixes.core(text)
+    parts = [affixes.prefix + letter for letter in core]
+    if not text.startswith(affixes.prefix + core):
+        parts[0] = core[0]
+    if text.endswith(core + affixes.suffix):
+        parts[-1] += affixes.suffix
+    while len(parts) > 2:
+        rank, at = min((ranks.get(pair, math.inf), i) for i, pair in enumerate(pairwise(parts)))
+        if rank == math.inf:
+            return None
+        parts[at : at + 2] = [affixes.join((parts[at], parts[at + 1]))]
+    pair = parts[0], parts[-1]
+    return pair if pair in ranks else None

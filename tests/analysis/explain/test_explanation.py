@@ -1,0 +1,209 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from support import flores, run, shared
+from tokenizers import Tokenizer, models, pre_tokenizers
+from views import PERSIAN, published
+
+import tokspec
+from tokspec.analysis.explain.changes import align
+from tokspec.analysis.explain.explanation import MAX_CHARACTERS, explain_texts
+from tokspec.analysis.subject import load_subjects
+from tokspec.bytelevel import readable
+
+KINDS = "kedi gpt2 roberta llama2 suffix prefix fused bert-uncased t5 word character"
+PARTS = ["the ", "ferry", " river", "kedi", "ler", "<s>", "[MASK]", " <mask>", "<unk>", "<0x41>"]
+TEXTS = st.lists(st.sampled_from([*PARTS, *"aeelst  \n\t,.'É▁ß猫🐈\u200c\u0301"]), max_size=30)
+
+
+def assert_ends_at_the_real_tokens(subject, text):
+    explanation = explain_texts(subject, [text])
+    *_, last = [explanation.work.start, *explanation.work.states()]
+    ids = subject.backend.encode(text, add_special_tokens=False).ids
+    expected = []
+    for number in ids:
+        is_byte = subject.is_fallback(subject.backend.id_to_token(number))
+        data = subject.bytes_of_id(number)
+        if is_byte and data[0] & 0xC0 == 0x80:  # The bytes of one character are one piece.
+            data = expected.pop() + data
+        expected.append(data)
+    assert [piece.text for piece in last] == [readable(data)[0] for data in expected]
+
+
+@pytest.mark.parametrize("name", KINDS.split())
+def test_the_last_step_is_what_the_tokenizer_returns(tokenizer, name):
+    (subject,) = load_subjects([tokenizer(name)])
+
+    @settings(max_examples=60)
+    @given(TEXTS.map("".join))
+    def check(text):
+        assert_ends_at_the_real_tokens(subject, text)
+
+    check()
+
+
+@pytest.mark.parametrize("name", ["cl100k_base.tiktoken", "mistral_tokenizer_v1.model"])
+def test_the_last_step_is_what_a_published_tokenizer_returns(name):
+    (subject,) = load_subjects([shared(f"vocab/{name}")])
+    for path in sorted(shared("flores").iterdir()):
+        assert_ends_at_the_real_tokens(subject, "  ".join(flores(path.stem)[:4]))
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", "google-t5/t5-small"])
+def test_the_last_step_is_what_a_hub_tokenizer_returns(name):
+    (subject,) = load_subjects([name])
+    assert_ends_at_the_real_tokens(subject, f"Unbelievably  Schön [MASK] </s> 我们 {PERSIAN}")
+
+
+def save(tmp_path, vocabulary, merges, **options):
+    model = models.BPE({token: i for i, token in enumerate(vocabulary)}, merges, **options)
+    stock = Tokenizer(model)
+    stock.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    stock.save(str(tmp_path / "stock.json"))
+    return tmp_path / "stock.json"
+
+
+def test_an_earlier_rule_applies_once_a_later_one_makes_room_for_it(tmp_path):
+    path = save(tmp_path, ["a", "b", "ab", "aba"], [("ab", "a"), ("a", "b")])
+    explanation = tokspec.explain(path, "abab")
+    assert [(step.rule, step.count) for step in explanation.steps] == [(2, None), (1, None)]
+    assert explanation.steps[-1].pieces == [t.text for t in explanation.tokens] == ["aba", "b"]
+
+
+def test_a_whole_word_that_no_rule_reaches_is_a_step_of_its_own(tmp_path):
+    path = save(tmp_path, ["a", "b", "ab", "abb"], [("a", "b")], ignore_merges=True)
+    steps = tokspec.explain(path, "abb aab").steps
+    assert [(step.rule, step.pieces) for step in steps] == [
+        (1, ["ab", "b", "a", "ab"]),
+        (None, ["abb", "a", "ab"]),
+    ]
+
+
+def test_a_dropped_character_is_pointed_out(tmp_path):
+    result = tokspec.explain(save(tmp_path, ["a", "b", "ab"], [("a", "b")]), "azb").to_dict()
+    assert result["steps"][-1]["pieces"] == ["ab"]
+    assert result["lost"] == [{"before": "z", "after": ""}]
+
+
+def test_kedi_merges_as_by_hand(tokenizer):
+    steps = tokspec.explain(tokenizer("kedi"), "kediler kedim").steps
+    first = steps[0]
+    assert (first.rule, first.left, first.right, first.count, first.places) == (1, "k", "e", 24, 2)
+    assert steps[-1].pieces == ["kediler", " ", "kedim"]
+
+
+def test_rules_that_change_nothing_are_skipped(tokenizer):
+    steps = tokspec.explain(tokenizer("kedi"), "kedim").steps
+    assert [(step.step, step.rule) for step in steps] == [(1, 1), (2, 2), (3, 3), (4, 7)]
+
+
+def test_a_character_that_fell_back_to_bytes_shows_as_itself(tokenizer):
+    explanation = tokspec.explain(tokenizer("kedi"), "Kedi, kedi! 🐈")
+    assert explanation.steps[-1].pieces == [*"Kedi, ", "kedi", *"! 🐈"]
+    assert explanation.decoded == "Kedi, kedi! 🐈"
+    cat = explanation.tokens[-4:]
+    assert [(t.text, t.partial, t.word_start) for t in cat[:2]] == [
+        ("<0xF0>", True, True),
+        ("<0x9F>", True, False),
+    ]
+
+
+@pytest.mark.parametrize(("name", "amount", "partial"), [("cl100k", 38, 8), ("o200k", 16, 0)])
+def test_persian_costs_what_is_published(name, amount, partial):
+    def tokens(text):
+        return explain_texts(published(f"{name}_base"), [text]).tokens
+
+    assert len(tokens(PERSIAN)) == amount
+    assert sum(token.partial for token in tokens(PERSIAN)) == partial
+    assert sum(token.word_start for token in tokens(PERSIAN)) == PERSIAN.count(" ")
+    assert len(tokens("Persian has a relatively easy and mostly regular grammar.")) == 11
+    assert len(tokens("برفش")) == 3
+
+
+def test_a_pair_shows_every_stage_of_both_texts(tokenizer):
+    built = tokenizer("bert-uncased")
+    explanation = tokspec.explain(built, "The Ferrys [MASK]", "a 猫")
+    real = built.tokenizer("The Ferrys [MASK]", "a 猫", return_special_tokens_mask=True)
+    assert explanation.ids == real["input_ids"]
+    assert explanation.type_ids == real["token_type_ids"]
+    assert explanation.special_tokens_mask == real["special_tokens_mask"]
+    assert explanation.normalized == "the ferrys [MASK]"
+    assert explanation.words == ["the", "ferrys", "[MASK]"]
+    assert [t.text for t in explanation.tokens if t.special] == ["[CLS]", "[MASK]", *["[SEP]"] * 2]
+    assert explanation.to_dict()["pair"]["lost"] == [{"before": "猫", "after": "[UNK]"}]
+
+
+def test_word_piece_takes_the_longest_match_first(tokenizer):
+    built = tokenizer("bert-uncased")
+    first = tokspec.explain(built, "ferryboats").steps[0]
+    prefixes = ["ferryboats"[:end] for end in range(1, 11)]
+    assert first.left == [text for text in prefixes if text in built.bundle.model.ids][-1]
+    assert first.left + first.right == "ferryboats"
+
+
+def test_unigram_gives_each_piece_its_score(tokenizer):
+    built = tokenizer("t5")
+    scores = dict(built.bundle.tokenizer_json["model"]["vocab"])
+    steps = tokspec.explain(built, "the ferryboats 猫").steps
+    assert [step.score for step in steps[:-1]] == [
+        scores[step.left.replace(" ", "▁")] for step in steps[:-1]
+    ]
+    assert (steps[-1].left, steps[-1].score) == ("<unk>", None)
+
+
+@given(st.text("ab A\n", max_size=30), st.text("ab A\n", max_size=30))
+def test_an_alignment_holds_both_texts_whole(before, after):
+    stretches = align(before, after)
+    assert "".join(stretch.before for stretch in stretches) == before
+    assert "".join(stretch.after for stretch in stretches) == after
+
+
+@pytest.mark.parametrize("name", ["gpt2", "t5"])
+def test_the_terminal_view_is_narrow_and_inert(tokenizer, name):
+    text = str(tokspec.explain(tokenizer(name), "The ferry leaves 我们 \x1b[31m \u202e. " * 12))
+    assert max(map(cell_len, text.split("\n"))) <= 80
+    assert "\x1b" not in text and "\u202e" not in text
+
+
+@pytest.mark.parametrize("name", ["gpt2", "bert-uncased"])
+def test_an_empty_text_has_no_steps(tokenizer, name):
+    explanation = tokspec.explain(tokenizer(name), "")
+    assert explanation.steps == [] and "nothing" in str(explanation)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a" * (MAX_CHARACTERS + 1), "limit is 5,000"), ("\udcff", "not valid Unicode"), (1, "int")],
+    ids=["long", "surrogate", "number"],
+)
+def test_a_bad_text_is_refused_before_anything_is_loaded(text, message):
+    with pytest.raises(tokspec.InputError, match=message):
+        tokspec.explain("./absent", text)
+
+
+def test_a_page_never_replaces_another_kind_of_file(tokenizer, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(tokspec.InputError, match="is not a page"):
+        tokspec.explain(tokenizer("kedi"), "kedi", html=tmp_path / "notes.txt")
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_the_command_prints_json_and_writes_the_page(tokenizer, tmp_path):
+    page = tmp_path / "new" / "kedi.html"
+    done = run("explain", tokenizer("kedi").path, "kedim", "--pair", "k", "--json", "--html", page)
+    result = json.loads(done.stdout)
+    assert (result["normalized"], result["words"], result["decoded"]) == (
+        "kedim",
+        ["kedim"],
+        "kedim",
+    )
+    assert result["steps"][-1]["pieces"] == ["kedim", "k"]
+    assert [(t["token"], t["start"], t["end"]) for t in result["tokens"]] == [
+        ("kedim", 0, 5),
+        ("k", 0, 1),
+    ]
+    assert page.read_text("utf-8").startswith("<!doctype html>")

@@ -1,0 +1,35 @@
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tokspec import InputError
+from tokspec.analysis.explain.rounds import read_counts, train_rounds
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(st.text("abç猫", min_size=1, max_size=9), st.integers(1, 500), min_size=1))
+def test_each_round_shows_the_true_counts_and_the_first_of_the_most_frequent(counts):
+    rounds = train_rounds(counts, 12)["rounds"]
+    for number, shown in enumerate(rounds):
+        pairs = Counter()
+        for word, count in zip(shown["words"], counts.values(), strict=True):
+            for pair in pairwise(word):
+                pairs[pair] += count
+        assert list(map("".join, shown["words"])) == list(counts)
+        assert all(pairs[left, right] == count for left, right, count in shown["pairs"])
+        assert shown["winner"] == (max(pairs, key=pairs.get) if pairs and number < 12 else None)
+    assert rounds[-1]["winner"] is None
+
+
+def test_counts_are_read_as_people_type_them():
+    text = "kedi 12\r\n\n  kediler\t8 \nkedim: 3\nkedim\nev,2\nyok 0"
+    assert read_counts(text) == {"kedi": 12, "kediler": 8, "kedim": 4, "ev": 2}
+
+
+@pytest.mark.parametrize("text", ["", "two words 3", "a -1", "a 1.5", "a" * 41])
+def test_what_is_not_a_word_and_a_count_is_refused(text):
+    with pytest.raises(InputError):
+        read_counts(text)

@@ -1,0 +1,207 @@
+"""A base with special tokens, added words and renamed slots."""
+
+import json
+import shutil
+
+import pytest
+from support import HF_FILES, SAMPLE, contents, read_json
+
+import tokspec
+
+PRESETS = ["bert-uncased", "roberta", "chatml", "llama2", "t5"]
+
+
+def extra(*tokens):
+    return {"special_tokens": {"additional_special_tokens": list(tokens)}}
+
+
+def encode(built, text):
+    return built.bundle.backend.encode(text, add_special_tokens=False)
+
+
+@pytest.mark.parametrize("preset", [*PRESETS, "word", "character"])
+def test_a_base_alone_gives_the_same_files(build, base, preset):
+    built = build({"base": base(preset).path})
+    for name in HF_FILES:
+        assert read_json(built.path / name) == read_json(base(preset).path / name)
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize("preset", PRESETS)
+def test_special_tokens_go_after_the_last_id_and_accumulate(build, base, preset):
+    """Pitfalls S2 and S3."""
+    old = base(preset)
+    first = build({"base": old.path, **extra("<x>")})
+    tokenizer = build({"base": first.path, **extra("<y>")}).tokenizer
+    size = old.vocab_size
+    assert tokenizer.get_vocab() == old.tokenizer.get_vocab() | {"<x>": size, "<y>": size + 1}
+    assert set(tokenizer.all_special_tokens) == {*old.tokenizer.all_special_tokens, "<x>", "<y>"}
+    assert tokenizer.encode("<y><x>", add_special_tokens=False) == [size + 1, size]
+    assert tokenizer.chat_template == old.tokenizer.chat_template
+    assert tokenizer.model_max_length == old.tokenizer.model_max_length
+
+
+@pytest.mark.folder
+def test_a_token_that_loses_its_role_stays_special(build, base):
+    old = base("chatml")
+    tokenizer = build({"base": old.path, "special_tokens": {"eos_token": "<stop>"}}).tokenizer
+    assert tokenizer.eos_token_id == old.vocab_size
+    assert "<|im_end|>" in tokenizer.all_special_tokens
+
+
+def test_a_token_that_the_base_has_keeps_its_id_and_flags(build, base):
+    old = base("roberta")
+    built = build({"base": old.path, **extra("<mask>")})
+    assert built.bundle.tokenizer_json["added_tokens"] == old.bundle.tokenizer_json["added_tokens"]
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize("preset", ["roberta", "llama2", "t5"])
+def test_added_words_decode_as_they_were_written(build, base, preset):
+    """Pitfall S10."""
+    built = build({"base": base(preset).path, "added_tokens": ["için", "Müller", "zork"]})
+    text = "the zork, Müller için a river"
+    ids = built.tokenizer.encode(text)
+    assert set(range(base(preset).vocab_size, built.vocab_size)) <= set(ids)
+    assert built.tokenizer.decode(ids, skip_special_tokens=True) == text
+
+
+def test_an_added_letter_that_would_stand_for_a_byte_becomes_a_merge(build, base):
+    """Pitfall S10."""
+    built = build({"base": base("roberta").path, "added_tokens": ["ð"]})
+    assert encode(built, "ð").ids == [base("roberta").vocab_size]
+    assert built.bundle.backend.decode(encode(built, "ð 🐈").ids) == "ð 🐈"
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_an_added_word_leaves_longer_words_alone(build, base, preset):
+    """Pitfall S11."""
+    built = build({"base": base(preset).path, "added_tokens": ["rto", "carto"]})
+    assert encode(built, "a cartoon").ids == encode(base(preset), "a cartoon").ids
+    assert encode(built, "rto").tokens == ["rto"]
+
+
+def test_an_added_word_of_an_unspaced_script_matches_anywhere(build, base):
+    built = build({"base": base("roberta").path, "added_tokens": ["北京"]})
+    assert "北京" in encode(built, "在北京住").tokens
+
+
+def test_unigram_keeps_its_scores_and_never_spells_a_new_special_token(build, base):
+    """Pitfall S12."""
+    old = base("t5")
+    built = build({"base": old.path, **extra("<the>")})
+    rows = read_json(built.path / "tokenizer.json")["model"]["vocab"]
+    assert rows[:-1] == read_json(old.path / "tokenizer.json")["model"]["vocab"]
+    assert "<the>" not in encode(built, "a＜the＞").tokens
+
+
+@pytest.mark.folder
+def test_a_renamed_token_keeps_its_id_its_role_and_its_place_in_templates(build, base):
+    old = base("chatml")
+    built = build({"base": old.path, "special_tokens": {"rename": {"<|im_end|>": "<end>"}}})
+    assert built.vocab_size == old.vocab_size
+    assert built.tokenizer.eos_token == "<end>"
+    chat = [{"role": "user", "content": "hi"}]
+    new_text, old_text = (
+        each.tokenizer.apply_chat_template(chat, tokenize=False) for each in (built, old)
+    )
+    assert encode(built, new_text).ids == encode(old, old_text).ids
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "roberta", "t5"])
+def test_every_special_token_can_be_renamed(build, base, preset):
+    old = base(preset)
+    names = {text: f"<new{number}>" for text, number in old.special_token_ids.items()}
+    built = build({"base": old.path, "special_tokens": {"rename": names}})
+    before, after = (each.bundle.backend.encode("the ⌘", "river") for each in (old, built))
+    assert after.ids == before.ids
+    assert after.tokens[-1] == f"<new{before.ids[-1]}>"
+
+
+def test_pinned_ids_and_rounding_are_filled_with_reserved_tokens(build, base):
+    spec = {"base": base("roberta").path, "model": {"pad_to_multiple_of": 64}}
+    built = build(spec | extra({"content": "<x>", "id": 803}, "<y>"))
+    assert (built.special_token_ids["<y>"], built.special_token_ids["<x>"]) == (800, 803)
+    assert built.vocab_size == 832
+    again = build({"base": built.path, **extra({"content": "<z>", "id": 801})})
+    assert (again.special_token_ids["<z>"], again.vocab_size) == (801, 832)
+
+
+@pytest.mark.folder
+def test_stated_stages_and_settings_replace_those_of_the_base(build, base):
+    template = {"type": "TemplateProcessing", "single": "<x> $A $eos_token"}
+    spec = {"base": base("chatml").path, "post_processor": template, "padding_side": "left"}
+    tokenizer = build(spec | extra("<x>")).tokenizer
+    assert tokenizer.encode("") == [800, tokenizer.eos_token_id]
+    assert tokenizer.padding_side == "left"
+
+
+def test_a_base_without_a_decoder_gets_one(build, base, tmp_path):
+    path = tmp_path / "bare.json"
+    path.write_text(json.dumps(base("roberta").bundle.tokenizer_json | {"decoder": None}))
+    built = build({"base": path})
+    assert built.bundle.backend.decode(encode(built, "a cat").ids) == "a cat"
+
+
+def test_a_fault_that_the_base_had_already_is_only_noted(build, base, tmp_path):
+    tokenizer = base("character").bundle.tokenizer_json
+    model = tokenizer["model"] | {"unk_token": None, "byte_fallback": False}
+    path = tmp_path / "lossy.json"
+    path.write_text(json.dumps(tokenizer | {"model": model}))
+    built = build({"base": path, "normalizer": "NFC", **extra("<x>")})
+    assert built.vocab_size == base("character").vocab_size + 1
+    assert any("characters-lost" in note for note in built.notes)
+
+
+def test_a_folder_repeats_its_build_after_it_moves_with_its_base(base, tmp_path, monkeypatch):
+    shutil.copytree(base("roberta").path, tmp_path / "project" / "old")
+    spec = tmp_path / "project" / "spec.yaml"
+    spec.write_text("base: old\nadapt: {prune_to: 600, extend_by: 50}\nadded_tokens: [zork]")
+    tokspec.build(spec, tmp_path / "project" / "built" / "new", corpus=SAMPLE)
+    moved = (tmp_path / "project").rename(tmp_path / "moved") / "built"
+    monkeypatch.chdir(tmp_path)
+    tokspec.build(moved / "new" / "tokspec.yaml", moved / "again", corpus=SAMPLE)
+    assert contents(moved / "again") == contents(moved / "new")
+    assert not [name for name, data in contents(moved).items() if tmp_path.name.encode() in data]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("special_tokens: {rename: {<maks>: <x>}}", "does not have.\nDid you mean <mask>"),
+        ("special_tokens: {rename: {a: <x>}}", "spells other text with it"),
+        ("special_tokens: {rename: {<mask>: <pad>}}", "two ids the text <pad>"),
+        ("special_tokens: {rename: [<mask>]}", "old: new"),
+        ("special_tokens: {eos_token: {content: <x>, id: 1}}", "asks for id 1, which is <pad>"),
+        ("special_tokens: {eos_token: {content: <pad>, id: 900}}", "has id 1 already"),
+        ("special_tokens: {eos_token: é}", "stands for other bytes"),
+        ("special_tokens: {unk_token: <what>}", "Rename it instead"),
+        ("special_tokens: {position: first}", "position cannot be first"),
+        ("added_tokens: [<pad>]", "is the base's pad_token"),
+        ("model: WordPiece", "the base is BPE"),
+        ("model: {vocab_size: 9000}", "Set adapt.extend_by"),
+        ("model: {min_frequency: 2}", "applies only to adapt.extend_by or retrain"),
+        ("extends: gpt2", "each brings its own pipeline"),
+        ("language: tr", "a base keeps its own"),
+        ("adapt: {extend_by: 5}", "no corpus"),
+        ("adapt: {extend_by: 5, retrain: 500}", "Keep retrain alone"),
+        ("adapt: 500", "extend_by: 8000"),
+        ("post_processor: {type: TemplateProcessing, single: <x> $A}", "not a special token"),
+        ("expect: [{messages: [{role: user, content: a}], max_tokens: 9}]", "no chat_template"),
+    ],
+)
+def test_a_mistake_names_its_cause(build, base, keys, message):
+    with pytest.raises(tokspec.SpecError, match=message):
+        build(f"base: '{base('roberta').path}'\n{keys}")
+
+
+@pytest.mark.parametrize("keys", ["adapt: {prune_to: 5}", "special_tokens: {rename: {a: b}}"])
+def test_adapting_needs_a_base(build, keys):
+    with pytest.raises(tokspec.SpecError, match="Add `base: TOKENIZER`"):
+        build(f"extends: gpt2\n{keys}", corpus=["a"])
+
+
+def test_a_base_is_not_looked_for_in_the_working_folder(build, base, monkeypatch):
+    monkeypatch.chdir(base("roberta").path.parent)
+    with pytest.raises(tokspec.InputError, match="no such file or folder"):
+        build(f"base: {base('roberta').path.name}")

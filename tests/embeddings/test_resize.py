@@ -1,0 +1,202 @@
+"""tokspec resize, and add --model."""
+
+import json
+import shutil
+
+import pytest
+from support import SAMPLE, contents, need, read_json, run
+
+import tokspec
+
+LINES = SAMPLE.read_text("utf-8").splitlines()
+SMALL = {
+    "hidden_size": 8,
+    "intermediate_size": 16,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+}
+MARKER = {"special_tokens": {"additional_special_tokens": ["[E1]"]}}
+
+
+@pytest.fixture(scope="module")
+def torch():
+    return need("torch")
+
+
+@pytest.fixture
+def saved(torch, base, tmp_path):
+    """A tiny model with random weights, saved beside a preset's tokenizer."""
+    import transformers
+
+    def save(architecture, preset, dtype=torch.float32, shard="1GB", **settings):
+        kind, tokenizer = getattr(transformers, architecture), base(preset).tokenizer
+        ids = {f"{r}_token_id": getattr(tokenizer, f"{r}_token_id") for r in ("bos", "eos", "pad")}
+        torch.manual_seed(0)
+        model = kind(kind.config_class(**{"vocab_size": 800, **SMALL, **ids, **settings}))
+        for parameter in model.parameters():
+            parameter.data.normal_()
+        folder = shutil.copytree(base(preset).path, tmp_path / "model")
+        model.to(dtype).save_pretrained(folder, max_shard_size=shard)
+        return folder
+
+    return save
+
+
+def load(folder):
+    import transformers
+
+    kind = getattr(transformers, read_json(folder / "config.json")["architectures"][0])
+    model, problems = kind.from_pretrained(folder, output_loading_info=True)
+    assert not any(problems.values())
+    return model
+
+
+def logits(model, ids):
+    import torch
+
+    inputs = {"input_ids": torch.tensor([ids])}
+    inputs |= {"decoder_input_ids": inputs["input_ids"]} if model.config.is_encoder_decoder else {}
+    with torch.no_grad():
+        return model(**inputs).logits[0]
+
+
+def assert_same_logits(old_model, new_model, old_ids, built):
+    import torch
+
+    path = built.path / "id_map.json"
+    same = {row: row for row in range(old_model.config.vocab_size)}
+    moves = {int(was): now for was, now in read_json(path).items()} if path.exists() else same
+    before, after = logits(old_model, old_ids), logits(new_model, [moves[i] for i in old_ids])
+    assert after.shape[1] == built.vocab_size
+    torch.testing.assert_close(after[:, [*moves.values()]], before[:, [*moves]], atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "preset", "settings"),
+    [
+        ("BertForMaskedLM", "bert-uncased", {"max_position_embeddings": 800}),
+        ("LlamaForCausalLM", "llama2", {"tie_word_embeddings": False, "intermediate_size": 800}),
+        ("GPT2LMHeadModel", "gpt2", {"shard": "8KB"}),
+        (
+            "BartForConditionalGeneration",
+            "roberta",
+            {"encoder_attention_heads": 2, "decoder_attention_heads": 2, "decoder_layers": 1},
+        ),
+    ],
+)
+def test_kept_tokens_keep_their_logits(
+    saved, build, base, tmp_path, architecture, preset, settings
+):
+    model = saved(architecture, preset, **settings)
+    built = build({"base": model, "adapt": {"prune_to": 600, "extend_by": 20}, **MARKER}, LINES)
+    resized = tokspec.resize(model, built, tmp_path / "resized")
+    new = load(resized.path)
+    assert_same_logits(load(model), new, base(preset).tokenizer.encode("the and of"), built)
+    assert contents(built.path).items() <= contents(resized.path).items()
+    for config in filter(None, (new.config, getattr(new, "generation_config", None))):
+        assert config.eos_token_id == built.tokenizer.eos_token_id
+        assert config.pad_token_id == built.tokenizer.pad_token_id
+
+
+def test_a_new_row_is_the_mean_of_its_pieces(saved, build, base, torch, tmp_path):
+    model = saved("BertForMaskedLM", "bert-uncased", tie_word_embeddings=False)
+    spec = {"base": model, "adapt": {"extend_by": 1}, "added_tokens": ["riverside"]}
+    built = build(spec, ["bzq czq dzq"] * 3 + ["z q"] * 2)
+    old, new = load(model), load(tokspec.resize(model, built, tmp_path / "resized").path)
+    tokenizer = base("bert-uncased").tokenizer
+    assert built.bundle.model.ids["##zq"] == 800
+    for row, pieces in {800: ["##z", "##q"], 801: tokenizer.tokenize("riverside")}.items():
+        ids = tokenizer.convert_tokens_to_ids(pieces)
+        for name in ("word_embeddings.weight", "decoder.weight", "decoder.bias"):
+            was, now = (next(v for k, v in m.state_dict().items() if name in k) for m in (old, new))
+            torch.testing.assert_close(now[row], was[ids].mean(0))
+
+
+def test_spare_rows_are_used_first_and_the_dtype_stays(saved, torch, tmp_path):
+    from safetensors.torch import load_file
+
+    model = saved("GPT2LMHeadModel", "gpt2", torch.bfloat16, vocab_size=832)
+    assert "the resized model" in run("add", model, "<x>", "-o", tmp_path / "out", "--model").stdout
+    old, new = (
+        load_file(folder / "model.safetensors")["transformer.wte.weight"]
+        for folder in (model, tmp_path / "out")
+    )
+    assert (new.shape, new.dtype) == (old.shape, torch.bfloat16)
+    assert (old != new).any(1).nonzero().flatten().tolist() == [800]
+
+
+def test_a_new_role_reaches_both_configs(saved, build, base, tmp_path):
+    model, end = saved("GPT2LMHeadModel", "gpt2"), base("gpt2").tokenizer.eos_token_id
+    (model / "generation_config.json").write_text(json.dumps({"eos_token_id": [end, 10]}))
+    built = build({"base": model, "special_tokens": {"eos_token": "<stop>"}})
+    folder = tokspec.resize(model, built, built.path).path
+    assert read_json(folder / "config.json")["eos_token_id"] == 800
+    assert read_json(folder / "generation_config.json")["eos_token_id"] == [800, 10]
+
+
+def test_pickled_weights_stay_tied_and_keep_what_the_model_does_not_use(saved, torch, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    torch.save(load(model).state_dict() | {"probe": torch.ones(3)}, model / "pytorch_model.bin")
+    (model / "model.safetensors").unlink()
+    built = tokspec.add(model, "<x>", tmp_path / "out", model=True)
+    weights = torch.load(built.path / "pytorch_model.bin")
+    assert weights["lm_head.weight"].data_ptr() == weights["transformer.wte.weight"].data_ptr()
+    assert (len(weights["lm_head.weight"]), len(weights["probe"])) == (801, 3)
+
+
+def test_a_model_follows_two_additions_in_a_row(saved, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    built = tokspec.add(tokspec.add(model, "<x>", tmp_path / "out"), "<y>", tmp_path / "out")
+    assert tokspec.resize(model, built, tmp_path / "resized").rows == 802
+    before, after = (logits(load(folder), [5, 6]) for folder in (model, tmp_path / "resized"))
+    assert before.allclose(after[:, :800], atol=1e-4)
+
+
+def test_a_model_saved_without_its_tokenizer_is_resized_from_the_base(saved, base, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    (model / "tokenizer.json").unlink()
+    built = tokspec.add(base("gpt2"), "<x>", tmp_path / "out")
+    assert tokspec.resize(model, built, tmp_path / "resized").rows == 801
+
+
+def test_what_cannot_be_resized_is_refused_and_nothing_is_written(saved, base, tmp_path):
+    model, output = saved("GPT2LMHeadModel", "gpt2"), tmp_path / "resized"
+    other = tokspec.add(base("roberta"), "<x>", tmp_path / "other")
+    right = tokspec.add(model, "<x>", tmp_path / "right")
+    (model / "model.safetensors").write_bytes(b"cut short")
+    before = contents(tmp_path)
+    for arguments, message in [
+        ((model, other, output), "is not the one that"),
+        ((model, base("gpt2"), output), "not a folder that tokspec built from a base"),
+        ((base("gpt2").path, right, output), "has no config.json"),
+        ((model, right, model), "always a copy"),
+        ((model, right, output), "cannot be read as weights"),
+    ]:
+        with pytest.raises(tokspec.InputError, match=message):
+            tokspec.resize(*arguments)
+    with pytest.raises(tokspec.InputError, match="is not a model"):
+        tokspec.add(base("gpt2"), "<x>", output, model=True)
+    assert contents(tmp_path) == before
+    assert not output.exists()
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("name", "loader"),
+    [
+        ("distilbert/distilgpt2", "AutoModelForCausalLM"),
+        ("google-bert/bert-base-uncased", "AutoModelForMaskedLM"),
+    ],
+)
+def test_a_published_model_keeps_its_logits(torch, build, tmp_path, name, loader):
+    import transformers
+
+    built = build({"base": name, "adapt": {"prune_to": 9000, "extend_by": 50}, **MARKER}, LINES)
+    folder = tokspec.resize(name, built, tmp_path / "resized").path
+    old, new = (getattr(transformers, loader).from_pretrained(each) for each in (name, folder))
+    text = "the river is in the house."
+    old_ids, new_ids = (
+        transformers.AutoTokenizer.from_pretrained(each).encode(text) for each in (name, folder)
+    )
+    assert new_ids == built.tokenizer.encode(text)
+    assert_same_logits(old, new, old_ids, built)

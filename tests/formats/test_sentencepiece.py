@@ -1,0 +1,85 @@
+import unicodedata
+
+import pytest
+import sentencepiece
+from foreign import LINES, TEXTS, ids_of, save, world_texts
+from support import shared
+
+import tokspec
+from tokspec.checks.suite import check_bundle
+from tokspec.formats.loader import load_tokenizer
+
+
+def trained(folder, **options):
+    path = folder / "tokenizer.model"
+    with path.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter([*LINES[:300], *["< 0 x 4 1 >"] * 50]),
+            model_writer=file,
+            **{"vocab_size": 600, "hard_vocab_limit": False, "minloglevel": 2, "num_threads": 1}
+            | options,
+        )
+    return path
+
+
+def assert_same_ids(path, texts):
+    """Unigram's scores can tie, so there another cut with the same score will do."""
+    source, bundle = sentencepiece.SentencePieceProcessor(str(path)), load_tokenizer(path)
+    texts = [text for text in texts if not any(token in text for token in bundle.added_ids)]
+    for ours, theirs in zip(ids_of(bundle.backend, texts), source.encode(texts), strict=True):
+        can_tie = bundle.tokenizer_json["model"]["type"] == "Unigram"
+        assert ours == theirs or (can_tie and sorted(ours) == sorted(theirs))
+    assert [f for f in check_bundle(bundle, texts[::50]) if f.severity == "error"] == []
+
+
+@pytest.mark.parametrize("name", ["mistral_tokenizer_v1", "test_model"])
+def test_a_published_model_gives_sentencepieces_ids(name):
+    runs = [f"a{' ' * length}{end}" for length in range(70) for end in ("", "the", "\n")]
+    assert_same_ids(shared(f"vocab/{name}.model"), [*world_texts(), *runs])
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"byte_fallback": True},
+        {"add_dummy_prefix": False, "split_by_whitespace": False},
+        {"normalization_rule_name": "identity", "remove_extra_whitespaces": False},
+        {"normalization_rule_name": "nmt_nfkc_cf", "pad_id": 3, "control_symbols": ["<c>"]},
+        {"user_defined_symbols": ["<sep>", "he", "(.)", "▁▁"], "remove_extra_whitespaces": False},
+    ],
+    ids=str,
+)
+def test_training_options_give_sentencepieces_ids(kind, options, tmp_path):
+    texts = [*TEXTS, "the<sep>hen <sep> (.)", "<sep>", "ＴＨＥ ﬁn\u00a0\u0301", "a▁b▁"]
+    assert_same_ids(trained(tmp_path, model_type=kind, **options), texts)
+
+
+def test_marks_are_composed_and_ordered_as_sentencepiece_does(tmp_path):
+    path = trained(tmp_path)
+    source = sentencepiece.SentencePieceProcessor(str(path))
+    normalizer = load_tokenizer(path).backend.normalizer
+    apart = [unicodedata.normalize("NFD", word) for word in ("যৌন", "Việt", "한국어", "が", "ἄν")]
+    for text in (*apart, "ê\u0301", "\u0628\u0651\u064e", "\u1004\u103a\u1037"):
+        assert normalizer.normalize_str(text) == source.normalize(text)
+
+
+def test_a_llama_folder_adds_bos_and_the_bare_file_does_not(tmp_path):
+    path = trained(tmp_path, model_type="bpe", byte_fallback=True)
+    save(tmp_path, None, {"tokenizer_class": "LlamaTokenizer", "add_eos_token": True})
+    bare = load_tokenizer(path)
+    assert bare.roles == {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
+    framed = load_tokenizer(tmp_path).backend.encode("the cat").ids
+    assert framed == [1, *bare.backend.encode("the cat").ids, 2]
+
+
+def test_what_cannot_keep_its_ids_is_refused(tmp_path):
+    with pytest.raises(tokspec.InputError, match="word or character model"):
+        load_tokenizer(trained(tmp_path, model_type="char"))
+    path = trained(tmp_path)
+    with pytest.raises(tokspec.InputError, match="in the code of xlm-roberta"):
+        load_tokenizer(save(tmp_path, config_json={"model_type": "xlm-roberta"}))
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(tokspec.InputError, match="is damaged"):
+        load_tokenizer(path)

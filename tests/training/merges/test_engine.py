@@ -1,0 +1,134 @@
+"""The merge engine equals the stock BpeTrainer, and a plain-Python reference."""
+
+import json
+import random
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+import tokenizers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CORPORA, corpus_sample, counted, merge_in, resolved
+
+from tokspec.pipeline import hf
+from tokspec.pipeline.assemble import assemble
+from tokspec.progress import Progress
+from tokspec.training.merges import engine
+from tokspec.training.trainer import train
+
+
+def reference_merges(words, alphabet, wanted, first_seen=False, prefix="", max_length=99):
+    """BPE as the textbooks give it. `words` maps tuples of tokens to counts."""
+    tokens, merges = list(alphabet), []
+    length = dict.fromkeys(tokens, 1)
+    while len(merges) < wanted:
+        pairs = Counter()
+        for word, count in words.items():
+            for left, right in pairwise(word):
+                if length[left] + length[right] <= max_length:
+                    pairs[left, right] += count
+        if not pairs:
+            break
+        by_id = sorted(pairs, key=lambda pair: [tokens.index(part) for part in pair])
+        left, right = best = max(pairs if first_seen else by_id, key=pairs.get)
+        merges.append(best)
+        joined = left + right.removeprefix(prefix)
+        length.setdefault(joined, length[left] + length[right])
+        tokens += [] if joined in tokens else [joined]
+        rewritten = Counter()
+        for word, count in words.items():
+            rewritten[merge_in(word, best, joined)] += count
+        words = rewritten
+    return merges
+
+
+def spec_for(pre_tokenizer, **model):
+    return resolved(
+        {
+            "pre_tokenizer": pre_tokenizer,
+            "model": {"type": "BPE", **model},
+            "special_tokens": {"unk_token": "<|unknown|>"},
+        }
+    )
+
+
+def trained(spec, documents):
+    return train(counted(spec, documents), spec, Progress())
+
+
+def assert_equals_stock(spec, documents):
+    ours = assemble(spec, trained(spec, documents)).tokenizer["model"]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
+    tokenizer.pre_tokenizer = hf.pre_tokenizer(spec)
+    alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet() if spec.is_byte_level else []
+    trainer = tokenizers.trainers.BpeTrainer(
+        vocab_size=spec.model.vocab_size,
+        min_frequency=spec.model.min_frequency,
+        special_tokens=["<|unknown|>"],
+        initial_alphabet=alphabet,
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(documents, trainer)
+    theirs = json.loads(tokenizer.to_str())["model"]
+    assert [list(merge) for merge in ours["merges"]] == theirs["merges"]
+    assert ours["vocab"] == theirs["vocab"]
+
+
+@pytest.mark.parametrize("pre_tokenizer", ["ByteLevel", "Metaspace"])
+@pytest.mark.parametrize("name", CORPORA)
+def test_merges_and_ids_equal_stock_on_real_text(name, pre_tokenizer):
+    assert_equals_stock(spec_for(pre_tokenizer, vocab_size=6000), corpus_sample(name))
+
+
+corpora = st.lists(st.text("aab é我\n", min_size=1, max_size=40), min_size=1, max_size=12)
+
+
+@given(corpora, st.sampled_from(["ByteLevel", "Metaspace"]), st.integers(1, 60), st.integers(0, 3))
+def test_merges_and_ids_equal_stock_on_any_corpus(documents, pre_tokenizer, extra, min_frequency):
+    size = (257 if pre_tokenizer == "ByteLevel" else 7) + extra
+    spec = spec_for(pre_tokenizer, vocab_size=size, min_frequency=min_frequency)
+    assert_equals_stock(spec, documents)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.text("ab#", min_size=1, max_size=9), min_size=1, max_size=25),
+    st.booleans(),
+    st.sampled_from(["", "##"]),
+    st.sampled_from([99, 3]),
+)
+def test_merges_equal_the_reference(texts, first_seen, prefix, max_length):
+    # With the prefix, a word that starts with ## makes tokens that exist already.
+    max_length = 99 if prefix else max_length
+    ties = "first_seen" if first_seen else "lowest_id"
+    options = {"continuing_subword_prefix": prefix, "max_token_length": max_length}
+    vocabulary = trained(spec_for([], merges=30, ties=ties, **options), texts)
+    words = Counter((text[0], *(prefix + c for c in text[1:])) for text in texts)
+    alphabet = sorted(set("".join(texts)))
+    alphabet += sorted({part for word in words for part in word}.difference(alphabet))
+    assert vocabulary.merges == reference_merges(
+        words, alphabet, 30, first_seen, prefix, max_length
+    )
+    assert len(set(vocabulary.tokens)) == len(vocabulary.tokens)
+
+
+def test_a_floor_that_was_guessed_too_high_changes_nothing(monkeypatch):
+    monkeypatch.setattr(engine, "_FLOOR_MARGIN", 1)
+    generator = random.Random(0)
+    rare = [" ".join("".join(generator.choices("abcdefgh", k=9)) for _ in range(3000))]
+    assert_equals_stock(spec_for("Metaspace", vocab_size=900), ["the " * 200_000, *rare])
+
+
+def test_a_very_wide_alphabet_outgrows_the_first_tables():
+    generator = random.Random(0)
+    letters = [chr(code) for code in range(0x4E00, 0x5100)]
+    words = ["".join(generator.choices(letters, k=8)) for _ in range(30_000)]
+    assert_equals_stock(spec_for("Metaspace", vocab_size=2500), words)
+
+
+def test_counts_beyond_32_bits_keep_their_order(tmp_path, build):
+    (tmp_path / "counts.tsv").write_text(f"ab\t{2**33}\ncd\t{2**33 + 1}\nef\t7\n")
+    spec = {"model": {"type": "BPE", "merges": 3}, "special_tokens": {"unk_token": "<unk>"}}
+    built = build(spec, {"counts": tmp_path / "counts.tsv"})
+    assert built.bundle.tokenizer_json["model"]["merges"] == [("c", "d"), ("a", "b"), ("e", "f")]
