@@ -20,7 +20,7 @@ from tokspec.training.bpe import note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
 from tokspec.training.material import Material, Portions
 from tokspec.training.merges.cells import Cells
-from tokspec.training.merges.engine import Balance, Engine, Rules
+from tokspec.training.merges.engine import BalancedCells, Engine, Rules
 
 _COVERAGE = 0.9995
 _UNIGRAM_BONUS = 1e-4
@@ -72,7 +72,7 @@ def extend(
 
 def _encoded_cells(
     portions: Portions, vocabulary: Vocabulary, spec: Spec, in_order: bool, progress: Progress
-) -> tuple[Cells | Balance, list[str]]:
+) -> tuple[Cells | BalancedCells, list[str]]:
     """The words as the vocabulary encodes them, and the tokens that the cells' symbols stand for.
 
     A token that is not text, such as the unknown one, is a boundary.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tokspec.counting.hash_table import HashTable
 from tokspec.kernels.pieces import Pieces, WordCounts
 from tokspec.training.merges.cells import Cells
-from tokspec.training.merges.engine import Balance
+from tokspec.training.merges.engine import BalancedCells
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Portions:
         first, *others = self.languages
         return _sum(first, [counts.words for counts in others]) if others else first
 
-    def to_cells(self, lay_out: Callable[[WordCounts], Cells]) -> Cells | Balance:
+    def to_cells(self, lay_out: Callable[[WordCounts], Cells]) -> Cells | BalancedCells:
         languages = [lay_out(counts) for counts in self.languages]
         if len(languages) == 1:
             return languages[0]
-        return Balance(languages, [lay_out(counts) for counts in self.parallel], self.ratios)
+        return BalancedCells(languages, [lay_out(counts) for counts in self.parallel], self.ratios)
 
     def without(self, held: "Portions") -> "Portions":
         pairs = zip(self.languages, held.languages, strict=True)

@@ -56,7 +56,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Balance:
+class BalancedCells:
     """Languages that take turns: each merge is chosen by the one that costs most so far.
 
     A language's cost is the tokens in its `parallel` text. Without those, it is the share of its
@@ -77,7 +77,7 @@ class Engine:
 
     def __init__(
         self,
-        text: Cells | Balance,
+        text: Cells | BalancedCells,
         tokens: Sequence[str],
         rules: Rules,
         most: int,
@@ -234,7 +234,7 @@ class Engine:
         parts[:languages, BAR] = highest[:languages] + 1
 
 
-def _parts_of(text: Cells | Balance) -> tuple[Cells, list[int], Array, Array]:
+def _parts_of(text: Cells | BalancedCells) -> tuple[Cells, list[int], Array, Array]:
     """All the cells, the borders between their parts, `State.parts` and `State.prices`."""
     if isinstance(text, Cells):
         return text, [], np.zeros((1, state.PART), np.int64), np.ones(1)
