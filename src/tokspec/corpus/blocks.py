@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tokspec.batching import batches
+
 # Valid UTF-8 never holds this byte, so it can mark where a document starts.
 START = b"\xff"
 BLOCK_BYTES = 1 << 20
@@ -25,15 +27,7 @@ Watch = Callable[[Block], None]
 
 def pack(documents: Iterable[bytes]) -> Iterator[bytes]:
     """Whole documents, as the data of blocks of about BLOCK_BYTES."""
-    held, size = [b""], 0
-    for document in documents:
-        held.append(document)
-        size += len(document) + 1
-        if size >= BLOCK_BYTES:
-            yield START.join(held)
-            held, size = [b""], 0
-    if size:
-        yield START.join(held)
+    return (START.join([b"", *batch]) for batch in batches(documents, BLOCK_BYTES))
 
 
 def end_at(mark: bytes, stream: Iterable[bytes], limit: int | None = None) -> Iterator[bytes]:

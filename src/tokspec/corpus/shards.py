@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
+from tokspec.batching import batches
 from tokspec.corpus import count_files, decoding, ranges
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack
 from tokspec.corpus.faults import Faults
@@ -142,15 +143,8 @@ class _Reader:
     def stream(self) -> Iterator[bytes]:
         """The data of all the files, with small parts joined."""
         self.faults = Faults(self.source.errors)
-        held, size = [], 0
-        for file in self.shard.files:
-            for data in self.read(file, self.documents):
-                held.append(data)
-                size += len(data)
-                if size >= BLOCK_BYTES // 2:
-                    yield b"".join(held)
-                    held, size = [], 0
-        yield b"".join(held)
+        parts = (data for file in self.shard.files for data in self.read(file, self.documents))
+        return map(b"".join, batches(parts, BLOCK_BYTES // 2))
 
     def read(self, file: File, parse: Any) -> Iterator[Any]:
         span = self.shard.span or range(file.size or 0)
