@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.arguments import load_request
+from tokspec.atomic import staged_file
 from tokspec.builder.feed import Feed
 from tokspec.builder.scratch import prepare
 from tokspec.checks.findings import stop_on_errors
 from tokspec.checks.marks_lost import check_marks
 from tokspec.corpus import count_files
 from tokspec.corpus.files import find_files
-from tokspec.counting.scale.workspace import whole_or_not_at_all
 from tokspec.errors import InputError, SpecError, unwritable
 from tokspec.progress import Note, Progress
 from tokspec.spec.loading import Settings, SpecLike
@@ -60,7 +60,7 @@ def count(
     with feed.counted(resolved, [resolved.corpus]) as [job]:
         stop_on_errors(check_marks(written, feed.excerpts.texts()))
         try:
-            with report.stage("Saving"), whole_or_not_at_all(path) as file:
+            with report.stage("Saving"), staged_file(path) as file:
                 words = save_counts(job, file)
         except OSError as error:
             raise InputError(

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import platformdirs
 
+from tokspec.atomic import staged_file
 from tokspec.errors import InputError
 
 KEPT_DAYS = 7
@@ -20,21 +21,6 @@ _PREFIX = "count-"
 def work_root() -> Path:
     chosen = os.environ.get("TOKSPEC_WORK_DIR")
     return Path(chosen or Path(platformdirs.user_cache_dir("tokspec"), "counts")).expanduser()
-
-
-@contextmanager
-def whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes its name only once all of it is on the disk."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 class NoRoomError(InputError):
@@ -71,7 +57,7 @@ class Workspace:
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         try:
             self._claim()
-            with whole_or_not_at_all(self.path / name) as file:
+            with staged_file(self.path / name) as file:
                 yield file
         except OSError as error:
             raise NoRoomError(
