@@ -94,7 +94,7 @@ def _chunks(spec: tokspec.Spec, text: bytes) -> int:
     if (steps := plan(resolve(spec, Progress()))) is None:
         return 0
     chunker = Chunker(steps)
-    return sum(chunker.chunks(job).size for job in chunker.jobs([Block(START + text)]))
+    return sum(chunker.chunks(job).size for job in chunker.batches([Block(START + text)]))
 
 
 def chinese() -> Iterator[Row]:

@@ -38,7 +38,7 @@ def read(source, range_bytes, preset="llama3"):
     total, shards = Reading(), []
     for shard in whole.divided(range_bytes, range_bytes, True):
         reading = Reading()
-        shards.append(list(shard.blocks(reading, int, Chunker(plan(spec)).last_cut)))
+        shards.append(list(shard.blocks(reading, int, Chunker(plan(spec)).last_boundary)))
         total.extend(reading)
     return shards, total
 

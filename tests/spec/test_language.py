@@ -235,7 +235,7 @@ def test_the_fast_path_is_kept_and_counts_as_the_stock_library(preset, code):
     expected = Counter(readable(word) for text in texts for word in cut(text))
     found = counted(spec, texts).to_dict()
     assert {word.decode().replace("▁", " "): n for word, n in found.items()} == expected
-    assert Chunker(plan(spec)).is_exact("a", " ")
+    assert Chunker(plan(spec)).is_safe_boundary("a", " ")
 
 
 @pytest.mark.parametrize("preset", ["bert-uncased", "gpt2", "llama3", "t5"])

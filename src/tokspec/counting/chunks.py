@@ -25,7 +25,7 @@ _ASCII_PAIRS = 128 * 128
 _CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|\w[,;.(]")
 
 
-class Job(NamedTuple):
+class TextBatch(NamedTuple):
     """Text that can be counted apart from the rest. `data` is padded."""
 
     data: Array
@@ -38,9 +38,9 @@ class Chunker:
         self._steps = steps
         self._verdicts = np.zeros(_ASCII_PAIRS + 2 * CODE_POINTS, np.uint8)
         self._lock = Lock()
-        self.is_exact = cache(self._is_exact)
+        self.is_safe_boundary = cache(self._is_safe_boundary)
 
-    def _is_exact(self, before: str, after: str) -> bool:
+    def _is_safe_boundary(self, before: str, after: str) -> bool:
         verdict: Verdict = before, after
         for each in self._steps:
             if not isinstance(verdict, Boundary):
@@ -53,34 +53,36 @@ class Chunker:
             pairs = [_neighbours(place) for place in places]
             for each in self._steps:
                 each.learn("".join({before for before, _ in pairs}))
-            self._verdicts[places] = [_EXACT if self.is_exact(*p) else _INEXACT for p in pairs]
+            self._verdicts[places] = [
+                _EXACT if self.is_safe_boundary(*p) else _INEXACT for p in pairs
+            ]
 
-    def jobs(self, blocks: Iterable[Block]) -> Iterator[Job]:
+    def batches(self, blocks: Iterable[Block]) -> Iterator[TextBatch]:
         """The blocks, with their ends moved to places where the text may be cut."""
         held: list[memoryview] = []
         weight = 0
         for block in blocks:
             if held and (block.counts or block.weight != weight):
-                yield Job(padded(held), weight, None)
+                yield TextBatch(padded(held), weight, None)
                 held = []
             data, weight = memoryview(block.data), block.weight
-            if cut := len(data) if block.counts else self.last_cut(block.data):
-                yield Job(padded([*held, data[:cut]]), weight, block.counts)
+            if cut := len(data) if block.counts else self.last_boundary(block.data):
+                yield TextBatch(padded([*held, data[:cut]]), weight, block.counts)
                 held = []
             held += [data[cut:]] if cut < len(data) else []
         if held:
-            yield Job(padded(held), weight, None)
+            yield TextBatch(padded(held), weight, None)
 
-    def last_cut(self, data: bytes) -> int:
+    def last_boundary(self, data: bytes) -> int:
         """A late place at which the text may be cut, or 0."""
         start = max(0, data.rfind(START))
         for tail in (256, 16384):
             for found in _CANDIDATE.finditer(data, max(start, len(data) - tail)):
-                if self.is_exact(*found[0].decode()):
+                if self.is_safe_boundary(*found[0].decode()):
                     return found.end() - 1
         return start
 
-    def chunks(self, job: Job) -> Pieces:
+    def chunks(self, job: TextBatch) -> Pieces:
         """The job's text as chunks. One that starts a document begins with START."""
         bounds = np.empty(len(job.data), np.int64)
         while (size := _find_cuts(job.data, self._verdicts, bounds)) < 0:
@@ -93,7 +95,7 @@ class Chunker:
         return Pieces.over(job.data, bounds[: size + 1], counts)
 
 
-def without_marks(chunks: Pieces) -> Pieces:
+def strip_start_markers(chunks: Pieces) -> Pieces:
     """Chunks as plain text, with START turned into what it says."""
     is_first = chunks.data[chunks.starts] == _START
     preceded_by = is_first.astype(np.uint8) * np.uint8(NOTHING)

@@ -11,7 +11,7 @@ from queue import Queue
 from threading import Event, Lock
 
 from tokspec.corpus.blocks import Block
-from tokspec.counting.chunks import Chunker, Job, without_marks
+from tokspec.counting.chunks import Chunker, TextBatch, strip_start_markers
 from tokspec.counting.general_path import count_with_tokenizers
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory, TableSizes
@@ -61,11 +61,11 @@ class _Counter:
 
     def count(self, blocks: Iterable[Block], workers: int) -> None:
         """Read on this thread, which a database cursor or Ctrl-C may need, and count on others."""
-        jobs: Queue[Job | None] = Queue(2 * workers)
+        jobs: Queue[TextBatch | None] = Queue(2 * workers)
         with ThreadPoolExecutor(workers) as pool:
             outcomes = [pool.submit(self._work, jobs) for _ in range(workers)]
             try:
-                for job in self._chunker.jobs(self._measured(blocks)):
+                for job in self._chunker.batches(self._measured(blocks)):
                     self._uncut = 0
                     jobs.put(job)
                     if self._stopped.is_set():
@@ -87,7 +87,7 @@ class _Counter:
             self._uncut = self._tables.allow_uncut(self._uncut) + len(block.data)
             yield block
 
-    def _work(self, queue: Queue[Job | None]) -> None:
+    def _work(self, queue: Queue[TextBatch | None]) -> None:
         jobs = iter(queue.get, None)
         try:
             chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes)
@@ -104,7 +104,7 @@ class _Counter:
             raise
 
     def _add_words(self, chunks: Pieces) -> None:
-        for pieces in without_marks(chunks).batches(self._tables.batch_bytes):
+        for pieces in strip_start_markers(chunks).batches(self._tables.batch_bytes):
             if self._stopped.is_set():
                 return
             for step in self._steps:

@@ -67,7 +67,7 @@ class ShardCounter:
 
     @cached_property
     def _find_cut(self) -> FindCut | None:
-        return None if self.steps is None else Chunker(self.steps).last_cut
+        return None if self.steps is None else Chunker(self.steps).last_boundary
 
     def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:
         for text, bounds, counts in count_files.read_columns(shard.files[0]):

@@ -24,7 +24,7 @@ _ASCII = "".join(map(chr, range(128)))
 Kind = frozenset[regex.CharacterClass] | None
 
 
-class Tables(NamedTuple):
+class Transitions(NamedTuple):
     """`moves[state + columns[code_point]]` is twice the next state, plus 1 if a match ends before
     that character. Column 0 is the end of the text, and state 0 is a dead end."""
 
@@ -47,13 +47,13 @@ class Automaton:
         self._classes = {test.members for test, _ in self._program if test and test.members}
         self._kinds: list[Kind] = [None]
         self._lock = Lock()
-        self.tables = Tables(np.zeros(CODE_POINTS, np.uint16), np.zeros(0, np.int32), 0)
+        self.tables = Transitions(np.zeros(CODE_POINTS, np.uint16), np.zeros(0, np.int32), 0)
         self._state_limit: float = _MAX_STATES
         self.learn(_ASCII)
         self._state_limit = float("inf")
 
-    def learn(self, characters: str) -> Tables:
-        """Tables that cover these characters, and all the earlier ones."""
+    def learn(self, characters: str) -> Transitions:
+        """Transitions that cover these characters, and all the earlier ones."""
         with self._lock:
             columns = self.tables.columns
             if new := "".join(c for c in characters if not columns[ord(c)]):
@@ -65,7 +65,7 @@ class Automaton:
                         self._kinds.append(kind)
                     columns[ord(character)] = self._kinds.index(kind)
                 if len(self._kinds) > known:
-                    self.tables = Tables(columns, self._tabulate(), len(self._kinds))
+                    self.tables = Transitions(columns, self._tabulate(), len(self._kinds))
             return self.tables
 
     def kind(self, character: str) -> Kind:

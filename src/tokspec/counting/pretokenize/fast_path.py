@@ -6,11 +6,16 @@ from itertools import groupby
 from tokenizers import normalizers, pre_tokenizers
 
 from tokspec.counting.pretokenize import regex, segmenters
-from tokspec.counting.pretokenize.lookbehind import ReplaceAfter, split_lookbehind
-from tokspec.counting.pretokenize.normalizers import Prefix, Replace, Strip, Translate
+from tokspec.counting.pretokenize.lookbehind import LookbehindStep, split_lookbehind
+from tokspec.counting.pretokenize.normalizers import (
+    PrefixStep,
+    ReplaceStep,
+    StripStep,
+    TranslateStep,
+)
 from tokspec.counting.pretokenize.regex import Choice, Node, One, Repeat, Unsupported
-from tokspec.counting.pretokenize.segmenter_step import Segmenting
-from tokspec.counting.pretokenize.splitters import DropTokens, Split
+from tokspec.counting.pretokenize.segmenter_step import SegmenterStep
+from tokspec.counting.pretokenize.splitters import DropTokensStep, SplitStep
 from tokspec.counting.pretokenize.step import Step
 from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
 from tokspec.pipeline import hf
@@ -42,10 +47,10 @@ def segmenting_steps(spec: Spec) -> list[Step]:
     cutter = hf.word_splitter(spec)
     marker = Spacing.of(cutter).marker or " "
     has_affix = bool(spec.model.prefix or spec.model.suffix)
-    steps: list[Step] = [Segmenting(segmenters.load(spec.segmenter), marker, has_affix)]
+    steps: list[Step] = [SegmenterStep(segmenters.load(spec.segmenter), marker, has_affix)]
     if len(hf.words_function(cutter)("a b")) == 1:  # Else a token could span spaced words.
         space = rf"\x{{{ord(marker):x}}}"
-        steps.insert(0, Split(regex.parse(rf"{space}?[^\s{space}]+|[\s{space}]")))
+        steps.insert(0, SplitStep(regex.parse(rf"{space}?[^\s{space}]+|[\s{space}]")))
     return steps
 
 
@@ -57,7 +62,7 @@ def token_steps(spec: Spec, normalized: bool) -> list[Step]:
         pairs = zip(tokens, contents, strict=True)
         tokens = [token.model_copy(update={"content": text}) for token, text in pairs if text]
     edges_matter = any(step.type in ("Prepend", "Strip") for step in spec.normalizer)
-    return [DropTokens(tokens, edges_matter and not normalized)] if tokens else []
+    return [DropTokensStep(tokens, edges_matter and not normalized)] if tokens else []
 
 
 def _pattern(component: components.Patterned) -> Node:
@@ -77,18 +82,18 @@ def _is_per_character(component: Normalizer) -> bool:
 def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
     for is_per_character, group in groupby(chain, _is_per_character):
         if is_per_character:
-            yield Translate([hf.component(normalizers, component) for component in group])
+            yield TranslateStep([hf.component(normalizers, component) for component in group])
             continue
         for component in group:
             match component:
                 case components.Replace() if rest := split_lookbehind(component):
-                    yield ReplaceAfter(rest, hf.component(normalizers, component))
+                    yield LookbehindStep(rest, hf.component(normalizers, component))
                 case components.Replace(content=content):
-                    yield Replace(_pattern(component), content)
+                    yield ReplaceStep(_pattern(component), content)
                 case components.Prepend(prepend=text):
-                    yield Prefix(text, TOKEN, once=False)
+                    yield PrefixStep(text, TOKEN, once=False)
                 case components.StripNormalizer(left=left, right=right):
-                    yield Strip(
+                    yield StripStep(
                         left and normalizers.Strip(True, False),
                         right and normalizers.Strip(False, True),
                     )
@@ -99,30 +104,30 @@ def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
 def _pre_tokenizing(component: PreTokenizer, spec: Spec) -> Iterator[Step]:
     match component:
         case components.Split(behavior=behavior, invert=invert):
-            yield Split(_pattern(component), behavior, invert)
+            yield SplitStep(_pattern(component), behavior, invert)
         case components.ByteLevel():
             if component.add_prefix_space:
-                yield Prefix(" ", TEXT, once=True)
+                yield PrefixStep(" ", TEXT, once=True)
             if component.use_regex:
-                yield Split(regex.parse(NAMED_PATTERNS["gpt2"]))
+                yield SplitStep(regex.parse(NAMED_PATTERNS["gpt2"]))
         case components.Metaspace(replacement=mark, prepend_scheme=scheme):
             if scheme == "first" and not all(map(_keeps_the_start, spec.normalizer)):
                 raise Unsupported("a prefix that depends on offsets")
-            yield Translate([normalizers.Replace(" ", mark)])
+            yield TranslateStep([normalizers.Replace(" ", mark)])
             if scheme != "never":
-                yield Prefix(mark, NOTHING if scheme == "first" else TEXT, once=True)
+                yield PrefixStep(mark, NOTHING if scheme == "first" else TEXT, once=True)
             if component.split:
-                yield Split(regex.literal(mark), "merged_with_next")
+                yield SplitStep(regex.literal(mark), "merged_with_next")
         case components.CharDelimiterSplit(delimiter=delimiter):
-            yield Split(regex.literal(delimiter), "removed")
+            yield SplitStep(regex.literal(delimiter), "removed")
         case components.Punctuation(behavior=behavior):
-            yield Split(One(_punctuation), behavior)
+            yield SplitStep(One(_punctuation), behavior)
         case components.Digits(individual_digits=individual):
-            yield Split(One(_digits), "isolated" if individual else "contiguous")
+            yield SplitStep(One(_digits), "isolated" if individual else "contiguous")
         case components.FixedLength(length=length) if length <= 100:
-            yield Split(Repeat(One(str), 1, length))
+            yield SplitStep(Repeat(One(str), 1, length))
         case components.PlainPreTokenizer(type=name) if name in _WORDS:
-            yield Split(_WORDS[name], "removed", invert=True)
+            yield SplitStep(_WORDS[name], "removed", invert=True)
         case _:
             raise Unsupported(component.type)
 

@@ -8,7 +8,7 @@ import numpy as np
 from tokspec.counting.pretokenize import regex
 from tokspec.counting.pretokenize.automaton import Automaton
 from tokspec.counting.pretokenize.regex import Node, One
-from tokspec.counting.pretokenize.splitters import Split
+from tokspec.counting.pretokenize.splitters import SplitStep
 from tokspec.counting.pretokenize.step import Boundary, Step, Verdict
 from tokspec.kernels.pieces import Pieces, padded
 from tokspec.spec.schema.components import Replace
@@ -22,11 +22,11 @@ def split_lookbehind(component: Replace) -> Node | None:
     return regex.parse(found[2]) if found and isinstance(regex.parse(found[1]), One) else None
 
 
-class ReplaceAfter(Step):
+class LookbehindStep(Step):
     """The stock normalizer does the few pieces in which the `rest` of its pattern is found."""
 
     def __init__(self, rest: Node, normalizer: Any) -> None:
-        self._finder = Split(rest, "removed", invert=True)
+        self._finder = SplitStep(rest, "removed", invert=True)
         self._automaton = Automaton(rest)
         self._normalize = normalizer.normalize_str
 

@@ -39,7 +39,7 @@ def _may_cluster(character: str) -> bool:
     )
 
 
-class Translate(TabledStep):
+class TranslateStep(TabledStep):
     """Stock normalizers that act on one character at a time, unless it is a combining one.
 
     A piece with such a character goes through the stock normalizers themselves.
@@ -93,7 +93,7 @@ class Translate(TabledStep):
         return (left[-1], right[0]) if left and right else Boundary.UNSAFE
 
 
-class Replace(TabledStep):
+class ReplaceStep(TabledStep):
     def __init__(self, pattern: Node, content: str) -> None:
         super().__init__()
         self._automaton = Automaton(pattern)
@@ -117,7 +117,7 @@ class Replace(TabledStep):
         return Boundary.UNSAFE if changes else (before, after)
 
 
-class Prefix(Step):
+class PrefixStep(Step):
     """Puts text before each piece that is preceded by `reach` or by less.
 
     With `once`, a piece that starts with that text is left as it is.
@@ -140,7 +140,7 @@ class Prefix(Step):
         return (before, after) if self._reach > TEXT or after == self._text else Boundary.UNSAFE
 
 
-class Strip(Step):
+class StripStep(Step):
     """Few pieces have white space at an edge that counts, so the stock normalizer does those."""
 
     def __init__(self, left: Any, right: Any) -> None:

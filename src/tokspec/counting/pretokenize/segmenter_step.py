@@ -16,7 +16,7 @@ _STRAY_BYTES = "surrogateescape"
 _SEAM = np.frombuffer(SEAM.encode(), np.uint8)
 
 
-class Segmenting(Step):
+class SegmenterStep(Step):
     """Cuts each piece that holds Chinese where the segmenter does.
 
     A space, or its `marker`, stays with the word after it. With `seams`, a SEAM is left on both

@@ -23,7 +23,7 @@ _JOINED = {
 }
 
 
-class Split(TabledStep):
+class SplitStep(TabledStep):
     def __init__(self, pattern: Node, behavior: str = "isolated", invert: bool = False) -> None:
         super().__init__()
         self._automaton = Automaton(pattern)
@@ -61,7 +61,7 @@ class Split(TabledStep):
         return None if 0 in self._kept else Boundary.SAFE
 
 
-class DropTokens(Step):
+class DropTokensStep(Step):
     """Cuts out special and added tokens, as the encoder does before a model sees the text.
 
     With `edges_matter`, a later step treats the text after a token otherwise than other text.

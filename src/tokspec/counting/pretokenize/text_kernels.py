@@ -1,6 +1,6 @@
 """Kernels that cut and rewrite Pieces. They know tables, not components."""
 
-from tokspec.counting.pretokenize.automaton import Tables
+from tokspec.counting.pretokenize.automaton import Transitions
 from tokspec.kernels import decode, kernel, load_word, step, store_word
 from tokspec.kernels.pieces import TEXT, Array, Pieces
 
@@ -30,7 +30,7 @@ def mark_new(pieces: Pieces, seen: Array) -> int:
 
 
 @step
-def _match_end(tables: Tables, data: Array, index: int, end: int) -> int:
+def _match_end(tables: Transitions, data: Array, index: int, end: int) -> int:
     """Where the match that starts at `index` ends, or 0."""
     columns, moves, state = tables
     matched = 0
@@ -47,7 +47,7 @@ def _match_end(tables: Tables, data: Array, index: int, end: int) -> int:
 
 
 @kernel
-def split(pieces: Pieces, tables: Tables, keeps: int, joins: int, out: Pieces) -> int:
+def split(pieces: Pieces, tables: Transitions, keeps: int, joins: int, out: Pieces) -> int:
     """Cut each piece into matches (1) and the gaps between them (0). Return the number of parts.
 
     A segment of kind k stays if bit k of `keeps` is set. After a segment of kind j, it joins that
@@ -81,7 +81,7 @@ def _copy(source: Array, start: int, end: int, target: Array, position: int) -> 
 
 
 @kernel
-def replace(pieces: Pieces, tables: Tables, content: Pieces, out: Pieces) -> None:
+def replace(pieces: Pieces, tables: Transitions, content: Pieces, out: Pieces) -> None:
     """Put the one piece of `content` in place of each match."""
     data, position = pieces.data, 0
     for i in range(len(pieces.starts)):
