@@ -10,7 +10,7 @@ import tokspec
 PACKAGE = Path(tokspec.__file__).parent
 # A part may import only from the layers before its own.
 LAYERS = [
-    "_version batching bytelevel errors pages progress terminal",
+    "_version batching atomic bytelevel errors pages progress terminal",
     "kernels spec",
     "corpus pipeline",
     "formats",

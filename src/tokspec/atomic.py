@@ -52,7 +52,7 @@ def staged_folder(
             old.mkdir()
             yield new
             moves = []
-            for name in sorted({*backups, *stale, *os.listdir(new)}):
+            for name in sorted({*backups, *stale, *(path.name for path in new.iterdir())}):
                 if os.path.lexists(folder / name):
                     moves.append((folder / name, backups.get(name, old / name)))
                 if os.path.lexists(new / name):
