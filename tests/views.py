@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, SAMPLE, need, shared, unavailable
 
 import tokspec
-from tokspec.analysis.subject import load_subjects
+from tokspec.formats.loader import load_tokenizer
 
 KEDI = ROOT / "pipelines" / "kedi.yaml"
 PERSIAN = "فارسی دستور زبانی نسبتاً آسان و عمدتاً منظم دارد."
@@ -48,7 +48,7 @@ def ranks(name):
 
 @cache
 def published(name):
-    return load_subjects([ranks(name)])[0]
+    return load_tokenizer(ranks(name))
 
 
 def texts_of(page, selector):

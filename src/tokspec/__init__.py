@@ -11,22 +11,22 @@ from tokspec._version import __version__ as __version__
 from tokspec.errors import CheckError, Error, InputError, SpecError
 
 if TYPE_CHECKING:
-    from tokspec.analysis.compare.comparison import compare as compare
-    from tokspec.analysis.explain.explanation import explain as explain
     from tokspec.api.add import add as add
     from tokspec.api.build import build as build
     from tokspec.api.check import check as check
+    from tokspec.api.compare import compare as compare
     from tokspec.api.count import count as count
+    from tokspec.api.explain import explain as explain
     from tokspec.api.export import export as export
     from tokspec.api.init import init as init
+    from tokspec.api.lab import lab as lab
     from tokspec.api.masking_collator import MaskingCollator as MaskingCollator
     from tokspec.api.resize import resize as resize
+    from tokspec.api.schema import schema as schema
     from tokspec.builder.result import Built as Built
     from tokspec.builder.sweep import Sweep as Sweep
-    from tokspec.spec.json_schema import schema as schema
     from tokspec.spec.loading import load_spec as load_spec
     from tokspec.spec.schema.root import Spec as Spec
-    from tokspec.web.server import lab as lab
 
 # Each name is imported on first use, so that `tokspec --help` pays for none of them.
 _HOMES = {
@@ -37,15 +37,15 @@ _HOMES = {
     "add": "api.add",
     "build": "api.build",
     "check": "api.check",
-    "compare": "analysis.compare.comparison",
+    "compare": "api.compare",
     "count": "api.count",
-    "explain": "analysis.explain.explanation",
+    "explain": "api.explain",
     "export": "api.export",
     "init": "api.init",
-    "lab": "web.server",
+    "lab": "api.lab",
     "load_spec": "spec.loading",
     "resize": "api.resize",
-    "schema": "spec.json_schema",
+    "schema": "api.schema",
 }
 
 __all__ = ["CheckError", "Error", "InputError", "SpecError"]

@@ -33,10 +33,16 @@ def ask(url, path, body=None, **headers):
         return response.status, response.read().decode()
 
 
-def test_the_example_is_the_kedi_pipeline(tokenizer):
-    assert (
-        example.example_subjects()[0].backend.to_str() == tokenizer("kedi").bundle.backend.to_str()
-    )
+def test_the_example_is_the_kedi_pipeline(tokenizer, tmp_path):
+    words = [word for word, count in example.COUNTS.items() for _ in range(count)]
+    built = tokspec.build(example.SPECS["kedi"], tmp_path / "kedi", corpus=iter(words))
+    assert built.bundle.backend.to_str() == tokenizer("kedi").bundle.backend.to_str()
+
+
+@pytest.mark.parametrize("port", [-1, "http"])
+def test_a_bad_port_is_refused(tokenizer, port):
+    with pytest.raises(tokspec.InputError, match=f"port {port} cannot be used"):
+        tokspec.lab(tokenizer("kedi"), port=port, wait=False)
 
 
 def test_typing_shows_every_tokenizer_and_stepping_shows_the_merges(lab, visit, expect):

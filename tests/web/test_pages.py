@@ -34,12 +34,12 @@ def test_the_viewer_shows_the_real_pieces_beside_the_reference(visit, comparison
     page.get_by_role("button", name="Chinese:").press("Enter")
     page.select_option("#tokenizer", label="gpt2")
     page.select_option("#sentence", index=3)
-    sample, stock = read_parallel(SAMPLE), tokenizer("gpt2").bundle.backend
+    sample, backend = read_parallel(SAMPLE), tokenizer("gpt2").bundle.backend
     for side, language in zip(page.locator(".side").all(), ("zh", "en"), strict=True):
         text = sample[language][3]
         sizes = f"{len(text)} characters · {len(text.encode())} bytes"
         assert sizes in side.inner_text() and text in side.inner_text()
-        assert side.locator(".piece").count() == len(stock.encode(text))
+        assert side.locator(".piece").count() == len(backend.encode(text))
     assert "".join(texts_of(page, ".side .byte")) == sample["zh"][3].encode().hex().upper()
     assert page.locator(".side:last-child .start").count() == len(sample["en"][3].split())
 

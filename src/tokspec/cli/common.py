@@ -47,8 +47,8 @@ def print_json(value: Any, indent: int | None = 2) -> None:
     print(json.dumps(value, indent=indent, ensure_ascii=False))
 
 
-def print_result(result: Any, as_json: bool) -> None:
+def print_result(result: Any, as_json: bool, indent: int | None = 2) -> None:
     if as_json:
-        print_json(result.to_dict())
+        print_json(result.to_dict(), indent)
     else:
         print(result)

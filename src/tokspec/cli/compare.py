@@ -49,11 +49,9 @@ def command(
         html=html,
         progress=common.wants_bars(),
     )
-    if as_json:
-        common.print_json(comparison.to_dict())
-    elif as_csv:
+    if as_csv:
         print(comparison.to_csv(), end="")
         for remark in comparison.remarks:
             typer.echo(f"note: {remark}", err=True)
     else:
-        print(comparison)
+        common.print_result(comparison, as_json)

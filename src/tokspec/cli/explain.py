@@ -18,8 +18,5 @@ def command(
 ) -> None:
     """Follow one text through every stage of a tokenizer."""
     explanation = tokspec.explain(tokenizer, text, pair, html=html)
-    if as_json:
-        # Every step lists the whole text, so a line for each piece would be mostly indentation.
-        common.print_json(explanation.to_dict(), indent=None)
-    else:
-        print(explanation)
+    # Every step lists the whole text, so a line for each piece would be mostly indentation.
+    common.print_result(explanation, as_json, indent=None)

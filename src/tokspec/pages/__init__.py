@@ -1,1 +1,1 @@
-"""Pages that are filled from plain data. Their scripts draw tokens, and never make any."""
+"""HTML pages: rendering fills templates/ with data and static/. Their scripts never tokenize."""

@@ -1,4 +1,4 @@
-"""A page is one file: a template, with its styles, its script and its data inside it."""
+"""Render a page as one file: a template, with its styles, its script and its data inside it."""
 
 import base64
 import hashlib
@@ -19,16 +19,16 @@ _SCRIPTS = {
 _STYLES = {"compare": "base compare", "explain": "base stages", "lab": "base stages lab"}
 
 
-def render(name: str, data: dict[str, Any]) -> str:
+def render_page(name: str, data: dict[str, Any]) -> str:
     script, style = _joined(_SCRIPTS[name], "js"), _joined(_STYLES[name], "css")
     # Were a text ever taken for markup, the browser would still run and fetch nothing.
     policy = f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
-    policy += "img-src data:" + "; connect-src 'self'" * (name == "lab")
+    policy += "img-src data:; connect-src 'self'" if name == "lab" else "img-src data:"
     template = _templates().get_template(f"{name}.html")
     return template.render(data=data, script=script, style=style, policy=policy)
 
 
-def to_json(value: Any) -> str:
+def compact_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -38,7 +38,7 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.policies |= {"json.dumps_function": to_json, "json.dumps_kwargs": {}}
+    environment.policies |= {"json.dumps_function": compact_json, "json.dumps_kwargs": {}}
     return environment
 
 

@@ -1,7 +1,9 @@
 """The one typed view of a tokenizer, whether it was built here or loaded from anywhere."""
 
+import copy
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any, NamedTuple
 
 import tokenizers
 
+from tokspec import bytelevel
 from tokspec.pipeline.hf import Json, steps_in
 from tokspec.pipeline.spacing import Spacing
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
@@ -22,6 +25,7 @@ _BPE_OPTIONS = (
     "byte_fallback",
     "ignore_merges",
 )
+_FALLBACK_BYTES = {token: bytes([byte]) for byte, token in enumerate(bytelevel.FALLBACK_TOKENS)}
 
 
 class AddedToken(NamedTuple):
@@ -69,6 +73,10 @@ class SavedModel(NamedTuple):
             dropout=model.get("dropout"),
         )
 
+    def is_fallback(self, token: str) -> bool:
+        """Whether a token such as <0xF0> stands for that byte."""
+        return self.byte_fallback and token in _FALLBACK_BYTES
+
     def strip_affixes(self, token: str) -> str:
         """A token less its prefix and suffix, unless they are all of it."""
         token = token.removeprefix(self.prefix) or token
@@ -85,6 +93,12 @@ class Bundle:
     name: str = ""  # Short, and safe to publish.
     folder: Path | None = None  # If it is a local folder, or one's main file.
     revision: str | None = None  # The commit, if it came from the Hub.
+
+    def renamed(self, name: str) -> "Bundle":
+        """Copy the bundle under another name. Unlike `replace`, this keeps what is cached."""
+        other = copy.copy(self)
+        object.__setattr__(other, "name", name)
+        return other
 
     @cached_property
     def model(self) -> SavedModel:
@@ -114,6 +128,11 @@ class Bundle:
     @cached_property
     def special_ids(self) -> dict[str, int]:
         return {token.content: token.id for token in self.added_tokens if token.special}
+
+    @cached_property
+    def control_ids(self) -> set[int]:
+        """The ids of the special tokens, but for the unknown token, which stands for text."""
+        return set(self.special_ids.values()) - {self.unknown_id}
 
     @property
     def roles(self) -> dict[str, str]:
@@ -145,6 +164,36 @@ class Bundle:
         scores = model.scores + [NEVER_CHOSEN] * (len(tokens) - len(model.scores))
         merges = [(left, right) for left, right in model.merges]
         return Vocabulary(tokens, merges, scores=scores if model.scores else [])
+
+    @cached_property
+    def merge_ranks(self) -> dict[tuple[str, ...], int]:
+        """Each merge's place in the learned order, from 1."""
+        return {tuple(pair): rank for rank, pair in enumerate(self.model.merges, 1)}
+
+    def bytes_of_word(self, word: str) -> bytes:
+        """Return the bytes that a pre-tokenizer's word, or a part of one, stands for."""
+        if self.spacing.byte_level:
+            with suppress(UnicodeError):
+                return bytelevel.to_bytes(word)
+        return (word.replace(self.spacing.marker, " ") if self.spacing.marker else word).encode()
+
+    def bytes_of_token(self, token: str) -> bytes:
+        """Return the bytes that a token of the model stands for, less its affixes."""
+        if self.model.is_fallback(token):
+            return _FALLBACK_BYTES[token]
+        return self.bytes_of_word(self.model.strip_affixes(token))
+
+    def bytes_of_id(self, number: int) -> bytes:
+        token = self.backend.id_to_token(number) or ""
+        return self._added_bytes.get(number) or self.bytes_of_token(token)
+
+    @cached_property
+    def _added_bytes(self) -> dict[int, bytes]:
+        return {token.id: token.content.encode() for token in self.added_tokens}
+
+    @cached_property
+    def bytes_by_id(self) -> list[bytes]:
+        return [self.bytes_of_id(number) for number in range(self.size)]
 
     @cached_property
     def backend(self) -> tokenizers.Tokenizer:

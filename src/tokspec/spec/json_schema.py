@@ -44,7 +44,7 @@ class _AsWritten(GenerateJsonSchema):
         return {"anyOf": [*names, *union["oneOf"]]}
 
 
-def schema() -> Schema:
+def spec_json_schema() -> Schema:
     """The JSON Schema of a spec, for editors."""
     root = Spec.model_json_schema(schema_generator=_AsWritten)
     sections = root["$defs"]

@@ -1,1 +1,1 @@
-"""The lab: a local server that answers a page's questions about tokenizers."""
+"""The lab: server speaks HTTP, answers holds what the page may ask, example what it opens on."""

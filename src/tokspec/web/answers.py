@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tokspec.analysis.explain.explanation import checked_texts, explain_texts
-from tokspec.analysis.explain.lookup import Index
+from tokspec.analysis.explain.explanation import Explainer, checked_texts
+from tokspec.analysis.explain.lookup import VocabularyIndex
 from tokspec.analysis.explain.rounds import MOST_ROUNDS, read_counts, train_rounds
-from tokspec.analysis.subject import Subject
-from tokspec.analysis.tokens import tokens_of
+from tokspec.analysis.tokens import encode_tokens
 from tokspec.errors import InputError
-from tokspec.pages.rendering import render
+from tokspec.pages.rendering import render_page
+from tokspec.pipeline.bundle import Bundle
 from tokspec.web import example
 
 Json = dict[str, Any]
@@ -18,36 +18,36 @@ _TEXT = "Tokenizers don't read words. Kediler, 猫, گربه‌ها 🐈"
 
 
 class Answers:
-    def __init__(self, subjects: Sequence[Subject]) -> None:
-        self._text = _TEXT if subjects else example.TEXT
-        self._subjects = subjects or example.example_subjects()
-        self._indexes = [Index(subject) for subject in self._subjects]
+    def __init__(self, bundles: Sequence[Bundle], text: str = _TEXT) -> None:
+        self._bundles, self._text = bundles, text
+        self._explainers = [Explainer(bundle) for bundle in bundles]
+        self._indexes = [VocabularyIndex(bundle) for bundle in bundles]
         self.by_question: dict[str, Callable[[Json], Json]] = {
             "explain": self.explain,
             "search": self.search,
             "origin": self.origin,
             "train": self.train,
         }
-        for subject in self._subjects:
-            subject.rules  # noqa: B018 (now, so that the first keystroke does not wait for them)
+        for bundle in bundles:
+            bundle.merge_ranks  # noqa: B018 (now, so that the first keystroke does not wait)
 
     def page(self) -> str:
-        about = [{"name": s.name, "model": s.kind, "size": s.size} for s in self._subjects]
+        about = [{"name": b.name, "model": b.model.type, "size": b.size} for b in self._bundles]
         counts = "\n".join(f"{word} {count}" for word, count in example.COUNTS.items())
         training = {"counts": counts, "merges": example.MERGES, "most_merges": MOST_ROUNDS}
-        return render("lab", {"tokenizers": about, "text": self._text, **training})
+        return render_page("lab", {"tokenizers": about, "text": self._text, **training})
 
     def explain(self, request: Json) -> Json:
-        """The text's pieces under every tokenizer, and all its stages under the chosen one."""
+        """Tokenize the text under every tokenizer, and explain it under the chosen one."""
         texts, chosen = checked_texts(request.get("text"), request.get("pair")), self._pick(request)
         answer: Json = {"cuts": [], "explanation": None}
-        for number, subject in enumerate(self._subjects):
+        for number, bundle in enumerate(self._bundles):
             try:
                 if number == chosen:
-                    explanation = explain_texts(subject, texts)
+                    explanation = self._explainers[number].explain(texts)
                     answer["explanation"], tokens = explanation.page_data(), explanation.tokens
                 else:
-                    tokens = tokens_of(subject, subject.encode(*texts), texts)
+                    tokens, _ = encode_tokens(bundle, texts)
             except InputError as error:
                 answer["cuts"].append({"error": str(error)})
             else:
@@ -66,6 +66,6 @@ class Answers:
 
     def _pick(self, request: Json) -> int:
         number = request.get("tokenizer", 0)
-        if not isinstance(number, int) or not 0 <= number < len(self._subjects):
-            raise InputError(f"tokenizer should be a number below {len(self._subjects)}.")
+        if not isinstance(number, int) or not 0 <= number < len(self._bundles):
+            raise InputError(f"tokenizer should be a number below {len(self._bundles)}.")
         return number

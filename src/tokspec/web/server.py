@@ -1,6 +1,5 @@
-"""The lab: one page and a few questions, served to this computer alone."""
+"""Serve the lab's page and its answers, to this computer alone."""
 
-import gc
 import json
 import re
 import socketserver
@@ -12,9 +11,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from tokspec.analysis.explain.explanation import MAX_CHARACTERS
-from tokspec.analysis.subject import Tokenizers, load_subjects
-from tokspec.errors import Error, InputError
-from tokspec.pages.rendering import to_json
+from tokspec.errors import Error
+from tokspec.pages.rendering import compact_json
 from tokspec.web.answers import Answers
 
 # Room for the longest text, were each character written as two JSON escapes.
@@ -53,37 +51,6 @@ class Lab(socketserver.ThreadingTCPServer):
             super().handle_error(request, client_address)
 
 
-def lab(*tokenizers: Tokenizers, port: int = 0, wait: bool = True) -> Lab:
-    """Serve a page that shows any text under these tokenizers, and print its address.
-
-    Args:
-        tokenizers: Folders, files, Hub ids, tiktoken names or results of `build`, or a list.
-            With none, the lab opens on a small example.
-        port: By default any free one.
-        wait: Serve until interrupted. Otherwise return at once, and serve until `close`.
-    """
-    answers = Answers(load_subjects(tokenizers))
-    try:
-        server = Lab(answers, port)
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"port {port} cannot be used: {getattr(error, 'strerror', error)}.",
-            "Choose another, or leave --port out to get a free one.",
-        ) from error
-    if not wait:
-        print(server.url, flush=True)
-        return server
-    # A sweep over a large vocabulary's objects would hold up a keystroke.
-    gc.freeze()
-    with server, suppress(KeyboardInterrupt):
-        print(server.url, flush=True)
-        print("The lab is open at this address. Ctrl+C stops it.", file=sys.stderr)
-        while server.thread.is_alive():
-            server.thread.join(0.5)  # Windows cannot interrupt an endless wait.
-    gc.unfreeze()
-    return server
-
-
 class _Refusal(Exception):
     """Its arguments are a status and a message."""
 
@@ -112,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         except Error as error:
             self._send_error(HTTPStatus.BAD_REQUEST, str(error))
         else:
-            self._send(HTTPStatus.OK, "application/json", to_json(answer).encode())
+            self._send(HTTPStatus.OK, "application/json", compact_json(answer).encode())
 
     def _answer(self, body: bytes) -> dict[str, Any]:
         self._check_host()
@@ -134,12 +101,12 @@ class _Handler(BaseHTTPRequestHandler):
             raise _Refusal(HTTPStatus.FORBIDDEN, "the lab answers only as 127.0.0.1 or localhost.")
 
     def _read_body(self) -> bytes:
-        stated = self.headers.get("Content-Length", "")
-        if not re.fullmatch(r"[0-9]{1,18}", stated):
-            raise _Refusal(HTTPStatus.LENGTH_REQUIRED, "the request should state its length.")
-        if int(stated) <= MAX_BODY_BYTES:
-            return self.rfile.read(int(stated))
-        self._unread = min(int(stated), _MOST_DRAINED)
+        length = self.headers.get("Content-Length", "")
+        if not re.fullmatch(r"[0-9]{1,18}", length):
+            raise _Refusal(HTTPStatus.LENGTH_REQUIRED, "the request should have a Content-Length.")
+        if int(length) <= MAX_BODY_BYTES:
+            return self.rfile.read(int(length))
+        self._unread = min(int(length), _MOST_DRAINED)
         raise _Refusal(
             HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
             f"the text is too long: the limit is {MAX_CHARACTERS:,} characters.",

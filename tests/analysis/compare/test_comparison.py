@@ -12,6 +12,7 @@ from views import ranks
 import tokspec
 from tokspec.analysis.compare import texts
 from tokspec.corpus.parallel import read_parallel
+from tokspec.progress import Progress
 
 PAPER_NAMES = {"cl100k_base": "cl100k_base", "r50k_base": "GPT-2"}
 
@@ -69,24 +70,24 @@ def test_the_figures_are_those_counted_by_hand(tokenizer, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["roberta", "llama2", "bert-uncased", "t5", "word", "suffix"])
-def test_counts_and_exact_sentences_are_the_stock_tokenizers(tokenizer, name):
-    stock, sample = tokenizer(name).bundle.backend, read_parallel(texts.SAMPLE)
+def test_counts_and_exact_sentences_are_those_of_hugging_face_tokenizers(tokenizer, name):
+    backend, sample = tokenizer(name).bundle.backend, read_parallel(texts.SAMPLE)
 
     def ids(text):
-        return stock.encode(text, add_special_tokens=False).ids
+        return backend.encode(text, add_special_tokens=False).ids
 
     for row in tokspec.compare(tokenizer(name)).rows:
         lines = sample[row.language]
-        exact = [stock.decode(ids(line), skip_special_tokens=False) == line for line in lines]
+        exact = [backend.decode(ids(line), skip_special_tokens=False) == line for line in lines]
         assert row.tokens == len(ids(" ".join(lines)))
         assert row.exact_share == sum(exact) / len(lines)
 
 
 def test_a_normalizer_that_changes_nothing_changes_no_figure(tokenizer, tmp_path):
     """With one, the places of tokens come from the library, and not from their lengths."""
-    stock = Tokenizer.from_file(str(tokenizer("gpt2").path / "tokenizer.json"))
-    stock.normalizer = normalizers.Replace("\0", "")
-    stock.save(str(tmp_path / "gpt2.json"))
+    backend = Tokenizer.from_file(str(tokenizer("gpt2").path / "tokenizer.json"))
+    backend.normalizer = normalizers.Replace("\0", "")
+    backend.save(str(tmp_path / "gpt2.json"))
     options = {"parallel": texts.SAMPLE, "text": {"path": str(SAMPLE), "split": "paragraph"}}
     rows = tokspec.compare(tmp_path / "gpt2.json", **options).rows
     assert rows == tokspec.compare(tokenizer("gpt2"), **options).rows
@@ -99,9 +100,9 @@ def test_a_script_without_spaces_has_no_word_figures(tokenizer):
 
 def test_unknown_tokens_never_make_a_tokenizer_best(tokenizer):
     comparison = tokspec.compare(tokenizer("word"), tokenizer("gpt2"))
-    cheap, faithful = (row for row in comparison.rows if row.language == "fa")
-    assert cheap.tokens < faithful.tokens and cheap.unknown_share > 0.9
-    assert (cheap.lossy, cheap.best, faithful.lossy, faithful.best) == (True, False, False, True)
+    lossy, faithful = (row for row in comparison.rows if row.language == "fa")
+    assert lossy.tokens < faithful.tokens and lossy.unknown_share > 0.9
+    assert (lossy.lossy, lossy.best, faithful.lossy, faithful.best) == (True, False, False, True)
     assert comparison.best == "gpt2"
     assert "word drops text" in str(comparison)
 
@@ -110,10 +111,10 @@ def test_unknown_tokens_never_make_a_tokenizer_best(tokenizer):
     ("text", "lost"), [("ab ba\nab", 0), ("ab zz", 1 / 2), ("a\n    b", 4 / 6), ("zz", 1)]
 )
 def test_dropped_text_counts_as_lost(tmp_path, text, lost):
-    stock = Tokenizer(models.BPE({"a": 0, "b": 1}, []))
-    stock.pre_tokenizer = pre_tokenizers.Whitespace()
-    stock.enable_truncation(1)
-    stock.save(str(tmp_path / "ab.json"))
+    backend = Tokenizer(models.BPE({"a": 0, "b": 1}, []))
+    backend.pre_tokenizer = pre_tokenizers.Whitespace()
+    backend.enable_truncation(1)
+    backend.save(str(tmp_path / "ab.json"))
     (tmp_path / "text.txt").write_text(text)
     comparison = tokspec.compare(tmp_path / "ab.json", text=tmp_path / "text.txt")
     assert comparison.rows[0].lost_share == pytest.approx(lost)
@@ -133,11 +134,16 @@ def test_a_text_is_any_corpus_source_and_is_counted_as_it_stands(tokenizer, tmp_
     path.write_text("\n".join(json.dumps({"id": "a", "body": text}) for text in documents))
     built = tokenizer("gpt2")
     comparison = tokspec.compare(built, text=[SAMPLE, {"path": str(path), "field": "body"}])
-    rows, stock = by_language(comparison), built.bundle.backend
-    assert rows["sample"].tokens == len(stock.encode(SAMPLE.read_text("utf-8")))
-    assert rows["code"].tokens == sum(len(stock.encode(text)) for text in documents)
+    rows, backend = by_language(comparison), built.bundle.backend
+    assert rows["sample"].tokens == len(backend.encode(SAMPLE.read_text("utf-8")))
+    assert rows["code"].tokens == sum(len(backend.encode(text)) for text in documents)
     assert (rows["code"].sentences, rows["code"].exact_share) == (3, 1)
     assert rows["code"].premium is None and not comparison.is_sample
+
+
+def test_a_source_with_a_language_is_named_by_it(tokenizer):
+    comparison = tokspec.compare(tokenizer("kedi"), text={"path": str(SAMPLE), "language": "en"})
+    assert list(by_language(comparison)) == ["en"]
 
 
 def test_batches_do_not_change_the_figures(tokenizer, monkeypatch):
@@ -215,10 +221,10 @@ def test_the_command_reads_standard_input_and_prints_json(tokenizer):
     assert (row["tokenizer"], row["language"], row["tokens"]) == ("kedi", "stdin", 3)
 
 
-def test_a_source_is_cut_by_its_bytes_and_between_characters(tmp_path, monkeypatch):
+def test_a_source_is_split_by_its_bytes_and_between_characters(tmp_path, monkeypatch):
     path, text = tmp_path / "zh.txt", "我们喜欢猫" * 200
     path.write_text(text, "utf-8")
     monkeypatch.setattr(texts, "BATCH_SIZE", 400)
-    batches = texts.source_batches(texts.named_sources([path], [])["zh"])
+    batches = texts.open_texts(None, [path], None, Progress()).batches["zh"]
     parts = ["".join(batch.documents) for batch in batches]
     assert "".join(parts) == text and max(len(part.encode()) for part in parts) <= 400

@@ -10,61 +10,61 @@ from views import PERSIAN, published
 
 import tokspec
 from tokspec.analysis.explain.changes import align
-from tokspec.analysis.explain.explanation import MAX_CHARACTERS, explain_texts
-from tokspec.analysis.subject import load_subjects
+from tokspec.analysis.explain.explanation import MAX_CHARACTERS, Explainer
 from tokspec.bytelevel import readable
+from tokspec.formats.loader import load_tokenizer
 
 KINDS = "kedi gpt2 roberta llama2 suffix prefix fused bert-uncased t5 word character"
 PARTS = ["the ", "ferry", " river", "kedi", "ler", "<s>", "[MASK]", " <mask>", "<unk>", "<0x41>"]
 TEXTS = st.lists(st.sampled_from([*PARTS, *"aeelst  \n\t,.'É▁ß猫🐈\u200c\u0301"]), max_size=30)
 
 
-def assert_ends_at_the_real_tokens(subject, text):
-    explanation = explain_texts(subject, [text])
-    *_, last = [explanation.work.start, *explanation.work.states()]
-    ids = subject.backend.encode(text, add_special_tokens=False).ids
+def assert_ends_at_the_real_tokens(bundle, text):
+    explanation = Explainer(bundle).explain([text])
+    last = explanation.steps[-1].pieces if explanation.steps else explanation.to_dict()["start"]
+    ids = bundle.backend.encode(text, add_special_tokens=False).ids
     expected = []
     for number in ids:
-        is_byte = subject.is_fallback(subject.backend.id_to_token(number))
-        data = subject.bytes_of_id(number)
+        is_byte = bundle.model.is_fallback(bundle.backend.id_to_token(number))
+        data = bundle.bytes_of_id(number)
         if is_byte and data[0] & 0xC0 == 0x80:  # The bytes of one character are one piece.
             data = expected.pop() + data
         expected.append(data)
-    assert [piece.text for piece in last] == [readable(data)[0] for data in expected]
+    assert last == [readable(data)[0] for data in expected]
 
 
 @pytest.mark.parametrize("name", KINDS.split())
 def test_the_last_step_is_what_the_tokenizer_returns(tokenizer, name):
-    (subject,) = load_subjects([tokenizer(name)])
+    bundle = load_tokenizer(tokenizer(name))
 
     @settings(max_examples=60)
     @given(TEXTS.map("".join))
     def check(text):
-        assert_ends_at_the_real_tokens(subject, text)
+        assert_ends_at_the_real_tokens(bundle, text)
 
     check()
 
 
 @pytest.mark.parametrize("name", ["cl100k_base.tiktoken", "mistral_tokenizer_v1.model"])
 def test_the_last_step_is_what_a_published_tokenizer_returns(name):
-    (subject,) = load_subjects([shared(f"vocab/{name}")])
+    bundle = load_tokenizer(shared(f"vocab/{name}"))
     for path in sorted(shared("flores").iterdir()):
-        assert_ends_at_the_real_tokens(subject, "  ".join(flores(path.stem)[:4]))
+        assert_ends_at_the_real_tokens(bundle, "  ".join(flores(path.stem)[:4]))
 
 
 @pytest.mark.hub
 @pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", "google-t5/t5-small"])
 def test_the_last_step_is_what_a_hub_tokenizer_returns(name):
-    (subject,) = load_subjects([name])
-    assert_ends_at_the_real_tokens(subject, f"Unbelievably  Schön [MASK] </s> 我们 {PERSIAN}")
+    bundle = load_tokenizer(name)
+    assert_ends_at_the_real_tokens(bundle, f"Unbelievably  Schön [MASK] </s> 我们 {PERSIAN}")
 
 
 def save(tmp_path, vocabulary, merges, **options):
     model = models.BPE({token: i for i, token in enumerate(vocabulary)}, merges, **options)
-    stock = Tokenizer(model)
-    stock.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    stock.save(str(tmp_path / "stock.json"))
-    return tmp_path / "stock.json"
+    backend = Tokenizer(model)
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    backend.save(str(tmp_path / "saved.json"))
+    return tmp_path / "saved.json"
 
 
 def test_an_earlier_rule_applies_once_a_later_one_makes_room_for_it(tmp_path):
@@ -115,7 +115,7 @@ def test_a_character_that_fell_back_to_bytes_shows_as_itself(tokenizer):
 @pytest.mark.parametrize(("name", "amount", "partial"), [("cl100k", 38, 8), ("o200k", 16, 0)])
 def test_persian_costs_what_is_published(name, amount, partial):
     def tokens(text):
-        return explain_texts(published(f"{name}_base"), [text]).tokens
+        return Explainer(published(f"{name}_base")).explain([text]).tokens
 
     assert len(tokens(PERSIAN)) == amount
     assert sum(token.partial for token in tokens(PERSIAN)) == partial

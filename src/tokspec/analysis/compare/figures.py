@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tokspec.analysis.compare.measure import Totals
-from tokspec.analysis.subject import Subject
+from tokspec.analysis.compare.scripts import script_shares
+from tokspec.bytelevel import readable
+from tokspec.pipeline.bundle import Bundle
 
 # A tokenizer that loses more of a text than this has not paid for all of it.
 MOST_LOST = 0.01
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparisonRow:
     """One tokenizer on one language or text. `COLUMNS` says what the figures mean.
 
     A share is between 0 and 1, and a figure that does not apply is None.
@@ -45,59 +47,67 @@ class Row:
     best: bool = False  # No tokenizer that keeps this text needs fewer tokens for it.
 
 
+@dataclass(frozen=True)
+class TokenizerSummary:
+    """One tokenizer over all the texts."""
+
+    tokenizer: str
+    model: str
+    vocab_size: int
+    tokens: int
+    worst_premium: float | None
+    worst_language: str | None
+    lossy_in: list[str]
+    scripts: dict[str, float]
+
+
 class Column(NamedTuple):
     key: str
     heading: str
     style: str  # A format specification. The page's script reads the same ones.
     meaning: str
 
-    def write(self, row: Row) -> str:
-        value = getattr(row, self.key)
-        return "-" if value is None else format(value, self.style)
+    def value(self, row: ComparisonRow) -> float | None:
+        return getattr(row, self.key)
 
 
-COLUMNS = {
-    column.key: column
-    for column in map(
-        Column._make,
-        [
-            ("tokens", "tokens", ",.0f", "Tokens in all, with no special tokens"),
-            ("premium", "premium", ".2f", "Tokens over those of the reference language"),
-            ("premium_low", "low", ".2f", "One sentence in ten has a lower premium"),
-            ("premium_high", "high", ".2f", "One sentence in ten has a higher premium"),
-            ("context_characters", "chars that fit", ",.0f", "Characters that fill the context"),
-            ("context_sentences", "lines that fit", ",.1f", "Sentences that fill the context"),
-            ("cost", "cost", ",.4f", "The price of the whole text"),
-            ("characters_per_token", "chars /token", ".2f", "Characters for each token"),
-            ("bytes_per_token", "bytes /token", ".2f", "UTF-8 bytes for each token"),
-            ("tokens_per_word", "tokens /word", ".2f", "Tokens for each word between spaces"),
-            ("whole_word_share", "whole words", ".0%", "Words that lie within one known token"),
-            ("unknown_share", "unknown", ".1%", "Tokens that are the unknown token"),
-            ("partial_share", "partial", ".1%", "Tokens that hold only part of a character"),
-            ("exact_share", "exact", ".1%", "Sentences that decode exactly"),
-            ("lost_share", "text lost", ".1%", "Text that became unknown or was dropped"),
-            ("vocabulary_share", "vocab used", ".1%", "The vocabulary's share that the text uses"),
-        ],
-    )
-}
+_COLUMNS = [
+    ("tokens", "tokens", ",.0f", "Tokens in all, with no special tokens"),
+    ("premium", "premium", ".2f", "Tokens over those of the reference language (parity)"),
+    ("premium_low", "low", ".2f", "One sentence in ten has a lower premium"),
+    ("premium_high", "high", ".2f", "One sentence in ten has a higher premium"),
+    ("context_characters", "chars that fit", ",.0f", "Characters that fill the context"),
+    ("context_sentences", "lines that fit", ",.1f", "Sentences that fill the context"),
+    ("cost", "cost", ",.4f", "The price of the whole text"),
+    ("characters_per_token", "chars /token", ".2f", "Characters for each token"),
+    ("bytes_per_token", "bytes /token", ".2f", "UTF-8 bytes for each token"),
+    ("tokens_per_word", "tokens /word", ".2f", "Tokens for each word between spaces (fertility)"),
+    ("whole_word_share", "whole words", ".0%", "Words that lie within one known token"),
+    ("unknown_share", "unknown", ".1%", "Tokens that are the unknown token"),
+    ("partial_share", "partial", ".1%", "Tokens that hold only part of a character"),
+    ("exact_share", "exact", ".1%", "Sentences that decode exactly"),
+    ("lost_share", "text lost", ".1%", "Text that became unknown or was dropped"),
+    ("vocabulary_share", "vocab used", ".1%", "The vocabulary's share that the text uses"),
+]
+COLUMNS = {cells[0]: Column(*cells) for cells in _COLUMNS}
 
 
 def row_of(
-    subject: Subject,
+    bundle: Bundle,
     language: str,
     totals: Totals,
     reference: Totals | None,
     context: int | None,
     price: float | None,
-) -> Row:
+) -> ComparisonRow:
     tokens, used = int(totals.uses.sum()), np.flatnonzero(totals.uses).tolist()
-    partial = [number for number in used if subject.is_partial(number)]
-    unknown = 0 if subject.unknown_id is None else totals.uses[subject.unknown_id]
+    partial = [number for number in used if readable(bundle.bytes_by_id[number])[1]]
+    unknown = 0 if bundle.unknown_id is None else totals.uses[bundle.unknown_id]
     has_spaces = 2 * totals.unspaced_letters < totals.letters
     low, high = _spread(totals, reference) if reference else (None, None)
     lost_share = totals.lost_characters / totals.characters
-    return Row(
-        tokenizer=subject.name,
+    return ComparisonRow(
+        tokenizer=bundle.name,
         language=language,
         tokens=tokens,
         premium=_ratio(tokens, reference.uses.sum()) if reference else None,
@@ -108,12 +118,12 @@ def row_of(
         sentences=totals.sentences,
         characters_per_token=_ratio(totals.characters, tokens),
         bytes_per_token=_ratio(totals.bytes, tokens),
-        tokens_per_word=_ratio(tokens, totals.words * has_spaces),
-        whole_word_share=_ratio(totals.whole_words, totals.lettered_words * has_spaces),
+        tokens_per_word=_ratio(tokens, totals.words) if has_spaces else None,
+        whole_word_share=_ratio(totals.whole_words, totals.lettered_words) if has_spaces else None,
         unknown_share=_ratio(unknown, tokens),
         partial_share=_ratio(totals.uses[partial].sum(), tokens),
         exact_share=_ratio(totals.exact_sentences, totals.sentences),
-        vocabulary_share=len(used) / subject.size,
+        vocabulary_share=len(used) / bundle.size,
         lost_share=lost_share,
         context_characters=context * totals.characters // tokens if context and tokens else None,
         context_sentences=_ratio(context * totals.sentences, tokens) if context else None,
@@ -122,10 +132,25 @@ def row_of(
     )
 
 
-def with_best_marked(rows: Sequence[Row]) -> list[Row]:
+def summary_of(bundle: Bundle, rows: list[ComparisonRow]) -> TokenizerSummary:
+    worst = max(rows, key=lambda row: row.premium or 0)
+    return TokenizerSummary(
+        tokenizer=bundle.name,
+        model=bundle.model.type,
+        vocab_size=bundle.size,
+        tokens=sum(row.tokens for row in rows),
+        worst_premium=worst.premium,
+        worst_language=None if worst.premium is None else worst.language,
+        lossy_in=[row.language for row in rows if row.lossy],
+        scripts=script_shares(bundle),
+    )
+
+
+def with_best(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:
     fewest: dict[str, int] = {}
-    for row in (row for row in rows if not row.lossy):
-        fewest[row.language] = min(row.tokens, fewest.get(row.language, row.tokens))
+    for row in rows:
+        if not row.lossy:
+            fewest[row.language] = min(row.tokens, fewest.get(row.language, row.tokens))
     return [replace(r, best=not r.lossy and r.tokens == fewest[r.language]) for r in rows]
 
 

@@ -1,15 +1,24 @@
-"""What one tokenizer makes of one text, as sums that batches add to."""
+"""Encode texts in batches, and sum up what each tokenizer makes of each."""
 
+import os
 import re
 import unicodedata
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from itertools import chain, pairwise
 
 import numpy as np
 
-from tokspec.analysis.compare.texts import Batch, Integers
-from tokspec.analysis.subject import Subject
+from tokspec.analysis.compare.texts import ComparedTexts, DocumentBatch, Integers
+from tokspec.analysis.tokens import encoding_errors
+from tokspec.bytelevel import is_misread
+from tokspec.pipeline.bundle import Bundle
+from tokspec.progress import Progress
 
+# One more than the cores, as each at times waits for the interpreter. But each thread holds a
+# batch's tokens, which can take 350 MB.
+_THREADS = min(4, 1 + (os.cpu_count() or 1))
 # One space between two words goes without saying, as does a joiner. Further spaces are content.
 _IMPLIED = re.compile(r"[\s\u200b-\u200d](?<!\s\s)")
 
@@ -33,43 +42,81 @@ class Totals:
         return Totals(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-def measure(subject: Subject, batch: Batch) -> Totals:
-    """Every figure comes from one encoding of the text, which is most of the time taken."""
-    id_list, kept, starts, ends = _encode(subject, batch)
+def measure_texts(
+    bundles: list[Bundle], texts: ComparedTexts, progress: Progress
+) -> dict[str, dict[str, Totals]]:
+    """Return the totals by tokenizer, then by text. Reading stays just ahead of the threads."""
+    sums: dict[str, dict[str, Totals]] = {bundle.name: {} for bundle in bundles}
+    pending: deque[tuple[dict[str, Totals], str, Future[Totals]]] = deque()
+    characters = sum(len(line) + 1 for lines in texts.parallel.values() for line in lines)
+    total = characters * len(bundles) if len(texts.parallel) == len(texts.batches) else None
+
+    def collect(leaving: int) -> None:
+        while len(pending) > leaving:
+            by_text, name, future = pending.popleft()
+            totals = future.result()
+            by_text[name] = by_text[name] + totals if name in by_text else totals
+            advance(totals.characters)
+
+    with progress.stage("Encoding", total) as advance, ThreadPoolExecutor(_THREADS) as pool:
+        for name, stream in texts.batches.items():
+            for batch in stream:
+                pending += [(sums[b.name], name, pool.submit(_measure, b, batch)) for b in bundles]
+                collect(leaving=2 * _THREADS)
+        collect(leaving=0)
+    return sums
+
+
+def _measure(bundle: Bundle, batch: DocumentBatch) -> Totals:
+    """Take every figure from one encoding of the text, which is most of the time taken."""
+    id_list, kept, starts, ends = _encode(bundle, batch)
     ids = np.array(id_list, np.int64)
     # A token counts for the sentence in which it ends, and a space for the one that follows.
     lasts = np.searchsorted(ends, batch.sentence_ends, "right")
-    if subject.decodes_as_spelled and kept == batch.documents:
+    if _decoder_only_joins(bundle) and kept == batch.documents:
         exact = len(batch.sentences)
     else:
-        exact = _exact_sentences(subject, batch, id_list, lasts.tolist())
-    characters, letters = sum(map(len, batch.documents)), batch.letters
+        exact = _exact_sentences(bundle, batch, id_list, lasts.tolist())
+    characters, spans = sum(map(len, batch.documents)), batch.word_spans
     return Totals(
-        uses=np.bincount(ids, minlength=subject.size),
+        uses=np.bincount(ids, minlength=bundle.size),
         characters=characters,
         bytes=sum(len(document.encode()) for document in batch.documents),
         sentences=len(batch.sentences),
         exact_sentences=exact,
         lost_characters=characters * _lost_share(batch.documents, kept),
-        words=letters.words,
-        lettered_words=len(letters.starts),
-        whole_words=_whole_words(batch, starts, ends, ids != subject.unknown_id),
-        letters=letters.total,
-        unspaced_letters=letters.unspaced,
+        words=spans.words,
+        lettered_words=len(spans.starts),
+        whole_words=_whole_words(batch, starts, ends, ids != bundle.unknown_id),
+        letters=spans.letters,
+        unspaced_letters=spans.unspaced_letters,
         sentence_tokens=np.diff(lasts, prepend=0).tolist() if batch.is_parallel else [],
     )
 
 
-def _encode(subject: Subject, batch: Batch) -> tuple[list[int], list[str], Integers, Integers]:
-    """The ids, each document as its known tokens spell it, and each token's start and end."""
-    table = list(subject.all_bytes)
-    if subject.unknown_id is not None:
-        table[subject.unknown_id] = b""
-    # The library's offsets nearly double its time. Tokens that spell the text exactly need none.
-    spacing, normalizer = subject.spacing, subject.backend.normalizer
-    may_be_exact = spacing.byte_level and not spacing.adds_prefix and normalizer is None
+def _decoder_only_joins(bundle: Bundle) -> bool:
+    """Whether decoding only joins the bytes that the tokens stand for."""
+    model, decoders = bundle.model, [step["type"] for step in bundle.steps("decoder")]
+    if model.prefix or model.suffix or model.byte_fallback or bundle.backend.normalizer:
+        return False
+    is_byte_level = bundle.spacing.byte_level and decoders == ["ByteLevel"]
+    return is_byte_level and not any(map(is_misread, bundle.added_ids))
+
+
+def _encode(
+    bundle: Bundle, batch: DocumentBatch
+) -> tuple[list[int], list[str], Integers, Integers]:
+    """Return the ids, each document's known tokens joined, and each token's start and end."""
+    table = list(bundle.bytes_by_id)
+    if bundle.unknown_id is not None:
+        table[bundle.unknown_id] = b""
+    # Offsets nearly double the time of encoding. Tokens that join to the very text need none.
+    spacing, backend = bundle.spacing, bundle.backend
+    may_be_exact = spacing.byte_level and not spacing.adds_prefix and backend.normalizer is None
     for with_offsets in (False, True) if may_be_exact else (True,):
-        encodings = subject.encode_plain(batch.documents, with_offsets)
+        encode = backend.encode_batch if with_offsets else backend.encode_batch_fast
+        with encoding_errors(bundle):
+            encodings = encode(batch.documents, add_special_tokens=False)
         id_lists = [encoding.ids for encoding in encodings]
         kept = [b"".join(map(table.__getitem__, ids)).decode(errors="ignore") for ids in id_lists]
         if kept == batch.documents:
@@ -81,26 +128,27 @@ def _encode(subject: Subject, batch: Batch) -> tuple[list[int], list[str], Integ
         places = np.cumsum([0, *(len(document) + 1 for document in batch.documents)])
         spans = np.fromiter(offsets, np.int64, 2 * len(ids)).reshape(-1, 2).T + places[documents]
     else:
-        spans = _spans_in("".join(kept), subject.byte_lengths[ids]) + documents
+        lengths = np.fromiter(map(len, table), np.int64)[ids]
+        spans = _spans_in("".join(kept), lengths) + documents
     return ids, kept, spans[0], spans[1]
 
 
 def _spans_in(text: str, lengths: Integers) -> Integers:
-    """The characters that each run of bytes touches, for runs that lie end to end."""
+    """Find the characters that each run of bytes touches, for runs that lie end to end."""
     characters = np.cumsum(np.frombuffer(text.encode(), np.uint8) & 0xC0 != 0x80)
     ends = np.cumsum(lengths)
     return np.stack([characters.take(ends - lengths, mode="clip") - 1, characters[ends - 1]])
 
 
-def _exact_sentences(subject: Subject, batch: Batch, ids: list[int], lasts: list[int]) -> int:
+def _exact_sentences(bundle: Bundle, batch: DocumentBatch, ids: list[int], lasts: list[int]) -> int:
     # With a few neighbours, since a token may span two sentences, and decoders trim their start.
     spans = [ids[max(0, first - 2) : last + 4] for first, last in pairwise([0, *lasts])]
-    decoded = subject.backend.decode_batch(spans, skip_special_tokens=False)
+    decoded = bundle.backend.decode_batch(spans, skip_special_tokens=False)
     return sum(map(str.__contains__, decoded, batch.sentences))
 
 
 def _lost_share(documents: list[str], kept: list[str]) -> float:
-    """The share of the text that no token stands for. A letter that changes is not lost."""
+    """Return the share of the text that no token stands for. A changed letter is not lost."""
     if kept == documents:
         return 0
     before, after = sum(map(_content, documents)), sum(map(_content, kept))
@@ -111,11 +159,11 @@ def _content(text: str) -> int:
     return len(_IMPLIED.sub("", unicodedata.normalize("NFKD", text)))
 
 
-def _whole_words(batch: Batch, starts: Integers, ends: Integers, is_known: Integers) -> int:
-    """The words that lie within one known token, and touch no other."""
+def _whole_words(batch: DocumentBatch, starts: Integers, ends: Integers, is_known: Integers) -> int:
+    """Count the words that lie within one known token, and touch no other."""
     if not len(starts):
         return 0
-    words = batch.letters
+    words = batch.word_spans
     first = np.searchsorted(ends, words.starts, "right")
     is_alone = np.searchsorted(starts, words.ends) - first == 1
     first = first.clip(max=len(starts) - 1)

@@ -1,11 +1,11 @@
-"""Which scripts a vocabulary spends its ids on."""
+"""Find which scripts a vocabulary spends its ids on."""
 
 from collections import Counter
 from functools import cache
 
 import regex
 
-from tokspec.analysis.subject import Subject
+from tokspec.pipeline.bundle import Bundle
 
 _SCRIPTS = (
     "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Ethiopic Devanagari "
@@ -16,14 +16,14 @@ _SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{sc={name}}})" for name in _SC
 _LETTER = regex.compile(r"[[\p{L}\p{M}]--[\p{sc=Common}\p{sc=Inherited}]]", regex.VERSION1)
 
 
-def script_shares(subject: Subject) -> dict[str, float]:
-    """Each script's share of the ids, largest first. A token counts for its first letter's."""
-    named = {*subject.special_ids, subject.unknown_id}
+def script_shares(bundle: Bundle) -> dict[str, float]:
+    """Return each script's share of the ids, largest first. A token goes by its first letter."""
+    named = {*bundle.control_ids, bundle.unknown_id}
     kinds = Counter(
         "special" if number in named else _kind_of(data)
-        for number, data in enumerate(subject.all_bytes)
+        for number, data in enumerate(bundle.bytes_by_id)
     )
-    return {kind: amount / subject.size for kind, amount in kinds.most_common()}
+    return {kind: amount / bundle.size for kind, amount in kinds.most_common()}
 
 
 def _kind_of(data: bytes) -> str:

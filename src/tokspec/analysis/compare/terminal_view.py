@@ -1,16 +1,10 @@
-"""A comparison as a terminal of 80 columns shows it."""
+"""Lay a comparison out as tables, for a terminal of 80 columns."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
-
-from tokspec.analysis.compare.figures import COLUMNS, Row
-from tokspec.terminal import WIDTH, clip, table, visible
-
-if TYPE_CHECKING:
-    from tokspec.analysis.compare.comparison import Comparison, Summary
+from tokspec.analysis.compare.figures import COLUMNS, ComparisonRow, TokenizerSummary
+from tokspec.terminal import WIDTH, clip, table, visible, width_of
 
 _NAME = 14
 _DETAILS = (
@@ -20,57 +14,65 @@ _DETAILS = (
 _SHOWN_SCRIPTS = 6
 
 
-def describe(comparison: "Comparison") -> str:
-    sections = [_details(comparison, summary) for summary in comparison.tokenizers]
-    if comparison.context:
-        title = f"What fits in {comparison.context:,} tokens."
-        sections += _side_by_side(comparison, title, ["context_characters", "context_sentences"])
-    if comparison.price is not None:
-        title = f"What each text costs, at {comparison.price:g} for a million tokens."
-        sections += _side_by_side(comparison, title, ["cost"])
+def comparison_tables(
+    rows: list[ComparisonRow],
+    summaries: list[TokenizerSummary],
+    reference: str | None,
+    context: int | None,
+    price: float | None,
+) -> list[list[str]]:
+    """Return the lines of each table: one for each tokenizer, then those that compare them."""
+    groups = {s.tokenizer: [row for row in rows if row.tokenizer == s.tokenizer] for s in summaries}
+    sections = [_details(summary, groups[summary.tokenizer]) for summary in summaries]
+    if context:
+        title = f"What fits in {context:,} tokens."
+        sections += _side_by_side(groups, title, ["context_characters", "context_sentences"])
+    if price is not None:
+        title = f"What each text costs, at {price:g} for a million tokens."
+        sections += _side_by_side(groups, title, ["cost"])
     title, keys = "Tokens.", ["tokens"]
-    if comparison.reference:
+    if reference:
         title = (
-            f"Tokens, and the premium over {comparison.reference} for the same sentences. "
+            f"Tokens, and the premium over {reference} for the same sentences. "
             "The spread holds the premiums of eight sentences in ten."
         )
         keys += ["premium", "spread"]
-    sections += _side_by_side(comparison, title, keys)
-    marks = ["* fewest tokens"] * (len(comparison.tokenizers) > 1)
-    marks += ["! loses text"] * any(row.lossy for row in comparison.rows)
-    sections[-1] += ["   ".join(marks)] if marks else []
-    sections += map(_paragraph, comparison.remarks)
-    return "\n\n".join("\n".join(section) for section in sections)
+    sections += _side_by_side(groups, title, keys)
+    legend = {"* fewest tokens": len(groups) > 1, "! loses text": any(row.lossy for row in rows)}
+    if any(legend.values()):
+        sections[-1].append("   ".join(entry for entry, applies in legend.items() if applies))
+    return sections
 
 
-def _details(comparison: "Comparison", summary: "Summary") -> list[str]:
+def _details(summary: TokenizerSummary, rows: list[ComparisonRow]) -> list[str]:
     about = f"{summary.tokenizer}: {summary.model}, {summary.vocab_size:,} tokens."
     if summary.worst_language:
         about += f" Worst premium: {summary.worst_premium:.2f}, in {summary.worst_language}."
     largest = list(summary.scripts.items())[:_SHOWN_SCRIPTS]
     scripts = ", ".join(f"{name} {share:.1%}" for name, share in largest)
     keys = _DETAILS.split()
-    rows = [row for row in comparison.rows if row.tokenizer == summary.tokenizer]
-    cells = _headings(keys) + [[_cell(comparison, row, key) for key in keys] for row in rows]
-    names = ["", "", *(_name(row) for row in rows)]
-    lines = table([[n, *c] for n, c in zip(names, cells, strict=True)], "<" + ">" * len(keys), 1)
-    return [*_paragraph(about), *_paragraph(f"Vocabulary: {scripts}."), *lines]
+    cells = [["", *line] for line in _headings(keys)]
+    cells += [[_name(row), *(_cell(row, key) for key in keys)] for row in rows]
+    lines = table(cells, "<" + ">" * len(keys), 1)
+    return [*paragraph(about), *paragraph(f"Vocabulary: {scripts}."), *lines]
 
 
-def _side_by_side(comparison: "Comparison", title: str, keys: list[str]) -> Iterator[list[str]]:
-    """Tables with a block of columns for each tokenizer, and as many blocks in each as fit."""
+def _side_by_side(
+    groups: dict[str, list[ComparisonRow]], title: str, keys: list[str]
+) -> Iterator[list[str]]:
+    """Yield tables with a block of columns for each tokenizer, and as many blocks as fit."""
     headings = [line for line in _headings(keys) if any(line)]
     blocks = []
-    for name in (summary.tokenizer for summary in comparison.tokenizers):
-        rows = [row for row in comparison.rows if row.tokenizer == name]
-        cells = [[_cell(comparison, row, key) for key in keys] for row in rows]
+    for name, rows in groups.items():
+        cells = [[_cell(row, key, has_rivals=len(groups) > 1) for key in keys] for row in rows]
         lines = table(headings + cells, ">" * len(keys), 1, strip=False)
         blocks.append([clip(visible(name, " "), WIDTH - _NAME - 3), *lines])
     names = ["", *("" for _ in headings), *map(_name, rows)]
-    lead = _paragraph(title)
+    lead = paragraph(title)
     while blocks:
-        tables = (_join(names, blocks[:amount]) for amount in range(len(blocks), 0, -1))
-        amount = next((len(blocks) - i for i, t in enumerate(tables) if _fits(t)), 1)
+        amount = len(blocks)
+        while amount > 1 and max(map(width_of, _join(names, blocks[:amount]))) > WIDTH:
+            amount -= 1
         yield lead + _join(names, blocks[:amount])
         blocks, lead = blocks[amount:], []
 
@@ -79,12 +81,8 @@ def _join(names: list[str], blocks: list[list[str]]) -> list[str]:
     return table(list(zip(names, *blocks, strict=True)), "<" + ">" * len(blocks), 3)
 
 
-def _fits(lines: list[str]) -> bool:
-    return max(map(cell_len, lines)) <= WIDTH
-
-
 def _headings(keys: Sequence[str]) -> list[list[str]]:
-    """Two lines, with a heading's first word above the rest."""
+    """Write the headings on two lines, with each one's first word above the rest."""
     headings = [COLUMNS[key].heading if key in COLUMNS else key for key in keys]
     parts = [heading.split(" ", 1) if " " in heading else ["", heading] for heading in headings]
     lines = [list(line) for line in zip(*parts, strict=True)]
@@ -92,17 +90,19 @@ def _headings(keys: Sequence[str]) -> list[list[str]]:
     return lines
 
 
-def _cell(comparison: "Comparison", row: Row, key: str) -> str:
+def _cell(row: ComparisonRow, key: str, has_rivals: bool = False) -> str:
     if key == "spread":
         return "-" if row.premium_low is None else f"{row.premium_low:.1f}-{row.premium_high:.1f}"
-    is_best = row.best and len(comparison.tokenizers) > 1
-    mark = "!" if row.lossy else "*" if is_best else " "
-    return COLUMNS[key].write(row) + mark * (key == "tokens")
+    if key == "tokens":
+        sign = "*" if row.best and has_rivals else " "
+        return f"{row.tokens:,}{'!' if row.lossy else sign}"
+    value = COLUMNS[key].value(row)
+    return "-" if value is None else format(value, COLUMNS[key].style)
 
 
-def _name(row: Row) -> str:
+def _name(row: ComparisonRow) -> str:
     return clip(visible(row.language, " "), _NAME)
 
 
-def _paragraph(text: str) -> list[str]:
+def paragraph(text: str) -> list[str]:
     return textwrap.wrap(visible(text, " "), WIDTH, break_on_hyphens=False)

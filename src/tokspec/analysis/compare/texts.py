@@ -1,5 +1,6 @@
-"""The texts that a comparison measures, in batches that fit in memory."""
+"""Read the texts that a comparison measures, in batches that fit in memory."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,46 +8,49 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, compress
 from pathlib import Path, PurePosixPath
-from typing import Any, AnyStr, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokspec.analysis.subject import distinct_names
+from tokspec.analysis.loading import distinct_names
+from tokspec.batching import batches
 from tokspec.corpus.blocks import START
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.credentials import without_credentials
 from tokspec.corpus.files import STANDARD_INPUT, File
-from tokspec.corpus.parallel import stem_of
-from tokspec.errors import InputError
+from tokspec.corpus.parallel import read_parallel, stem_of
+from tokspec.errors import InputError, suggest
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
+from tokspec.spec.schema.language import find_language
 from tokspec.spec.schema.sources import Source
 
 SAMPLE = Path(__file__).parent / "sample"
 
-# The library needs some 300 bytes for each token of a text, so longer texts are cut. A source is
+# Encoding takes some 300 bytes for each token of a text, so longer texts are split. A source is
 # measured in bytes, of which each may be a token. Parallel text is measured in characters, so that
 # a set such as FLORES is one text in every script.
 BATCH_SIZE = 500_000
+MOST_SENTENCES = 40  # That a page shows of one text.
 _LAST_GAP = re.compile(rb".*\S(?= \S)|.*\n|.*(?=[^\x80-\xbf])", re.DOTALL)
 
 Integers = NDArray[np.int64]
 
 
-class Letters(NamedTuple):
+class WordSpans(NamedTuple):
     """Word i runs from its first letter or digit, `starts[i]`, to just after its last."""
 
     starts: Integers
     ends: Integers
     words: int  # All that stands between spaces, with or without a letter.
-    total: int
-    unspaced: int  # The letters of scripts that put no spaces between words.
+    letters: int
+    unspaced_letters: int  # Those of scripts that put no spaces between words.
 
 
 @dataclass(frozen=True)
-class Batch:
+class DocumentBatch:
     """Documents, each of which is encoded whole, and the sentences or lines that they hold.
 
     Places in a batch count through its documents, with one character between each two.
@@ -58,7 +62,7 @@ class Batch:
     is_parallel: bool = False
 
     @cached_property
-    def letters(self) -> Letters:
+    def word_spans(self) -> WordSpans:
         codes = np.frombuffer("\n".join(self.documents).encode("utf-32-le"), np.uint32)
         kinds = np.zeros((3, int(codes.max()) + 1), bool)
         found = np.flatnonzero(np.bincount(codes))
@@ -68,44 +72,104 @@ class Batch:
         places = np.flatnonzero(is_letter)
         is_first = np.diff(word_numbers[places], prepend=0) > 0
         starts, ends = places[is_first], places[np.roll(is_first, -1)] + 1
-        return Letters(starts, ends, int(word_numbers[-1]), len(places), int(unspaced.sum()))
+        return WordSpans(starts, ends, int(word_numbers[-1]), len(places), int(unspaced.sum()))
 
 
 @cache
 def _kind_of(character: str) -> tuple[bool, bool, bool]:
-    """Whether it is no space, whether it is a letter, and whether of a script without spaces."""
+    """Tell whether it is no space, a letter, and a letter of a script without spaces."""
     is_letter = unicodedata.category(character)[0] in "LMN"
     return not character.isspace(), is_letter, is_letter and is_unspaced(character)
 
 
-def parallel_batches(sentences: list[str]) -> Iterator[Batch]:
-    """The sentences joined by one space, as Petrov et al. (2023) count them."""
+class ComparedTexts(NamedTuple):
+    """Parallel languages and corpus sources, by name, with the reference first."""
+
+    batches: dict[str, Iterator[DocumentBatch]]
+    lines: dict[str, list[str]]  # For the page. A source's fill up as its batches are read.
+    parallel: dict[str, list[str]]
+    reference: str | None
+    is_sample: bool
+
+
+def open_texts(
+    folder: str | os.PathLike[str] | None,
+    sources: list[Any],
+    wanted: str | None,
+    progress: Progress,
+) -> ComparedTexts:
+    """Open parallel files and sources, or else the sample. `wanted` names the reference."""
+    is_sample = folder is None and not sources
+    if is_sample:
+        folder = SAMPLE
+    parallel = {} if folder is None else read_parallel(folder, progress)
+    reference = _choose_reference(list(parallel), wanted)
+    lines = dict(sorted(parallel.items(), key=lambda item: item[0] != reference))
+    streams = {name: _parallel_batches(sentences) for name, sentences in lines.items()}
+    for name, source in _named_sources(sources, lines).items():
+        lines[name] = []
+        streams[name] = _source_batches(source, lines[name])
+    return ComparedTexts(streams, lines, parallel, reference, is_sample)
+
+
+def _choose_reference(languages: list[str], wanted: str | None) -> str | None:
+    if not languages and wanted:
+        raise InputError("--reference needs --parallel: a premium compares the same sentences.")
+    if not languages or wanted in languages:
+        return wanted
+    matches = [name for name in languages if _full_name(name) == _full_name(wanted or "en")]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(f"the reference could be {' or '.join(matches)}.", "Use --reference.")
+    if wanted:
+        raise InputError(f"no parallel file is named {wanted}.", suggest(wanted, languages))
+    raise InputError(
+        "no parallel file is named as English, which is the default reference.",
+        f"Choose one with --reference: {', '.join(languages)}.",
+    )
+
+
+def _full_name(stem: str) -> str:
+    """Return one name for en, eng_Latn and English."""
+    language = find_language(stem)
+    return (language.name if language else stem).casefold()
+
+
+def _parallel_batches(sentences: list[str]) -> Iterator[DocumentBatch]:
+    """Join the sentences by one space, as Petrov et al. (2023) count them."""
     lead = ""
-    for group in _groups(sentences):
-        yield Batch([lead + " ".join(group)], group, _ends(group, len(lead)), is_parallel=True)
+    for group in batches(sentences, BATCH_SIZE):
+        yield DocumentBatch(
+            [lead + " ".join(group)], group, _ends(group, len(lead)), is_parallel=True
+        )
         lead = " "
 
 
-def named_sources(texts: Sequence[Any], taken: Iterable[str]) -> dict[str, Source]:
-    """Each corpus source by its file's stem, or by more of its path where that is `taken`."""
+def _named_sources(texts: Sequence[Any], taken: Iterable[str]) -> dict[str, Source]:
+    """Name each source by its language or its file's stem, or by its path if that is `taken`."""
     sources = load_sources(texts, "--text")
     for source in sources:
         if source.counts or source.weight != 1:
             raise InputError(f"{source.location}: compare measures text, without counts or weight.")
     places = [without_credentials(source.location) for source in sources]
     kept = list(taken)
-    names = distinct_names([*kept, *map(_short_name, places)], [*kept, *places])
+    short = [s.language or _short_name(place) for s, place in zip(sources, places, strict=True)]
+    names = distinct_names(kept + short, kept + places)
     return dict(zip(names[len(kept) :], sources, strict=True))
 
 
-def source_batches(source: Source) -> Iterator[Batch]:
-    """The source's documents as they stand. A text file is one document."""
+def _source_batches(source: Source, shown: list[str]) -> Iterator[DocumentBatch]:
+    """Yield the source's documents as they stand, and add some lines of each batch to `shown`."""
     blocks = (block.data for block in Corpus([source]).blocks(Progress()))
-    for documents in _groups(_documents(blocks)):
+    # Half the size, since a batch's last document may itself be of the whole size.
+    for documents in batches(_documents(blocks), BATCH_SIZE // 2):
         group = [document.decode() for document in documents]
         lines = "\n".join(group).split("\n")
         is_filled = [bool(line.strip()) for line in lines]
-        yield Batch(group, [*compress(lines, is_filled)], [*compress(_ends(lines), is_filled)])
+        sentences = list(compress(lines, is_filled))
+        shown += sentences[:: 1 + len(sentences) // (MOST_SENTENCES + 1)]
+        yield DocumentBatch(group, sentences, list(compress(_ends(lines), is_filled)))
 
 
 def _ends(lines: list[str], start: int = 0) -> list[int]:
@@ -122,7 +186,7 @@ def _short_name(place: str) -> str:
 
 
 def _documents(stream: Iterable[bytes]) -> Iterator[bytes]:
-    """Whole documents, but for very long ones, which are cut before a space."""
+    """Yield whole documents, but split very long ones before a space."""
     held = b""
     for data in stream:
         for number, part in enumerate(data.split(START)):
@@ -132,21 +196,8 @@ def _documents(stream: Iterable[bytes]) -> Iterator[bytes]:
             held += part
             while len(held) > BATCH_SIZE:
                 gap = _LAST_GAP.match(held, BATCH_SIZE * 9 // 10, BATCH_SIZE)
-                cut = gap.end() if gap else BATCH_SIZE
-                yield held[:cut]
-                held = held[cut:]
+                end = gap.end() if gap else BATCH_SIZE
+                yield held[:end]
+                held = held[end:]
     if held:
         yield held
-
-
-def _groups(texts: Iterable[AnyStr]) -> Iterator[list[AnyStr]]:
-    group: list[AnyStr] = []
-    size = 0
-    for text in texts:
-        if group and size + len(text) > BATCH_SIZE:
-            yield group
-            group, size = [], 0
-        group.append(text)
-        size += len(text) + 1
-    if group:
-        yield group

@@ -1,32 +1,33 @@
-"""The sentences that a comparison's page shows, already cut into pieces."""
+"""Choose and tokenize the sentences that a comparison's page shows."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
-from tokspec.analysis.subject import Subject
-from tokspec.analysis.tokens import Piece, pieces_of
+from tokspec.analysis.compare.texts import MOST_SENTENCES
+from tokspec.analysis.tokens import DisplayPiece, encode_tokens
+from tokspec.pipeline.bundle import Bundle
 
-MOST_SENTENCES = 40
 # A longer line is shown only to here.
 _MOST_CHARACTERS = 600
 _BYTES_PER_TOKENIZER = 200_000
 
 
-def viewer_data(subjects: Sequence[Subject], texts: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-    """As many sentences from all over each text as keep the page small.
+def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    """Take as many sentences from all over each text as keep the page small.
 
     `cuts[t]` of a sentence has its pieces under tokenizer t, as places in the list `pieces`.
     """
-    places: dict[Piece, int] = {}
+    places: dict[DisplayPiece, int] = {}
     sentences: dict[str, list[dict[str, Any]]] = {name: [] for name in texts}
     orders = {name: _spread_over(len(lines)) for name, lines in texts.items()}
-    room = _BYTES_PER_TOKENIZER * len(subjects)
+    room = _BYTES_PER_TOKENIZER * len(bundles)
     for turn in range(MOST_SENTENCES):
         known, found = len(places), {}
         for name, order in orders.items():
             if (number := next(order, None)) is not None:
-                found[name] = _sentence(subjects, number, texts[name][number], places)
+                found[name] = _sentence(bundles, number, texts[name][number], places)
         room -= _size([list(found.values()), list(places)[known:]])
         if room < 0 and turn:
             places = dict(list(places.items())[:known])
@@ -39,16 +40,20 @@ def viewer_data(subjects: Sequence[Subject], texts: Mapping[str, Sequence[str]])
 
 
 def _sentence(
-    subjects: Sequence[Subject], number: int, line: str, places: dict[Piece, int]
+    bundles: Sequence[Bundle], number: int, line: str, places: dict[DisplayPiece, int]
 ) -> dict[str, Any]:
     text = line[:_MOST_CHARACTERS]
-    cuts = [[places.setdefault(p, len(places)) for p in pieces_of(s, text)] for s in subjects]
+    numbered = []
+    for bundle in bundles:
+        tokens, encoding = encode_tokens(bundle, [text])
+        is_own = (sequence is not None for sequence in encoding.sequence_ids)
+        numbered.append([places.setdefault(t.piece, len(places)) for t in compress(tokens, is_own)])
     sizes = {"characters": len(text), "bytes": len(text.encode()), "is_cut": text != line}
-    return {"number": number, "text": text, **sizes, "cuts": cuts}
+    return {"number": number, "text": text, **sizes, "cuts": numbered}
 
 
 def _spread_over(length: int) -> Iterator[int]:
-    """Places in an order that covers the whole range evenly wherever it is stopped."""
+    """Order places so as to cover the whole range evenly wherever one stops."""
     if length <= MOST_SENTENCES:
         return iter(range(length))
     golden_steps = (int(turn * 0.6180339887 % 1 * length) for turn in range(MOST_SENTENCES))

@@ -1,25 +1,24 @@
 """One text through every stage of a tokenizer."""
 
-import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tokspec.analysis.explain.changes import Stretch, align, changes_in
-from tokspec.analysis.explain.trace import Work, trace
-from tokspec.analysis.report import Report
-from tokspec.analysis.subject import Subject, Word
-from tokspec.analysis.tokens import Token, tokens_of
+from tokspec.analysis.explain.passage import Passage, PreToken, without_model
+from tokspec.analysis.explain.terminal_view import explanation_lines
+from tokspec.analysis.explain.trace import Trace, Tracer
+from tokspec.analysis.page_result import PageResult
+from tokspec.analysis.tokens import EncodedToken, encode_tokens
 from tokspec.bytelevel import readable
 from tokspec.errors import InputError
-from tokspec.formats.loader import TokenizerLike, load_tokenizer
+from tokspec.pipeline.bundle import Bundle
 
 # Every step lists the whole text, so the result grows with the square of this.
 MAX_CHARACTERS = 5_000
 
 
 @dataclass(frozen=True)
-class Step:
+class ModelStep:
     """One step of the model's work. `rule` and `count` are BPE's, and `score` is Unigram's."""
 
     step: int
@@ -32,32 +31,8 @@ class Step:
     pieces: list[str]
 
 
-@dataclass(frozen=True)
-class Passage:
-    """One of the texts, before the model and after decoding."""
-
-    text: str
-    normalized: str
-    words: list[str]
-    decoded: str
-
-    @cached_property
-    def normalizing(self) -> list[Stretch]:
-        return align(self.text, self.normalized)
-
-    @cached_property
-    def round_trip(self) -> list[Stretch]:
-        return align(self.text, self.decoded)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {
-            "changes": [change._asdict() for change in changes_in(self.normalizing)],
-            "lost": [change._asdict() for change in changes_in(self.round_trip)],
-        }
-
-
 @dataclass(frozen=True, repr=False)
-class Explanation(Report):
+class Explanation(PageResult):
     """`tokens` and `steps` cover both texts of a pair. `passages` has one entry for each."""
 
     page_name = "explain"
@@ -65,8 +40,8 @@ class Explanation(Report):
     tokenizer: str
     model: str
     passages: list[Passage]
-    work: Work
-    tokens: list[Token]
+    trace: Trace
+    tokens: list[EncodedToken]
     special_tokens_mask: list[int]
 
     @property
@@ -90,12 +65,12 @@ class Explanation(Report):
         return [token.type_id for token in self.tokens]
 
     @cached_property
-    def steps(self) -> list[Step]:
-        states = zip(self.work.moves, self.work.states(), strict=True)
-        return [
-            Step(n, m.rule, m.left, m.right, m.count, m.score, len(m.edits), [p[0] for p in pieces])
-            for n, (m, pieces) in enumerate(states, 1)
-        ]
+    def steps(self) -> list[ModelStep]:
+        steps = []
+        for number, (move, pieces) in enumerate(self.trace.states(), 1):
+            details = move.rule, move.left, move.right, move.count, move.score, len(move.edits)
+            steps.append(ModelStep(number, *details, [piece.text for piece in pieces]))
+        return steps
 
     def to_dict(self) -> dict[str, Any]:
         first, *others = (passage.to_dict() for passage in self.passages)
@@ -104,7 +79,7 @@ class Explanation(Report):
             "model": self.model,
             **first,
             "pair": next(iter(others), None),
-            "start": [piece.text for piece in self.work.start],
+            "start": [piece.text for piece in self.trace.start],
             "steps": [dict(vars(step)) for step in self.steps],
             "tokens": [dict(vars(token)) for token in self.tokens],
             "ids": self.ids,
@@ -121,7 +96,7 @@ class Explanation(Report):
                 {"normalizing": p.normalizing, "round_trip": p.round_trip} | vars(p)
                 for p in self.passages
             ],
-            **self.work.page_data(),
+            **self.trace.page_data(),
             "tokens": [
                 {"piece": t.piece, "id": t.id, "token": t.token, "type_id": t.type_id, "mask": mask}
                 for t, mask in masked
@@ -129,31 +104,8 @@ class Explanation(Report):
         }
 
     def __str__(self) -> str:
-        from tokspec.analysis.explain.terminal_view import describe
-
-        return describe(self)
-
-
-def explain(
-    tokenizer: TokenizerLike,
-    text: str,
-    pair: str | None = None,
-    *,
-    html: str | os.PathLike[str] | None = None,
-) -> Explanation:
-    """Follow a text through a tokenizer's stages and its model's steps.
-
-    Args:
-        tokenizer: A folder, file, Hub id or tiktoken name, or what `build` returned.
-        text: The text, of at most 5,000 characters.
-        pair: A second text, encoded with the first.
-        html: Also write the explanation as a page, to this file.
-    """
-    texts = checked_texts(text, pair)
-    explanation = explain_texts(Subject(load_tokenizer(tokenizer)), texts)
-    if html is not None:
-        explanation.save_html(html)
-    return explanation
+        parts = self.passages, self.trace, self.tokens, self.special_tokens_mask
+        return "\n".join(explanation_lines(self.tokenizer, self.model, *parts))
 
 
 def checked_texts(text: Any, pair: Any = None) -> list[str]:
@@ -173,22 +125,36 @@ def checked_texts(text: Any, pair: Any = None) -> list[str]:
     return texts
 
 
-def explain_texts(subject: Subject, texts: list[str]) -> Explanation:
-    encoding = subject.encode(*texts)
-    passages = []
-    words: list[Word] = []
-    for text in texts:
-        found = subject.words(text)
-        shown = [
-            word.spelling if word.is_added else readable(subject.bytes_of_word(word.spelling))[0]
-            for word in found
-        ]
-        ids = subject.backend.encode(text, add_special_tokens=False).ids
-        decoded = subject.backend.decode(ids, skip_special_tokens=False)
-        passages.append(Passage(text, subject.normalized(text), shown, decoded))
-        if words and found:
-            found[0] = found[0]._replace(follows_space=True)
-        words += found
-    tokens, work = tokens_of(subject, encoding, texts), trace(subject, words)
-    mask = encoding.special_tokens_mask
-    return Explanation(subject.name, subject.kind, passages, work, tokens, mask)
+class Explainer:
+    """Explains texts under one tokenizer. What is slow to prepare is prepared once, for the lab."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle, self._tracer = bundle, Tracer(bundle)
+        self._normalizer = without_model(bundle, None)
+        self._splitter = without_model(bundle, bundle.backend.pre_tokenizer)
+
+    def explain(self, texts: list[str]) -> Explanation:
+        bundle = self._bundle
+        tokens, encoding = encode_tokens(bundle, texts)
+        passages = []
+        words: list[PreToken] = []
+        for text in texts:
+            found = self._pre_tokenize(text)
+            passages.append(self._passage(text, found))
+            if words and found:
+                found[0] = found[0]._replace(follows_space=True)
+            words += found
+        trace, mask = self._tracer.trace(words), encoding.special_tokens_mask
+        return Explanation(bundle.name, bundle.model.type, passages, trace, tokens, mask)
+
+    def _pre_tokenize(self, text: str) -> list[PreToken]:
+        encoding = self._splitter.encode(text)
+        found = zip(encoding.tokens, encoding.ids, encoding.offsets, strict=True)
+        return [PreToken(word, n != 0, text[at - 1 : at].isspace()) for word, n, (at, _) in found]
+
+    def _passage(self, text: str, words: list[PreToken]) -> Passage:
+        backend, bytes_of = self._bundle.backend, self._bundle.bytes_of_word
+        normalized = "".join(self._normalizer.encode(text).tokens)
+        shown = [word.text if word.is_added else readable(bytes_of(word.text))[0] for word in words]
+        ids = backend.encode(text, add_special_tokens=False).ids
+        return Passage(text, normalized, shown, backend.decode(ids, skip_special_tokens=False))

@@ -63,7 +63,7 @@ function drawChart() {
   byId("chart-title").textContent = reference ? `Premium over ${reference}` : "Bytes for each token";
   byId("chart-about").textContent = reference
     ? `Tokens for the same sentences, with ${reference} as 1. The line spans eight sentences in ten.`
-    : "The longer the bar, the cheaper the text.";
+    : "The longer the bar, the fewer tokens the text needs.";
   if (data.rows.some((row) => row.lossy)) byId("chart-about").append(" A striped bar marks a tokenizer that loses text.");
   const greatest = (language) => Math.max(...rowsIn(language).map((row) => row[key]));
   const charted = languages.filter(greatest).sort((a, b) => greatest(b) - greatest(a));

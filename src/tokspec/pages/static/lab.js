@@ -75,7 +75,7 @@ const examine = asker(
     fill(
       byId("origin"),
       el("p.move", drawAlone(...token.piece, 2),
-        el("span.muted", `id ${token.id} · spelled `, el("bdi.spelling", visible(token.token)))),
+        el("span.muted", `id ${token.id} · in the vocabulary as `, el("bdi.spelling", visible(token.token)))),
       el("p", ORIGINS[token.kind]),
       rows.length > 0 && el("div.scroll", drawTable(["Merge", "Detail"], rows)),
     );

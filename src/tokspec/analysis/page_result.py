@@ -1,4 +1,4 @@
-"""What an explanation and a comparison have in common: each is data, a text and a page."""
+"""A result that is also an HTML page, as an explanation and a comparison are."""
 
 import html
 import os
@@ -6,31 +6,33 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tokspec.atomic import staged_file
 from tokspec.errors import InputError, unwritable
 from tokspec.terminal import Result
 
 
-class Report(Result):
+class PageResult(Result):
     page_name: ClassVar[str]
 
     @abstractmethod
     def page_data(self) -> dict[str, Any]:
-        """What the page's script draws."""
+        """Return what the page's script draws."""
 
     def __repr__(self) -> str:
         return str(self)
 
     def to_html(self) -> str:
-        """One page that needs no other file and no network."""
-        from tokspec.pages.rendering import render
+        """Render one page that needs no other file and no network."""
+        from tokspec.pages.rendering import render_page
 
-        return render(self.page_name, self.page_data())
+        return render_page(self.page_name, self.page_data())
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         page, target = self.to_html(), page_path(path)
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(page.encode())
+            with staged_file(target) as file:
+                file.write(page.encode())
         except OSError as error:
             raise unwritable(target, error) from error
 
@@ -42,7 +44,7 @@ class Report(Result):
 
 
 def page_path(path: str | os.PathLike[str]) -> Path:
-    """The path, unless a page would overwrite something else there."""
+    """Expand the path, and refuse it if a page would overwrite something else there."""
     target = Path(path).expanduser()
     if target.is_dir() or (target.is_file() and target.suffix.lower() not in (".html", ".htm")):
         raise InputError(

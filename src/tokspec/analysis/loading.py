@@ -1,0 +1,41 @@
+"""Load several tokenizers, each under a name of its own."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from tokspec.formats.loader import TokenizerLike, load_tokenizer
+from tokspec.pipeline.bundle import Bundle
+
+Tokenizers = TokenizerLike | Sequence[TokenizerLike]
+
+
+def load_tokenizers(arguments: Iterable[Tokenizers]) -> list[Bundle]:
+    tokenizers = flatten_lists(arguments)
+    bundles = [load_tokenizer(tokenizer) for tokenizer in tokenizers]
+    places = [str(getattr(tokenizer, "path", tokenizer)) for tokenizer in tokenizers]
+    names = distinct_names([bundle.name for bundle in bundles], places)
+    return [bundle.renamed(name) for bundle, name in zip(bundles, names, strict=True)]
+
+
+def flatten_lists(arguments: Iterable[Any]) -> list[Any]:
+    return [item for x in arguments for item in (x if isinstance(x, list | tuple) else [x])]
+
+
+def distinct_names(names: list[str], places: list[str]) -> list[str]:
+    """Lengthen each name that repeats by as much of its path as tells it apart.
+
+    >>> distinct_names(["bpe", "bpe", "gpt2"], ["runs/a/bpe", "runs/b/bpe/", "gpt2"])
+    ['a/bpe', 'b/bpe', 'gpt2']
+    """
+    paths = [PurePath(place).parts for place in places]
+    distinct = list(names)
+    for depth in range(1, 1 + max(map(len, paths), default=0)):
+        amounts = Counter(distinct)
+        for i, name in enumerate(distinct):
+            if amounts[name] > 1:
+                distinct[i] = PurePath(*paths[i][-depth:]).as_posix()
+    # The same one twice is a fair thing to ask for.
+    repeats = (distinct[:i].count(name) for i, name in enumerate(distinct))
+    return [f"{name} ({n + 1})" if n else name for name, n in zip(distinct, repeats, strict=True)]

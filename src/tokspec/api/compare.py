@@ -1,0 +1,49 @@
+"""`compare`: measure tokenizers on the same texts."""
+
+import math
+import os
+from typing import Any
+
+from tokspec.analysis.compare.comparison import Comparison, compare_bundles
+from tokspec.analysis.compare.texts import open_texts
+from tokspec.analysis.loading import Tokenizers, flatten_lists, load_tokenizers
+from tokspec.analysis.page_result import page_path
+from tokspec.errors import InputError
+from tokspec.progress import Progress
+
+
+def compare(
+    *tokenizers: Tokenizers,
+    parallel: str | os.PathLike[str] | None = None,
+    text: Any = None,
+    reference: str | None = None,
+    context: int | None = None,
+    price: float | None = None,
+    html: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+) -> Comparison:
+    """Measure tokenizers on the same texts. With neither kind of text, on a small sample.
+
+    Args:
+        tokenizers: Folders, files, Hub ids, tiktoken names or results of `build`, or a list.
+        parallel: A folder of line-aligned files, each named by its language.
+        text: A corpus source, or a list of them: a path, or a mapping as in a spec's `corpus`.
+        reference: The parallel language that premiums refer to. By default English.
+        context: A context window in tokens, to tell how much text fits.
+        price: The price of a million tokens, to tell what each text costs.
+        html: Also write the comparison as a page, to this file.
+        progress: Draw a progress bar on standard error.
+    """
+    if not flatten_lists(tokenizers):
+        raise InputError("compare needs at least one tokenizer.")
+    if context is not None and not (isinstance(context, int) and 0 < context < 2**53):
+        raise InputError(f"the context should be a number of tokens above 0, not {context!r}.")
+    if price is not None and not (isinstance(price, int | float) and 0 <= price < math.inf):
+        raise InputError(f"the price should be a number that is not negative, not {price!r}.")
+    page = None if html is None else page_path(html)
+    report = Progress(bars=progress)
+    texts = open_texts(parallel, [] if text is None else flatten_lists([text]), reference, report)
+    comparison = compare_bundles(load_tokenizers(tokenizers), texts, context, price, report)
+    if page:
+        comparison.save_html(page)
+    return comparison
