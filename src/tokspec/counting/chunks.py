@@ -14,8 +14,9 @@ import numpy as np
 
 from tokspec.corpus.blocks import START, Block
 from tokspec.counting.pretokenize.step import Boundary, Step, Verdict
-from tokspec.kernels import bytes_between, decode, kernel, lowest_bit, step
+from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded
+from tokspec.kernels.steps import bytes_between, decode, lowest_bit
 
 _START = START[0]
 _NEW, _ASKED, _INEXACT, _EXACT = range(4)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokspec.kernels import kernel, load_word, prefetch, scramble, step, store_word
+from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import PADDING, Array, Pieces
+from tokspec.kernels.steps import load_word, prefetch, scramble, store_word
 
 _HEAD, _NECK, _ENTRY, _COUNT, _SLOT = range(5)
 _LENGTH_BITS = 0xFFFFFFFF

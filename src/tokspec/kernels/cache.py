@@ -4,29 +4,31 @@ import ctypes
 import hashlib
 import logging
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import llvmlite
 import platformdirs
 from llvmlite import binding as llvm
 
-from tokspec.kernels.calling import Shape
+from tokspec.atomic import staged_file
+from tokspec.kernels.arguments import Shape
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 _DIGEST_BYTES = 32
 
 
-def entry_point(function: Callable[..., Any], shapes: Shape) -> Callable[..., int]:
+def entry_point(function: Any, shapes: Shape) -> Callable[..., int]:
+    """Load a kernel, after compiling it if the cache does not have it."""
     parts = [_compiler_identity(), *_shape_identity(shapes), *_code_identity(function, set())]
     name = f"{function.__name__.strip('_')}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tokspec")
     path = Path(root, "kernels", f"{name}.bin")
-    if (code := _read(path)) is None:
+    code = _read(path)
+    if code is None:
         _say("Compiling the kernels for this machine. That takes about ten seconds, once.")
         from tokspec.kernels.compiler import to_object_code
 
@@ -49,9 +51,8 @@ def _read(path: Path) -> bytes | None:
 def _write(path: Path, code: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        with staged_file(path) as file:
             file.write(hashlib.sha256(code).digest() + code)
-        Path(file.name).replace(path)
     except OSError as error:
         _say(
             f"The compiled kernels cannot be kept in {path.parent} ({error.strerror}), so every "
@@ -101,15 +102,36 @@ def _shape_identity(shape: Shape) -> Iterator[Any]:
         yield getattr(shape, "_fields", None) or str(shape)
 
 
-def _code_identity(function: Any, seen: set[Any]) -> Iterator[Any]:
-    """A function's code, with the constants and the steps that it uses, from whichever module."""
-    code = function.__code__
-    yield code.co_code, code.co_names, [getattr(item, "co_code", item) for item in code.co_consts]
-    named = [function.__globals__.get(name) for name in code.co_names]
-    modules = [value for value in named if isinstance(value, ModuleType)]
-    for value in named + [vars(module).get(name) for module in modules for name in code.co_names]:
+def _code_identity(function: FunctionType, seen: set[FunctionType]) -> Iterator[Any]:
+    """A function's code, with the numbers and the steps that it uses, from whichever module."""
+    names: list[str] = []
+    codes = [function.__code__]
+    for code in codes:
+        codes += (item for item in code.co_consts if isinstance(item, CodeType))
+        names += code.co_names
+        yield code.co_code, code.co_names, [getattr(c, "co_name", c) for c in code.co_consts]
+    for name, value in _outer_values(function, names):
         if isinstance(value, int | float):
-            yield value
-        elif isinstance(value, FunctionType) and value not in seen:
-            seen.add(value)
-            yield from _code_identity(value, seen)
+            yield name, value
+        elif isinstance(value, FunctionType):
+            yield name, value.__module__, value.__qualname__
+            if value not in seen:
+                seen.add(value)
+                yield from _code_identity(value, seen)
+        elif not isinstance(value, ModuleType):
+            raise TypeError(
+                f"{function.__name__} uses {name}, and the cache would miss a change to it. "
+                "Only numbers and steps may come from outside: pass it as an argument."
+            )
+
+
+def _outer_values(function: FunctionType, names: list[str]) -> Iterator[tuple[str, Any]]:
+    """What Numba would freeze into the code: defaults, closures, globals and their attributes."""
+    yield from (("a default", value) for value in function.__defaults__ or ())
+    yield from (("a closure", cell.cell_contents) for cell in function.__closure__ or ())
+    scopes = [function.__globals__]
+    for scope in scopes:
+        for name in filter(scope.__contains__, names):
+            yield name, scope[name]
+            if isinstance(scope[name], ModuleType) and vars(scope[name]) not in scopes:
+                scopes.append(vars(scope[name]))

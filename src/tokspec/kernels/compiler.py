@@ -1,83 +1,100 @@
 """Compile a kernel with Numba, to object code that needs neither Numba nor Python."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from itertools import count
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import binding as llvm
-from numba.core import types
-from numba.extending import intrinsic, register_jitable
+from llvmlite import ir
+from numba.core import codegen, compiler_lock, config, registry, types
+from numba.extending import register_jitable
 from numba.np.arrayobj import populate_array
 
-from tokspec.kernels.calling import STEPS, Shape
-from tokspec.kernels.operations import Flat
+from tokspec.kernels.arguments import Record, Shape
+from tokspec.kernels.intrinsics import Flat
+from tokspec.kernels.steps import CHECKS_BOUNDS, NEW_STEPS
 
 # With no allocation there are no reference counts, which would cost more than the work itself.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+# Numba would optimize a step again in each of its callers. `_optimize` does the whole kernel once.
+_SETTINGS = {"NUMBA_BOUNDSCHECK": "1"} if CHECKS_BOUNDS else {"NUMBA_OPT": "0"}
+_I64 = ir.IntType(64)
+_RAISE = "raise"  # A function that is called where a kernel fails, and that does not exist.
+
+_own_code_generator = cache(codegen.JITCPUCodegen)
 
 
-def _register_steps() -> None:
-    while STEPS:
-        register_jitable(**_INLINED)(STEPS.pop())
+@contextmanager
+def _own_numba() -> Iterator[None]:
+    """Give Numba the steps and our own settings, whatever the caller's are. Then restore those."""
+    with compiler_lock.global_compiler_lock:
+        config.reload_config()
+        context = registry.cpu_target.target_context
+        settings, generator = dict(vars(config)), context.codegen()
+        try:
+            threads = {"NUMBA_NUM_THREADS": config.NUMBA_NUM_THREADS}  # Numba forbids a change.
+            config._env_reloader.process_environ(_SETTINGS | threads)
+            context._internal_codegen = _own_code_generator("tokspec")
+            while NEW_STEPS:
+                register_jitable(**_INLINED)(NEW_STEPS.pop())
+            yield
+        finally:
+            vars(config).update(settings)
+            context._internal_codegen = generator
 
 
-def checked(function: Callable[..., Any], shapes: Shape) -> Callable[..., int]:
-    """The kernel as an ordinary Numba function, which can raise."""
-    _register_steps()
+@_own_numba()
+def with_bounds_checks(function: Callable[..., Any], shapes: Shape) -> Callable[..., int]:
+    """Compile the kernel as an ordinary Numba function, which can raise."""
     signature = tuple(_type_of(shape) for shape in shapes)
     return numba.njit(nogil=True, **_OPTIONS)(function).compile(signature)
 
 
+@_own_numba()
 def to_object_code(
     function: Callable[..., Any], shapes: Shape, name: str, machine: llvm.TargetMachine
 ) -> bytes:
-    """An object file whose function `name` takes the frame that `calling` fills in."""
-    _register_steps()
-    body = numba.njit(**_INLINED)(function)
-    signature = types.Tuple([_type_of(shape) for shape in shapes])
+    """Compile an object file whose function `name` takes the frame of the arguments."""
+    argument_types = tuple(_type_of(shape) for shape in shapes)
+    body = numba.njit(argument_types, **_INLINED)(function).overloads[argument_types]
+    context = body.target_context
+    module = context.create_module(name)
+    entry = ir.Function(module, ir.FunctionType(_I64, [_I64.as_pointer()]), name)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    fields = (builder.load(builder.gep(entry.args[0], [_I64(i)])) for i in count())
+    arguments = [_read(context, builder, kind, fields) for kind in argument_types]
+    status, result = context.call_internal_no_propagate(
+        builder, body.fndesc, body.signature, arguments
+    )
+    with builder.if_then(status.is_error):
+        builder.call(ir.Function(module, ir.FunctionType(ir.VoidType(), []), _RAISE), [])
+    if body.signature.return_type == types.none:
+        builder.ret(_I64(0))
+    else:
+        builder.ret(context.cast(builder, result, body.signature.return_type, types.int64))
+    linked = llvm.parse_assembly(str(module))
+    linked.link_in(llvm.parse_assembly(body.library.get_llvm_str()))
+    _optimize(linked, name, machine)
+    missing = [f.name for f in linked.functions if f.is_declaration and f.name[:5] != "llvm."]
+    if _RAISE in missing:
+        raise TypeError(f"{function.__name__} can raise, and no caller would see the exception")
+    if missing:
+        raise TypeError(f"{function.__name__} needs {missing}, which only Numba provides")
+    return machine.emit_object(linked)
 
-    @intrinsic
-    def run(typing: Any, frame: Any) -> Any:
-        call = numba.typeof(body).get_call_type(typing, signature.types, {})
 
-        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            fields = (builder.load(builder.gep(values[0], [_index(context, i)])) for i in count())
-            arguments = [_read(context, builder, kind, fields) for kind in signature]
-            compiled = body.overloads[call.args]
-            context.add_linking_libs([compiled.library])
-            _, result = context.call_internal_no_propagate(
-                builder, compiled.fndesc, call, arguments
-            )
-            if call.return_type == types.none:
-                return _index(context, 0)
-            return context.cast(builder, result, call.return_type, types.int64)
-
-        return types.int64(frame), generate
-
-    entry = numba.cfunc(types.int64(types.CPointer(types.int64)), **_OPTIONS)(lambda f: run(f))
-    return machine.emit_object(_isolated(llvm.parse_assembly(entry.inspect_llvm()), entry, name))
-
-
-def _isolated(module: llvm.ModuleRef, entry: Any, name: str) -> llvm.ModuleRef:
-    """The module with the entry as its only export, so that nothing else is emitted."""
+def _optimize(module: llvm.ModuleRef, name: str, machine: llvm.TargetMachine) -> None:
+    """Optimize the module with `name` as its only export, so that nothing else is left."""
     for value in (*module.functions, *module.global_variables):
-        if value.name == entry.native_name:
-            value.name = name
-        elif not value.is_declaration:
+        if value.name != name and not value.is_declaration:
             value.linkage = "internal"
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    machine = llvm.Target.from_default_triple().create_target_machine()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-    needed = [
-        f.name for f in module.functions if f.is_declaration and not f.name.startswith("llvm")
-    ]
-    if needed:
-        raise TypeError(f"the kernel {name} needs {needed}, which only Numba provides")
-    return module
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    passes.getModulePassManager().run(module, passes)
 
 
 def _type_of(shape: Shape) -> Any:
@@ -85,21 +102,22 @@ def _type_of(shape: Shape) -> Any:
         return types.int64
     if isinstance(shape, np.dtype):
         return Flat(numba.from_dtype(shape))
-    return types.BaseTuple.from_types([_type_of(part) for part in shape[1]], shape[0])
-
-
-def _index(context: Any, value: int) -> Any:
-    return context.get_constant(types.int64, value)
+    kind, fields = shape
+    if kind is Record:
+        return numba.from_dtype(fields)
+    return types.BaseTuple.from_types([_type_of(field) for field in fields], kind)
 
 
 def _read(context: Any, builder: Any, kind: Any, fields: Iterator[Any]) -> Any:
-    """The next argument in the frame."""
+    """Read the next argument from the frame."""
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(builder, kind, [_read(context, builder, k, fields) for k in kind])
+    if isinstance(kind, types.Record):
+        return builder.inttoptr(next(fields), context.get_value_type(kind))
     if not isinstance(kind, types.Array):
         return next(fields)
     array = context.make_array(kind)(context, builder)
-    width = _index(context, kind.dtype.bitwidth // 8 if kind.dtype != types.boolean else 1)
+    width = _I64(context.get_abi_sizeof(array.data.type.pointee))
     data = builder.inttoptr(next(fields), array.data.type)
     populate_array(array, data, [next(fields)], [width], width, meminfo=None)
     return array._getvalue()

@@ -58,7 +58,7 @@ def trained(spec, documents):
 
 
 def assert_equals_stock(spec, documents):
-    ours = assemble(spec, trained(spec, documents)).tokenizer["model"]
+    ours = assemble(spec, trained(spec, documents)).tokenizer_json["model"]
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
     tokenizer.pre_tokenizer = hf.pre_tokenizer(spec)
     alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet() if spec.is_byte_level else []

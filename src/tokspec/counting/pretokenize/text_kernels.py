@@ -1,8 +1,9 @@
 """Kernels that cut and rewrite Pieces. They know tables, not components."""
 
 from tokspec.counting.pretokenize.automaton import Transitions
-from tokspec.kernels import decode, kernel, load_word, step, store_word
+from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import TEXT, Array, Pieces
+from tokspec.kernels.steps import decode, load_word, store_word
 
 UNSEEN, NEW, SEEN = 0, 1, 2
 

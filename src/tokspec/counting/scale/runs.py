@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tokspec.counting.hash_table import HashTable
-from tokspec.kernels import kernel, load_word, store_word
+from tokspec.kernels import kernel
 from tokspec.kernels.pieces import PADDING, Array, Pieces, padded
+from tokspec.kernels.steps import load_word, store_word
 
 _BUCKET_BITS = 12
 BUCKETS = 1 << _BUCKET_BITS

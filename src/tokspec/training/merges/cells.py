@@ -15,8 +15,9 @@ import numpy as np
 
 from tokspec.counting.memory import MAX_SYMBOLS
 from tokspec.errors import InputError
-from tokspec.kernels import decode, kernel, step
+from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces, WordCounts
+from tokspec.kernels.steps import decode
 
 # A character's form is the sum of these: a model may spell it otherwise in those places.
 CONTINUING, FINAL, FORMS = 1, 2, 4

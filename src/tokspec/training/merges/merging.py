@@ -5,8 +5,9 @@ updates the index once for each distinct neighbour. A pair's count never rises a
 makes it, so one below FLOOR is not indexed at all, and one below BAR waits outside the heap.
 """
 
-from tokspec.kernels import kernel, prefetch, step
+from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import Array
+from tokspec.kernels.steps import prefetch
 from tokspec.training.merges import heap
 from tokspec.training.merges.cells import after, before
 from tokspec.training.merges.pairs import (

@@ -11,8 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokspec.kernels import kernel, scramble, step
+from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import Array
+from tokspec.kernels.steps import scramble
 from tokspec.training.merges.cells import Cells, after
 
 KEY, COUNT, START, LENGTH, SLOT = range(5)

@@ -1,12 +1,23 @@
-"""Small steps that all kernels share.
+"""Steps, the functions that kernels call, and those that all kernels share.
 
-The first five are machine operations. Their bodies say what they mean, and operations.py gives
-the instructions that are compiled in their place.
+The five with no `@step` are machine operations. Their bodies say what they mean, and intrinsics.py
+has the instructions that are compiled in their place.
 """
 
-from typing import Any
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from tokspec.kernels.calling import step
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CHECKS_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+NEW_STEPS: list[Callable[..., Any]] = []  # Those that Numba has not been told of.
+
+
+def step(function: Function) -> Function:
+    """Mark a function that is compiled into the kernels that call it."""
+    NEW_STEPS.append(function)
+    return function
 
 
 def load_word(data: Any, index: int) -> int:

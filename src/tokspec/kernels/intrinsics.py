@@ -1,30 +1,28 @@
-"""Indexing and the operations of machine.py as plain LLVM, which suits any processor."""
+"""Indexing and the operations of steps.py as plain LLVM, which suits any processor."""
 
 import operator
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from tokspec.kernels import machine
+import tokspec.kernels.steps as steps
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-_CHECKS_BOUNDS = bool(numba.config.BOUNDSCHECK)
 
 
 def _implements(define: Any) -> None:
-    """Compile the function of the same name as `define` says: it gives a signature and code."""
-    function, inputs = getattr(machine, define.__name__), define.__code__.co_argcount
+    """Compile the function of the same name to the signature and code that `define` returns."""
+    function = getattr(steps, define.__name__)
 
     @infer_global(function)
     class Typing(AbstractTemplate):
         def generic(self, arguments: Any, keywords: Any) -> Any:
             return define(*arguments)[0]
 
-    @lower_builtin(function, *[types.Any] * inputs)
+    @lower_builtin(function, *[types.Any] * define.__code__.co_argcount)
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = define(*signature.args)[1](context, builder, signature, values)
         return context.get_dummy_value() if result is None else result
@@ -34,7 +32,7 @@ def _address(context: Any, builder: Any, kind: Any, values: Any, width: int) -> 
     """The address of `values[0][values[1]]`, from which `width` items will be read."""
     array, index = values[:2]
     fields = context.make_array(kind)(context, builder, array)
-    if _CHECKS_BOUNDS and width:
+    if steps.CHECKS_BOUNDS and width:
         for end in (index, builder.add(index, _I64(width - 1))):
             cgutils.do_boundscheck(context, builder, end, fields.nitems)
     return builder.gep(fields.data, [index])
@@ -122,3 +120,9 @@ def _set(context: Any, builder: Any, signature: Any, values: Any) -> None:
     dtype = signature.args[0].dtype
     value = context.cast(builder, values[2], signature.args[2], dtype)
     context.pack_value(builder, dtype, value, _item(context, builder, signature, values))
+
+
+@lower_builtin(operator.setitem, Flat, types.Integer, types.Record)
+def _copy_record(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    target = _item(context, builder, signature, values)
+    cgutils.raw_memmove(builder, target, values[2], _I64(1), signature.args[2].size)
