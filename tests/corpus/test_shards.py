@@ -7,10 +7,8 @@ from support import SAMPLE, need, resolved
 
 import tokspec
 from tokspec.corpus import ranges
-from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.sampling import Excerpts
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import count_words
 from tokspec.counting.pretokenize.fast_path import plan
@@ -26,7 +24,7 @@ def small_windows(monkeypatch):
 
 def awkward_text(seed, size=1500):
     chance = random.Random(seed)
-    # The long words leave some ranges with no cut in them.
+    # The long words leave some ranges with no boundary in them.
     weights = [20] * len(PARTS) + [1]
     return "a" + "".join(chance.choices([*PARTS, "語" * 90], weights, k=size))
 
@@ -52,7 +50,7 @@ def assert_ranges_read_as_the_whole(source, range_bytes=64):
     assert len(whole) == 1 < 5 < len(parts)
     assert stream(parts) == stream(whole)
     assert (found.size, found.checksum) == (len(stream(whole)), zlib.crc32(stream(whole)))
-    assert found.faults == expected.faults
+    assert found.faults.amounts == expected.faults.amounts
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -124,11 +122,10 @@ def test_a_limit_samples_the_whole_source_and_not_each_range():
     assert read(source, 64) == read(source, 1 << 30)
 
 
-def test_excerpts_of_shards_spread_over_all_of_them():
-    total = Excerpts()
-    for number in range(1000):
-        own = Excerpts()
-        own.show(Block(START + b"%03d " % number * 1000))
-        total.extend(own)
-    hundreds = [text.split()[0][0] for text in total.texts()]
-    assert {hundreds.count(digit) for digit in "0123456789"} <= set(range(40, 60))
+def test_a_reading_survives_a_checkpoint_with_its_faults(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_bytes(b"caf\xe9\n" * 3)
+    _, reading = read({"path": path, "errors": "replace"}, 1 << 30)
+    restored = Reading.from_state(json.loads(json.dumps(reading.to_state())))
+    assert restored == reading
+    assert str(restored.faults) == f"3 stray byte(s) replaced; the first at {path}:1"

@@ -10,6 +10,7 @@ import pytest
 from support import contents, need
 
 from tokspec import InputError
+from tokspec.corpus.files import check_location
 
 LINES = [f"line {number} é" for number in range(20_000)]
 DATA = "\n".join(LINES).encode()
@@ -96,3 +97,46 @@ def test_python_texts_may_come_singly_or_in_batches(build):
 def test_a_python_item_that_is_no_text_is_named(build, item):
     with pytest.raises(InputError, match="corpus item 1 "):
         build("word", ["a", item])
+
+
+@pytest.fixture
+def one_of_each(tmp_path):
+    (tmp_path / "d").mkdir()
+    (tmp_path / "d/a.txt").write_bytes("café".encode("cp1252"))
+    (tmp_path / "a.csv").write_text("word,count\nthe,3\n")
+    table = need("pyarrow").table({"word": ["the"], "count": [3]})
+    need("pyarrow.parquet").write_table(table, tmp_path / "d/b.parquet")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"path": "d/a.txt", "field": "word"},
+        {"path": "a.csv", "split": "line"},
+        {"path": "d/b.parquet", "encoding": "cp1252"},
+        {"path": "d/b.parquet", "split": "line"},
+        {"counts": "a.csv", "newlines": "keep"},
+        {"counts": "d/b.parquet", "encoding": "cp1252"},
+        {"counts": "d/b.parquet", "newlines": "lf"},
+    ],
+    ids=str,
+)
+def test_a_key_that_a_format_would_ignore_is_refused(blocks_of, one_of_each, source):
+    with pytest.raises(InputError, match=f"{list(source)[1]} does not apply to"):
+        blocks_of(**source)
+
+
+def test_a_key_is_taken_if_it_applies_to_some_file_of_a_folder(documents_in, one_of_each):
+    assert documents_in("d", encoding="cp1252", field="word") == ["café", "the"]
+
+
+@pytest.mark.parametrize(
+    ("location", "cause"),
+    [("nots.txt", "Did you mean notes.txt"), ("*.md", "no file matches"), ("d", "holds no files")],
+)
+def test_a_location_that_names_nothing_is_found_out(tmp_path, location, cause):
+    (tmp_path / "d/empty").mkdir(parents=True)
+    (tmp_path / "notes.txt").write_text("a")
+    check_location(str(tmp_path))
+    with pytest.raises(InputError, match=cause):
+        check_location(str(tmp_path / location))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tokspec.corpus.files import find_files
+from tokspec.corpus.files import check_location
 from tokspec.errors import InputError, SpecError
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import Settings, SpecLike, load_spec
@@ -85,7 +85,6 @@ def _missing_sources(spec: Spec) -> Iterator[Problem]:
         yield Problem(spec.origin(), "there is no corpus to train on.", fix)
     for source in spec.corpus:
         try:
-            if "://" not in source.location:
-                find_files(source.location)
+            check_location(source.location)
         except InputError as error:
             yield Problem(source.origin("path"), error.cause, error.fix)

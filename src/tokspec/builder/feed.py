@@ -141,7 +141,7 @@ class Feed:
                 "Build without --scheduler; `limit:` on a source bounds how much is read.",
             )
         for corpus in corpora:
-            corpus.refuse_count_files(needer)
+            corpus.refuse_count_files(needer, tables_too=True)
 
 
 def _compile_elsewhere(spec: Spec) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tokspec.batching import batches
 
-# Valid UTF-8 never holds this byte, so it can mark where a document starts.
+# Valid UTF-8 never holds this byte, so it can show where a document starts.
 START = b"\xff"
 BLOCK_BYTES = 1 << 20
 MAX_RECORD_BYTES = 1 << 30
@@ -14,7 +14,7 @@ MAX_RECORD_BYTES = 1 << 30
 class Block(NamedTuple):
     """Valid UTF-8 with START before each document. A document may go on in the next block.
 
-    Every document counts `weight` times, and that again times its entry in `counts`, if given.
+    Every document counts `weight` times, and that again times its entry in `counts`, if any.
     """
 
     data: bytes
@@ -26,16 +26,16 @@ Watch = Callable[[Block], None]
 
 
 def pack(documents: Iterable[bytes]) -> Iterator[bytes]:
-    """Whole documents, as the data of blocks of about BLOCK_BYTES."""
+    """Join whole documents into the data of blocks of about BLOCK_BYTES."""
     return (START.join([b"", *batch]) for batch in batches(documents, BLOCK_BYTES))
 
 
-def end_at(mark: bytes, stream: Iterable[bytes], limit: int | None = None) -> Iterator[bytes]:
-    """The same bytes, in parts that each end just before a `mark`, or at the end."""
+def end_at(byte: bytes, stream: Iterable[bytes], limit: int | None = None) -> Iterator[bytes]:
+    """Regroup a stream into parts that each end just before `byte`, or at the end."""
     held: list[bytes] = []
     size = 0
     for data in stream:
-        head, found, tail = data.rpartition(mark)
+        head, found, tail = data.rpartition(byte)
         if found and (size or head):
             yield b"".join([*held, head])
             held, size = [], 0
@@ -47,7 +47,20 @@ def end_at(mark: bytes, stream: Iterable[bytes], limit: int | None = None) -> It
         yield b"".join(held)
 
 
+def never_ending_in(tail: bytes | None, stream: Iterable[bytes]) -> Iterator[bytes]:
+    """Regroup a stream so that only its last part ends in `tail`, or in white space for None."""
+    held = b""
+    for data in stream:
+        solid = data.rstrip(tail)
+        if solid:
+            yield held + solid
+            held = b""
+        held += data[len(solid) :]
+    if held:
+        yield held
+
+
 def unpack(stream: Iterable[bytes]) -> Iterator[bytes]:
-    """The documents in a stream of blocks' data, each whole."""
+    """Yield the documents in a stream of blocks' data, each whole."""
     for data in end_at(START, stream):
         yield from data.split(START)[1:]

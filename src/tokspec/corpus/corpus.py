@@ -10,8 +10,10 @@ from tokspec.corpus import count_files
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.credentials import without_credentials
 from tokspec.corpus.files import STANDARD_INPUT, File, find_files
+from tokspec.corpus.readers.formats import FORMAT_KEYS, format_of, readers_for
+from tokspec.corpus.readers.parquet import count_file_among_others
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.shards import Shard, format_of
+from tokspec.corpus.shards import Shard
 from tokspec.errors import InputError
 from tokspec.progress import Progress
 from tokspec.spec.schema.sources import Source
@@ -69,21 +71,22 @@ class Corpus:
                 yield from shard.blocks(self.readings[shard.number], advance)
         self.conclude(progress)
 
-    def refuse_count_files(self, needer: str) -> None:
-        for shard in (shard for shard in self.shards if shard.header):
-            raise InputError(
-                f"{shard.files[0].name} holds only words and their counts, and {needer} needs the "
-                "text itself.",
-                "Give the text as the corpus.",
-            )
+    def refuse_count_files(self, needer: str, tables_too: bool = False) -> None:
+        for shard in self.shards:
+            if shard.header or (tables_too and shard.source.counts):
+                raise InputError(
+                    f"{shard.files[0].name} holds only words and their counts, and {needer} needs "
+                    "the text itself.",
+                    "Give the text as the corpus.",
+                )
 
     def conclude(self, progress: Progress) -> None:
         """Say what the readings found, once all the shards are read."""
         for reading in self.readings:
             if not reading.has_text:
                 raise _empty(reading.name)
-            if reading.faults:
-                progress.note("corpus", reading.describe_faults())
+            if reading.faults.amounts:
+                progress.note("corpus", f"{reading.name}: {reading.faults}.")
 
 
 def _empty(name: str) -> InputError:
@@ -96,33 +99,49 @@ def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
         raise _empty(without_credentials(source.location))
     if format_of(files[0], source) == "parquet" and count_files.read_header(files[0]):
         return [_count_file_shard(source, number, file, files[0]) for file in files]
-    formats = {format_of(file, source) for file in files}
-    unused = {"field": formats == {"text"} and not source.counts, "split": "text" not in formats}
-    for key in (key for key in unused if unused[key] and source.is_set(key)):
-        raise InputError(
-            f"{source.origin(key)}: {key} does not apply to {files[0].name}, which is read as "
-            f"{min(formats)}.",
-            "Remove it, or name the right `format:`.",
-        )
+    _check_keys(source, files)
     # A limit on documents would mean nothing if the one file were the one document.
     by_line = source.limit and source.limit.documents and len(files) == 1
     return [Shard(number, source, files, source.split or ("line" if by_line else default_split))]
 
 
-def _count_file_shard(source: Source, number: int, file: File, first: File) -> Shard:
-    for key in sorted(source.model_fields_set - _KEYS_OF_A_COUNT_FILE):
-        raise InputError(
-            f"{source.origin(key)}: {key} does not apply to {file.name}, which is a count file.",
-            "Remove it.",
+def _check_keys(source: Source, files: list[File]) -> None:
+    """Refuse a key that the reader of none of the files would honour."""
+    readers = readers_for(source)
+    formats = {format_of(file, source): file for file in reversed(files)}
+    for kind, file in formats.items():
+        if kind not in readers:
+            raise InputError(
+                f"{source.origin('format')}: {file.name} is read as {kind}, which holds no table "
+                "of counts.",
+                f"Save it in one of these formats, or name the right one: {', '.join(readers)}.",
+            )
+    honoured = {key for kind in formats for key in readers[kind].keys}
+    if unused := (source.model_fields_set & FORMAT_KEYS) - honoured:
+        kind = format_of(files[0], source)
+        what = f"read as a table of counts ({kind})" if source.counts else f"read as {kind}"
+        raise _unused(
+            source, min(unused), files[0], what, "Remove it, or name the right `format:`."
         )
-    if format_of(file, source) != "parquet" or not (header := count_files.read_header(file)):
-        raise count_files.among_others(first)
+
+
+def _unused(source: Source, key: str, file: File, what: str, fix: str) -> InputError:
+    cause = f"{source.origin(key)}: {key} does not apply to {file.name}, which is {what}."
+    return InputError(cause, fix)
+
+
+def _count_file_shard(source: Source, number: int, file: File, first: File) -> Shard:
+    if unused := source.model_fields_set - _KEYS_OF_A_COUNT_FILE:
+        raise _unused(source, min(unused), file, "a count file", "Remove it.")
+    header = count_files.read_header(file) if format_of(file, source) == "parquet" else None
+    if not header:
+        raise count_file_among_others(first.name)
     return Shard(number, source, [file], header=header)
 
 
 def _options(shard: Shard) -> dict[str, Any]:
     source = shard.source
     options = to_data(source, set_only=True)
-    is_text = source.path and any(format_of(file, source) == "text" for file in shard.files)
-    options |= {"split": shard.split} if is_text else {}
+    if source.path and any(format_of(file, source) == "text" for file in shard.files):
+        options["split"] = shard.split
     return {key: value for key, value in options.items() if key not in ("path", "counts")}

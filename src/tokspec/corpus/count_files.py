@@ -1,6 +1,6 @@
-"""The count file: a Parquet table of words and counts, with the pipeline that cut the words.
+"""The count file: a Parquet table of words and counts, with the pipeline that split the words.
 
-Its words are finished: they are neither normalized nor cut again. The `tokspec` entry of the
+Its words are finished: they are neither normalized nor split again. The `tokspec` entry of the
 file's metadata is a Header, as JSON.
 """
 
@@ -13,11 +13,10 @@ import numpy as np
 
 from tokspec.corpus.credentials import reason
 from tokspec.corpus.files import File
-from tokspec.corpus.readers import records
+from tokspec.corpus.readers.parquet import COUNT_FILE_KEY, open_parquet
 from tokspec.errors import InputError, import_extra
 
 FORMAT_VERSION = 1
-_KEY = b"tokspec"
 _GROUP_ROWS = 1 << 16
 
 # The words' text end to end, their bounds in it, and their counts.
@@ -36,26 +35,16 @@ def import_parquet() -> Any:
     return import_extra("pyarrow.parquet", "parquet", "A count file")
 
 
-def is_count_file(table: Any) -> bool:
-    return _KEY in (table.metadata.metadata or {})
-
-
-def among_others(file: File) -> InputError:
-    return InputError(
-        f"{file.name} is a count file, among files that are not.",
-        "Move it elsewhere, or list it as a source of its own.",
-    )
-
-
 def read_header(file: File) -> Header | None:
-    """None for any other Parquet file."""
+    """Read a count file's header. Any other Parquet file gives None."""
     with file.open() as (content, _):
-        table = records.open_parquet(content, file.name)
-    if not is_count_file(table):
+        metadata = open_parquet(content, file.name).metadata.metadata or {}
+    if COUNT_FILE_KEY not in metadata:
         return None
     try:
-        stored = json.loads(table.metadata.metadata[_KEY])
-        if (version := stored.pop("format")) != FORMAT_VERSION:
+        stored = json.loads(metadata[COUNT_FILE_KEY])
+        version = stored.pop("format")
+        if version != FORMAT_VERSION:
             raise InputError(
                 f"{file.name} is a count file of format {version}, and this tokspec reads format "
                 f"{FORMAT_VERSION}.",
@@ -96,22 +85,21 @@ def write_counts(target: IO[bytes], header: Header, is_text: bool, parts: Iterab
     parquet = import_parquet()
     import pyarrow as arrow
 
+    def column(kind: Any, size: int, *buffers: Any) -> Any:
+        return arrow.Array.from_buffers(kind, size, [None, *map(arrow.py_buffer, buffers)])
+
     kind = arrow.large_string() if is_text else arrow.large_binary()
     stored = json.dumps({"format": FORMAT_VERSION, **asdict(header)}, ensure_ascii=False)
-    schema = arrow.schema({"word": kind, "count": arrow.int64()}, {_KEY: stored})
+    schema = arrow.schema({"word": kind, "count": arrow.int64()}, {COUNT_FILE_KEY: stored})
     options = {"compression": "zstd", "use_dictionary": ["count"], "write_page_checksum": True}
     with parquet.ParquetWriter(target, schema, **options) as writer:
         held, rows = arrow.Table.from_batches([], schema), 0
         for text, bounds, counts in parts:
             rows += len(counts)
-            buffers = [None, *map(arrow.py_buffer, (bounds, text))]
-            words = arrow.Array.from_buffers(kind, len(counts), buffers)
-            numbers = arrow.Array.from_buffers(
-                arrow.int64(), len(counts), [None, arrow.py_buffer(counts)]
-            )
-            held = arrow.concat_tables(
-                [held, arrow.Table.from_arrays([words, numbers], None, schema)]
-            )
+            words = column(kind, len(counts), bounds, text)
+            numbers = column(arrow.int64(), len(counts), counts)
+            part = arrow.Table.from_arrays([words, numbers], schema=schema)
+            held = arrow.concat_tables([held, part])
             while len(held) >= _GROUP_ROWS:
                 writer.write_table(held[:_GROUP_ROWS].combine_chunks())
                 held = held[_GROUP_ROWS:]

@@ -3,20 +3,20 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, starmap
 from typing import IO
 
 import numpy as np
 
-from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, end_at
+from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, end_at, never_ending_in
 from tokspec.corpus.credentials import reason
 from tokspec.corpus.faults import Faults
 from tokspec.errors import InputError
 
 _FIRST_READ = 1 << 14
 
-# UTF-32 comes first, as its little-endian mark starts with that of UTF-16.
-_MARKS = {
+# UTF-32 comes first, as its little-endian BOM starts with that of UTF-16.
+_BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF8: "utf-8",
@@ -27,11 +27,11 @@ _MARKS = {
 # No decoder yields a lone surrogate, so one can stand for a byte that could not be decoded.
 _STRAY = "\udcff"
 _DAMAGED_LINE = re.compile(f"^.*{_STRAY}.*\n?", re.MULTILINE)
-codecs.register_error("tokspec.mark", lambda error: (_STRAY, error.end))
+codecs.register_error("tokspec.stray", lambda error: (_STRAY, error.end))
 
 
 def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]:
-    """A file's content in parts that end with a line, unless that line is very long."""
+    """Read a file's content in parts that end with a line, unless that line is very long."""
     held, size, offset = [], 0, 0
     read = getattr(content, "read1", content.read)  # What precedes a fault is not lost.
     while True:
@@ -41,7 +41,7 @@ def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]
             if size + len(data) == BLOCK_BYTES and hasattr(content, "peek"):
                 data += content.readline(BLOCK_BYTES)
         except Exception as error:  # Each compression and file system has errors of its own.
-            faults.cut_short(f"{name}, after {offset + size:,} bytes", reason(error))
+            faults.truncated(f"{name}, after {offset + size:,} bytes", reason(error))
             data = b""
         held.append(data)
         size += len(data)
@@ -53,21 +53,19 @@ def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]
 
 
 def to_utf8(
-    parts: Iterable[bytes], name: str, encoding: str | None, faults: Faults
+    parts: Iterable[bytes], name: str, encoding: str | None, faults: Faults, offset: int = 0
 ) -> Iterator[bytes]:
-    """Valid UTF-8 with no byte-order mark, in parts that split no character."""
+    """Convert to valid UTF-8 with no byte-order mark, in parts that split no character.
+
+    `offset` is where in their file the parts start.
+    """
     decoder, line = None, 1
-    for data in _then_the_end(parts):
+    for data in chain(parts, [b""]):
         if decoder is None:
-            mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-            if not (mark or encoding) and b"\0" in data[:8192]:
-                raise InputError(
-                    f"{name} is a binary file, not UTF-8 text: it has a NUL byte.",
-                    "Leave it out, with a glob such as *.txt. If it is text, name its encoding: "
-                    "`encoding: utf-16-le`, or `encoding: utf-8`.",
-                )
-            encoding, data = _MARKS.get(mark, encoding or "utf-8"), data[len(mark) :]
-            decoder = codecs.getincrementaldecoder(encoding)("tokspec.mark")
+            if not offset:
+                encoding, data = _start_of_file(data, name, encoding)
+            encoding = encoding or "utf-8"
+            decoder = codecs.getincrementaldecoder(encoding)("tokspec.stray")
         is_whole = encoding == "utf-8" and not decoder.getstate()[0]
         if not (is_whole and data.isascii()):
             try:
@@ -75,7 +73,7 @@ def to_utf8(
             except UnicodeError as error:
                 raise InputError(f"{name}: cannot be read as {encoding}: {error}.") from error
             if _STRAY in text:
-                data = _mend(text, name, line, encoding, faults).encode()
+                data = _repair(text, name, line, encoding, faults).encode()
                 line += text.count("\n") - data.count(b"\n")
             elif not is_whole or decoder.getstate()[0]:
                 data = text.encode()
@@ -84,15 +82,30 @@ def to_utf8(
             yield data
 
 
-def _then_the_end(parts: Iterable[bytes]) -> Iterator[bytes]:
-    yield from parts
-    yield b""
+def _start_of_file(data: bytes, name: str, encoding: str | None) -> tuple[str | None, bytes]:
+    """Take the encoding from a byte-order mark, and remove that. Refuse a binary file."""
+    for bom in _BOMS:
+        if data.startswith(bom):
+            return _BOMS[bom], data[len(bom) :]
+    if not encoding and b"\0" in data[:8192]:
+        raise InputError(
+            f"{name} is a binary file, not UTF-8 text: it has a NUL byte.",
+            "Leave it out, with a glob such as *.txt. If it is text, name its encoding: "
+            "`encoding: utf-16-le`, or `encoding: utf-8`.",
+        )
+    return encoding, data
 
 
-def _mend(text: str, name: str, line: int, encoding: str | None, faults: Faults) -> str:
-    before = text[: text.index(_STRAY)]
-    place = f"{name}:{line + before.count(chr(10))}"
-    what = f"the byte after {before[-20:].rpartition(chr(10))[2]!r} is not valid {encoding}"
+def repair_value(data: bytes, name: str, faults: Faults) -> bytes:
+    """Treat the stray bytes in one whole text that is meant to be UTF-8."""
+    text = data.decode("utf-8", "tokspec.stray")
+    return _repair(text, name, 1, "utf-8", faults).encode() if _STRAY in text else data
+
+
+def _repair(text: str, name: str, line: int, encoding: str | None, faults: Faults) -> str:
+    lines = text[: text.index(_STRAY)].split("\n")
+    place = f"{name}:{line + len(lines) - 1}"
+    what = f"the byte after {lines[-1][-20:]!r} is not valid {encoding}"
     if faults.policy == "skip":
         text, amount = _DAMAGED_LINE.subn("", text)
     else:
@@ -102,24 +115,19 @@ def _mend(text: str, name: str, line: int, encoding: str | None, faults: Faults)
 
 
 def with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
-    """CRLF as LF, also where a part ends between the two."""
-    held = b""
-    for part in parts:
-        data = held + part
-        data, held = (data[:-1], b"\r") if data.endswith(b"\r") else (data, b"")
+    """Turn CRLF into LF, also where a part ends between the two."""
+    for data in never_ending_in(b"\r", parts):
         yield data.replace(b"\r\n", b"\n") if b"\r" in data else data
-    if held:
-        yield held
 
 
-def lines_of(parts: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """Batches of lines, less their LF. The last line is empty if the text ends with LF."""
-    skip = 0
-    for data in end_at(b"\n", parts, MAX_RECORD_BYTES):
-        has_only_cr = not skip and b"\n" not in data and data.count(b"\r") > data.endswith(b"\r")
-        yield data.split(b"\r" if has_only_cr else b"\n")[skip:]  # Excel's "Macintosh" CSV.
-        skip = 1
+def lines_of(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """Split into lines, less their LF. The last line is empty if the text ends with LF."""
+    stretches = enumerate(end_at(b"\n", parts, MAX_RECORD_BYTES))
+    return chain.from_iterable(starmap(_split_lines, stretches))
 
 
-def text_lines(parts: Iterable[bytes]) -> Iterator[str]:
-    return (line.decode() + "\n" for line in chain.from_iterable(lines_of(parts)))
+def _split_lines(index: int, data: bytes) -> list[bytes]:
+    if index:  # It starts with the end of the line before.
+        return data.split(b"\n")[1:]
+    has_only_cr = b"\n" not in data and b"\r" in data[:-1]  # Excel's "Macintosh" CSV.
+    return data.split(b"\r" if has_only_cr else b"\n")

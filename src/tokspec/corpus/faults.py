@@ -1,6 +1,5 @@
 """What happens to the damaged parts of a source, as its `errors` key says."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from tokspec.errors import InputError
@@ -10,8 +9,8 @@ from tokspec.errors import InputError
 class Faults:
     """Stops at the first fault, or goes on and keeps count."""
 
-    policy: str
-    touched: Counter[str] = field(default_factory=Counter)
+    policy: str = "strict"
+    amounts: dict[str, int] = field(default_factory=dict)  # By what was done.
     first_place: str = ""
 
     def stray_bytes(self, place: str, what: str, amount: int) -> None:
@@ -27,10 +26,10 @@ class Faults:
 
     def broken_row(self, place: str, what: str) -> None:
         if self.policy != "skip":
-            raise InputError(f"{place}: {what}.", "Mend it, or set `errors: skip` on this source.")
+            raise InputError(f"{place}: {what}.", "Fix it, or set `errors: skip` on this source.")
         self._count(place, "broken row(s) skipped", 1)
 
-    def cut_short(self, place: str, what: str) -> None:
+    def truncated(self, place: str, what: str) -> None:
         if self.policy == "strict":
             raise InputError(
                 f"{place}: the file is truncated or damaged: {what}.",
@@ -39,10 +38,15 @@ class Faults:
             )
         self._count(place, "truncated file(s) read only in part", 1)
 
+    def extend(self, other: "Faults") -> None:
+        for done, amount in other.amounts.items():
+            self._count(other.first_place, done, amount)
+
     def _count(self, place: str, done: str, amount: int) -> None:
-        self.touched[done] += amount
-        self.first_place = self.first_place or place
+        if not self.amounts:
+            self.first_place = place
+        self.amounts[done] = self.amounts.get(done, 0) + amount
 
     def __str__(self) -> str:
-        amounts = ", ".join(f"{amount:,} {done}" for done, amount in self.touched.items())
+        amounts = ", ".join(f"{amount:,} {done}" for done, amount in self.amounts.items())
         return f"{amounts}; the first at {self.first_place}"

@@ -9,7 +9,7 @@ import re
 import stat
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -20,6 +20,7 @@ from tokspec.corpus.credentials import reason, without_credentials
 from tokspec.errors import InputError, suggest
 
 STANDARD_INPUT = "-"
+RECORD = "tokspec-build.json"  # A folder that holds it is a build's output, and no corpus.
 
 
 def _open_zstd(file: IO[bytes]) -> Any:
@@ -82,7 +83,7 @@ class File:
 
 
 def find_files(location: str) -> list[File]:
-    """The files at a location, in an order that is the same on every machine."""
+    """List the files at a location, in an order that is the same on every machine."""
     if location == STANDARD_INPUT:
         return [File("standard input", None, lambda: nullcontext(sys.stdin.buffer))]
     found = _find_remote(location) if "://" in location else _find_local(location)
@@ -92,21 +93,30 @@ def find_files(location: str) -> list[File]:
     return files
 
 
+def check_location(location: str) -> None:
+    """Raise if a local location names nothing. This stops at its first file, and tries no URL."""
+    if "://" not in location and not any(any(_walk(match)) for match in _matches(location)):
+        find_files(location)
+
+
+def _matches(location: str) -> Iterable[str]:
+    # Not through fsspec, whose import alone would add a tenth to a small build.
+    return [location] if Path(location).exists() else glob.iglob(location, recursive=True)  # noqa: PTH207
+
+
 def _is_hidden(relative_path: str) -> bool:
     parts = relative_path.split("/")
     return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db") for part in parts)
 
 
 def _find_local(location: str) -> Iterator[File]:
-    # Not through fsspec, whose import alone would add a tenth to a small build.
-    is_literal = Path(location).exists()
-    matches = [location] if is_literal else sorted(glob.glob(location, recursive=True))  # noqa: PTH207
+    matches = sorted(_matches(location))
     if not matches:
         path = Path(location)
         if glob.has_magic(location):
             raise InputError(f"no file matches {location}.")
         nearby = suggest(path.name, sorted(file.name for file in path.parent.glob("*")))
-        raise InputError(f"{location} does not exist.\n{nearby if '?' in nearby else ''}".strip())
+        raise InputError(f"{location} does not exist.", nearby if nearby.endswith("?") else "")
     here = str(Path.cwd())
     for path_name in dict.fromkeys(name for match in matches for name in _walk(match)):
         try:
@@ -135,7 +145,7 @@ def _walk(path: str) -> Iterator[str]:
             continue
         if not entry.is_dir():
             yield entry.path
-        elif not Path(entry.path, "tokspec-build.json").exists():  # An earlier build's output.
+        elif not Path(entry.path, RECORD).exists():
             yield from _walk(entry.path)
 
 

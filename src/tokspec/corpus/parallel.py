@@ -17,7 +17,7 @@ _LAYOUT = "Give a folder with one text file for each language, such as en.txt an
 def read_parallel(
     folder: str | os.PathLike[str], progress: Progress | None = None
 ) -> dict[str, list[str]]:
-    """Each language's sentences, by its file's stem. Sentence i means the same in all of them.
+    """Read each language's sentences, by its file's stem. Sentence i means the same in all.
 
     A line that is blank in any language is left out of all, so that they hold the same content.
     """
@@ -50,7 +50,7 @@ def stem_of(file: File) -> str:
 def _by_language(found: list[File], location: str) -> dict[str, File]:
     files = [file for file in found if stem_of(file).lower() not in _NOT_LANGUAGES]
     if len(files) < 2:
-        raise InputError(f"{location} holds fewer than two languages.", f"{_LAYOUT}")
+        raise InputError(f"{location} holds fewer than two languages.", _LAYOUT)
     # As in news.en and news.de, where the extension is the language.
     by_extension = len(set(map(stem_of, files))) == 1
     languages: dict[str, File] = {}
@@ -58,7 +58,7 @@ def _by_language(found: list[File], location: str) -> dict[str, File]:
         language = file.suffix[1:] if by_extension else stem_of(file)
         if language in languages:
             raise InputError(
-                f"{languages[language].name} and {file.name} are both {language}.", f"{_LAYOUT}"
+                f"{languages[language].name} and {file.name} are both {language}.", _LAYOUT
             )
         languages[language] = file
     return languages
@@ -72,8 +72,8 @@ def _lines(file: File) -> list[str]:
             data = b"".join(decoding.with_lf(decoding.to_utf8(parts, file.name, None, faults)))
         except InputError as error:
             # The usual advice names keys of a spec's source, which these files do not have.
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"{cause}", "Parallel files are whole text files in UTF-8.") from error
+            fix = "Parallel files are whole text files in UTF-8."
+            raise InputError(error.cause, fix) from error
     lines = data.decode().split("\n")
     while lines and not lines[-1].strip():
         lines.pop()

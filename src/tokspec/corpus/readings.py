@@ -2,8 +2,7 @@
 
 import os
 import zlib
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -21,8 +20,7 @@ class Reading:
     size: int = 0
     checksum: int = 0
     has_text: bool = False
-    faults: dict[str, int] = field(default_factory=dict)
-    first_fault: str = ""
+    faults: Faults = field(default_factory=Faults)
 
     def show(self, block: Block) -> None:
         self.has_text = self.has_text or bool(block.data.strip(START + b" \t\r\n"))
@@ -31,19 +29,19 @@ class Reading:
         if block.counts:
             self.checksum = zlib.crc32(repr(block.counts).encode(), self.checksum)
 
-    def add_faults(self, touched: dict[str, int], first_place: str) -> None:
-        self.faults = dict(Counter(self.faults) + Counter(touched))
-        self.first_fault = self.first_fault or first_place
-
     def extend(self, other: "Reading") -> None:
         """Add the part of the source that follows."""
         self.checksum = _moved_on(self.checksum, other.size) ^ other.checksum
         self.size += other.size
         self.has_text |= other.has_text
-        self.add_faults(other.faults, other.first_fault)
+        self.faults.extend(other.faults)
 
-    def describe_faults(self) -> str:
-        return f"{self.name}: {Faults('skip', Counter(self.faults), self.first_fault)}."
+    def to_state(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Reading":
+        return replace(cls(**state), faults=Faults(**state["faults"]))
 
     def to_record(self) -> dict[str, Any]:
         name = PurePosixPath(self.name.replace("\\", "/")).name
@@ -68,6 +66,7 @@ def _moved_on(checksum: int, size: int) -> int:
 def _product(left: int, right: int) -> int:
     product = 0
     for bit in reversed(range(32)):
-        product ^= right * (left >> bit & 1)
-        right = right >> 1 ^ _CRC_POLYNOMIAL * (right & 1)
+        if left >> bit & 1:
+            product ^= right
+        right = (right >> 1) ^ (_CRC_POLYNOMIAL if right & 1 else 0)
     return product

@@ -159,7 +159,8 @@ class _Stream(io.RawIOBase):
                 # With neither a size nor a version, a second response may be another text.
                 can_rejoin = self.remote.version or self.remote.size or not self.position
                 is_final = isinstance(error, FileNotFoundError | PermissionError | InputError)
-                if can_rejoin and not is_final and (wait := next(waits, None)) is not None:
+                wait = next(waits, None)
+                if can_rejoin and not is_final and wait is not None:
                     time.sleep(wait)
                     continue
                 why = reason(error, self.remote.url)

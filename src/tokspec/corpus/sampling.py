@@ -5,20 +5,21 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from functools import partial
+from math import ceil
 
-from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack, unpack
+from tokspec.corpus.blocks import BLOCK_BYTES, START, pack, unpack
+from tokspec.corpus.text_sample import TextSample
 from tokspec.errors import InputError
 from tokspec.spec.schema.sources import Limit
 
 _PASSAGE_BYTES = 4096
 _EXCERPT_BYTES = 512
-_MAX_EXCERPTS = 512
+_EXCERPTS = 512
 
 
 def sample(read: Callable[[], Iterable[bytes]], limit: Limit, can_reread: bool) -> Iterator[bytes]:
-    """Documents from all over a source, up to the limit. One pass measures, and one selects."""
+    """Draw documents from all over a source. One pass measures it, and one selects."""
     with ExitStack() as stack:
         if not can_reread:
             try:
@@ -62,7 +63,7 @@ def _select(
 
 
 def _passages(stream: Iterable[bytes], size: int) -> Iterator[bytes]:
-    """Documents, with the long ones cut after a line, or failing that before a space."""
+    """Yield documents, with the long ones split after a line, or failing that before a space."""
     passage = re.compile(
         rb"[^\xff]{1,%d}(?:[^\xff\n]{0,%d}(?:\n|(?=\xff)|\Z)|[^\xff ]{0,%d}[\x80-\xbf]*)"
         % (size, size * 4, size)
@@ -76,41 +77,13 @@ def _passages(stream: Iterable[bytes], size: int) -> Iterator[bytes]:
     yield held
 
 
-@dataclass
-class Excerpts:
-    """Short texts at even steps through all the blocks it is shown, however many there are."""
+class Excerpts(TextSample):
+    """The small sample that a build checks itself on, as short texts."""
 
-    kept: list[bytes] = field(default_factory=list, repr=False)
-    step: int = _EXCERPT_BYTES
-    seen: int = 0
+    def __init__(self) -> None:
+        super().__init__(_EXCERPTS * _EXCERPT_BYTES, windows=_EXCERPTS)
 
-    def show(self, block: Block) -> None:
-        self._take(len(block.data), partial(_excerpt, block.data))
-
-    def extend(self, other: "Excerpts") -> None:
-        """Go on through the text that `other` was shown, with its nearest excerpt at each step."""
-        self._take(other.seen, lambda start: other.kept[start // other.step])
-
-    def _take(self, size: int, excerpt_at: Callable[[int], bytes]) -> None:
-        while (self.seen + size) // self.step > _MAX_EXCERPTS:
-            self.kept, self.step = self.kept[::2], self.step * 2
-        self.kept += map(excerpt_at, range(-self.seen % self.step, size, self.step))
-        self.seen += size
-
-    def texts(self, most_bytes: int = _MAX_EXCERPTS * _EXCERPT_BYTES) -> list[str]:
-        kept = self.kept[:: max(1, -(-len(self.kept) * _EXCERPT_BYTES // most_bytes))]
-        documents = (document for excerpt in kept for document in excerpt.split(START))
-        return [document.decode(errors="ignore") for document in documents if document.strip()]
-
-
-_BREAK = re.compile(rb"[ \n\xff]")
-
-
-def _excerpt(data: bytes, start: int) -> bytes:
-    """From the first break after `start` to the first after one excerpt's length."""
-
-    def next_break(position: int) -> int:
-        found = _BREAK.search(data, position, position + 64) if position else None
-        return found.end() if found else position
-
-    return data[next_break(start) : next_break(start + _EXCERPT_BYTES)]
+    def texts(self, most_bytes: int = _EXCERPTS * _EXCERPT_BYTES) -> list[str]:
+        passages = list(_passages((block.data for block in self.blocks()), _EXCERPT_BYTES))
+        step = max(1, ceil(sum(map(len, passages)) / most_bytes))
+        return [passage.decode(errors="ignore") for passage in passages[::step] if passage.strip()]

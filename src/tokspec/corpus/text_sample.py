@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from tokspec.corpus.blocks import START, Block
-from tokspec.errors import InputError
 
-_WINDOWS = 1024
 _SMALLEST_WINDOW = 256
 _BREAKS = [re.compile(pattern) for pattern in (rb"[\n\xff]", rb" ", rb"[^\x80-\xbf]")]
 
@@ -18,29 +17,50 @@ class TextSample:
     `step` is the least distance between them, in windows.
     """
 
-    def __init__(self, size: int, step: int = 1) -> None:
-        self._width = max(_SMALLEST_WINDOW, size // _WINDOWS)
+    def __init__(self, size: int, step: int = 1, windows: int = 1024) -> None:
+        self._width = max(_SMALLEST_WINDOW, size // windows)
         self._most = max(1, size // self._width)
         self._step = step
         self._seen = 0
         self._kept: dict[int, list[Block]] = {}
 
     def show(self, block: Block) -> None:
-        if block.counts:
-            raise InputError(
-                "a table of counts does not say which words follow which, and this needs the text "
-                "itself (model.superwords, or --sizes without --held-back)."
-            )
-        start, self._seen = self._seen, self._seen + len(block.data)
-        windows = -(-self._seen // self._width)
-        while windows > self._most * self._step:
-            self._step *= 2
-            self._kept = {n: parts for n, parts in self._kept.items() if n % self._step == 0}
-        first = start // self._width
-        for number in range(first + -first % self._step, windows, self._step):
-            offset = number * self._width - start
+        for number, offset in self._advance(len(block.data)):
             part = block.data[max(0, offset) : offset + self._width]
             self._kept.setdefault(number, []).append(Block(part, block.weight))
+
+    def extend(self, other: "TextSample") -> None:
+        """Go on through the text that `other` was shown, with its nearest window at each step."""
+        if other._step == 1:
+            for block in other.blocks():
+                self.show(block)
+            return
+        for number, offset in self._advance(other._seen):
+            if offset >= 0:
+                nearest = offset // other._width // other._step * other._step
+                self._kept[number] = list(other._kept[nearest])
+
+    def _advance(self, size: int) -> list[tuple[int, int]]:
+        """Pass `size` more bytes, and list the windows to keep of them, with their offsets."""
+        start, self._seen = self._seen, self._seen + size
+        windows = -(-self._seen // self._width)
+        if windows > self._most * self._step:
+            while windows > self._most * self._step:
+                self._step *= 2
+            self._kept = {n: parts for n, parts in self._kept.items() if n % self._step == 0}
+        first = start // self._width
+        numbers = range(first + -first % self._step, windows, self._step)
+        return [(number, number * self._width - start) for number in numbers]
+
+    def to_state(self) -> dict[str, Any]:
+        """Give what was shown so far as JSON data, which `restore` takes."""
+        kept = [[n, part.data.hex(), part.weight] for n in self._kept for part in self._kept[n]]
+        return {"step": self._step, "seen": self._seen, "kept": kept}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._step, self._seen, self._kept = state["step"], state["seen"], {}
+        for number, data, weight in state["kept"]:
+            self._kept.setdefault(number, []).append(Block(bytes.fromhex(data), weight))
 
     def blocks(self) -> Iterator[Block]:
         for parts in self._kept.values():
@@ -52,7 +72,7 @@ class TextSample:
 
 
 def _trimmed(data: bytes) -> bytes:
-    """From the first break to the last: line ends if they are near, else spaces or characters."""
+    """Trim both ends to a break: line ends if they are near, else spaces or characters."""
     for pattern in _BREAKS:
         head, tail = pattern.search(data), pattern.search(data[::-1])
         if head and tail and head.start() + tail.end() <= len(data) // 4:

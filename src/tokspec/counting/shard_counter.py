@@ -10,7 +10,7 @@ import numpy as np
 
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import START, Block, Watch
-from tokspec.corpus.ranges import FindCut
+from tokspec.corpus.ranges import FindBoundary
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
@@ -66,7 +66,7 @@ class ShardCounter:
             yield block
 
     @cached_property
-    def _find_cut(self) -> FindCut | None:
+    def _find_cut(self) -> FindBoundary | None:
         return None if self.steps is None else Chunker(self.steps).last_boundary
 
     def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:

@@ -14,12 +14,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from tokspec.corpus.files import RECORD
 from tokspec.errors import InputError, unwritable
 from tokspec.pipeline.bundle import to_json
 from tokspec.progress import Progress
 from tokspec.spec.schema.fields import locate
 
-RECORD = "tokspec-build.json"
 FORMAT_VERSION = 1
 README = "README.md"
 

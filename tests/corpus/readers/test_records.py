@@ -70,3 +70,19 @@ def test_parquet_gives_its_text_column(documents_in, tmp_path):
         documents_in("a.parquet", field="id")
     with pytest.raises(InputError, match=r"b\.parquet: is truncated"):
         documents_in("b.parquet", (tmp_path / "a.parquet").read_bytes()[:-20])
+
+
+def test_a_field_is_refused_where_the_records_are_plain_strings(documents_in):
+    with pytest.raises(InputError, match="record 1: this record is a plain string"):
+        documents_in("a.json", json.dumps(TEXTS), field="body")
+
+
+def test_a_stray_byte_in_parquet_is_treated_as_errors_says(documents_in, tmp_path, progress):
+    arrow = need("pyarrow")
+    column = arrow.array([b"a", b"caf\xe9", None, b"z"]).view(arrow.string())
+    need("pyarrow.parquet").write_table(arrow.table({"text": column}), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match=r"damaged: .*UTF8"):
+        documents_in("a.parquet")
+    assert documents_in("a.parquet", errors="replace") == ["a", "caf\ufffd", "z"]
+    assert "1 stray byte(s) replaced; the first at a.parquet, row 2" in progress.notes[0]
+    assert documents_in("a.parquet", errors="skip") == ["a", "z"]

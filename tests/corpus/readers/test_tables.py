@@ -1,10 +1,14 @@
 """CSV, TSV and tables of counts, as spreadsheets and people save them."""
 
+import csv
+
 import pytest
 from support import need
 
 from tokspec import InputError
 from tokspec.corpus.blocks import unpack
+from tokspec.corpus.corpus import Corpus
+from tokspec.spec.schema.sources import Source
 
 TEXTS = ["Hello, wörld", 'She said "hi"', "more; text"]
 CSV = 'id,text\n1,"Hello, wörld"\n2,"She said ""hi"""\n3,more; text\n'
@@ -36,6 +40,14 @@ def test_a_cell_may_have_many_lines(documents_in):
     assert documents_in("a.csv", f'id,body\n1,"{text}"\n2,end\n') == [text, "end"]
 
 
+def test_a_long_cell_is_read_and_the_callers_limit_on_cells_never_changes(tmp_path, progress):
+    limit, text = csv.field_size_limit(), "word " * 300_000
+    (tmp_path / "a.csv").write_text(f"id,text\n1,{text}\n2,{text}\n")
+    blocks = Corpus([Source(path=str(tmp_path / "a.csv"))]).blocks(progress)
+    assert list(unpack([next(blocks).data])) == [text.encode()]
+    assert csv.field_size_limit() == limit < len(text)  # With the file half read.
+
+
 def test_a_quote_in_an_unquoted_tsv_is_only_a_quote(documents_in):
     assert documents_in("a.tsv", 'text\tid\n"So," he said\t1\n"a\t2\n') == ['"So," he said', '"a']
 
@@ -55,10 +67,10 @@ def test_a_broken_row_stops_the_build_or_is_skipped_alone(documents_in, progress
 
 @pytest.fixture
 def counts_in(tmp_path, blocks_of):
-    def read_counts(content, name="a.tsv"):
+    def read_counts(content, name="a.tsv", **options):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        (block,) = blocks_of(counts=name)
+        (block,) = blocks_of(counts=name, **options)
         return dict(zip(map(bytes.decode, unpack([block.data])), block.counts, strict=True))
 
     return read_counts
@@ -100,6 +112,18 @@ def test_a_doubtful_count_is_refused_even_in_the_first_row(counts_in, count):
 def test_unnamed_columns_of_numbers_are_not_guessed_at(counts_in):
     with pytest.raises(InputError, match="not clear which columns"):
         counts_in("1\tthe\t20\n2\ta\t10\n")
+
+
+def test_format_settles_the_delimiter_of_a_table_of_counts(counts_in):
+    assert counts_in("a 1,5\nb 2,3\n", "a.txt", format="csv") == {"a 1": 5, "b 2": 3}
+    with pytest.raises(InputError, match=r"no row with a word(?s:.*)Remove `format: tsv`"):
+        counts_in(None, "a.txt", format="tsv")
+
+
+@pytest.mark.parametrize("options", [{"name": "a.jsonl"}, {"format": "json"}])
+def test_counts_are_not_read_from_json(counts_in, options):
+    with pytest.raises(InputError, match="which holds no table of counts"):
+        counts_in(TSV, **options)
 
 
 def test_counts_come_from_parquet_too(counts_in, tmp_path):

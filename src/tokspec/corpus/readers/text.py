@@ -2,36 +2,42 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 
-from tokspec.corpus.blocks import START, pack, unpack
+from tokspec.corpus import ranges
+from tokspec.corpus.blocks import START, never_ending_in, pack, unpack
+from tokspec.corpus.readers.open_file import OpenFile
 
 _BLANK_LINES = re.compile(rb"\r?\n(?:[ \t\r]*\n)+")
 
 
-def split_text(parts: Iterable[bytes], split: str, keep_line_ends: bool) -> Iterator[bytes]:
-    """The data of blocks for one file's text."""
-    stream = _as_one_document(parts)
-    if split == "line":
-        line_end = b"\n" + START if keep_line_ends else START
-        return (data.replace(b"\n", line_end) for data in stream)
-    if split == "paragraph":
-        marked = (_BLANK_LINES.sub(START, data) for data in _with_whole_gaps(stream))
-        return pack(paragraph.strip(b"\r\n") for paragraph in unpack(marked))
-    return stream
+def read_text(file: OpenFile) -> Iterator[bytes]:
+    part = file.aligned(_boundary_finder(file))
+    if part is None:
+        return iter(())
+    if part.split == "file" and part.start:
+        return part.utf8()
+    stream: Iterator[bytes] = chain([START], part.utf8())
+    if part.split == "line":
+        line_end = b"\n" + START if part.source.keep_line_ends else START
+        stream = (data.replace(b"\n", line_end) for data in stream)
+    elif part.split == "paragraph":
+        stream = (_BLANK_LINES.sub(START, data) for data in never_ending_in(None, stream))
+        stream = pack(paragraph.strip(b"\r\n") for paragraph in unpack(stream))
+    return _without_last_start(stream) if part.span and part.span.stop < part.size else stream
 
 
-def _as_one_document(parts: Iterable[bytes]) -> Iterator[bytes]:
-    yield START
-    yield from parts
+def _boundary_finder(file: OpenFile) -> ranges.FindBoundary:
+    if file.split == "file" and file.find_boundary:
+        return partial(ranges.in_valid_text, file.find_boundary)
+    return ranges.after_line_end if file.split == "line" else ranges.before_paragraph
 
 
-def _with_whole_gaps(stream: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes, in parts that never end within white space."""
-    gap = b""
-    for data in stream:
-        solid = data.rstrip()
-        if solid:
-            yield gap + solid
-            gap = b""
-        gap += data[len(solid) :]
-    yield gap
+def _without_last_start(stream: Iterable[bytes]) -> Iterator[bytes]:
+    """Drop the START that a range ends with, as the next range starts that document again."""
+    held = b""
+    for data in filter(None, stream):
+        yield held
+        held = data
+    yield held.removesuffix(START)

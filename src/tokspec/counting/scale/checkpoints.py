@@ -4,7 +4,6 @@ import hashlib
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ from tokspec._version import __version__
 from tokspec.corpus.blocks import Watch
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.identity import check_count_file, pipeline_of
 from tokspec.counting.memory import Memory
@@ -94,9 +92,8 @@ class Job:
 
     def _restore(self, state: dict[str, Any]) -> None:
         for number in {shard.number for shard in self.shards[: self.done]}:
-            self.corpus.readings[number].extend(Reading(**state["readings"][number]))
-        kept = list(map(bytes.fromhex, state["excerpts"]["kept"]))
-        self.counter.excerpts = Excerpts(**state["excerpts"] | {"kept": kept})
+            self.corpus.readings[number].extend(Reading.from_state(state["readings"][number]))
+        self.counter.excerpts.restore(state["excerpts"])
         self.progress.note(
             "resume",
             f"Resuming an earlier count: {self.done:,} of {len(self.shards):,} shards are done.",
@@ -140,13 +137,12 @@ class Job:
         """Record that the runs on disk hold the shards that are done, and nothing else."""
         if self._saved == self.done:
             return
-        excerpts = self.counter.excerpts
         state = {
             "done": self.done,
             "runs": self.store.runs,
             "fingerprint": _fingerprint(self.shards[self._saved : self.done]),
-            "readings": [asdict(reading) for reading in self.corpus.readings],
-            "excerpts": vars(excerpts) | {"kept": [excerpt.hex() for excerpt in excerpts.kept]},
+            "readings": [reading.to_state() for reading in self.corpus.readings],
+            "excerpts": self.counter.excerpts.to_state(),
         }
         self.workspace.add_checkpoint(self._checkpoints, state)
         if not self._checkpoints:

@@ -1,0 +1,45 @@
+"""Each format, with its readers and the keys of a source that they honour."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tokspec.corpus.files import File
+from tokspec.corpus.readers.counts import read_count_table
+from tokspec.corpus.readers.json import read_json_array, read_json_lines
+from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.readers.parquet import read_parquet, read_parquet_counts
+from tokspec.corpus.readers.tables import read_table
+from tokspec.corpus.readers.text import read_text
+from tokspec.spec.schema.sources import Source
+
+
+class Reader(NamedTuple):
+    """`read` yields the data of blocks, or for `counts:` each word with its count."""
+
+    read: Callable[[OpenFile], Iterator[bytes] | Iterator[tuple[str, int]]]
+    keys: set[str]  # Those of FORMAT_KEYS that it honours.
+    reads_ranges: bool = False
+
+
+FORMAT_KEYS = {"encoding", "field", "newlines", "split"}
+TEXT_READERS = {
+    "text": Reader(read_text, {"encoding", "newlines", "split"}, reads_ranges=True),
+    "jsonl": Reader(read_json_lines, {"encoding", "newlines", "field"}, reads_ranges=True),
+    "json": Reader(read_json_array, {"encoding", "newlines", "field"}),
+    "csv": Reader(read_table, {"encoding", "newlines", "field"}),
+    "tsv": Reader(read_table, {"encoding", "newlines", "field"}),
+    "parquet": Reader(read_parquet, {"newlines", "field"}, reads_ranges=True),
+}
+COUNT_READERS = {
+    **dict.fromkeys(["text", "csv", "tsv"], Reader(read_count_table, {"encoding", "field"})),
+    "parquet": Reader(read_parquet_counts, {"field"}),
+}
+_BY_SUFFIX = {f".{name}": name for name in TEXT_READERS} | {".ndjson": "jsonl"}
+
+
+def format_of(file: File, source: Source) -> str:
+    return source.format or _BY_SUFFIX.get(file.suffix, "text")
+
+
+def readers_for(source: Source) -> dict[str, Reader]:
+    return COUNT_READERS if source.counts else TEXT_READERS

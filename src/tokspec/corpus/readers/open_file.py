@@ -1,0 +1,49 @@
+"""What a reader gets: one file of a shard, or a range of it, with its source's options."""
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import IO
+
+from tokspec.corpus import decoding, ranges
+from tokspec.corpus.blocks import pack
+from tokspec.corpus.faults import Faults
+from tokspec.spec.schema.sources import Source
+
+
+@dataclass
+class OpenFile:
+    name: str
+    size: int
+    format: str
+    content: IO[bytes]
+    source: Source
+    faults: Faults
+    split: str
+    span: range | None = None
+    find_boundary: ranges.FindBoundary | None = None  # Within one document.
+    start: int = 0  # Of `content`, in the stored file.
+
+    def aligned(self, find_boundary: ranges.FindBoundary) -> "OpenFile | None":
+        """Narrow the content to the span, with both ends at boundaries. None if that is empty."""
+        if self.span is None:
+            return self
+        span = ranges.aligned(self.content, self.span, self.size, find_boundary)
+        if not span:
+            return None
+        # Lines are numbered from the start of the range.
+        name = f"{self.name} (from byte {span.start:,})" if span.start else self.name
+        content = io.BufferedReader(ranges.RangeReader(self.content, span))
+        return replace(self, name=name, content=content, span=span, start=span.start)
+
+    def utf8(self) -> Iterator[bytes]:
+        parts = decoding.read_bytes(self.content, self.name, self.faults)
+        parts = decoding.to_utf8(parts, self.name, self.source.encoding, self.faults, self.start)
+        return self._with_newlines(parts)
+
+    def packed(self, documents: Iterable[bytes]) -> Iterator[bytes]:
+        """Join whole documents into the data of blocks."""
+        return self._with_newlines(pack(documents))
+
+    def _with_newlines(self, parts: Iterator[bytes]) -> Iterator[bytes]:
+        return parts if self.source.newlines == "keep" else decoding.with_lf(parts)
