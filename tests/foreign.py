@@ -16,7 +16,7 @@ from tokenizers import (
     trainers,
 )
 
-from tokspec.checks.round_trip import AWKWARD_TEXTS
+from tokspec.formats.probes import AWKWARD_TEXTS
 
 HUB_IDS = (
     "google-bert/bert-base-uncased",

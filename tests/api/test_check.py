@@ -115,7 +115,9 @@ FAULTS = [
         config={"chat_template": [{"name": "default", "template": "{{"}]},
     ),
     fault(
-        "error saved-truncation", "cut to 8 ids", after("gpt2", lambda t: t.enable_truncation(8))
+        "error saved-truncation",
+        "truncated to 8 ids",
+        after("gpt2", lambda t: t.enable_truncation(8)),
     ),
     fault("error saved-padding", "to 8 ids", after("gpt2", lambda t: t.enable_padding(length=8))),
     fault("error model-size", "(id 699)", config_json={"vocab_size": 699}),
@@ -152,7 +154,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("files", "finding", "shown"), FAULTS)
-def test_a_fault_is_found_with_what_fails_and_the_mend(files, finding, shown, tmp_path):
+def test_a_fault_is_found_with_what_fails_and_the_fix(files, finding, shown, tmp_path):
     before = contents(save(tmp_path, **files))
     report = tokspec.check(tmp_path)
     found = [f.message for f in report.findings if f"{f.severity} {f.check}" == finding]

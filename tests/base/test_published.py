@@ -10,9 +10,9 @@ from support import CORPORA, ROOT, corpus_sample, counted, flores, resolved, sha
 
 import tokspec
 from tokspec.base.describe import describe
-from tokspec.checks.round_trip import AWKWARD_TEXTS
 from tokspec.counting.pretokenize.fast_path import plan
 from tokspec.formats.loader import load_tokenizer
+from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline import hf
 
 

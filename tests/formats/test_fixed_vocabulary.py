@@ -61,7 +61,7 @@ def test_unigram_takes_scores_inline_or_after_a_tab(build, tmp_path):
         ("WordLevel", "a.txt", b"a\ncaf\xe9\n", ":2: the byte after"),
         ("WordLevel", "a.json", b'{"a": 0, "b": 2}', "a gap"),
         ("WordLevel", "a.json", b"[[1, 2]]", "is not a list of tokens"),
-        ("WordLevel", "a.json", b"[" * 100_000, "is not a list of tokens"),
+        ("WordLevel", "a.json", b"[" * 100_000, "is damaged"),
         ("Unigram", "a.txt", b"a\tnan\n", "not a finite number"),
         ("BPE", "a.txt", b"a\nb\nab\n", "only by a merge"),
         ("BPE", "a.json", b'{"model": {"vocab": {"a": 0}, "merges": ["a a"]}}', "needs 'aa'"),

@@ -246,7 +246,7 @@ def broken(**changes):
         ({"vocab_txt": "a\nb\n"}, "has no line [UNK]"),
         ({"vocab_txt": "[UNK]\n", "config_json": {"model_type": "esm"}}, "in the code of esm"),
         ({"vocab_json": {"a": 0}}, "merges.txt"),
-        ({"a_model": "junk"}, "not a SentencePiece model"),
+        ({"a_model": "junk"}, "not a whole SentencePiece model"),
         ({"a_model": "junk", "b_model": "junk"}, "a.model and b.model"),
         ({"a_tiktoken": "YQ== 0\nYg==\n"}, "a.tiktoken:2: is not a token in base64 and its rank"),
         ({"a_tiktoken": "YQ== 0\n"}, "no rank for byte 0x00"),

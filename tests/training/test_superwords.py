@@ -6,9 +6,9 @@ import pytest
 from support import HF_FILES, SAMPLE, contents, corpus_sample, flores, read_json
 
 import tokspec
-from tokspec.checks.round_trip import AWKWARD_TEXTS
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.text_sample import TextSample
+from tokspec.formats.probes import AWKWARD_TEXTS
 
 TEXT = SAMPLE.read_text("utf-8")
 NUMBERED = "".join(f"In {year} the army of the king won.\n  Then it lost.\n" for year in range(99))

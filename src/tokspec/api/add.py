@@ -1,4 +1,4 @@
-"""Add special tokens to a tokenizer, with no spec file."""
+"""`tokspec add`: add special tokens to a tokenizer, with no spec file."""
 
 import os
 from collections.abc import Iterable
@@ -36,8 +36,8 @@ def add(
     if not model:
         return build(spec, output, force=force)
 
-    from tokspec.api.resize import refuse_a_used_folder, resize
-    from tokspec.embeddings.checkpoint import open_checkpoint
+    from tokspec.api.resize import resize
+    from tokspec.embeddings.checkpoint import open_checkpoint, refuse_a_used_folder
 
     # Nothing is written unless there is a model, and room for it.
     beside = Path(base).parent if Path(base).is_file() else base

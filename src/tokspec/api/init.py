@@ -1,4 +1,4 @@
-"""A commented spec to start from."""
+"""`tokspec init`: write a commented spec to start from."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import yaml
 
-from tokspec.errors import InputError, suggest
+from tokspec.atomic import staged_file
+from tokspec.errors import InputError, suggest, unwritable
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import load_spec
 from tokspec.spec.schema.language import canonical_code
@@ -33,7 +34,7 @@ corpus: {corpus}
 model:
   vocab_size: 32000  # Every id counts, special tokens too.
 
-# Your own tokens, which are never cut. Quote them: YAML reads [E1] as a list.
+# Your own tokens, which are never split. Quote them: YAML reads [E1] as a list.
 # special_tokens:
 #   additional_special_tokens: ["[E1]", "[/E1]"]
 
@@ -62,18 +63,15 @@ def init(
     language: str | Sequence[str] | None = None,
     from_tokenizer: "TokenizerLike | None" = None,
 ) -> str:
-    """A commented spec that extends a preset, or that spells out an existing tokenizer's pipeline.
+    """Return a commented spec that extends a preset, or that copies a tokenizer's pipeline.
 
     With `output`, it is also saved as a new file.
     """
     location = os.fspath(corpus or "data/*.txt")
-    output = output and Path(output).expanduser()
-    if corpus and output and _is_relative(location):
-        location = Path(os.path.relpath(location, Path(output).parent)).as_posix()
-    common = {
-        "name": Path(output).name if output else "SPEC",
-        "corpus": to_line(location),
-    }
+    path = Path(output).expanduser() if output else None
+    if corpus and path and _is_relative(location):
+        location = Path(os.path.relpath(location, path.parent)).as_posix()
+    common = {"name": path.name if path else "SPEC", "corpus": to_line(location)}
     codes = [language] if isinstance(language, str) else list(language or ())
     if from_tokenizer is None:
         text = _TEMPLATE.format(**common, **_from_preset(preset or DEFAULT_PRESET, codes))
@@ -84,8 +82,8 @@ def init(
         )
     else:
         text = _FROM_TEMPLATE.format(**common, **_from_tokenizer(from_tokenizer))
-    if output:
-        _save_new(Path(output), text)
+    if path:
+        _save_new(path, text)
     return text
 
 
@@ -97,7 +95,7 @@ def _is_relative(location: str) -> bool:
 
 def _from_preset(preset: str, codes: list[str]) -> dict[str, str]:
     if preset not in PRESETS:
-        raise InputError(f"{preset} is not a preset.", f"{suggest(preset, PRESETS)}")
+        raise InputError(f"{preset} is not a preset.", suggest(preset, PRESETS))
     line = "# language: tr"
     if codes:
         try:
@@ -105,12 +103,12 @@ def _from_preset(preset: str, codes: list[str]) -> dict[str, str]:
         except ValueError as error:
             raise InputError(f"--language {error}") from error
         load_spec({"extends": preset}, {"language": codes})  # Two languages may conflict.
-        line = f"language: {to_line(codes if codes[1:] else codes[0])}"
+        line = f"language: {to_line(codes if len(codes) > 1 else codes[0])}"
     return {
         "about": PRESETS[preset].read_text("utf-8").partition("\n")[0],
         "presets": ", ".join(PRESETS),
         "preset": preset,
-        "language": f"{line}  # Mends the preset for this language.",
+        "language": f"{line}  # Applies this language's rules.",
     }
 
 
@@ -127,18 +125,19 @@ def _from_tokenizer(tokenizer: "TokenizerLike") -> dict[str, str]:
 
 def _section(key: str, value: object) -> str:
     if isinstance(value, str) and "\n" in value:
-        return "\n" + yaml.safe_dump({key: value}, default_style="|", allow_unicode=True).replace(
-            f'"{key}"', key, 1
-        )
+        block = yaml.safe_dump({key: value}, default_style="|", allow_unicode=True)
+        return "\n" + block.replace(f'"{key}"', key, 1)
     if isinstance(value, list | dict) and key != "model_input_names":
         return "\n" + to_yaml({key: value})
     return f"{key}: {to_line(value)}\n"
 
 
 def _save_new(path: Path, text: str) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already.", "Choose another name with -o.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+        with staged_file(path) as file:
+            file.write(text.encode())
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.", "Choose another name with -o.") from error
+        raise unwritable(path, error) from error

@@ -6,7 +6,6 @@ from tokspec.base.overlay import cut_as_trained, overlay, spec_of
 from tokspec.base.rename import rename
 from tokspec.builder.draft import Draft
 from tokspec.builder.feed import Feed
-from tokspec.checks.ids import template_tokens
 from tokspec.errors import InputError, SpecError
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline import hf, ids
@@ -106,8 +105,7 @@ def _note_words_made_special(written: Spec, base: Bundle, progress: Progress) ->
 
 
 def _framing_tokens(base: Bundle) -> set[str]:
-    steps = hf.steps_in(base.tokenizer_json["post_processor"])
-    return {text for step in steps for text, _ in template_tokens(step)}
+    return {text for text, _ in base.template_ids}
 
 
 def _merge_counts(vocabulary: Vocabulary) -> list[float | None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokspec.errors import InputError
 from tokspec.formats.folder import own_files, read_record
-from tokspec.formats.tokenizer_files import read_object
+from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
 
 ID_MAP = "id_map.json"

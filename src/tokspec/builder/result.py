@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tokspec import bytelevel
-from tokspec.checks.round_trip import AWKWARD_TEXTS
+from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.spacing import Spacing
 from tokspec.spec.schema.root import Spec

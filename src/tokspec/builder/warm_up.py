@@ -9,9 +9,9 @@ import sys
 from contextlib import suppress
 
 from tokspec.builder.feed import Feed
-from tokspec.checks.round_trip import AWKWARD_TEXTS
 from tokspec.counting.scale import runs
 from tokspec.errors import Error
+from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.training.trainer import train

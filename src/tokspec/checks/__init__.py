@@ -1,1 +1,15 @@
-"""What must hold for any tokenizer."""
+"""The checks. Each yields `Finding`s (findings), and lies in the file of its name.
+
+suite runs those that need only a `Bundle`, as a build does. file_suite adds those that read the
+files as they are, for `tokspec check`. These checks share a file:
+
+    ids               ids, id-gaps
+    round_trip        round-trip, no-decoder, words-run-together, words-fall-apart
+    special_tokens    special-tokens, token-decoding, pad-is-eos, doubled-bos (in any text)
+    chat_template     chat-template, doubled-bos (in a chat), missing-bos
+    characters_lost   characters-lost, encoding
+    files             files, saved-truncation, saved-padding
+    model             model-size, model-ids
+    transformers_4    transformers-4, custom-code
+    unknown           unknown, marks-lost (in `--text`; that of a build is in marks_lost)
+"""

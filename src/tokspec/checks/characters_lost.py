@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from tokspec import bytelevel
 from tokspec.checks.findings import Finding, error, first_few, warning
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import steps_in, words_function
+from tokspec.pipeline.hf import words_function
 
 # Between them they hold every byte that UTF-8 can: each ASCII, lead and continuation byte.
 _EVERY_BYTE = [
@@ -19,13 +19,13 @@ _EVERY_BYTE = [
 
 
 def check_encoding(bundle: Bundle) -> Iterator[Finding]:
-    """The faults that make `encode` raise. No other check can run beside them."""
-    for step in steps_in(bundle.tokenizer_json["post_processor"]):
+    """Find the faults that make `encode` raise. No other check can run beside them."""
+    for step in bundle.steps("post_processor"):
         pieces = (*step.get("single", ()), *step.get("pair", ()))
         names = (piece["SpecialToken"]["id"] for piece in pieces if "SpecialToken" in piece)
         if missing := [name for name in names if name not in step["special_tokens"]]:
-            what = f"encoding fails, as the template uses {missing[0]} and gives it no id."
-            yield error("encoding", what, "List it in the post-processor's special_tokens.")
+            cause = f"encoding fails, as the template uses {missing[0]} and gives it no id."
+            yield error("encoding", cause, "List it in the template's special_tokens.", missing[0])
     for text in ("\U0001f9ff", "\ua66e", "a"):
         try:
             bundle.backend.encode(text, add_special_tokens=False)
@@ -37,10 +37,9 @@ def check_encoding(bundle: Bundle) -> Iterator[Finding]:
 
 def lost_characters(bundle: Bundle, texts: Iterable[str]) -> list[str]:
     """Those that BPE skips, because it has neither a token for them nor an unknown token."""
-    model, ids = bundle.tokenizer_json["model"], bundle.model.ids
-    if model["type"] != "BPE" or model["unk_token"] is not None:
-        return []
-    if model["byte_fallback"] and all(token in ids for token in bytelevel.FALLBACK_TOKENS):
+    model = bundle.model
+    falls_back = model.byte_fallback and all(t in model.ids for t in bytelevel.FALLBACK_TOKENS)
+    if model.type != "BPE" or model.unk_token is not None or falls_back:
         return []
     words, tokenize = words_function(bundle.backend), bundle.backend.model.tokenize
     characters = dict.fromkeys([*"".join(texts), *_EVERY_BYTE])
@@ -54,7 +53,8 @@ def check_lost(bundle: Bundle, lost: list[str]) -> Iterator[Finding]:
     visible = [c for c in lost if unicodedata.category(c)[0] != "C" or c in "\t\n"]
     text = f"a{(visible or lost)[0]}b"
     tokens = bundle.backend.encode(text, add_special_tokens=False).tokens
-    yield (error if visible else warning)(
+    report = error if visible else warning
+    yield report(
         "characters-lost",
         f"{first_few(visible or lost)} vanish without an unknown token: {text!r} gives {tokens}.",
         "Train with all 256 bytes in the alphabet, or give the model an unknown token.",

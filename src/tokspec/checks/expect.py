@@ -9,7 +9,7 @@ from tokspec.spec.schema.root import Example
 
 # The spaces that `clean_up_tokenization_spaces` removes.
 _LOOSE_SPACE = re.compile(r" (') | ([.?!,]|n't|'m|'s|'ve|'re)")
-_MEND = "Change the spec or the corpus, or the example if this result is right."
+_FIX = "Change the spec or the corpus, or the example if this result is right."
 
 
 def check_examples(bundle: Bundle, examples: Iterable[Example]) -> Iterator[Finding]:
@@ -17,8 +17,8 @@ def check_examples(bundle: Bundle, examples: Iterable[Example]) -> Iterator[Find
         try:
             texts = example.texts or (_rendered(bundle, example),)
         except Exception as failure:
-            what = f"{example.origin()}: the chat template fails on these messages: {failure}."
-            yield error("expect", what, _MEND)
+            cause = f"{example.origin()}: the chat template fails on these messages: {failure}."
+            yield error("expect", cause, _FIX)
             continue
         bare = bundle.backend.encode(*texts, add_special_tokens=False)
         whole = bundle.backend.encode(*texts, add_special_tokens=not example.messages)
@@ -34,11 +34,11 @@ def check_examples(bundle: Bundle, examples: Iterable[Example]) -> Iterator[Find
         shown = " and ".join(map(repr, texts))
         for key, (wanted, found) in results.items():
             if wanted is not None and (wanted or None) != (found or None):
-                what = f"{example.origin(key)}: {shown} gives {key} {found!r}, not {wanted!r}."
-                yield error("expect", what, _MEND)
+                cause = f"{example.origin(key)}: {shown} gives {key} {found!r}, not {wanted!r}."
+                yield error("expect", cause, _FIX)
         if example.max_tokens is not None and len(tokens) > example.max_tokens:
-            what = f"{shown} takes {len(tokens)} tokens, more than {example.max_tokens}: {tokens}."
-            yield error("expect", f"{example.origin('max_tokens')}: {what}", _MEND)
+            cause = f"{shown} takes {len(tokens)} tokens, more than {example.max_tokens}: {tokens}."
+            yield error("expect", f"{example.origin('max_tokens')}: {cause}", _FIX)
 
 
 def _rendered(bundle: Bundle, example: Example) -> str:

@@ -44,7 +44,7 @@ def first_few(items: Sequence[str]) -> str:
     'a', 'b', 'c' and 2 more
     """
     shown = ", ".join(map(repr, items[:3]))
-    return f"{shown} and {len(items) - 3:,} more" if items[3:] else shown
+    return f"{shown} and {len(items) - 3:,} more" if len(items) > 3 else shown
 
 
 def stop_on_errors(findings: Iterable[Finding], outcome: str = "") -> None:

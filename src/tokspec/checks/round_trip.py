@@ -7,64 +7,44 @@ from os.path import commonprefix
 
 from tokspec.checks.findings import Finding, error, warning
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import steps_in
-from tokspec.pipeline.spacing import Spacing
-
-# Model-written, to hold what pipelines tend to lose.
-AWKWARD_TEXTS = (
-    "the cat sat on a mat",
-    "Don't stop: it's 3.14, not a12b (really)!",
-    "two  spaces,\ta tab\nand a line end \n\n  indented",
-    " a leading space and a trailing one ",
-    "Müller için é ü naïve Ελλάδα привет",
-    "किताब น้ำดี می\u200cروم 我们 喜欢 한국어",
-    "a cat 🐈 and a family 👩\u200d👧",
-    "<0x41> and \\n and {braces} and $1",
-)
 
 # The spaces that a decoder's `cleanup` removes on purpose.
 _CLEANED_UP = re.compile(r"\s+(?=[.?!,]|n't|'m|'s|'ve|'re)")
 
-_MARK_WORDS = (
-    "The pre-tokenizer drops spaces, and no token marks where a word ends. Add Metaspace after "
+_KEEP_WORD_ENDS = (
+    "The pre-tokenizer drops spaces, and no token shows where a word ends. Add Metaspace after "
     'it, or give a BPE model `end_of_word_suffix: "</w>"`, or use ByteLevel alone.'
 )
 _DERIVE = (
     "Leave `decoder` out, so that it follows from the rest. If a step adds a prefix after "
-    "another has cut the text, turn that prefix off (add_prefix_space, prepend_scheme)."
+    "another has split the text, turn that prefix off (add_prefix_space, prepend_scheme)."
 )
 
 
 def check_round_trip(
     bundle: Bundle, texts: Iterable[str], lost: Iterable[str] = ()
 ) -> Iterator[Finding]:
-    """The first finding of each kind. The `lost` characters have a finding of their own."""
+    """Yield the first finding of each kind. The `lost` characters have one of their own."""
     trip, without_lost = _Trip(bundle), dict.fromkeys(map(ord, lost))
     first: dict[str, Finding] = {}
     for text in texts:
         if finding := trip.examine(text.translate(without_lost) if without_lost else text):
             first.setdefault(finding.check, finding)
     if first and (decoder := trip.missing_decoder()):
-        what = next(iter(first.values())).cause
+        cause = next(iter(first.values())).cause
         fix = f"Give it a {decoder} decoder. In a spec, leave `decoder` out."
-        yield error("no-decoder", f"there is no decoder: {what}", fix)
+        yield error("no-decoder", f"there is no decoder: {cause}", fix)
     else:
         yield from first.values()
 
 
 class _Trip:
     def __init__(self, bundle: Bundle) -> None:
-        self.backend = bundle.backend
-        self.spacing = Spacing.of(self.backend)
+        self.backend, self.model, self.spacing = bundle.backend, bundle.model, bundle.spacing
         self.not_text = {*bundle.added_ids.values(), bundle.unknown_id}
-        model = bundle.tokenizer_json["model"]
-        keys = ("continuing_subword_prefix", "end_of_word_suffix")
-        self.affixes = [model[key] for key in keys if model.get(key)]
-        normalizers = steps_in(bundle.tokenizer_json["normalizer"])
-        self.normalizes_to_bytes = any(step["type"] == "ByteLevel" for step in normalizers)
-        self.cleans_up = any(
-            step.get("cleanup") for step in steps_in(bundle.tokenizer_json["decoder"])
-        )
+        self.affixes = [affix for affix in (self.model.prefix, self.model.suffix) if affix]
+        self.normalizes_to_bytes = any(s["type"] == "ByteLevel" for s in bundle.steps("normalizer"))
+        self.cleans_up = any(step.get("cleanup") for step in bundle.steps("decoder"))
 
     def missing_decoder(self) -> str | None:
         if self.backend.decoder is not None:
@@ -72,7 +52,7 @@ class _Trip:
         if self.spacing.byte_level or self.spacing.marker:
             return "ByteLevel" if self.spacing.byte_level else "Metaspace"
         if self.affixes:
-            return "WordPiece" if self.backend.model.continuing_subword_prefix else "BPEDecoder"
+            return "WordPiece" if self.model.prefix else "BPEDecoder"
         return None if self.spacing.drops_spaces else "Fuse"
 
     def examine(self, text: str) -> Finding | None:
@@ -87,16 +67,16 @@ class _Trip:
             expected = _CLEANED_UP.sub("", expected)
         if decoded == expected:
             return None
-        what = _contrast(expected, decoded)
-        fix = _MARK_WORDS if self.spacing.drops_spaces else _DERIVE
+        cause = _contrast(expected, decoded)
+        fix = _KEEP_WORD_ENDS if self.spacing.drops_spaces else _DERIVE
         if "".join(decoded.split()) != "".join(expected.split()):
-            return error("round-trip", what, _DERIVE)
+            return error("round-trip", cause, _DERIVE)
         if not _gaps(expected.split()) <= _gaps(decoded.split()):
             return error("words-run-together", _contrast(expected, decoded, loose=True), fix)
         if is_whole and not self.spacing.drops_spaces:
-            return error("round-trip", what, fix)
+            return error("round-trip", cause, fix)
         if not _gaps(decoded.split()) <= _gaps(words):
-            word = max(words, key=lambda word: len(word) * (word not in decoded))
+            word = max(words, key=lambda word: (word not in decoded, len(word)))
             return warning("words-fall-apart", f"decoding puts spaces inside {word!r}.", fix)
         return None
 
@@ -109,8 +89,8 @@ class _Trip:
             if self.not_text.isdisjoint(encoding.ids):
                 return text, encoding.ids
             spans = zip(encoding.ids, encoding.offsets, strict=True)
-            cut = {i for token, span in spans if token in self.not_text for i in range(*span)}
-            text = "".join(character for i, character in enumerate(text) if i not in cut)
+            gone = {i for token, span in spans if token in self.not_text for i in range(*span)}
+            text = "".join(character for i, character in enumerate(text) if i not in gone)
         return "", []
 
     def survivor(self, text: str) -> tuple[str, list[str], bool]:

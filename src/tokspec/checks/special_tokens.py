@@ -1,48 +1,63 @@
 """Special and added tokens work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from tokspec.checks.findings import Finding, error, warning
+from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.pipeline.bundle import Bundle
 
 _MAX_FINDINGS = 10
 
 
 def check_tokens(bundle: Bundle) -> Iterator[Finding]:
-    faults = sorted(_check_each(bundle), key=lambda finding: finding.severity)
-    yield from faults[:_MAX_FINDINGS]
+    listed = [*bundle.roles.values(), *bundle.config.get("additional_special_tokens", ())]
+    tokens = dict.fromkeys([*bundle.added_ids, *listed])
+    faults = filter(None, (_check_token(bundle, token) for token in tokens))
+    # The errors of the last ids are kept, so that a base's many cannot hide that of a new token.
+    yield from sorted(faults, key=lambda finding: finding.severity == "error")[-_MAX_FINDINGS:]
     yield from _check_roles(bundle)
 
 
-def _check_each(bundle: Bundle) -> Iterator[Finding]:
+def check_listed_tokens(bundle: Bundle, listed: Iterable[str]) -> Iterator[Finding]:
+    """Check that each token that the config names is an added token of tokenizer.json."""
+    absent = [text for text in dict.fromkeys(listed) if text not in bundle.added_ids]
+    if unknown := [text for text in absent if text not in bundle.model.ids]:
+        cause = (
+            f"the config names {first_few(unknown)}, which tokenizer.json lacks. transformers "
+            "makes up a new id, and other readers split it up."
+        )
+        yield error("special-tokens", cause, f"Correct a misspelt name. {REWRITE}", unknown[0])
+    if unmatched := [text for text in absent if text in bundle.model.ids]:
+        cause = (
+            f"the config names {first_few(unmatched)}, which the added_tokens of tokenizer.json "
+            "lack, so only transformers finds them in a text."
+        )
+        yield warning("special-tokens", cause, REWRITE, unmatched[0])
+
+
+def _check_token(bundle: Bundle, token: str) -> Finding | None:
     backend = bundle.backend
-    listed = [*bundle.roles.values(), *bundle.config.get("additional_special_tokens", ())]
-    for token in dict.fromkeys([*listed, *bundle.added_ids]):
-        encoding = backend.encode(token, add_special_tokens=False)
-        if encoding.ids != [backend.token_to_id(token)]:
-            what = f"{token!r} encodes as {encoding.tokens}, not as its own id."
-            fix = "List it as a token, with `normalized: false` if it collides with another."
-            yield error("special-tokens", what, fix)
-            continue
-        decoded = backend.decode(encoding.ids, skip_special_tokens=False)
-        normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
-        if backend.decoder is not None and decoded.split() not in (
-            token.split(),
-            normalized.split(),
-        ):
-            what = f"{token!r} decodes as {decoded!r}."
-            fix = "Choose a token without the characters that the decoder rewrites."
-            yield (warning if "▁" in token else error)("token-decoding", what, fix)
+    encoding = backend.encode(token, add_special_tokens=False)
+    if encoding.ids != [backend.token_to_id(token)]:
+        cause = f"{token!r} encodes as {encoding.tokens}, not as its own id."
+        fix = "List it as a token, with `normalized: false` if it collides with another."
+        return error("special-tokens", cause, fix, token)
+    decoded = backend.decode(encoding.ids, skip_special_tokens=False)
+    normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
+    if backend.decoder is None or decoded.split() in (token.split(), normalized.split()):
+        return None
+    report = warning if "▁" in token else error
+    fix = "Choose a token without the characters that the decoder rewrites."
+    return report("token-decoding", f"{token!r} decodes as {decoded!r}.", fix, token)
 
 
 def _check_roles(bundle: Bundle) -> Iterator[Finding]:
     roles, framed = bundle.roles, bundle.backend.encode("").tokens
     if framed[:2] == [roles.get("bos_token")] * 2 and roles["bos_token"] != roles.get("eos_token"):
-        what = f"the post-processor adds BOS twice: '' gives {framed}."
-        yield warning("doubled-bos", what, "Name it once in the template.")
+        cause = f"the post-processor adds BOS twice: '' gives {framed}."
+        yield warning("doubled-bos", cause, "Name it once in the template.")
     if "pad_token" in roles and roles["pad_token"] == roles.get("eos_token"):
-        what = (
-            f"pad_token and eos_token are both {roles['pad_token']}. The stock collators ignore "
+        cause = (
+            f"pad_token and eos_token are both {roles['pad_token']}. Data collators ignore "
             "padding, so a model would never learn to stop."
         )
-        yield warning("pad-is-eos", what, "Give pad_token a token of its own.")
+        yield warning("pad-is-eos", cause, "Give pad_token a token of its own.")

@@ -7,8 +7,9 @@ from tokspec.checks.characters_lost import check_encoding, check_lost, lost_char
 from tokspec.checks.chat_template import check_chat_template
 from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
-from tokspec.checks.round_trip import AWKWARD_TEXTS, check_round_trip
+from tokspec.checks.round_trip import check_round_trip
 from tokspec.checks.special_tokens import check_tokens
+from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline import hf
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.bundle import Bundle
@@ -20,11 +21,11 @@ from tokspec.spec.schema.root import Spec
 def check_bundle(bundle: Bundle, texts: Sequence[str] = ()) -> list[Finding]:
     """Check a tokenizer on awkward text, and on `texts`."""
     if failures := list(check_encoding(bundle)):
-        return [*check_ids(bundle), *failures]
+        return [*check_ids(bundle, bundle.config), *failures]
     texts = [*AWKWARD_TEXTS, *texts]
     lost = lost_characters(bundle, texts)
     return [
-        *check_ids(bundle),
+        *check_ids(bundle, bundle.config),
         *check_tokens(bundle),
         *check_lost(bundle, lost),
         *check_round_trip(bundle, texts, lost),

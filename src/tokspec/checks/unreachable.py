@@ -6,56 +6,55 @@ from collections.abc import Callable, Iterator
 from tokspec.checks.findings import Finding, first_few, warning
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import words_function
-from tokspec.pipeline.spacing import Spacing
 
 # Spare slots and byte tokens, which are not meant to be text: [unused0], <|reserved_0|>, <0x41>.
 _PLACEHOLDER = re.compile(r"\[\w+\]|<[!-~]+>", re.ASCII)
 _NEIGHBOURS = ("", "s", ".", " ", "1", "\n")
 
 
-def check_reach(bundle: Bundle) -> Iterator[Finding]:
-    model = bundle.tokenizer_json["model"]
-    tokens = [
-        t for t in bundle.model.ids if not (t in bundle.added_ids or _PLACEHOLDER.fullmatch(t))
-    ]
-    prefix = model.get("continuing_subword_prefix") or ""
-    suffix = model.get("end_of_word_suffix") or ""
-    bare = {token: token.removeprefix(prefix).removesuffix(suffix) for token in tokens}
-    if model["type"] == "BPE" and not model["ignore_merges"]:
-        if prefix or suffix:
-            made = {left + right.removeprefix(prefix) for left, right in model["merges"]}
-            unmade = [token for token in tokens if len(bare[token]) > 1 and token not in made]
-        else:
-            tokenize = bundle.backend.model.tokenize
-            unmade = [token for token in tokens if len(token) > 1 and len(tokenize(token)) > 1]
-        if unmade:
-            tokens = sorted(set(tokens).difference(unmade), key=bundle.model.ids.__getitem__)
-            what = f"no merges lead to {_listed(unmade)}"
-            fix = "They only waste ids. To add words, use added_tokens or adapt.extend_by."
-            yield warning("unreachable", what, fix)
+def check_unreachable(bundle: Bundle) -> Iterator[Finding]:
+    model = bundle.model
+    not_text = {*bundle.added_ids, model.prefix, model.suffix, ""}
+    tokens = [t for t in model.ids if not (t in not_text or _PLACEHOLDER.fullmatch(t))]
+    if unmade := _unmade(bundle, tokens):
+        tokens = sorted(set(tokens).difference(unmade), key=model.ids.__getitem__)
+        fix = "They only waste ids. To add words, use added_tokens or adapt.extend_by."
+        yield warning("unreachable", f"no merges lead to {_listed(unmade)}", fix)
     survives = _survival_test(bundle)
-    if stopped := [token for token in tokens if not survives(bare[token])]:
-        what = f"the normalizer or the pre-tokenizer changes or cuts the text of {_listed(stopped)}"
+    if stopped := [token for token in tokens if not survives(model.strip_affixes(token))]:
+        cause = f"the normalizer or the pre-tokenizer changes or splits {_listed(stopped)}"
         fix = "They only waste ids, unless this is not the pipeline that they were learned with."
-        yield warning("unreachable", what, fix)
+        yield warning("unreachable", cause, fix)
+
+
+def _unmade(bundle: Bundle, tokens: list[str]) -> list[str]:
+    """The tokens that BPE could give only by merges that it lacks."""
+    model, tokenize = bundle.model, bundle.backend.model.tokenize
+    if model.type != "BPE" or model.ignore_merges:
+        return []
+    longer = [token for token in tokens if len(model.strip_affixes(token)) > 1]
+    if model.prefix or model.suffix:
+        made = {left + right.removeprefix(model.prefix) for left, right in model.merges}
+        return [token for token in longer if token not in made]
+    return [token for token in longer if len(tokenize(token)) > 1]
 
 
 def _listed(tokens: list[str]) -> str:
-    return f"{first_few(tokens)}, so no text gives {'them' if tokens[1:] else 'it'}."
+    return f"{first_few(tokens)}, so no text gives {'them' if len(tokens) > 1 else 'it'}."
 
 
 def _survival_test(bundle: Bundle) -> Callable[[str], bool]:
     """A test of whether a token's letters can reach the model within one word."""
-    words, spacing = words_function(bundle.backend), Spacing.of(bundle.backend)
+    words, spacing = words_function(bundle.backend), bundle.spacing
 
     def survives(token: str) -> bool:
         try:
             text = spacing.readable(token)
-        except UnicodeError:  # Not spelled in bytes.
+        except UnicodeError:  # Not in the byte-to-Unicode mapping.
             return False
         if "\ufffd" in text:  # Part of a character.
             return True
         contexts = (before + text + after for after in _NEIGHBOURS for before in _NEIGHBOURS)
-        return not token or any(token in word for text in contexts for word in words(text))
+        return any(token in word for text in contexts for word in words(text))
 
     return survives

@@ -25,7 +25,8 @@ def command(
     if as_json:
         common.print_json(built.to_dict() | {"added": ids})
         return
-    print(f"Wrote {built.path}: {built.vocab_size:,} tokens{', and the resized model' * model}")
+    also = ", and the resized model" if model else ""
+    print(f"Wrote {built.path}: {built.vocab_size:,} tokens{also}")
     for token, number in ids.items():
         print(f"  {number:>7}  {printable(token)}")
     if not model:

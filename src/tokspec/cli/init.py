@@ -12,14 +12,14 @@ def command(
     ] = None,
     from_tokenizer: Annotated[
         str | None,
-        typer.Option("--from", metavar="TOKENIZER", help="Spell out this tokenizer's pipeline."),
+        typer.Option("--from", metavar="TOKENIZER", help="Copy this tokenizer's pipeline."),
     ] = None,
     corpus: Annotated[
         str | None, typer.Option(metavar="PATH", help="The text to train on.")
     ] = None,
     language: Annotated[
         list[str] | None,
-        typer.Option(metavar="XX", help="Mend the preset for a language. May be repeated."),
+        typer.Option(metavar="XX", help="Apply a language's rules. May be repeated."),
     ] = None,
     output: Annotated[
         Path | None,

@@ -1,18 +1,19 @@
 """A model's files. Its weights are rewritten as tensors, so none is lost and no code is run."""
 
-import json
-import shutil
+import copy
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tokspec.embeddings.model_config import Json, text_part
+from tokspec.embeddings.model_config import text_part
 from tokspec.embeddings.rows import Rows
 from tokspec.errors import InputError, import_extra
 from tokspec.formats import hub
 from tokspec.formats.names import Repository, locate
-from tokspec.formats.tokenizer_files import read_object
+from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import to_json
+from tokspec.pipeline.hf import Json
 
 CONFIG, GENERATION_CONFIG = "config.json", "generation_config.json"
 
@@ -31,7 +32,7 @@ _HANDED_ON = (
     "*configuration_*.py",
     "*modeling_*.py",
 )
-MODEL_FILES = (CONFIG, *(pattern for patterns in _WEIGHTS for pattern in patterns))
+_MODEL_FILES = (CONFIG, GENERATION_CONFIG, *_WEIGHTS[0], *_WEIGHTS[1], *_INDEXES.values())
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,24 @@ class Checkpoint:
     def rows(self) -> int:
         return text_part(self.config)["vocab_size"]
 
+    def other_files(self) -> list[Path]:
+        found = (path for pattern in _HANDED_ON for path in self.folder.glob(pattern))
+        return [path for path in found if path.is_file()]
+
+
+def refuse_a_used_folder(output: Path, may_hold_others: bool) -> None:
+    patterns = _MODEL_FILES if may_hold_others else ("[!.]*",)
+    if found := sorted(path.name for pattern in patterns for path in output.glob(pattern)):
+        raise InputError(
+            f"{output} already holds {found[0]}, and the resized model is always a copy.",
+            "Choose a new folder with -o.",
+        )
+
 
 def open_checkpoint(model: Any) -> Checkpoint:
-    """A folder, or a Hub repository, which is downloaded."""
+    """Open a folder, or download a Hub repository."""
     import_extra("torch", "models", "Resizing a model")
-    place, name = locate(model, Path()), str(model)
+    place, name = locate(model, Path()), os.fspath(model)
     for patterns in _WEIGHTS:
         folder = place
         if isinstance(place, Repository):
@@ -71,17 +85,19 @@ def open_checkpoint(model: Any) -> Checkpoint:
     return Checkpoint(name, folder, config, weights)
 
 
-def write_resized(source: Checkpoint, rows: Rows, config: Json, folder: Path) -> list[str]:
-    """Write the weights and the files that go with them. Return the resized tensors' names."""
+def write_weights(source: Checkpoint, rows: Rows, config: Json, folder: Path) -> list[str]:
+    """Write the weights and their index. Return the resized tensors' names."""
     shapes = _shapes_with_another_size(source, config)
     resized, more_bytes, more_values = [], 0, 0
     for path in source.weights:
         tensors, metadata = _load(path)
         done: dict[tuple[int, int], Any] = {}  # Tied tensors stay tied.
         for name, old in tensors.items():
-            if (axis := _vocabulary_axis(name, old.shape, source.rows, shapes)) is None:
+            axis = _vocabulary_axis(name, old.shape, source.rows, shapes)
+            if axis is None:
                 continue
-            if (key := (old.data_ptr(), axis)) not in done:
+            key = (old.data_ptr(), axis)
+            if key not in done:
                 done[key] = old, rows.apply(old, axis)
                 more_bytes += done[key][1].nbytes - old.nbytes
                 more_values += done[key][1].numel() - old.numel()
@@ -99,11 +115,6 @@ def write_resized(source: Checkpoint, rows: Rows, config: Json, folder: Path) ->
             if total in index.get("metadata", ()):
                 index["metadata"][total] += more
         (folder / index_name).write_bytes(to_json(index))
-    for path in (path for pattern in _HANDED_ON for path in source.folder.glob(pattern)):
-        if path.is_file():
-            target = folder / path.relative_to(source.folder)
-            target.parent.mkdir(exist_ok=True)
-            shutil.copyfile(path, target)
     return resized
 
 
@@ -124,8 +135,9 @@ def _shapes_with_another_size(source: Checkpoint, config: Json) -> dict[str, Any
 
     if config.get("model_type") not in transformers.CONFIG_MAPPING:
         return {}
-    config = json.loads(json.dumps(config))
-    text_part(config)["vocab_size"] += text_part(config)["vocab_size"] == source.rows
+    config = copy.deepcopy(config)
+    if text_part(config)["vocab_size"] == source.rows:
+        text_part(config)["vocab_size"] += 1
     named = (getattr(transformers, name, None) for name in config.get("architectures") or ())
     make = next(filter(None, named), transformers.AutoModel.from_config)
     try:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokspec.pipeline.bundle import Bundle
-
-Json = dict[str, Any]
+from tokspec.pipeline.hf import Json
 
 _HOLDS_IDS = re.compile(r".*_token_(id|ids|index)|(begin_)?suppress_tokens")
 _HOLDS_PHRASES = ("bad_words_ids", "force_words_ids")
-_ALWAYS_STATED = ("bos_token", "eos_token", "pad_token")
+_ALWAYS_WRITTEN = ("bos_token", "eos_token", "pad_token")
 
 
 def text_part(config: Json) -> Json:
@@ -42,7 +41,7 @@ class Renumbering:
         for role, text in self.tokenizer.roles.items():
             key, old = f"{role}_id", self.base.added_ids.get(self.base.roles.get(role, ""))
             was, now = self._id(old), self.tokenizer.added_ids[text]
-            if was != now and (role in _ALWAYS_STATED or key in config):
+            if was != now and (role in _ALWAYS_WRITTEN or key in config):
                 others = result[key] if isinstance(result.get(key), list) else None
                 result[key] = [now, *(i for i in others if i not in (was, now))] if others else now
         return result

@@ -49,14 +49,7 @@ def _pieces(token: str, base: Bundle, tokenizer: Bundle) -> list[int]:
     if token in tokenizer.added_ids:
         pieces = base.backend.encode(token, add_special_tokens=False).ids
     else:
-        pieces = [piece.id for piece in base.backend.model.tokenize(_as_a_word(token, base))]
+        # BPE puts its affixes on by itself. WordPiece reads `##ing` as the rest of a word.
+        word = base.model.strip_affixes(token) if base.model.type == "BPE" else token
+        pieces = [piece.id for piece in base.backend.model.tokenize(word)]
     return [piece for piece in pieces if piece != base.unknown_id]
-
-
-def _as_a_word(token: str, base: Bundle) -> str:
-    """BPE puts its affixes on by itself. WordPiece reads `##ing` as the rest of a word."""
-    model = base.tokenizer_json["model"]
-    if model["type"] != "BPE":
-        return token
-    word = token.removeprefix(model["continuing_subword_prefix"] or "")
-    return word.removesuffix(model["end_of_word_suffix"] or "") or token

@@ -1,1 +1,9 @@
-"""The folder, and the files of other tools."""
+"""Tokenizers in files: reading anyone's, and writing ours.
+
+loader finds a tokenizer by its name (names, hub), has a format read it as `TokenizerFiles`
+(tokenizer_files), and makes a `Bundle` of those (portable, with the defaults in families).
+The formats, each with its reader and its writer, are transformers_folder, tiktoken, sentencepiece,
+vocab_txt and vocab_merges. They share reading (small files), exporting (what a writer returns),
+merges (from ranks) and probes (texts that tell two pipelines apart).
+fixed_vocabulary reads a spec's `model.vocab`. folder writes files, and destroys nobody's work.
+"""

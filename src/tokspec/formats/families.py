@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokspec.formats.tokenizer_files import Json
+from tokspec.formats.tokenizer_files import TokenizerFiles
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,16 @@ _FAMILIES = {
     **dict.fromkeys(("pretrained", "tokenizersbackend"), Family("generic", {})),
 }
 # With no class to go by, a special token that has a customary name takes that role.
-UNNAMED = Family("unnamed", {})
 CUSTOMARY_ROLES = [*_BRACKETS.items(), *_ANGLES.items(), ("eos_token", _END)]
 
 
-def class_name(config: Json, model_config: Json) -> str:
-    stated = config.get("tokenizer_class") or model_config.get("tokenizer_class")
-    return str(stated or model_config.get("model_type") or "")
+def class_name(files: TokenizerFiles) -> str:
+    named = files.config.get("tokenizer_class") or files.model_config.get("tokenizer_class")
+    return str(named or files.model_config.get("model_type") or "")
 
 
-def family_of(config: Json, model_config: Json) -> Family:
-    name = class_name(config, model_config)
+def family_of(files: TokenizerFiles) -> Family:
+    name = class_name(files)
     key = name.removesuffix("Fast").removesuffix("Tokenizer").lower()
-    unknown = Family("unknown", {}) if name else UNNAMED
+    unknown = Family("unknown" if name else "unnamed", {})
     return _FAMILIES.get("".join(filter(str.isalnum, key)), unknown)

@@ -1,21 +1,21 @@
-"""A vocabulary that a spec gives outright, as a list or as a file."""
+"""A fixed vocabulary: one that a spec lists, or names as a file, in place of training."""
 
-import io
-import json
 import math
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from tokspec import bytelevel
-from tokspec.corpus.decoding import to_utf8
-from tokspec.corpus.faults import Faults
 from tokspec.errors import InputError
+from tokspec.formats.reading import read_json, read_text
+from tokspec.formats.tokenizer_files import parse_merges
+from tokspec.formats.vocab_merges import read_merges
+from tokspec.formats.vocab_txt import parse_lines
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.spec.schema.models import BPE
 from tokspec.spec.schema.root import Spec
 
-Row = tuple[str, float | None]  # A token and its score.
+_Entry = tuple[str, float | None]  # A token and its score.
+_Merges = list[tuple[str, ...]]
 
 _DEFAULT_SCORE = -1.0
 
@@ -23,13 +23,13 @@ _DEFAULT_SCORE = -1.0
 def read_fixed_vocabulary(spec: Spec) -> Vocabulary:
     model = spec.model
     place = model.vocab_file or f"{model.origin('vocab')}: model.vocab"
-    merges: list[Any] = []
+    merges: _Merges = []
     if model.vocab_file is None:
         entries = [(entry.token, entry.score) for entry in model.vocab or ()]
     elif model.vocab_file.lower().endswith(".json"):
-        entries, merges = _read_json(model.vocab_file)
+        entries, merges = _json_entries(Path(model.vocab_file))
     else:
-        entries = _read_lines(model.vocab_file, has_scores=model.type == "Unigram")
+        entries = _text_entries(Path(model.vocab_file), has_scores=model.type == "Unigram")
     tokens = [token for token, _ in entries]
     if not tokens or "" in tokens:
         where = f"the token with id {tokens.index('')} is empty" if tokens else "has no tokens"
@@ -47,15 +47,11 @@ def read_fixed_vocabulary(spec: Spec) -> Vocabulary:
         raise InputError(f"{place}: a score is not a finite number.")
 
     if merges_file := getattr(model, "merges_file", None):
-        lines = _lines(merges_file)
-        merges = [line for line in lines if line and not line.startswith("#version")]
+        merges = read_merges(Path(merges_file))
     if not isinstance(model, BPE):
         merges = []
-    elif not (merges or model.ignore_merges) and (word := _needing_a_merge(tokens, spec)):
-        raise InputError(
-            f"{place}: BPE can reach {word!r} only by a merge, and it has none.",
-            "Give model.merges_file, or use WordLevel, WordPiece or Unigram.",
-        )
+    elif not (merges or model.ignore_merges):
+        _refuse_words(tokens, spec, place)
     if spec.is_byte_level and model.type != "WordLevel":
         entries += [(byte, None) for byte in sorted(set(bytelevel.ALPHABET) - set(tokens))]
     return Vocabulary(
@@ -65,72 +61,54 @@ def read_fixed_vocabulary(spec: Spec) -> Vocabulary:
     )
 
 
-def _needing_a_merge(tokens: list[str], spec: Spec) -> str | None:
+def _refuse_words(tokens: list[str], spec: Spec, place: str) -> None:
+    """Refuse a token of several characters, for a BPE that has no merges."""
     named = {token.content for token in spec.named_tokens()}
-    for token in (token for token in tokens if token not in named):
+    for token in tokens:
         text = token.removeprefix(spec.model.prefix).removesuffix(spec.model.suffix)
-        if len(text) > 1 and text[0] + text[-1] not in ("<>", "[]"):  # Those are markers.
-            return token
-    return None
+        is_marker = token in named or text[:1] + text[-1:] in ("<>", "[]")
+        if len(text) > 1 and not is_marker:
+            raise InputError(
+                f"{place}: BPE can reach {token!r} only by a merge, and it has none.",
+                "Give model.merges_file, or use WordLevel, WordPiece or Unigram.",
+            )
 
 
-def read_text(path: str) -> str:
-    """A small file's text, by the rules for a corpus: UTF-8, or what its byte-order mark says."""
+def _text_entries(path: Path, has_scores: bool) -> list[_Entry]:
+    lines = parse_lines(read_text(path))
+    rows = [line.rsplit("\t", 1) if has_scores else [line] for line in lines]
     try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    return b"".join(to_utf8([data], path, None, Faults("strict"))).decode()
-
-
-def _lines(path: str) -> list[str]:
-    """Less the spaces that an editor leaves at their ends, though a lone space is a token."""
-    lines = io.StringIO(read_text(path), newline=None).read().split("\n")
-    while lines and lines[-1] != " " and not lines[-1].strip(" \t"):
-        lines.pop()
-    return [line.rstrip(" \t") or line for line in lines]
-
-
-def _read_lines(path: str, has_scores: bool) -> list[Row]:
-    if not has_scores:
-        return [(line, None) for line in _lines(path)]
-    rows = [line.rpartition("\t") if "\t" in line else (line, "", "") for line in _lines(path)]
-    try:
-        return [(token, float(score) if score else None) for token, _, score in rows]
+        return [(token, float(score[0]) if any(score) else None) for token, *score in rows]
     except ValueError as error:
         raise InputError(f"{path}: a score is not a number: {error}.") from error
 
 
-def _read_json(path: str) -> tuple[list[Row], list[Any]]:
+def _json_entries(path: Path) -> tuple[list[_Entry], _Merges]:
+    content = read_json(path)
+    is_tokenizer = isinstance(content, dict) and isinstance(content.get("model"), dict)
+    model = content["model"] if is_tokenizer else {"vocab": content}
     try:
-        content = json.loads(read_text(path))
-        is_whole = isinstance(content, dict) and isinstance(content.get("model"), dict)
-        vocab = content["model"]["vocab"] if is_whole else content
-        merges = content["model"].get("merges", []) if is_whole else []
+        vocab, merges = model["vocab"], parse_merges(model.get("merges", ()))
         if isinstance(vocab, dict):
             if sorted(vocab.values()) != list(range(len(vocab))):
                 raise InputError(f"{path}: the ids have a gap or a repeat.", "Number them from 0.")
             vocab = sorted(vocab, key=vocab.__getitem__)
-        rows: list[Row] = [
+        entries: list[_Entry] = [
             (row, None) if isinstance(row, str) else (row[0], float(row[1])) for row in vocab
         ]
-        "".join(token for token, _ in rows).encode()  # Each is text, and valid Unicode.
-        merges = [merge if isinstance(merge, str) else [*map(str, merge)] for merge in merges]
-    except (ValueError, TypeError, LookupError, RecursionError) as error:
-        raise InputError(
-            f"{path}: is not a list of tokens, a mapping of tokens to ids or a tokenizer.json: "
-            f"{error}."
-        ) from error
-    return rows, merges
+        "".join(token for token, _ in entries).encode()  # Each is text, and valid Unicode.
+    except (ValueError, TypeError, LookupError) as error:
+        kinds = "a list of tokens, a mapping of tokens to ids or a tokenizer.json"
+        raise InputError(f"{path}: is not {kinds}: {error}.") from error
+    return entries, [tuple(map(str, merge)) for merge in merges]
 
 
-def _pairs(merges: list[Any], tokens: set[str], prefix: str, place: str) -> list[tuple[str, str]]:
+def _pairs(merges: _Merges, tokens: set[str], prefix: str, place: str) -> list[tuple[str, str]]:
     pairs = []
     for number, merge in enumerate(merges, 1):
-        parts = merge.split(" ") if isinstance(merge, str) else merge
-        if len(parts) != 2:
-            raise InputError(f"{place}: merge {number} is not two tokens: {merge!r}.")
-        left, right = parts
+        if len(merge) != 2:
+            raise InputError(f"{place}: merge {number} is not two tokens: {' '.join(merge)!r}.")
+        left, right = merge
         for token in (left, right, left + right.removeprefix(prefix)):
             if token not in tokens or not right.startswith(prefix):
                 raise InputError(

@@ -7,13 +7,13 @@ has changed since, is foreign.
 import hashlib
 import json
 import os
-import shutil
-import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from tokspec.atomic import staged_folder
 from tokspec.corpus.files import RECORD
 from tokspec.errors import InputError, unwritable
 from tokspec.pipeline.bundle import to_json
@@ -84,39 +84,41 @@ def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> 
 
 
 def write_folder(
-    folder: Path, files: dict[str, bytes], record: dict[str, Any], force: bool, progress: Progress
+    folder: Path,
+    files: dict[str, bytes],
+    record: dict[str, Any],
+    force: bool,
+    progress: Progress,
+    back_up_own: bool = False,
 ) -> None:
     """Write the files and their record. If that fails, the folder is as it was."""
-    foreign = files_in_the_way(folder, force, tuple(files))
+    moved = files_in_the_way(folder, force, tuple(files))
     ours = own_files(folder)
+    if back_up_own:
+        moved += sorted(ours)
     if README not in ours and os.path.lexists(folder / README):
         files = {name: content for name, content in files.items() if name != README}
     digests = {name: _digest(content) for name, content in files.items()}
     files = {**files, RECORD: _record_json({"format": FORMAT_VERSION, "files": digests, **record})}
-    backup = backup_of(folder)
-    is_new = not folder.exists()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".tokspec-", dir=folder) as staging:
-            new, old = Path(staging, "new"), Path(staging, "old")
-            for made in (new, old, *([backup] if foreign else [])):
-                made.mkdir()
-            for name, content in files.items():
-                (new / name).write_bytes(content)
-            moves = [(folder / name, backup / name) for name in foreign]
-            for name in [*sorted(ours.difference(files)), *files]:
-                moves += [(folder / name, old / name)] if name in ours else []
-                moves += [(new / name, folder / name)] if name in files else []
-            move_all(moves)
-    except BaseException as error:
-        for made in [backup, *([folder] if is_new else [])]:
-            with suppress(OSError):
-                made.rmdir()
-        if isinstance(error, OSError):
-            raise unwritable(folder, error) from error
-        raise
-    if foreign:
-        progress.note("files", f"Moved {', '.join(foreign)} to {backup}.")
+    backup = _backup_of(folder)
+    _write(folder, files, {name: backup / name for name in moved}, stale=ours)
+    if moved:
+        progress.note("files", f"Moved {', '.join(moved)} to {backup}.")
+
+
+def write_files(folder: Path, files: dict[str, bytes], force: bool, progress: Progress) -> None:
+    """Write files that no record lists. Any other content under their names needs `force`."""
+    changed = {name: data for name, data in files.items() if not _holds(folder / name, data)}
+    in_the_way = [name for name in changed if os.path.lexists(folder / name)]
+    if in_the_way and not force:
+        raise InputError(
+            f"{folder / in_the_way[0]} exists already.",
+            "Choose another path with -o, or pass --force to move it to a backup.",
+        )
+    backups = {name: _backup_of(folder / name) for name in in_the_way}
+    _write(folder, changed, backups)
+    for name, backup in backups.items():
+        progress.note("files", f"Moved {folder / name} to {backup}.")
 
 
 def remove_own_files(folder: Path) -> None:
@@ -132,28 +134,30 @@ def beside(folder: Path, extension: str) -> Path:
     return named.with_name(f"{named.name}.{extension}")
 
 
-def backup_of(path: Path) -> Path:
+def _backup_of(path: Path) -> Path:
     """The first name for a backup that is free."""
-    return next(new for n in count(1) if not (new := beside(path, f"backup-{n}")).exists())
+    names = (beside(path, f"backup-{number}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
-def move_all(moves: list[tuple[Path, Path]]) -> None:
-    started = []
+def _write(
+    folder: Path, files: dict[str, bytes], backups: dict[str, Path], stale: Iterable[str] = ()
+) -> None:
     try:
-        for source, target in moves:
-            started.append((source, target))
-            shutil.move(source, target)
-    except BaseException:
-        for source, target in reversed(started):
-            if not os.path.lexists(source):
-                shutil.move(target, source)
-        raise
+        with staged_folder(folder, backups, stale) as staging:
+            for name, content in files.items():
+                (staging / name).write_bytes(content)
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def _digest(content: bytes) -> str:
     # Line ends do not count: git changes them on Windows, and nobody has edited the file.
-    plain = content.replace(b"\r\n", b"\n") if b"\r" in content else content
-    return "sha256:" + hashlib.sha256(plain).hexdigest()
+    return "sha256:" + hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _record_json(record: dict[str, Any]) -> bytes:

@@ -15,7 +15,7 @@ _BASE = 0x9E3779B97F4A7C15  # Odd, so that it has an inverse modulo 2**64.
 def last_merges(tokens: Sequence[str], ranks: Sequence[float]) -> list[tuple[str, str] | None]:
     """For each token, the two parts that are joined to make it, or None if no merge does.
 
-    All tokens are encoded at once, from the longest down. A row of `cuts` holds the bounds of one
+    All tokens are encoded at once, from the longest down. A row of `bounds` holds those of one
     token's parts in the joined text, and a row of `joins` the rank of joining at each inner bound.
 
     >>> last_merges(["bc", "ab", "abc", "xyz"], [0, 1, 2, 3])
@@ -25,15 +25,15 @@ def last_merges(tokens: Sequence[str], ranks: Sequence[float]) -> list[tuple[str
     starts = np.cumsum(lengths, dtype=np.int32) - lengths
     rank_of = _Ranks("".join(tokens), starts, starts + lengths, np.asarray(ranks, np.float64))
     longest = int(lengths.max(initial=2))
-    cuts, joins = np.empty((0, longest + 1), np.int32), np.empty((0, longest - 1))
+    bounds, joins = np.empty((0, longest + 1), np.int32), np.empty((0, longest - 1))
     for parts in range(longest, 1, -1):
         fresh = starts[lengths == parts, None] + np.arange(parts + 1, dtype=np.int32)
-        cuts = np.concatenate([cuts, fresh])
+        bounds = np.concatenate([bounds, fresh])
         joins = np.concatenate([joins, rank_of(fresh[:, :-2], fresh[:, 2:])])
         if parts > 2:
-            cuts, joins = _merge_once(cuts, joins, rank_of)
+            bounds, joins = _merge_once(bounds, joins, rank_of)
     middles = np.zeros(len(tokens), np.int32)
-    middles[np.searchsorted(starts, cuts[:, 0], "right") - 1] = cuts[:, 1] - cuts[:, 0]
+    middles[np.searchsorted(starts, bounds[:, 0], "right") - 1] = bounds[:, 1] - bounds[:, 0]
     return [
         (token[:middle], token[middle:]) if middle else None
         for token, middle in zip(tokens, middles.tolist(), strict=True)
@@ -64,17 +64,17 @@ class _Ranks:
 
 
 def _merge_once(
-    cuts: np.ndarray, joins: np.ndarray, rank_of: _Ranks
+    bounds: np.ndarray, joins: np.ndarray, rank_of: _Ranks
 ) -> tuple[np.ndarray, np.ndarray]:
     """Make each row's best join, the leftmost of equals. Rows that have none drop out."""
     best = joins.argmin(axis=1)
     can_join = joins[np.arange(len(best)), best] < np.inf
-    cuts, joins, best = cuts[can_join], joins[can_join], best[can_join]
-    columns = np.arange(cuts.shape[1] - 1)
-    cuts = np.where(columns <= best[:, None], cuts[:, :-1], cuts[:, 1:])
+    bounds, joins, best = bounds[can_join], joins[can_join], best[can_join]
+    columns = np.arange(bounds.shape[1] - 1)
+    bounds = np.where(columns <= best[:, None], bounds[:, :-1], bounds[:, 1:])
     joins = np.where(columns[:-2] < best[:, None], joins[:, :-1], joins[:, 1:])
     for neighbour in (best - 1, best):
         rows = np.flatnonzero((neighbour >= 0) & (neighbour < joins.shape[1]))
         column = neighbour[rows]
-        joins[rows, column] = rank_of(cuts[rows, column], cuts[rows, column + 2])
-    return cuts, joins
+        joins[rows, column] = rank_of(bounds[rows, column], bounds[rows, column + 2])
+    return bounds, joins

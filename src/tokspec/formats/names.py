@@ -10,7 +10,7 @@ from tokspec.errors import InputError
 from tokspec.formats import tiktoken
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-# The Hub's first models have no owner in their ids, and no more such ids are given out.
+# The Hub's first models have no owner in their ids, and no more such ids are issued.
 _OWNERLESS_ID = re.compile(
     r"(albert|camembert|(distil)?(bert|roberta)|xlm-roberta|xlnet)-(base|x*large)[\w-]*"
     r"|t5-(small|base|large|3b|11b)|gpt2(-medium|-large|-xl)?|distilgpt2|openai-gpt"
@@ -47,7 +47,7 @@ def locate(tokenizer: str | os.PathLike[str], start: Path) -> Path | Repository 
     is_id = is_name and bool(_HUB_ID.fullmatch(name) or _OWNERLESS_ID.fullmatch(name))
     if is_id and not _looks_local(name, start):
         return Repository(name, revision or None)
-    raise InputError(f"{path}: there is no such file or folder.", f"{_hint(text, path, is_id)}")
+    raise InputError(f"{path}: there is no such file or folder.", _hint(text, path, is_id))
 
 
 def _looks_local(name: str, start: Path) -> bool:

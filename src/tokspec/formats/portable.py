@@ -1,23 +1,18 @@
-"""From a tokenizer as it was saved to the portable form, with every id kept."""
+"""From a tokenizer as its files have it to the portable form, with every id kept."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.errors import InputError
 from tokspec.formats import families
-from tokspec.formats.tokenizer_files import (
-    TOP_LEVEL_KEYS,
-    Json,
-    TokenizerFiles,
-    added_token,
-    damage_in,
-    shell,
-)
+from tokspec.formats.reading import damage_in
+from tokspec.formats.tokenizer_files import TokenizerFiles, stages_only
 from tokspec.pipeline.assemble import NO_LIMIT, portable
-from tokspec.pipeline.bundle import Bundle, SavedModel
-from tokspec.pipeline.hf import steps_in, words_function
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.hf import Json, words_function
 from tokspec.spec.schema.tokens import ROLES, unused_names
 
 _LISTS = ("additional_special_tokens", "extra_special_tokens")
@@ -46,36 +41,39 @@ class IdClash(InputError):
     """Two tokens have one id."""
 
 
-def to_portable(saved: TokenizerFiles) -> Bundle:
-    with damage_in(Path(saved.file).with_name("tokenizer_config.json")):
-        roles, additional, named = special_tokens(saved)
-        settings = _settings(saved, roles, named)
+def to_portable(files: TokenizerFiles) -> Bundle:
+    with damage_in(Path(files.file).with_name("tokenizer_config.json")):
+        roles, additional, named = special_names(files)
+        settings = _settings(files, roles, named)
         special = [*roles.values(), *named.values(), *additional]
-        listed = list(_listed_elsewhere(saved, special))
-    added = _added_tokens(saved, listed, special)
-    tokenizer = {key: saved.tokenizer[key] for key in TOP_LEVEL_KEYS} | {
+        listed = list(_listed_elsewhere(files, special))
+    added = _added_tokens(files, listed, special)
+    tokenizer = files.raw.tokenizer_json | {
         "truncation": None,
         "padding": None,
-        "added_tokens": added,
-        "model": _whole_model(saved, added),
+        "added_tokens": [token._asdict() for token in added],
+        "model": _whole_model(files, added),
     }
-    return portable(tokenizer, roles, additional, settings)
+    bundle = portable(tokenizer, roles, additional, settings)
+    return replace(bundle, name=files.name, folder=files.folder, revision=files.revision)
 
 
-def special_tokens(saved: TokenizerFiles) -> tuple[dict[str, str], list[str], dict[str, str]]:
+def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dict[str, str]]:
     """The roles, the tokens with no role, and those with a name of their own (`image_token`)."""
-    stated = _stated(saved)
-    found = _default_roles(saved) | {role: stated[role] for role in ROLES if role in stated}
+    config = _token_config(files)
+    found = _default_roles(files) | {role: config[role] for role in ROLES if role in config}
     roles = {role: content_of(found[role]) for role in ROLES if found.get(role)}
-    listed = [token for key in _LISTS if isinstance(stated.get(key), list) for token in stated[key]]
-    if "extra_ids" in stated or families.family_of(saved.config, saved.model_config).name == "t5":
-        known = {token["content"] for token in saved.tokenizer["added_tokens"]}
-        listed += [name for n in range(len(known)) if (name := f"<extra_id_{n}>") in known]
+    listed = [token for key in _LISTS if isinstance(config.get(key), list) for token in config[key]]
+    if "extra_ids" in config or families.family_of(files).name == "t5":
+        sentinels = (f"<extra_id_{n}>" for n in range(len(files.raw.added_ids)))
+        listed += [name for name in sentinels if name in files.raw.added_ids]
+    top_level = {key: token for key, token in config.items() if _is_own_name(key)}
+    groups = [top_level, *(config[key] for key in _NAMED if isinstance(config.get(key), dict))]
     named = {
         key: content_of(token)
-        for group in (stated, *(stated[k] for k in _NAMED if isinstance(stated.get(k), dict)))
+        for group in groups
         for key, token in group.items()
-        if isinstance(token, str | dict) and (group is not stated or _is_own_name(key))
+        if isinstance(token, str | dict)
     }
     return roles, list(dict.fromkeys(map(content_of, listed))), named
 
@@ -92,39 +90,39 @@ def _is_own_name(key: str) -> bool:
     return key.endswith("_token") and key not in ROLES and key not in _DROPPED
 
 
-def _stated(saved: TokenizerFiles) -> Json:
+def _token_config(files: TokenizerFiles) -> Json:
+    """The config, with what special_tokens_map.json adds to it."""
     # transformers reads the map only beside a config that lists no tokens. But version 5, which
     # writes `backend`, writes no map: one that lies beside its config is stale.
-    if "added_tokens_decoder" in saved.config or "backend" in saved.config:
-        return saved.config
-    stated = saved.config | saved.special_tokens_map
-    lists = [file.get(_LISTS[0]) or [] for file in (saved.config, saved.special_tokens_map)]
-    return stated | {_LISTS[0]: [*lists[0], *lists[1]]}
+    if "added_tokens_decoder" in files.config or "backend" in files.config:
+        return files.config
+    both = (files.config, files.special_tokens_map)
+    additional = [token for file in both for token in file.get("additional_special_tokens") or ()]
+    return files.config | files.special_tokens_map | {"additional_special_tokens": additional}
 
 
-def _default_roles(saved: TokenizerFiles) -> dict[str, str]:
-    family = families.family_of(saved.config, saved.model_config)
-    added = saved.tokenizer["added_tokens"]
+def _default_roles(files: TokenizerFiles) -> dict[str, str]:
+    family, raw = families.family_of(files), files.raw
     if family.name in ("unnamed", "unknown"):
-        special = {token["content"] for token in added if token["special"]}
-        return {role: text for role, text in families.CUSTOMARY_ROLES[::-1] if text in special}
-    known = {*SavedModel.of(saved.tokenizer["model"]).ids, *(token["content"] for token in added)}
+        customary = reversed(families.CUSTOMARY_ROLES)  # So that the first name wins.
+        return {role: text for role, text in customary if text in raw.special_ids}
+    known = raw.model.ids.keys() | raw.added_ids
     return {role: text for role, text in family.roles.items() if text in known}
 
 
-def _settings(saved: TokenizerFiles, roles: dict[str, str], named: dict[str, str]) -> Json:
-    config = saved.config
+def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str]) -> Json:
+    config = files.config
     uses_types = "cls_token" in roles and any(
         step["type"] == "BertProcessing"
         or any(slot["type_id"] for piece in step.get("pair", ()) for slot in piece.values())
-        for step in steps_in(saved.tokenizer["post_processor"])
+        for step in files.raw.steps("post_processor")
     )
     inputs = ["input_ids", *(["token_type_ids"] if uses_types else []), "attention_mask"]
     skipped = {*_DROPPED, *ROLES, *_LISTS, *_NAMED}
     result = {
         **_DEFAULTS,
         "model_input_names": inputs,
-        **families.family_of(config, saved.model_config).settings,
+        **families.family_of(files).settings,
         **({"model_max_length": config["max_len"]} if config.get("max_len") else {}),
         **{
             key: value
@@ -134,65 +132,66 @@ def _settings(saved: TokenizerFiles, roles: dict[str, str], named: dict[str, str
         **({**named, "extra_special_tokens": named} if named else {}),
     }
     result["model_max_length"] = int(min(result["model_max_length"], NO_LIMIT))
-    if list(saved.templates) == ["default"]:
-        result["chat_template"] = saved.templates["default"]
-    elif saved.templates:
-        result["chat_template"] = [{"name": k, "template": v} for k, v in saved.templates.items()]
+    if list(files.templates) == ["default"]:
+        result["chat_template"] = files.templates["default"]
+    elif files.templates:
+        result["chat_template"] = [{"name": k, "template": v} for k, v in files.templates.items()]
     return result
 
 
-def _added_tokens(saved: TokenizerFiles, listed: list[Json], special: list[str]) -> list[Json]:
+def _added_tokens(
+    files: TokenizerFiles, listed: list[AddedToken], special: list[str]
+) -> list[AddedToken]:
     """The tokens of all the files, with the ids that they get on loading.
 
-    That is their id in the model's vocabulary, or else the next free one, whatever a file states.
+    That is their id in the model's vocabulary, or else the next free one, whatever a file says.
     """
-    vocab = saved.tokenizer["model"]["vocab"]
-    model_ids = SavedModel.of(saved.tokenizer["model"]).ids
-    tokens: dict[str, Json] = {}
-    free = count(len(vocab))
-    for token in (*saved.tokenizer["added_tokens"], *listed):
-        text = token["content"]
+    model_ids, free = files.raw.model.ids, count(files.raw.model.size)
+    tokens: dict[str, AddedToken] = {}
+    for token in (*files.raw.added_tokens, *listed):
+        text = token.content
         if text and text not in tokens:
-            tokens[text] = token | {"id": model_ids[text] if text in model_ids else next(free)}
-    for text in filter(None, special):
-        tokens[text]["special"] = True
-    return sorted(tokens.values(), key=lambda token: token["id"])
+            number = model_ids[text] if text in model_ids else next(free)
+            tokens[text] = token._replace(id=number, special=text in special or token.special)
+    return sorted(tokens.values())
 
 
-def _listed_elsewhere(saved: TokenizerFiles, special: list[str]) -> Iterator[Json]:
-    decoder = saved.config.get("added_tokens_decoder") or {}
+def _listed_elsewhere(files: TokenizerFiles, special: list[str]) -> Iterator[AddedToken]:
+    """The tokens that the other files name, in the order in which transformers adds them."""
+    decoder = files.config.get("added_tokens_decoder") or {}
     for number in sorted(decoder, key=int):
-        yield added_token(**decoder[number] | {"id": int(number)})
-    for text in () if decoder else sorted(saved.added_ids, key=saved.added_ids.__getitem__):
-        yield added_token(0, text, text in special, normalized=text not in special)
-    with_flags = (token for token in _stated(saved).values() if isinstance(token, dict))
-    yield from (added_token(0, **token) for token in with_flags if "content" in token)
-    yield from (added_token(0, text) for text in special)
+        yield AddedToken.of(decoder[number] | {"id": 0})
+    if not decoder:
+        for text in sorted(files.added_ids, key=files.added_ids.__getitem__):
+            yield AddedToken(0, text, normalized=text not in special, special=text in special)
+    for entry in _token_config(files).values():
+        if isinstance(entry, dict) and "content" in entry:
+            yield AddedToken.of(entry | {"id": 0})
+    yield from (AddedToken(0, text) for text in special)
 
 
-def _whole_model(saved: TokenizerFiles, added: list[Json]) -> Json:
+def _whole_model(files: TokenizerFiles, added: list[AddedToken]) -> Json:
     """The model with no gap in its ids, and with the added tokens that it can safely hold."""
-    model = saved.tokenizer["model"]
-    model_ids = SavedModel.of(model).ids
-    outside = [token for token in added if token["content"] not in model_ids]
+    model, model_ids = files.tokenizer_json["model"], files.raw.model.ids
+    outside = [token for token in added if token.content not in model_ids]
     by_id = {number: text for text, number in model_ids.items()}
-    if len(by_id) < len(model_ids) or any(token["id"] in by_id for token in outside):
+    if len(by_id) < len(model_ids) or any(token.id in by_id for token in outside):
         raise IdClash(
-            f"{saved.file}: gives two tokens the same id.",
+            f"{files.file}: gives two tokens the same id.",
             "Run `tokspec check` on it to see which.",
         )
     # An id outside the vocabulary follows from its size, so the first token left out is the last.
-    words = words_function(shell({"pre_tokenizer": saved.tokenizer["pre_tokenizer"]}))
+    words = words_function(stages_only({"pre_tokenizer": files.tokenizer_json["pre_tokenizer"]}))
     for token in outside:
-        if _could_be_produced(token, saved.tokenizer, words):
+        if _could_be_produced(token, files.raw, words):
             break
-        by_id[token["id"]] = token["content"]
+        by_id[token.id] = token.content
     size = max(by_id, default=-1) + 1
     if not size or size > 2 * len(by_id) + 100_000:
-        raise InputError(f"{saved.file}: has {len(by_id):,} tokens for {size:,} ids.")
+        raise InputError(f"{files.file}: has {len(by_id):,} tokens for {size:,} ids.")
     if size == len(model_ids):
         return model
-    spare = unused_names({*model_ids, *(token["content"] for token in added)})
+    spare = unused_names({*model_ids, *(token.content for token in added)})
     tokens = [by_id[number] if number in by_id else next(spare) for number in range(size)]
     if model["type"] != "Unigram":
         return model | {"vocab": dict(zip(tokens, count()))}
@@ -202,15 +201,13 @@ def _whole_model(saved: TokenizerFiles, added: list[Json]) -> Json:
     return model | {"vocab": [(text, scores.get(text, lowest)) for text in tokens]}
 
 
-def _could_be_produced(token: Json, tokenizer: Json, words: Callable[[str], list[str]]) -> bool:
+def _could_be_produced(token: AddedToken, raw: Bundle, words: Callable[[str], list[str]]) -> bool:
     """Whether the model, if it held this added token, might find it where it was not matched."""
-    text, model = token["content"], tokenizer["model"]
-    bare = text.removeprefix(model.get("continuing_subword_prefix") or "")
-    bare = bare.removesuffix(model.get("end_of_word_suffix") or "")
-    if text in bytelevel.FALLBACK_TOKENS or (bare != text and bare):
+    text, model = token.content, raw.model
+    if text in bytelevel.FALLBACK_TOKENS or model.strip_affixes(text) != text:
         return True
-    if model["type"] == "BPE" and not model["ignore_merges"] and len(text) > 1:
+    if model.type == "BPE" and not model.ignore_merges and len(text) > 1:
         return False
     is_rewritten = bytelevel.is_misread(text) or "▁" in text
-    is_always_matched = not (token["single_word"] or tokenizer["normalizer"])
+    is_always_matched = not (token.single_word or raw.tokenizer_json["normalizer"])
     return is_rewritten or (not is_always_matched and any(text in word for word in words(text)))

@@ -1,26 +1,31 @@
 """tiktoken's rank files and named encodings."""
 
-import binascii
 import hashlib
 import re
+import string
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.errors import InputError, import_extra, suggest
+from tokspec.formats.exporting import Converted, Inexpressible, require_model, whole_words
 from tokspec.formats.merges import last_merges
+from tokspec.formats.probes import AWKWARD_TEXTS
+from tokspec.formats.reading import FETCH_AGAIN, read_text
 from tokspec.formats.tokenizer_files import (
-    Json,
     TokenizerFiles,
-    added_token,
-    byte_level,
-    read_content,
+    byte_level_step,
+    new_tokenizer_json,
     sequence,
     split_step,
-    tokenizer_json,
+    stages_only,
 )
-from tokspec.pipeline.hf import steps_in
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.hf import Json, steps_in
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 NAMES = ("r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony")
@@ -42,10 +47,10 @@ _REGEX_PART = re.compile(
 def read_rank_file(
     path: Path, pre_tokenizer: Json | None = None, special_ids: Mapping[str, int] | None = None
 ) -> TokenizerFiles:
-    """The last two arguments serve only for a file that is not one of the published ones."""
+    """Read a rank file. The last two arguments serve only for one that OpenAI did not publish."""
     ranks = _parse(path)
     if known := _known(ranks):
-        return _converted(str(path), ranks, *known)
+        return _from_ranks(str(path), ranks, *known)
     if pre_tokenizer is None:
         raise InputError(
             f"{path}: is not one of OpenAI's rank files, and a rank file holds no pattern and no "
@@ -54,14 +59,14 @@ def read_rank_file(
             "[{type: Split, named: cl100k}, ByteLevel]\n  special_tokens: {eos_token: "
             f'{{content: "{_END}", id: {max(ranks.values()) + 1}}}}}',
         )
-    saved = _converted(str(path), ranks, steps_in(pre_tokenizer), special_ids or {})
-    return replace(saved, config={"tokenizer_class": "PreTrainedTokenizerFast", **saved.config})
+    files = _from_ranks(str(path), ranks, steps_in(pre_tokenizer), special_ids or {})
+    return replace(files, config={"tokenizer_class": "PreTrainedTokenizerFast", **files.config})
 
 
 def read_encoding(name: str) -> TokenizerFiles:
     tiktoken = import_extra("tiktoken", "tiktoken", f"Loading the encoding {name}")
     if name not in (names := tiktoken.list_encoding_names()):
-        raise InputError(f"{name}: tiktoken has no such encoding. {suggest(name, names)}")
+        raise InputError(f"{name}: tiktoken has no such encoding.", suggest(name, names))
     try:
         encoding = tiktoken.registry.ENCODING_CONSTRUCTORS[name]()
     except (OSError, ValueError) as error:
@@ -73,19 +78,38 @@ def read_encoding(name: str) -> TokenizerFiles:
     steps, _ = _known(ranks) or ([split_step(encoding["pat_str"])], None)
     # One token for an id: o200k_harmony also lists a reserved name for <|endofprompt|>.
     by_id = {number: text for text, number in reversed(encoding["special_tokens"].items())}
-    return _converted(name, ranks, steps, {text: number for number, text in by_id.items()})
+    return _from_ranks(name, ranks, steps, {text: number for number, text in by_id.items()})
+
+
+def to_tiktoken(bundle: Bundle) -> Converted:
+    model = require_model(bundle, "BPE")
+    pattern = _one_pattern(bundle)
+    if model.prefix or model.suffix:
+        raise Inexpressible("its tokens have a prefix or a suffix for their place in a word")
+    if missing := [c for c in bytelevel.ALPHABET if c not in model.ids]:
+        raise Inexpressible(f"it has no token for byte {bytelevel.to_bytes(missing[0])[0]:#04x}")
+    for token in bundle.added_tokens:
+        for flag in ("lstrip", "rstrip", "single_word"):
+            if getattr(token, flag):
+                raise Inexpressible(f"{token.content} has {flag}, and tiktoken matches plainly")
+    ranks = {bytelevel.to_bytes(token): model.ids[token] for token in _ranked(bundle)}
+    framed = bundle.backend.encode("").tokens
+    return Converted(
+        {"tokenizer.tiktoken": to_rank_file(ranks)},
+        {"pat_str": pattern, "special_tokens": bundle.added_ids},
+        [f"tiktoken puts no {' or '.join(framed)} around a text."] if framed else [],
+    )
 
 
 def to_rank_file(ranks: Mapping[bytes, int]) -> bytes:
-    ordered = sorted(ranks, key=ranks.__getitem__)
-    spelled = (binascii.b2a_base64(token, newline=False) for token in ordered)
-    return b"".join(map(b"%b %d\n".__mod__, zip(spelled, sorted(ranks.values()), strict=True)))
+    rows = sorted(ranks.items(), key=itemgetter(1))
+    return b"".join(b"%b %d\n" % (b2a_base64(token, newline=False), rank) for token, rank in rows)
 
 
 def to_oniguruma(pattern: str) -> str:
-    r"""A pattern of tiktoken's in the dialect of `tokenizers`.
+    r"""Rewrite a pattern of tiktoken's in the dialect of `tokenizers`.
 
-    There `{1,3}+` repeats where it should hold on, and `^` and `$` match at every line.
+    There `{1,3}+` is a repetition, not possessive, and `^` and `$` match at every line.
 
     >>> print(to_oniguruma(r"\p{N}{1,3}+|\s++$"))
     (?>\p{N}{1,3})|\s++\z
@@ -107,22 +131,19 @@ def to_oniguruma(pattern: str) -> str:
 
 def _parse(path: Path) -> dict[bytes, int]:
     ranks, lines = {}, 0
-    for number, line in enumerate(read_content(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         try:
             if fields := line.split():
                 token, rank = fields
-                ranks[binascii.a2b_base64(token)] = int(rank)
+                ranks[a2b_base64(token)] = int(rank)
                 lines += 1
         except ValueError as error:
-            raise InputError(
-                f"{path}:{number}: is not a token in base64 and its rank.", "Fetch the file again."
-            ) from error
+            cause = f"{path}:{number}: is not a token in base64 and its rank."
+            raise InputError(cause, FETCH_AGAIN) from error
     if len(set(ranks.values())) < lines:
-        raise InputError(f"{path}: lists a token or a rank twice.", "Fetch the file again.")
+        raise InputError(f"{path}: lists a token or a rank twice.", FETCH_AGAIN)
     if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
-        raise InputError(
-            f"{path}: has no rank for byte {missing[0]:#04x}.", "Fetch the file again."
-        )
+        raise InputError(f"{path}: has no rank for byte {missing[0]:#04x}.", FETCH_AGAIN)
     return ranks
 
 
@@ -131,10 +152,10 @@ def _known(ranks: Mapping[bytes, int]) -> tuple[list[Json], Mapping[str, int]] |
     if digest not in _KNOWN:
         return None
     name, special_ids = _KNOWN[digest]
-    return [byte_level() if name == "gpt2" else split_step(NAMED_PATTERNS[name])], special_ids
+    return [byte_level_step() if name == "gpt2" else split_step(NAMED_PATTERNS[name])], special_ids
 
 
-def _converted(
+def _from_ranks(
     file: str, ranks: Mapping[bytes, int], steps: list[Json], special_ids: Mapping[str, int]
 ) -> TokenizerFiles:
     tokens = list(map(bytelevel.to_unicode, sorted(ranks, key=ranks.__getitem__)))
@@ -161,12 +182,55 @@ def _converted(
         for step in steps
     ]
     if all(step["type"] != "ByteLevel" for step in steps):
-        steps.append(byte_level(cuts=False))
-    tokenizer = tokenizer_json(
+        steps.append(byte_level_step(use_regex=False))
+    tokenizer = new_tokenizer_json(
         model,
-        [added_token(number, text) for text, number in special_ids.items()],
+        [AddedToken(number, text) for text, number in special_ids.items()],
         pre_tokenizer=sequence("pretokenizers", steps),
-        decoder=byte_level(),
+        decoder=byte_level_step(),
     )
     others = [text for text in special_ids if text != _END]
     return TokenizerFiles(file, tokenizer, {"additional_special_tokens": others})
+
+
+def _one_pattern(bundle: Bundle) -> str:
+    """The pattern with which tiktoken finds the same words as the pipeline."""
+    *splits, last = bundle.steps("pre_tokenizer") or [{"type": None}]
+    if last["type"] != "ByteLevel":
+        raise Inexpressible("it is not byte-level")
+    if normalizers := bundle.steps("normalizer"):
+        raise Inexpressible(f"it has a normalizer, {normalizers[0]['type']}")
+    if last["add_prefix_space"]:
+        raise Inexpressible("it adds a space before the text")
+    if not splits:
+        return NAMED_PATTERNS["gpt2"] if last["use_regex"] else r"[\s\S]+"
+    pattern = splits[0].get("pattern", {}).get("Regex")
+    if len(splits) > 1 or last["use_regex"] or pattern is None:
+        raise Inexpressible("its pre-tokenizer is not one regular expression")
+    if to_oniguruma(pattern) != pattern:
+        raise Inexpressible("its pattern has ^, $ or {m,n}+, which tiktoken reads otherwise")
+    # tiktoken keeps the matches, each apart, and drops the text between them.
+    matches = split_step(pattern) | {"behavior": "Removed", "invert": True}
+    ours = stages_only({"pre_tokenizer": splits[0]}).pre_tokenizer
+    theirs = stages_only({"pre_tokenizer": matches}).pre_tokenizer
+    for text in (*AWKWARD_TEXTS, *string.printable):
+        if ours.pre_tokenize_str(text) != theirs.pre_tokenize_str(text):
+            raise Inexpressible(f"the words of {text!r} are not the matches of its pattern")
+    return pattern
+
+
+def _ranked(bundle: Bundle) -> list[str]:
+    """The tokens that text can give, if merging by their ids does what the merges do."""
+    model = bundle.model
+    place = {tuple(merge): number for number, merge in enumerate(model.merges)}
+    tokens = {*bytelevel.ALPHABET, *map("".join, place), *whole_words(bundle)}
+    ordered = sorted(filter(set(bytelevel.ALPHABET).issuperset, tokens), key=model.ids.__getitem__)
+    merges = last_merges(ordered, [model.ids[token] for token in ordered])
+    for merge, following in pairwise([*filter(None, merges), ()]):
+        if merge not in place or place[merge] > place.get(following, len(place)):
+            raise Inexpressible(
+                f"tiktoken merges in the order of the ids, which gives {''.join(merge)!r} "
+                "another place than its merges do"
+            )
+    pairs = zip(ordered, merges, strict=True)
+    return [token for token, merge in pairs if merge or len(token) == 1 or model.ignore_merges]

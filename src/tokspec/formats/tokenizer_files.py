@@ -1,22 +1,19 @@
-"""Another's tokenizer, as its files have it: faults and all."""
+"""Someone's tokenizer as its files have it, faults and all, and the parts of a tokenizer.json."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
-from tokspec.errors import Error, InputError
-from tokspec.formats.fixed_vocabulary import read_text
-from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.bundle import AddedToken, Bundle
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.components import STAGES
 
 TOP_LEVEL_KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
-_NO_FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
 _MODEL_DEFAULTS: dict[str, Json] = {
     "BPE": {
         "dropout": None,
@@ -33,59 +30,50 @@ _MODEL_DEFAULTS: dict[str, Json] = {
 
 @dataclass(frozen=True)
 class TokenizerFiles:
-    """What each reader gives. A file that is not there is an empty dict."""
+    """What each format's reader returns. A file that is not there is an empty dict."""
 
     file: str  # The one that holds the vocabulary, for messages.
-    tokenizer: Json  # As a tokenizer.json of today, with every key present.
+    tokenizer_json: Json  # In today's form, with every key present.
     config: Json = field(default_factory=dict)
     special_tokens_map: Json = field(default_factory=dict)
     model_config: Json = field(default_factory=dict)  # config.json
     added_ids: dict[str, int] = field(default_factory=dict)  # added_tokens.json
     templates: dict[str, str] = field(default_factory=dict)  # The .jinja files, by name.
-    is_whole: bool = False  # The file is a tokenizer.json, and not something converted to one.
-    has_folder: bool = False  # It was read together with the files beside it.
+    is_tokenizer_json: bool = False  # The file is one, and was not converted to one.
+    is_transformers_folder: bool = False  # It is one, and was read with the files beside it.
+    name: str = ""  # These three are as in `Bundle`.
+    folder: Path | None = None
+    revision: str | None = None
 
-    @property
-    def model_type(self) -> str:
-        return str(self.model_config.get("model_type"))
-
-    def stated_bundle(self) -> Bundle:
-        """Its tokens with the ids that the files state, whether or not those hold."""
-        tokenizer = {key: self.tokenizer[key] for key in TOP_LEVEL_KEYS}
-        listed = self.config.get("added_tokens_decoder") if self.is_whole else None
-        return Bundle(tokenizer, {"added_tokens_decoder": listed or {}}, {})
+    @cached_property
+    def raw(self) -> Bundle:
+        """The typed view of tokenizer.json alone, with the ids that it lists, right or wrong."""
+        return Bundle({key: self.tokenizer_json[key] for key in TOP_LEVEL_KEYS})
 
 
-def tokenizer_json(model: Json, added_tokens: Iterable[Json] = (), **rest: Any) -> Json:
-    """A whole tokenizer.json in today's form, whichever version wrote the parts."""
-    stages = {key: rest.get(key) for key in STAGES}
+def new_tokenizer_json(model: Json, added_tokens: Iterable[AddedToken], **rest: Any) -> Json:
+    """Make a whole tokenizer.json in today's form, whichever version wrote the parts."""
+    rewritten = json.loads(stages_only(rest).to_str())
     return {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [added_token(**token) for token in added_tokens],
+        "added_tokens": [token._asdict() for token in added_tokens],
         **rest,
-        **{
-            key: value for key, value in json.loads(shell(stages).to_str()).items() if key in STAGES
-        },
+        **{stage: rewritten[stage] for stage in STAGES},
         "model": _standard_model(model),
     }
 
 
-def shell(stages: Json) -> tokenizers.Tokenizer:
-    """The stages of a tokenizer.json around an empty model, which loads at once."""
+def stages_only(stages: Json) -> tokenizers.Tokenizer:
+    """Load the stages of a tokenizer.json around an empty model, which takes no time."""
     empty = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
     parts = {key: stages.get(key) for key in STAGES}
     return tokenizers.Tokenizer.from_str(json.dumps({**parts, "model": empty}))
 
 
-def added_token(id: int, content: str, special: bool = True, **flags: Any) -> Json:
-    stated = {flag: flags.get(flag, default) for flag, default in _NO_FLAGS.items()}
-    return {"id": id, "content": content, **stated, "special": special}
-
-
-def byte_level(adds_space: bool = False, cuts: bool = True) -> Json:
-    flags = {"add_prefix_space": adds_space, "trim_offsets": True, "use_regex": cuts}
+def byte_level_step(add_prefix_space: bool = False, use_regex: bool = True) -> Json:
+    flags = {"add_prefix_space": add_prefix_space, "trim_offsets": True, "use_regex": use_regex}
     return {"type": "ByteLevel", **flags}
 
 
@@ -93,10 +81,22 @@ def split_step(regex: str) -> Json:
     return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
 
 
+def framing_step(kind: str, cls: str, sep: str, ids: dict[str, int]) -> Json | None:
+    """A post-processor such as BertProcessing, if the vocabulary has both of its tokens."""
+    if cls not in ids or sep not in ids:
+        return None
+    return {"type": kind, "cls": [cls, ids[cls]], "sep": [sep, ids[sep]]}
+
+
 def sequence(key: str, steps: Iterable[Json]) -> Json | None:
     """A whole stage: None, the only step, or a Sequence."""
     listed = list(steps)
     return {"type": "Sequence", key: listed} if len(listed) > 1 else next(iter(listed), None)
+
+
+def parse_merges(merges: Iterable[Any]) -> list[tuple[str, ...]]:
+    """Split each merge into its tokens. Files hold one as "a b" or as ["a", "b"]."""
+    return [tuple(merge.split(" ") if isinstance(merge, str) else merge) for merge in merges]
 
 
 def _standard_model(model: Json) -> Json:
@@ -110,59 +110,5 @@ def _standard_model(model: Json) -> Json:
         kind = "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
     model = {"type": kind, **_MODEL_DEFAULTS.get(kind, {}), **model}
     if kind == "BPE":
-        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
-        model["merges"] = list(map(tuple, pairs))
+        model["merges"] = parse_merges(model["merges"])
     return model
-
-
-def read_object(path: Path) -> Json:
-    """The JSON object in a file, or an empty one if there is no such file."""
-    if not path.exists():
-        return {}
-    text = read_content(path)
-    with damage_in(path):
-        content = json.loads(text)
-    if not isinstance(content, dict):
-        raise InputError(f"{path}: should hold a JSON object, not a {type(content).__name__}.")
-    return content
-
-
-def read_content(path: Path) -> str:
-    """A file's text, with LF line ends."""
-    refuse_placeholder(path)
-    try:
-        return read_text(str(path)).replace("\r\n", "\n").replace("\r", "\n")
-    except InputError as error:  # Its advice is about corpora.
-        raise InputError(
-            f"{str(error).splitlines()[0]}", "Fetch or save the file again."
-        ) from error
-
-
-def refuse_placeholder(path: Path) -> None:
-    """Refuse what a failed download leaves in a file's place."""
-    with damage_in(path), path.open("rb") as file:
-        head = file.read(64)
-    if head.startswith(b"version https://git-lfs"):
-        raise InputError(f"{path}: is only a Git LFS pointer.", "Fetch the file with: git lfs pull")
-    if head.lstrip().lower().startswith((b"<!doctype html", b"<html")):
-        raise InputError(
-            f"{path}: is a web page, not a tokenizer's file.", "Download the raw file."
-        )
-    if not head:
-        raise InputError(f"{path}: is empty.", "Fetch or save the file again.")
-
-
-@contextmanager
-def damage_in(file: str | Path) -> Iterator[None]:
-    """Report as one sentence whatever goes wrong while a file's content is taken apart."""
-    try:
-        yield
-    except (Error, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read: {error.strerror}.") from error
-    except BaseException as error:  # A panic in `tokenizers` is no Exception.
-        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(
-            f"{file}: is damaged: {' '.join(cause.split())[:200]}.", "Fetch or save the file again."
-        ) from error

@@ -1,22 +1,22 @@
 """A Hugging Face folder: one file with the vocabulary, and the settings beside it."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
+from tokspec._version import __version__
 from tokspec.errors import InputError
-from tokspec.formats import families, hub, vocab_files
+from tokspec.formats import families, hub
+from tokspec.formats.folder import files_in_the_way, own_files, read_record, write_folder
 from tokspec.formats.portable import content_of
+from tokspec.formats.reading import read_object, read_text, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
-from tokspec.formats.tokenizer_files import (
-    Json,
-    TokenizerFiles,
-    added_token,
-    damage_in,
-    read_content,
-    read_object,
-    tokenizer_json,
-)
-from tokspec.pipeline.bundle import SavedModel
+from tokspec.formats.tokenizer_files import TokenizerFiles, new_tokenizer_json
+from tokspec.formats.vocab_merges import read_vocab_merges
+from tokspec.formats.vocab_txt import read_vocab_txt
+from tokspec.pipeline.bundle import AddedToken, Bundle, SavedModel
+from tokspec.pipeline.hf import Json
+from tokspec.progress import Progress
 from tokspec.spec.schema.tokens import ROLES
 
 _JSON_FILES = (
@@ -26,7 +26,7 @@ _JSON_FILES = (
     "added_tokens.json",
 )
 _TEMPLATE, _MORE_TEMPLATES = "chat_template.jinja", "additional_chat_templates/*.jinja"
-SETTINGS_FILES = (*_JSON_FILES, _TEMPLATE, _MORE_TEMPLATES)
+_SETTINGS_FILES = (*_JSON_FILES, _TEMPLATE, _MORE_TEMPLATES)
 # In the order in which they are looked for.
 VOCABULARY_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model", "*.tiktoken")
 
@@ -36,7 +36,7 @@ _CLASSES = {".txt": ("bert",), ".json": ("gpt2", "roberta"), ".model": ("llama",
 
 def download(repository: str, revision: str | None) -> Path:
     """A folder in the Hub's cache, named by the commit. It gets no weights, and no code."""
-    folder = hub.snapshot(repository, revision, ["tokenizer.json", *SETTINGS_FILES])
+    folder = hub.snapshot(repository, revision, ["tokenizer.json", *_SETTINGS_FILES])
     if not (folder / "tokenizer.json").exists():
         folder = hub.snapshot(repository, revision, [*VOCABULARY_FILES, "merges.txt"])
     return folder
@@ -52,83 +52,97 @@ def vocabulary_file(folder: Path, name: str) -> Path:
             return found[0]
     inner = next(iter(sorted(folder.glob("*/tokenizer.json"))), None)
     raise InputError(
-        f"{name}: holds no tokenizer: none of {', '.join(VOCABULARY_FILES)} is there."
-        + (f"\nDid you mean {inner.parent}?" if inner else "")
+        f"{name}: holds no tokenizer: none of {', '.join(VOCABULARY_FILES)} is there.",
+        f"Did you mean {inner.parent}?" if inner else "",
     )
 
 
 def read_with_settings(path: Path) -> TokenizerFiles:
-    folder = path.parent
-    templates = {"default": folder / _TEMPLATE}
-    templates |= {file.stem: file for file in sorted(folder.glob(_MORE_TEMPLATES))}
-    config, special_tokens_map, model_config, added_ids = (
-        read_object(folder / name) for name in _JSON_FILES
-    )
-    texts = {name: read_content(file) for name, file in templates.items() if file.exists()}
-    saved = TokenizerFiles(
-        str(path), {}, config, special_tokens_map, model_config, added_ids, texts
-    )
-    saved = replace(saved, has_folder=True)
-    with damage_in(path):
-        if path.name == "tokenizer.json":
-            return replace(saved, tokenizer=from_json(read_object(path)), is_whole=True)
-        return _by_class(path, saved)
+    config, roles, model_config, added_ids = map(read_object, map(path.with_name, _JSON_FILES))
+    templates = {"default": path.with_name(_TEMPLATE)}
+    templates |= {file.stem: file for file in sorted(path.parent.glob(_MORE_TEMPLATES))}
+    texts = {}
+    for name, file in templates.items():
+        if file.exists():
+            refuse_placeholder(file)
+            texts[name] = read_text(file)
+    files = TokenizerFiles(str(path), {}, config, roles, model_config, added_ids, texts)
+    if path.name != "tokenizer.json":
+        return _read_by_class(path, files)
+    files = replace(files, is_tokenizer_json=True, is_transformers_folder=True)
+    return replace(files, tokenizer_json=read_tokenizer_json(path))
 
 
-def from_json(content: Json) -> Json:
-    if content.get("version", "1.0") != "1.0":
-        raise ValueError(
-            f"its format is version {content['version']}, and transformers reads only 1.0"
-        )
-    return tokenizer_json(content.pop("model"), **content)
+def read_tokenizer_json(path: Path) -> Json:
+    content = read_object(path)
+    version = content.get("version", "1.0")
+    if version != "1.0":
+        raise ValueError(f"its format is version {version}, and transformers reads only 1.0")
+    added = map(AddedToken.of, content.pop("added_tokens", ()))
+    return new_tokenizer_json(content.pop("model"), added, **content)
 
 
-def _by_class(path: Path, saved: TokenizerFiles) -> TokenizerFiles:
-    config = saved.config
-    family = families.family_of(config, saved.model_config)
+def write_portable(bundle: Bundle, folder: Path, force: bool, progress: Progress) -> list[Path]:
+    """Write the three files of transformers into a folder, unless they are there already."""
+    contents = bundle.files()
+    if files_in_the_way(folder, force) or not _holds(folder, contents):
+        # A build may replace an earlier one, but an export cannot make that again.
+        holds_build = bool(own_files(folder)) and not read_record(folder).get("exported")
+        if holds_build and not force:
+            raise InputError(
+                f"{folder} holds a tokenizer that tokspec built.",
+                "Choose another folder with -o, or pass --force to move it to a backup.",
+            )
+        record = {"versions": {"tokspec": __version__}, "exported": True}
+        write_folder(folder, contents, record, force, progress, back_up_own=holds_build)
+    return [folder / name for name in contents]
+
+
+def _holds(folder: Path, contents: dict[str, bytes]) -> bool:
+    return all(read_object(folder / name) == json.loads(data) for name, data in contents.items())
+
+
+def _read_by_class(path: Path, files: TokenizerFiles) -> TokenizerFiles:
+    """Read a file that holds no whole pipeline, and supply the rest as its class would."""
+    config, family = files.config, families.family_of(files)
     if family.name not in ("unnamed", "generic", *_CLASSES[path.suffix]):
         raise InputError(
-            f"{path}: the rest of its pipeline is in the code of "
-            f"{families.class_name(config, saved.model_config)}, which tokspec does not run.",
+            f"{path}: the rest of its pipeline is in the code of {families.class_name(files)}, "
+            "which tokspec does not run.",
             "Give a folder with a tokenizer.json. In transformers, save_pretrained writes one.",
         )
-    stated = config | saved.special_tokens_map
-    roles = family.roles | {role: content_of(stated[role]) for role in ROLES if stated.get(role)}
+    named = config | files.special_tokens_map
+    roles = family.roles | {role: content_of(named[role]) for role in ROLES if named.get(role)}
     if path.suffix == ".txt":
-        return replace(saved, tokenizer=vocab_files.read_word_pieces(path, config, roles))
+        return replace(files, tokenizer_json=read_vocab_txt(path, config, roles))
     if path.suffix == ".json":
-        tokenizer = vocab_files.read_vocab_and_merges(path, config, family.name)
-        adds_bos = False
+        tokenizer = read_vocab_merges(path, config, family.name)
     else:
-        model = read_model_file(path)
-        tokenizer, roles = model.tokenizer, model.config | roles
-        saved = replace(saved, config=roles | config)
-        adds_bos = family.name in ("llama", "gemma")
+        alone = read_model_file(path)
+        tokenizer, roles = alone.tokenizer_json, alone.config | roles
+        files = replace(files, config=roles | config)
+    model = SavedModel.of(tokenizer["model"])
     if family.name == "t5":
-        ids, size = SavedModel.of(tokenizer["model"]).ids, len(tokenizer["model"]["vocab"])
         sentinels = [f"<extra_id_{n}>" for n in reversed(range(config.get("extra_ids", 100)))]
-        tokenizer["added_tokens"] += [
-            added_token(ids.get(text, number), text) for number, text in enumerate(sentinels, size)
-        ]
-    before = [roles["bos_token"]] if config.get("add_bos_token", adds_bos) else []
-    after = [roles["eos_token"]] if config.get("add_eos_token", family.name == "t5") else []
-    if (before or after) and family.name != "roberta":
-        tokenizer["post_processor"] = _template(
-            before, after, SavedModel.of(tokenizer["model"]).ids
-        )
-    return replace(saved, tokenizer=tokenizer)
+        for number, text in enumerate(sentinels, model.size):
+            sentinel = AddedToken(model.ids.get(text, number), text)
+            tokenizer["added_tokens"].append(sentinel._asdict())
+    adds_bos = config.get("add_bos_token", family.name in ("llama", "gemma"))
+    adds_eos = config.get("add_eos_token", family.name == "t5")
+    if (adds_bos or adds_eos) and family.name != "roberta":
+        before = [roles["bos_token"]] if adds_bos else []
+        after = [roles["eos_token"]] if adds_eos else []
+        tokenizer["post_processor"] = _template(before, after, model.ids)
+    return replace(files, tokenizer_json=tokenizer)
 
 
 def _template(before: list[str], after: list[str], ids: dict[str, int]) -> Json:
-    def framed(text: str) -> list[Json]:
-        start, end = (
-            [{"SpecialToken": {"id": t, "type_id": 0}} for t in x] for x in (before, after)
-        )
-        return [*start, {"Sequence": {"id": text, "type_id": 0}}, *end]
-
+    start = [{"SpecialToken": {"id": token, "type_id": 0}} for token in before]
+    end = [{"SpecialToken": {"id": token, "type_id": 0}} for token in after]
+    first, second = ([*start, {"Sequence": {"id": text, "type_id": 0}}, *end] for text in "AB")
     return {
         "type": "TemplateProcessing",
-        "single": framed("A"),
-        "pair": framed("A") + framed("B"),
+        "single": first,
+        "pair": first + second,
         "special_tokens": {t: {"id": t, "ids": [ids[t]], "tokens": [t]} for t in before + after},
     }

@@ -39,6 +39,11 @@ class AddedToken(NamedTuple):
     normalized: bool = False
     special: bool = True
 
+    @classmethod
+    def of(cls, entry: Json) -> "AddedToken":
+        """Take an entry as any version wrote it. Keys such as `__type` are dropped."""
+        return cls(**{key: value for key, value in entry.items() if key in cls._fields})
+
 
 class SavedModel(NamedTuple):
     """The `model` of tokenizer.json. A key that its type lacks is empty or false."""
@@ -76,6 +81,11 @@ class SavedModel(NamedTuple):
     def is_fallback(self, token: str) -> bool:
         """Whether a token such as <0xF0> stands for that byte."""
         return self.byte_fallback and token in _FALLBACK_BYTES
+
+    @property
+    def size(self) -> int:
+        """The number of entries. Unigram may list a piece twice."""
+        return len(self.scores or self.ids)
 
     def strip_affixes(self, token: str) -> str:
         """A token less its prefix and suffix, unless they are all of it."""

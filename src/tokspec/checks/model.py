@@ -1,0 +1,28 @@
+"""The tokenizer fits the model beside it."""
+
+from collections.abc import Iterator
+
+from tokspec.checks.findings import Finding, error, warning
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import Json
+
+
+def check_model(config: Json, bundle: Bundle) -> Iterator[Finding]:
+    nested = config.get("text_config")
+    model = config | (nested if isinstance(nested, dict) else {})
+    rows = model.get("vocab_size")
+    if isinstance(rows, int) and rows < bundle.size:
+        cause = (
+            f"the tokenizer has {bundle.size:,} ids, but vocab_size in config.json is {rows:,}: "
+            f"{bundle.backend.id_to_token(rows)!r} (id {rows}) would crash the model."
+        )
+        fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
+        yield error("model-size", cause, fix)
+    for role in ("bos_token", "eos_token", "pad_token"):
+        listed, token = model.get(f"{role}_id"), bundle.roles.get(role)
+        numbers = listed if isinstance(listed, list) else [listed]
+        if token and listed is not None and bundle.added_ids[token] not in numbers:
+            real = bundle.added_ids[token]
+            cause = f"{role}_id is {listed} in config.json, but {token} has id {real}."
+            fix = f"Set {role}_id to {real} if that token is meant."
+            yield warning("model-ids", cause, fix, token)

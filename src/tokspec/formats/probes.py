@@ -1,0 +1,33 @@
+"""Texts to try a tokenizer on, and the first of them that tells two pipelines apart."""
+
+from collections.abc import Iterable
+
+from tokspec.formats.tokenizer_files import stages_only
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import Json, words_function
+
+# Model-written, to hold what pipelines tend to lose.
+AWKWARD_TEXTS = (
+    "the cat sat on a mat",
+    "Don't stop: it's 3.14, not a12b (really)!",
+    "two  spaces,\ta tab\nand a line end \n\n  indented",
+    " a leading space and a trailing one ",
+    "Müller için é ü naïve Ελλάδα привет",
+    "किताब น้ำดี می\u200cروم 我们 喜欢 한국어",
+    "a cat 🐈 and a family 👩\u200d👧",
+    "<0x41> and \\n and {braces} and $1",
+)
+EVERYDAY_TEXTS = ("The cat sat.", "It cost 2000 in 1999", "Schön", "I'M here.\nNext(line)", "北京")
+UNUSUAL_TEXTS = (*AWKWARD_TEXTS, "a  1", "e\u0301")
+
+
+def first_difference(bundle: Bundle, stages: Json, texts: Iterable[str]) -> str | None:
+    """Describe a text that gets other tokens when these stages stand before the model."""
+    tokenize = bundle.backend.model.tokenize
+    our_words, their_words = words_function(bundle.backend), words_function(stages_only(stages))
+    for text in texts:
+        ours = [token.value for word in our_words(text) for token in tokenize(word)]
+        theirs = [token.value for word in their_words(text) for token in tokenize(word)]
+        if ours != theirs:
+            return f"{text!r} gives {theirs}, not {ours}."
+    return None

@@ -1,0 +1,66 @@
+"""Read a tokenizer's small files, and say plainly what is wrong with a damaged one."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tokspec.corpus.decoding import to_utf8
+from tokspec.corpus.faults import Faults
+from tokspec.errors import Error, InputError
+from tokspec.pipeline.hf import Json
+
+FETCH_AGAIN = "Fetch or save the file again."
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, or what the file's byte-order mark says, with every line end as LF."""
+    with damage_in(path):
+        data = path.read_bytes()
+    try:
+        text = b"".join(to_utf8([data], str(path), None, Faults("strict"))).decode()
+    except InputError as error:  # Its fix names the keys of a corpus.
+        raise InputError(error.cause, "Save the file as UTF-8, or fetch it again.") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: Path) -> Any:
+    refuse_placeholder(path)
+    with damage_in(path):
+        return json.loads(read_text(path))
+
+
+def read_object(path: Path) -> Json:
+    """Read the JSON object in a file. A file that is not there holds an empty one."""
+    content = read_json(path) if path.exists() else {}
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: should hold a JSON object, not a {type(content).__name__}.")
+    return content
+
+
+def refuse_placeholder(path: Path) -> None:
+    """Refuse what a failed download leaves in a file's place."""
+    with damage_in(path), path.open("rb") as file:
+        head = file.read(64)
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path}: is only a Git LFS pointer.", "Fetch the file with: git lfs pull")
+    if head.lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise InputError(f"{path}: is a web page, not a tokenizer.", "Download the raw file.")
+    if not head:
+        raise InputError(f"{path}: is empty.", FETCH_AGAIN)
+
+
+@contextmanager
+def damage_in(file: str | Path) -> Iterator[None]:
+    """Report as one sentence whatever goes wrong while a file's content is taken apart."""
+    try:
+        yield
+    except (Error, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read: {error.strerror}.") from error
+    except BaseException as error:  # A panic in `tokenizers` is no Exception.
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        cause = " ".join(cause.split())[:200]
+        raise InputError(f"{file}: is damaged: {cause}.", FETCH_AGAIN) from error

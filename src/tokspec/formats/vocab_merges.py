@@ -1,0 +1,76 @@
+"""GPT-2's vocab.json with merges.txt. Their pipeline comes from the settings beside them."""
+
+from pathlib import Path
+
+from tokspec.errors import InputError
+from tokspec.formats import exporting
+from tokspec.formats.exporting import Converted, Inexpressible
+from tokspec.formats.reading import read_object, read_text, refuse_placeholder
+from tokspec.formats.tokenizer_files import (
+    byte_level_step,
+    framing_step,
+    new_tokenizer_json,
+    parse_merges,
+)
+from tokspec.formats.vocab_txt import parse_lines
+from tokspec.pipeline.bundle import AddedToken, Bundle, to_json
+from tokspec.pipeline.hf import Json
+
+_ROBERTA_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
+
+
+def read_vocab_merges(path: Path, config: Json, family: str) -> Json:
+    merges_file = path.with_name("merges.txt")
+    if not merges_file.exists():
+        raise InputError(f"{path}: is neither a tokenizer.json nor a vocabulary beside merges.txt.")
+    refuse_placeholder(merges_file)
+    ids, merges = read_object(path), read_merges(merges_file)
+    if "Ġ" not in ids:
+        raise InputError(
+            f"{path}: is not a byte-level vocabulary like GPT-2's.",
+            "To use it with a pipeline of your own, give it in a spec, as `model.vocab` with "
+            "`model.merges_file`.",
+        )
+    byte_level = byte_level_step(bool(config.get("add_prefix_space")))
+    framing = framing_step("RobertaProcessing", "<s>", "</s>", ids) if family == "roberta" else None
+    # RoBERTa inherited GPT-2's <|endoftext|>, and does not use it.
+    customary = _ROBERTA_TOKENS if framing else (*_ROBERTA_TOKENS, "<|endoftext|>")
+    merged = set(map("".join, merges))
+    special = [text for text in customary if text in ids and text not in merged]
+    return new_tokenizer_json(
+        {"type": "BPE", "vocab": ids, "merges": merges},
+        [AddedToken(ids[text], text, lstrip=text == "<mask>") for text in special],
+        pre_tokenizer=byte_level,
+        post_processor=byte_level | framing if framing else None,
+        decoder=byte_level,
+    )
+
+
+def read_merges(path: Path) -> list[tuple[str, ...]]:
+    lines = [line for line in parse_lines(read_text(path)) if line]
+    has_header = lines and lines[0].startswith("#version")
+    return parse_merges(lines[1:] if has_header else lines)
+
+
+def to_vocab_merges(bundle: Bundle) -> Converted:
+    model = exporting.require_model(bundle, "BPE")
+    if model.byte_fallback:
+        raise Inexpressible("it falls back on byte tokens, which these files cannot say")
+    merges = [" ".join(merge) for merge in model.merges]
+    if broken := [merge for merge in merges if len(merge.split()) != 2]:
+        raise Inexpressible(f"the merge {broken[0]!r} holds white space, which merges.txt cannot")
+    affixes = {"continuing_subword_prefix": model.prefix, "end_of_word_suffix": model.suffix}
+    affixes = {key: affix for key, affix in affixes.items() if affix}
+    if words := exporting.whole_words(bundle):
+        only_merges = bundle.tokenizer_json["model"] | {"ignore_merges": False}
+        merging = Bundle(bundle.tokenizer_json | {"model": only_merges}).backend.model
+        if unmade := [word for word in words if len(merging.tokenize(word)) > 1]:
+            raise Inexpressible(f"it looks words up whole, and no merges lead to {unmade[0]!r}")
+    ids = {token: number for number, token in enumerate(bundle.vocabulary.tokens)}
+    lines = "".join(f"{line}\n" for line in ["#version: 0.2", *merges])
+    adds_space = bundle.spacing.adds_prefix
+    return Converted(
+        {"vocab.json": to_json(ids), "merges.txt": lines.encode()},
+        {**affixes, "add_prefix_space": adds_space, **exporting.token_settings(bundle)},
+        exporting.pipeline_notes(bundle, {"pre_tokenizer": byte_level_step(adds_space)}, "GPT-2"),
+    )

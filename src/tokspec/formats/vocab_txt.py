@@ -1,0 +1,90 @@
+"""BERT's vocab.txt. Its pipeline comes from the settings beside it, as it does in transformers."""
+
+from pathlib import Path
+
+from tokspec.errors import InputError
+from tokspec.formats import exporting
+from tokspec.formats.exporting import Converted, Inexpressible
+from tokspec.formats.reading import read_text, refuse_placeholder
+from tokspec.formats.tokenizer_files import framing_step, new_tokenizer_json
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.hf import Json
+
+_SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+
+
+def read_vocab_txt(path: Path, config: Json, roles: dict[str, str]) -> Json:
+    ids = read_line_ids(path)
+    unknown = roles.get("unk_token", "[UNK]")
+    if unknown not in ids:
+        raise InputError(
+            f"{path}: has no line {unknown}, so it is not a WordPiece vocabulary like BERT's.",
+            "To use another list of tokens, give it in a spec, as `model.vocab`.",
+        )
+    words = [token for token in ids if not token.startswith(("[", "<"))]
+    # Uncased vocabularies have a few stray capitals. Cased ones have thousands.
+    is_cased = sum(word != word.lower() for word in words) > len(words) / 200
+    model = {
+        "type": "WordPiece",
+        "unk_token": unknown,
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": 100,
+        "vocab": ids,
+    }
+    cls, sep = roles.get("cls_token", "[CLS]"), roles.get("sep_token", "[SEP]")
+    return new_tokenizer_json(
+        model,
+        [AddedToken(ids[text], text) for text in _SPECIAL_TOKENS if text in ids],
+        **bert_stages({"do_lower_case": not is_cased} | config),
+        post_processor=framing_step("BertProcessing", cls, sep, ids),
+        decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
+    )
+
+
+def parse_lines(text: str) -> list[str]:
+    """Split into lines, less the spaces that an editor leaves. A lone space is a token."""
+    lines = text.split("\n")
+    while lines and lines[-1] != " " and not lines[-1].strip(" \t"):
+        lines.pop()
+    return [line.rstrip(" \t") or line for line in lines]
+
+
+def read_line_ids(path: Path) -> dict[str, int]:
+    """Read each token with its id. In BERT's pipeline, white space is never a token."""
+    refuse_placeholder(path)
+    lines = parse_lines(read_text(path).rstrip())
+    return {line.rstrip(" \t"): number for number, line in enumerate(lines)}
+
+
+def bert_stages(config: Json) -> Json:
+    normalizer = {
+        "type": "BertNormalizer",
+        "clean_text": True,
+        "handle_chinese_chars": config.get("tokenize_chinese_chars", True),
+        "strip_accents": config.get("strip_accents"),
+        "lowercase": config.get("do_lower_case", True),
+    }
+    return {"normalizer": normalizer, "pre_tokenizer": {"type": "BertPreTokenizer"}}
+
+
+def to_vocab_txt(bundle: Bundle) -> Converted:
+    model = exporting.require_model(bundle, "WordPiece")
+    if model.prefix != "##":
+        raise Inexpressible(f"its continuing_subword_prefix is {model.prefix!r}, not ##")
+    if bundle.spacing.byte_level or bundle.spacing.marker:
+        raise Inexpressible("its tokens hold spaces, which BERT's pipeline drops")
+    tokens = bundle.vocabulary.tokens
+    if broken := [token for token in tokens if "\n" in token or "\r" in token]:
+        raise Inexpressible(f"the token {broken[0]!r} holds a line end")
+    normalizer = bundle.backend.normalizer
+    probe = normalizer.normalize_str("Aé中") if normalizer else "Aé中"
+    settings = {
+        "do_lower_case": "a" in probe,
+        "strip_accents": "e" in probe and "\u0301" not in probe,
+        "tokenize_chinese_chars": " 中" in probe,
+    }
+    return Converted(
+        {"vocab.txt": "".join(f"{token}\n" for token in tokens).encode()},
+        settings | exporting.token_settings(bundle),
+        exporting.pipeline_notes(bundle, bert_stages(settings), "BERT"),
+    )
