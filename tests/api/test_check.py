@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 from foreign import BERT_ROLES, GENERIC, HUB_IDS, as_dict, save, stock
@@ -6,6 +8,7 @@ from support import SAMPLE, contents, run
 from tokenizers import normalizers, pre_tokenizers, processors
 
 import tokspec
+from tokspec import checks
 
 ROLES = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}
 SAY = "{% for m in messages %}{{ m.content }}{% endfor %}"
@@ -162,6 +165,37 @@ def test_a_fault_is_found_with_what_fails_and_the_fix(files, finding, shown, tmp
     assert all(len(f.message.splitlines()) == 2 for f in report.findings)
     assert not (report.ok and finding.startswith("error"))
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "template", "wanted"),
+    [
+        (with_template_token(ids=[7]), None, {("ids", "[CLS]")}),
+        (stock("gpt2"), "<|a|><|b|>", {("chat-template", "<|a|>"), ("chat-template", "<|b|>")}),
+        (
+            after("gpt2", lambda t: t.add_tokens([f"ü{n}" for n in range(30)])),
+            None,
+            {("token-decoding", f"ü{n}") for n in range(20, 30)},
+        ),
+    ],
+    ids=["ids", "markers", "the last of many tokens"],
+)
+def test_a_finding_names_the_token_that_it_concerns(tokenizer, template, wanted, tmp_path):
+    findings = tokspec.check(
+        save(tmp_path, tokenizer, GENERIC, chat_template_jinja=template)
+    ).findings
+    assert {(finding.check, finding.subject) for finding in findings} == wanted
+
+
+def test_the_manual_leads_from_each_check_to_its_file():
+    manual = (Path(__file__).parents[2] / "docs" / "check.md").read_text("utf-8")
+    names = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", manual)))
+    assert len(names) > 20
+    shared = re.findall(r"(?m)^ +(\w+) +(.*)", checks.__doc__)
+    for name in names:
+        listed = [file for file, held in shared if name in re.findall(r"[\w-]+", held)]
+        for file in listed or [name.replace("-", "_")]:
+            assert f'"{name}"' in Path(checks.__path__[0], f"{file}.py").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("kind", "roles"), [("gpt2", ROLES), ("bert", BERT_ROLES)])

@@ -98,6 +98,17 @@ def test_kept_tokens_keep_their_logits(
         assert config.pad_token_id == built.tokenizer.pad_token_id
 
 
+def test_the_weights_get_the_usual_rights_and_the_users_own_files_stay(saved, build):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    (model / "LICENSE").write_text("the model's")
+    built = build({"base": model, **MARKER})
+    (built.path / "LICENSE").write_text("mine")
+    tokspec.resize(model, built, built.path)
+    assert contents(built.path)["LICENSE"] == b"mine"
+    assert "model.safetensors" in contents(built.path)
+    assert len({path.stat().st_mode for path in built.path.iterdir()}) == 1
+
+
 def test_a_new_row_is_the_mean_of_its_pieces(saved, build, base, torch, tmp_path):
     model = saved("BertForMaskedLM", "bert-uncased", tie_word_embeddings=False)
     spec = {"base": model, "adapt": {"extend_by": 1}, "added_tokens": ["riverside"]}

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from foreign import BERT_ROLES, GENERIC, HUB_IDS, TEXTS, as_dict, ids_of, save, stock, world_texts
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import SAMPLE, run
 from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers
@@ -79,7 +79,7 @@ def test_a_built_folder_loads_as_it_was_built(build):
         loaded = load_tokenizer(name)
         assert (loaded.name, loaded.folder) == (built.path.name, built.path)
         assert loaded.backend.to_str() == built.bundle.backend.to_str()
-        assert loaded.config == built.config
+        assert loaded.config == built.bundle.config
 
 
 def test_loading_imports_no_transformers_and_runs_no_code(tmp_path):
@@ -179,6 +179,7 @@ MODELS = {
 
 
 @settings(max_examples=300)
+@example("Unigram", None, None, [("<A", False, True), ("<<", True, True)], [])
 @given(
     st.sampled_from(list(MODELS)),
     st.sampled_from([None, normalizers.Lowercase(), normalizers.Prepend("a")]),
@@ -246,7 +247,7 @@ def broken(**changes):
         ({"vocab_txt": "a\nb\n"}, "has no line [UNK]"),
         ({"vocab_txt": "[UNK]\n", "config_json": {"model_type": "esm"}}, "in the code of esm"),
         ({"vocab_json": {"a": 0}}, "merges.txt"),
-        ({"a_model": "junk"}, "not a whole SentencePiece model"),
+        ({"a_model": "junk"}, "not a SentencePiece model"),
         ({"a_model": "junk", "b_model": "junk"}, "a.model and b.model"),
         ({"a_tiktoken": "YQ== 0\nYg==\n"}, "a.tiktoken:2: is not a token in base64 and its rank"),
         ({"a_tiktoken": "YQ== 0\n"}, "no rank for byte 0x00"),

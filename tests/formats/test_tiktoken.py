@@ -64,7 +64,7 @@ def test_a_published_rank_file_gives_tiktokens_ids(name, tiktoken):
 def test_an_encodings_name_and_a_renamed_crlf_copy_load_alike(tiktoken, tmp_path):
     copy = tmp_path / "tokenizer.model"
     copy.write_bytes(shared("vocab/r50k_base.tiktoken").read_bytes().replace(b"\n", b"\r\n"))
-    assert load_tokenizer("r50k_base") == load_tokenizer(copy)
+    assert load_tokenizer("r50k_base").files() == load_tokenizer(copy).files()
 
 
 def test_an_encoding_that_cannot_be_had_gives_its_cause(tiktoken, monkeypatch):

@@ -175,5 +175,6 @@ def _save(tensors: dict[str, Any], metadata: dict[str, str] | None, path: Path) 
             torch.save(tensors, path)
         else:
             save_file(tensors, path, metadata)
+            path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors makes it private.
     except (SafetensorError, RuntimeError) as error:
         raise InputError(f"{path.name}: cannot be written: {error}") from error

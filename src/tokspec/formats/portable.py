@@ -182,8 +182,9 @@ def _whole_model(files: TokenizerFiles, added: list[AddedToken]) -> Json:
         )
     # An id outside the vocabulary follows from its size, so the first token left out is the last.
     words = words_function(stages_only({"pre_tokenizer": files.tokenizer_json["pre_tokenizer"]}))
+    single_words = [token.content for token in added if token.single_word]
     for token in outside:
-        if _could_be_produced(token, files.raw, words):
+        if _could_be_produced(token.content, files.raw, words, single_words):
             break
         by_id[token.id] = token.content
     size = max(by_id, default=-1) + 1
@@ -201,13 +202,18 @@ def _whole_model(files: TokenizerFiles, added: list[AddedToken]) -> Json:
     return model | {"vocab": [(text, scores.get(text, lowest)) for text in tokens]}
 
 
-def _could_be_produced(token: AddedToken, raw: Bundle, words: Callable[[str], list[str]]) -> bool:
+def _could_be_produced(
+    text: str, raw: Bundle, words: Callable[[str], list[str]], single_words: list[str]
+) -> bool:
     """Whether the model, if it held this added token, might find it where it was not matched."""
-    text, model = token.content, raw.model
+    model = raw.model
     if text in bytelevel.FALLBACK_TOKENS or model.strip_affixes(text) != text:
         return True
     if model.type == "BPE" and not model.ignore_merges and len(text) > 1:
         return False
     is_rewritten = bytelevel.is_misread(text) or "▁" in text
-    is_always_matched = not (token.single_word or raw.tokenizer_json["normalizer"])
-    return is_rewritten or (not is_always_matched and any(text in word for word in words(text)))
+    # Inside a word a `single_word` token is passed over, and so is any token that starts in it.
+    tails = (other[start:] for other in single_words for start in range(len(other)))
+    may_be_passed_over = any(tail.startswith(text) or text.startswith(tail) for tail in tails)
+    may_reach_model = may_be_passed_over or bool(raw.tokenizer_json["normalizer"])
+    return is_rewritten or (may_reach_model and any(text in word for word in words(text)))

@@ -76,7 +76,8 @@ def _parse(path: Path) -> Any:
         if not proto.HasField("normalizer_spec"):  # It comes last, so the file is truncated.
             raise ValueError
     except Exception as error:
-        raise InputError(f"{path}: is not a whole SentencePiece model.", FETCH_AGAIN) from error
+        cause = f"{path}: is damaged or is not a SentencePiece model."
+        raise InputError(cause, FETCH_AGAIN) from error
     return proto
 
 
