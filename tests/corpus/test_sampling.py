@@ -40,6 +40,10 @@ def test_excerpts_go_on_from_a_checkpoint_as_if_it_had_not_been():
     assert resumed.texts() == shown(text, text).texts()
 
 
+def test_the_excerpts_of_a_large_corpus_start_with_its_first_word():
+    assert shown(b"First " + b"word " * 200_000).texts()[0].startswith("First word")
+
+
 def test_fewer_excerpts_can_be_asked_for():
     texts = shown(SAMPLE.read_bytes() * 100).texts(20_000)
     assert 10_000 < len("".join(texts).encode()) < 25_000

@@ -107,32 +107,28 @@ def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
 
 def _check_keys(source: Source, files: list[File]) -> None:
     """Refuse a key that the reader of none of the files would honour."""
-    readers = readers_for(source)
-    formats = {format_of(file, source): file for file in reversed(files)}
-    for kind, file in formats.items():
+    readers, honoured = readers_for(source), set()
+    for file in reversed(files):  # So that a message names the first.
+        kind = format_of(file, source)
         if kind not in readers:
             raise InputError(
-                f"{source.origin('format')}: {file.name} is read as {kind}, which holds no table "
-                "of counts.",
+                f"{file.name} is read as {kind}, which holds no table of counts.",
                 f"Save it in one of these formats, or name the right one: {', '.join(readers)}.",
             )
-    honoured = {key for kind in formats for key in readers[kind].keys}
+        honoured |= readers[kind].keys
     if unused := (source.model_fields_set & FORMAT_KEYS) - honoured:
-        kind = format_of(files[0], source)
-        what = f"read as a table of counts ({kind})" if source.counts else f"read as {kind}"
-        raise _unused(
-            source, min(unused), files[0], what, "Remove it, or name the right `format:`."
+        key, what = min(unused), f"counts in {kind}" if source.counts else kind
+        raise InputError(
+            f"{source.origin(key)}: {key} does not apply to {file.name}, which is read as {what}.",
+            "Remove it, or name the right `format:`.",
         )
-
-
-def _unused(source: Source, key: str, file: File, what: str, fix: str) -> InputError:
-    cause = f"{source.origin(key)}: {key} does not apply to {file.name}, which is {what}."
-    return InputError(cause, fix)
 
 
 def _count_file_shard(source: Source, number: int, file: File, first: File) -> Shard:
     if unused := source.model_fields_set - _KEYS_OF_A_COUNT_FILE:
-        raise _unused(source, min(unused), file, "a count file", "Remove it.")
+        key = min(unused)
+        cause = f"{source.origin(key)}: {key} does not apply to {file.name}, which is a count file."
+        raise InputError(cause, "Remove it.")
     header = count_files.read_header(file) if format_of(file, source) == "parquet" else None
     if not header:
         raise count_file_among_others(first.name)

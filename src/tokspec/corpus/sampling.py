@@ -80,6 +80,8 @@ def _passages(stream: Iterable[bytes], size: int) -> Iterator[bytes]:
 class Excerpts(TextSample):
     """The small sample that a build checks itself on, as short texts."""
 
+    _breaks = rb"[ \n\xff]", rb"[^\x80-\xbf]"
+
     def __init__(self) -> None:
         super().__init__(_EXCERPTS * _EXCERPT_BYTES, windows=_EXCERPTS)
 

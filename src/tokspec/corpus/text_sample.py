@@ -7,7 +7,6 @@ from typing import Any
 from tokspec.corpus.blocks import START, Block
 
 _SMALLEST_WINDOW = 256
-_BREAKS = [re.compile(pattern) for pattern in (rb"[\n\xff]", rb" ", rb"[^\x80-\xbf]")]
 
 
 class TextSample:
@@ -16,6 +15,9 @@ class TextSample:
     The windows lie at fixed offsets in the text, so how it came in blocks does not matter.
     `step` is the least distance between them, in windows.
     """
+
+    # Where a window's ends may be moved to, best first: a line end, a space, a character.
+    _breaks: tuple[bytes, ...] = rb"[\n\xff]", rb" ", rb"[^\x80-\xbf]"
 
     def __init__(self, size: int, step: int = 1, windows: int = 1024) -> None:
         self._width = max(_SMALLEST_WINDOW, size // windows)
@@ -68,13 +70,11 @@ class TextSample:
                 yield from parts
             else:
                 data = b"".join(part.data for part in parts if part.weight == parts[0].weight)
-                yield Block(START + _trimmed(data), parts[0].weight)
+                yield Block(START + self._trimmed(data), parts[0].weight)
 
-
-def _trimmed(data: bytes) -> bytes:
-    """Trim both ends to a break: line ends if they are near, else spaces or characters."""
-    for pattern in _BREAKS:
-        head, tail = pattern.search(data), pattern.search(data[::-1])
-        if head and tail and head.start() + tail.end() <= len(data) // 4:
-            return data[head.start() : len(data) - tail.end()]
-    return b""
+    def _trimmed(self, data: bytes) -> bytes:
+        for pattern in self._breaks:
+            head, tail = re.search(pattern, data), re.search(pattern, data[::-1])
+            if head and tail and head.start() + tail.end() <= len(data) // 4:
+                return data[head.start() : len(data) - tail.end()]
+        return b""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from tokspec.corpus.readers.delimited import DELIMITERS, Table, bare
+from tokspec.corpus.readers.delimited import DELIMITERS, DelimitedTable, bare
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.errors import InputError
 
@@ -20,7 +20,7 @@ def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
     # An extension says little about such a list, so only `format` narrows the delimiters.
     allowed = DELIMITERS.get(file.source.format or "", "\t;, ")
     delimiters = "".join(delimiter for delimiter in "\t;, " if delimiter in allowed)
-    table = Table(file, delimiters, _COUNT_NAMES + _WORD_NAMES, _is_entry)
+    table = DelimitedTable(file, delimiters, _COUNT_NAMES + _WORD_NAMES, _is_entry)
     entries = [row for row in table.first_rows if len(row) == table.width and _is_entry(row)]
     if not entries:
         fix = "Write them as: the 120"
@@ -50,7 +50,9 @@ def _is_entry(row: list[str]) -> bool:
     return len(row) > 1 and bool(_numbers_in(row))
 
 
-def _find_columns(file: OpenFile, table: Table, entries: list[list[str]]) -> tuple[int, int]:
+def _find_columns(
+    file: OpenFile, table: DelimitedTable, entries: list[list[str]]
+) -> tuple[int, int]:
     """Find the column of words and that of counts, by their names or else by their numbers."""
     names = list(map(bare, table.first_rows[0])) if table.has_header else []
     wanted, is_pair = file.source.field, table.width == 2

@@ -38,7 +38,7 @@ class _Layout(NamedTuple):
     rows: list[Row]  # Of the head, below any title.
 
 
-class Table:
+class DelimitedTable:
     """A file's rows. `names` are those that its header may have for a column, in lower case.
 
     `is_entry` is for a list of words, whose entries can be told from all other rows. Each of its

@@ -9,7 +9,7 @@ from tokspec.corpus.readers.json import read_json_array, read_json_lines
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.readers.parquet import read_parquet, read_parquet_counts
 from tokspec.corpus.readers.tables import read_table
-from tokspec.corpus.readers.text import read_text
+from tokspec.corpus.readers.text import read_text_file
 from tokspec.spec.schema.sources import Source
 
 
@@ -23,7 +23,7 @@ class Reader(NamedTuple):
 
 FORMAT_KEYS = {"encoding", "field", "newlines", "split"}
 TEXT_READERS = {
-    "text": Reader(read_text, {"encoding", "newlines", "split"}, reads_ranges=True),
+    "text": Reader(read_text_file, {"encoding", "newlines", "split"}, reads_ranges=True),
     "jsonl": Reader(read_json_lines, {"encoding", "newlines", "field"}, reads_ranges=True),
     "json": Reader(read_json_array, {"encoding", "newlines", "field"}),
     "csv": Reader(read_table, {"encoding", "newlines", "field"}),

@@ -43,16 +43,15 @@ def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:
     counts = [column for column in integers if column.casefold() == "count"] or integers
     if len(counts) != 1:
         raise InputError(f"{file.name}: needs one column of whole numbers, or one named count.")
-    batches = _batches(file, table, [field, *counts])
-    rows = (
-        row for words, batch in batches for row in zip(words, batch[1].to_pylist(), strict=True)
-    )
-    for number, (word, count) in enumerate(rows, 1):
-        if word is None or count is None or count < 0:
-            place = f"{file.name}, row {number}"
-            file.faults.broken_row(place, "this row is not a word and its count")
-        else:
-            yield word.decode(), count
+    row = 0
+    for words, batch in _batches(file, table, [field, *counts]):
+        for word, count in zip(words, batch[1].to_pylist(), strict=True):
+            row += 1
+            if word is not None and count is not None and count >= 0:
+                yield word.decode(), count
+            else:
+                what = "this row is not a word and its count"
+                file.faults.broken_row(f"{file.name}, row {row}", what)
 
 
 def _open_with_text(file: OpenFile) -> tuple[Any, str]:

@@ -12,7 +12,7 @@ from tokspec.corpus.readers.open_file import OpenFile
 _BLANK_LINES = re.compile(rb"\r?\n(?:[ \t\r]*\n)+")
 
 
-def read_text(file: OpenFile) -> Iterator[bytes]:
+def read_text_file(file: OpenFile) -> Iterator[bytes]:
     part = file.aligned(_boundary_finder(file))
     if part is None:
         return iter(())
