@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from tokspec.atomic import staged_file
 from tokspec.errors import InputError, unwritable
+from tokspec.pages.rendering import render_page
 from tokspec.terminal import Result
 
 
@@ -23,8 +24,6 @@ class PageResult(Result):
 
     def to_html(self) -> str:
         """Render one page that needs no other file and no network."""
-        from tokspec.pages.rendering import render_page
-
         return render_page(self.page_name, self.page_data())
 
     def save_html(self, path: str | os.PathLike[str]) -> None:

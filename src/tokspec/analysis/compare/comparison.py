@@ -78,7 +78,7 @@ class Comparison(PageResult):
         return text.getvalue()
 
     def page_data(self) -> dict[str, Any]:
-        used = [c for c in COLUMNS.values() if any(c.value(row) is not None for row in self.rows)]
+        used = [c for c in COLUMNS.values() if any(vars(r)[c.key] is not None for r in self.rows)]
         return self.to_dict() | self.viewer | {"columns": [column._asdict() for column in used]}
 
     def __str__(self) -> str:

@@ -67,9 +67,6 @@ class Column(NamedTuple):
     style: str  # A format specification. The page's script reads the same ones.
     meaning: str
 
-    def value(self, row: ComparisonRow) -> float | None:
-        return getattr(row, self.key)
-
 
 _COLUMNS = [
     ("tokens", "tokens", ",.0f", "Tokens in all, with no special tokens"),

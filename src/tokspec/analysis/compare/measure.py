@@ -46,7 +46,8 @@ def measure_texts(
     bundles: list[Bundle], texts: ComparedTexts, progress: Progress
 ) -> dict[str, dict[str, Totals]]:
     """Return the totals by tokenizer, then by text. Reading stays just ahead of the threads."""
-    sums: dict[str, dict[str, Totals]] = {bundle.name: {} for bundle in bundles}
+    meters = {bundle.name: _Meter(bundle) for bundle in bundles}
+    sums: dict[str, dict[str, Totals]] = {name: {} for name in meters}
     pending: deque[tuple[dict[str, Totals], str, Future[Totals]]] = deque()
     characters = sum(len(line) + 1 for lines in texts.parallel.values() for line in lines)
     total = characters * len(bundles) if len(texts.parallel) == len(texts.batches) else None
@@ -61,76 +62,78 @@ def measure_texts(
     with progress.stage("Encoding", total) as advance, ThreadPoolExecutor(_THREADS) as pool:
         for name, stream in texts.batches.items():
             for batch in stream:
-                pending += [(sums[b.name], name, pool.submit(_measure, b, batch)) for b in bundles]
+                pending += [(sums[n], name, pool.submit(meters[n].measure, batch)) for n in sums]
                 collect(leaving=2 * _THREADS)
         collect(leaving=0)
     return sums
 
 
-def _measure(bundle: Bundle, batch: DocumentBatch) -> Totals:
-    """Take every figure from one encoding of the text, which is most of the time taken."""
-    id_list, kept, starts, ends = _encode(bundle, batch)
-    ids = np.array(id_list, np.int64)
-    # A token counts for the sentence in which it ends, and a space for the one that follows.
-    lasts = np.searchsorted(ends, batch.sentence_ends, "right")
-    if _decoder_only_joins(bundle) and kept == batch.documents:
-        exact = len(batch.sentences)
-    else:
-        exact = _exact_sentences(bundle, batch, id_list, lasts.tolist())
-    characters, spans = sum(map(len, batch.documents)), batch.word_spans
-    return Totals(
-        uses=np.bincount(ids, minlength=bundle.size),
-        characters=characters,
-        bytes=sum(len(document.encode()) for document in batch.documents),
-        sentences=len(batch.sentences),
-        exact_sentences=exact,
-        lost_characters=characters * _lost_share(batch.documents, kept),
-        words=spans.words,
-        lettered_words=len(spans.starts),
-        whole_words=_whole_words(batch, starts, ends, ids != bundle.unknown_id),
-        letters=spans.letters,
-        unspaced_letters=spans.unspaced_letters,
-        sentence_tokens=np.diff(lasts, prepend=0).tolist() if batch.is_parallel else [],
-    )
+class _Meter:
+    """Measures batches under one tokenizer, from any thread."""
 
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle, model = bundle, bundle.model
+        self._bytes = list(bundle.bytes_by_id)
+        if bundle.unknown_id is not None:
+            self._bytes[bundle.unknown_id] = b""
+        self._lengths = np.fromiter(map(len, self._bytes), np.int64)
+        is_plain = bundle.spacing.byte_level and bundle.backend.normalizer is None
+        self._may_be_exact = is_plain and not bundle.spacing.adds_prefix
+        self._decoder_only_joins = (
+            is_plain
+            and [step["type"] for step in bundle.steps("decoder")] == ["ByteLevel"]
+            and not (model.prefix or model.suffix or model.byte_fallback)
+            and not any(map(is_misread, bundle.added_ids))
+        )
 
-def _decoder_only_joins(bundle: Bundle) -> bool:
-    """Whether decoding only joins the bytes that the tokens stand for."""
-    model, decoders = bundle.model, [step["type"] for step in bundle.steps("decoder")]
-    if model.prefix or model.suffix or model.byte_fallback or bundle.backend.normalizer:
-        return False
-    is_byte_level = bundle.spacing.byte_level and decoders == ["ByteLevel"]
-    return is_byte_level and not any(map(is_misread, bundle.added_ids))
+    def measure(self, batch: DocumentBatch) -> Totals:
+        """Take every figure from one encoding of the text, which is most of the time taken."""
+        id_list, kept, starts, ends = self._encode(batch)
+        ids = np.array(id_list, np.int64)
+        # A token counts for the sentence in which it ends, and a space for the one that follows.
+        lasts = np.searchsorted(ends, batch.sentence_ends, "right")
+        if self._decoder_only_joins and kept == batch.documents:
+            exact = len(batch.sentences)
+        else:
+            exact = _exact_sentences(self.bundle, batch, id_list, lasts.tolist())
+        characters, spans = sum(map(len, batch.documents)), batch.word_spans
+        return Totals(
+            uses=np.bincount(ids, minlength=self.bundle.size),
+            characters=characters,
+            bytes=sum(len(document.encode()) for document in batch.documents),
+            sentences=len(batch.sentences),
+            exact_sentences=exact,
+            lost_characters=characters * _lost_share(batch.documents, kept),
+            words=spans.words,
+            lettered_words=len(spans.starts),
+            whole_words=_whole_words(batch, starts, ends, ids != self.bundle.unknown_id),
+            letters=spans.letters,
+            unspaced_letters=spans.unspaced_letters,
+            sentence_tokens=np.diff(lasts, prepend=0).tolist() if batch.is_parallel else [],
+        )
 
-
-def _encode(
-    bundle: Bundle, batch: DocumentBatch
-) -> tuple[list[int], list[str], Integers, Integers]:
-    """Return the ids, each document's known tokens joined, and each token's start and end."""
-    table = list(bundle.bytes_by_id)
-    if bundle.unknown_id is not None:
-        table[bundle.unknown_id] = b""
-    # Offsets nearly double the time of encoding. Tokens that join to the very text need none.
-    spacing, backend = bundle.spacing, bundle.backend
-    may_be_exact = spacing.byte_level and not spacing.adds_prefix and backend.normalizer is None
-    for with_offsets in (False, True) if may_be_exact else (True,):
-        encode = backend.encode_batch if with_offsets else backend.encode_batch_fast
-        with encoding_errors(bundle):
-            encodings = encode(batch.documents, add_special_tokens=False)
-        id_lists = [encoding.ids for encoding in encodings]
-        kept = [b"".join(map(table.__getitem__, ids)).decode(errors="ignore") for ids in id_lists]
-        if kept == batch.documents:
-            break
-    ids = list(chain.from_iterable(id_lists))
-    documents = np.repeat(np.arange(len(id_lists)), list(map(len, id_lists)))
-    if with_offsets:
-        offsets = chain.from_iterable(chain.from_iterable(e.offsets for e in encodings))
-        places = np.cumsum([0, *(len(document) + 1 for document in batch.documents)])
-        spans = np.fromiter(offsets, np.int64, 2 * len(ids)).reshape(-1, 2).T + places[documents]
-    else:
-        lengths = np.fromiter(map(len, table), np.int64)[ids]
-        spans = _spans_in("".join(kept), lengths) + documents
-    return ids, kept, spans[0], spans[1]
+    def _encode(self, batch: DocumentBatch) -> tuple[list[int], list[str], Integers, Integers]:
+        """Return the ids, each document's known tokens joined, and each token's start and end."""
+        backend, bytes_of = self.bundle.backend, self._bytes.__getitem__
+        # Offsets nearly double the time of encoding. Tokens that join to the very text need none.
+        for with_offsets in (False, True) if self._may_be_exact else (True,):
+            encode = backend.encode_batch if with_offsets else backend.encode_batch_fast
+            with encoding_errors(self.bundle):
+                encodings = encode(batch.documents, add_special_tokens=False)
+            id_lists = [encoding.ids for encoding in encodings]
+            kept = [b"".join(map(bytes_of, ids)).decode(errors="ignore") for ids in id_lists]
+            if kept == batch.documents:
+                break
+        ids = list(chain.from_iterable(id_lists))
+        documents = np.repeat(np.arange(len(id_lists)), list(map(len, id_lists)))
+        if with_offsets:
+            offsets = chain.from_iterable(chain.from_iterable(e.offsets for e in encodings))
+            places = np.cumsum([0, *(len(document) + 1 for document in batch.documents)])
+            spans = np.fromiter(offsets, np.int64, 2 * len(ids)).reshape(-1, 2).T
+            spans += places[documents]
+        else:
+            spans = _spans_in("".join(kept), self._lengths[ids]) + documents
+        return ids, kept, spans[0], spans[1]
 
 
 def _spans_in(text: str, lengths: Integers) -> Integers:

@@ -96,7 +96,7 @@ def _cell(row: ComparisonRow, key: str, has_rivals: bool = False) -> str:
     if key == "tokens":
         sign = "*" if row.best and has_rivals else " "
         return f"{row.tokens:,}{'!' if row.lossy else sign}"
-    value = COLUMNS[key].value(row)
+    value = getattr(row, key)
     return "-" if value is None else format(value, COLUMNS[key].style)
 
 

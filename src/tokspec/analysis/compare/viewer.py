@@ -1,12 +1,12 @@
 """Choose and tokenize the sentences that a comparison's page shows."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
 from tokspec.analysis.compare.texts import MOST_SENTENCES
 from tokspec.analysis.tokens import DisplayPiece, encode_tokens
+from tokspec.pages.rendering import compact_json
 from tokspec.pipeline.bundle import Bundle
 
 # A longer line is shown only to here.
@@ -61,6 +61,6 @@ def _spread_over(length: int) -> Iterator[int]:
 
 
 def _size(value: Any) -> int:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = compact_json(value)
     # In a page, each of these takes an escape of six characters.
     return len(text.encode()) + 5 * sum(map(text.count, "<>&'"))

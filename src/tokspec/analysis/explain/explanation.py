@@ -42,6 +42,8 @@ class Explanation(PageResult):
     passages: list[Passage]
     trace: Trace
     tokens: list[EncodedToken]
+    ids: list[int]
+    type_ids: list[int]
     special_tokens_mask: list[int]
 
     @property
@@ -55,14 +57,6 @@ class Explanation(PageResult):
     @property
     def decoded(self) -> str:
         return self.passages[0].decoded
-
-    @property
-    def ids(self) -> list[int]:
-        return [token.id for token in self.tokens]
-
-    @property
-    def type_ids(self) -> list[int]:
-        return [token.type_id for token in self.tokens]
 
     @cached_property
     def steps(self) -> list[ModelStep]:
@@ -144,8 +138,9 @@ class Explainer:
             if words and found:
                 found[0] = found[0]._replace(follows_space=True)
             words += found
-        trace, mask = self._tracer.trace(words), encoding.special_tokens_mask
-        return Explanation(bundle.name, bundle.model.type, passages, trace, tokens, mask)
+        trace = self._tracer.trace(words)
+        inputs = encoding.ids, encoding.type_ids, encoding.special_tokens_mask
+        return Explanation(bundle.name, bundle.model.type, passages, trace, tokens, *inputs)
 
     def _pre_tokenize(self, text: str) -> list[PreToken]:
         encoding = self._splitter.encode(text)

@@ -72,7 +72,7 @@ class Tracer:
         replay = _MergeReplay(bundle, [_word_symbols(bundle, word) for word in words])
         trace = replay.run(self._counts)
         if bundle.model.ignore_merges:
-            trace.moves.extend(_whole_word_moves(bundle, words, replay.word_lengths()))
+            trace.moves.extend(_whole_word_moves(bundle, words, replay.lengths))
         return trace
 
     def trace_token(self, token: str) -> Trace:
@@ -180,17 +180,12 @@ class _MergeReplay:
     """
 
     def __init__(self, bundle: Bundle, words: list[list[_Symbol]]) -> None:
-        self.bundle, self.words = bundle, words
+        self.bundle = bundle
+        self.lengths = list(map(len, words))  # How many symbols each word has by now.
         self.cells = [symbol for word in words for symbol in word]
         self.word_of = [number for number, word in enumerate(words) for _ in word]
         self.is_live = bytearray([1]) * len(self.cells)
         self.queue: list[tuple[int, int]] = []
-
-    def word_lengths(self) -> list[int]:
-        lengths = [0] * len(self.words)
-        for number, is_live in zip(self.word_of, self.is_live, strict=True):
-            lengths[number] += is_live
-        return lengths
 
     def run(self, counts: dict[int, float | None]) -> Trace:
         trace = Trace([_piece(symbol.data, symbol.look) for symbol in self.cells], [])
@@ -212,6 +207,7 @@ class _MergeReplay:
             token = f"{left.token}{str(right.token).removeprefix(self.bundle.model.prefix)}"
             merged = self.cells[cell] = _Symbol(token, left.data + right.data, left.look)
             self.is_live[following] = 0
+            self.lengths[self.word_of[cell]] -= 1
             self._enqueue(self.is_live.rfind(1, 0, cell))
             self._enqueue(cell)
             edit = Splice(self.is_live.count(1, 0, cell), 2, [_piece(merged.data, merged.look)])

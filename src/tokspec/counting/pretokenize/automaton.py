@@ -1,4 +1,4 @@
-"""A pattern as tables that one kernel can run.
+"""Compile a pattern to a finite automaton, as tables that one kernel can run.
 
 The tree becomes a small program. A state is the list of places in that program that a
 backtracking matcher would still try, in the order it would try them, so the match found is the
@@ -52,8 +52,8 @@ class Automaton:
         self.learn(_ASCII)
         self._state_limit = float("inf")
 
-    def learn(self, characters: str) -> Transitions:
-        """Transitions that cover these characters, and all the earlier ones."""
+    def learn(self, characters: str) -> None:
+        """Extend the tables to cover these characters."""
         with self._lock:
             columns = self.tables.columns
             if new := "".join(c for c in characters if not columns[ord(c)]):
@@ -66,7 +66,6 @@ class Automaton:
                     columns[ord(character)] = self._kinds.index(kind)
                 if len(self._kinds) > known:
                     self.tables = Transitions(columns, self._tabulate(), len(self._kinds))
-            return self.tables
 
     def kind(self, character: str) -> Kind:
         return self._kinds[self.tables.columns[ord(character)]]
@@ -89,7 +88,8 @@ class Automaton:
         places = list(self._advance([self._entry], kind)[0])
         for place in places:
             test, then = self._program[place]
-            places += [later for later in then if not test and later not in places]
+            if not test:
+                places += [later for later in then if later not in places]
         return _MATCH in places
 
     def _places_after(self, kind: Kind) -> list[list[int]]:
@@ -124,23 +124,23 @@ class Automaton:
         return self._compile(Chain((node.node,) * node.least), rest)
 
     def _advance(self, places: Iterable[int], kind: Kind) -> tuple[tuple[int, ...], bool]:
-        """The places after one more character, and whether a match ends before it."""
-        stack, seen, later = list(places)[::-1], set(), list[int]()
-        while stack:
-            if (place := stack.pop()) == _MATCH:
-                break  # What is left on the stack would only be tried if this match failed.
+        """Return the places after one more character, and whether a match ends before it."""
+        stack, seen = list(places)[::-1], set()
+        later: list[int] = []
+        # What lies under a match on the stack would only be tried if that match failed.
+        while stack and stack[-1] != _MATCH:
+            place = stack.pop()
             if place in seen:
                 continue
             seen.add(place)
             test, then = self._program[place]
             holds = kind is not None and (not test or not test.members or test.members in kind)
             if isinstance(test, One):
-                later += then if holds else []
+                if holds:
+                    later += then
             elif not test or holds == test.wanted:
                 stack += then[::-1]
-        else:
-            return tuple(dict.fromkeys(later)), False
-        return tuple(dict.fromkeys(later)), True
+        return tuple(dict.fromkeys(later)), bool(stack)
 
     def _tabulate(self) -> Array:
         states: list[tuple[int, ...]] = [(), (self._entry,)]
@@ -149,7 +149,8 @@ class Automaton:
         for state in states:
             for kind in self._kinds:
                 later, matched = self._advance(state, kind)
-                if numbers.setdefault(later, len(states)) == len(states):
+                if later not in numbers:
+                    numbers[later] = len(states)
                     states.append(later)
                 moves.append(2 * numbers[later] * len(self._kinds) + matched)
             if len(states) > self._state_limit:

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tokspec.counting.pretokenize import text_kernels
-from tokspec.counting.pretokenize.automaton import Automaton
+from tokspec.counting.pretokenize import step, text_kernels
 from tokspec.counting.pretokenize.regex import Node
-from tokspec.counting.pretokenize.step import Boundary, Step, TabledStep, Verdict, rewritten
+from tokspec.counting.pretokenize.step import Boundary, PatternStep, Step, TabledStep, Verdict
 from tokspec.counting.pretokenize.text_kernels import NEEDS_CONTEXT
-from tokspec.kernels.pieces import CODE_POINTS, TEXT, Pieces, padded
+from tokspec.kernels.pieces import CODE_POINTS, TEXT, Pieces
 
 
 @cache
@@ -24,7 +23,7 @@ def _may_compose(character: str) -> bool:
     category = unicodedata.category(first)
     if category[0] != "M" or unicodedata.combining(first):
         return category[0] == "M" or category == "Cn" or "\u1160" <= first <= "\u11ff"
-    # The few other marks that compose do so with letters of their own block.
+    # The few other combining marks that compose do so with letters of their own block.
     block = map(chr, range(ord(first) & ~127, (ord(first) | 127) + 1))
     return any(first in unicodedata.normalize("NFD", other)[1:] for other in block)
 
@@ -40,29 +39,29 @@ def _may_cluster(character: str) -> bool:
 
 
 class TranslateStep(TabledStep):
-    """Stock normalizers that act on one character at a time, unless it is a combining one.
+    """Applies normalizers by table, one character at a time.
 
-    A piece with such a character goes through the stock normalizers themselves.
+    A piece with a combining character goes through the Hugging Face normalizers themselves.
     """
 
     def __init__(self, normalizers: Sequence[Any]) -> None:
         super().__init__()
         self._normalizers = [(type(each).__name__, each.normalize_str) for each in normalizers]
         self._table = np.zeros(CODE_POINTS, np.int64)
-        self._images: dict[str, str | None] = {}
+        self._normalized: dict[str, str | None] = {}
         self.learn("".join(map(chr, range(128))))
 
     def learn(self, characters: str) -> None:
         for character in characters:
-            if character not in self._images:
-                image = self._image(character)
-                data = (image or "").encode()
+            if character not in self._normalized:
+                normalized = self._normalize_alone(character)
+                data = (normalized or "").encode()
                 entry = len(data) << 56 | int.from_bytes(data, "little")
-                fits = image is not None and len(data) < 8
+                fits = normalized is not None and len(data) < 8
                 self._table[ord(character)] = entry if fits else NEEDS_CONTEXT
-                self._images[character] = image
+                self._normalized[character] = normalized
 
-    def _image(self, text: str) -> str | None:
+    def _normalize_alone(self, text: str) -> str | None:
         for name, normalize in self._normalizers:
             if name.startswith(("NF", "Bert")) and text and _may_compose(text[0]):
                 return None
@@ -78,42 +77,34 @@ class TranslateStep(TabledStep):
 
     def apply(self, pieces: Pieces) -> Pieces:
         self.learn_from(pieces)
-        out = rewritten(pieces, 7 * pieces.total_bytes)
+        out = step.room_to_rewrite(pieces, 7 * pieces.total_bytes)
         written = text_kernels.translate(pieces, self._table, out)
-        if not len(left := np.flatnonzero(out.ends == NEEDS_CONTEXT)):
-            return out
+        left = np.flatnonzero(out.ends == NEEDS_CONTEXT)
         texts = [self._normalize(text.decode()) for text in pieces.select(left).texts()]
-        bounds = np.cumsum([written, *map(len, texts)])
-        out.starts[left], out.ends[left] = bounds[:-1], bounds[1:]
-        return out._replace(data=padded([out.data[:written], *texts]))
+        return step.with_texts(out, written, left, texts) if texts else out
 
     def is_safe_boundary(self, before: str, after: str) -> Verdict:
         self.learn(before + after)
-        left, right = self._images[before], self._images[after]
+        left, right = self._normalized[before], self._normalized[after]
         return (left[-1], right[0]) if left and right else Boundary.UNSAFE
 
 
-class ReplaceStep(TabledStep):
+class ReplaceStep(PatternStep):
     def __init__(self, pattern: Node, content: str) -> None:
-        super().__init__()
-        self._automaton = Automaton(pattern)
+        super().__init__(pattern)
         self._content = content
-
-    def learn(self, characters: str) -> None:
-        self._automaton.learn(characters)
 
     def apply(self, pieces: Pieces) -> Pieces:
         self.learn_from(pieces)
         content = Pieces.of([self._content.encode()], [1])
-        out = rewritten(pieces, pieces.total_bytes * max(1, content.total_bytes))
+        out = step.room_to_rewrite(pieces, pieces.total_bytes * max(1, content.total_bytes))
         text_kernels.replace(pieces, self._automaton.tables, content, out)
         return out
 
     def is_safe_boundary(self, before: str, after: str) -> Verdict:
-        automaton = self._automaton
-        self.learn(before + after)
-        stays = self._content.startswith(after) or not automaton.can_start(automaton.kind(after))
-        changes = automaton.can_hold(automaton.kind(before)) or not stays
+        left, right = self._kinds(before, after)
+        stays = self._content.startswith(after) or not self._automaton.can_start(right)
+        changes = self._automaton.can_hold(left) or not stays
         return Boundary.UNSAFE if changes else (before, after)
 
 
@@ -132,7 +123,7 @@ class PrefixStep(Step):
         if self._once:
             firsts = [pieces.data[pieces.starts + i] != byte for i, byte in enumerate(prefix)]
             chosen &= np.logical_or.reduce(firsts)
-        out = rewritten(pieces, pieces.total_bytes + len(prefix) * pieces.size)
+        out = step.room_to_rewrite(pieces, pieces.total_bytes + len(prefix) * pieces.size)
         text_kernels.prepend(pieces, chosen, Pieces.of([prefix], [1]), out)
         return out
 
@@ -141,7 +132,7 @@ class PrefixStep(Step):
 
 
 class StripStep(Step):
-    """Few pieces have white space at an edge that counts, so the stock normalizer does those."""
+    """Runs the Hugging Face normalizer on the few pieces that may have white space at an edge."""
 
     def __init__(self, left: Any, right: Any) -> None:
         self._left, self._right = left, right
@@ -162,5 +153,5 @@ class StripStep(Step):
         return pieces._replace(starts=starts, ends=ends)
 
     def is_safe_boundary(self, before: str, after: str) -> Verdict:
-        # What follows the cut may be stripped away, and then it is as if the text ended there.
+        # What follows the boundary may be stripped, and then it is as if the text ended there.
         return Boundary.UNSAFE if before.isspace() else (before, after)

@@ -1,7 +1,7 @@
-"""The part of Oniguruma's syntax that a finite automaton can run, as a tree.
+"""Parse the part of Oniguruma's syntax that a finite automaton can run, into a tree.
 
-Which characters a class such as `\\p{L}` holds is never decided here. The stock library is asked,
-so the answer is right for whichever version of Unicode it was built with.
+Which characters a class such as `\\p{L}` holds is never decided here. Hugging Face `tokenizers` is
+asked, so the answer is right for whichever version of Unicode it was built with.
 """
 
 import re
@@ -11,7 +11,7 @@ from typing import NamedTuple, Union
 
 import tokenizers
 
-# Given some characters, returns those that belong to a class.
+# Returns those of some characters that belong to a class.
 CharacterClass = Callable[[str], Iterable[str]]
 Node = Union["One", "Ahead", "Chain", "Choice", "Repeat"]
 
@@ -50,7 +50,7 @@ END = Ahead(None, False)
 
 
 @cache
-def _stock_class(source: str) -> CharacterClass:
+def _oniguruma_class(source: str) -> CharacterClass:
     remover = tokenizers.normalizers.Replace(tokenizers.Regex(source), "")
     return lambda characters: set(characters).difference(remover.normalize_str(characters))
 
@@ -66,7 +66,8 @@ def literal(text: str) -> Node:
 
 def can_be_empty(node: Node) -> bool:
     if isinstance(node, Chain | Choice):
-        return (all if isinstance(node, Chain) else any)(map(can_be_empty, node.nodes))
+        combine = all if isinstance(node, Chain) else any
+        return combine(map(can_be_empty, node.nodes))
     if isinstance(node, Repeat):
         return node.least == 0 or can_be_empty(node.node)
     return isinstance(node, Ahead)
@@ -95,7 +96,8 @@ class _Parser:
 
     def take(self, text: str) -> bool:
         found = self.source.startswith(text, self.position)
-        self.position += len(text) * found
+        if found:
+            self.position += len(text)
         return found
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
@@ -125,8 +127,9 @@ class _Parser:
         if not (one := self.match(_ONE)):
             raise Unsupported(self.source)
         if self.ignores_case:
-            return One(_stock_class(f"(?i:{one[0]})"))
-        return One(_only(one[0]) if len(one[0]) == 1 and one[0] != "." else _stock_class(one[0]))
+            return One(_oniguruma_class(f"(?i:{one[0]})"))
+        is_literal = len(one[0]) == 1 and one[0] != "."
+        return One(_only(one[0]) if is_literal else _oniguruma_class(one[0]))
 
     def group(self, kind: str | None) -> Node:
         start, outside = self.position, self.ignores_case
@@ -158,7 +161,7 @@ class _Parser:
 
 
 def _possessive(node: Node) -> Node:
-    """A run that never gives back is one that stops only at its limit or at another character."""
+    """Rewrite a possessive quantifier as a greedy one with a negative lookahead."""
     if not (isinstance(node, Repeat) and isinstance(node.node, One) and node.greedy):
         raise Unsupported("an atomic group")
     stopped = Chain((node, Ahead(node.node.members, False)))

@@ -1,4 +1,4 @@
-"""The step that cuts Chinese text into words, for training alone."""
+"""The step that segments Chinese text into words, for training alone."""
 
 import re
 import unicodedata
@@ -17,10 +17,10 @@ _SEAM = np.frombuffer(SEAM.encode(), np.uint8)
 
 
 class SegmenterStep(Step):
-    """Cuts each piece that holds Chinese where the segmenter does.
+    """Splits each piece that holds Chinese where the segmenter does.
 
     A space, or its `marker`, stays with the word after it. With `seams`, a SEAM is left on both
-    sides of each cut.
+    sides of each boundary.
     """
 
     def __init__(self, segment: Segment, marker: str, seams: bool) -> None:
@@ -32,32 +32,32 @@ class SegmenterStep(Step):
 
     def apply(self, pieces: Pieces) -> Pieces:
         data = b"\n".join(pieces.texts())
-        cuts = self._cuts(data.decode(errors=_STRAY_BYTES))
-        if not len(cuts):
+        inner = self._boundaries(data.decode(errors=_STRAY_BYTES))
+        if not len(inner):
             return pieces
         lengths = pieces.ends - pieces.starts
         starts = np.cumsum(lengths + 1) - lengths - 1
         ends, array = starts + lengths, padded([data])
-        bounds = np.concatenate([starts, cuts])
+        bounds = np.concatenate([starts, inner])
         order = np.argsort(bounds, kind="stable")
         parents = np.searchsorted(starts, bounds[order], "right") - 1
-        cut_ends = cuts
+        inner_ends = inner
         if self._seams:
-            array = np.insert(array, np.repeat(cuts, len(_SEAM)), np.tile(_SEAM, len(cuts)))
-            bounds, ends, cut_ends = (
-                each + len(_SEAM) * np.searchsorted(cuts, each, side)  # type: ignore[call-overload]
-                for each, side in ((bounds, "left"), (ends, "left"), (cuts, "right"))
+            array = np.insert(array, np.repeat(inner, len(_SEAM)), np.tile(_SEAM, len(inner)))
+            bounds, ends, inner_ends = (
+                each + len(_SEAM) * np.searchsorted(inner, each, side)  # type: ignore[call-overload]
+                for each, side in ((bounds, "left"), (ends, "left"), (inner, "right"))
             )
         return Pieces(
             array,
             bounds[order],
-            np.sort(np.concatenate([ends, cut_ends])),
+            np.sort(np.concatenate([ends, inner_ends])),
             pieces.counts[parents],
             np.where(order < pieces.size, pieces.preceded_by[parents], TEXT).astype(np.uint8),
         )
 
-    def _cuts(self, text: str) -> Array:
-        """The byte offsets at which one word ends and the next begins, in order."""
+    def _boundaries(self, text: str) -> Array:
+        """Return the byte offsets at which one word ends and the next begins, in order."""
         runs = [run for run in self._run.finditer(text) if _HAN.search(run[0])]
         if not runs:
             return np.zeros(0, np.int64)
@@ -69,17 +69,17 @@ class SegmenterStep(Step):
         places = inner + shifts[np.searchsorted(run_ends, inner)]
 
         codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        places = places[_may_part(codes[places - 1], codes[places])]
+        places = places[_may_split(codes[places - 1], codes[places])]
         widths = 1 + (codes > 0x7F).astype(np.int64) + (codes > 0x7FF) + (codes > 0xFFFF)
         widths[(codes >= 0xDC80) & (codes <= 0xDCFF)] = 1
         return np.cumsum(widths)[places - 1]
 
 
-def _may_part(before: Array, after: Array) -> Array:
-    """Segmenters take words of other scripts apart letter by letter. Those stay whole."""
-    is_foreign, is_mark = np.zeros((2, CODE_POINTS), bool)
+def _may_split(before: Array, after: Array) -> Array:
+    """Keep words of other scripts whole, which segmenters take apart letter by letter."""
+    is_foreign, is_combining = np.zeros((2, CODE_POINTS), bool)
     for code in np.union1d(before, after).tolist():
         kind = unicodedata.category(chr(code))[0]
-        is_mark[code] = kind == "M"
+        is_combining[code] = kind == "M"
         is_foreign[code] = kind in "LM" and not _HAN.match(chr(code))
-    return ~(is_mark[after] | (is_foreign[before] & is_foreign[after]))
+    return ~(is_combining[after] | (is_foreign[before] & is_foreign[after]))

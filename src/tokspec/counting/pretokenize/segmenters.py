@@ -17,7 +17,7 @@ from tokspec.spec.schema.segmenters import Jieba, Ltp
 # From texts that hold no white space to all of their words, in order.
 Segment = Callable[[list[str]], Iterable[str]]
 
-# A neural model reads 512 tokens at most. A longer text is cut, after a sentence if it can be.
+# A neural model reads 512 tokens at most. A longer text is split, after a sentence if it can be.
 _PASSAGE = re.compile(r".{1,400}\Z|.{0,399}[。！？；，]|.{400}")
 _BATCH = 32
 
@@ -28,7 +28,7 @@ def load(segmenter: Jieba | Ltp) -> Segment:
 
 
 def jieba_with(segmenter: Jieba) -> tuple[Any, dict[str, int]]:
-    """A Jieba that knows the user's words, and their counts: if none is given, enough to win."""
+    """Make a Jieba with the user's words. Return their counts too: by default, enough to win."""
     jieba = import_extra("rjieba", "jieba", "segmenter: jieba").Jieba()
     counts = {word: jieba.add_word(word, n, None) for word, n in segmenter.user_words().items()}
     return jieba, counts
@@ -44,7 +44,7 @@ def _ltp(segmenter: Ltp) -> Segment:
     folder = _ltp_folder(segmenter)
     try:
         config = json.loads((folder / "config.json").read_bytes())
-        if config["nerual"]:  # So LTP spells it.
+        if config["nerual"]:  # LTP's own typo.
             return _neural(folder)
         # The `ltp` package would load the same file, but only after importing torch.
         model = perceptron.CWSModel.load(str(folder / config["tasks"]["cws"]))

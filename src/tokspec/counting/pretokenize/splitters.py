@@ -1,4 +1,4 @@
-"""Steps that cut text: the pre-tokenizers, and the search for special and added tokens."""
+"""Steps that split text: the pre-tokenizers, and the search for special and added tokens."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ import numpy as np
 import tokenizers
 
 from tokspec.counting.pretokenize import text_kernels
-from tokspec.counting.pretokenize.automaton import Automaton, Kind
+from tokspec.counting.pretokenize.automaton import Kind
 from tokspec.counting.pretokenize.regex import Node
-from tokspec.counting.pretokenize.step import Boundary, Step, TabledStep, Verdict
+from tokspec.counting.pretokenize.step import Boundary, PatternStep, Step, Verdict
 from tokspec.kernels.pieces import TOKEN, Pieces
 from tokspec.spec.schema.tokens import Token
 
@@ -23,16 +23,12 @@ _JOINED = {
 }
 
 
-class SplitStep(TabledStep):
+class SplitStep(PatternStep):
     def __init__(self, pattern: Node, behavior: str = "isolated", invert: bool = False) -> None:
-        super().__init__()
-        self._automaton = Automaton(pattern)
+        super().__init__(pattern)
         self._kept = [int(invert)] if behavior == "removed" else [0, 1]
         self._joined = [(left ^ invert, right ^ invert) for left, right in _JOINED[behavior]]
         self._verdicts: dict[tuple[Kind, Kind], Boundary | None] = {}
-
-    def learn(self, characters: str) -> None:
-        self._automaton.learn(characters)
 
     def apply(self, pieces: Pieces) -> Pieces:
         self.learn_from(pieces)
@@ -43,13 +39,12 @@ class SplitStep(TabledStep):
         return out.select(slice(size))
 
     def is_safe_boundary(self, before: str, after: str) -> Verdict:
-        self.learn(before + after)
-        kinds = self._automaton.kind(before), self._automaton.kind(after)
+        kinds = self._kinds(before, after)
         if kinds not in self._verdicts:
-            self._verdicts[kinds] = self._judge(*kinds)
+            self._verdicts[kinds] = self._boundary_between(*kinds)
         return self._verdicts[kinds] or (before, after)
 
-    def _judge(self, before: Kind, after: Kind) -> Boundary | None:
+    def _boundary_between(self, before: Kind, after: Kind) -> Boundary | None:
         automaton = self._automaton
         if not automaton.is_local(before, after):
             return Boundary.UNSAFE
@@ -62,7 +57,7 @@ class SplitStep(TabledStep):
 
 
 class DropTokensStep(Step):
-    """Cuts out special and added tokens, as the encoder does before a model sees the text.
+    """Removes special and added tokens, as the encoder does before a model sees the text.
 
     With `edges_matter`, a later step treats the text after a token otherwise than other text.
     """
@@ -104,13 +99,14 @@ class DropTokensStep(Step):
         return out
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
-        """The byte ranges that lie between tokens."""
+        """Return the byte ranges that lie between tokens."""
         encoding = self._finder.encode(text)
         spans, character, byte = [], 0, 0
         for token_id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
             if token_id == 0:
                 first = byte + len(text[character:start].encode())
-                character, byte = end, first + len(text[start:end].encode())
+                character = end
+                byte = first + len(text[start:end].encode())
                 spans.append((first, byte))
         return spans
 

@@ -7,13 +7,15 @@ from threading import Lock
 import numpy as np
 
 from tokspec.counting.pretokenize import text_kernels
-from tokspec.kernels.pieces import CODE_POINTS, PADDING, Array, Pieces
+from tokspec.counting.pretokenize.automaton import Automaton, Kind
+from tokspec.counting.pretokenize.regex import Node
+from tokspec.kernels.pieces import CODE_POINTS, PADDING, Array, Pieces, padded
 
 
 class Boundary(Enum):
-    """What a step settles about cutting the text between two characters."""
+    """What a step settles about splitting the text between two characters."""
 
-    SAFE = "the step cuts there itself, so the steps after it cannot tell"
+    SAFE = "the step splits there itself, so the steps after it cannot tell"
     UNSAFE = "the step might treat the two halves otherwise than the whole"
 
 
@@ -24,18 +26,18 @@ Verdict = Boundary | tuple[str, str]
 class Step(ABC):
     @abstractmethod
     def apply(self, pieces: Pieces) -> Pieces:
-        """What the stock component makes of each piece."""
+        """Do to each piece what the Hugging Face component does."""
 
     @abstractmethod
     def is_safe_boundary(self, before: str, after: str) -> Verdict:
-        """Whether the text may be cut between these two characters before this step."""
+        """Tell whether the text may be split between these two characters before this step."""
 
     def learn(self, characters: str) -> None:  # noqa: B027
         """Get ready for these characters. One call for many is faster than many calls."""
 
 
 class TabledStep(Step):
-    """A step whose tables are filled in as characters turn up, by asking the stock library."""
+    """A step whose tables are filled in as characters turn up, by asking `tokenizers`."""
 
     def __init__(self) -> None:
         self._seen = np.zeros(CODE_POINTS, np.uint8)
@@ -50,8 +52,30 @@ class TabledStep(Step):
             seen[new] = text_kernels.SEEN
 
 
-def rewritten(pieces: Pieces, most_bytes: int) -> Pieces:
-    """Room for new text in place of each piece's."""
+class PatternStep(TabledStep):
+    """A step that looks for a pattern."""
+
+    def __init__(self, pattern: Node) -> None:
+        super().__init__()
+        self._automaton = Automaton(pattern)
+
+    def learn(self, characters: str) -> None:
+        self._automaton.learn(characters)
+
+    def _kinds(self, before: str, after: str) -> tuple[Kind, Kind]:
+        self.learn(before + after)
+        return self._automaton.kind(before), self._automaton.kind(after)
+
+
+def with_texts(pieces: Pieces, size: int, chosen: Array, texts: list[bytes]) -> Pieces:
+    """Give the chosen pieces new texts, after the data's first `size` bytes. Changes the bounds."""
+    bounds = np.cumsum([size, *map(len, texts)])
+    pieces.starts[chosen], pieces.ends[chosen] = bounds[:-1], bounds[1:]
+    return pieces._replace(data=padded([pieces.data[:size], *texts]))
+
+
+def room_to_rewrite(pieces: Pieces, most_bytes: int) -> Pieces:
+    """Allocate room for new text in place of each piece's."""
     data: Array = np.empty(most_bytes + PADDING, np.uint8)
     return pieces._replace(
         data=data, starts=np.empty_like(pieces.starts), ends=np.empty_like(pieces.ends)

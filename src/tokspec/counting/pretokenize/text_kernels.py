@@ -1,4 +1,4 @@
-"""Kernels that cut and rewrite Pieces. They know tables, not components."""
+"""Kernels that split and rewrite Pieces. They know tables, not components."""
 
 from tokspec.counting.pretokenize.automaton import Transitions
 from tokspec.kernels import kernel, step
@@ -32,7 +32,7 @@ def mark_new(pieces: Pieces, seen: Array) -> int:
 
 @step
 def _match_end(tables: Transitions, data: Array, index: int, end: int) -> int:
-    """Where the match that starts at `index` ends, or 0."""
+    """Return where the match that starts at `index` ends, or 0."""
     columns, moves, state = tables
     matched = 0
     while index < end:
@@ -49,7 +49,7 @@ def _match_end(tables: Transitions, data: Array, index: int, end: int) -> int:
 
 @kernel
 def split(pieces: Pieces, tables: Transitions, keeps: int, joins: int, out: Pieces) -> int:
-    """Cut each piece into matches (1) and the gaps between them (0). Return the number of parts.
+    """Split each piece into matches (1) and the gaps between them (0). Return how many parts.
 
     A segment of kind k stays if bit k of `keeps` is set. After a segment of kind j, it joins that
     one if bit 2j + k of `joins` is set.
