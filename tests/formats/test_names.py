@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import tokspec
-from tokspec.formats.names import Encoding, Repository, locate
+from tokspec.formats.names import Encoding, Repository, locate_name
 
 
 @pytest.fixture
@@ -25,12 +25,12 @@ def here(tmp_path):
     ],
 )
 def test_a_name_is_a_hub_id_or_an_encoding(name, place, here):
-    assert locate(name, here) == place
+    assert locate_name(name, here) == place
 
 
 @pytest.mark.parametrize("name", ["models/bert", "gpt2-large"])
 def test_an_existing_path_wins_and_counts_from_the_given_folder(name, here):
-    assert locate(name, here) == here / name
+    assert locate_name(name, here) == here / name
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_an_existing_path_wins_and_counts_from_the_given_folder(name, here):
 )
 def test_a_mistyped_path_is_not_taken_for_a_hub_id(name, here):
     with pytest.raises(tokspec.InputError, match="there is no such file or folder"):
-        locate(name, here)
+        locate_name(name, here)
 
 
 @pytest.mark.parametrize(
@@ -72,4 +72,4 @@ def test_a_mistyped_path_is_not_taken_for_a_hub_id(name, here):
 )
 def test_a_mistyped_name_gets_a_hint(name, hint, here):
     with pytest.raises(tokspec.InputError, match=hint):
-        locate(name, here)
+        locate_name(name, here)

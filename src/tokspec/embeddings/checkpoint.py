@@ -10,7 +10,7 @@ from tokspec.embeddings.model_config import text_part
 from tokspec.embeddings.rows import Rows
 from tokspec.errors import InputError, import_extra
 from tokspec.formats import hub
-from tokspec.formats.names import Repository, locate
+from tokspec.formats.names import Repository, locate_name
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import to_json
 from tokspec.pipeline.hf import Json
@@ -63,7 +63,7 @@ def refuse_a_used_folder(output: Path, may_hold_others: bool) -> None:
 def open_checkpoint(model: Any) -> Checkpoint:
     """Open a folder, or download a Hub repository."""
     import_extra("torch", "models", "Resizing a model")
-    place, name = locate(model, Path()), os.fspath(model)
+    place, name = locate_name(model, Path()), os.fspath(model)
     for patterns in _WEIGHTS:
         folder = place
         if isinstance(place, Repository):

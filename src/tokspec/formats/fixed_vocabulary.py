@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.errors import InputError
-from tokspec.formats.reading import read_json, read_text
+from tokspec.formats.reading import read_json, read_small_text
 from tokspec.formats.tokenizer_files import parse_merges
 from tokspec.formats.vocab_merges import read_merges
 from tokspec.formats.vocab_txt import parse_lines
@@ -75,10 +75,12 @@ def _refuse_words(tokens: list[str], spec: Spec, place: str) -> None:
 
 
 def _text_entries(path: Path, has_scores: bool) -> list[_Entry]:
-    lines = parse_lines(read_text(path))
-    rows = [line.rsplit("\t", 1) if has_scores else [line] for line in lines]
+    lines = parse_lines(read_small_text(path))
+    if not has_scores:
+        return [(line, None) for line in lines]
+    rows = [line.rsplit("\t", 1) if "\t" in line else (line, "") for line in lines]
     try:
-        return [(token, float(score[0]) if any(score) else None) for token, *score in rows]
+        return [(token, float(score) if score else None) for token, score in rows]
     except ValueError as error:
         raise InputError(f"{path}: a score is not a number: {error}.") from error
 

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from tokspec.errors import InputError
 from tokspec.formats import tiktoken, transformers_folder
-from tokspec.formats.names import Encoding, Repository, locate
+from tokspec.formats.names import Encoding, Repository, locate_name
 from tokspec.formats.portable import to_portable
 from tokspec.formats.reading import damage_in, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
@@ -64,7 +64,7 @@ def find_tokenizer(
             f"A {type(tokenizer).__name__} cannot be loaded as a tokenizer.",
             "Give a path, a Hub id or the result of a build. Save any other tokenizer first.",
         )
-    place = locate(named, Path())
+    place = locate_name(named, Path())
     if isinstance(place, Encoding):
         return replace(tiktoken.read_encoding(place.name), name=place.name)
     if isinstance(place, Repository):

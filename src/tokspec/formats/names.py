@@ -28,7 +28,7 @@ class Encoding(NamedTuple):
     name: str
 
 
-def locate(tokenizer: str | os.PathLike[str], start: Path) -> Path | Repository | Encoding:
+def locate_name(tokenizer: str | os.PathLike[str], start: Path) -> Path | Repository | Encoding:
     """Decide without the network. A relative path counts from `start`."""
     text = os.fspath(tokenizer)
     if not text.strip():

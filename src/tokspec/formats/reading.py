@@ -14,7 +14,7 @@ from tokspec.pipeline.hf import Json
 FETCH_AGAIN = "Fetch or save the file again."
 
 
-def read_text(path: Path) -> str:
+def read_small_text(path: Path) -> str:
     """Read UTF-8, or what the file's byte-order mark says, with every line end as LF."""
     with damage_in(path):
         data = path.read_bytes()
@@ -28,7 +28,7 @@ def read_text(path: Path) -> str:
 def read_json(path: Path) -> Any:
     refuse_placeholder(path)
     with damage_in(path):
-        return json.loads(read_text(path))
+        return json.loads(read_small_text(path))
 
 
 def read_object(path: Path) -> Json:

@@ -15,7 +15,7 @@ from tokspec.errors import InputError, import_extra, suggest
 from tokspec.formats.exporting import Converted, Inexpressible, require_model, whole_words
 from tokspec.formats.merges import last_merges
 from tokspec.formats.probes import AWKWARD_TEXTS
-from tokspec.formats.reading import FETCH_AGAIN, read_text
+from tokspec.formats.reading import FETCH_AGAIN, read_small_text
 from tokspec.formats.tokenizer_files import (
     TokenizerFiles,
     byte_level_step,
@@ -131,7 +131,7 @@ def to_oniguruma(pattern: str) -> str:
 
 def _parse(path: Path) -> dict[bytes, int]:
     ranks, lines = {}, 0
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_small_text(path).splitlines(), 1):
         try:
             if fields := line.split():
                 token, rank = fields

@@ -9,7 +9,7 @@ from tokspec.errors import InputError
 from tokspec.formats import families, hub
 from tokspec.formats.folder import files_in_the_way, own_files, read_record, write_folder
 from tokspec.formats.portable import content_of
-from tokspec.formats.reading import read_object, read_text, refuse_placeholder
+from tokspec.formats.reading import read_object, read_small_text, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
 from tokspec.formats.tokenizer_files import TokenizerFiles, new_tokenizer_json
 from tokspec.formats.vocab_merges import read_vocab_merges
@@ -65,7 +65,7 @@ def read_with_settings(path: Path) -> TokenizerFiles:
     for name, file in templates.items():
         if file.exists():
             refuse_placeholder(file)
-            texts[name] = read_text(file)
+            texts[name] = read_small_text(file)
     files = TokenizerFiles(str(path), {}, config, roles, model_config, added_ids, texts)
     if path.name != "tokenizer.json":
         return _read_by_class(path, files)

@@ -5,7 +5,7 @@ from pathlib import Path
 from tokspec.errors import InputError
 from tokspec.formats import exporting
 from tokspec.formats.exporting import Converted, Inexpressible
-from tokspec.formats.reading import read_object, read_text, refuse_placeholder
+from tokspec.formats.reading import read_object, read_small_text, refuse_placeholder
 from tokspec.formats.tokenizer_files import (
     byte_level_step,
     framing_step,
@@ -47,7 +47,7 @@ def read_vocab_merges(path: Path, config: Json, family: str) -> Json:
 
 
 def read_merges(path: Path) -> list[tuple[str, ...]]:
-    lines = [line for line in parse_lines(read_text(path)) if line]
+    lines = [line for line in parse_lines(read_small_text(path)) if line]
     has_header = lines and lines[0].startswith("#version")
     return parse_merges(lines[1:] if has_header else lines)
 

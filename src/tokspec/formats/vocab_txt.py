@@ -5,7 +5,7 @@ from pathlib import Path
 from tokspec.errors import InputError
 from tokspec.formats import exporting
 from tokspec.formats.exporting import Converted, Inexpressible
-from tokspec.formats.reading import read_text, refuse_placeholder
+from tokspec.formats.reading import read_small_text, refuse_placeholder
 from tokspec.formats.tokenizer_files import framing_step, new_tokenizer_json
 from tokspec.pipeline.bundle import AddedToken, Bundle
 from tokspec.pipeline.hf import Json
@@ -52,7 +52,7 @@ def parse_lines(text: str) -> list[str]:
 def read_line_ids(path: Path) -> dict[str, int]:
     """Read each token with its id. In BERT's pipeline, white space is never a token."""
     refuse_placeholder(path)
-    lines = parse_lines(read_text(path).rstrip())
+    lines = parse_lines(read_small_text(path).rstrip())
     return {line.rstrip(" \t"): number for number, line in enumerate(lines)}
 
 
