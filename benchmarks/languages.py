@@ -18,7 +18,7 @@ from measure import race
 import tokspec
 from tokspec.corpus.blocks import START, Block
 from tokspec.counting.chunks import Chunker
-from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
 from tokspec.spec.schema.language import all_languages, find_language
@@ -91,7 +91,7 @@ def speed() -> Iterator[Row]:
 
 def _chunks(spec: tokspec.Spec, text: bytes) -> int:
     """How many chunks the fast path cuts the text into, or 0 if there is no fast path."""
-    if (steps := plan(resolve(spec, Progress()))) is None:
+    if (steps := fast_steps(resolve(spec, Progress()))) is None:
         return 0
     chunker = Chunker(steps)
     return sum(chunker.chunks(job).size for job in chunker.batches([Block(START + text)]))

@@ -110,10 +110,12 @@ def cost(_: argparse.Namespace) -> None:
 
 def estimate(preset: str, words: int, size: int) -> float:
     import tokspec
-    from tokspec.counting.memory import training_cost
+    from tokspec.builder.planning import make_plan
+    from tokspec.counting.memory import Memory, training_cost
+    from tokspec.progress import Progress
 
     spec = tokspec.load_spec(preset, {"model.vocab_size": 32_000})
-    return training_cost(spec).of(words, size) / 1e6
+    return training_cost(make_plan(spec, None, None, Memory(), Progress())).of(words, size) / 1e6
 
 
 def count_as_a_worker(name: str) -> float:
@@ -126,8 +128,8 @@ def count_as_a_worker(name: str) -> float:
     from tokspec.pipeline.resolve import resolve
     from tokspec.progress import Progress
 
-    spec = resolve(tokspec.load_spec("multilingual", corpus=corpus(name)), Progress())
-    order, rates = cluster._Order(Corpus(spec.corpus).shards[0], spec), []
+    spec = tokspec.load_spec("multilingual", corpus=corpus(name))
+    order, rates = cluster._Order(Corpus(spec.corpus).shards[0], resolve(spec, Progress())), []
     for _ in range(3):
         start = time.process_time()
         reading, _, run = cluster._count(order)

@@ -11,11 +11,15 @@ from pathlib import Path
 
 import pytest
 
+import tokspec
 from tokspec.corpus.blocks import START, Block
 from tokspec.counting.counter import count_words
+from tokspec.counting.training_data import LanguageCounts, TrainingData
+from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_spec
+from tokspec.training.trainer import Trainer
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "pipelines" / "data" / "sample.txt"
@@ -61,6 +65,17 @@ def corpus_sample(name, size=200_000):
 
 def resolved(spec):
     return resolve(load_spec(spec), Progress())
+
+
+def plan_of(pipeline):
+    return Plan(tokspec.Spec(), Train(), pipeline, pipeline)
+
+
+def train(counts, pipeline, threads=2):
+    plan = plan_of(pipeline)
+    return Trainer(TrainingData([LanguageCounts("", counts)]), plan, threads).train(
+        plan, Progress()
+    )
 
 
 def as_blocks(documents, size=1 << 20):

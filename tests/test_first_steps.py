@@ -75,9 +75,9 @@ def test_a_tar_archive_is_refused_with_the_way_on(build, tmp_path):
 def test_a_base_says_when_its_corpus_teaches_nothing_or_a_word_becomes_special(build):
     spec = {"base": build("bert-cased", SAMPLE).path}
     spec["special_tokens"] = {"additional_special_tokens": ["the"]}
-    first, second = build(spec, SAMPLE).notes
-    assert "adapt.extend_by" in first
-    assert "the was an ordinary token" in second
+    notes = {note.kind: note for note in build(spec, SAMPLE).notes}
+    assert "adapt.extend_by" in notes["corpus"]
+    assert "the was an ordinary token" in notes["vocabulary"]
 
 
 def test_adding_twice_in_place_remembers_the_first_base(build, tmp_path):

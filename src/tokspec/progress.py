@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Literal
 
 Advance = Callable[[int], None]
@@ -24,11 +25,22 @@ class Progress:
         self.is_silent = is_silent
         self.bars = bars
         self.notes: list[Note] = []
+        self._logged: set[str] = set()
+
+    def branch(self) -> "Progress":
+        """For one of several results: it has the notes so far, and then only its own."""
+        branch = copy(self)
+        branch.notes = list(self.notes)
+        return branch
 
     def note(self, kind: NoteKind, text: str) -> None:
-        if text not in self.notes and not self.is_silent:
-            self.notes.append(Note(text))
-            self.notes[-1].kind = kind
+        if self.is_silent or text in self.notes:
+            return
+        note = Note(text)
+        note.kind = kind
+        self.notes.append(note)
+        if text not in self._logged:
+            self._logged.add(text)
             logging.getLogger("tokspec").warning(text)
 
     @contextmanager

@@ -132,7 +132,7 @@ def test_only_a_count_file_is_overwritten(counts, tmp_path, parquet):
 
 
 def test_lost_marks_are_caught_while_the_text_is_still_there(tmp_path):
-    with pytest.raises(tokspec.CheckError, match="strip accents"):
+    with pytest.raises(tokspec.CheckError, match="strip diacritics"):
         tokspec.count("bert-uncased", tmp_path / "c.parquet", corpus=["schön für Jürgen"])
 
 

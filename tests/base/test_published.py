@@ -10,7 +10,7 @@ from support import CORPORA, ROOT, corpus_sample, counted, flores, resolved, sha
 
 import tokspec
 from tokspec.base.describe import describe
-from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline import hf
@@ -125,8 +125,8 @@ def test_a_character_map_is_counted_as_the_stock_library_cuts():
     texts = [*many_texts(), "ｶﾞ e\u0301 \u0301a ﬁ\r\n①\u200b x\u00a0y \u0600 1 ㄱㅏ 🇩🇪\x01 ¨"]
     texts += [line for corpus in CORPORA for line in corpus_sample(corpus, 10_000)]
     texts = [text for text in texts if "s>" not in text]
-    cut = hf.words_function(hf.word_splitter(spec))
-    assert plan(spec) is not None
+    cut = spec.words_function()
+    assert fast_steps(spec) is not None
     assert counted(spec, texts).to_dict() == Counter(
         w.encode() for text in texts for w in cut(text)
     )

@@ -169,7 +169,7 @@ def test_a_folder_repeats_its_build_after_it_moves_with_its_base(base, tmp_path,
     ("keys", "message"),
     [
         ("special_tokens: {rename: {<maks>: <x>}}", "does not have.\nDid you mean <mask>"),
-        ("special_tokens: {rename: {a: <x>}}", "spells other text with it"),
+        ("special_tokens: {rename: {a: <x>}}", "needs it to encode other text"),
         ("special_tokens: {rename: {<mask>: <pad>}}", "two ids the text <pad>"),
         ("special_tokens: {rename: [<mask>]}", "old: new"),
         ("special_tokens: {eos_token: {content: <x>, id: 1}}", "asks for id 1, which is <pad>"),

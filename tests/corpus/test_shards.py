@@ -11,7 +11,7 @@ from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import count_words
-from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.fast_path import fast_steps
 
 GAPS = [" ", "  ", "\n", "\n\n", "\r\n", "\r\n\r\n", "\n \n"]
 PARTS = ["word", "Wörter", "中文", ".", "\ufeff", *GAPS]
@@ -31,12 +31,14 @@ def awkward_text(seed, size=1500):
 
 def read(source, range_bytes, preset="llama3"):
     """The source's shards, each as its blocks, and their readings added up."""
-    spec = resolved({"extends": preset, "corpus": source})
+    spec = tokspec.load_spec({"extends": preset, "corpus": source})
     [whole] = Corpus(spec.corpus).shards
     total, shards = Reading(), []
     for shard in whole.divided(range_bytes, range_bytes, True):
         reading = Reading()
-        shards.append(list(shard.blocks(reading, int, Chunker(plan(spec)).last_boundary)))
+        shards.append(
+            list(shard.blocks(reading, int, Chunker(fast_steps(resolved(preset))).last_boundary))
+        )
         total.extend(reading)
     return shards, total
 

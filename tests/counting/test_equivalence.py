@@ -14,8 +14,7 @@ from support import CORPORA, corpus_sample, counted, resolved
 
 from tokspec import bytelevel
 from tokspec.counting.memory import Memory, TableSizes
-from tokspec.counting.pretokenize.fast_path import plan
-from tokspec.pipeline import hf
+from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.spec.inheritance import PRESETS
 
 BEHAVIORS = ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
@@ -72,10 +71,10 @@ FRAGMENTS = [
 def stock_counts(spec, documents):
     """The words that the stock encoder hands to its model."""
     trainer = tokenizers.trainers.WordLevelTrainer(show_progress=False)
-    hf.word_splitter(spec).train_from_iterator(documents, trainer)
+    spec.word_splitter().train_from_iterator(documents, trainer)
     counts = Counter(json.loads(trainer.__getstate__())["WordLevelTrainer"]["words"])
     # The stock trainer counts the matches of added tokens too. They are not words.
-    finder = hf.word_splitter(spec)
+    finder = spec.word_splitter()
     contents = [token.content for token in spec.named_tokens()]
     suspects = [text for text in documents if any(token in text for token in contents)]
     for encoding in finder.encode_batch(suspects):
@@ -109,7 +108,7 @@ def test_random_pipelines_count_as_stock_does(seed):
             cutters[: generator.randrange(3)] + generator.choice(BYTE_LEVELS),
             generator.sample(TOKENS[:-1], generator.randrange(3)),
         )
-        if plan(spec) is None:
+        if fast_steps(spec) is None:
             continue
         fast += 1
         documents = random_documents(generator)
@@ -122,7 +121,7 @@ def test_random_pipelines_count_as_stock_does(seed):
 def test_every_preset_has_a_fast_path_that_is_exact_on_real_text(preset):
     spec = resolved(preset)
     documents = ["".join(corpus_sample(name, 30_000)) for name in CORPORA]
-    assert plan(spec) is not None
+    assert fast_steps(spec) is not None
     assert counted(spec, documents, 5000, workers=2).to_dict() == stock_counts(spec, documents)
 
 
@@ -195,5 +194,5 @@ def test_a_normalized_token_is_cut_out_in_any_spelling():
 def test_a_pipeline_with_no_fast_path_counts_as_stock_does(pre_tokenizer):
     spec = pipeline(["NFKC"], pre_tokenizer, ["<s>"])
     documents = random_documents(random.Random(1))
-    assert plan(spec) is None
+    assert fast_steps(spec) is None
     assert counted(spec, documents, 50).to_dict() == stock_counts(spec, documents)

@@ -2,16 +2,19 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scaling import full_disk, growing_text, run_after
-from support import HF_FILES, SAMPLE, contents, counted, need, resolved
+from support import HF_FILES, SAMPLE, contents, counted, need, plan_of, resolved
 
 import tokspec
-from tokspec.builder.feed import Feed
 from tokspec.counting import memory
+from tokspec.counting.count import count_corpora, list_corpora
+from tokspec.counting.loading import load_training_data
 from tokspec.counting.memory import Memory, TableSizes
+from tokspec.counting.resources import Resources
 from tokspec.counting.scale import runs
 from tokspec.kernels.pieces import Pieces
 from tokspec.progress import Progress
@@ -32,6 +35,14 @@ def corpus(tmp_path, text):
     return tmp_path / "a.txt"
 
 
+def loaded_words(pipeline, texts):
+    """The words that training would get, and the number of runs that were spilled on the way."""
+    plan, resources = replace(plan_of(pipeline), texts=texts), Resources(Memory())
+    with count_corpora(list_corpora(plan, resources), plan, resources, Progress()) as counts:
+        data = load_training_data(plan, counts, resources.memory, Progress())
+        return data.pooled.to_dict(), counts.by_language[""].store.runs
+
+
 @pytest.fixture
 def cramped(monkeypatch):
     """No table grows, and runs are added up in many parts."""
@@ -44,9 +55,8 @@ def cramped(monkeypatch):
 @pytest.mark.parametrize("ties", ["lowest_id", "first_seen"])
 def test_spilled_counts_are_exact_and_leave_nothing_behind(text, ties, work_folder):
     spec = resolved(WORDS | {"model": {"ties": ties}})
-    with Feed(Progress(), [text]).counted(spec, [()]) as [job]:
-        assert job.store.runs > 1
-    found, expected = Feed(Progress(), [text]).count(spec).to_dict(), Counter(text.encode().split())
+    (found, spilled_runs), expected = loaded_words(spec, [text]), Counter(text.encode().split())
+    assert spilled_runs > 1
     assert found == expected
     assert ties == "lowest_id" or list(found) == list(expected)
     assert not any(work_folder.iterdir())
@@ -55,7 +65,7 @@ def test_spilled_counts_are_exact_and_leave_nothing_behind(text, ties, work_fold
 @pytest.mark.usefixtures("cramped")
 def test_the_stock_library_counts_the_same_in_batches(text):
     spec, lines = resolved(WORDS | {"pre_tokenizer": "UnicodeScripts"}), text.split("\n") * 2
-    assert Feed(Progress(), lines).count(spec).to_dict() == counted(spec, lines).to_dict()
+    assert loaded_words(spec, lines)[0] == counted(spec, lines).to_dict()
 
 
 def test_a_spilled_count_writes_the_same_file(corpus, tmp_path, request):
@@ -89,7 +99,7 @@ def test_the_hash_behind_recorded_rules_is_fixed():
 
 def test_a_sample_keeps_frequent_words_and_weights_up_the_rare(text):
     spec = resolved(WORDS | {"model": {"sample_below": 4}})
-    kept, exact = Feed(Progress(), [text]).count(spec).to_dict(), Counter(text.encode().split())
+    kept, exact = loaded_words(spec, [text])[0], Counter(text.encode().split())
     assert all(kept[word] == count for word, count in exact.items() if count >= 4)
     assert {kept[word] for word in kept if exact[word] < 4} == {4}
     for count in (1, 2, 3):
@@ -155,7 +165,7 @@ def test_a_limit_that_cannot_be_kept_is_refused_at_once(build, limit, message):
 
 @pytest.mark.parametrize("pre_tokenizer", ["WhitespaceSplit", "UnicodeScripts"])
 def test_text_that_cannot_be_cut_to_fit_is_refused(build, tmp_path, monkeypatch, pre_tokenizer):
-    monkeypatch.setattr(Memory, "tables", lambda *_: TableSizes(most_uncut=2_000_000))
+    monkeypatch.setattr(Memory, "tables", lambda *_: TableSizes(most_unsplit=2_000_000))
     (tmp_path / "a.txt").write_text("ACGT" * 2_000_000)
     with pytest.raises(tokspec.InputError, match="must see at once"):
         build(

@@ -48,7 +48,7 @@ def test_every_stock_component_and_argument_can_be_written(stage):
 def test_a_stated_argument_reaches_the_stock_component():
     step = {"type": "ByteLevel", "add_prefix_space": True, "trim_offsets": False, "use_regex": True}
     spec = resolved({"model": "BPE", "pre_tokenizer": [{"type": "Split", "pattern": "."}, step]})
-    assert hf.as_json(hf.pre_tokenizer(spec))["pretokenizers"] == [
+    assert hf.as_json(spec.hf_stage("pre_tokenizer"))["pretokenizers"] == [
         {"type": "Split", "pattern": {"String": "."}, "behavior": "Isolated", "invert": False},
         step,
     ]

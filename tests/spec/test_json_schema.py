@@ -23,7 +23,7 @@ def test_the_presets_and_examples_fit_the_schema(validator, path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_resolved_spec_fits_the_schema(validator, preset):
-    validator.validate(to_data(resolved(preset)))
+    validator.validate(to_data(resolved(preset).written_into(tokspec.load_spec(preset))))
 
 
 @pytest.mark.parametrize(

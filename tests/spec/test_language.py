@@ -12,9 +12,7 @@ from tokenizers import normalizers
 
 import tokspec
 from tokspec.counting.chunks import Chunker
-from tokspec.counting.pretokenize.fast_path import plan
-from tokspec.pipeline import hf
-from tokspec.pipeline.resolve import spacing_of
+from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.language_rules import apply_language_rules
 from tokspec.spec.schema.language import all_languages, find_language
@@ -33,12 +31,12 @@ def sentences(code, number=150):
 
 
 def normalizer(preset, language=()):
-    return hf.normalizer(resolved({"extends": preset, "language": language})).normalize_str
+    return resolved({"extends": preset, "language": language}).hf_stage("normalizer").normalize_str
 
 
 def cutter(preset, language=(), **keys):
     spec = resolved({"extends": preset, "language": language, **keys})
-    cut, readable = hf.words_function(hf.word_splitter(spec)), spacing_of(spec).readable
+    cut, readable = spec.words_function(), spec.spacing.readable
     return lambda text: [readable(word) for word in cut(text)]
 
 
@@ -231,11 +229,11 @@ def test_a_preset_without_a_normalizer_stays_lossless_under_every_language(prese
 def test_the_fast_path_is_kept_and_counts_as_the_stock_library(preset, code):
     spec = resolved({"extends": preset, "language": code})
     texts = [*sentences(code, 10), LANGUAGES[code].example]
-    cut, readable = hf.words_function(hf.word_splitter(spec)), spacing_of(spec).readable
+    cut, readable = spec.words_function(), spec.spacing.readable
     expected = Counter(readable(word) for text in texts for word in cut(text))
     found = counted(spec, texts).to_dict()
     assert {word.decode().replace("▁", " "): n for word, n in found.items()} == expected
-    assert Chunker(plan(spec)).is_safe_boundary("a", " ")
+    assert Chunker(fast_steps(spec)).is_safe_boundary("a", " ")
 
 
 @pytest.mark.parametrize("preset", ["bert-uncased", "gpt2", "llama3", "t5"])

@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SAMPLE, counted, resolved
+from support import SAMPLE, counted, resolved, train
 from tokenizers import models
 
-from tokspec.progress import Progress
 from tokspec.training import lattice
-from tokspec.training.trainer import train
 
 
 def spelled(words):
@@ -46,7 +44,7 @@ def test_the_best_cut_scores_as_the_stock_models_does(longer, words):
 def trained():
     spec = resolved({"pre_tokenizer": "Metaspace", "model": {"type": "Unigram", "vocab_size": 600}})
     counts = counted(spec, SAMPLE.read_text("utf-8").split("\n"))
-    return spec, counts, train(counts, spec, Progress())
+    return spec, counts, train(counts, spec)
 
 
 def test_a_pieces_score_is_its_share_of_the_encoded_corpus(trained):
@@ -62,4 +60,4 @@ def test_a_pieces_score_is_its_share_of_the_encoded_corpus(trained):
 def test_the_stretches_that_threads_take_change_nothing(trained, monkeypatch):
     spec, counts, vocabulary = trained
     monkeypatch.setattr(lattice, "_STRETCH", 100)
-    assert train(counts, spec, Progress()) == vocabulary
+    assert train(counts, spec) == vocabulary

@@ -1,4 +1,4 @@
-"""The build: read the spec, make a draft, check it, save it."""
+"""`tokspec build`: train, check and save a tokenizer."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from tokspec.api.arguments import default_output, load_request
-from tokspec.errors import tokenizers_panics
+from tokspec.errors import InputError, tokenizers_panics
 from tokspec.progress import Progress
 from tokspec.spec.loading import Settings, SpecLike
 
@@ -62,7 +62,7 @@ def build(
         corpus: Replaces the spec's corpus. A path, a source mapping or a list of `Path`s and
             mappings; or else any iterable of strings or of batches of strings.
         settings: Overrides, such as `["model.vocab_size=8000"]` or `{"lossy": True}`.
-        workers: The threads that count. By default one for each core.
+        workers: The threads that count and train. By default one for each core.
         memory: A bound on the process's peak, in bytes or as in "4GB". Rare words are sampled
             if they do not all fit.
         scheduler: A Dask scheduler's address, or a `distributed.Client`, to count on.
@@ -71,27 +71,20 @@ def build(
         force: Move foreign tokenizer files in the folder to a backup.
         progress: Draw progress bars on standard error.
     """
-    report = Progress(bars=progress)
-    written, texts = load_request(spec, settings, corpus)
+    loaded, texts = load_request(spec, settings, corpus)
     output = Path(output).expanduser() if output else default_output(spec)
 
     # Only now, so that a mistake in the spec does not wait for NumPy.
-    from tokspec.builder.feed import Feed
-    from tokspec.builder.save import check_and_save
-    from tokspec.builder.scratch import draft_from_scratch
-    from tokspec.formats import folder
+    from tokspec.builder.flow import Flow
+    from tokspec.builder.sweep import SizeComparison, at_sizes
+    from tokspec.counting.memory import Memory
+    from tokspec.counting.resources import Resources
 
-    feed = Feed(report, texts, workers, memory, scheduler)
-    if sizes is not None or held_back:
-        from tokspec.builder.sweep import sweep
-
-        return sweep(written, sizes or (), held_back, feed, output, force, report)
-
-    folder.files_in_the_way(output, force)
-    if written.base:
-        from tokspec.base.drafting import draft_from_base
-
-        draft = draft_from_base(written, feed, report)
-    else:
-        draft = draft_from_scratch(written, feed, report)
-    return check_and_save(draft, feed, output, force, report)
+    flow = Flow(texts, Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
+    if sizes is None and not held_back:
+        return flow.build({output: loaded}, force)[0]
+    if not loaded.corpus and texts is None:
+        raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
+    specs = {output / str(size): sized for size, sized in at_sizes(loaded, sizes or ()).items()}
+    comparison = SizeComparison(held_back, flow.progress)
+    return comparison.finish(flow.build(specs, force, comparison))

@@ -1,26 +1,28 @@
-"""Count once, train many times."""
+"""`tokspec count`: count once, train many times."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tokspec.api.arguments import load_request
-from tokspec.atomic import staged_file
-from tokspec.builder.feed import Feed
-from tokspec.builder.scratch import prepare
-from tokspec.checks.findings import stop_on_errors
-from tokspec.checks.marks_lost import check_marks
+from tokspec.builder.flow import Flow
 from tokspec.corpus import count_files
 from tokspec.corpus.files import find_files
-from tokspec.errors import InputError, SpecError, unwritable
+from tokspec.counting.memory import Memory
+from tokspec.counting.resources import Resources
+from tokspec.errors import InputError, SpecError, tokenizers_panics, unwritable
 from tokspec.progress import Note, Progress
 from tokspec.spec.loading import Settings, SpecLike
+from tokspec.spec.method_validation import sources_by_language
 from tokspec.spec.schema.root import Spec
+from tokspec.spec.tree import Problem, refuse_any
+from tokspec.terminal import Result, printable
 
 
 @dataclass(frozen=True)
-class Counted:
+class Counted(Result):
     """A saved count file. Printing it shows its summary."""
 
     path: Path
@@ -31,9 +33,10 @@ class Counted:
         return vars(self) | {"path": str(self.path)}
 
     def __str__(self) -> str:
-        return f"Counted {self.distinct_words:,} distinct words into {self.path}"
+        return f"Counted {self.distinct_words:,} distinct words into {printable(str(self.path))}"
 
 
+@tokenizers_panics()
 def count(
     spec: SpecLike,
     output: str | os.PathLike[str],
@@ -49,53 +52,34 @@ def count(
 
     The arguments are those of `build`.
     """
-    from tokspec.counting.scale.count_file import save_counts
-
-    report = Progress(bars=progress)
-    written, texts = load_request(spec, settings, corpus)
+    loaded, texts = load_request(spec, settings, corpus)
     path = Path(output).expanduser()
     _check_output(path)
-    feed = Feed(report, texts, workers, memory, scheduler)
-    resolved = _resolved(written, feed, report)
-    with feed.counted(resolved, [resolved.corpus]) as [job]:
-        stop_on_errors(check_marks(written, feed.excerpts.texts()))
-        try:
-            with report.stage("Saving"), staged_file(path) as file:
-                words = save_counts(job, file)
-        except OSError as error:
-            raise InputError(
-                f"{path}: cannot be written: {error.strerror or error}.",
-                "Free some space or choose another place, and run this again.",
-            ) from error
-    feed.finish()
-    return Counted(path, words, report.notes)
+    if not loaded.corpus and texts is None:
+        cause = f"{loaded.origin()}: there is no corpus to count."
+        raise SpecError(cause, "Add `corpus: PATH` to the spec, or pass --corpus PATH.")
+    refuse_any(_obstacles(loaded))
+    flow = Flow(texts, Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
+    return Counted(path, flow.count(loaded, path), flow.progress.notes)
 
 
-def _resolved(written: Spec, feed: Feed, progress: Progress) -> Spec:
-    """The spec, unless a build could not use its counts."""
-    model = written.model
-    languages = {source.language for source in written.corpus}
-    refusals = {
-        "vocab": model.is_fixed and "is given outright, so there is nothing to count for.",
-        "superwords": model.superword_settings
-        and "needs the text itself, and a count file holds only words.\nBuild from the text.",
-        "balance": model.balance_settings
-        and len(languages) > 1
-        and "needs each language's counts apart.\nCount each into a file of its own with --corpus "
-        "and --set model.balance=null, and list the files with their `language:`.",
-    }
-    if not written.corpus and feed.texts is None:
-        raise SpecError(
-            f"{written.origin()}: there is no corpus to count.",
-            "Add `corpus: PATH` to the spec, or pass --corpus PATH.",
+def _obstacles(spec: Spec) -> Iterator[Problem]:
+    """What would keep a build from using this spec's counts."""
+    model = spec.model
+    if model.is_fixed:
+        yield Problem(
+            model.origin("vocab"), "model.vocab is fixed, so there is nothing to count for."
         )
-    for key in filter(refusals.get, refusals):
-        raise SpecError(f"{model.origin(key)}: model.{key} {refusals[key]}")
-    if written.base:
-        from tokspec.base.drafting import counting_spec
-
-        return counting_spec(written, progress)
-    return prepare(written, progress, feed)
+    if model.superword_settings:
+        cause = "model.superwords needs the text itself, and a count file holds only words."
+        yield Problem(model.origin("superwords"), cause, "Build from the text.")
+    if model.balance_settings and len(sources_by_language(spec)) > 1:
+        yield Problem(
+            model.origin("balance"),
+            "model.balance needs each language's counts apart.",
+            "Count each into a file of its own with --corpus and --set model.balance=null, and "
+            "list the files with their `language:`.",
+        )
 
 
 def _check_output(path: Path) -> None:

@@ -1,1 +1,8 @@
-"""Start from an existing tokenizer."""
+"""Start from an existing tokenizer.
+
+load.py       load a spec's `base`; rename.py applies `special_tokens.rename` to it
+overlay.py    lay the spec over the base's pipeline and tokens
+conflicts.py  what a spec may not ask of its base
+describe.py   any tokenizer's pipeline as a spec; recipe.py shortens that for `init --from`
+lineage.py    what a folder records of its base, so that a model can follow it
+"""

@@ -4,41 +4,50 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import ValidationError
+
+from tokspec.errors import InputError
 from tokspec.pipeline import hf
 from tokspec.pipeline.bundle import Bundle
+from tokspec.spec import tree
 from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.templates import Slot
-
-SETTINGS = (
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "clean_up_tokenization_spaces",
-    "chat_template",
-)
 
 # Where tokenizer.json and the Python API name an argument differently.
 _ARGUMENTS = {"strip_left": "left", "strip_right": "right", "start": "left", "stop": "right"}
 _PATTERN_NAMES = {regex: name for name, regex in NAMED_PATTERNS.items()}
 
 
+def spec_of(bundle: Bundle) -> Spec:
+    # Like a preset's, these are values that the user did not ask for by name.
+    origin = tree.Origin(bundle.name, is_preset=True)
+    try:
+        return Spec.model_validate(tree.from_python(describe(bundle), origin))
+    except ValidationError as error:
+        detail = error.errors()[0]
+        place = ".".join(map(str, detail["loc"]))
+        raise InputError(
+            f"{origin}: a spec cannot express its {place}: {detail['msg']}."
+        ) from error
+
+
 def describe(bundle: Bundle) -> dict[str, Any]:
-    """A spec's data that states every value of the pipeline, but not the vocabulary."""
+    """A spec's data that sets every value of the pipeline, but not the vocabulary."""
     stages = {
         stage: [
             _step(step, stage) for step in hf.steps_in(hf.as_json(getattr(bundle.backend, stage)))
         ]
         for stage in STAGES
     }
-    entries = sorted(bundle.tokenizer_json["added_tokens"], key=lambda entry: entry["id"])
     tokens = {
-        entry["content"]: {
-            **{key: entry[key] for key in ("content", *hf.FLAGS)},
-            "position": "first" if 2 * entry["id"] < bundle.size else "last",
+        token.content: {
+            "content": token.content,
+            **hf.flags_of(token),
+            "position": "first" if 2 * token.id < bundle.size else "last",
         }
-        for entry in entries
+        for token in sorted(bundle.added_tokens)
     }
     special = dict.fromkeys(text for text in tokens if text in bundle.special_ids)
     roles = {role: text for role, text in bundle.roles.items() if text in tokens}

@@ -18,18 +18,14 @@ def fingerprint(bundle: Bundle) -> str:
     return "sha256:" + hashlib.sha256(json.dumps(bundle.vocabulary.tokens).encode()).hexdigest()
 
 
-def base_record(loaded: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
-    base = loaded
-    about = {
-        "name": loaded.name,
-        "revision": loaded.revision,
+def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
+    return {
+        "name": base.name,
+        "revision": base.revision,
         "vocab_size": base.size,
         "vocabulary": fingerprint(base),
-    }
-    return {
-        "base": about
-        | {"earlier": _earlier_vocabularies(loaded)}
-        | {"id_map": None if _is_unmoved(base, new_ids) else ID_MAP}
+        "earlier": _earlier_vocabularies(base),
+        "id_map": None if _is_unmoved(base, new_ids) else ID_MAP,
     }
 
 

@@ -1,89 +1,89 @@
-"""Lay a spec over its base's pipeline and tokens. What it leaves unstated is the base's."""
+"""Lay a spec over its base's pipeline and tokens. What it leaves unset is the base's."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from tokspec import bytelevel
-from tokspec.base.describe import describe
-from tokspec.errors import InputError
-from tokspec.pipeline import hf, ids
+from tokspec.base.conflicts import conflicts_with_base, misread_tokens
+from tokspec.base.describe import spec_of
+from tokspec.pipeline import hf, resolve
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.decoder import decoder_for, escape, with_word_spaces
-from tokspec.pipeline.resolve import resolve, spacing_of, with_token_defaults
-from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.pipeline.crashes import find_crashes
+from tokspec.pipeline.decoder import completed_decoder, derived_decoder, escape, with_word_spaces
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Base
 from tokspec.progress import Progress
-from tokspec.spec import language_rules, tree
+from tokspec.spec.language_rules import apply_language_rules
 from tokspec.spec.schema.adapt import Adapt
 from tokspec.spec.schema.components import STAGES, Split
-from tokspec.spec.schema.models import MAX_VOCAB_SIZE
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token
-from tokspec.spec.tree import Origin, Problem
-from tokspec.spec.validation import conversations_without_template
+from tokspec.spec.tree import refuse_any
+from tokspec.spec.validation import stage_conflicts
 
 
-def spec_of(bundle: Bundle, name: str) -> Spec:
-    # Like a preset's, these are values that the user did not ask for by name.
-    origin = Origin(name, is_preset=True)
-    try:
-        return Spec.model_validate(tree.from_python(describe(bundle), origin))
-    except ValidationError as error:
-        detail = error.errors()[0]
-        place = ".".join(map(str, detail["loc"]))
-        raise InputError(f"{name}: a spec cannot express its {place}: {detail['msg']}.") from error
+def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
+    """The pipeline of the whole result: every stage, and the old tokens with the new."""
+    own = spec_of(base.renamed)
+    refuse_any(conflicts_with_base(spec, own, base.renamed))
+    explicit = set(filter(spec.is_set, STAGES))
+    if base.took_pre_tokenizer:
+        explicit.remove("pre_tokenizer")
+    whole = _written_out(spec, own, explicit)
+    if spec.adapt.retrain:  # A new vocabulary gets all the defaults of one that has no base.
+        model = whole.model.with_size(spec.adapt.retrain, "adapt.retrain", spec.origin("adapt"))
+        pipeline = resolve.resolve(apply_language_rules(whole.replace(model=model)), progress)
+    else:
+        pipeline = _resolve_explicit(whole, explicit)
+    refuse_any(misread_tokens(pipeline, base.renamed))
+    _note_words_made_special(spec, base.renamed, progress)
+    words = {token.content for token in spec.ordinary_tokens()}
+    return replace(pipeline, decoder=with_word_spaces(pipeline.decoder, pipeline, words))
 
 
-def overlay(written: Spec, base: Bundle, name: str, progress: Progress) -> Spec:
-    """A resolved spec of the whole result: every stage, and the old tokens with the new."""
-    own = spec_of(base, name)
-    if problems := list(_conflicts(written, own, base)):
-        raise tree.refusal(problems)
-    stated = [stage for stage in STAGES if written.is_set(stage)]
-    model_keys = {key: getattr(written.model, key) for key in written.model.model_fields_set}
-    size = written.adapt.retrain or MAX_VOCAB_SIZE
-    special, added = _tokens(written, own)
-    named = None if own.is_byte_level else written.special_tokens.roles.get("unk_token")
-    unknown = own.model.unk_token or named
-    model = own.model.model_copy(update={"unk_token": unknown, **model_keys, "vocab_size": size})
-    model._origins = {**written.model._origins, "vocab_size": written.adapt.origin("retrain")}
-    values = {stage: getattr(own, stage) for stage in STAGES if stage not in stated}
-    if not values.get("decoder"):
-        values.pop("decoder", None)  # Left unstated, it follows from the rest.
-    values |= {"model": model, "special_tokens": special, "added_tokens": added}
-    spec = written.model_copy(update={**values, "base": None, "adapt": Adapt(), "expect": ()})
-    if written.adapt.retrain:
-        spec = resolve(language_rules.apply_language_rules(spec), progress)
-    else:  # The rules for a new pipeline apply only to the stages that the spec states.
-        if stated:
-            resolved = resolve(spec, Progress())
-            keys = (*stated, "model_input_names")
-            spec = spec.model_copy(update={key: getattr(resolved, key) for key in keys})
-        spacing = spacing_of(spec)
-        spec = with_token_defaults(spec, spacing, "last")
-        spec = spec.model_copy(update={"decoder": decoder_for(spec, spacing)})
-    words = {token.content for token in written.ordinary_tokens()}
-    decoder = with_word_spaces(spec.decoder, spec, spacing_of(spec), words)
-    return spec.model_copy(update={"decoder": decoder})
+def _written_out(spec: Spec, own: Spec, explicit: set[str]) -> Spec:
+    """The spec as it would read with no `base`, had it listed all that the base supplies."""
+    stages = {stage: getattr(own, stage) for stage in STAGES if stage not in explicit}
+    if not stages.get("decoder"):
+        stages.pop("decoder", None)  # Left unset, it follows from the rest.
+    named = None if own.is_byte_level else spec.special_tokens.roles.get("unk_token")
+    model = own.model.replace(unk_token=own.model.unk_token or named).under(spec.model)
+    special, added = _tokens(spec, own)
+    whole = spec.replace(**stages, model=model, special_tokens=special, added_tokens=added)
+    return whole.replace(base=None, adapt=Adapt(), expect=())
 
 
-def _tokens(written: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
+def _resolve_explicit(whole: Spec, explicit: set[str]) -> Pipeline:
+    """Fill in only the stages that the spec sets. The base's own stay as they are."""
+    pipeline = Pipeline.of(whole)
+    if explicit:
+        refuse_any([*find_crashes(pipeline), *stage_conflicts(whole)])
+    if "normalizer" in explicit:
+        pipeline = resolve.with_normalizer_defaults(pipeline)
+    if "pre_tokenizer" in explicit:
+        pipeline = resolve.with_pre_tokenizer_defaults(pipeline)
+    if "post_processor" in explicit:
+        pipeline = resolve.with_post_processor_defaults(pipeline)
+    pipeline = resolve.with_token_defaults(pipeline, "last")
+    decoder = completed_decoder(pipeline) if whole.is_set("decoder") else derived_decoder(pipeline)
+    return replace(pipeline, decoder=decoder)
+
+
+def _tokens(spec: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
     old_special = {token.content: token for token in own.special_tokens.tokens()}
     old_added = {token.content: token for token in own.ordinary_tokens()}
-    special = old_special | _over(old_special, written.special_tokens.tokens())
-    words = _over(old_added, written.ordinary_tokens())
+    special = old_special | _over(old_special, spec.special_tokens.tokens())
+    words = _over(old_added, spec.ordinary_tokens())
     # A renamed slot is a special token, unless the spec lists it as a word.
-    for text in written.special_tokens.rename.values():
-        if text not in special:
-            special[text] = Token(content=text)
-    roles = own.special_tokens.roles | written.special_tokens.roles
+    for text in spec.special_tokens.rename.values():
+        special.setdefault(text, Token(content=text))
+    roles = own.special_tokens.roles | spec.special_tokens.roles
     special = {text: token for text, token in special.items() if text not in words}
     added = {text: token for text, token in (old_added | words).items() if text not in special}
     section = SpecialTokens(
         additional_special_tokens=tuple(special.values()),
-        position=written.special_tokens.with_defaults(position="last").position,
+        position=spec.special_tokens.with_defaults(position="last").position,
         **{role: special[roles[role]] for role in ROLES if role in roles},
     )
     return section, tuple(added.values())
@@ -98,40 +98,27 @@ def _over(old: dict[str, Token], tokens: list[Token]) -> dict[str, Token]:
     return {token.content: token.with_defaults(**settings(token.content)) for token in tokens}
 
 
-def _conflicts(written: Spec, own: Spec, base: Bundle) -> Iterator[Problem]:
-    model, kind = written.model, own.model.type
-    if model.is_set("type") and model.type != kind:
-        what = f"model.type is {model.type}, but the base is {kind}."
-        yield Problem(model.origin("type"), what, "Remove it.")
-    for key in sorted(model.model_fields_set.difference(type(own.model).model_fields)):
-        yield Problem(model.origin(key), f"model.{key} is not a key of {kind}.", "Remove it.")
-    if kind == "WordLevel" and (written.adapt.extend_by or written.adapt.prune_to):
-        what = "extend_by and prune_to take BPE, WordPiece or Unigram, and the base is WordLevel."
-        yield Problem(written.origin("adapt"), what, "Use retrain, or added_tokens.")
-    unknown, old = written.special_tokens.unk_token, own.model.unk_token
-    if unknown and old not in (None, unknown.content):
-        fix = f'Rename it instead: special_tokens.rename: {{"{old}": "{unknown.content}"}}'
-        yield Problem(unknown.origin(), f"the base's unknown token is {old}.", fix)
-    kept_roles = own.special_tokens.roles | written.special_tokens.roles
-    for token in written.ordinary_tokens():
-        for role in (role for role, text in kept_roles.items() if text == token.content):
-            what = f"{token.content} is the base's {role}, so it cannot be an added token."
-            yield Problem(token.origin(), what, "Remove it from added_tokens.")
-    if written.chat_template is None and not base.config.get("chat_template"):
-        yield from conversations_without_template(written)
+def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> None:
+    for text in (token.content for token in spec.special_tokens.tokens()):
+        if text.isalnum() and text in base.model.ids and text not in base.special_ids:
+            progress.note(
+                "vocabulary",
+                f"{text} was an ordinary token. As a special one it is split out of longer words, "
+                "and skip_special_tokens drops it.\nFor a word, use added_tokens in a spec.",
+            )
 
 
-def cut_as_trained(spec: Spec, vocabulary: Vocabulary) -> Spec:
-    """SentencePiece cuts words apart only for training, so its cuts show only in its tokens."""
-    spacing = spacing_of(spec)
-    is_cut = len(hf.words_function(hf.word_splitter(spec))("a b")) > 1
-    if is_cut or spacing.marker is None or spacing.byte_level:
-        return spec
-    marker, fixed = escape(spacing.marker), ids.fixed_tokens(spec).union(bytelevel.FALLBACK_TOKENS)
-    longer = [text for text in vocabulary.tokens if len(text) > 1 and text not in fixed]
-    if any(spacing.marker in text.lstrip(spacing.marker) for text in longer):
-        return spec
-    letters = "".join(longer)
-    alone = marker + "".join(kind for kind in (r"\d", r"\n") if not re.search(kind, letters))
-    regex = f"{marker}?[^{alone}]+|{marker}+(?![^{marker}])|[{alone}]"
-    return spec.model_copy(update={"pre_tokenizer": (*spec.pre_tokenizer, Split(regex=regex))})
+def split_as_trained(pipeline: Pipeline, base: Bundle) -> Pipeline:
+    """Add the splits that SentencePiece makes only in training, and that show in its tokens."""
+    marker = pipeline.spacing.marker
+    splits_words = len(pipeline.words_function()("a b")) > 1
+    if splits_words or marker is None or pipeline.spacing.byte_level:
+        return pipeline
+    fixed = pipeline.fixed_tokens.union(bytelevel.FALLBACK_TOKENS)
+    longer = [text for text in base.vocabulary.tokens if len(text) > 1 and text not in fixed]
+    if any(marker in text.lstrip(marker) for text in longer):
+        return pipeline
+    characters, space = "".join(longer), escape(marker)
+    alone = space + "".join(kind for kind in (r"\d", r"\n") if not re.search(kind, characters))
+    regex = f"{space}?[^{alone}]+|{space}+(?![^{space}])|[{alone}]"
+    return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, Split(regex=regex)))

@@ -5,10 +5,18 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from tokspec.base.describe import SETTINGS, describe
+from tokspec.base.describe import describe
 from tokspec.pipeline.bundle import Bundle
 from tokspec.spec.schema.tokens import ROLES
 
+_SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "clean_up_tokenization_spaces",
+    "chat_template",
+)
 _SHORTEST_SERIES = 4
 _ADDITIONAL = "additional_special_tokens"
 
@@ -20,7 +28,7 @@ def recipe(bundle: Bundle) -> dict[str, Any]:
     data["special_tokens"] = _special_tokens(data["special_tokens"], bundle)
     words = _as_series(data["added_tokens"])
     data["added_tokens"] = [_short(word, ("single_word", "normalized")) for word in words]
-    data |= {key: bundle.config.get(key) for key in SETTINGS}
+    data |= {key: bundle.config.get(key) for key in _SETTINGS}
     if (data["model_max_length"] or 0) >= 2**63:
         del data["model_max_length"]  # It stands for no limit.
     if isinstance(templates := data["chat_template"], list):
@@ -49,12 +57,12 @@ def _special_tokens(section: dict[str, Any], bundle: Bundle) -> dict[str, Any]:
 
 def _short(token: dict[str, Any], derived: tuple[str, ...]) -> Any:
     """Less the values that go without saying. A `derived` one may not be false by default."""
-    stated = {
+    needed = {
         key: value
         for key, value in token.items()
         if key in derived or (value and (key, value) != ("position", "first"))
     }
-    return stated if len(stated) > 1 else token["content"]
+    return needed if len(needed) > 1 else token["content"]
 
 
 def _without_blanks(value: Any) -> Any:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from tokspec import bytelevel
 from tokspec.errors import suggest
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.spacing import Spacing
 from tokspec.spec import tree
 from tokspec.spec.schema.tokens import SpecialTokens
 from tokspec.spec.tree import Problem
@@ -21,8 +21,7 @@ def rename(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
     if not names:
         return base
     origin = special_tokens.origin("rename")
-    if problems := [Problem(origin, *mistake) for mistake in _mistakes(base, names)]:
-        raise tree.refusal(problems)
+    tree.refuse_any(Problem(origin, *mistake) for mistake in _mistakes(base, names))
     model = dict(base.tokenizer_json["model"])
     if isinstance(vocab := model["vocab"], dict):
         model["vocab"] = {names.get(text, text): number for text, number in vocab.items()}
@@ -35,10 +34,13 @@ def rename(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
         "added_tokens": _renamed(base.tokenizer_json["added_tokens"], names),
         "post_processor": _renamed(base.tokenizer_json["post_processor"], names),
     }
-    config = _renamed(base.config, names)
+    config = {
+        key: _renamed(value, names) if key.endswith(("_token", "_tokens")) else value
+        for key, value in base.config.items()
+    }
     if "chat_template" in config:
         config["chat_template"] = _renamed_within(config["chat_template"], names)
-    return Bundle(tokenizer, config, _renamed(base.special_tokens_map, names))
+    return replace(base, tokenizer_json=tokenizer, config=config, special_tokens_map={})
 
 
 def _renamed(value: Any, names: dict[str, str]) -> Any:
@@ -63,10 +65,9 @@ def _renamed_within(template: Any, names: dict[str, str]) -> Any:
 
 def _mistakes(base: Bundle, names: dict[str, str]) -> Iterator[tuple[str, str]]:
     known = base.added_ids | base.model.ids
-    model, spacing = base.tokenizer_json["model"], Spacing.of(base.backend)
-    prefix = model.get("continuing_subword_prefix") or ""
+    prefix, spacing = base.model.prefix, base.spacing
     needed = {*bytelevel.FALLBACK_TOKENS, *(bytelevel.ALPHABET if spacing.byte_level else ())}
-    for left, right in model.get("merges", ()):
+    for left, right in base.model.merges:
         needed.update((left, right, left + right.removeprefix(prefix)))
     seen = set()
     for old, new in names.items():
@@ -76,7 +77,7 @@ def _mistakes(base: Bundle, names: dict[str, str]) -> Iterator[tuple[str, str]]:
             fix = hint if hint.startswith("Did") else "To add a token, list it instead."
             yield f"rename names {old}, which the base does not have.", fix
         elif old in needed:
-            what = f"{old} cannot be renamed: the base spells other text with it."
+            what = f"{old} cannot be renamed: the base needs it to encode other text."
             yield what, "Rename an unused or special token, or add a new one."
         if new in seen or (new in known and new not in names):
             yield f"rename would give two ids the text {new}.", "Choose another text."

@@ -1,6 +1,5 @@
 """What a build returns."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 from tokspec import bytelevel
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.spacing import Spacing
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.progress import Note
 from tokspec.spec.schema.root import Spec
+from tokspec.terminal import Result, titled
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast
@@ -21,14 +22,15 @@ _SAMPLE_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
-class Built:
+class Built(Result):
     """A saved tokenizer folder. Printing it shows its summary."""
 
     path: Path
     spec: Spec = field(repr=False)
     bundle: Bundle = field(repr=False)
+    vocabulary: Vocabulary = field(repr=False)  # As it was learned, with its counts.
     excerpts: Sequence[str] = field(repr=False)  # Of the corpus, to measure on.
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
 
     @cached_property
     def tokenizer(self) -> "PreTrainedTokenizerFast":
@@ -97,14 +99,12 @@ class Built:
             rows["unknown rate"] = f"{summary['unknown_rate']:.2%}"
         rows["sample"] = summary["sample"]["text"]
         rows[""] = " ".join(self._legible(summary["sample"]["tokens"]))
-        if dropouts := [note for note in self.notes if "dropped out" in note]:
-            rows["balance"] = dropouts[0]
-        lines = (f"  {name:<16} {printable(value)}" for name, value in rows.items())
-        return "\n".join([f"Built {self.path}", *lines])
+        rows |= {note.kind: note for note in self.notes if note.kind == "balance"}
+        return titled(f"Built {self.path}", rows)
 
     def _legible(self, tokens: list[str]) -> list[str]:
         """Byte-level tokens as their text: ▁ is a space, and <0xE4> part of a character."""
-        if not Spacing.of(self.bundle.backend).byte_level:
+        if not self.bundle.spacing.byte_level:
             return tokens
         return [
             token
@@ -112,11 +112,3 @@ class Built:
             else bytelevel.readable(bytelevel.to_bytes(token))[0].replace(" ", "▁")
             for token in tokens
         ]
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(str(self))}</pre>"
-
-
-def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor or change its colours."""
-    return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)

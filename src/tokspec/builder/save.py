@@ -1,33 +1,42 @@
-"""Check a draft, and save it if it passes."""
+"""Check a finished tokenizer, and save it if it passes."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from tokspec.builder.draft import Draft
-from tokspec.builder.feed import Feed
-from tokspec.builder.provenance import build_record, folder_files
+from tokspec.builder.provenance import build_record, describing_files, stored_spec
 from tokspec.builder.result import Built
-from tokspec.checks.expect import check_examples
+from tokspec.checks.build import check_result
 from tokspec.checks.findings import stop_on_errors
-from tokspec.checks.suite import check_bundle
+from tokspec.counting.training_data import TrainingData
 from tokspec.formats import folder
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.plan import Plan
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 
 _CHECKED_BYTES = 40_000
 
 
 def check_and_save(
-    draft: Draft, feed: Feed, output: Path, force: bool, progress: Progress
+    plan: Plan,
+    data: TrainingData,
+    vocabulary: Vocabulary,
+    bundle: Bundle,
+    output: Path,
+    force: bool,
+    progress: Progress,
 ) -> Built:
-    draft = replace(draft, spec=feed.with_sampling(draft.spec))
-    excerpts = feed.excerpts.texts(_CHECKED_BYTES)
-    findings = check_bundle(draft.bundle, excerpts)
-    if draft.base and any(finding.severity == "error" for finding in findings):
-        # A fault that the base had already is not the spec's, and stops no build.
-        inherited = set(check_bundle(draft.base, excerpts))
-        findings = [replace(f, severity="warning") if f in inherited else f for f in findings]
-    findings += check_examples(draft.bundle, draft.spec.expect)
-    files, record = folder_files(draft, output), build_record(draft, feed.readings)
+    excerpts = data.excerpts.texts(_CHECKED_BYTES)
+    findings = check_result(plan, bundle, excerpts)
+    spec = stored_spec(plan, data, vocabulary)
+    files = bundle.files() | describing_files(spec, bundle, output)
+    record = build_record(plan, data, vocabulary)
+    if plan.base:
+        from tokspec.base import lineage
+
+        id_map = plan.id_map(bundle.vocabulary.tokens)
+        files |= lineage.id_map_file(plan.base.as_loaded, id_map)
+        record["base"] = lineage.base_record(plan.base.as_loaded, id_map)
+
     failed = folder.beside(output, "failed")
     if any(finding.severity == "error" for finding in findings):
         folder.write_folder(failed, files, record, True, progress)
@@ -36,5 +45,4 @@ def check_and_save(
         progress.note("check", str(finding))
     folder.write_folder(output, files, record, force, progress)
     folder.remove_own_files(failed)
-    feed.finish()
-    return Built(output, draft.spec, draft.bundle, excerpts, progress.notes)
+    return Built(output, spec, bundle, vocabulary, excerpts, progress.notes)

@@ -1,42 +1,41 @@
 """Several sizes from one count, and what each of them buys."""
 
-import html
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
-from tokspec.builder.feed import Feed
-from tokspec.builder.gathering import Gathering
 from tokspec.builder.result import Built
-from tokspec.builder.save import check_and_save
-from tokspec.builder.scratch import prepare, to_draft
-from tokspec.checks.findings import stop_on_errors
-from tokspec.checks.marks_lost import check_marks
 from tokspec.corpus.blocks import Block, unpack
 from tokspec.corpus.corpus import Corpus
+from tokspec.counting.loading import without_held_out
+from tokspec.counting.resources import Resources
+from tokspec.counting.training_data import TrainingData
 from tokspec.errors import InputError
-from tokspec.formats import folder
+from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
 from tokspec.spec.schema.models import MAX_VOCAB_SIZE
 from tokspec.spec.schema.root import Spec
-from tokspec.training.trainer import train_each
+from tokspec.spec.tree import Origin
+from tokspec.terminal import Result, printable, table
+from tokspec.training.trainer import Trainer
 from tokspec.training.usage import rare_share
 
 RARE_BELOW = 100
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Result):
     """A folder for each size, smallest first. Printing it shows the table."""
 
     builds: list[Built]
     held_back_bytes: int
-    tokens: list[int]  # On the held-back text.
+    tokens: list[int]  # On the held-out text.
     rare_shares: list[float]  # Of the tokens that training saw fewer than RARE_BELOW times.
 
     def __iter__(self) -> Iterator[Built]:
@@ -50,86 +49,93 @@ class Sweep:
                 "tokens": tokens,
                 "bytes_per_token": round(self.held_back_bytes / max(1, tokens), 3),
                 "rare_share": round(rare, 4),
+                "notes": list(built.notes),
             }
             for built, tokens, rare in zip(self.builds, self.tokens, self.rare_shares, strict=True)
         ]
-        notes = list(self.builds[-1].notes)
+        notes = list(dict.fromkeys(note for built in self for note in built.notes))
         return {"held_back_bytes": self.held_back_bytes, "rows": rows, "notes": notes}
 
     def __str__(self) -> str:
-        row = "{vocab_size:>9,} {tokens:>11,} {bytes_per_token:>12.2f} {rare_share:>12.1%}  {path}"
+        cells = (
+            "{vocab_size:,}",
+            "{tokens:,}",
+            "{bytes_per_token:.2f}",
+            "{rare_share:.1%}",
+            "{path}",
+        )
+        rows = [[printable(cell.format(**row)) for cell in cells] for row in self.to_dict()["rows"]]
         return "\n".join(
             [
-                "     size      tokens  bytes/token  rarely seen  folder",
-                *(row.format(**values) for values in self.to_dict()["rows"]),
-                f"Tokens are counted on {self.held_back_bytes:,} bytes of held-back text.",
+                *table(
+                    [["size", "tokens", "bytes/token", "rarely seen", "folder"], *rows], ">>>><"
+                ),
+                f"Tokens are counted on {self.held_back_bytes:,} bytes of held-out text.",
                 f"A token is rarely seen if the corpus has it fewer than {RARE_BELOW} times.",
             ]
         )
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(str(self))}</pre>"
 
-
-def sweep(
-    spec: Spec,
-    sizes: Sequence[int],
-    held_back: str | os.PathLike[str] | None,
-    feed: Feed,
-    output: Path,
-    force: bool,
-    progress: Progress,
-) -> Sweep:
-    """Build a spec at each size, in a folder of `output` that is named by it.
-
-    The folders learn from the whole corpus, as separate builds would. So without `held_back` text
-    the table comes from twins of them, trained meanwhile without a sample of the corpus.
-    """
-    if not spec.corpus and feed.texts is None:
-        raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
-    written = _at_sizes(spec, sizes)
-    folders = [output / str(spec.model.vocab_size) for spec in written]
-    for path in folders:
-        folder.files_in_the_way(path, force)
-    specs = [prepare(spec, progress, feed) for spec in written]
-    sources = load_sources([held_back] if held_back else [], "--held-back")
-    blocks = list(Corpus(sources).blocks(progress))
-    gathering = Gathering(specs[-1], feed, hold_back=not held_back)
-    stop_on_errors(check_marks(written[-1], feed.excerpts.texts()))
-
-    with ThreadPoolExecutor(1) as pool:
-        twins = None if held_back else pool.submit(_measure_twins, gathering, specs)
-        builds, rare_shares, counts = [], [], gathering.material.words.pooled()
-        trained = train_each(gathering.material, specs, progress)
-        for spec, vocabulary, path in zip(specs, trained, folders, strict=True):
-            builds.append(check_and_save(to_draft(spec, vocabulary), feed, path, force, progress))
-            rare_shares.append(rare_share(vocabulary, counts, spec.model, RARE_BELOW))
-        size, tokens = twins.result() if twins else _measure(blocks, (b.bundle for b in builds))
-    return Sweep(builds, size, tokens, rare_shares)
-
-
-def _at_sizes(spec: Spec, sizes: Sequence[int]) -> list[Spec]:
+def at_sizes(spec: Spec, sizes: Sequence[int]) -> dict[int, Spec]:
+    """The spec at each size, smallest first."""
     if not sizes:
         raise InputError("no sizes are given to compare.", "Write them as in --sizes 8000,16000.")
-    if spec.base or spec.model.is_fixed:
-        raise InputError("--sizes trains vocabularies from nothing, and this spec does not.")
-    if wrong := [size for size in sizes if not 0 < size <= MAX_VOCAB_SIZE]:
-        raise InputError(f"--sizes: {wrong[0]} is not between 1 and {MAX_VOCAB_SIZE:,}.")
-    no_merges = {"merges": None} if hasattr(spec.model, "merges") else {}
-    models = (
-        spec.model.model_copy(update={"vocab_size": n, **no_merges}) for n in sorted({*sizes})
-    )
-    return [spec.model_copy(update={"model": model}) for model in models]
-
-
-def _measure_twins(gathering: Gathering, specs: Sequence[Spec]) -> tuple[int, list[int]]:
-    blocks, material = gathering.held_back()
-    if not material.words.pooled().words.size:
+    if spec.model.is_fixed or (spec.base and not spec.adapt.retrain):
         raise InputError(
-            "the corpus is too small to hold any back.", "Name a text with --held-back."
+            "--sizes trains vocabularies from nothing, and this spec does not.",
+            "With a base it takes adapt.retrain. Build any other size by itself, with --set.",
         )
-    trained = zip(specs, train_each(material, specs, Progress(is_silent=True)), strict=True)
-    return _measure(blocks, (to_draft(spec, vocabulary).bundle for spec, vocabulary in trained))
+    if wrong := [n for n in sizes if not (isinstance(n, int) and 0 < n <= MAX_VOCAB_SIZE)]:
+        raise InputError(f"--sizes: {wrong[0]!r} is not between 1 and {MAX_VOCAB_SIZE:,}.")
+
+    def at_size(size: int) -> Spec:
+        if spec.base:
+            return spec.replace(adapt=spec.adapt.replace(retrain=size))
+        return spec.replace(model=spec.model.with_size(size, "the size", Origin("--sizes")))
+
+    return {size: at_size(size) for size in sorted(set(sizes))}
+
+
+class SizeComparison:
+    """Measures the sizes on held-out text.
+
+    The folders learn from the whole corpus, as separate builds would. So unless the user names a
+    text, a second tokenizer of each size is trained meanwhile without a sample of the corpus.
+    """
+
+    def __init__(self, text: str | os.PathLike[str] | None, progress: Progress) -> None:
+        self.holds_out = not text
+        self._blocks = list(
+            Corpus(load_sources([text] if text else [], "--held-back")).blocks(progress)
+        )
+
+    def start(self, plans: list[Plan], data: TrainingData, resources: Resources) -> None:
+        self._plans, self._data = plans, data
+        if self.holds_out:
+            self._blocks = list(chain.from_iterable(data.held_out))
+            pool = ThreadPoolExecutor(1)
+            self._measuring = pool.submit(self._train_without_sample, resources)
+            pool.shutdown(wait=resources.threads == 1)
+
+    def finish(self, builds: list[Built]) -> Sweep:
+        counts, model = self._data.pooled, self._plans[-1].pipeline.model
+        rare = [rare_share(built.vocabulary, counts, model, RARE_BELOW) for built in builds]
+        if self.holds_out:
+            return Sweep(builds, *self._measuring.result(), rare)
+        return Sweep(builds, *_measure(self._blocks, (built.bundle for built in builds)), rare)
+
+    def _train_without_sample(self, resources: Resources) -> tuple[int, list[int]]:
+        data = without_held_out(self._plans[-1], self._data, resources.memory)
+        if not data.pooled.words.size:
+            raise InputError(
+                "the corpus is too small to hold any out.", "Name a text with --held-back."
+            )
+        trainer, silent = (
+            Trainer(data, self._plans[-1], resources.threads),
+            Progress(is_silent=True),
+        )
+        bundles = (assemble(plan, trainer.train(plan, silent)) for plan in self._plans)
+        return _measure(self._blocks, bundles)
 
 
 def _measure(blocks: list[Block], bundles: Iterable[Bundle]) -> tuple[int, list[int]]:

@@ -1,4 +1,4 @@
-"""Compile a spec's kernels by a tiny build. It is run as a process, with the spec as its input.
+"""Compile a pipeline's kernels in another process, by training on a few sentences there.
 
 The compiler takes over 100 MB and never gives them back, which a build under --memory cannot spare.
 """
@@ -7,25 +7,45 @@ import logging
 import pickle
 import sys
 from contextlib import suppress
+from dataclasses import replace
 
-from tokspec.builder.feed import Feed
+from tokspec.corpus.blocks import Block, pack
+from tokspec.counting.counter import count_words
 from tokspec.counting.scale import runs
+from tokspec.counting.training_data import LanguageCounts, TrainingData
 from tokspec.errors import Error
 from tokspec.formats.probes import AWKWARD_TEXTS
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Plan, Train
 from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
-from tokspec.training.trainer import train
+from tokspec.training.trainer import Trainer
+
+_SCRIPT = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as module; module.warm_up()"
 
 
-def warm_up(spec: Spec) -> None:
-    plain = dict.fromkeys(spec.model.model_fields_set & {"sample_below", "superwords", "balance"})
-    spec = spec.model_copy(update={"corpus": (), "model": spec.model.model_copy(update=plain)})
-    with suppress(Error):  # The real build will say what is wrong.
-        counts = Feed(Progress(), AWKWARD_TEXTS, workers=1).count(spec)
-        runs.joined([runs.merge([runs.to_run(counts.words).records], False, 0).words])
-        train(counts, spec, Progress())
+def compile_elsewhere(pipeline: Pipeline, progress: Progress) -> None:
+    import subprocess
+
+    command = [sys.executable, "-c", _SCRIPT, *sys.path]
+    try:
+        subprocess.run(command, input=pickle.dumps(pipeline), capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        said = getattr(error, "stderr", b"").decode(errors="replace").strip().splitlines()
+        progress.note(
+            "memory",
+            f"The kernels could not be compiled in another process ({(said or [error])[-1]}). "
+            "If this one has to compile them, it takes about 100 MB more than --memory allows for.",
+        )
 
 
-if __name__ == "__main__":
+def warm_up() -> None:
     logging.disable()
-    warm_up(pickle.load(sys.stdin.buffer))
+    pipeline = pickle.load(sys.stdin.buffer)
+    size = len(pipeline.fixed_tokens) + 1024
+    pipeline = replace(pipeline, model=pipeline.model.replace(vocab_size=size))
+    plan = Plan(Spec(), Train(), pipeline, pipeline)
+    with suppress(Error):  # The real build will say what is wrong with the spec.
+        counts = count_words(map(Block, pack(map(str.encode, AWKWARD_TEXTS))), pipeline, 1)
+        runs.joined([runs.merge([runs.to_run(counts.words).records], False, 0).words])
+        Trainer(TrainingData([LanguageCounts("", counts)]), plan, 1).train(plan, Progress())

@@ -3,37 +3,35 @@
 from collections.abc import Iterator
 
 from tokspec.checks.findings import Finding, warning
-from tokspec.pipeline import hf
-from tokspec.pipeline.resolve import resolve, spacing_of
+from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
-from tokspec.spec.language_rules import apply, rules_of
+from tokspec.spec.language_rules import apply_rule, rules_of
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_line
 
 
 def check_language_rules(spec: Spec) -> Iterator[Finding]:
     """`spec` is as loaded. A rule is missed only if it would change its language's example."""
-    mended, missed = spec, []
+    with_rules, missed = spec, []
     for language, rule in rules_of(spec):
-        forced = apply(rule, mended, overrule=True)
-        if forced != mended and (
-            forced.model != mended.model
-            or _words(forced, language.example) != _words(mended, language.example)
+        forced = apply_rule(rule, with_rules, overrule=True)
+        if forced != with_rules and (
+            forced.model != with_rules.model
+            or _words(forced, language.example) != _words(with_rules, language.example)
         ):
             missed.append(f"for {language.name}, {rule.does}")
-            mended = forced
+            with_rules = forced
     if missed:
         yield warning(
             "language-rules",
             f"your own components stay as written, so these rules are off: {'; '.join(missed)}.",
-            "\n  ".join(["To follow them, write:", *_changed_lines(spec, mended)]),
+            "\n  ".join(["To follow them, write:", *_changed_lines(spec, with_rules)]),
         )
 
 
-def _words(written: Spec, text: str) -> list[str]:
-    spec = resolve(written, Progress(is_silent=True))
-    words = hf.words_function(hf.word_splitter(spec))(text)
-    return list(map(spacing_of(spec).readable, words))
+def _words(spec: Spec, text: str) -> list[str]:
+    pipeline = resolve(spec, Progress(is_silent=True))
+    return list(map(pipeline.spacing.readable, pipeline.words_function()(text)))
 
 
 def _changed_lines(old: Spec, new: Spec) -> list[str]:

@@ -1,4 +1,4 @@
-"""No accents or marks are lost that the spec did not ask to lose."""
+"""No diacritics are lost that the spec did not ask to lose."""
 
 import re
 import unicodedata
@@ -31,12 +31,12 @@ def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
     share = damaged.total() / max(1, words.total())
     if share > MAX_DAMAGED_SHARE:
         word = max(damaged, key=lambda word: (3 < len(word) < 30, damaged[word]))
-        result = hf.normalizer(spec).normalize_str(word).strip()
+        result = hf.stage_of("normalizer", spec.normalizer).normalize_str(word).strip()
         language = _language_line(spec, words, damaged)
-        lines = [*filter(None, [language]), _mend_line(spec, culprits)]
+        lines = [*filter(None, [language]), _normalizer_line(spec, culprits)]
         yield error(
             "marks-lost",
-            f"the normalizer would strip accents or marks from {share:.1%} of the corpus's words: "
+            f"the normalizer would strip diacritics from {share:.1%} of the corpus's words: "
             f"{word!r} becomes {result!r}.",
             f"To keep them, write {' or '.join(f'`{line}`' for line in lines)}. "
             "To accept the loss, write `lossy: true`.",
@@ -60,7 +60,7 @@ def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> st
     if spec.base or not (likeliest := _likeliest_language(damaged)):
         return None
     codes = tuple(dict.fromkeys([*spec.language, likeliest.code]))
-    named = spec.model_copy(update={"language": codes})
+    named = spec.replace(language=codes)
     left = _damage(apply_language_rules(named), damaged)[0].total()
     if any(language_conflicts(named)) or left > MAX_DAMAGED_SHARE * words.total():
         return None
@@ -88,7 +88,7 @@ def _suspects(spec: Spec) -> Iterator[tuple[Component, Culprit]]:
             strips = step.lowercase if step.strip_accents is None else step.strip_accents
             for key, is_on in (("strip_accents", strips), ("clean_text", step.clean_text)):
                 if is_on and (not step.is_set(key) or step.origin(key).is_preset):
-                    yield inert.model_copy(update={key: True}), key
+                    yield inert.replace(**{key: True}), key
         elif step.origin().is_preset and _replaces_joiners(step):
             yield step, step
 
@@ -108,7 +108,7 @@ def _marks(word: str) -> int:
     return sum(unicodedata.category(c)[0] == "M" or c in _JOINERS for c in decomposed)
 
 
-def _mend_line(spec: Spec, culprits: list[Culprit]) -> str:
+def _normalizer_line(spec: Spec, culprits: list[Culprit]) -> str:
     steps = [
         to_data(step, set_only=True) | {key: False for key, _ in step if key in culprits}
         for step in spec.normalizer

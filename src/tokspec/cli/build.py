@@ -31,7 +31,9 @@ def command(
     ] = None,
     held_back: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="The text to compare on. Default: part of the corpus."),
+        typer.Option(
+            metavar="PATH", help="Held-out text to compare on. Default: part of the corpus."
+        ),
     ] = None,
     force: common.Force = False,
     as_json: common.AsJson = False,
@@ -39,6 +41,7 @@ def command(
     """Train, check and save the tokenizer that a spec describes."""
     from tokspec.api.arguments import outputs_for
 
+    common.limit_process(workers, memory)
     sources, summaries = common.as_sources(corpus), []
     for spec, folder in outputs_for(specs, output, settings or (), sources):
         built = tokspec.build(

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import os
 import sys
 from typing import Annotated, Any
 
@@ -24,7 +25,7 @@ Settings = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    typer.Option(min=1, max=1024, metavar="N", help="Threads that count. Default: all cores."),
+    typer.Option(min=1, max=1024, metavar="N", help="Threads to use. Default: all cores."),
 ]
 Memory = Annotated[
     str | None, typer.Option(metavar="SIZE", help="Stay below this much memory, as in 4GB.")
@@ -37,6 +38,16 @@ Scheduler = Annotated[
 
 def as_sources(paths: list[str] | None) -> list[dict[str, str]] | None:
     return [{"path": path} for path in paths] if paths else None
+
+
+def limit_process(workers: int | None, memory: str | None) -> None:
+    """Settings that hold for the whole process, and so are not for a library to make."""
+    if workers:
+        os.environ["RAYON_NUM_THREADS"] = str(workers)  # The threads of `tokenizers`.
+    if memory:
+        from tokspec.counting.memory import unmap_freed_blocks
+
+        unmap_freed_blocks()
 
 
 def wants_bars() -> bool:

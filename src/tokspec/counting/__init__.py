@@ -1,1 +1,11 @@
-"""Blocks of text to WordCounts."""
+"""From a corpus to the frozen TrainingData that a trainer learns from.
+
+resources.py      Resources: threads, a cluster, and the limit that memory.py shares out
+count.py          count each language's sources exactly, and sample their text on the way
+loading.py        those counts to TrainingData (training_data.py), within the memory
+shard_counter.py  count shards, here or on a worker
+counter.py        count blocks of text: chunks.py splits them, pretokenize/ finishes the distinct
+                  chunks, and hash_table.py adds them up; general_path.py serves any other pipeline
+identity.py       the part of a pipeline that decides the words
+scale/            spilling, checkpoints, count files, rare-word sampling and Dask
+"""

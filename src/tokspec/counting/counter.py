@@ -15,39 +15,40 @@ from tokspec.counting.chunks import Chunker, TextBatch, strip_start_markers
 from tokspec.counting.general_path import count_with_tokenizers
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory, TableSizes
-from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.counting.pretokenize.step import Step
-from tokspec.kernels.pieces import Pieces, WordCounts
-from tokspec.spec.schema.root import Spec
+from tokspec.counting.training_data import WordCounts
+from tokspec.kernels.pieces import Pieces
+from tokspec.pipeline.pipeline import Pipeline
 
 
 def count_words(
     blocks: Iterable[Block],
-    spec: Spec,
+    pipeline: Pipeline,
     workers: int | None = None,
     scale: int = 1,
     memory: Memory | None = None,
 ) -> WordCounts:
-    """Count as a resolved spec cuts. All the words are held, and `memory` bounds only the rest."""
+    """Count the pipeline's words. All the words are held, and `memory` bounds only the rest."""
     words, memory = HashTable(), memory or Memory()
     threads = memory.threads(workers)
-    add_words(blocks, spec, plan(spec), words, threads, memory.tables(threads))
-    return WordCounts(words.pieces(), spec.is_byte_level, scale)
+    add_words(blocks, pipeline, fast_steps(pipeline), words, threads, memory.tables(threads))
+    return WordCounts(words.pieces(), pipeline.is_byte_level, scale)
 
 
 def add_words(
     blocks: Iterable[Block],
-    spec: Spec,
+    pipeline: Pipeline,
     steps: Sequence[Step] | None,
     words: HashTable,
     workers: int,
     tables: TableSizes,
 ) -> None:
-    """`steps` is the spec's plan."""
+    """`steps` is the pipeline's fast form, if it has one."""
     if steps is None:
-        count_with_tokenizers(blocks, spec, words, tables)
+        count_with_tokenizers(blocks, pipeline, words, tables)
     else:
-        _Counter(steps, words, tables).count(blocks, 1 if spec.model.keeps_order else workers)
+        _Counter(steps, words, tables).count(blocks, 1 if pipeline.model.keeps_order else workers)
 
 
 class _Counter:
@@ -55,7 +56,7 @@ class _Counter:
 
     def __init__(self, steps: Sequence[Step], words: HashTable, tables: TableSizes) -> None:
         self._steps, self._words, self._tables = steps, words, tables
-        self._uncut = 0
+        self._unsplit = 0
         self._chunker = Chunker(steps)
         self._adding, self._stopped = Lock(), Event()
 
@@ -66,7 +67,7 @@ class _Counter:
             outcomes = [pool.submit(self._work, jobs) for _ in range(workers)]
             try:
                 for job in self._chunker.batches(self._measured(blocks)):
-                    self._uncut = 0
+                    self._unsplit = 0
                     jobs.put(job)
                     if self._stopped.is_set():
                         break
@@ -84,7 +85,7 @@ class _Counter:
 
     def _measured(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
-            self._uncut = self._tables.allow_uncut(self._uncut) + len(block.data)
+            self._unsplit = self._tables.allow_unsplit(self._unsplit) + len(block.data)
             yield block
 
     def _work(self, queue: Queue[TextBatch | None]) -> None:

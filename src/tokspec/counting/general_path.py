@@ -1,4 +1,4 @@
-"""Counting by the stock library, for pipelines that have no exact fast form."""
+"""Count with Hugging Face `tokenizers` itself, for pipelines that have no exact fast form."""
 
 import json
 import re
@@ -9,13 +9,14 @@ from operator import attrgetter
 import tokenizers
 
 from tokspec import bytelevel
+from tokspec.batching import batches
 from tokspec.corpus.blocks import START, Block, unpack
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
 from tokspec.counting.pretokenize.fast_path import segmenting_steps
 from tokspec.kernels.pieces import Pieces
 from tokspec.pipeline import hf
-from tokspec.spec.schema.root import Spec
+from tokspec.pipeline.pipeline import Pipeline
 
 _LONG_DOCUMENT = 1 << 20
 _BATCH_BYTES = 1 << 20
@@ -25,13 +26,13 @@ _AFTER_WORD = re.compile(r"(?<=\S)[ \n]|(?<=\w)[.,]")
 
 
 def count_with_tokenizers(
-    blocks: Iterable[Block], spec: Spec, words: HashTable, sizes: TableSizes
+    blocks: Iterable[Block], pipeline: Pipeline, words: HashTable, sizes: TableSizes
 ) -> None:
-    tokenizer = hf.word_splitter(spec)
-    cut = hf.words_function(tokenizer)
-    tokens = {token.content for token in hf.matched_tokens(spec)}
-    encode = bytelevel.to_bytes if spec.is_byte_level else str.encode
-    segmenting = segmenting_steps(spec)
+    tokenizer = pipeline.word_splitter()
+    split = hf.words_function(tokenizer)
+    tokens = {token.content for token in pipeline.matched_tokens}
+    encode = bytelevel.to_bytes if pipeline.is_byte_level else str.encode
+    segmenting = segmenting_steps(pipeline)
 
     def add(counts: dict[str, int], weight: int) -> None:
         kept = [word for word in counts if word.strip() not in tokens and word not in tokens]
@@ -45,55 +46,43 @@ def count_with_tokenizers(
         _measured(blocks, sizes), attrgetter("weight", "counts")
     ):
         documents = (text.decode() for text in unpack(block.data for block in group))
-        if counts or spec.model.keeps_order:
+        if counts or pipeline.model.keeps_order:
             for number, document in enumerate(documents):
-                found = _count_with_stock(tokenizer, [document])
-                order = dict.fromkeys(word for word in cut(document) if word in found)
+                found = _count_with_trainer(tokenizer, [document])
+                order = dict.fromkeys(word for word in split(document) if word in found)
                 add(order | found, weight * (counts[number] if counts else 1))  # type: ignore[arg-type]
         else:
-            passages = (part for document in documents for part in _passages(document, cut))
-            for batch in _lists(passages, sizes.stock_characters):
-                add(_count_with_stock(tokenizer, batch), weight)
+            passages = (part for document in documents for part in _passages(document, split))
+            # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
+            for batch in batches(passages, sizes.library_characters):
+                add(_count_with_trainer(tokenizer, batch), weight)
 
 
 def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:
     """A document is held whole, so one that is too long for the memory is refused."""
-    uncut = 0
+    unsplit = 0
     for block in blocks:
-        uncut = sizes.allow_uncut(0 if START in block.data else uncut + len(block.data))
+        unsplit = sizes.allow_unsplit(0 if START in block.data else unsplit + len(block.data))
         yield block
 
 
-def _lists(passages: Iterable[str], most: int) -> Iterator[list[str]]:
-    """One for each call of the stock trainer, which holds all its words and ignores Ctrl-C."""
-    held, size = [], 0
-    for passage in passages:
-        held.append(passage)
-        size += len(passage) + 1
-        if size >= most:
-            yield held
-            held, size = [], 0
-    if held:
-        yield held
-
-
-def _count_with_stock(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> dict[str, int]:
+def _count_with_trainer(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> dict[str, int]:
     trainer = tokenizers.trainers.WordLevelTrainer(vocab_size=1, show_progress=False)
     tokenizers.Tokenizer.from_str(tokenizer.to_str()).train_from_iterator(texts, trainer)
     return json.loads(trainer.__getstate__())["WordLevelTrainer"]["words"]
 
 
-def _passages(document: str, cut: Callable[[str], list[str]]) -> Iterator[str]:
+def _passages(document: str, split: Callable[[str], list[str]]) -> Iterator[str]:
     """A long document in parts: whole, it would take one core and a hundred times its size.
 
-    A part ends only where the pipeline, tried on the text around that place, cuts the same.
+    A part ends only where the pipeline, tried on the text around that place, splits the same.
     """
     start = 0
     while len(document) > _LONG_DOCUMENT and start + 2 * _PASSAGE < len(document):
         for found in islice(_AFTER_WORD.finditer(document, start + _PASSAGE), 1000):
             end = found.start()
             left, right = document[end - _CONTEXT : end], document[end : end + _CONTEXT]
-            if all(cut(left[i:] + right) == cut(left[i:]) + cut(right) for i in (0, 1)):
+            if all(split(left[i:] + right) == split(left[i:]) + split(right) for i in (0, 1)):
                 yield document[start:end]
                 start = end
                 break

@@ -1,4 +1,4 @@
-"""All of a spec that decides its words. Counts add up only where this is the same."""
+"""All of a pipeline that decides its words. Counts add up only where this is the same."""
 
 import json
 from typing import Any
@@ -6,35 +6,35 @@ from typing import Any
 from tokspec.corpus.shards import Shard
 from tokspec.errors import InputError
 from tokspec.pipeline import hf
-from tokspec.spec.schema.root import Spec
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.writing import to_data, to_line
 
 _SHOWN_ITEMS = 6
 _SHOWN_CHARACTERS = 300
 
 
-def pipeline_of(spec: Spec) -> dict[str, Any]:
+def identity_of(pipeline: Pipeline) -> dict[str, Any]:
     """As plain data. A token's id and role change no word, so they are left out."""
-    tokens = sorted(hf.matched_tokens(spec), key=lambda token: token.content)
-    pipeline = {
-        "normalizer": to_data(spec.normalizer),
-        "pre_tokenizer": to_data(spec.pre_tokenizer),
+    tokens = sorted(pipeline.matched_tokens, key=lambda token: token.content)
+    identity = {
+        "normalizer": to_data(pipeline.normalizer),
+        "pre_tokenizer": to_data(pipeline.pre_tokenizer),
         "special and added tokens": [
             {"content": token.content, **flags} if flags else token.content
             for token in tokens
             for flags in [{flag: True for flag in hf.FLAGS if getattr(token, flag)}]
         ],
     }
-    if segmenter := spec.segmenter:
-        affixes = {"prefix": bool(spec.model.prefix), "suffix": bool(spec.model.suffix)}
-        pipeline["segmenter"] = [to_data(segmenter.published()) | affixes]
-    return json.loads(json.dumps(pipeline))
+    if segmenter := pipeline.segmenter:
+        affixes = {"prefix": bool(pipeline.model.prefix), "suffix": bool(pipeline.model.suffix)}
+        identity["segmenter"] = [to_data(segmenter.published()) | affixes]
+    return json.loads(json.dumps(identity))
 
 
-def check_count_file(shard: Shard, spec: Spec) -> None:
+def check_count_file(shard: Shard, pipeline: Pipeline) -> None:
     if shard.header is None:
         return
-    name, theirs, ours = shard.files[0].name, shard.header.pipeline, pipeline_of(spec)
+    name, theirs, ours = shard.files[0].name, shard.header.pipeline, identity_of(pipeline)
     lines = []
     for key in ours | theirs:
         counted, wanted = theirs.get(key, []), ours.get(key, [])
@@ -45,9 +45,10 @@ def check_count_file(shard: Shard, spec: Spec) -> None:
                 f"    in the spec:   {_show(wanted, counted)}",
             ]
     if lines:
+        cause = "\n".join([f"{name} was counted by another pipeline.", *lines])
         fix = "Count the text again with this spec, or build with the spec that counted it."
-        raise InputError("\n".join([f"{name} was counted by another pipeline.", *lines, fix]))
-    if spec.model.keeps_order and not shard.header.in_order:
+        raise InputError(cause, fix)
+    if pipeline.model.keeps_order and not shard.header.in_order:
         raise InputError(
             f"{name} does not keep its words in the corpus's order, which `ties: first_seen` "
             "needs.",

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokspec.errors import InputError
+from tokspec.pipeline.plan import Extend, Plan
 from tokspec.spec.schema.fields import parse_size
-from tokspec.spec.schema.root import Spec
 
 MB = 10**6
 # Training keeps the positions in the distinct words as 32-bit integers.
@@ -21,6 +21,8 @@ _LEAST_ROOM = 100 * MB
 # Below this nobody asks the system how much is free, as that costs an import.
 _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
+_TOKEN_BYTES = 700
+_SAMPLED_BYTE = 16  # What the second stage of superwords takes for each byte of its sample.
 _M_MMAP_THRESHOLD = -3
 _CONTAINER_FILES = (
     ("memory.max", "memory.stat", "anon"),
@@ -39,18 +41,22 @@ class Cost(NamedTuple):
         return self.per_word * words + self.per_byte * size + self.fixed
 
 
-def training_cost(spec: Spec) -> Cost:
+def training_cost(plan: Plan) -> Cost:
     """An upper estimate, the words themselves included. benchmarks/scale.py measures it."""
-    size = spec.model.vocab_size or getattr(spec.model, "merges", None) or 0
-    if spec.model.type == "Unigram":
-        size *= 4  # It starts from the tokens of a larger BPE.
-    if spec.model.type in ("WordLevel", "Character"):
-        return Cost(50, 2, 700 * size if spec.model.type == "WordLevel" else 0)
-    times = 2 if spec.model.balance_settings else 1
-    sample = superwords.sample if (superwords := spec.model.superword_settings) else 0
-    return Cost(
-        40 * times, (22 if spec.model.keeps_order else 14) * times, 700 * size + 16 * sample
-    )
+    model, method = plan.pipeline.model, plan.method
+    if not plan.needs_counts:
+        return Cost(0, 0, 0)
+    tokens = model.vocab_size or getattr(model, "merges", None) or 0
+    if plan.base and plan.keeps_base_tokens:
+        tokens = plan.base.renamed.size + (method.count if isinstance(method, Extend) else 0)
+    elif model.type == "Unigram":
+        tokens *= 4  # It starts from the tokens of a larger BPE.
+    elif model.type in ("WordLevel", "Character"):
+        return Cost(50, 2, _TOKEN_BYTES * tokens if model.type == "WordLevel" else 0)
+    copies = 2 if model.balance_settings else 1
+    per_byte = 22 if model.keeps_order else 14
+    sample = model.superword_settings.sample if model.superword_settings else 0
+    return Cost(40 * copies, per_byte * copies, _TOKEN_BYTES * tokens + _SAMPLED_BYTE * sample)
 
 
 class TableSizes(NamedTuple):
@@ -59,15 +65,15 @@ class TableSizes(NamedTuple):
     chunk_slots: int = 1 << 19
     chunk_bytes: int = 16 << 20
     batch_bytes: int = 1 << 18
-    stock_characters: int = 1 << 21  # The text given to the stock library in one call.
-    most_uncut: int | None = None
+    library_characters: int = 1 << 21  # The text of one call to `tokenizers`.
+    most_unsplit: int | None = None
 
-    def allow_uncut(self, size: int) -> int:
-        """Text with no place to cut it must be held all at once, and at many times its size."""
-        if self.most_uncut and size > self.most_uncut:
+    def allow_unsplit(self, size: int) -> int:
+        """Text with no safe boundary is held all at once, at many times its size."""
+        if self.most_unsplit and size > self.most_unsplit:
             raise InputError(
-                f"the corpus has over {show(self.most_uncut)} of text that this pipeline must see "
-                "at once, which is too much for --memory.",
+                f"the corpus has over {show(self.most_unsplit)} of text that this pipeline must "
+                "see at once, which is too much for --memory.",
                 "Raise --memory, or read the text with `split: line` or `split: paragraph`.",
             )
         return size
@@ -93,13 +99,19 @@ class Memory:
         limit = self.limit or sys.maxsize
         return limit - max(min(limit // 2, _RESERVED), _LEAST_RESERVED, limit // 10)
 
+    @property
+    def superword_sample(self) -> int:
+        """The most text for the second stage of superwords, which gets half of the room."""
+        return self.usual_room // 2 // _SAMPLED_BYTE
+
     def measure(self, words_bytes: int = 0, least_room: int = _LEAST_ROOM) -> None:
         """Take note of what the process holds besides words, as that is not there to share out."""
         if self.limit is None:
             return
         import psutil
 
-        _give_back_what_is_freed()
+        if libc := _glibc():  # It keeps what was freed, and that counts as the process's.
+            libc.malloc_trim(0)
         held = psutil.Process().memory_info().rss - words_bytes + 30 * MB
         reserved = max(self.limit - self.usual_room, held + -held % (25 * MB))
         self._room = self.limit - reserved
@@ -131,8 +143,8 @@ class Memory:
         is_tight = self._room // 2 < threads * 5 * _THREAD_BYTES
         tables = TableSizes(1 << 18, 4 << 20, 1 << 17) if is_tight else TableSizes()
         return tables._replace(
-            stock_characters=min(tables.stock_characters, self._room // 400),
-            most_uncut=self._room // 50 // threads,
+            library_characters=min(tables.library_characters, self._room // 400),
+            most_unsplit=self._room // 50 // threads,
         )
 
     def lets_grow(self, table_bytes: int) -> bool:
@@ -149,12 +161,14 @@ class Memory:
         return min(self._room // 32, 16 * MB) if self.limit else 16 * MB
 
 
-def _give_back_what_is_freed() -> None:
-    """Left to itself, glibc keeps freed blocks of up to 32 MB, and they count as the process's."""
-    if platform.libc_ver()[0] == "glibc":
-        library = ctypes.CDLL(None)
-        library.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
-        library.malloc_trim(0)
+def unmap_freed_blocks() -> None:
+    """Make glibc give large blocks back at once. It cannot be undone, so only the CLI may."""
+    if libc := _glibc():
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def available_cores() -> int:

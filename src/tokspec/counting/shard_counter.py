@@ -9,38 +9,38 @@ from itertools import groupby
 import numpy as np
 
 from tokspec.corpus import count_files
-from tokspec.corpus.blocks import START, Block, Watch
+from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.ranges import FindBoundary
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
+from tokspec.corpus.text_sample import TextSample
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import add_words
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
-from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.counting.pretokenize.step import Step
 from tokspec.errors import InputError
 from tokspec.kernels.pieces import Pieces, padded
-from tokspec.pipeline.resolve import spacing_of
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.progress import Advance
-from tokspec.spec.schema.root import Spec
 
 _MADE_UP_WORDS = 4000
 
 
 @dataclass
 class ShardCounter:
-    spec: Spec
+    pipeline: Pipeline
     threads: int = 1
     tables: TableSizes = field(default_factory=TableSizes)
-    watch: Watch | None = None
+    samples: Sequence[TextSample] = ()
     advance: Advance = lambda amount: None
     excerpts: Excerpts = field(default_factory=Excerpts)
 
     @cached_property
     def steps(self) -> Sequence[Step] | None:
-        return plan(self.spec)
+        return fast_steps(self.pipeline)
 
     def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: HashTable) -> None:
         """Add the shards' words to `words`, and fill in their sources' readings."""
@@ -48,16 +48,18 @@ class ShardCounter:
             if is_text:
                 blocks = (block for s in group for block in self.blocks(s, readings[s.number]))
                 add_words(
-                    self._shown(blocks), self.spec, self.steps, words, self.threads, self.tables
+                    self._shown(blocks), self.pipeline, self.steps, words, self.threads, self.tables
                 )
             else:
                 for shard in group:
                     self._add_count_file(shard, readings[shard.number], words)
 
     def blocks(self, shard: Shard, reading: Reading) -> Iterator[Block]:
-        for block in shard.blocks(reading, self.advance, self._find_cut if shard.span else None):
-            if self.watch:
-                self.watch(block)
+        for block in shard.blocks(
+            reading, self.advance, self._find_boundary if shard.span else None
+        ):
+            for sample in self.samples:
+                sample.show(block)
             yield block
 
     def _shown(self, blocks: Iterable[Block]) -> Iterator[Block]:
@@ -66,7 +68,7 @@ class ShardCounter:
             yield block
 
     @cached_property
-    def _find_cut(self) -> FindBoundary | None:
+    def _find_boundary(self) -> FindBoundary | None:
         return None if self.steps is None else Chunker(self.steps).last_boundary
 
     def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:
@@ -91,6 +93,6 @@ class ShardCounter:
         draws = np.arange(1, _MADE_UP_WORDS) * 0.6180339887498949 % 1 * totals[-1]
         drawn = words.select(np.searchsorted(totals, draws))
         drawn = drawn.select(drawn.ends - drawn.starts < 1000)
-        spacing = spacing_of(self.spec)
+        spacing = self.pipeline.spacing
         text = (b" " if spacing.drops_spaces else b"").join(drawn.texts()).decode(errors="ignore")
         return (text.replace(spacing.marker, " ") if spacing.marker else text).encode()

@@ -1,14 +1,11 @@
 """Pieces of text with their counts, as flat arrays."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from tokspec import bytelevel
 
 Array = NDArray[Any]
 
@@ -71,26 +68,3 @@ class Pieces(NamedTuple):
 
 def padded(parts: Iterable[Any]) -> Array:
     return np.frombuffer(bytearray().join([*parts, bytes(PADDING)]), np.uint8)
-
-
-@dataclass(frozen=True)
-class WordCounts:
-    """The distinct words that a model would be given, and how often.
-
-    Words are UTF-8. With `byte_level` they are the bytes themselves, not their spelling in the
-    byte-level alphabet. Each count is `scale` times the true one.
-    """
-
-    words: Pieces
-    byte_level: bool = False
-    scale: int = 1
-
-    def unscaled(self, count: int) -> float:
-        return count / self.scale if count % self.scale else count // self.scale
-
-    def as_token(self, word: bytes) -> str:
-        """A word as a vocabulary spells it."""
-        return bytelevel.to_unicode(word) if self.byte_level else word.decode()
-
-    def to_dict(self) -> dict[bytes, int]:
-        return dict(zip(self.words.texts(), self.words.counts.tolist(), strict=True))

@@ -1,1 +1,11 @@
-"""A Spec and a Vocabulary to a tokenizer."""
+"""What a build runs, and the tokenizer that it makes.
+
+pipeline.py    Pipeline: a spec's stages and tokens, with every value filled in
+resolve.py     fills those in; decoder.py derives the decoder, and crashes.py refuses known panics
+plan.py        Plan: a Pipeline, and the method that gives it a vocabulary
+vocabulary.py  Vocabulary: what training returns
+assemble.py    a Plan and a Vocabulary to a Bundle; ids.py and post_processor.py place its tokens
+bundle.py      Bundle: the typed view of any tokenizer
+hf.py          components as `tokenizers` objects; spacing.py probes what they do with spaces
+superwords.py  the two pre-tokenizers of SuperBPE
+"""

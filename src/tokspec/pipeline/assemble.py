@@ -1,139 +1,147 @@
-"""Put a resolved spec and a vocabulary together as the three Hugging Face files."""
+"""Put a plan and a vocabulary together as the three Hugging Face files.
 
-from collections.abc import Collection
+With a base, whatever the spec does not set is handed on as the base has it.
+"""
+
 from dataclasses import replace
-from typing import Any
 
-from tokenizers import processors
-
+from tokspec import bytelevel
 from tokspec.pipeline import hf, ids
-from tokspec.pipeline.bundle import Bundle, to_json
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.hf import Json
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Plan
+from tokspec.pipeline.post_processor import post_processor_json, renumbered
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
-from tokspec.spec.schema.components import Framing, PostProcessor, TemplateProcessing
 from tokspec.spec.schema.models import BPE, CharacterModel, Model, Unigram, WordPiece
-from tokspec.spec.schema.root import Spec
-from tokspec.spec.schema.templates import Slot, slots_of, token_named
-from tokspec.spec.schema.tokens import Token
+from tokspec.spec.schema.tokens import ROLES, Token
 
 NO_LIMIT = int(1e30)  # What transformers itself writes.
+_REWRITTEN = {"additional_special_tokens", "added_tokens_decoder", "add_prefix_space", *ROLES}
 
 
-def assemble(spec: Spec, vocabulary: Vocabulary) -> Bundle:
-    tokens, fillers = ids.place(vocabulary.tokens, spec)
+def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
+    pipeline, base = plan.for_saving, plan.base and plan.base.renamed
+    if plan.keeps_base_tokens:
+        vocabulary = _with_merged_characters(vocabulary, pipeline)
+        tokens, fillers = ids.place_after(vocabulary.tokens, pipeline)
+    else:
+        tokens, fillers = ids.place(vocabulary.tokens, pipeline)
     id_of = {token: number for number, token in enumerate(tokens)}
-    spare = [Token(content=text) for text in fillers]
-    never = ids.unlearnable_tokens(spec)
-    roles = spec.special_tokens.roles
-    steps = (post_processor(step, roles, id_of) for step in spec.post_processor)
-    tokenizer = {
+    added = _added_tokens(pipeline, fillers, id_of)
+    if base and not plan.spec.is_set("post_processor"):
+        post_processor = renumbered(base.tokenizer_json["post_processor"], plan.id_map(tokens))
+    else:
+        post_processor = post_processor_json(pipeline, id_of)
+
+    inside = tokens[: _model_size(base, pipeline.model, tokens, added)] if base else tokens
+    score_of = dict(zip(vocabulary.tokens, vocabulary.scores, strict=False))
+    if not base:
+        score_of |= dict.fromkeys(pipeline.unlearnable_tokens, NEVER_CHOSEN)
+    scores = [score_of.get(token, NEVER_CHOSEN) for token in inside]
+    tokenizer_json = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": added_tokens(spec, spare, id_of),
-        "normalizer": hf.as_json(hf.normalizer(spec)),
-        "pre_tokenizer": hf.as_json(hf.pre_tokenizer(spec)),
-        "post_processor": hf.as_json(hf.chain(processors, steps)),
-        "decoder": hf.as_json(hf.decoder(spec)),
-        "model": model_json(spec.model, in_id_order(vocabulary, tokens, never)),
+        "added_tokens": [token._asdict() for token in added],
+        "normalizer": hf.as_json(pipeline.hf_stage("normalizer")),
+        "pre_tokenizer": hf.as_json(pipeline.hf_stage("pre_tokenizer")),
+        "post_processor": post_processor,
+        "decoder": hf.as_json(pipeline.hf_stage("decoder")),
+        "model": model_json(pipeline.model, replace(vocabulary, tokens=inside, scores=scores)),
     }
-    special = [*spec.special_tokens.tokens(), *spare]
-    additional = [token.content for token in special if token.content not in roles.values()]
-    settings = {
-        "model_max_length": spec.model_max_length or NO_LIMIT,
-        "model_input_names": list(spec.model_input_names or ()),
-        "padding_side": spec.padding_side,
-        "truncation_side": spec.truncation_side,
-        "clean_up_tokenization_spaces": spec.clean_up_tokenization_spaces,
-        **({} if spec.chat_template is None else {"chat_template": spec.chat_template}),
-    }
-    return portable(tokenizer, roles, additional, settings)
+    roles = pipeline.special_tokens.roles
+    without_role = {token.content for token in added if token.special}.difference(roles.values())
+    additional = [text for text in _listing_order(plan, fillers) if text in without_role]
+    return portable(tokenizer_json, roles, additional, _settings(plan))
 
 
 def portable(
-    tokenizer: dict[str, Any],
-    roles: dict[str, str],
-    additional: list[str],
-    settings: dict[str, Any],
+    tokenizer_json: Json, roles: dict[str, str], additional: list[str], settings: Json
 ) -> Bundle:
-    """The form of the files that transformers 4.57 and 5.x both read, and read alike."""
-    special_tokens_map = {
-        **roles,
-        **({"additional_special_tokens": additional} if additional else {}),
-    }
+    """Make the form of the files that transformers 4.57 and 5.x both read, and read alike."""
+    special_tokens_map: Json = dict(roles)
+    if additional:
+        special_tokens_map["additional_special_tokens"] = additional
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", **special_tokens_map, **settings}
     # transformers sets a top-level ByteLevel's add_prefix_space from the config.
-    adds_space = (tokenizer["pre_tokenizer"] or {}).get("add_prefix_space", False)
-    config = {
-        "tokenizer_class": "PreTrainedTokenizerFast",
-        **special_tokens_map,
-        **settings,
-        **({"add_prefix_space": True} if adds_space else {}),
-        "added_tokens_decoder": {
-            str(token["id"]): {key: value for key, value in token.items() if key != "id"}
-            for token in tokenizer["added_tokens"]
-        },
+    if (tokenizer_json["pre_tokenizer"] or {}).get("add_prefix_space"):
+        config["add_prefix_space"] = True
+    config["added_tokens_decoder"] = {
+        str(token["id"]): {key: value for key, value in token.items() if key != "id"}
+        for token in tokenizer_json["added_tokens"]
     }
-    return Bundle(tokenizer, config, special_tokens_map)
+    return Bundle(tokenizer_json, config, special_tokens_map)
 
 
-def added_tokens(spec: Spec, spare: list[Token], id_of: dict[str, int]) -> list[dict[str, Any]]:
-    """The entries for the spec's tokens that have an id, and for the `spare` special ones."""
-    is_special = {token.content for token in (*spec.special_tokens.tokens(), *spare)}
-    named = {token.content: token for token in (*hf.matched_tokens(spec), *spare)}
-    return [
-        added_token(named[text], id_of[text], text in is_special)
-        for text in sorted(named.keys() & id_of.keys(), key=id_of.__getitem__)
-    ]
+def _with_merged_characters(vocabulary: Vocabulary, pipeline: Pipeline) -> Vocabulary:
+    """An added token such as é would be taken for a byte, so it becomes a merge of its two."""
+    mapped = (bytelevel.to_unicode(text.encode()) for text in pipeline.merged_characters)
+    new = [text for text in mapped if text not in vocabulary.tokens]
+    merges = [(text[0], text[1]) for text in new]
+    return replace(vocabulary, tokens=vocabulary.tokens + new, merges=vocabulary.merges + merges)
 
 
-def added_token(token: Token, number: int, is_special: bool) -> dict[str, Any]:
-    flags = {flag: getattr(token, flag) for flag in hf.FLAGS}
-    return {"id": number, "content": token.content, **flags, "special": is_special}
-
-
-def post_processor(step: PostProcessor, roles: dict[str, str], id_of: dict[str, int]) -> Any:
-    """The stock post-processor, with the id of each token that it names."""
-    templates = {
-        key: [slot._replace(name=token_named(slot.name, roles)) for slot in slots]
-        for key, slots in slots_of(step).items()
-    }
-    if isinstance(step, Framing):
-        sep, cls = ((name, id_of[name]) for name in (templates[k][0].name for k in ("sep", "cls")))
-        flags = {key: value for key, value in step if isinstance(value, bool)}
-        return getattr(processors, step.type)(sep, cls, **flags)
-    if isinstance(step, TemplateProcessing):
-        return _template(templates, id_of)
-    return hf.component(processors, step)
-
-
-def _template(templates: dict[str, list[Slot]], id_of: dict[str, int]) -> Any:
-    # Through JSON, as the stock template syntax has no way to write a token with a colon or a $.
-    names = sorted(
-        {slot.name for slots in templates.values() for slot in slots if not slot.is_text}
+def _added_tokens(
+    pipeline: Pipeline, fillers: list[str], id_of: dict[str, int]
+) -> list[AddedToken]:
+    spare = [Token(content=text) for text in fillers]
+    special = {token.content for token in (*pipeline.special_tokens.tokens(), *spare)}
+    named = {token.content: token for token in (*pipeline.matched_tokens, *spare)}
+    return sorted(
+        AddedToken(id_of[text], text, **hf.flags_of(token), special=text in special)
+        for text, token in named.items()
+        if text in id_of
     )
-    state: dict[str, Any] = {"type": "TemplateProcessing"}
-    for key, slots in templates.items():
-        state[key] = [
-            {"Sequence": {"id": slot.name[1], "type_id": slot.type_id}}
-            if slot.is_text
-            else {"SpecialToken": {"id": slot.name, "type_id": slot.type_id}}
-            for slot in slots
-        ]
-    state["special_tokens"] = {n: {"id": n, "ids": [id_of[n]], "tokens": [n]} for n in names}
-    template = processors.TemplateProcessing()
-    template.__setstate__(to_json(state))
-    return template
 
 
-def in_id_order(
-    vocabulary: Vocabulary, tokens: list[str], never: Collection[str] = ()
-) -> Vocabulary:
-    """The vocabulary with these tokens. Unigram will choose no new one, and none of `never`."""
-    scores = dict(zip(vocabulary.tokens, vocabulary.scores, strict=False))
-    scores |= dict.fromkeys(never, NEVER_CHOSEN)
-    return replace(vocabulary, tokens=tokens, scores=[scores.get(t, NEVER_CHOSEN) for t in tokens])
+def _model_size(base: Bundle, model: Model, tokens: list[str], added: list[AddedToken]) -> int:
+    """How many of the tokens the model itself holds. The rest are added tokens alone.
+
+    WordPiece would find an added word at the start of longer words, and so split them anew.
+    """
+    is_special = {token.content: token.special for token in added}
+    size = len(tokens)
+    for number in reversed(range(len(tokens))):
+        text = tokens[number]
+        if text not in is_special or text in base.model.ids or text == model.unk_token:
+            break
+        if text in base.added_ids or (model.type == "WordPiece" and not is_special[text]):
+            size = number
+    return size
 
 
-def model_json(model: Model, vocabulary: Vocabulary) -> dict[str, Any]:
+def _listing_order(plan: Plan, fillers: list[str]) -> list[str]:
+    """The tokens that `additional_special_tokens` may list: the base's first, then the spec's."""
+    if plan.base is None:
+        return [*(token.content for token in plan.pipeline.special_tokens.tokens()), *fillers]
+    base, written = plan.base.renamed, plan.spec.special_tokens
+    old = [*base.config.get("additional_special_tokens", ()), *base.roles.values()]
+    new = [*written.rename.values(), *(token.content for token in written.tokens())]
+    return list(dict.fromkeys([*old, *new, *fillers]))
+
+
+def _settings(plan: Plan) -> Json:
+    spec = plan.spec
+    settings = {
+        "model_max_length": spec.model_max_length or NO_LIMIT,
+        "model_input_names": list(plan.pipeline.model_input_names or ()),
+        "padding_side": spec.padding_side,
+        "truncation_side": spec.truncation_side,
+        "clean_up_tokenization_spaces": spec.clean_up_tokenization_spaces,
+    }
+    if spec.chat_template is not None:
+        settings["chat_template"] = spec.chat_template
+    if plan.base is None:
+        return settings
+    explicit = set(filter(spec.is_set, settings))
+    if spec.is_set("post_processor"):
+        explicit.add("model_input_names")
+    kept = {key: value for key, value in plan.base.renamed.config.items() if key not in _REWRITTEN}
+    return kept | {key: value for key, value in settings.items() if key in explicit}
+
+
+def model_json(model: Model, vocabulary: Vocabulary) -> Json:
     """The `model` of tokenizer.json, for a vocabulary whose tokens are all in their places."""
     id_of = {token: number for number, token in enumerate(vocabulary.tokens)}
     if isinstance(model, Unigram):

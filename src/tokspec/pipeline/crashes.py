@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from tokenizers import normalizers
 
 from tokspec.pipeline import hf
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import Replace, StripDecoder
-from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem
 
 _INSERTED = "\ufdd2"
 
 
-def find_crashes(spec: Spec) -> Iterator[Problem]:
-    for index, step in enumerate(spec.normalizer):
-        later = {other.type for other in spec.normalizer[index + 1 :]}
-        is_rewritten = spec.is_byte_level or later - {"Replace", "Prepend"}
+def find_crashes(pipeline: Pipeline) -> Iterator[Problem]:
+    for index, step in enumerate(pipeline.normalizer):
+        later = {other.type for other in pipeline.normalizer[index + 1 :]}
+        is_rewritten = pipeline.is_byte_level or later - {"Replace", "Prepend"}
         if is_rewritten and isinstance(step, Replace) and _inserts_at_the_start(step):
             yield Problem(
                 step.origin("regex"),
@@ -25,7 +25,7 @@ def find_crashes(spec: Spec) -> Iterator[Problem]:
                 "Make it match at least one character (+ for *), or use Prepend.",
             )
     is_joined = False
-    for decoder in spec.decoder:
+    for decoder in pipeline.decoder:
         if isinstance(decoder, StripDecoder) and decoder.right:
             strips_a_space_twice = decoder.content == " " and decoder.left + decoder.right > 1
             if is_joined or strips_a_space_twice:
@@ -38,7 +38,7 @@ def find_crashes(spec: Spec) -> Iterator[Problem]:
 
 
 def _inserts_at_the_start(step: Replace) -> bool:
-    marking = hf.component(normalizers, step.model_copy(update={"content": _INSERTED}))
+    marking = hf.component(normalizers, step.replace(content=_INSERTED))
     probes = string.printable + (step.regex or "")
     return bool(step.content) and any(
         marking.normalize_str(probe).startswith(_INSERTED + probe) for probe in probes

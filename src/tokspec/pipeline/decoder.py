@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokspec import bytelevel
-from tokspec.pipeline import hf, ids
-from tokspec.pipeline.spacing import Spacing
+from tokspec.pipeline import ids
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import (
     BPEDecoder,
     Decoder,
@@ -16,42 +16,46 @@ from tokspec.spec.schema.components import (
     StripDecoder,
     WordPieceDecoder,
 )
-from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import Token
 
 _WORD_END = "\ufdd1"  # Stands there only while decoding. Unicode keeps it for such uses.
 _CLOSING = r"[,.;:!?)\]}'’،؟]"
 
 
-def decoder_for(spec: Spec, spacing: Spacing) -> tuple[Decoder, ...]:
-    """The stated decoder with its unstated values filled in, or else a derived one."""
-    stated = (_completed(step, spec, spacing) for step in spec.decoder)
-    steps = list(stated if spec.is_set("decoder") else _derived(spec, spacing))
-    guards = [guard for guard in _guards(spec, steps) if guard not in steps]
-    if spec.is_set("decoder"):
-        return (*guards, *steps)
-    words = {token.content for token in spec.ordinary_tokens()}
-    return with_word_spaces((*guards, *steps), spec, spacing, words)
+def completed_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
+    """The pipeline's own decoder, with its unset values filled in."""
+    return _guarded([_completed(step, pipeline) for step in pipeline.decoder], pipeline)
+
+
+def derived_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
+    decoder = _guarded(list(_derived(pipeline)), pipeline)
+    return with_word_spaces(decoder, pipeline, {t.content for t in pipeline.ordinary_tokens()})
+
+
+def _guarded(steps: list[Decoder], pipeline: Pipeline) -> tuple[Decoder, ...]:
+    return (*(guard for guard in _guards(pipeline, steps) if guard not in steps), *steps)
 
 
 def with_word_spaces(
-    decoder: tuple[Decoder, ...], spec: Spec, spacing: Spacing, words: set[str]
+    decoder: tuple[Decoder, ...], pipeline: Pipeline, words: set[str]
 ) -> tuple[Decoder, ...]:
-    """The decoder, mended for those of the spec's added tokens that are among `words`.
+    """The decoder, fixed for those of the added tokens that are among `words`.
 
     Where a marker such as ▁ stands for a space, the text after an added token may be encoded as
     a new text, with a marker that stands for no space. The space before the token may be dropped.
     """
-    normalizer = hf.normalizer(spec)
-    schemes = {step.prepend_scheme for step in spec.pre_tokenizer if isinstance(step, Metaspace)}
+    normalizer, spacing = pipeline.hf_stage("normalizer"), pipeline.spacing
+    schemes = {
+        step.prepend_scheme for step in pipeline.pre_tokenizer if isinstance(step, Metaspace)
+    }
     if not (spacing.marker and spacing.adds_prefix) or spacing.byte_level or "first" in schemes:
         return decoder
-    cut = hf.words_function(hf.word_splitter(spec))
-    lead = "" if "".join(cut("a ")).endswith(spacing.marker) else spacing.marker
-    is_prepended = cut("a") != cut(" a")  # The marker is added to a real space too.
+    split = pipeline.words_function()
+    lead = "" if "".join(split("a ")).endswith(spacing.marker) else spacing.marker
+    is_prepended = split("a") != split(" a")  # The marker is added to a real space too.
     guards = [
         whole_token(text, lead + text + _WORD_END)
-        for token in spec.ordinary_tokens()
+        for token in pipeline.ordinary_tokens()
         if token.content in words and (is_prepended or lead or token.single_word)
         for text in _decoded_forms(token, normalizer)
     ]
@@ -70,25 +74,26 @@ def _decoded_forms(token: Token, normalizer: Any) -> list[str]:
     return list(dict.fromkeys([token.content, normal or token.content]))
 
 
-def _completed(step: Decoder, spec: Spec, spacing: Spacing) -> Decoder:
+def _completed(step: Decoder, pipeline: Pipeline) -> Decoder:
     if isinstance(step, WordPieceDecoder):
-        return step.with_defaults(prefix=spec.model.prefix or step.prefix)
+        return step.with_defaults(prefix=pipeline.model.prefix or step.prefix)
     if isinstance(step, BPEDecoder):
-        return step.with_defaults(suffix=spec.model.suffix or step.suffix)
+        return step.with_defaults(suffix=pipeline.model.suffix or step.suffix)
     if isinstance(step, Metaspace):
-        scheme = "always" if spacing.adds_prefix else "never"
-        return step.with_defaults(replacement=spacing.marker or "▁", prepend_scheme=scheme)
+        scheme = "always" if pipeline.spacing.adds_prefix else "never"
+        return step.with_defaults(replacement=pipeline.spacing.marker or "▁", prepend_scheme=scheme)
     return step
 
 
-def _derived(spec: Spec, spacing: Spacing) -> Iterator[Decoder]:
-    model = spec.model
+def _derived(pipeline: Pipeline) -> Iterator[Decoder]:
+    model, spacing = pipeline.model, pipeline.spacing
     # Without spaces or a marker in the tokens, only the model knows where a word ends.
     by_model = spacing.drops_spaces and not spacing.adds_prefix
     space = "Ġ" if spacing.byte_level else " "
     if by_model and not spacing.byte_level and not model.falls_back:
         if model.suffix:
-            yield from [_replace(rf"\A{escape(model.prefix)}", "")] if model.prefix else []
+            if model.prefix:
+                yield _replace(rf"\A{escape(model.prefix)}", "")
             yield BPEDecoder(suffix=model.suffix)
         elif model.prefix:
             yield WordPieceDecoder(prefix=model.prefix)
@@ -109,7 +114,7 @@ def _derived(spec: Spec, spacing: Spacing) -> Iterator[Decoder]:
 
     if spacing.byte_level:
         yield PlainDecoder(type="ByteLevel")
-    metaspace = next((step for step in spec.pre_tokenizer if isinstance(step, Metaspace)), None)
+    metaspace = next((step for step in pipeline.pre_tokenizer if isinstance(step, Metaspace)), None)
     if metaspace and metaspace.split and not (model.falls_back or spacing.byte_level):
         yield metaspace
         return
@@ -125,20 +130,20 @@ def _derived(spec: Spec, spacing: Spacing) -> Iterator[Decoder]:
         yield StripDecoder(left=1)
 
 
-def _guards(spec: Spec, steps: list[Decoder]) -> Iterator[Replace]:
+def _guards(pipeline: Pipeline, steps: list[Decoder]) -> Iterator[Replace]:
     """Special and added tokens are plain text, which some decoders would take for their code."""
     types = {step.type for step in steps}
-    normalizer = hf.normalizer(spec)
-    for token in hf.matched_tokens(spec):
+    normalizer = pipeline.hf_stage("normalizer")
+    for token in pipeline.matched_tokens:
         for text in _decoded_forms(token, normalizer):
             if "ByteLevel" in types and bytelevel.is_misread(text):
                 yield whole_token(text, bytelevel.to_unicode(text.encode()))
-            elif "BPEDecoder" in types and _is_a_word(text, spec):
-                yield whole_token(text, text + (spec.model.suffix or "</w>"))
+            elif "BPEDecoder" in types and _is_a_word(text, pipeline):
+                yield whole_token(text, text + (pipeline.model.suffix or "</w>"))
 
 
-def _is_a_word(token: str, spec: Spec) -> bool:
-    return not ids.is_reserved(token) and token != spec.model.unk_token and len(token) > 1
+def _is_a_word(token: str, pipeline: Pipeline) -> bool:
+    return not ids.is_reserved(token) and token != pipeline.model.unk_token and len(token) > 1
 
 
 def whole_token(token: str, replacement: str) -> Replace:

@@ -6,17 +6,22 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from tokspec.errors import SpecError, suggest
+from tokspec.errors import BadValue, SpecError, suggest
 from tokspec.spec import tree
 from tokspec.spec.schema.components import STAGES, spelled_out
 from tokspec.spec.schema.fields import as_list, locate
-from tokspec.spec.schema.tokens import is_ambiguous
+from tokspec.spec.schema.tokens import ROLES, is_ambiguous
 from tokspec.spec.tree import Items, Origin, Problem, Table, Text
 
 MAX_EXTENDS = 16
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 
-_TYPED = (*STAGES, "model", "segmenter")
+# The keys that lead to a value. A user's own keys, as under `rename`, never have a special meaning.
+Place = tuple[str, ...]
+
+_TYPED = [(key,) for key in (*STAGES, "model", "segmenter")]
+_ACCUMULATING = ("special_tokens", "additional_special_tokens")
+_TOKENS = [*(("special_tokens", role) for role in ROLES), _ACCUMULATING, ("added_tokens",)]
 _MODEL_SIZE = ("vocab_size", "pad_to_multiple_of")
 _DISPLACES = {
     "merges": ("vocab_size",),
@@ -33,8 +38,9 @@ def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Ta
     place = f"{named_at}: " if named_at else ""
     try:
         path = Path(locate(tree.from_python(name, named_at or Origin())))
-    except ValueError as error:
-        raise SpecError(f"{place}{'extends' if named_at else 'the spec'} {error}") from error
+    except BadValue as error:
+        key = "extends" if named_at else "the spec"
+        raise SpecError(f"{place}{key} {error.cause}", error.fix) from error
     if path.is_dir() and name not in PRESETS:
         path /= "tokspec.yaml"
     if name in PRESETS and (not path.is_file() or (named_at and named_at.is_preset)):
@@ -86,10 +92,13 @@ def _removals_by_accident(below: Table, above: Table) -> Iterator[Problem]:
             yield from _removals_by_accident(below[key], value)
 
 
-def overlay(below: Table, above: Table) -> Table:
+def overlay(below: Table, above: Table, place: Place = ()) -> Table:
     """Mappings merge, lists replace, null removes, and additional special tokens accumulate."""
-    merged = Table(above.origin)
-    displaced = {old for key in above for old in _DISPLACES.get(key, ()) if above[key] is not None}
+    merged, displaced = Table(above.origin), set[str]()
+    if place == ("model",) or (place and place[0] in STAGES):
+        displaced = {
+            old for key in above if above[key] is not None for old in _DISPLACES.get(key, ())
+        }
     for key, value in below.items():
         if key not in displaced:
             merged.put(key, value, below.key_origins[key])
@@ -97,31 +106,32 @@ def overlay(below: Table, above: Table) -> Table:
         if value is None and merged.get(key) is not None:
             del merged[key]
         else:  # A null that removes nothing stays, so that a misspelt one is reported.
-            merged.put(key, _combine(key, merged.get(key), value), above.key_origins[key])
+            merged.put(key, _combine(merged.get(key), value, (*place, key)), above.key_origins[key])
     return merged
 
 
-def _combine(key: str, old: Any, new: Any) -> Any:
-    if key in _TYPED:
+def _combine(old: Any, new: Any, place: Place) -> Any:
+    if place in _TYPED:
         old, new = spelled_out(old), spelled_out(new)
-    if key == "additional_special_tokens" and isinstance(old, Items) and isinstance(new, Items):
+    if place == _ACCUMULATING and isinstance(old, Items) and isinstance(new, Items):
         return _accumulate(old, new)
     if not isinstance(new, Table):
         return new
-    if not isinstance(old, Table) or key == "corpus" or "content" in new:
-        return overlay(Table(new.origin), new)
-    if new.get("type", old.get("type")) == old.get("type"):
-        return overlay(old, new)
+    is_another_token = place in _TOKENS and "content" in new
+    if not isinstance(old, Table) or place == ("corpus",) or is_another_token:
+        return overlay(Table(new.origin), new, place)
+    if place not in _TYPED or new.get("type", old.get("type")) == old.get("type"):
+        return overlay(old, new, place)
     kept = Table(new.origin)
     for size in _MODEL_SIZE:
-        if key == "model" and size in old:
+        if place == ("model",) and size in old:
             kept.put(size, old[size], old.key_origins[size])
-    return overlay(kept, new)
+    return overlay(kept, new, place)
 
 
 def _accumulate(old: Items, new: Items) -> Items:
     if is_ambiguous(new):
-        return new  # Its field refuses it, with the mend.
+        return new  # Its field refuses it, and says how to write it.
     joined = Items([*old, *(token for token in new if token not in old)])
     joined.origin = new.origin
     return joined
@@ -156,8 +166,10 @@ def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
     return None if source == "null" else tree.from_python(source, origin)
 
 
-def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
+def _set(node: Any, path: list[str], value: Any, origin: Origin, place: Place = ()) -> Any:
+    """Set `path` below the node, which stands at `place`."""
     key, *rest = path
+    inner = (*place, key)
     if isinstance(node, Items):
         if key not in map(str, range(len(node))):
             raise SpecError(
@@ -165,22 +177,22 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin) -> Any:
                 "give an item's number, counting from 0."
             )
         index = int(key)
-        item = _set(spelled_out(node[index]), rest, value, origin) if rest else value
+        item = _set(spelled_out(node[index]), rest, value, origin, inner) if rest else value
         node[index : index + 1] = [] if item is None else [item]
         return node
     table = node if isinstance(node, Table) else Table(origin)
-    if rest == ["type"] and key in _TYPED and value and not isinstance(table.get(key), Items):
+    if rest == ["type"] and inner in _TYPED and value and not isinstance(table.get(key), Items):
         value, rest = tree.from_python({"type": value}, origin), []  # It may replace the old one.
     if not rest:
         layer = Table(table.origin)
         layer.put(key, value, origin)
-        return overlay(table, layer)
+        return overlay(table, layer, place)
     child = table.get(key)
-    if key == "corpus" and child is not None:
+    if inner == ("corpus",) and child is not None:
         child = _set_on_sources(child, rest, value, origin)
-        table.put(key, child, table.key_origins[key])
-        return table
-    table.put(key, _set(child, rest, value, origin), table.key_origins.get(key, origin))
+    else:
+        child = _set(child, rest, value, origin, inner)
+    table.put(key, child, table.key_origins.get(key, origin))
     return table
 
 
@@ -193,5 +205,5 @@ def _set_on_sources(corpus: Any, path: list[str], value: Any, origin: Origin) ->
         for source in as_list(corpus)
     )
     if path[0].isdigit():
-        return _set(sources, path, value, origin)
-    return Items(_set(source, path, value, origin) for source in sources)
+        return _set(sources, path, value, origin, ("corpus",))
+    return Items(_set(source, path, value, origin, ("corpus", "0")) for source in sources)

@@ -16,10 +16,10 @@ _SEGMENTED = ["han-words", "unspaced"]
 
 
 def apply_language_rules(spec: Spec) -> Spec:
-    """Mending a mended spec changes nothing."""
+    """Applying the rules a second time changes nothing."""
     # Twice, as one language's rule may act on a step that another's adds.
     for _, rule in rules_of(spec) * 2:
-        spec = apply(rule, spec)
+        spec = apply_rule(rule, spec)
     return spec
 
 
@@ -47,7 +47,7 @@ def language_conflicts(spec: Spec) -> Iterator[Problem]:
     languages = languages_of(spec)
     for language in languages:
         for rule in language.rules:
-            if (harmed := _harmed(rule, languages)) and apply(rule, spec) != spec:
+            if (harmed := _harmed(rule, languages)) and apply_rule(rule, spec) != spec:
                 others = " and ".join(other.name for other in harmed)
                 what = f"{language.name} conflicts with {others}: for {language.name}, {rule.does}."
                 yield Problem(spec.origin("language"), what, rule.way_out)
@@ -71,7 +71,7 @@ def segmenter_conflicts(spec: Spec) -> Iterator[Problem]:
         yield Problem(origin, what, "Write `model: BPE`.")
 
 
-def apply(rule: Rule, spec: Spec, overrule: bool = False) -> Spec:
+def apply_rule(rule: Rule, spec: Spec, overrule: bool = False) -> Spec:
     """The spec with the rule in it. What the user wrote stays, unless `overrule`."""
     for edit in rule.edits:
         steps = (spec.model,) if edit.stage == "model" else getattr(spec, edit.stage)
@@ -93,20 +93,20 @@ def _is_the_presets(step: Section, edit: Edit) -> bool:
 
 
 def _edited(spec: Spec, edit: Edit, steps: Sequence[Any], index: int) -> Spec:
-    step = steps[index].model_copy(update=edit.set)
+    step = steps[index].replace(**edit.set)
     if edit.stage == "model":
-        return spec.model_copy(update={"model": step})
+        return spec.replace(model=step)
     earlier, later = steps[:index], steps[index + 1 :]
-    mended = (
+    edited = (
         *earlier,
         *_missing(edit.stage, edit.before, earlier),
         *(() if edit.drop else (step,)),
         *_missing(edit.stage, edit.after, later),
         *later,
     )
-    spec = spec.model_copy(update={edit.stage: mended})
+    spec = spec.replace(**{edit.stage: edited})
     if added := _missing("normalizer", edit.then_normalize, spec.normalizer):
-        return spec.model_copy(update={"normalizer": (*spec.normalizer, *added)})
+        return spec.replace(normalizer=(*spec.normalizer, *added))
     return spec
 
 

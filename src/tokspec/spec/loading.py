@@ -46,8 +46,7 @@ def load_spec(
     problems += find_conflicts(loaded, unreadable)
     if also_check and unreadable.isdisjoint(("corpus", "base", "adapt", "segmenter")):
         problems += also_check(loaded)
-    if problems:
-        raise tree.refusal(problems)
+    tree.refuse_any(problems)
     return loaded if loaded.base else language_rules.apply_language_rules(loaded)
 
 
@@ -56,8 +55,7 @@ def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
     problems: list[Problem] = []
     table = tree.from_python({"corpus": list(given)}, Origin(option))
     sources = _validate(table, problems)[0].corpus
-    if problems:
-        raise tree.refusal(problems)
+    tree.refuse_any(problems)
     return sources
 
 

@@ -31,6 +31,10 @@ def method_conflicts(spec: Spec) -> Iterator[Problem]:
         fix = "Use them with a preset such as multilingual, gpt2, llama3 or llama2."
         yield Problem(spec.model.origin("superwords"), what, fix)
     if not (balance := spec.model.balance_settings):
+        for source in spec.corpus:
+            if source.language and not find_language(source.language):
+                cause = f"language is {source.language}, a name that only model.balance can use."
+                yield Problem(source.origin("language"), cause, "Remove it, or set model.balance.")
         return
     languages = sources_by_language(spec)
     for source in languages.pop("", []):
@@ -48,8 +52,8 @@ def method_conflicts(spec: Spec) -> Iterator[Problem]:
 
 
 def _obstacle_to_superwords(spec: Spec) -> str | None:
-    if spec.base or spec.segmenter:
-        return "a base" if spec.base else "a segmenter"
+    if spec.segmenter:
+        return "a segmenter"
     if spec.model.prefix or spec.model.suffix:
         return "a prefix or suffix on words"
     for step in spec.pre_tokenizer:

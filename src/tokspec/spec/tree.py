@@ -5,7 +5,7 @@ says they mean, not what YAML would guess.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from os import PathLike, fspath
@@ -49,6 +49,11 @@ def refusal(problems: list[Problem]) -> SpecError:
     ordered = sorted(problems, key=lambda problem: (problem.origin.name, problem.origin.line))
     *earlier, last = {str(problem): problem for problem in ordered}.values()
     return SpecError("\n\n".join([*map(str, earlier), f"{last.origin}: {last.cause}"]), last.fix)
+
+
+def refuse_any(problems: Iterable[Problem]) -> None:
+    if found := list(problems):
+        raise refusal(found)
 
 
 class Text(str):

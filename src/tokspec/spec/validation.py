@@ -1,6 +1,6 @@
 """Mistakes that lie between the parts of a spec, each of which is valid alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 
 from tokspec import bytelevel
@@ -15,16 +15,27 @@ from tokspec.spec.schema.templates import slots_of, token_named
 from tokspec.spec.schema.tokens import ROLES, Flagged, SpecialTokens, Token
 from tokspec.spec.tree import Problem
 
-_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout", "sample_below", "superwords"}
+_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout"}
 _VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
-_EXTENDING_KEYS = {"min_frequency", "max_token_length", "character_coverage", "ties", "balance"}
+_EXTENDING_KEYS = ("min_frequency", "max_token_length", "character_coverage", "ties", "balance")
+# The keys of `adapt` that act on a key of `model`. Any other key needs `retrain`.
+_ADAPTING_KEYS = {
+    **dict.fromkeys(_EXTENDING_KEYS, ("extend_by", "retrain")),
+    "sample_below": ("prune_to", "extend_by", "retrain"),
+}
 
 
-def find_conflicts(spec: Spec, unreadable: set[str]) -> Iterator[Problem]:
+def find_conflicts(spec: Spec, unreadable: Set[str] = frozenset()) -> Iterator[Problem]:
     """Apply each rule whose keys are not among the `unreadable` ones."""
     for rule, keys in (_BASE_RULES if spec.base or "base" in unreadable else _RULES).items():
         if unreadable.isdisjoint(keys):
             yield from rule(spec)
+
+
+def stage_conflicts(spec: Spec) -> Iterator[Problem]:
+    """Those that do not depend on the vocabulary's size, or on how it is learned."""
+    for rule in (_templates, _tokens, _model, _byte_level):
+        yield from rule(spec)
 
 
 def _without_base(spec: Spec) -> Iterator[Problem]:
@@ -45,15 +56,15 @@ def _with_base(spec: Spec) -> Iterator[Problem]:
         yield Problem(spec.origin("base"), what, "Keep one of them.")
         return
     for key in sorted(model.model_fields_set - _ANY_BASE_KEYS):
+        ways = _ADAPTING_KEYS.get(key, ("retrain",))
         if key in _VOCABULARY_KEYS:
             what = f"model.{key.removesuffix('_file')} cannot apply: the vocabulary is the base's."
             yield Problem(model.origin(key), what, "Set adapt.extend_by, prune_to or retrain.")
-        elif not (adapt.retrain or (adapt.extend_by and key in _EXTENDING_KEYS)):
-            ways = "extend_by or retrain" if key in _EXTENDING_KEYS else "retrain"
-            what = f"with a base, model.{key} applies only to adapt.{ways}."
+        elif getattr(model, key) is not None and not any(getattr(adapt, way) for way in ways):
+            what = f"with a base, model.{key} applies only to adapt.{' or '.join(ways)}."
             yield Problem(model.origin(key), what, "Remove it.")
     if spec.language:
-        what = "language mends a preset's pipeline, and a base keeps its own."
+        what = "language adapts a preset's pipeline, and a base keeps its own."
         yield Problem(spec.origin("language"), what, "Remove language, or extend a preset instead.")
     if spec.segmenter and not adapt.retrain:
         what = "with a base, segmenter applies only to adapt.retrain."
@@ -115,14 +126,14 @@ def _size(spec: Spec) -> Iterator[Problem]:
     for token in tokens:
         if token.id is not None and token.id >= size:
             what = f"{token.content} asks for id {token.id}, but the last id is {size - 1}."
-            yield Problem(token.origin("id"), what, "Lower the id, or raise model.vocab_size.")
+            yield Problem(token.origin("id"), what, f"Lower the id, or raise {model.size_key}.")
     has_bytes = (spec.is_byte_level and model.type != "WordLevel") or model.falls_back
     needed = len(tokens) + (256 if has_bytes else 1)
     if size < needed:
         rest = "the 256 bytes" if has_bytes else "any text"
         yield Problem(
             model.origin("vocab_size"),
-            f"model.vocab_size is {size}, too small for {len(tokens)} special and added tokens "
+            f"{model.size_key} is {size}, too small for {len(tokens)} special and added tokens "
             f"and {rest}.",
             f"Raise it to {needed} or more.",
         )
@@ -138,7 +149,7 @@ def _model(spec: Spec) -> Iterator[Problem]:
         what = f"the unknown token's id is both {unk_id} and {unknown.id}."
         yield Problem(model.origin("unk_id"), what, "Remove model.unk_id.")
     if model.falls_back and (model.prefix or model.suffix):
-        what = "byte_fallback cannot be used with a prefix or suffix: it would spell them out."
+        what = "byte_fallback cannot be used with a prefix or suffix: they would become bytes too."
         yield Problem(model.origin("byte_fallback"), what, "Remove one of them.")
     if model.type != "Unigram" and any(entry.score is not None for entry in model.vocab or ()):
         what = "model.vocab has a token with a score, which only Unigram takes."

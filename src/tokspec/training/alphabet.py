@@ -1,14 +1,15 @@
-"""Choose the characters that a model spells words with."""
+"""Choose the characters that a model builds words from."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from tokspec import bytelevel
+from tokspec.counting.training_data import WordCounts
 from tokspec.errors import SpecError
-from tokspec.kernels.pieces import Array, WordCounts
+from tokspec.kernels.pieces import Array
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import AlphabetModel, Model
 from tokspec.spec.schema.segmenters import SEAM
@@ -28,7 +29,7 @@ class Alphabet:
 
 
 def choose_alphabet(
-    counts: WordCounts, model: AlphabetModel, taken: set[str], room: int | None, progress: Progress
+    counts: WordCounts, model: AlphabetModel, taken: Set[str], room: int | None, progress: Progress
 ) -> Alphabet:
     """As many characters as the model's settings and `room` allow, the most frequent first.
 
@@ -36,7 +37,7 @@ def choose_alphabet(
     """
     totals, lengths = cells.measure(counts)
     if (model.prefix or model.suffix) and not counts.byte_level:
-        totals[ord(SEAM) * FORMS :][:FORMS] = 0  # No token may span a segmenter's cut.
+        totals[ord(SEAM) * FORMS :][:FORMS] = 0  # No token may span a segmenter's boundary.
     letter, affixes = _letter_function(counts), _affixes(model)
     initial = (ord(character) for text in model.initial_alphabet for character in text)
     required = set(range(256) if counts.byte_level else initial)
@@ -54,17 +55,17 @@ def choose_alphabet(
     if fitting < max(len(required), 1) <= wanted:
         needed = len(taken) + costs[max(len(required), 1) - 1]
         raise SpecError(
-            f"{model.origin('vocab_size')}: model.vocab_size leaves no room for the alphabet.",
+            f"{model.origin('vocab_size')}: {model.size_key} leaves no room for the alphabet.",
             f"Raise it to {needed} or more.",
         )
     if fitting < wanted:
         share = sum(seen[unit] for unit in ranked[fitting:]) / sum(seen.values())
         progress.note(
             "vocabulary",
-            f"vocab_size has room for {fitting:,} of the corpus's {len(ranked):,} characters. "
-            f"The others ({share:.2%} of the text) are spelled as "
+            f"{model.size_key} has room for {fitting:,} of the corpus's {len(ranked):,} "
+            f"characters. The others ({share:.2%} of the text) become "
             f"{'bytes' if model.falls_back else 'the unknown token'}, and no merge is learned "
-            "beyond them. Raise vocab_size, or set limit_alphabet or character_coverage.",
+            "beyond them. Raise it, or set limit_alphabet or character_coverage.",
         )
 
     kept = {letter(unit): unit for unit in ranked[:fitting]}
@@ -73,15 +74,15 @@ def choose_alphabet(
     symbols = {token: symbol for symbol, token in enumerate(tokens, 1)}
     table = np.zeros(len(totals), np.int32)
     for form, around in enumerate(affixes):
-        spelled = [symbols.get(text.join(around), 0) for text in kept]
-        table[form::FORMS][list(kept.values())] = spelled
+        of_form = [symbols.get(text.join(around), 0) for text in kept]
+        table[form::FORMS][list(kept.values())] = of_form
     return Alphabet(
         tokens, {text: seen[unit] for text, unit in kept.items()}, table, counts, lengths
     )
 
 
 def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:
-    """The one-character tokens that would spell the words, such as `a` and `##b`."""
+    """The one-character tokens that would make up the words, such as `a` and `##b`."""
     letter, affixes, letters = _letter_function(counts), _affixes(model), Counter[str]()
     for unit, form, total in _found(cells.measure(counts)[0]):
         letters[letter(unit).join(affixes[form])] += total
@@ -93,8 +94,11 @@ def _letter_function(counts: WordCounts) -> Callable[[int], str]:
 
 
 def _affixes(model: Model) -> list[tuple[str, str]]:
-    """How each form is spelled around its character. Without affixes, all are the same."""
-    return [(model.prefix * (f & CONTINUING), model.suffix * (f // FINAL)) for f in range(FORMS)]
+    """How each form is written around its character. Without affixes, all are the same."""
+    return [
+        (model.prefix if form & CONTINUING else "", model.suffix if form & FINAL else "")
+        for form in range(FORMS)
+    ]
 
 
 def _found(totals: Array) -> Iterator[tuple[int, int, int]]:

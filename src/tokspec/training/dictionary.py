@@ -1,7 +1,7 @@
 """A Unigram vocabulary from Jieba's dictionary.
 
-Jieba without its HMM takes the cut whose words have the greatest product of frequencies. So does
-Unigram, if the scores are their logarithms.
+Jieba without its HMM takes the segmentation whose words have the greatest product of frequencies.
+So does Unigram, if the scores are their logarithms.
 """
 
 import math
@@ -14,14 +14,14 @@ import numpy as np
 
 from tokspec import bytelevel
 from tokspec.counting.pretokenize.segmenters import jieba_with
+from tokspec.counting.training_data import WordCounts
 from tokspec.errors import import_extra
-from tokspec.kernels.pieces import Pieces, WordCounts
-from tokspec.pipeline import hf, ids
-from tokspec.pipeline.resolve import spacing_of
+from tokspec.kernels.pieces import Pieces
+from tokspec.pipeline import hf
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import MAX_VOCAB_SIZE, Unigram
-from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.segmenters import Jieba
 from tokspec.training.alphabet import choose_alphabet
 
@@ -36,35 +36,41 @@ _SIGNS = string.printable + "·×÷°℃‰€£¥–—‘’“”•…′″
 _SPARE = _between("\xa0", "ſ") + _between("\u4e00", "\u9fff")
 
 
-def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[Spec, Vocabulary]:
-    """A resolved spec with its true size, and the `size` most useful tokens, or else all."""
-    model, taken = spec.model, ids.fixed_tokens(spec)
-    assert isinstance(model, Unigram) and isinstance(spec.segmenter, Jieba)
-    own = jieba_with(spec.segmenter)[1] if spec.segmenter.user_dict else {}
-    counts = _as_the_model_sees(_read_dictionary() | own, spec)
-    signs = "".join(_as_the_model_sees(dict.fromkeys(_SIGNS, 1), spec)) + (
-        spacing_of(spec).marker or ""
+def from_dictionary(pipeline: Pipeline, size: int | None, progress: Progress) -> Vocabulary:
+    """The `size` most useful tokens, or else all."""
+    model, taken = pipeline.model, pipeline.fixed_tokens
+    assert isinstance(model, Unigram) and isinstance(pipeline.segmenter, Jieba)
+    own = jieba_with(pipeline.segmenter)[1] if pipeline.segmenter.user_dict else {}
+    counts = _as_the_model_sees(_read_dictionary() | own, pipeline)
+    signs = "".join(_as_the_model_sees(dict.fromkeys(_SIGNS, 1), pipeline)) + (
+        pipeline.spacing.marker or ""
     )
 
     room = (size or MAX_VOCAB_SIZE) - len(taken)
-    words = WordCounts(Pieces.of([w.encode() for w in counts], counts.values()), spec.is_byte_level)
+    words = WordCounts(
+        Pieces.of([w.encode() for w in counts], counts.values()), pipeline.is_byte_level
+    )
     # Its 12,000 characters would leave a small vocabulary no room for words.
     limit = min(model.limit_alphabet or room, max(1, room // 2))
     settings = {"initial_alphabet": (*model.initial_alphabet, signs), "limit_alphabet": limit}
-    alphabet = choose_alphabet(words, model.model_copy(update=settings), taken, room, progress)
+    alphabet = choose_alphabet(words, model.replace(**settings), taken, room, progress)
 
     keeps_all = model.limit_alphabet is None and model.character_coverage == 1
-    spare = _as_the_model_sees(dict.fromkeys(_SPARE * keeps_all, 1), spec)
-    ranked = [*_as_the_model_sees(own, spec), *(word for word, _ in counts.most_common()), *spare]
-    spell = (lambda word: bytelevel.to_unicode(word.encode())) if spec.is_byte_level else str
+    spare = _as_the_model_sees(dict.fromkeys(_SPARE * keeps_all, 1), pipeline)
+    ranked = [
+        *_as_the_model_sees(own, pipeline),
+        *(word for word, _ in counts.most_common()),
+        *spare,
+    ]
+    as_token = (lambda word: bytelevel.to_unicode(word.encode())) if pipeline.is_byte_level else str
     letters = set(alphabet.tokens).union(_SPARE * keeps_all)
     longest = model.max_token_length or math.inf
-    usable = (t for t in map(spell, ranked) if len(t) <= longest and letters.issuperset(t))
+    usable = (t for t in map(as_token, ranked) if len(t) <= longest and letters.issuperset(t))
     tokens = [t for t in dict.fromkeys([*alphabet.tokens, *usable]) if t not in taken][:room]
 
     total = counts.total()
     # Jieba counts a character that is no word of its own as seen once.
-    seen = {spell(word): n for word, n in counts.items()} if spec.is_byte_level else counts
+    seen = {as_token(word): n for word, n in counts.items()} if pipeline.is_byte_level else counts
     frequencies = np.array([seen.get(token, 1) for token in tokens])
     order = np.argsort(-frequencies, kind="stable")
     scores = [round(math.log(n / total), 6) for n in frequencies[order].tolist()]
@@ -73,9 +79,7 @@ def from_dictionary(spec: Spec, size: int | None, progress: Progress) -> tuple[S
         progress.note(
             "vocabulary", f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens."
         )
-    sized = model.model_copy(update={"vocab_size": size or reached})
-    vocabulary = Vocabulary([tokens[index] for index in order.tolist()], scores=scores)
-    return spec.model_copy(update={"model": sized}), vocabulary
+    return Vocabulary([tokens[index] for index in order.tolist()], scores=scores)
 
 
 def _read_dictionary() -> dict[str, int]:
@@ -86,10 +90,10 @@ def _read_dictionary() -> dict[str, int]:
     return dict(zip(fields[::3], map(int, fields[1::3]), strict=True))
 
 
-def _as_the_model_sees(counts: dict[str, int], spec: Spec) -> Counter[str]:
+def _as_the_model_sees(counts: dict[str, int], pipeline: Pipeline) -> Counter[str]:
     """The words, normalized but with nothing put before them. A count of 0 removes a word."""
-    steps = tuple(step for step in spec.normalizer if step.type not in ("Prepend", "ByteLevel"))
-    normalizer = hf.normalizer(spec.model_copy(update={"normalizer": steps}))
+    steps = tuple(step for step in pipeline.normalizer if step.type not in ("Prepend", "ByteLevel"))
+    normalizer = hf.stage_of("normalizer", steps)
     if normalizer is None:
         return +Counter(counts)
     seen = Counter[str]()

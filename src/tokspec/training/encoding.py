@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import tokenizers
 
+from tokspec.counting.training_data import WordCounts
 from tokspec.errors import InputError
-from tokspec.kernels.pieces import Array, WordCounts
+from tokspec.kernels.pieces import Array
 from tokspec.pipeline.assemble import model_json
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
@@ -31,11 +32,11 @@ class Segmented(NamedTuple):
 
 
 class Encoder:
-    """The stock model alone, which takes each text for one finished word."""
+    """The `tokenizers` model alone, which takes each text for one finished word."""
 
     def __init__(self, vocabulary: Vocabulary, model: Model, progress: Progress) -> None:
         steady = model_json(model, vocabulary) | {"dropout": None}
-        self._stock = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
+        self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
         self._progress = progress
 
     def segment(self, counts: WordCounts) -> Segmented:
@@ -50,8 +51,8 @@ class Encoder:
 
     def _encode(self, words: list[str]) -> list[list[int]]:
         try:
-            return [encoding.ids for encoding in self._stock.encode_batch_fast(words)]
-        except Exception as error:  # The stock library has no narrower type.
+            return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(words)]
+        except Exception as error:  # The library has no narrower type.
             raise InputError(
                 f"the base cannot encode the corpus: {error}.",
                 "Give it an unknown token: special_tokens.unk_token.",

@@ -5,20 +5,19 @@ merges and WordPiece their results. Unigram scores each result just above its tw
 so that it wins exactly where they would have stood side by side.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tokspec import bytelevel
-from tokspec.kernels.pieces import WordCounts
-from tokspec.pipeline import ids
+from tokspec.counting.training_data import LanguageCounts, TrainingData, WordCounts
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.schema.root import Spec
 from tokspec.training.alphabet import letter_counts
-from tokspec.training.bpe import note_exhausted
+from tokspec.training.balance import lay_out_languages, note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
-from tokspec.training.material import Material, Portions
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
 
@@ -27,29 +26,29 @@ _UNIGRAM_BONUS = 1e-4
 
 
 def extend(
-    material: Material, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+    data: TrainingData, base: Vocabulary, wanted: int, pipeline: Pipeline, progress: Progress
 ) -> Vocabulary:
     """`base` with `wanted` more tokens after its own: missing characters first, then merges."""
-    counts = material.words.pooled()
-    letters = _new_letters(counts, base, wanted, spec, progress)
+    counts = data.pooled
+    letters = _new_letters(counts, base, wanted, pipeline, progress)
     lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
     scores = base.scores + [lowest] * len(letters) if base.scores else []
     vocabulary = replace(base, tokens=base.tokens + letters, scores=scores)
 
-    model, most = spec.model, wanted - len(letters)
+    model, most = pipeline.model, wanted - len(letters)
     rules = Rules(
         prefix=model.prefix,
         suffix=model.suffix,
-        min_count=_min_count(counts, spec),
+        min_count=_min_count(counts, pipeline),
         max_length=getattr(model, "max_token_length", None),
         first_seen=model.keeps_order,
-        forbidden=ids.fixed_tokens(spec).union(vocabulary.tokens),
+        forbidden=pipeline.fixed_tokens.union(vocabulary.tokens),
     )
-    layout, used = _encoded_cells(material.words, vocabulary, spec, rules.first_seen, progress)
+    layout, used = _encoded_cells(data.words, vocabulary, pipeline, rules.first_seen, progress)
     with progress.stage("Merging", most) as advance:
         engine = Engine(layout, used, rules, most)
         engine.run(len(rules.forbidden) + most, None, advance)
-    note_exhausted(engine, material.names, progress)
+    note_exhausted(engine, data.words, progress)
     learned = engine.tokens[len(used) :]
     if len(learned) < most:
         added = len(letters) + len(learned)
@@ -71,48 +70,55 @@ def extend(
 
 
 def _encoded_cells(
-    portions: Portions, vocabulary: Vocabulary, spec: Spec, in_order: bool, progress: Progress
+    languages: Sequence[LanguageCounts],
+    vocabulary: Vocabulary,
+    pipeline: Pipeline,
+    in_order: bool,
+    progress: Progress,
 ) -> tuple[Cells | BalancedCells, list[str]]:
     """The words as the vocabulary encodes them, and the tokens that the cells' symbols stand for.
 
     A token that is not text, such as the unknown one, is a boundary.
     """
-    encoder = Encoder(vocabulary, spec.model, progress)
-    words = {id(each): encoder.segment(each) for each in (*portions.languages, *portions.parallel)}
-    not_text = {token.content for token in spec.special_tokens.tokens()}
-    not_text.update(bytelevel.FALLBACK_TOKENS, [spec.model.unk_token or ""])
+    encoder = Encoder(vocabulary, pipeline.model, progress)
+    texts = (counts for each in languages for counts in (each.corpus, each.parallel) if counts)
+    words = {id(counts): encoder.segment(counts) for counts in texts}
+    not_text = {token.content for token in pipeline.special_tokens.tokens()}
+    not_text.update(bytelevel.FALLBACK_TOKENS, [pipeline.model.unk_token or ""])
     found = np.flatnonzero(sum(each.usage(len(vocabulary.tokens)) for each in words.values()))
     used = [i for i in found.tolist() if vocabulary.tokens[i] not in not_text]
     symbols = np.zeros(len(vocabulary.tokens), np.int32)
     symbols[used] = np.arange(1, len(used) + 1)
-    layout = portions.to_cells(lambda counts: to_cells(words[id(counts)], symbols, in_order))
+    layout = lay_out_languages(
+        languages, lambda counts: to_cells(words[id(counts)], symbols, in_order)
+    )
     return layout, [vocabulary.tokens[i] for i in used]
 
 
-def _min_count(counts: WordCounts, spec: Spec) -> int:
-    return max(1, getattr(spec.model, "min_frequency", 0) * counts.scale)
+def _min_count(counts: WordCounts, pipeline: Pipeline) -> int:
+    return max(1, getattr(pipeline.model, "min_frequency", 0) * counts.scale)
 
 
 def _new_letters(
-    counts: WordCounts, base: Vocabulary, wanted: int, spec: Spec, progress: Progress
+    counts: WordCounts, base: Vocabulary, wanted: int, pipeline: Pipeline, progress: Progress
 ) -> list[str]:
     """The characters that the base lacks, the most frequent first.
 
     They take up to half of the new tokens. They take more only where the text would otherwise
-    stay unknown, and rare ones take none where bytes can spell them.
+    stay unknown, and rare ones take none where bytes can stand in for them.
     """
-    model, seen = spec.model, letter_counts(counts, spec.model)
-    known = ids.fixed_tokens(spec).union(base.tokens)
+    model, seen = pipeline.model, letter_counts(counts, pipeline.model)
+    known = pipeline.fixed_tokens.union(base.tokens)
     missing = sorted(seen.keys() - known, key=lambda letter: (-seen[letter], letter))
     left_out = np.cumsum([0, *(seen[letter] for letter in reversed(missing))])[::-1] / seen.total()
-    is_stated = model.is_set("character_coverage")
-    coverage = getattr(model, "character_coverage", 1) if is_stated else _COVERAGE
+    is_explicit = model.is_set("character_coverage")
+    coverage = getattr(model, "character_coverage", 1) if is_explicit else _COVERAGE
     number = int(np.count_nonzero(left_out > 1 - coverage))
-    if not is_stated:
-        number = (min if model.falls_back else max)(number, wanted // 2)
-    least = _min_count(counts, spec)
+    if not is_explicit:
+        number = min(number, wanted // 2) if model.falls_back else max(number, wanted // 2)
+    least = _min_count(counts, pipeline)
     letters = [letter for letter in missing[: min(number, wanted)] if seen[letter] >= least]
-    if len(letters) < len(missing) and not (model.falls_back or is_stated):
+    if len(letters) < len(missing) and not (model.falls_back or is_explicit):
         progress.note(
             "vocabulary",
             f"{len(missing) - len(letters):,} of the corpus's characters "

@@ -9,14 +9,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tokspec import bytelevel
+from tokspec.counting.training_data import WordCounts
 from tokspec.errors import SpecError
-from tokspec.kernels.pieces import WordCounts
-from tokspec.pipeline import ids
-from tokspec.pipeline.resolve import spacing_of
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Prune
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.schema.adapt import Adapt
-from tokspec.spec.schema.root import Spec
 from tokspec.training.alphabet import letter_counts
 from tokspec.training.encoding import Encoder
 
@@ -38,20 +36,16 @@ class _Affixes(NamedTuple):
         return len(self.core(text))
 
 
-def prune(
-    counts: WordCounts,
-    base: Vocabulary,
-    framing: set[str],
-    adapt: Adapt,
-    spec: Spec,
-    progress: Progress,
-) -> Vocabulary:
-    """The kept tokens in their old order. They leave room for the spec's new ones."""
-    model, size = spec.model, adapt.prune_to or 0
+def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progress) -> Vocabulary:
+    """The kept tokens in their old order. They leave room for the pipeline's new ones."""
+    model, size, base = pipeline.model, method.size, method.base.vocabulary
+    framing = {token for token, _ in method.base.template_ids}
     affixes = _Affixes(model.prefix, model.suffix)
     usage = Encoder(base, model, progress).segment(counts).usage(len(base.tokens)).tolist()
     worth = dict(zip(base.tokens, usage, strict=True))
-    worth |= dict.fromkeys(worth.keys() & (_indispensable(base, spec, affixes) | framing), math.inf)
+    worth |= dict.fromkeys(
+        worth.keys() & (_indispensable(base, pipeline, affixes) | framing), math.inf
+    )
     age: dict[str, float] = {text: number for number, text in enumerate(base.tokens)}
     if base.scores:
         age = {text: -score for text, score in zip(base.tokens, base.scores, strict=True)}
@@ -64,11 +58,11 @@ def prune(
         is_optional = worth[text] < math.inf
         return is_optional, -letters.get(text, 0), -worth[text], age[text], affixes.length(text)
 
-    new = len(ids.fixed_tokens(spec).difference(worth))
+    new = len(pipeline.fixed_tokens.difference(worth))
     least, most = sum(value == math.inf for value in worth.values()) + new, len(worth) + new
     if not least <= size <= most:
         raise SpecError(
-            f"{adapt.origin('prune_to')}: adapt.prune_to is {size:,}, but the base has {most:,} "
+            f"{method.origin}: adapt.prune_to is {size:,}, but the base has {most:,} "
             f"tokens, and {least:,} of them are special or needed to cover all text.",
             "Choose a size between the two.",
         )
@@ -85,11 +79,11 @@ def prune(
     return Vocabulary(tokens, merges, scores=[score_of[text] for text in tokens if score_of])
 
 
-def _indispensable(base: Vocabulary, spec: Spec, affixes: _Affixes) -> set[str]:
-    model = spec.model
-    tokens = ids.fixed_tokens(spec) | {model.unk_token or "", spacing_of(spec).marker or ""}
-    tokens.update(bytelevel.to_unicode(text.encode()) for text in ids.merged_characters(spec))
-    if spec.is_byte_level or not (model.unk_token or model.falls_back):
+def _indispensable(base: Vocabulary, pipeline: Pipeline, affixes: _Affixes) -> set[str]:
+    model = pipeline.model
+    tokens = {*pipeline.fixed_tokens, model.unk_token or "", pipeline.spacing.marker or ""}
+    tokens.update(bytelevel.to_unicode(text.encode()) for text in pipeline.merged_characters)
+    if pipeline.is_byte_level or not (model.unk_token or model.falls_back):
         tokens.update(text for text in base.tokens if affixes.length(text) == 1)
     return tokens
 

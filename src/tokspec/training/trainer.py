@@ -1,58 +1,73 @@
-"""Train the model that a spec names."""
+"""Run the method that a plan names."""
 
-from collections.abc import Iterator, Sequence
-
-from tokspec.kernels.pieces import WordCounts
-from tokspec.pipeline import ids
+from tokspec.counting.training_data import TrainingData
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Extend, FromDictionary, Keep, Method, Plan, Prune
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
-from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Model, Unigram, WordLevel
 from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
-from tokspec.training.material import Material
+from tokspec.training.extend import extend
+from tokspec.training.prune import prune
 from tokspec.training.unigram import train_unigram
 from tokspec.training.word_level import choose_words
 
 
-def train(material: Material | WordCounts, spec: Spec, progress: Progress) -> Vocabulary:
-    """The vocabulary for a resolved spec. It leaves room for the special and added tokens."""
-    material = material if isinstance(material, Material) else Material.of(material)
-    return next(train_each(material, [spec], progress))
+class Trainer:
+    """Serves plans that differ only in their size, from the smallest up to `largest`."""
 
+    def __init__(self, data: TrainingData, largest: Plan, threads: int) -> None:
+        self._data, self._largest, self._threads = data, largest.pipeline, threads
+        self._merger: MergeTrainer | None = None
 
-def train_each(
-    material: Material, specs: Sequence[Spec], progress: Progress
-) -> Iterator[Vocabulary]:
-    """The vocabularies for specs that differ only in their size, smallest first."""
-    counts, merger = material.words.pooled(), None
-    for spec in specs:
-        model, taken = spec.model, ids.fixed_tokens(spec)
+    def train(self, plan: Plan, progress: Progress) -> Vocabulary:
+        """The vocabulary leaves room for the pipeline's special and added tokens."""
+        return self._run(plan.method, plan.pipeline, progress)
+
+    def _run(self, method: Method, pipeline: Pipeline, progress: Progress) -> Vocabulary:
+        match method:
+            case Keep(vocabulary):
+                return vocabulary
+            case Prune():
+                return prune(self._data.pooled, method, pipeline, progress)
+            case Extend(start, count):
+                vocabulary = self._run(start, pipeline, progress)
+                return extend(self._data, vocabulary, count, pipeline, progress)
+            case FromDictionary(size):
+                from tokspec.training.dictionary import from_dictionary
+
+                return from_dictionary(pipeline, size, progress)
+        vocabulary = self._from_nothing(pipeline, progress)
+        _note_shortfall(
+            len(pipeline.fixed_tokens.union(vocabulary.tokens)), pipeline.model, progress
+        )
+        return vocabulary
+
+    def _from_nothing(self, pipeline: Pipeline, progress: Progress) -> Vocabulary:
+        counts, model, taken = self._data.pooled, pipeline.model, pipeline.fixed_tokens
         room = (model.vocab_size or 0) - len(taken)
         if isinstance(model, WordLevel):
-            vocabulary = choose_words(counts, taken, room, model.min_frequency)
-        else:
-            bound = room if model.vocab_size else None
-            alphabet = choose_alphabet(counts, model, taken, bound, progress)
-            if isinstance(model, CharacterModel):
-                vocabulary = Vocabulary(alphabet.tokens)
-            elif isinstance(model, Unigram):
-                vocabulary = train_unigram(counts, alphabet, model, taken, room, progress)
-            else:
-                if merger is None or merger.alphabet.tokens != alphabet.tokens:
-                    merger = MergeTrainer(material, alphabet, specs[-1], progress)
-                vocabulary = merger.train(model.vocab_size, model.merges)
-        _note_shortfall(len(taken.union(vocabulary.tokens)), spec, progress)
-        yield vocabulary
+            return choose_words(counts, taken, room, model.min_frequency)
+        alphabet = choose_alphabet(
+            counts, model, taken, room if model.vocab_size else None, progress
+        )
+        if isinstance(model, CharacterModel):
+            return Vocabulary(alphabet.tokens)
+        if isinstance(model, Unigram):
+            return train_unigram(counts, alphabet, model, taken, room, self._threads, progress)
+        if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
+            self._merger = MergeTrainer(self._data, alphabet, self._largest)
+        return self._merger.train(model.vocab_size, model.merges, progress)
 
 
-def _note_shortfall(size: int, spec: Spec, progress: Progress) -> None:
-    asked, multiple = spec.model.vocab_size, spec.model.pad_to_multiple_of
-    is_only_a_bound = spec.model.type == "Character" and asked == DEFAULT_VOCAB_SIZE
+def _note_shortfall(size: int, model: Model, progress: Progress) -> None:
+    asked = model.vocab_size
+    is_only_a_bound = model.type == "Character" and asked == DEFAULT_VOCAB_SIZE
     if asked and size < asked and not is_only_a_bound:
         filling = f", or fill the rest with reserved tokens: `pad_to_multiple_of: {asked}`"
         progress.note(
             "vocabulary",
             f"The corpus allows only {size:,} of the {asked:,} tokens asked for. "
-            f"Use more text{'' if multiple else filling}.",
+            f"Use more text{'' if model.pad_to_multiple_of else filling}.",
         )

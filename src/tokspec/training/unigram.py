@@ -1,17 +1,18 @@
 """Unigram (Kudo, 2018): start with too many pieces, and drop those that are missed least.
 
-The candidates are the tokens of a BPE several times the size. Each round cuts the corpus in the
+The candidates are the tokens of a BPE several times the size. Each round segments the corpus in the
 likeliest way and scores the pieces by how often they are used. Counts are whole numbers, so the
 result does not depend on the order of the words or on the number of threads.
 """
 
+from collections.abc import Set
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil, log
 
 import numpy as np
 
-from tokspec.counting.memory import available_cores
-from tokspec.kernels.pieces import Array, WordCounts
+from tokspec.counting.training_data import WordCounts
+from tokspec.kernels.pieces import Array
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import Unigram
@@ -30,14 +31,15 @@ def train_unigram(
     counts: WordCounts,
     alphabet: Alphabet,
     model: Unigram,
-    taken: set[str],
+    taken: Set[str],
     room: int,
+    threads: int,
     progress: Progress,
 ) -> Vocabulary:
     wanted = room - len(set(alphabet.tokens) - taken)
     texts, seen = _candidates(counts, alphabet, model, taken, wanted, progress)
     cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
-    pieces = _Pieces(texts, seen / counts.scale, len(alphabet.tokens), cells, counts.scale)
+    pieces = _Pieces(texts, seen / counts.scale, len(alphabet.tokens), cells, counts.scale, threads)
     rounds = ceil(log(max(1, wanted) / max(1, wanted, pieces.learned), _KEPT_PER_ROUND))
     with progress.stage("Training Unigram", rounds + 1) as advance:
         while True:
@@ -56,7 +58,7 @@ def _candidates(
     counts: WordCounts,
     alphabet: Alphabet,
     model: Unigram,
-    taken: set[str],
+    taken: Set[str],
     wanted: int,
     progress: Progress,
 ) -> tuple[list[str], Array]:
@@ -80,9 +82,10 @@ class _Pieces:
     """The candidates, numbered from 1. The first `letters` are the alphabet, and always stay."""
 
     def __init__(
-        self, texts: list[str], uses: Array, letters: int, cells: Cells, scale: int
+        self, texts: list[str], uses: Array, letters: int, cells: Cells, scale: int, threads: int
     ) -> None:
         self._texts, self._letters, self._cells, self._scale = texts, letters, cells, scale
+        self._threads = threads
         self._uses = np.concatenate([[0], uses])
         self._is_kept = np.arange(len(texts) + 1) > 0
         self._lengths = np.array([1, *map(len, texts)], np.int32)
@@ -92,7 +95,7 @@ class _Pieces:
         spellings = np.frombuffer(spelled.encode("utf-32-le", "surrogatepass"), np.int32).copy()
         trie = lattice.trie_of(spellings)
         self._stretches = list(lattice.stretches(cells.symbols))
-        with ThreadPoolExecutor(available_cores()) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             parts = (cells.symbols[start:stop] for start, stop in self._stretches)
             list(pool.map(lambda part: lattice.mark_longest(part, trie), parts))
 
@@ -116,7 +119,7 @@ class _Pieces:
         return {self._texts[i - 1]: scores[i] for i in np.flatnonzero(self._is_kept).tolist()}
 
     def rescore(self) -> None:
-        inventory, workers = self._inventory(), available_cores()
+        inventory, workers = self._inventory(), self._threads
 
         def count(stretches: list[tuple[int, int]]) -> Array:
             uses = np.zeros(len(self._uses), np.int64)

@@ -2,7 +2,7 @@
 
 from math import exp
 
-from tokspec.kernels.pieces import WordCounts
+from tokspec.counting.training_data import WordCounts
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.spec.schema.models import Model
 from tokspec.training.alphabet import letter_counts

@@ -1,12 +1,14 @@
 """WordLevel: the most frequent words."""
 
+from collections.abc import Set
+
 import numpy as np
 
-from tokspec.kernels.pieces import WordCounts
+from tokspec.counting.training_data import WordCounts
 from tokspec.pipeline.vocabulary import Vocabulary
 
 
-def choose_words(counts: WordCounts, taken: set[str], room: int, min_frequency: int) -> Vocabulary:
+def choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency: int) -> Vocabulary:
     """Words by falling count, then by code point, as the stock WordLevelTrainer orders them."""
     words = counts.words
     place = max(0, words.size - room - len(taken))

@@ -10,7 +10,7 @@ from support import ROOT, contents, counted, flores, need, resolved
 
 import tokspec
 from tokspec.counting.pretokenize import segmenters
-from tokspec.counting.pretokenize.fast_path import plan
+from tokspec.counting.pretokenize.fast_path import fast_steps
 
 HAN = re.compile("[\u4e00-\u9fff]+")
 TEXTS = (ROOT / "pipelines" / "data" / "chinese.txt").read_text("utf-8").splitlines()
@@ -39,7 +39,7 @@ def test_the_slow_path_segments_alike(model):
     fast = {"model": model, "pre_tokenizer": {"type": "Split", "regex": "[，。]"}}
     slow = {"model": model, "pre_tokenizer": {"type": "Split", "regex": "([，。])\\1{0}"}}
     assert words_of(TEXTS, **slow) == words_of(TEXTS, **fast)
-    assert plan(resolved(slow)) is None
+    assert fast_steps(resolved(slow)) is None
 
 
 @pytest.mark.parametrize("preset", ["multilingual", "llama2", "bert-chinese", "xlm-roberta"])

@@ -93,8 +93,8 @@ def test_the_command_counts_relative_paths_into_the_same_file(cluster, tmp_path)
     need("pyarrow")
     (tmp_path / "a.txt").write_text(growing_text(90_000), "utf-8")
     options = "--corpus", "a.txt", "-o", "far.parquet", "--scheduler", cluster.address
-    assert run("count", "gpt2", *options, cwd=tmp_path).stderr == ""
     here = tokspec.count("gpt2", tmp_path / "here.parquet", corpus=tmp_path / "a.txt")
+    assert run("count", "gpt2", *options, cwd=tmp_path).stderr == ""
     assert (tmp_path / "far.parquet").read_bytes() == here.path.read_bytes()
 
 

@@ -9,13 +9,10 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CORPORA, corpus_sample, counted, merge_in, resolved
+from support import CORPORA, corpus_sample, counted, merge_in, plan_of, resolved, train
 
-from tokspec.pipeline import hf
 from tokspec.pipeline.assemble import assemble
-from tokspec.progress import Progress
 from tokspec.training.merges import engine
-from tokspec.training.trainer import train
 
 
 def reference_merges(words, alphabet, wanted, first_seen=False, prefix="", max_length=99):
@@ -54,13 +51,13 @@ def spec_for(pre_tokenizer, **model):
 
 
 def trained(spec, documents):
-    return train(counted(spec, documents), spec, Progress())
+    return train(counted(spec, documents), spec)
 
 
 def assert_equals_stock(spec, documents):
-    ours = assemble(spec, trained(spec, documents)).tokenizer_json["model"]
+    ours = assemble(plan_of(spec), trained(spec, documents)).tokenizer_json["model"]
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
-    tokenizer.pre_tokenizer = hf.pre_tokenizer(spec)
+    tokenizer.pre_tokenizer = spec.hf_stage("pre_tokenizer")
     alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet() if spec.is_byte_level else []
     trainer = tokenizers.trainers.BpeTrainer(
         vocab_size=spec.model.vocab_size,

@@ -1,4 +1,4 @@
-"""A spec's normalizer and pre-tokenizer as fast steps with the very same result."""
+"""A pipeline's normalizer and pre-tokenizer as fast steps with the very same result."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -19,49 +19,47 @@ from tokspec.counting.pretokenize.splitters import DropTokensStep, SplitStep
 from tokspec.counting.pretokenize.step import Step
 from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
 from tokspec.pipeline import hf
-from tokspec.pipeline.spacing import Spacing
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema import components
 from tokspec.spec.schema.components import Normalizer, PreTokenizer
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
-from tokspec.spec.schema.root import Spec
 
 
-def plan(spec: Spec) -> list[Step] | None:
+def fast_steps(pipeline: Pipeline) -> list[Step] | None:
     """The steps, in order, or None if some component has no exact fast form."""
     try:
-        steps = [*token_steps(spec, normalized=False), *_normalizing(spec.normalizer)]
-        steps += token_steps(spec, normalized=True)
-        for component in spec.pre_tokenizer:
-            if component.type == "ByteLevel" and component is not spec.pre_tokenizer[-1]:
+        steps = [*token_steps(pipeline, normalized=False), *_normalizing(pipeline.normalizer)]
+        steps += token_steps(pipeline, normalized=True)
+        for component in pipeline.pre_tokenizer:
+            if component.type == "ByteLevel" and component is not pipeline.pre_tokenizer[-1]:
                 raise Unsupported("a step after ByteLevel")
-            steps += _pre_tokenizing(component, spec)
+            steps += _pre_tokenizing(component, pipeline)
     except Unsupported:
         return None
-    return steps + segmenting_steps(spec)
+    return steps + segmenting_steps(pipeline)
 
 
-def segmenting_steps(spec: Spec) -> list[Step]:
+def segmenting_steps(pipeline: Pipeline) -> list[Step]:
     """The steps that follow the pre-tokenizer if there is a segmenter."""
-    if spec.segmenter is None:
+    if pipeline.segmenter is None:
         return []
-    cutter = hf.word_splitter(spec)
-    marker = Spacing.of(cutter).marker or " "
-    has_affix = bool(spec.model.prefix or spec.model.suffix)
-    steps: list[Step] = [SegmenterStep(segmenters.load(spec.segmenter), marker, has_affix)]
-    if len(hf.words_function(cutter)("a b")) == 1:  # Else a token could span spaced words.
+    marker = pipeline.spacing.marker or " "
+    has_affix = bool(pipeline.model.prefix or pipeline.model.suffix)
+    steps: list[Step] = [SegmenterStep(segmenters.load(pipeline.segmenter), marker, has_affix)]
+    if len(pipeline.words_function()("a b")) == 1:  # Else a token could span spaced words.
         space = rf"\x{{{ord(marker):x}}}"
         steps.insert(0, SplitStep(regex.parse(rf"{space}?[^\s{space}]+|[\s{space}]")))
     return steps
 
 
-def token_steps(spec: Spec, normalized: bool) -> list[Step]:
+def token_steps(pipeline: Pipeline, normalized: bool) -> list[Step]:
     """The step that drops the tokens matched before, or else after, normalization."""
-    tokens = [token for token in hf.matched_tokens(spec) if token.normalized == normalized]
-    if normalized and (normalizer := hf.normalizer(spec)):
+    tokens = [token for token in pipeline.matched_tokens if token.normalized == normalized]
+    if normalized and (normalizer := pipeline.hf_stage("normalizer")):
         contents = [normalizer.normalize_str(token.content) for token in tokens]
         pairs = zip(tokens, contents, strict=True)
-        tokens = [token.model_copy(update={"content": text}) for token, text in pairs if text]
-    edges_matter = any(step.type in ("Prepend", "Strip") for step in spec.normalizer)
+        tokens = [token.replace(content=text) for token, text in pairs if text]
+    edges_matter = any(step.type in ("Prepend", "Strip") for step in pipeline.normalizer)
     return [DropTokensStep(tokens, edges_matter and not normalized)] if tokens else []
 
 
@@ -101,7 +99,7 @@ def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
                     raise Unsupported(component.type)
 
 
-def _pre_tokenizing(component: PreTokenizer, spec: Spec) -> Iterator[Step]:
+def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Step]:
     match component:
         case components.Split(behavior=behavior, invert=invert):
             yield SplitStep(_pattern(component), behavior, invert)
@@ -111,7 +109,7 @@ def _pre_tokenizing(component: PreTokenizer, spec: Spec) -> Iterator[Step]:
             if component.use_regex:
                 yield SplitStep(regex.parse(NAMED_PATTERNS["gpt2"]))
         case components.Metaspace(replacement=mark, prepend_scheme=scheme):
-            if scheme == "first" and not all(map(_keeps_the_start, spec.normalizer)):
+            if scheme == "first" and not all(map(_keeps_the_start, pipeline.normalizer)):
                 raise Unsupported("a prefix that depends on offsets")
             yield TranslateStep([normalizers.Replace(" ", mark)])
             if scheme != "never":
@@ -138,7 +136,7 @@ def _keeps_the_start(component: Normalizer) -> bool:
     return component.type.startswith("NF") or component.type == "Lowercase"
 
 
-# The classes of the stock pre-tokenizers, each found by trying the component itself.
+# The classes of the library's pre-tokenizers, each found by trying the component itself.
 
 
 def _left_by(pre_tokenizer: pre_tokenizers.PreTokenizer, text: str) -> list[str]:

@@ -3,24 +3,23 @@
 import hashlib
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
 from tokspec._version import __version__
-from tokspec.corpus.blocks import Watch
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.shards import Shard
-from tokspec.counting.identity import check_count_file, pipeline_of
+from tokspec.counting.identity import identity_of
 from tokspec.counting.memory import Memory
 from tokspec.counting.scale.spill import Store
 from tokspec.counting.scale.workspace import KEPT_DAYS, NoRoomError, Workspace
 from tokspec.counting.shard_counter import ShardCounter
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.progress import Progress
-from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data
 
 GROUP_BYTES = 16 << 20
@@ -29,46 +28,50 @@ RANGE_BYTES = 256 << 20
 FIRST_WAIT, LAST_WAIT = 10.0, 160.0
 
 
-class Job:
+class ResumableCount:
     """Counts into `store`. The first `done` of its `shards` are counted."""
 
     def __init__(
         self,
         corpus: Corpus,
-        spec: Spec,
+        counter: ShardCounter,
         memory: Memory,
         progress: Progress,
-        workers: int | None,
-        watch: Watch | None = None,
         shard_bytes: int | None = None,
     ) -> None:
-        for shard in corpus.shards:
-            check_count_file(shard, spec)
-        self.corpus, self.progress = corpus, progress
-        threads = memory.threads(workers)
-        self.counter = ShardCounter(spec, threads, memory.tables(threads), watch)
+        self.corpus, self.counter, self.progress = corpus, counter, progress
         sizes = shard_bytes or GROUP_BYTES, shard_bytes or RANGE_BYTES
-        cuts_documents = self.counter.steps is not None
-        self.shards = [part for s in corpus.shards for part in s.divided(*sizes, cuts_documents)]
-        self.workspace = Workspace(self._key(spec, is_local=shard_bytes is None))
-        self.store = Store(self.workspace, memory, spec.model.keeps_order)
+        splits_documents = counter.steps is not None
+        self.shards = [part for s in corpus.shards for part in s.divided(*sizes, splits_documents)]
+        self.workspace = Workspace(self._key(counter.pipeline, is_local=shard_bytes is None))
+        self.store = Store(self.workspace, memory, counter.pipeline.model.keeps_order)
         self.done = self._checkpoints = self._saved = 0
         self._wait, self._last_time = FIRST_WAIT, time.monotonic()
 
-    def _key(self, spec: Spec, is_local: bool) -> str | None:
+    def run(self, count_the_rest: Callable[["ResumableCount"], None]) -> None:
+        with self.progress.stage("Reading and counting", self.corpus.size or None) as advance:
+            self.counter.advance = advance
+            self._resume()
+            count_the_rest(self)
+        self.corpus.conclude(self.progress)
+        self.store.close()
+
+    def _key(self, pipeline: Pipeline, is_local: bool) -> str | None:
         """None if a later run could not tell whether it is given the same text."""
         shards = self.corpus.shards
         if not all(shard.files and all(file.version for file in shard.files) for shard in shards):
             return None
         places = [name if "://" in name else Path(name).absolute() for name in self._names]
         versions = __version__, tokenizers.__version__
-        return _digest([versions, pipeline_of(spec), spec.model.keeps_order, is_local, places])
+        return _digest(
+            [versions, identity_of(pipeline), pipeline.model.keeps_order, is_local, places]
+        )
 
     @property
     def _names(self) -> list[str]:
         return [reading.name for reading in self.corpus.readings]
 
-    def resume(self) -> None:
+    def _resume(self) -> None:
         """Go on from the last checkpoint whose shards are all as they were."""
         found, last = self.workspace.checkpoints(), None
         for state in found:
@@ -99,7 +102,7 @@ class Job:
             f"Resuming an earlier count: {self.done:,} of {len(self.shards):,} shards are done.",
         )
         for shard in self.shards[: self.done]:
-            if self.counter.watch:
+            if self.counter.samples:
                 for _ in self.counter.blocks(shard, Reading()):
                     pass
             else:
@@ -107,7 +110,7 @@ class Job:
 
     def count_here(self) -> None:
         while self.done < len(self.shards):
-            self.counter.add(self._until_due(), self.corpus.readings, self.store.tally)
+            self.counter.add(self._until_due(), self.corpus.readings, self.store.table)
             self.checkpoint_if_due()
 
     def _until_due(self) -> Iterator[Shard]:

@@ -24,12 +24,12 @@ from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.scale import runs
-from tokspec.counting.scale.checkpoints import RANGE_BYTES, Job
+from tokspec.counting.scale.checkpoints import RANGE_BYTES, ResumableCount
 from tokspec.counting.scale.runs import BUCKETS, Run
 from tokspec.counting.shard_counter import ShardCounter
-from tokspec.errors import Error, InputError, import_extra
+from tokspec.errors import Error, InputError
 from tokspec.kernels.pieces import Array
-from tokspec.spec.schema.root import Spec
+from tokspec.pipeline.pipeline import Pipeline
 
 _LEAST_SHARD_BYTES = 1 << 18
 _SHARDS_PER_THREAD = 8
@@ -44,12 +44,11 @@ _SAME_EVERYWHERE = "The scheduler and every worker need the same tokspec and tok
 @contextmanager
 def connected(scheduler: Any) -> Iterator[Any]:
     """A client for an address. A caller's own client is left open."""
-    distributed = import_extra("distributed", "cluster", "Counting on a cluster")
+    import distributed
+
     if isinstance(scheduler, distributed.Client):
         yield scheduler
         return
-    if not isinstance(scheduler, str) or not scheduler.strip():
-        raise InputError("the scheduler should be an address such as tcp://host:8786, or a Client.")
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -80,20 +79,20 @@ class _Wave(NamedTuple):
     sums: list[Any]  # and one for each range of hashes.
 
 
-def count_on(client: Any, job: Job) -> None:
+def count_on(client: Any, count: ResumableCount) -> None:
     waves: list[_Wave] = []
     try:
         with _explained():
-            _check_workers(client, job)
-            sent = job.done
-            while job.done < len(job.shards):
+            _check_workers(client, count)
+            sent = count.done
+            while count.done < len(count.shards):
                 # With a second wave waiting, the workers are not idle while the first is fetched.
-                while len(waves) < 2 and sent < len(job.shards):
-                    waves.append(_send(client, job.shards[sent:], job.counter.spec))
+                while len(waves) < 2 and sent < len(count.shards):
+                    waves.append(_send(client, count.shards[sent:], count.counter.pipeline))
                     sent += len(waves[-1].shards)
-                _receive(client, waves[0], job)
-                job.done += len(waves.pop(0).shards)
-                job.checkpoint_if_due()
+                _receive(client, waves[0], count)
+                count.done += len(waves.pop(0).shards)
+                count.checkpoint_if_due()
     finally:
         for future in (future for wave in waves for future in wave.summaries + wave.sums):
             future.release()
@@ -122,9 +121,9 @@ def _versions() -> str:
     return f"tokspec {__version__} and tokenizers {tokenizers.__version__}"
 
 
-def _check_workers(client: Any, job: Job) -> None:
+def _check_workers(client: Any, count: ResumableCount) -> None:
     if not client.nthreads():
-        job.progress.note(
+        count.progress.note(
             "resume", "The cluster has no workers yet. Waiting for `dask worker` to join it."
         )
         client.wait_for_workers(1, _WORKER_SECONDS)
@@ -137,14 +136,13 @@ def _check_workers(client: Any, job: Job) -> None:
             raise InputError(f"{address}: {versions}; here: {_versions()}.", f"{_SAME_EVERYWHERE}")
 
 
-def _send(client: Any, pending: Sequence[Shard], spec: Spec) -> _Wave:
+def _send(client: Any, pending: Sequence[Shard], pipeline: Pipeline) -> _Wave:
     threads = max(1, sum(client.nthreads().values()))
     shards = pending[: min(threads * _SHARDS_PER_THREAD, _MOST_SHARDS)]
     # Not pure: a file may have changed since an earlier count with the same arguments.
-    spec = spec.model_copy(update={"corpus": ()})
-    counted = [client.submit(_count, _Order(shard, spec), pure=False) for shard in shards]
+    counted = [client.submit(_count, _Order(shard, pipeline), pure=False) for shard in shards]
     partitions = min(max(2, min(threads, len(shards))), 128)
-    in_order = spec.model.keeps_order
+    in_order = pipeline.model.keeps_order
     sums = []
     for first, last in pairwise(BUCKETS * n // partitions for n in range(partitions + 1)):
         parts = client.map(_part, counted, first=first, last=last, pure=False)
@@ -152,14 +150,14 @@ def _send(client: Any, pending: Sequence[Shard], spec: Spec) -> _Wave:
     return _Wave(shards, client.map(_summary, counted, pure=False), sums)
 
 
-def _receive(client: Any, wave: _Wave, job: Job) -> None:
+def _receive(client: Any, wave: _Wave, count: ResumableCount) -> None:
     for shard, future in zip(wave.shards, wave.summaries, strict=True):
         reading, excerpts = future.result()
-        job.corpus.readings[shard.number].extend(reading)
-        job.counter.excerpts.extend(excerpts)
-        job.counter.advance(shard.size)
+        count.corpus.readings[shard.number].extend(reading)
+        count.counter.excerpts.extend(excerpts)
+        count.counter.advance(shard.size)
     offsets = client.gather(client.map(_offsets, wave.sums, pure=False))
-    job.store.add_run(np.sum(offsets, axis=0), _fetched(client, wave.sums, offsets))
+    count.store.add_run(np.sum(offsets, axis=0), _fetched(client, wave.sums, offsets))
 
 
 def _fetched(client: Any, sums: list[Any], offsets: list[Array]) -> Iterator[Array]:
@@ -176,12 +174,12 @@ def _fetched(client: Any, sums: list[Any], offsets: list[Array]) -> Iterator[Arr
 class _Order:
     """A task's arguments. Dask logs those of a failed task, and these may hold credentials."""
 
-    def __init__(self, shard: Shard, spec: Spec) -> None:
-        self.shard, self.spec = replace(shard, number=0), spec
+    def __init__(self, shard: Shard, pipeline: Pipeline) -> None:
+        self.shard, self.pipeline = replace(shard, number=0), pipeline
 
 
 def _count(order: _Order) -> tuple[Reading, Excerpts, Run]:
-    counter, words = ShardCounter(order.spec), HashTable()
+    counter, words = ShardCounter(order.pipeline), HashTable()
     reading = Reading(without_credentials(order.shard.source.location))
     counter.add([order.shard], [reading], words)
     return reading, counter.excerpts, runs.to_run(words.pieces())

@@ -1,15 +1,17 @@
 """Write a finished count as a count file."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from tokspec.atomic import staged_file
 from tokspec.corpus.count_files import Columns, Header, write_counts
-from tokspec.counting.identity import pipeline_of
+from tokspec.counting.identity import identity_of
 from tokspec.counting.memory import Cost, show
 from tokspec.counting.scale import runs
-from tokspec.counting.scale.checkpoints import Job
+from tokspec.counting.scale.checkpoints import ResumableCount
 from tokspec.counting.scale.rare_words import Census, gather
 from tokspec.errors import InputError
 from tokspec.kernels.pieces import Pieces
@@ -18,11 +20,22 @@ _BATCH_BYTES = 4 << 20
 _ORDERING = Cost(per_word=200, per_byte=3, fixed=0)
 
 
-def save_counts(job: Job, target: IO[bytes]) -> int:
+def save_counts(count: ResumableCount, path: Path) -> int:
+    try:
+        with staged_file(path) as file:
+            return write_count_file(count, file)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written: {error.strerror or error}.",
+            "Free some space or choose another place, and run this again.",
+        ) from error
+
+
+def write_count_file(count: ResumableCount, target: IO[bytes]) -> int:
     """Return the number of words. They go by hash or in order, so one text gives one file."""
-    spec, store = job.counter.spec, job.store
-    sources = [reading.to_record() for reading in job.corpus.readings]
-    header = Header(pipeline_of(spec), job.corpus.scale, store.in_order, sources)
+    pipeline, store = count.counter.pipeline, count.store
+    sources = [reading.to_record() for reading in count.corpus.readings]
+    header = Header(identity_of(pipeline), count.corpus.scale, store.in_order, sources)
     if store.in_order:
         census = Census(((words, 1) for words, _ in store.partitions()), by_count=False)
         if store.memory.room(needed := _ORDERING.of(*census.kept(None)), store.held_bytes) < needed:
@@ -34,10 +47,12 @@ def save_counts(job: Job, target: IO[bytes]) -> int:
         parts: Iterable[Pieces] = [gather(store.partitions(), None, 1)]
     else:
         parts = (words.select(np.argsort(runs.hashes(words))) for words, _ in store.partitions())
-    # A step that comes after ByteLevel may cut within a character.
-    is_text = all(step.type != "ByteLevel" for step in (*spec.normalizer, *spec.pre_tokenizer[:-1]))
+    # A step that comes after ByteLevel may split within a character.
+    is_text = all(
+        step.type != "ByteLevel" for step in (*pipeline.normalizer, *pipeline.pre_tokenizer[:-1])
+    )
     if not (words := write_counts(target, header, is_text, _columns(parts))):
-        raise InputError(f"{job.corpus.names}: the pipeline leaves no words to count.")
+        raise InputError(f"{count.corpus.names}: the pipeline leaves no words to count.")
     return words
 
 

@@ -40,14 +40,14 @@ class Store:
     def __init__(self, workspace: Workspace, memory: Memory, in_order: bool) -> None:
         self.workspace, self.memory, self.in_order = workspace, memory, in_order
         self.runs = 0
-        self.tally: HashTable = _SpillingTable(self)
+        self.table: HashTable = _SpillingTable(self)
         self._words: Pieces | None = None
 
     def spill(self) -> None:
-        if len(self.tally):
-            run = runs.to_run(self.tally.pieces())
+        if len(self.table):
+            run = runs.to_run(self.table.pieces())
             self.add_run(run.offsets, [run.records])
-            self.tally.clear()
+            self.table.clear()
 
     def add_run(self, offsets: Array, records: Iterable[Array]) -> None:
         with self.workspace.writing(self._path(self.runs).name) as file:
@@ -68,13 +68,16 @@ class Store:
         if self.runs:
             self.spill()
         else:
-            self._words = self.tally.pieces()
-        del self.tally
+            self._words = self.table.pieces()
+        del self.table
 
     @property
     def held_bytes(self) -> int:
         """What the words of a closed store take in memory."""
         return 0 if self._words is None else 16 * self._words.size + self._words.total_bytes
+
+    def drop_words(self) -> None:
+        self._words = None
 
     def save(self) -> None:
         """Put the words of a closed store on disk, if they are not there."""

@@ -42,15 +42,27 @@ class Section(BaseModel):
     _origins: dict[str, Origin] = PrivateAttr(default_factory=dict)
 
     def origin(self, key: str = "") -> Origin:
-        """Where `key` was written, or where the section was if it does not state that key."""
+        """Where `key` was written, or where the section was if it does not set that key."""
         return self._origins.get(key) or self._origins.get("") or Origin()
 
     def is_set(self, key: str) -> bool:
         return key in self.model_fields_set
 
+    def replace(self: SectionT, **values: Any) -> SectionT:
+        """A copy in which these keys are set."""
+        if unknown := values.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no key {min(unknown)}")
+        return self.model_copy(update=values)
+
     def with_defaults(self: SectionT, **values: Any) -> SectionT:
-        """A copy that has these values wherever this section states none."""
-        return self.model_copy(update={k: v for k, v in values.items() if not self.is_set(k)})
+        """A copy that has these values wherever this section sets none."""
+        return self.replace(**{k: v for k, v in values.items() if not self.is_set(k)})
+
+    def under(self: SectionT, other: "Section") -> SectionT:
+        """A copy with the keys that `other` sets, which keep their origins."""
+        copy = self.replace(**{key: getattr(other, key) for key in other.model_fields_set})
+        copy._origins = self._origins | other._origins
+        return copy
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self.__dict__ == other.__dict__

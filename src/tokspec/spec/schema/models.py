@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from tokspec.errors import BadValue
 from tokspec.spec.schema.components import spelled_out
@@ -11,12 +11,14 @@ from tokspec.spec.schema.fields import (
     Location,
     Positive,
     Section,
+    SectionT,
     String,
     WholeNumber,
     Word,
     as_list,
 )
 from tokspec.spec.schema.methods import Balance, Superwords, SuperwordsOrFlag
+from tokspec.spec.tree import Origin
 
 DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 5_000_000
@@ -76,11 +78,24 @@ class Model(Section):
     )
     vocab_file: Location | None = Field(None, exclude=True)
 
+    _size_key: str = PrivateAttr("model.vocab_size")
+
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values.get("vocab"), str):
             values["vocab_file"] = values.pop("vocab")
         return values
+
+    def with_size(self: SectionT, size: int, key: str, origin: Origin) -> SectionT:
+        """A copy whose size comes from another `key`, by which messages then call it."""
+        no_merges = {"merges": None} if hasattr(self, "merges") else {}
+        copy: Any = self.replace(vocab_size=size, **no_merges)
+        copy._size_key, copy._origins = key, self._origins | {"vocab_size": origin}
+        return copy
+
+    @property
+    def size_key(self) -> str:
+        return self._size_key
 
     @property
     def is_fixed(self) -> bool:

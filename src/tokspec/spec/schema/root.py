@@ -1,7 +1,7 @@
 """The Spec itself."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -62,7 +62,28 @@ def _read_template(template: Any) -> Any:
     return read_named(name)
 
 
-class Spec(Section):
+class HasStages:
+    """What a Spec and the Pipeline that is resolved from it can both tell."""
+
+    if TYPE_CHECKING:
+        normalizer: tuple[Normalizer, ...]
+        pre_tokenizer: tuple[PreTokenizer, ...]
+        special_tokens: SpecialTokens
+        added_tokens: TokenList
+
+    @property
+    def is_byte_level(self) -> bool:
+        return any(step.type == "ByteLevel" for step in (*self.normalizer, *self.pre_tokenizer))
+
+    def ordinary_tokens(self) -> list[Token]:
+        return list({token.content: token for token in expand(self.added_tokens)}.values())
+
+    def named_tokens(self) -> list[Token]:
+        """The special tokens, then the added ones."""
+        return self.special_tokens.tokens() + self.ordinary_tokens()
+
+
+class Spec(Section, HasStages):
     """A tokenizer, and the corpus to train it on."""
 
     model_config = ConfigDict(title="a spec")
@@ -145,14 +166,3 @@ class Spec(Section):
     def can_use_dictionary(self) -> bool:
         """Whether Jieba's dictionary can stand in for a corpus."""
         return getattr(self.segmenter, "type", None) == "jieba" and self.model.type == "Unigram"
-
-    @property
-    def is_byte_level(self) -> bool:
-        return any(step.type == "ByteLevel" for step in (*self.normalizer, *self.pre_tokenizer))
-
-    def ordinary_tokens(self) -> list[Token]:
-        return list({token.content: token for token in expand(self.added_tokens)}.values())
-
-    def named_tokens(self) -> list[Token]:
-        """The special tokens, then the added ones."""
-        return self.special_tokens.tokens() + self.ordinary_tokens()

@@ -34,8 +34,6 @@ def _read_entries(entries: Any) -> Any:
 
 def _find_model(name: Any) -> Any:
     """A folder that exists wins over a Hub id, and a mistyped path never becomes one."""
-    if isinstance(name, dict):  # Laying specs over one another spells any `model` out as a type.
-        name = name.get("type", name)
     if not isinstance(name, str) or not name:
         return name
     path = Path(locate(name))
@@ -75,7 +73,7 @@ class Ltp(Section):
 
     def published(self) -> "Ltp":
         """This section without a path of this machine."""
-        return self.model_copy(update={"model": Path(self.model).name}) if self.is_local else self
+        return self.replace(model=Path(self.model).name) if self.is_local else self
 
 
 Segmenter = Annotated[Jieba | Ltp, Field(discriminator="type"), BeforeValidator(spelled_out)]

@@ -165,7 +165,6 @@ class SpecialTokens(Section):
         """Each token once, in the order written, with the settings of all its mentions."""
         tokens: dict[str, Token] = {}
         for token in self.mentions():
-            stated = {key: getattr(token, key) for key in token.model_fields_set}
             first = tokens.get(token.content)
-            tokens[token.content] = first.with_defaults(**stated) if first else token
+            tokens[token.content] = token.under(first) if first else token
         return list(tokens.values())

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tokspec.counting.memory import MAX_SYMBOLS
+from tokspec.counting.training_data import WordCounts
 from tokspec.errors import InputError
 from tokspec.kernels import kernel, step
-from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces, WordCounts
+from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces
 from tokspec.kernels.steps import decode
 
 # A character's form is the sum of these: a model may spell it otherwise in those places.

@@ -1,0 +1,88 @@
+"""The one flow of a build from nothing, a build from a base, a sweep of sizes and a count."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tokspec.builder.planning import load_base_of, make_plan
+from tokspec.builder.result import Built
+from tokspec.builder.save import check_and_save
+from tokspec.builder.sweep import SizeComparison
+from tokspec.builder.warm_up import compile_elsewhere
+from tokspec.checks.build import check_corpus, check_plan
+from tokspec.counting.count import Counts, count_corpora, list_corpora
+from tokspec.counting.loading import load_training_data, read_excerpts
+from tokspec.counting.memory import training_cost
+from tokspec.counting.resources import Resources
+from tokspec.counting.scale.count_file import save_counts
+from tokspec.counting.training_data import TrainingData
+from tokspec.formats import folder
+from tokspec.pipeline.assemble import assemble
+from tokspec.pipeline.plan import Plan
+from tokspec.progress import Progress
+from tokspec.spec.schema.root import Spec
+from tokspec.training.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class Flow:
+    """All that a caller gives besides the spec. `texts` stand in for the spec's corpus."""
+
+    texts: Iterable[Any] | None
+    resources: Resources
+    progress: Progress
+
+    def build(
+        self, specs: Mapping[Path, Spec], force: bool, comparison: SizeComparison | None = None
+    ) -> list[Built]:
+        """Build each spec into its folder. They differ at most in their size, smallest first."""
+        for output in specs:
+            folder.files_in_the_way(output, force)
+        plans = self._plans(list(specs.values()))
+        with self._training_data(plans[-1], bool(comparison and comparison.holds_out)) as data:
+            if comparison:
+                comparison.start(plans, data, self.resources)
+            trainer, builds = Trainer(data, plans[-1], self.resources.threads), []
+            for plan, output in zip(plans, specs, strict=True):
+                notes = self.progress.branch()
+                vocabulary = trainer.train(plan, notes)
+                bundle = assemble(plan, vocabulary)
+                builds.append(check_and_save(plan, data, vocabulary, bundle, output, force, notes))
+            return builds
+
+    def count(self, spec: Spec, output: Path) -> int:
+        """Stop after counting, and save the counts. Return the number of distinct words."""
+        [plan] = self._plans([spec])
+        with self._counts(plan) as counts, self.progress.stage("Saving"):
+            [count] = counts.by_language.values()
+            return save_counts(count, output)
+
+    def _plans(self, specs: list[Spec]) -> list[Plan]:
+        base, memory = load_base_of(specs[0]), self.resources.memory
+        plans = [make_plan(spec, base, self.texts, memory, self.progress) for spec in specs]
+        for plan in plans:
+            check_plan(plan, self.progress)
+        return plans
+
+    @contextmanager
+    def _training_data(self, plan: Plan, holds_out: bool) -> Iterator[TrainingData]:
+        self.resources.memory.require(training_cost(plan))
+        if plan.needs_counts:
+            with self._counts(plan, holds_out) as counts:
+                yield load_training_data(plan, counts, self.resources.memory, self.progress)
+        else:
+            data = read_excerpts(plan, self.resources, self.progress)
+            check_corpus(plan, data.excerpts, self.progress)
+            yield data
+
+    @contextmanager
+    def _counts(self, plan: Plan, holds_out: bool = False) -> Iterator[Counts]:
+        """The count's checkpoints stay until the block has ended well."""
+        corpora = list_corpora(plan, self.resources, holds_out)
+        if self.resources.memory.limit:
+            compile_elsewhere(plan.for_counting, self.progress)
+        with count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts:
+            check_corpus(plan, counts.excerpts, self.progress)
+            yield counts

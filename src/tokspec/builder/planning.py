@@ -1,0 +1,80 @@
+"""Decide all that a build will do, before any text is read."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from tokspec.counting.memory import Memory
+from tokspec.formats.fixed_vocabulary import read_fixed_vocabulary
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Base, Extend, FromDictionary, Keep, Method, Plan, Prune, Train
+from tokspec.pipeline.resolve import resolve
+from tokspec.pipeline.superwords import phrase_regex, word_pipeline
+from tokspec.progress import Progress
+from tokspec.spec.method_validation import sources_by_language
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.tree import Problem, refusal
+
+
+def load_base_of(spec: Spec) -> Base | None:
+    if spec.base is None:
+        return None
+    from tokspec.base.load import load_base  # Most builds need none of the readers.
+
+    return load_base(spec.base, spec)
+
+
+def make_plan(
+    spec: Spec, base: Base | None, texts: Iterable[Any] | None, memory: Memory, progress: Progress
+) -> Plan:
+    method = _method(spec, base and base.renamed, has_corpus=bool(spec.corpus) or texts is not None)
+    if base:
+        from tokspec.base.overlay import resolve_over, split_as_trained
+
+        pipeline = resolve_over(spec, base, progress)
+        for_counting = split_as_trained(pipeline, base.renamed)
+    else:
+        fixed = method.vocabulary.tokens if isinstance(method, Keep) else ()
+        pipeline = for_counting = resolve(spec, progress, fixed)
+    if pipeline.model.superword_settings:
+        model = _with_superword_defaults(for_counting, memory)
+        pipeline = replace(pipeline, model=model)
+        for_counting = word_pipeline(replace(for_counting, model=model))
+    _note_unused_languages(spec, progress)
+    return Plan(spec, method, pipeline, for_counting, base, texts)
+
+
+def _method(spec: Spec, base: Bundle | None, has_corpus: bool) -> Method:
+    adapt = spec.adapt
+    if base and not adapt.retrain:
+        start: Keep | Prune = Keep(base.vocabulary)
+        if adapt.prune_to:
+            start = Prune(base, adapt.prune_to, adapt.origin("prune_to"))
+        return Extend(start, adapt.extend_by) if adapt.extend_by else start
+    if spec.model.is_fixed:
+        return Keep(read_fixed_vocabulary(spec))
+    if spec.can_use_dictionary and not has_corpus:
+        if spec.model.sample_below:
+            cause = "model.sample_below samples a corpus, and this spec has none."
+            raise refusal([Problem(spec.model.origin("sample_below"), cause, "Remove it.")])
+        return FromDictionary(spec.model.vocab_size)
+    return Train()
+
+
+def _note_unused_languages(spec: Spec, progress: Progress) -> None:
+    named = sorted(sources_by_language(spec).keys() - {"", *spec.language})
+    if named and not (spec.model.balance_settings or spec.base):
+        progress.note(
+            "corpus",
+            "Without model.balance, a source's language is only recorded. To apply a language's "
+            f"rules, write `language: [{', '.join(named)}]` at the top of the spec.",
+        )
+
+
+def _with_superword_defaults(pipeline: Pipeline, memory: Memory) -> Any:
+    settings = pipeline.model.superword_settings
+    assert settings
+    sample = min(settings.sample, memory.superword_sample)
+    settings = settings.with_defaults(regex=phrase_regex(pipeline), sample=sample)
+    return pipeline.model.replace(superwords=settings)

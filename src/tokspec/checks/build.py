@@ -1,0 +1,77 @@
+"""What a build checks: its plan before counting, its corpus before training, and its result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tokspec import bytelevel
+from tokspec.checks.expect import check_examples
+from tokspec.checks.findings import Finding, stop_on_errors
+from tokspec.checks.language_rules import check_language_rules
+from tokspec.checks.marks_lost import check_marks
+from tokspec.checks.suite import check_bundle
+from tokspec.corpus.sampling import Excerpts
+from tokspec.formats.probes import AWKWARD_TEXTS
+from tokspec.pipeline.assemble import assemble
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Plan
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.progress import Progress
+from tokspec.spec.schema.components import STAGES
+
+
+def check_plan(plan: Plan, progress: Progress) -> None:
+    """Refuse a pipeline that would fail with any vocabulary."""
+    if not plan.keeps_base_tokens:
+        stand_in = assemble(plan, _stand_in_vocabulary(plan.for_saving))
+        stop_on_errors(_excusing_the_base(plan, check_bundle(stand_in), ()))
+    if plan.base is None:
+        for finding in check_language_rules(plan.spec):
+            progress.note("check", str(finding))
+
+
+def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
+    """Refuse a normalizer that would strip the corpus of its diacritics by accident."""
+    spec = plan.spec
+    if plan.base is None or (spec.adapt.retrain and spec.is_set("normalizer")):
+        stop_on_errors(check_marks(spec, excerpts.texts()))
+        return
+    # The base was made with this normalizer, so the loss stops no build.
+    for finding in check_marks(spec.replace(normalizer=plan.pipeline.normalizer), excerpts.texts()):
+        fix = "That is the base's normalizer. To keep them, choose a cased base."
+        progress.note("check", f"{finding.cause}\n{fix}")
+
+
+def check_result(plan: Plan, bundle: Bundle, texts: Sequence[str]) -> list[Finding]:
+    findings = _excusing_the_base(plan, check_bundle(bundle, texts), texts)
+    return [*findings, *check_examples(bundle, plan.spec.expect)]
+
+
+def _excusing_the_base(plan: Plan, findings: list[Finding], texts: Sequence[str]) -> list[Finding]:
+    """A fault that the base had already is not the spec's, and is only a warning."""
+    if plan.base is None or all(finding.severity != "error" for finding in findings):
+        return findings
+    # A stage that the spec replaces may fail in a new way under the same check.
+    is_new_pipeline = any(map(plan.spec.is_set, (*STAGES, "chat_template")))
+
+    def identity(finding: Finding) -> tuple[str, str]:
+        return finding.check, finding.cause if is_new_pipeline else finding.subject
+
+    inherited = set(map(identity, check_bundle(plan.base.renamed, texts)))
+    return [replace(f, severity="warning") if identity(f) in inherited else f for f in findings]
+
+
+def _stand_in_vocabulary(pipeline: Pipeline) -> Vocabulary:
+    """Just enough tokens to encode the awkward texts."""
+    model, marker, split = pipeline.model, pipeline.spacing.marker, pipeline.words_function()
+    words = [word for text in AWKWARD_TEXTS for word in split(text)]
+    letters = {c for c in "".join(words) if c.isascii() or c == marker or not model.falls_back}
+    letters.update(bytelevel.ALPHABET if pipeline.is_byte_level else ())
+    forms = {
+        prefix + letter + suffix
+        for letter in letters
+        for prefix in ("", model.prefix)
+        for suffix in ("", model.suffix)
+    }
+    tokens = sorted(set(words) if model.type == "WordLevel" else forms)
+    return Vocabulary(tokens, scores=[-1.0] * len(tokens))

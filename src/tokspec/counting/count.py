@@ -1,0 +1,115 @@
+"""Count a plan's corpus exactly, in one pass, here or on a cluster."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.parallel import read_parallel
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.sampling import Excerpts
+from tokspec.corpus.text_sample import TextSample
+from tokspec.counting.identity import check_count_file
+from tokspec.counting.resources import Resources
+from tokspec.counting.scale.checkpoints import ResumableCount
+from tokspec.counting.shard_counter import ShardCounter
+from tokspec.errors import InputError
+from tokspec.pipeline.plan import Plan
+from tokspec.progress import Progress
+from tokspec.spec.method_validation import canonical, sources_by_language
+
+_HELD_OUT_BYTES = 1_000_000
+_HELD_OUT_STEP = 20
+
+
+@dataclass
+class Counts:
+    """A finished count, whose words may be on disk. Each mapping is by language."""
+
+    parallel: dict[str, list[str]]
+    phrases: dict[str, TextSample]
+    held_out: dict[str, TextSample]
+    by_language: dict[str, ResumableCount] = field(default_factory=dict)
+    excerpts: Excerpts = field(default_factory=Excerpts)
+    readings: list[Reading] = field(default_factory=list)
+
+
+def list_corpora(plan: Plan, resources: Resources, holds_out: bool = False) -> dict[str, Corpus]:
+    """Find the files of each language, and refuse now any that could not be counted."""
+    model = plan.pipeline.model
+    if model.balance_settings and plan.texts is not None:
+        raise InputError("model.balance needs sources that each name their language.")
+    groups = sources_by_language(plan.spec) if model.balance_settings else {"": plan.spec.corpus}
+    split = "file" if plan.for_counting.spacing.splits_lines else "line"
+    corpora = {name: Corpus(sources, plan.texts, split) for name, sources in groups.items()}
+    if model.superword_settings or holds_out:
+        needer = "model.superwords" if model.superword_settings else "--sizes without --held-back"
+        if resources.scheduler is not None:
+            raise InputError(
+                f"{needer} needs the text itself, which stays on a cluster's workers.",
+                "Build without --scheduler; `limit:` on a source bounds how much is read.",
+            )
+        for corpus in corpora.values():
+            corpus.refuse_count_files(needer, tables_too=True)
+    for corpus in corpora.values():
+        for shard in corpus.shards:
+            check_count_file(shard, plan.for_counting)
+    return corpora
+
+
+@contextmanager
+def count_corpora(
+    corpora: dict[str, Corpus],
+    plan: Plan,
+    resources: Resources,
+    progress: Progress,
+    holds_out: bool = False,
+) -> Iterator[Counts]:
+    counts = Counts(_parallel_text(plan, list(corpora), progress), {}, {})
+    superwords, memory = plan.pipeline.model.superword_settings, resources.memory
+    for name in corpora:
+        if superwords:
+            counts.phrases[name] = TextSample(superwords.sample // len(corpora))
+        if holds_out:
+            counts.held_out[name] = TextSample(_HELD_OUT_BYTES // len(corpora), _HELD_OUT_STEP)
+    with ExitStack() as workspaces:
+        with ExitStack() as connection:
+            shard_bytes: dict[str, int] = {}
+            count_the_rest: Callable[[ResumableCount], None] = ResumableCount.count_here
+            if resources.scheduler is not None:
+                from tokspec.counting.scale import cluster
+
+                shard_bytes = {name: cluster.shard_bytes(each) for name, each in corpora.items()}
+                client = connection.enter_context(cluster.connected(resources.scheduler))
+                count_the_rest = partial(cluster.count_on, client)
+            memory.measure()
+            threads = memory.threads(resources.workers)
+            for name, corpus in corpora.items():
+                samples = [each[name] for each in (counts.phrases, counts.held_out) if each]
+                counter = ShardCounter(plan.for_counting, threads, memory.tables(threads), samples)
+                count = ResumableCount(corpus, counter, memory, progress, shard_bytes.get(name))
+                workspaces.callback(count.workspace.release)
+                count.run(count_the_rest)
+                if memory.limit and len(corpora) > 1:
+                    count.store.save()
+                counts.by_language[name] = count
+                counts.readings += corpus.readings
+                counts.excerpts.extend(counter.excerpts)
+        yield counts
+    for count in counts.by_language.values():
+        count.workspace.remove()
+
+
+def _parallel_text(plan: Plan, languages: list[str], progress: Progress) -> dict[str, list[str]]:
+    balance = plan.pipeline.model.balance_settings
+    if not (balance and balance.parallel):
+        return {}
+    found = read_parallel(balance.parallel, progress)
+    texts = {canonical(stem): lines for stem, lines in found.items()}
+    if missing := [name for name in languages if name not in texts]:
+        raise InputError(
+            f"{balance.parallel} has no file for {', '.join(missing)}; it has {', '.join(found)}.",
+            "Name each file by the language of its sources, as in en.txt.",
+        )
+    return texts

@@ -1,0 +1,91 @@
+"""A tokenizer's stages and named tokens: all of it but the learned vocabulary."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import tokenizers
+
+from tokspec import bytelevel
+from tokspec.pipeline import hf
+from tokspec.pipeline.spacing import Spacing
+from tokspec.spec.schema.components import Decoder, Normalizer, PostProcessor, PreTokenizer
+from tokspec.spec.schema.models import AnyModel
+from tokspec.spec.schema.root import HasStages, Spec
+from tokspec.spec.schema.segmenters import Segmenter
+from tokspec.spec.schema.tokens import Series, SpecialTokens, Token
+
+
+@dataclass(frozen=True)
+class Pipeline(HasStages):
+    """Each field is the spec's key of that name. `resolve` returns one with no value left open."""
+
+    normalizer: tuple[Normalizer, ...]
+    pre_tokenizer: tuple[PreTokenizer, ...]
+    segmenter: Segmenter | None
+    model: AnyModel
+    post_processor: tuple[PostProcessor, ...]
+    decoder: tuple[Decoder, ...]
+    special_tokens: SpecialTokens
+    added_tokens: tuple[Token | Series, ...]
+    model_input_names: tuple[str, ...] | None
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Pipeline":
+        return cls(*(getattr(spec, field.name) for field in fields(cls)))
+
+    def written_into(self, spec: Spec) -> Spec:
+        """The spec, with these values in place of its own."""
+        return spec.replace(**{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @cached_property
+    def merged_characters(self) -> list[str]:
+        """Added tokens that would be taken for a byte, such as é. They become merges instead."""
+        texts = (token.content for token in self.ordinary_tokens() if len(token.content) == 1)
+        return [text for text in texts if self.is_byte_level and bytelevel.is_misread(text)]
+
+    @cached_property
+    def matched_tokens(self) -> list[Token]:
+        """The tokens that the encoder finds in the text itself, before the model sees it."""
+        return [t for t in self.named_tokens() if t.content not in self.merged_characters]
+
+    @cached_property
+    def fixed_tokens(self) -> frozenset[str]:
+        """The tokens that have an id whatever is learned."""
+        fallback = bytelevel.FALLBACK_TOKENS if self.model.falls_back else ()
+        return frozenset(token.content for token in self.matched_tokens).union(fallback)
+
+    @property
+    def unlearnable_tokens(self) -> frozenset[str]:
+        """The fixed tokens that ordinary text must never turn into."""
+        words = (token.content for token in self.ordinary_tokens())
+        return self.fixed_tokens.difference(
+            word for word in words if word.isascii() or not self.is_byte_level
+        )
+
+    @cached_property
+    def spacing(self) -> Spacing:
+        return Spacing.of(self._before_the_model())
+
+    def hf_stage(self, stage: str) -> Any:
+        """A stage such as "normalizer" as a `tokenizers` object, or None if it has no steps."""
+        return hf.stage_of(stage, getattr(self, stage))
+
+    def words_function(self) -> Callable[[str], list[str]]:
+        """A function that normalizes and pre-tokenizes a text."""
+        return hf.words_function(self._before_the_model())
+
+    def word_splitter(self) -> tokenizers.Tokenizer:
+        """All that comes before the model, the search for special and added tokens included."""
+        tokenizer = self._before_the_model()
+        tokenizer.add_tokens(
+            [tokenizers.AddedToken(t.content, **hf.flags_of(t)) for t in self.matched_tokens]
+        )
+        return tokenizer
+
+    def _before_the_model(self) -> tokenizers.Tokenizer:
+        tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel({"": 0}, ""))
+        tokenizer.normalizer = self.hf_stage("normalizer")
+        tokenizer.pre_tokenizer = self.hf_stage("pre_tokenizer")
+        return tokenizer

@@ -1,0 +1,96 @@
+"""What a build runs. A Spec is what the user wrote; a Plan leaves nothing to decide."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.superwords import phrase_pipeline
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.tree import Origin
+
+
+@dataclass(frozen=True)
+class Train:
+    """Learn a vocabulary from nothing, of the size that the pipeline's model has."""
+
+
+@dataclass(frozen=True)
+class FromDictionary:
+    """Take the `size` most useful words of Jieba's dictionary, or all of them."""
+
+    size: int | None
+
+
+@dataclass(frozen=True)
+class Keep:
+    """Learn nothing: the vocabulary is the base's, or the one that the spec fixes."""
+
+    vocabulary: Vocabulary
+
+
+@dataclass(frozen=True)
+class Prune:
+    """Keep the `size` ids of the base that the corpus needs most."""
+
+    base: Bundle
+    size: int
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Extend:
+    """Learn `count` more tokens, after those that `start` gives."""
+
+    start: Keep | Prune
+    count: int
+
+
+Method = Train | FromDictionary | Keep | Prune | Extend
+
+
+class Base(NamedTuple):
+    """The tokenizer that a spec starts from."""
+
+    as_loaded: Bundle
+    renamed: Bundle  # After `special_tokens.rename`.
+    took_pre_tokenizer: bool  # It is a rank file, which was loaded with the spec's pre-tokenizer.
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    method: Method
+    pipeline: Pipeline
+    for_counting: Pipeline  # It may split the text at more places than the saved one does.
+    base: Base | None = None
+    texts: Iterable[Any] | None = None  # A caller's own, in place of the spec's corpus.
+
+    @property
+    def for_saving(self) -> Pipeline:
+        return phrase_pipeline(self.pipeline)
+
+    @property
+    def has_corpus(self) -> bool:
+        return bool(self.spec.corpus) or self.texts is not None
+
+    @property
+    def needs_counts(self) -> bool:
+        return not isinstance(self.method, Keep | FromDictionary)
+
+    @property
+    def keeps_base_tokens(self) -> bool:
+        return self.base is not None and not isinstance(self.method, Train)
+
+    def id_map(self, tokens: list[str]) -> dict[int, int]:
+        """Lead from the base's ids to their places among the result's `tokens`."""
+        if self.base is None:
+            return {}
+        old = self.base.renamed
+        start = self.method.start if isinstance(self.method, Extend) else self.method
+        if isinstance(start, Keep):
+            return {number: number for number in range(old.size)}
+        id_of = {text: number for number, text in enumerate(tokens)}
+        return {i: id_of[text] for i, text in enumerate(old.vocabulary.tokens) if text in id_of}
