@@ -168,7 +168,8 @@ def _one_line_rows(lines: Iterable[str], first: int, delimiter: str) -> Iterator
             row = cell.findall(line.rstrip(padding) + delimiter)
         else:
             row = line.rstrip(padding).split(delimiter)
-        if any(map(bare, row)):
+        ends_in_count = row and row[-1].isdigit()  # The usual row, and quick to tell.
+        if ends_in_count or any(map(bare, row)):
             yield number, row
 
 
