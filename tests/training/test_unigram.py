@@ -31,9 +31,9 @@ def test_the_best_cut_scores_as_the_stock_models_does(longer, words):
         np.arange(len(pieces), dtype=np.int32),
     )
     symbols = spelled(words)
-    lattice.mark_longest(symbols, lattice.trie_of(spelled(scores)))
+    longest = lattice.longest_pieces(symbols, lattice.trie_of(spelled(scores)))
     best = np.empty(len(symbols))
-    lattice.best_cuts(symbols, inventory, best, np.empty_like(symbols))
+    lattice.viterbi(longest, inventory, best, np.empty_like(symbols))
     stock, start = models.Unigram(list(scores.items())), 0
     for word in words:
         assert best[start] == pytest.approx(sum(scores[t.value] for t in stock.tokenize(word)))

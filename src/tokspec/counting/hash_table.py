@@ -1,38 +1,49 @@
 """A hash table that adds up the counts of equal pieces.
 
-A slot is four integers: the piece's first sixteen bytes, its entry number and length, and its
-count. So most pieces are found in one cache line. Entry i's whole text is
-`text[bounds[i]:bounds[i + 1]]`; entries are numbered in the order first seen.
+A slot holds a piece's first sixteen bytes, so most pieces are found in one cache line. Entry i's
+whole text is `text[bounds[i]:bounds[i + 1]]`; entries are numbered in the order first seen.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tokspec.kernels import kernel, step
+from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import PADDING, Array, Pieces
 from tokspec.kernels.steps import load_word, prefetch, scramble, store_word
 
-_HEAD, _NECK, _ENTRY, _COUNT, _SLOT = range(5)
-_LENGTH_BITS = 0xFFFFFFFF
 _BATCH = 64
 
 
+class _Slot(Record):
+    head: int  # The piece's first eight bytes.
+    neck: int  # The next eight.
+    length: np.uint32  # 0 in an empty slot.
+    entry: np.uint32
+    count: int
+
+
+class _Probe(Record):
+    slot: int  # The first to try.
+    head: int
+    neck: int
+
+
 class _Table(NamedTuple):
-    slots: Array
+    slots: Records
     text: Array
     bounds: Array
-    batch: Array  # For each piece in hand: the first slot to try, and its first sixteen bytes.
+    batch: Records  # A _Probe for each piece in hand.
     entries: Array  # One integer: how many there are.
 
 
 class HashTable:
     def __init__(self, slots: int = 1 << 16, text_bytes: int = 1 << 20) -> None:
         self._table = _Table(
-            np.zeros(slots * _SLOT, np.int64),
+            _Slot.zeros(slots),
             np.empty(text_bytes + PADDING, np.uint8),
             np.zeros(slots * 5 // 8 + 1, np.int64),
-            np.empty(3 * _BATCH, np.int64),
+            _Probe.zeros(_BATCH),
             np.zeros(1, np.int64),
         )
 
@@ -49,8 +60,10 @@ class HashTable:
         return pieces.select(slice(_add(self._table, pieces), None))
 
     def add(self, pieces: Pieces) -> None:
-        while (pieces := self.add_what_fits(pieces)).size:
-            self._grow(int(pieces.ends[0] - pieces.starts[0]))
+        rest = self.add_what_fits(pieces)
+        while rest.size:
+            self._grow(int(rest.ends[0] - rest.starts[0]))
+            rest = self.add_what_fits(rest)
 
     def pieces(self) -> Pieces:
         """The entries, in the order first seen. They share the table's memory."""
@@ -59,7 +72,7 @@ class HashTable:
         return Pieces.over(self._table.text, self._table.bounds[: len(self) + 1], counts)
 
     def clear(self) -> None:
-        self._table.slots.fill(0)
+        self._table.slots.view(np.uint8).fill(0)
         self._table.entries[0] = 0
 
     def _grow(self, needed: int) -> None:
@@ -70,10 +83,10 @@ class HashTable:
             text[:used] = table.text[:used]
             self._table = table._replace(text=text)
         else:
-            held, slots = self.pieces(), len(table.slots) // _SLOT
+            pieces, slots = self.pieces(), len(table.slots)
             self._table = HashTable(slots * (4 if slots < 1 << 20 else 2), len(table.text))._table
             del table
-            self.add(held)
+            self.add(pieces)
 
 
 @step
@@ -110,47 +123,45 @@ def _add(table: _Table, pieces: Pieces) -> int:
     """
     slots, text, bounds, batch, entries = table
     data, starts, ends, counts, _ = pieces
-    mask = len(slots) - _SLOT
+    mask = len(slots) - 1
     for first in range(0, len(starts), _BATCH):
         last = min(first + _BATCH, len(starts))
         for i in range(first, last):
-            start, length, held = starts[i], ends[i] - starts[i], 3 * (i - first)
-            head, neck = (
-                _first_bytes(data, start, length),
-                _first_bytes(data, start + 8, length - 8),
-            )
-            slot = _hash(data, start, length, head, neck) & mask
-            batch[held], batch[held + 1], batch[held + 2] = slot, head, neck
-            prefetch(slots, slot)
+            start, length, probe = starts[i], ends[i] - starts[i], batch[i - first]
+            head = _first_bytes(data, start, length)
+            neck = _first_bytes(data, start + 8, length - 8)
+            home = _hash(data, start, length, head, neck) & mask
+            probe.slot, probe.head, probe.neck = home, head, neck
+            prefetch(slots, home)
         for i in range(first, last):
-            start, length, held = starts[i], ends[i] - starts[i], 3 * (i - first)
-            slot, head, neck = batch[held], batch[held + 1], batch[held + 2]
+            start, length, probe = starts[i], ends[i] - starts[i], batch[i - first]
+            index, head, neck = probe.slot, probe.head, probe.neck
             while True:
-                entry = slots[slot + _ENTRY]
-                differs = (slots[slot + _HEAD] ^ head) | (slots[slot + _NECK] ^ neck)
-                if differs | ((entry & _LENGTH_BITS) ^ length) == 0 and (
-                    length <= 16 or _same_tail(data, start, text, bounds[entry >> 32], length)
+                slot = slots[index]
+                differs = (slot.head ^ head) | (slot.neck ^ neck) | (slot.length ^ length)
+                if not differs and (
+                    length <= 16 or _same_tail(data, start, text, bounds[slot.entry], length)
                 ):
                     break
-                if entry == 0:
-                    number = entries[0]
-                    end = bounds[number]
-                    if number + 1 == len(bounds) or end + length + PADDING > len(text):
+                if not slot.length:
+                    entry = entries[0]
+                    end = bounds[entry]
+                    if entry + 1 == len(bounds) or end + length + PADDING > len(text):
                         return i
                     for offset in range(0, length, 8):
                         store_word(text, end + offset, load_word(data, start + offset))
-                    bounds[number + 1] = end + length
-                    entries[0] = number + 1
-                    slots[slot + _HEAD], slots[slot + _NECK] = head, neck
-                    slots[slot + _ENTRY] = number << 32 | length
+                    bounds[entry + 1] = end + length
+                    entries[0] = entry + 1
+                    slot.head, slot.neck = head, neck
+                    slot.length, slot.entry = length, entry
                     break
-                slot = (slot + _SLOT) & mask
-            slots[slot + _COUNT] += counts[i] if length else 0
+                index = (index + 1) & mask
+            slot.count += counts[i] if length else 0
     return len(starts)
 
 
 @kernel
-def _collect_counts(slots: Array, counts: Array) -> None:
-    for slot in range(0, len(slots), _SLOT):
-        if slots[slot + _ENTRY]:
-            counts[slots[slot + _ENTRY] >> 32] = slots[slot + _COUNT]
+def _collect_counts(slots: Records, counts: Array) -> None:
+    for i in range(len(slots)):
+        if slots[i].length:
+            counts[slots[i].entry] = slots[i].count

@@ -7,7 +7,7 @@ import numpy as np
 # An argument's type: `int`, an array's dtype, `(Record, dtype)`, or a named tuple's class with the
 # shapes of its fields.
 Shape = Any
-Records = np.recarray[Any, Any]
+Records = Any  # A `np.recarray` that `Record.zeros` made.
 
 _CACHE_LINE = 64
 

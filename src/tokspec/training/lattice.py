@@ -1,20 +1,20 @@
-"""Every way to cut some words into pieces, and the likeliest of them.
+"""Every way to segment some words into pieces, and the likeliest of them.
 
 Piece 0 is no piece. The pieces that start at a position are each a prefix of the next longer one,
 so a position stores only its longest, and `shorter` leads from there to the others.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tokspec.kernels import kernel
+from tokspec.kernels import Record, Records, kernel
 from tokspec.kernels.pieces import Array
-from tokspec.training.merges import pairs
 from tokspec.training.merges.cells import Cells
-from tokspec.training.merges.pairs import COUNT, SLOT, find
+from tokspec.training.merges.probing import empty_table, find
 
 _STRETCH = 1 << 18
 
@@ -26,13 +26,15 @@ class Inventory(NamedTuple):
     in_use: Array  # This piece if it is in use, else `shorter`.
 
 
-def trie_of(spellings: Array) -> Array:
-    """A table like the index of pairs, from (slot, next symbol) to the piece that ends there.
+class TrieNode(Record):
+    key: int  # Its parent's slot plus one, or 0 for the root, and the symbol that leads here.
+    piece: int  # The piece that ends here, if any.
 
-    `spellings` holds the symbols of each piece in turn, with a boundary after each.
-    """
-    trie = pairs.table_of(np.zeros((0, SLOT), np.int64), len(spellings) // 2 + 1)
-    _fill_trie(spellings, trie)
+
+def trie_of(pieces: Array) -> Records:
+    """The trie of the pieces. `pieces` has the symbols of each in turn, with a boundary after."""
+    trie = empty_table(TrieNode, len(pieces) // 2 + 1)
+    _fill_trie(pieces, trie)
     return trie
 
 
@@ -43,34 +45,46 @@ def stretches(symbols: Array) -> Iterator[tuple[int, int]]:
     return pairwise(dict.fromkeys([0, *chosen.tolist(), len(symbols)]))
 
 
+def longest_pieces(symbols: Array, trie: Records, threads: int = 1) -> Array:
+    """For each position, the longest piece that starts there."""
+    longest = np.empty_like(symbols)
+    with ThreadPoolExecutor(threads) as pool:
+        parts = (slice(start, stop) for start, stop in stretches(symbols))
+        list(pool.map(lambda part: _find_longest(symbols[part], trie, longest[part]), parts))
+    return longest
+
+
 @kernel
-def _fill_trie(spellings: Array, trie: Array) -> None:
-    node, piece = 0, 1
-    for i in range(len(spellings)):
-        if spellings[i]:
-            key = node << 32 | spellings[i]
+def _fill_trie(pieces: Array, trie: Records) -> None:
+    parent, piece = 0, 1
+    for i in range(len(pieces)):
+        if pieces[i]:
+            key = parent << 32 | pieces[i]
             slot = find(trie, key)
-            trie[slot], node = key, slot // SLOT + 1
+            trie[slot].key = key
+            parent = slot + 1
         else:
-            trie[(node - 1) * SLOT + COUNT] = piece
-            node, piece = 0, piece + 1
+            trie[parent - 1].piece = piece
+            parent = 0
+            piece += 1
 
 
 @kernel
-def mark_longest(symbols: Array, trie: Array) -> None:
-    """Put in place of each symbol the longest piece that starts there."""
+def _find_longest(symbols: Array, trie: Records, longest: Array) -> None:
     for position in range(len(symbols)):
-        index, node, longest = position, 0, 0
+        index, parent, piece = position, 0, 0
         while symbols[index]:
-            slot = find(trie, node << 32 | symbols[index])
-            if not trie[slot]:
+            slot = find(trie, parent << 32 | symbols[index])
+            if not trie[slot].key:
                 break
-            index, node, longest = index + 1, slot // SLOT + 1, trie[slot + COUNT] or longest
-        symbols[position] = longest
+            piece = trie[slot].piece or piece
+            parent = slot + 1
+            index += 1
+        longest[position] = piece
 
 
 @kernel
-def best_cuts(longest: Array, inventory: Inventory, best: Array, choices: Array) -> None:
+def viterbi(longest: Array, inventory: Inventory, best: Array, choices: Array) -> None:
     """For each position, the best score from there to the word's end, and its first piece."""
     scores, lengths, shorter, in_use = inventory
     for position in range(len(longest) - 1, -1, -1):
@@ -79,13 +93,14 @@ def best_cuts(longest: Array, inventory: Inventory, best: Array, choices: Array)
         while piece:
             score = scores[piece] + best[position + lengths[piece]]
             choice = piece if score > highest else choice
-            highest, piece = max(highest, score), shorter[piece]
+            highest = max(highest, score)
+            piece = shorter[piece]
         best[position], choices[position] = highest, choice
 
 
 @kernel
 def count_choices(cells: Cells, start: int, choices: Array, lengths: Array, uses: Array) -> None:
-    """Add up the pieces of the best cuts. `choices` begins at position `start` of the cells."""
+    """Add up the pieces of the best paths. `choices` begins at position `start` of the cells."""
     index = 0
     while index < len(choices) - 1:  # The last cell is a boundary, and may have no weight.
         uses[choices[index]] += cells.weights[(start + index) >> cells.shift]

@@ -95,20 +95,16 @@ class _Pieces:
         spellings = np.frombuffer(spelled.encode("utf-32-le", "surrogatepass"), np.int32).copy()
         trie = lattice.trie_of(spellings)
         self._stretches = list(lattice.stretches(cells.symbols))
-        with ThreadPoolExecutor(threads) as pool:
-            parts = (cells.symbols[start:stop] for start, stop in self._stretches)
-            list(pool.map(lambda part: lattice.mark_longest(part, trie), parts))
+        self._longest = lattice.longest_pieces(cells.symbols, trie, threads)
 
         # Less its last symbol, a piece's longest match is its longest proper prefix.
         self._starts = np.cumsum(self._lengths[1:] + 1) - self._lengths[1:] - 1
         clipped = spellings.copy()
         clipped[self._starts + self._lengths[1:] - 1] = 0
-        for symbols in (clipped, spellings):
-            lattice.mark_longest(symbols, trie)
-        self._prefixes = np.insert(clipped[self._starts], 0, 0)
+        self._prefixes = np.insert(lattice.longest_pieces(clipped, trie)[self._starts], 0, 0)
         # Each piece as a word in which that piece itself is not on offer.
-        self._alternatives = spellings
-        spellings[self._starts] = self._prefixes[1:]
+        self._alternatives = lattice.longest_pieces(spellings, trie)
+        self._alternatives[self._starts] = self._prefixes[1:]
 
     @property
     def learned(self) -> int:
@@ -124,7 +120,7 @@ class _Pieces:
         def count(stretches: list[tuple[int, int]]) -> Array:
             uses = np.zeros(len(self._uses), np.int64)
             for start, stop in stretches:
-                _, choices = _cut(self._cells.symbols[start:stop], inventory)
+                _, choices = _cut(self._longest[start:stop], inventory)
                 lattice.count_choices(self._cells, start, choices, self._lengths, uses)
             return uses
 
@@ -160,5 +156,5 @@ class _Pieces:
 
 def _cut(longest: Array, inventory: lattice.Inventory) -> tuple[Array, Array]:
     best, choices = np.empty(len(longest)), np.empty(len(longest), np.int32)
-    lattice.best_cuts(longest, inventory, best, choices)
+    lattice.viterbi(longest, inventory, best, choices)
     return best, choices

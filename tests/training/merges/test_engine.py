@@ -2,9 +2,11 @@
 
 import json
 import random
+import string
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import tokenizers
 from hypothesis import given, settings
@@ -13,6 +15,7 @@ from support import CORPORA, corpus_sample, counted, merge_in, plan_of, resolved
 
 from tokspec.pipeline.assemble import assemble
 from tokspec.training.merges import engine
+from tokspec.training.merges.cells import make_room
 
 
 def reference_merges(words, alphabet, wanted, first_seen=False, prefix="", max_length=99):
@@ -129,3 +132,17 @@ def test_counts_beyond_32_bits_keep_their_order(tmp_path, build):
     spec = {"model": {"type": "BPE", "merges": 3}, "special_tokens": {"unk_token": "<unk>"}}
     built = build(spec, {"counts": tmp_path / "counts.tsv"})
     assert built.bundle.tokenizer_json["model"]["merges"] == [("c", "d"), ("a", "b"), ("e", "f")]
+
+
+def test_the_heaps_of_many_languages_take_room_in_proportion_to_their_text():
+    generator = np.random.default_rng(0)
+    languages = []
+    for _ in range(200):
+        cells, starts = make_room(np.full(40, 5), np.full(40, 2), in_order=True)
+        cells.symbols[starts[:, None] + np.arange(5)] = generator.integers(1, 27, (40, 5))
+        languages.append(cells)
+    text = engine.BalancedCells(languages, ratios=[1] * 200)
+    merging = engine.Engine(text, string.ascii_lowercase, engine.Rules(), most=2000)
+    merging.run(None, 2000, lambda amount: None)
+    assert len(merging.merges) == 2000
+    assert len(merging._state.entries) <= 3 * sum(len(cells.symbols) for cells in languages)

@@ -11,7 +11,7 @@ MOST_WORDS, MOST_LETTERS, MOST_ROUNDS = 50, 40, 100
 _SHOWN_PAIRS = 12
 _ENTRY = re.compile(r"(\S+?)(?:[\s:,;]+([0-9]{1,9}))?")
 
-Pair = tuple[str, str]
+TokenPair = tuple[str, str]
 
 
 def read_counts(text: str) -> dict[str, int]:
@@ -30,9 +30,10 @@ def read_counts(text: str) -> dict[str, int]:
                 f"line {number} should be one word of at most {MOST_LETTERS} characters, then a "
                 "whole number of at most nine digits, as in: kedi 12"
             )
-    if not 0 < len(+counts) <= MOST_WORDS:
-        raise InputError(f"give from 1 to {MOST_WORDS} words, not {len(+counts):,}.")
-    return dict(+counts)
+    seen = {word: count for word, count in counts.items() if count}
+    if not 0 < len(seen) <= MOST_WORDS:
+        raise InputError(f"give from 1 to {MOST_WORDS} words, not {len(seen):,}.")
+    return seen
 
 
 def train_rounds(counts: dict[str, int], most: Any) -> dict[str, Any]:
@@ -49,13 +50,13 @@ def train_rounds(counts: dict[str, int], most: Any) -> dict[str, Any]:
 
 def _engine_states(
     counts: dict[str, int], most: int
-) -> Iterator[tuple[list[list[str]], dict[Pair, int], Pair | None]]:
+) -> Iterator[tuple[list[list[str]], dict[TokenPair, int], TokenPair | None]]:
     """Before each merge and after the last: the words, the pairs' counts, and the next merge."""
     import numpy as np
 
     from tokspec.training.merges.cells import make_room
     from tokspec.training.merges.engine import Engine, Rules
-    from tokspec.training.merges.pairs import COUNT, KEY, RIGHT_BITS, count_pairs
+    from tokspec.training.merges.pairs import count_pairs, unpack
 
     alphabet = sorted(set("".join(counts)))
     lengths = np.array([len(word) for word in counts], np.int64)
@@ -67,8 +68,10 @@ def _engine_states(
     for done in range(most + 1):
         texts = ["", *engine.tokens]
         words = [[texts[symbol] for symbol in cells.symbols[span] if symbol > 0] for span in spans]
-        rows = count_pairs(cells)[:, [KEY, COUNT]].tolist()
-        pairs = {(texts[key >> 32], texts[key & RIGHT_BITS]): n for key, n in sorted(rows)}
+        pairs = {}
+        for key, count in sorted(count_pairs(cells)[["key", "count"]].tolist()):
+            left, right, _ = unpack(key)
+            pairs[texts[left], texts[right]] = count
         engine.run(None, min(done + 1, most), lambda amount: None)
         winner = engine.merges[done] if len(engine.merges) > done else None
         yield words, pairs, winner

@@ -20,7 +20,7 @@ from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces
 from tokspec.kernels.steps import decode
 
-# A character's form is the sum of these: a model may spell it otherwise in those places.
+# A character's form is the sum of these: a model may add a prefix or a suffix there.
 CONTINUING, FINAL, FORMS = 1, 2, 4
 
 
@@ -46,9 +46,10 @@ def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Arr
     if (counts * lengths.astype(float)).sum() > 2**60:
         raise InputError("the counts add up to more than 64 bits can hold.", "Lower the weights.")
     cursors = (np.cumsum(blocks) - blocks + 1) << shift
-    _place(lengths, groups, cursors)
+    positions = np.empty(len(lengths), np.int64)
+    _place(lengths, groups, cursors, positions)
     weights = np.concatenate([[0], np.repeat(distinct, blocks), [0]])
-    return Cells(np.zeros(total + 1, np.int32), weights, shift), groups
+    return Cells(np.zeros(total + 1, np.int32), weights, shift), positions
 
 
 def lay_out(
@@ -58,7 +59,7 @@ def lay_out(
     if lengths is None:
         lengths = measure(counts)[1]
     cells, positions = make_room(lengths, counts.words.counts, in_order)
-    _spell(counts.words, counts.byte_level, table, positions, cells.symbols)
+    _write_words(counts.words, counts.byte_level, table, positions, cells.symbols)
     return cells
 
 
@@ -94,42 +95,41 @@ def _refuse_beyond_limit(total: int) -> None:
 
 
 @kernel
-def _place(lengths: Array, groups: Array, cursors: Array) -> None:
-    """Turn each word's group into its position."""
+def _place(lengths: Array, groups: Array, cursors: Array, positions: Array) -> None:
+    """Give each word the next free position of its group."""
     for i in range(len(groups)):
-        group = groups[i]
-        groups[i] = cursors[group]
-        cursors[group] += lengths[i] + 1
+        positions[i] = cursors[groups[i]]
+        cursors[groups[i]] += lengths[i] + 1
 
 
 @step
-def _unit(data: Array, index: int, byte_level: bool) -> tuple[int, int]:
-    return (data[index] + 0, 1) if byte_level else decode(data, index)
+def _read(data: Array, index: int, start: int, end: int, byte_level: bool) -> tuple[int, int]:
+    """A word's byte or character at `index` as `code * FORMS + form`, and the next one's index."""
+    code, width = (data[index] + 0, 1) if byte_level else decode(data, index)
+    form = (CONTINUING if index > start else 0) + (FINAL if index + width == end else 0)
+    return code * FORMS + form, index + width
 
 
 @kernel
 def _count_units(words: Pieces, byte_level: bool, totals: Array, lengths: Array) -> None:
     for i in range(len(words.starts)):
-        index, end, length = words.starts[i], words.ends[i], 0
+        start, end = words.starts[i], words.ends[i]
+        index, length = start, 0
         while index < end:
-            unit, width = _unit(words.data, index, byte_level)
-            index += width
-            form = CONTINUING * (length > 0) + FINAL * (index == end)
-            totals[unit * FORMS + form] += words.counts[i]
+            unit, index = _read(words.data, index, start, end, byte_level)
+            totals[unit] += words.counts[i]
             length += 1
         lengths[i] = length
 
 
 @kernel
-def _spell(words: Pieces, byte_level: bool, table: Array, positions: Array, symbols: Array) -> None:
-    """Write each word at its position, with `table[unit * FORMS + form]` for each unit."""
+def _write_words(words: Pieces, byte_level: bool, table: Array, at: Array, symbols: Array) -> None:
     for i in range(len(words.starts)):
-        index, end, position = words.starts[i], words.ends[i], positions[i]
+        start, end = words.starts[i], words.ends[i]
+        index, position = start, at[i]
         while index < end:
-            unit, width = _unit(words.data, index, byte_level)
-            index += width
-            form = CONTINUING * (position > positions[i]) + FINAL * (index == end)
-            symbols[position] = table[unit * FORMS + form]
+            unit, index = _read(words.data, index, start, end, byte_level)
+            symbols[position] = table[unit]
             position += 1
 
 

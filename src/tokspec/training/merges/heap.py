@@ -1,46 +1,53 @@
-"""A binary heap of (count, tie, slot) triples: highest count first, then lowest tie.
+"""Binary heaps of pairs, end to end in one array: highest score first, then lowest tie."""
 
-It starts at `heap[base]`, and a node is the place of its triple's first integer.
-"""
-
-from tokspec.kernels import step
-from tokspec.kernels.pieces import Array
-
-WIDTH = 3
+from tokspec.kernels import Record, Records, step
 
 
-@step
-def _beats(heap: Array, node: int, count: int, tie: int) -> bool:
-    return (heap[node] > count) | ((heap[node] == count) & (heap[node + 1] < tie))
+class Heap(Record):
+    start: int  # Its entries are `entries[start:start + length]`.
+    length: int
+    min_score: int  # Pairs below this wait outside, until the heap is empty.
 
 
-@step
-def _move(heap: Array, source: int, target: int) -> None:
-    for field in range(WIDTH):
-        heap[target + field] = heap[source + field]
+class HeapEntry(Record):
+    score: int  # When it was pushed. It may have fallen since.
+    tie: int
+    slot: int  # In the index of pairs.
 
 
 @step
-def push(heap: Array, base: int, size: int, count: int, tie: int, slot: int) -> None:
-    """Add to a heap of `size` triples."""
-    number, node = size, base + size * WIDTH
-    while number:
-        number = (number - 1) >> 1
-        if _beats(heap, base + number * WIDTH, count, tie):
+def _beats(entry: HeapEntry, score: int, tie: int) -> bool:
+    return (entry.score > score) | ((entry.score == score) & (entry.tie < tie))
+
+
+@step
+def _sift_up(entries: Records, start: int, hole: int, score: int, tie: int, slot: int) -> None:
+    while hole:
+        parent = (hole - 1) >> 1
+        if _beats(entries[start + parent], score, tie):
             break
-        _move(heap, base + number * WIDTH, node)
-        node = base + number * WIDTH
-    heap[node], heap[node + 1], heap[node + 2] = count, tie, slot
+        entries[start + hole] = entries[start + parent]
+        hole = parent
+    entry = entries[start + hole]
+    entry.score, entry.tie, entry.slot = score, tie, slot
 
 
 @step
-def pop(heap: Array, base: int, size: int) -> None:
-    """Drop the top of a heap of `size` triples: sink the hole, then fill it with the last."""
-    hole, last = 0, base + (size - 1) * WIDTH
-    while 2 * hole + 2 < size:
+def push(entries: Records, heap: Heap, score: int, tie: int, slot: int) -> None:
+    _sift_up(entries, heap.start, heap.length, score, tie, slot)
+    heap.length += 1
+
+
+@step
+def pop(entries: Records, heap: Heap) -> None:
+    """Drop the top: sink its hole to a leaf, then fill that with the last entry."""
+    heap.length -= 1
+    start, length, hole = heap.start, heap.length, 0
+    while 2 * hole + 1 < length:
         child = 2 * hole + 1
-        node = base + child * WIDTH
-        child += _beats(heap, node + WIDTH, heap[node], heap[node + 1]) & (child + 2 < size)
-        _move(heap, base + child * WIDTH, base + hole * WIDTH)
+        first, second = entries[start + child], entries[start + child + 1]
+        child += _beats(second, first.score, first.tie) & (child + 1 < length)  # With no branch.
+        entries[start + hole] = entries[start + child]
         hole = child
-    push(heap, base, hole, heap[last], heap[last + 1], heap[last + 2])
+    last = entries[start + length]
+    _sift_up(entries, start, hole, last.score, last.tie, last.slot)

@@ -1,45 +1,56 @@
 """The index of pairs: for each, its count and the list of positions where it stands.
 
-It is an open-addressing table of four integers a slot. A pair's key is
-`left << 32 | part << PART_SHIFT | right`, and its positions are `positions[start:start + length]`,
-ascending. Counts are always exact. Positions may be stale, so whoever reads one checks the cells.
+Counts are always exact. Positions may be stale, so whoever reads one checks the cells.
 """
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from tokspec.kernels import kernel, step
+from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import Array
-from tokspec.kernels.steps import scramble
 from tokspec.training.merges.cells import Cells, after
-
-KEY, COUNT, START, LENGTH, SLOT = range(5)
-PART_SHIFT = 23
-RIGHT_BITS = (1 << PART_SHIFT) - 1
-PART_BITS = 0xFFFFFFFF - RIGHT_BITS
+from tokspec.training.merges.probing import empty_table, find, insert
 
 _CELLS_PER_CALL = 1 << 23
 
 
-def rows_of(table: Array, least: int = 1) -> Array:
-    """The slots whose count is at least `least`, one to a row."""
-    slots = table.reshape(-1, SLOT)
-    return slots[slots[:, COUNT] >= least]
+class Pair(Record):
+    key: int
+    count: int
+    start: int  # Its list is `positions[start:start + length]`, in ascending order.
+    length: int
 
 
-def table_of(rows: Array, room: int) -> Array:
-    """A table that holds these rows, and is at most half full with `room` more."""
-    table = np.zeros(SLOT << (2 * (len(rows) + room)).bit_length(), np.int64)
-    _insert(table, rows.reshape(-1))
+@step
+def pair_key(left: Any, right: Any, part: int) -> Any:
+    """Two symbols and the part of the cells that they are in, as one integer that sorts by id."""
+    return left << 32 | part << 23 | right
+
+
+@step
+def unpack(key: Any) -> tuple[Any, Any, Any]:
+    """The left symbol, the right symbol and the part of a key, or of an array of keys."""
+    return key >> 32, key & 0x7FFFFF, (key >> 23) & 0x1FF
+
+
+def rows_of(table: Records, min_count: int = 1) -> Records:
+    return table.compress(table.count >= min_count)
+
+
+def table_of(rows: Records, room: int) -> Records:
+    """A table of these pairs, with room for more."""
+    table = empty_table(Pair, len(rows) + room)
+    insert(table, rows)
     return table
 
 
-def count_pairs(cells: Cells, borders: Sequence[int] = ()) -> Array:
-    """A row for every pair in the cells. Its length is the number of its positions."""
-    table, used = table_of(np.zeros((0, SLOT), np.int64), 1 << 14), np.zeros(1, np.int64)
+def count_pairs(cells: Cells, borders: Sequence[int] = ()) -> Records:
+    """A row for every pair in the cells, with its count and the length of its list."""
+    table, used = empty_table(Pair, 1 << 14), np.zeros(1, np.int64)
 
     def count(part: int, position: int, stop: int) -> int:
         nonlocal table
@@ -53,11 +64,12 @@ def count_pairs(cells: Cells, borders: Sequence[int] = ()) -> Array:
 
 
 def index_pairs(
-    cells: Cells, borders: Sequence[int], rows: Array, positions: Array, room: int
-) -> Array:
+    cells: Cells, borders: Sequence[int], rows: Records, positions: Array, room: int
+) -> Records:
     """A table of these rows of `count_pairs`, with their lists of positions filled in."""
     empty = rows.copy()
-    empty[:, START], empty[:, LENGTH] = np.cumsum(rows[:, LENGTH]) - rows[:, LENGTH], 0
+    empty.start = np.cumsum(rows.length) - rows.length
+    empty.length = 0
     table = table_of(empty, room)
     _sweep(cells, borders, partial(_list_positions, cells.symbols, table, positions))
     return table
@@ -67,61 +79,39 @@ def _sweep(cells: Cells, borders: Sequence[int], advance: Callable[[int, int, in
     """Go through each part in stretches that are short enough for Ctrl-C."""
     for part, (position, end) in enumerate(pairwise([0, *borders, len(cells.symbols) - 2])):
         while position < end:
-            position = advance(part << PART_SHIFT, position, min(position + _CELLS_PER_CALL, end))
-
-
-@step
-def home(table: Array, key: int) -> int:
-    return scramble(key) & (len(table) - SLOT)
-
-
-@step
-def find(table: Array, key: int) -> int:
-    """The slot that holds this key, or the empty one where it would go."""
-    slot = home(table, key)
-    while table[slot] != key and table[slot] != 0:
-        slot = (slot + SLOT) & (len(table) - SLOT)
-    return slot
+            position = advance(part, position, min(position + _CELLS_PER_CALL, end))
 
 
 @kernel
-def _insert(table: Array, rows: Array) -> None:
-    for row in range(0, len(rows), SLOT):
-        slot = find(table, rows[row + KEY])
-        for field in range(SLOT):
-            table[slot + field] = rows[row + field]
-
-
-@kernel
-def _count(cells: Cells, table: Array, used: Array, part: int, position: int, stop: int) -> int:
+def _count(cells: Cells, table: Records, used: Array, part: int, position: int, stop: int) -> int:
     """Count pairs until `stop`, or until the table is half full. Return the position reached."""
     symbols = cells.symbols
     while position < stop:
         following = after(symbols, position)
         if symbols[position] and symbols[following]:
-            key = symbols[position] << 32 | part | symbols[following]
-            slot = find(table, key)
-            if table[slot] == 0:
-                if used[0] * 2 * SLOT > len(table):
+            key = pair_key(symbols[position], symbols[following], part)
+            pair = table[find(table, key)]
+            if not pair.key:
+                if 2 * used[0] > len(table):
                     break
-                table[slot] = key
+                pair.key = key
                 used[0] += 1
-            table[slot + COUNT] += cells.weights[position >> cells.shift]
-            table[slot + LENGTH] += 1
+            pair.count += cells.weights[position >> cells.shift]
+            pair.length += 1
         position = following
     return position
 
 
 @kernel
 def _list_positions(
-    symbols: Array, table: Array, positions: Array, part: int, position: int, stop: int
+    symbols: Array, table: Records, positions: Array, part: int, position: int, stop: int
 ) -> int:
     while position < stop:
         following = after(symbols, position)
         if symbols[position] and symbols[following]:
-            slot = find(table, symbols[position] << 32 | part | symbols[following])
-            if table[slot]:
-                positions[table[slot + START] + table[slot + LENGTH]] = position
-                table[slot + LENGTH] += 1
+            pair = table[find(table, pair_key(symbols[position], symbols[following], part))]
+            if pair.key:
+                positions[pair.start + pair.length] = position
+                pair.length += 1
         position = following
     return position

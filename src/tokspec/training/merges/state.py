@@ -1,94 +1,70 @@
 """What the merge kernels work on.
 
 The cells are one part, or several that lie end to end: one for each language, and then one for
-each language's parallel text. A part has its own pair counts, and a language its own heap.
+each language's parallel text. A part has its own pair counts and its own heap.
 """
 
 from typing import NamedTuple
 
-from tokspec.kernels import step
+import numpy as np
+
+from tokspec.kernels import Record, Records
 from tokspec.kernels.pieces import Array
 from tokspec.training.merges.cells import Cells
 
-# The fields of `State.numbers`: how many there are of each thing so far,
-SYMBOLS, MERGES, PAIRS, POSITIONS = range(4)
-# the rules,
-FLOOR, LEAST, MAX_LENGTH, MAX_WORDS, BY_POSITION, NEARBY = range(4, 10)
-# and what a kernel and its caller tell each other.
-NEEDED, WINNER, GIVEN, NUMBERS = range(10, 14)
 
-# The fields of a part in `State.parts`. MEASURE is the part whose TOKENS are this one's cost.
-HEAP_SIZE, BAR, TOKENS, MEASURE, PART = range(5)
+class MergeLimits(Record):
+    min_indexed: int  # A pair's count never rises, so one below this is left out of the index.
+    min_count: int  # A pair below this is not chosen.
+    max_length: int
+    max_words: int
+    first_seen: int
+    nearby: int
 
-# The fields of a symbol in `State.traits`. A text's fingerprint is a polynomial in its
-# characters, so a merged token's follows from its parts'. The tail is the text less its prefix.
-FINGERPRINT, TAIL, TAIL_SCALE, TOKEN_LENGTH, WORDS, OPENS_IN_WORD, ENDS_IN_WORD, TRAITS = range(8)
+
+class Usage(Record):
+    """How much of each array is in use."""
+
+    symbols: int
+    merges: int
+    pairs: int
+    positions: int
+
+
+class Part(Record):
+    tokens: int  # In the text that the part stands for.
+    measure: int  # A language's cost is the tokens of this part, times the price.
+    price: float
+
+
+class Side(Record):
+    """A neighbour of the pair that is being merged, and the new pair that it is in."""
+
+    count: int
+    length: int
+    slot: int
+    cursor: int  # Where the new pair's next position goes, or -1 if that pair is not indexed.
+
+
+class Visit(Record):
+    side: np.int32
+    position: np.int32  # Of the new pair.
 
 
 class State(NamedTuple):
     cells: Cells
-    pairs: Array
+    limits: MergeLimits
+    used: Usage
+    languages: int
+    parts: Records
+    traits: Records  # The TokenTraits of each symbol.
+    fingerprints: Records  # The set of the known tokens' fingerprints.
+    replayed: Records  # While merges are replayed, the set of their pairs. Else empty.
+    pairs: Records  # The table of each Pair.
     positions: Array
-    queue: Array  # For each language, a heap of its pairs at or above BAR. Counts may be too high.
-    parts: Array
-    prices: Array  # For each language, what one of its measure's tokens costs.
-    traits: Array
-    fingerprints: Array  # Those of the known tokens, as the keys of a table like `pairs`.
-    script: Array  # While merges are replayed, their pairs as such keys. Else empty.
-    history: Array  # For each merge, its pair, and its count or when replayed its symbol.
-    numbers: Array
-    # Scratch for one merge. A side is 2 * symbol for a left neighbour, and 1 more for a right one.
-    near: Array  # For each side: its weight, then its number of positions.
-    sides: Array  # The sides met.
-    visits: Array  # Each side met and the position of the new pair there.
-
-
-@step
-def words_in_pair(traits: Array, left: int, right: int) -> int:
-    left, right = left * TRAITS, right * TRAITS
-    shared = traits[left + ENDS_IN_WORD] & traits[right + OPENS_IN_WORD]
-    return traits[left + WORDS] + traits[right + WORDS] - shared
-
-
-@step
-def describe_merged(traits: Array, left: int, right: int, new: int) -> int:
-    """Fill in the traits of a merged token, and return its key in `fingerprints`."""
-    traits[new * TRAITS + WORDS] = words_in_pair(traits, left, right)
-    left, right, new = left * TRAITS, right * TRAITS, new * TRAITS
-    scale, tail = traits[right + TAIL_SCALE], traits[right + TAIL]
-    traits[new + FINGERPRINT] = traits[left + FINGERPRINT] * scale + tail
-    traits[new + TAIL] = traits[left + TAIL] * scale + tail
-    traits[new + TAIL_SCALE] = traits[left + TAIL_SCALE] * scale
-    traits[new + TOKEN_LENGTH] = traits[left + TOKEN_LENGTH] + traits[right + TOKEN_LENGTH]
-    traits[new + OPENS_IN_WORD] = traits[left + OPENS_IN_WORD]
-    traits[new + ENDS_IN_WORD] = traits[right + ENDS_IN_WORD]
-    return traits[new + FINGERPRINT] << 1 | 1
-
-
-_BASE = 0x9E3779B97F4A7C15
-_WORD = 2**64
-
-
-def describe(text: str, prefix: str, suffix: str, space: str) -> tuple[int, ...]:
-    """The traits of a token that was not made by the kernel."""
-    tail = text.removeprefix(prefix) or text
-    length = len(tail.removesuffix(suffix) or tail)
-    words = sum(map(bool, text.split(space))), text[0] != space, text[-1] != space
-    return (
-        fingerprint(text),
-        fingerprint(tail),
-        _signed(pow(_BASE, len(tail), _WORD)),
-        length,
-        *words,
-    )
-
-
-def fingerprint(text: str) -> int:
-    value = 0
-    for character in text:
-        value = (value * _BASE + ord(character) + 1) % _WORD
-    return _signed(value)
-
-
-def _signed(value: int) -> int:
-    return value - _WORD if value >= _WORD // 2 else value
+    heaps: Records
+    entries: Records  # Each HeapEntry of the heaps.
+    # Scratch for one merge.
+    sides: Records  # At 2 * symbol for a left neighbour, and at 2 * symbol + 1 for a right one.
+    sides_met: Array
+    visits: Records

@@ -1,0 +1,52 @@
+"""What the kernels know of a token, in place of its text."""
+
+from tokspec.kernels import Record, step
+
+_BASE = 0x9E3779B97F4A7C15
+_MODULUS = 2**64
+
+
+class TokenTraits(Record):
+    fingerprint: int  # A polynomial in its characters, so a merged token's follows from its parts'.
+    tail: int  # The fingerprint of the text without its continuing prefix.
+    tail_scale: int  # The polynomial's base, to the power of the length of that text.
+    length: int
+    words: int
+    starts_in_word: int
+    ends_in_word: int
+
+
+def describe(text: str, prefix: str, suffix: str, space: str) -> tuple[int, ...]:
+    """The `TokenTraits` of a text."""
+    tail = text.removeprefix(prefix) or text
+    hashes = fingerprint(text), fingerprint(tail), _signed(pow(_BASE, len(tail), _MODULUS))
+    length = len(tail.removesuffix(suffix) or tail)
+    words = sum(1 for word in text.split(space) if word)
+    return *hashes, length, words, text[0] != space, text[-1] != space
+
+
+def fingerprint(text: str) -> int:
+    value = 0
+    for character in text:
+        value = (value * _BASE + ord(character) + 1) % _MODULUS
+    return _signed(value)
+
+
+def _signed(value: int) -> int:
+    return value - _MODULUS if value >= _MODULUS // 2 else value
+
+
+@step
+def words_in_pair(left: TokenTraits, right: TokenTraits) -> int:
+    return left.words + right.words - (left.ends_in_word & right.starts_in_word)
+
+
+@step
+def describe_merged(left: TokenTraits, right: TokenTraits, merged: TokenTraits) -> None:
+    merged.fingerprint = left.fingerprint * right.tail_scale + right.tail
+    merged.tail = left.tail * right.tail_scale + right.tail
+    merged.tail_scale = left.tail_scale * right.tail_scale
+    merged.length = left.length + right.length
+    merged.words = words_in_pair(left, right)
+    merged.starts_in_word = left.starts_in_word
+    merged.ends_in_word = right.ends_in_word
