@@ -147,3 +147,43 @@ def _places(value):
         for key in value if isinstance(value, dict) else range(len(value)):
             yield value, key
             yield from _places(value[key])
+
+
+def valid_spec(random, presets):
+    """A preset, or a pipeline of the usual parts, with keys that the manual allows together."""
+
+    def some_of(options, chance=0.3):
+        chosen = (key for key in options if random.random() < chance)
+        return {key: random.choice(options[key]) for key in chosen}
+
+    if random.random() < 0.4:
+        spec = {"extends": random.choice(presets), "model": {}, "lossy": True}
+    else:
+        pre_tokenizer, model = random.choice(_SOUND_PAIRS)
+        keys = {"min_frequency": [1, 2]} if model["type"] != "Unigram" else {}
+        if model["type"] in ("BPE", "WordPiece"):
+            keys |= {"max_token_length": [2, 5], "ties": ["first_seen"]}
+        spec = {"pre_tokenizer": pre_tokenizer, "model": model | some_of(keys)}
+        spec |= some_of({"normalizer": ["NFC", "NFKC", ["NFD", "Lowercase"], "Nmt"]}, 0.5)
+        spec["special_tokens"] = {role: f"<{role}>" for role in ROLES if random.random() < 0.3}
+    spec["model"] |= {"vocab_size": random.choice([420, 500])}
+    spec["model"] |= some_of({"pad_to_multiple_of": [7, 64]})
+    markers = [["[E1]"], ["<a>", {"content": "<b>", "id": 400}], [{"series": "<x{}>", "count": 3}]]
+    special = {"additional_special_tokens": markers, "reserve": [2], "position": ["first", "last"]}
+    spec["special_tokens"] = spec.get("special_tokens", {}) | some_of(special)
+    others = {"added_tokens": [["cat"], ["için", "北京"]], "model_max_length": [128]}
+    return spec | some_of(others | {"padding_side": ["left"]})
+
+
+_SOUND_PAIRS = [
+    ("ByteLevel", {"type": "BPE"}),
+    ([{"type": "Split", "named": "o200k"}, "ByteLevel"], {"type": "BPE", "ignore_merges": True}),
+    (["Digits", "ByteLevel"], {"type": "BPE", "superwords": True}),
+    ("Metaspace", {"type": "BPE", "byte_fallback": True}),
+    ("Metaspace", {"type": "Unigram"}),
+    (["WhitespaceSplit", "Metaspace"], {"type": "Unigram", "byte_fallback": True}),
+    ("Whitespace", {"type": "BPE", "end_of_word_suffix": "</w>"}),
+    ("BertPreTokenizer", {"type": "WordPiece"}),
+    ("WhitespaceSplit", {"type": "WordLevel"}),
+    (None, {"type": "Character"}),
+]

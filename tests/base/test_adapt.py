@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import SAMPLE, read_json
+from support import SAMPLE, read_json, shared
 
 import tokspec
 
@@ -173,3 +173,25 @@ def test_retraining_gives_what_the_same_pipeline_learns_from_scratch(build, base
 def test_retraining_to_too_few_tokens_names_the_key(build, base):
     with pytest.raises(tokspec.SpecError, match=r"adapt\.retrain is 100"):
         adapted(build, base("roberta"), retrain=100)
+
+
+def test_a_fault_that_the_base_had_is_reported_and_stops_no_extension(build):
+    built = build({"base": shared("tokenizers/latex"), "adapt": {"extend_by": 50}}, SAMPLE)
+    assert [note for note in built.notes if note.startswith("characters-lost")]
+
+
+def test_retraining_refuses_a_broken_pipeline_before_it_reads(build, base):
+    keys = {"pre_tokenizer": ["Whitespace", "ByteLevel"]}
+    unread = iter(lambda: pytest.fail("the corpus was read"), None)
+    with pytest.raises(tokspec.CheckError, match="words-run-together"):
+        adapted(build, base("gpt2"), unread, keys, retrain=500)
+
+
+def test_a_size_is_called_by_the_key_that_set_it(build, base):
+    with pytest.raises(tokspec.SpecError, match=r"adapt\.retrain is 100, too small"):
+        adapted(build, base("gpt2"), retrain=100)
+
+
+def test_sampling_is_refused_where_nothing_is_counted(build, base):
+    with pytest.raises(tokspec.SpecError, match=r"sample_below applies only to adapt\.prune_to"):
+        build({"base": base("gpt2").path, "model": {"sample_below": 2}})

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from base64 import b64encode
 
 import pytest
 from support import HF_FILES, SAMPLE, contents, read_json
@@ -205,3 +206,21 @@ def test_a_base_is_not_looked_for_in_the_working_folder(build, base, monkeypatch
     monkeypatch.chdir(base("roberta").path.parent)
     with pytest.raises(tokspec.InputError, match="no such file or folder"):
         build(f"base: {base('roberta').path.name}")
+
+
+@pytest.mark.parametrize(
+    "word", ["model", "type", "content", "corpus", "vocab", "right", "decoder"]
+)
+def test_a_token_that_is_also_a_word_of_the_spec_is_renamed_like_any_other(build, word):
+    old = build("word", [f"{word} merges"])
+    built = build({"base": old.path, "special_tokens": {"rename": {word: "[X]", "merges": "[Y]"}}})
+    assert built.special_token_ids["[X]"] == old.bundle.model.ids[word]
+    assert built.special_token_ids["[Y]"] == old.bundle.model.ids["merges"]
+    assert built.bundle.config["padding_side"] == "right"
+
+
+def test_a_rank_file_brings_no_note_about_another_model(build, tmp_path, caplog):
+    path = tmp_path / "bytes.tiktoken"
+    path.write_bytes(b"".join(b"%b %d\n" % (b64encode(bytes([n])), n) for n in range(256)))
+    built = build({"base": path, "pre_tokenizer": {"type": "Split", "named": "cl100k"}})
+    assert (built.notes, caplog.messages) == ([], [])

@@ -75,3 +75,24 @@ def test_a_preset_that_strips_marks_stops_and_names_the_line_that_mends_it(build
 def test_a_number_of_workers_that_cannot_count_is_refused(build, workers):
     with pytest.raises(tokspec.InputError, match="workers should be a whole number above 0"):
         build("gpt2", SAMPLE, workers=workers)
+
+
+def test_only_a_note_about_the_balance_is_its_row_in_the_summary(build, tmp_path):
+    path = tmp_path / "students who dropped out.txt"
+    path.write_bytes(b"caf\xe9 au lait")
+    built = build("gpt2", {"path": path, "errors": "replace"})
+    assert "dropped out" in built.notes[0]
+    assert "balance" not in str(built).partition("\n")[2]
+
+
+def test_a_language_that_a_source_cannot_use_is_refused_or_explained(build):
+    with pytest.raises(tokspec.SpecError, match=r"klingon, a name that only model\.balance"):
+        build("gpt2", {"path": SAMPLE, "language": "klingon"})
+    assert "`language: [tr]`" in build("gpt2", {"path": SAMPLE, "language": "tur_Latn"}).notes[0]
+
+
+def test_an_error_holds_its_cause_and_its_fix(build):
+    with pytest.raises(tokspec.SpecError) as caught:
+        build("gpt2", SAMPLE, settings=["model.vocab_size=10"])
+    assert caught.value.fix == "Raise it to 258 or more."
+    assert str(caught.value) == f"{caught.value.cause}\n{caught.value.fix}"

@@ -5,6 +5,7 @@ import pytest
 from support import SAMPLE, contents, run
 
 import tokspec
+from tokspec.counting.scale import checkpoints
 
 SIZES = [500, 900, 1400]
 TEXT = SAMPLE.read_text("utf-8")
@@ -82,3 +83,24 @@ def test_sizes_that_cannot_be_built_are_refused(build, options, cause):
 def test_held_back_text_that_is_no_path_is_refused(build):
     with pytest.raises(tokspec.Error, match=r"--held-back: .* has a control character"):
         build("gpt2", SAMPLE, sizes=[300, 400], held_back="C:\texts")
+
+
+def test_each_size_has_its_own_notes(build):
+    small, large = build("gpt2", SAMPLE, sizes=[400, 50_000])
+    assert small.notes == []
+    assert [note.kind for note in large.notes] == ["vocabulary"]
+
+
+def test_a_retrained_base_is_swept_as_a_new_tokenizer_is(build, base):
+    spec = {"base": base("gpt2").path, "adapt": {"retrain": 900}, "model": {"superwords": True}}
+    small, _ = build(spec, SAMPLE, sizes=[700, 900])
+    alone = build("gpt2", SAMPLE, settings={"model.vocab_size": 700, "model.superwords": True})
+    assert small.bundle.files()["tokenizer.json"] == alone.bundle.files()["tokenizer.json"]
+
+
+def test_checkpoints_stay_until_the_last_size_is_saved(build, monkeypatch, work_folder):
+    monkeypatch.setattr(checkpoints, "FIRST_WAIT", 0)
+    spec = {"extends": "gpt2", "expect": {"text": "the", "tokens": ["t", "h", "e"]}}
+    with pytest.raises(tokspec.CheckError, match="expect"):
+        build(spec, SAMPLE, sizes=[258, 2000])
+    assert list(work_folder.glob("*/checkpoint-0.json"))

@@ -1,0 +1,205 @@
+"""Every two features of a build meet in one of these cases.
+
+A case builds a sound folder, or is refused before any counting, for a reason that the manual gives.
+To add a feature, give it a line in FEATURES, and its limits in REFUSALS.
+"""
+
+import csv
+import gzip
+import json
+import random
+from itertools import combinations, product
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from support import ROOT, SAMPLE, need, read_json
+
+import tokspec
+from tokspec.counting.scale.checkpoints import ResumableCount
+
+ADAPT = {
+    "keep": {},
+    "extend": {"extend_by": 30},
+    "prune": {"prune_to": 600},
+    "prune+extend": {"prune_to": 600, "extend_by": 30},
+    "retrain": {"retrain": 600},
+}
+FEATURES = {
+    "preset": ["gpt2", "llama2", "bert-cased", "t5", "word", "character"],
+    "start": ["nothing", *ADAPT],
+    "superwords": [False, True],
+    "balance": [None, "parallel", "ratios"],
+    "sizes": [False, True],
+    "memory": [False, True],
+    "counts": [False, True],
+    "form": ["txt", "jsonl.gz", "csv", "parquet", "python"],
+}
+TEXTS = {
+    "en": [line for line in SAMPLE.read_text("utf-8").splitlines() if line],
+    "tr": (SAMPLE.parent / "turkish.txt").read_text("utf-8").splitlines(),
+}
+BALANCE = {
+    "parallel": {"parallel": str(SAMPLE.parent / "parallel")},
+    "ratios": {"ratios": {"en": 1, "tr": 1.2}},
+}
+
+
+def model_of(case):
+    if case.preset == "character" and case.start != "nothing":
+        return "BPE"  # That is how it is saved.
+    models = {"bert-cased": "WordPiece", "t5": "Unigram", "word": "WordLevel"}
+    return (models | {"character": "Character"}).get(case.preset, "BPE")
+
+
+def trains_anew(case):
+    return case.start in ("nothing", "retrain")
+
+
+# When a case is refused, what the message holds, and what the manual says.
+REFUSALS = [
+    (
+        lambda case: case.superwords and model_of(case) != "BPE",
+        "superwords is not a key",
+        "Superwords are for BPE",
+    ),
+    (
+        lambda case: case.superwords and not trains_anew(case),
+        "superwords applies only to adapt.retrain",
+        "With a base, they need `adapt.retrain`",
+    ),
+    (
+        lambda case: case.balance and model_of(case) not in ("BPE", "WordPiece"),
+        "balance is not a key",
+        "It works for BPE and WordPiece",
+    ),
+    (
+        lambda case: case.balance and case.start in ("keep", "prune"),
+        "balance applies only to adapt.extend_by or retrain",
+        "`adapt.extend_by` and `adapt.retrain`",
+    ),
+    (
+        lambda case: case.balance and case.form == "python" and not case.counts,
+        "balance needs sources that each name their language",
+        "Each source names its language",
+    ),
+    (
+        lambda case: case.sizes and not trains_anew(case),
+        "--sizes trains vocabularies from nothing",
+        "With a base, `--sizes` needs `adapt.retrain`",
+    ),
+    (
+        lambda case: case.counts and (case.superwords or case.sizes or case.start == "keep"),
+        "needs the text itself",
+        "What needs the text",
+    ),
+    (
+        lambda case: case.preset == "word" and case.start not in ("nothing", "keep", "retrain"),
+        "extend_by and prune_to take BPE, WordPiece or Unigram",
+        "Both take BPE, WordPiece and Unigram",
+    ),
+]
+
+
+def refusals_of(case):
+    return [message for applies, message, _ in REFUSALS if applies(case)]
+
+
+def pairwise_cases():
+    """Cases that build cover all the pairs that they can, so that no refusal hides a pair."""
+    cases = [dict(zip(FEATURES, values, strict=True)) for values in product(*FEATURES.values())]
+    random.Random(0).shuffle(cases)
+    chosen, covered = [], set()
+    for most_refusals in (0, 1, 2):
+        pool = [
+            case for case in cases if len(refusals_of(SimpleNamespace(**case))) == most_refusals
+        ]
+        pairs = [set(combinations(case.items(), 2)) for case in pool]
+        while any(pairs := [each - covered for each in pairs]):
+            best = max(range(len(pool)), key=lambda index: len(pairs[index]))
+            chosen.append(SimpleNamespace(**pool[best]))
+            covered |= pairs[best]
+    return chosen
+
+
+def source_in(form, lines, path):
+    if form == "python":
+        return iter(lines)
+    path = path.with_suffix(f".{form}")
+    if form == "txt":
+        path.write_text("\n".join(lines), "utf-8")
+        return {"path": path, "split": "line"}
+    if form == "jsonl.gz":
+        rows = "".join(json.dumps({"text": line}) + "\n" for line in lines)
+        path.write_bytes(gzip.compress(rows.encode()))
+    elif form == "csv":
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("id", "text"), *enumerate(lines)])
+    else:
+        need("pyarrow.parquet").write_table(need("pyarrow").table({"text": lines}), path)
+    return {"path": path}
+
+
+def corpus_of(case, form, folder, counted_by=None):
+    folder.mkdir()
+    texts = TEXTS if case.balance else {"en": TEXTS["en"] + TEXTS["tr"]}
+    sources = []
+    for language, lines in texts.items():
+        source = source_in(form, lines, folder / language)
+        if counted_by:
+            need("pyarrow")
+            counted = tokspec.count(
+                counted_by, folder / f"{language}-counts.parquet", corpus=source
+            )
+            source = {"counts": counted.path}
+        if not isinstance(source, dict):
+            return source
+        sources.append(source | {"language": language} if case.balance else source)
+    return sources
+
+
+def name_of(case):
+    return "-".join(key if value is True else value for key, value in vars(case).items() if value)
+
+
+@pytest.mark.parametrize("case", pairwise_cases(), ids=name_of)
+def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, monkeypatch):
+    if case.start == "nothing":
+        start = {"extends": case.preset}
+        spec, model = start, {"vocab_size": 600}
+    else:
+        old = base(case.preset)
+        start = {"base": old.path}
+        adapt = dict(ADAPT[case.start])
+        if "prune_to" in adapt:
+            adapt["prune_to"] = old.vocab_size - 5
+        spec, model = start | {"adapt": adapt}, {}
+    if case.superwords:
+        model["superwords"] = True
+    if case.balance:
+        model["balance"] = BALANCE[case.balance]
+    spec = spec | {"model": model, "lossy": True}
+    corpus = corpus_of(case, case.form, tmp_path / "corpus", start if case.counts else None)
+    options = {"sizes": [500, 600]} if case.sizes else {}
+    if case.memory:
+        options["memory"] = psutil.Process().memory_info().rss + 700_000_000
+
+    if reasons := refusals_of(case):
+        monkeypatch.setattr(ResumableCount, "run", lambda *_: pytest.fail("it began to count"))
+        with pytest.raises(tokspec.Error, match="|".join(reasons)):
+            build(spec, corpus, **options)
+        return
+    result = build(spec, corpus, **options)
+    plain = corpus_of(case, "txt", tmp_path / "plain")
+    settings = {"model.balance": BALANCE[case.balance]} if case.balance else {}
+    for built in result if case.sizes else [result]:
+        assert tokspec.check(built).ok
+        assert len(built.tokenizer) == built.vocab_size
+        again = build(built.path / "tokspec.yaml", plain, settings=settings)
+        assert read_json(again.path / "tokenizer.json") == read_json(built.path / "tokenizer.json")
+
+
+def test_the_manual_gives_each_reason():
+    pages = (page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    manual = " ".join(" ".join(pages).split())
+    assert [sentence for _, _, sentence in REFUSALS if sentence not in manual] == []
