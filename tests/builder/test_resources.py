@@ -1,4 +1,4 @@
-"""Workers, memory and a scheduler are honoured or refused, and the caller's process is left alone."""
+"""Workers, memory and a scheduler are honoured or refused, and leave the process as it was."""
 
 import threading
 

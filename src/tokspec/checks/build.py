@@ -33,13 +33,17 @@ def check_plan(plan: Plan, progress: Progress) -> None:
 def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
     """Refuse a normalizer that would strip the corpus of its diacritics by accident."""
     spec = plan.spec
-    if plan.base is None or (spec.adapt.retrain and spec.is_set("normalizer")):
+    if plan.base is None:
         stop_on_errors(check_marks(spec, excerpts.texts()))
         return
-    # The base was made with this normalizer, so the loss stops no build.
-    for finding in check_marks(spec.replace(normalizer=plan.pipeline.normalizer), excerpts.texts()):
-        fix = "That is the base's normalizer. To keep them, choose a cased base."
-        progress.note("check", f"{finding.cause}\n{fix}")
+    # A base was made for its normalizer, so there the loss stops no build.
+    if not spec.is_set("normalizer"):
+        spec = spec.replace(normalizer=plan.pipeline.normalizer)
+    for finding in check_marks(spec, excerpts.texts()):
+        if not plan.spec.is_set("normalizer"):
+            fix = "That is the base's normalizer. To keep them, choose a cased base."
+            finding = replace(finding, fix=fix)
+        progress.note("check", finding.message)
 
 
 def check_result(plan: Plan, bundle: Bundle, texts: Sequence[str]) -> list[Finding]:
