@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 # An argument's type: `int`, an array's dtype, `(Record, dtype)`, or a named tuple's class with the
-# shapes of its fields.
+# names and shapes of its fields.
 Shape = Any
 Records = Any  # A `np.recarray` that `Record.zeros` made.
 
@@ -31,8 +31,8 @@ def flatten(value: Any, frame: list[int]) -> Shape:
             raise TypeError("a kernel takes only contiguous one-dimensional arrays")
         frame += value.ctypes.data, len(value)
         return value.dtype
-    if isinstance(value, tuple):
-        return type(value), tuple(flatten(item, frame) for item in value)
+    if hasattr(value, "_fields"):
+        return type(value), value._fields, tuple(flatten(item, frame) for item in value)
     if isinstance(value, np.record):
         frame.append(np.frombuffer(value.data, np.uint8).ctypes.data)
         return Record, value.dtype

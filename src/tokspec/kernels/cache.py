@@ -23,7 +23,7 @@ _DIGEST_BYTES = 32
 
 def entry_point(function: Any, shapes: Shape) -> Callable[..., int]:
     """Load a kernel, after compiling it if the cache does not have it."""
-    parts = [_compiler_identity(), *_shape_identity(shapes), *_code_identity(function, set())]
+    parts = [_compiler_identity(), shapes, *_code_identity(function, set())]
     name = f"{function.__name__.strip('_')}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tokspec")
     path = Path(root, "kernels", f"{name}.bin")
@@ -92,14 +92,6 @@ def _compiler_identity() -> str:
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     machine = llvmlite.__version__, llvm.get_process_triple(), _processor()
     return repr((machine, hashlib.sha256(sources).hexdigest()))
-
-
-def _shape_identity(shape: Shape) -> Iterator[Any]:
-    if isinstance(shape, tuple):
-        for part in shape:
-            yield list(_shape_identity(part))
-    else:
-        yield getattr(shape, "_fields", None) or str(shape)
 
 
 def _code_identity(function: FunctionType, seen: set[FunctionType]) -> Iterator[Any]:

@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 from numba.np.arrayobj import populate_array
 
 from tokspec.kernels.arguments import Record, Shape
-from tokspec.kernels.intrinsics import Flat
+from tokspec.kernels.intrinsics import I64, Flat
 from tokspec.kernels.steps import CHECKS_BOUNDS, NEW_STEPS
 
 # With no allocation there are no reference counts, which would cost more than the work itself.
@@ -23,7 +23,6 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
 # Numba would optimize a step again in each of its callers. `_optimize` does the whole kernel once.
 _SETTINGS = {"NUMBA_BOUNDSCHECK": "1"} if CHECKS_BOUNDS else {"NUMBA_OPT": "0"}
-_I64 = ir.IntType(64)
 _RAISE = "raise"  # A function that is called where a kernel fails, and that does not exist.
 
 _own_code_generator = cache(codegen.JITCPUCodegen)
@@ -64,9 +63,9 @@ def to_object_code(
     body = numba.njit(argument_types, **_INLINED)(function).overloads[argument_types]
     context = body.target_context
     module = context.create_module(name)
-    entry = ir.Function(module, ir.FunctionType(_I64, [_I64.as_pointer()]), name)
+    entry = ir.Function(module, ir.FunctionType(I64, [I64.as_pointer()]), name)
     builder = ir.IRBuilder(entry.append_basic_block())
-    fields = (builder.load(builder.gep(entry.args[0], [_I64(i)])) for i in count())
+    fields = (builder.load(builder.gep(entry.args[0], [I64(i)])) for i in count())
     arguments = [_read(context, builder, kind, fields) for kind in argument_types]
     status, result = context.call_internal_no_propagate(
         builder, body.fndesc, body.signature, arguments
@@ -74,13 +73,14 @@ def to_object_code(
     with builder.if_then(status.is_error):
         builder.call(ir.Function(module, ir.FunctionType(ir.VoidType(), []), _RAISE), [])
     if body.signature.return_type == types.none:
-        builder.ret(_I64(0))
+        builder.ret(I64(0))
     else:
         builder.ret(context.cast(builder, result, body.signature.return_type, types.int64))
     linked = llvm.parse_assembly(str(module))
     linked.link_in(llvm.parse_assembly(body.library.get_llvm_str()))
     _optimize(linked, name, machine)
-    missing = [f.name for f in linked.functions if f.is_declaration and f.name[:5] != "llvm."]
+    declared = (callee.name for callee in linked.functions if callee.is_declaration)
+    missing = [callee for callee in declared if not callee.startswith("llvm.")]
     if _RAISE in missing:
         raise TypeError(f"{function.__name__} can raise, and no caller would see the exception")
     if missing:
@@ -102,9 +102,9 @@ def _type_of(shape: Shape) -> Any:
         return types.int64
     if isinstance(shape, np.dtype):
         return Flat(numba.from_dtype(shape))
-    kind, fields = shape
-    if kind is Record:
-        return numba.from_dtype(fields)
+    if shape[0] is Record:
+        return numba.from_dtype(shape[1])
+    kind, _, fields = shape
     return types.BaseTuple.from_types([_type_of(field) for field in fields], kind)
 
 
@@ -117,7 +117,7 @@ def _read(context: Any, builder: Any, kind: Any, fields: Iterator[Any]) -> Any:
     if not isinstance(kind, types.Array):
         return next(fields)
     array = context.make_array(kind)(context, builder)
-    width = _I64(context.get_abi_sizeof(array.data.type.pointee))
+    width = I64(context.get_abi_sizeof(array.data.type.pointee))
     data = builder.inttoptr(next(fields), array.data.type)
     populate_array(array, data, [next(fields)], [width], width, meminfo=None)
     return array._getvalue()

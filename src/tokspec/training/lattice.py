@@ -14,7 +14,7 @@ import numpy as np
 from tokspec.kernels import Record, Records, kernel
 from tokspec.kernels.pieces import Array
 from tokspec.training.merges.cells import Cells
-from tokspec.training.merges.probing import empty_table, find
+from tokspec.training.merges.probing import find, table_of
 
 _STRETCH = 1 << 18
 
@@ -33,7 +33,7 @@ class TrieNode(Record):
 
 def trie_of(pieces: Array) -> Records:
     """The trie of the pieces. `pieces` has the symbols of each in turn, with a boundary after."""
-    trie = empty_table(TrieNode, len(pieces) // 2 + 1)
+    trie = table_of(TrieNode, len(pieces) // 2 + 1)
     _fill_trie(pieces, trie)
     return trie
 

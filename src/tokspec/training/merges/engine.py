@@ -14,9 +14,9 @@ from tokspec.training.merges import merge_loop, pairs
 from tokspec.training.merges.apply_merge import mark_mergeable
 from tokspec.training.merges.cells import Cells, join, token_total
 from tokspec.training.merges.heap import Heap, HeapEntry
-from tokspec.training.merges.probing import Member, set_of
-from tokspec.training.merges.state import MergeLimits, Part, Side, State, Usage, Visit
-from tokspec.training.merges.tokens import TokenTraits, describe, fingerprint
+from tokspec.training.merges.probing import table_of
+from tokspec.training.merges.state import Member, MergeLimits, Part, Side, State, Usage, Visit
+from tokspec.training.merges.tokens import TokenTraits, describe, fingerprint_of
 
 # The last merge's count is near 1/35 of the symbols per merge in text, and 1/150 in much code.
 _FLOOR_MARGIN = 200
@@ -79,7 +79,7 @@ class Engine:
         self._handover = merge_loop.Handover.zeros(1)[0]
         capacity = len(self._texts) + self._most + len(rules.free) + 2
         self._latest = merge_loop.Merge.zeros(max(1, self._most))
-        keys = np.array([fingerprint(token) for token in known], np.int64) << 1 | 1
+        keys = np.array([fingerprint_of(token) for token in known], np.int64) << 1 | 1
         self._state = State(
             cells=cells,
             limits=MergeLimits.zeros(1)[0],
@@ -87,7 +87,7 @@ class Engine:
             languages=1 if isinstance(text, Cells) else len(text.languages),
             parts=parts,
             traits=TokenTraits.zeros(capacity),
-            fingerprints=set_of(keys, self._most + len(rules.free)),
+            fingerprints=table_of(Member, self._most + len(rules.free), keys),
             replayed=Member.zeros(0),
             pairs=pairs.Pair.zeros(0),
             # A merge at one place ends a token, and starts at most two lists there.
@@ -172,7 +172,7 @@ class Engine:
         merges = merge_loop.Merge.zeros(len(earlier))
         merges[:] = [(symbol[a], symbol[b], symbol[self._join(a, b)], 0) for a, b in earlier]
         keys = pairs.pair_key(merges.left, merges.right, 0)
-        self._state = self._state._replace(replayed=set_of(keys, 0))
+        self._state = self._state._replace(replayed=table_of(Member, 0, keys))
         self._index(1)
         while self._state.used.merges < len(merges):
             if merge_loop.replay(self._state, merges, self._handover) == merge_loop.TABLE_FULL:
@@ -207,7 +207,7 @@ class Engine:
     def _grow_table(self) -> None:
         rows = pairs.rows_of(self._state.pairs, self._state.limits.min_indexed)
         self._drop_table()
-        self._use_table(pairs.table_of(rows, int(self._handover.room)), rows)
+        self._use_table(table_of(pairs.Pair, int(self._handover.room), rows), rows)
 
     def _drop_table(self) -> State:
         """Free the table and the heaps before the next are made."""

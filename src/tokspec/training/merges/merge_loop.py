@@ -100,7 +100,7 @@ def _winner(state: State) -> int:
                 return slot
             pop(state.entries, heap)
             offer(state, slot, score)
-        else:
+        else:  # Fill the heap again, with the pairs of the next lower counts.
             min_score = heap.min_score = max(state.limits.min_count, heap.min_score // 4)
             for slot in range(len(state.pairs)):
                 pair = state.pairs[slot]

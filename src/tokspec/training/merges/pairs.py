@@ -13,7 +13,7 @@ import numpy as np
 from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import Array
 from tokspec.training.merges.cells import Cells, after
-from tokspec.training.merges.probing import empty_table, find, insert
+from tokspec.training.merges.probing import find, table_of
 
 _CELLS_PER_CALL = 1 << 23
 
@@ -41,22 +41,15 @@ def rows_of(table: Records, min_count: int = 1) -> Records:
     return table.compress(table.count >= min_count)
 
 
-def table_of(rows: Records, room: int) -> Records:
-    """A table of these pairs, with room for more."""
-    table = empty_table(Pair, len(rows) + room)
-    insert(table, rows)
-    return table
-
-
 def count_pairs(cells: Cells, borders: Sequence[int] = ()) -> Records:
     """A row for every pair in the cells, with its count and the length of its list."""
-    table, used = empty_table(Pair, 1 << 14), np.zeros(1, np.int64)
+    table, used = table_of(Pair, 1 << 14), np.zeros(1, np.int64)
 
     def count(part: int, position: int, stop: int) -> int:
         nonlocal table
         position = _count(cells, table, used, part, position, stop)
         if position < stop:
-            table = table_of(rows_of(table), min(int(used[0]), 1 << 19))
+            table = table_of(Pair, min(int(used[0]), 1 << 19), rows_of(table))
         return position
 
     _sweep(cells, borders, count)
@@ -70,7 +63,7 @@ def index_pairs(
     empty = rows.copy()
     empty.start = np.cumsum(rows.length) - rows.length
     empty.length = 0
-    table = table_of(empty, room)
+    table = table_of(Pair, room, empty)
     _sweep(cells, borders, partial(_list_positions, cells.symbols, table, positions))
     return table
 

@@ -1,23 +1,14 @@
 """Hash tables with linear probing, of any records with a `key`. Key 0 marks an empty slot."""
 
 from tokspec.kernels import Record, Records, kernel, step
-from tokspec.kernels.pieces import Array
 from tokspec.kernels.steps import scramble
 
 
-class Member(Record):
-    key: int
-
-
-def empty_table(kind: type[Record], room: int) -> Records:
-    """A table that is at most half full with `room` records."""
-    return kind.zeros(1 << (2 * room).bit_length())
-
-
-def set_of(keys: Array, room: int) -> Records:
-    """A table of these keys, with room for more."""
-    table = empty_table(Member, len(keys) + room)
-    insert(table, keys.copy().view(table.dtype))
+def table_of(kind: type[Record], room: int, rows: Records = ()) -> Records:
+    """A table that holds these rows, and is at most half full with `room` more."""
+    table = kind.zeros(1 << (2 * (len(rows) + room)).bit_length())
+    if len(rows):
+        _insert(table, rows.view(table.dtype))
     return table
 
 
@@ -36,6 +27,6 @@ def find(table: Records, key: int) -> int:
 
 
 @kernel
-def insert(table: Records, rows: Records) -> None:
+def _insert(table: Records, rows: Records) -> None:
     for i in range(len(rows)):
         table[find(table, rows[i].key)] = rows[i]

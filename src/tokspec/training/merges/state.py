@@ -51,6 +51,10 @@ class Visit(Record):
     position: np.int32  # Of the new pair.
 
 
+class Member(Record):
+    key: int
+
+
 class State(NamedTuple):
     cells: Cells
     limits: MergeLimits
@@ -58,8 +62,8 @@ class State(NamedTuple):
     languages: int
     parts: Records
     traits: Records  # The TokenTraits of each symbol.
-    fingerprints: Records  # The set of the known tokens' fingerprints.
-    replayed: Records  # While merges are replayed, the set of their pairs. Else empty.
+    fingerprints: Records  # A table of Member: the known tokens' fingerprints.
+    replayed: Records  # While merges are replayed, such a table of their pairs. Else empty.
     pairs: Records  # The table of each Pair.
     positions: Array
     heaps: Records

@@ -1,5 +1,7 @@
 """What the kernels know of a token, in place of its text."""
 
+from ctypes import c_int64
+
 from tokspec.kernels import Record, step
 
 _BASE = 0x9E3779B97F4A7C15
@@ -19,21 +21,18 @@ class TokenTraits(Record):
 def describe(text: str, prefix: str, suffix: str, space: str) -> tuple[int, ...]:
     """The `TokenTraits` of a text."""
     tail = text.removeprefix(prefix) or text
-    hashes = fingerprint(text), fingerprint(tail), _signed(pow(_BASE, len(tail), _MODULUS))
+    scale = c_int64(pow(_BASE, len(tail), _MODULUS)).value
     length = len(tail.removesuffix(suffix) or tail)
     words = sum(1 for word in text.split(space) if word)
-    return *hashes, length, words, text[0] != space, text[-1] != space
+    edges = text[0] != space, text[-1] != space
+    return fingerprint_of(text), fingerprint_of(tail), scale, length, words, *edges
 
 
-def fingerprint(text: str) -> int:
+def fingerprint_of(text: str) -> int:
     value = 0
     for character in text:
         value = (value * _BASE + ord(character) + 1) % _MODULUS
-    return _signed(value)
-
-
-def _signed(value: int) -> int:
-    return value - _MODULUS if value >= _MODULUS // 2 else value
+    return c_int64(value).value
 
 
 @step
