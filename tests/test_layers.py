@@ -80,7 +80,9 @@ def test_no_module_has_a_public_name():
 
 @pytest.mark.parametrize("kind", [ast.ClassDef, ast.FunctionDef])
 def test_no_public_name_is_defined_twice(kind):
-    defined = (node for tree in TREES.values() for node in tree.body if isinstance(node, kind))
+    # The intrinsics are the machine code of the steps that have their names.
+    trees = (tree for module, tree in TREES.items() if module != ("kernels", "intrinsics"))
+    defined = (node for tree in trees for node in tree.body if isinstance(node, kind))
     overloads = {id(node) for node in TREES["api", "build"].body if "overload" in ast.dump(node)}
     names = Counter(node.name for node in defined if id(node) not in overloads)
     del names["command"]  # Each file of cli/ has one.

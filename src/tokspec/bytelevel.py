@@ -1,4 +1,4 @@
-"""The byte-level alphabet: one printable character for each byte, as GPT-2 chose them."""
+"""The byte-to-Unicode mapping: one printable character for each byte, as GPT-2 chose them."""
 
 import codecs
 import re
@@ -27,7 +27,7 @@ def to_bytes(token: str) -> bytes:
 
 
 def is_misread(text: str) -> bool:
-    """Whether the stock decoder would take this plain text for the spelling of other bytes."""
+    """Whether the ByteLevel decoder would read this plain text as other bytes."""
     return not text.isascii() and all(ord(character) in _BYTE_OF for character in text)
 
 

@@ -9,7 +9,7 @@ from foreign import HUB_IDS, ids_of
 from support import CORPORA, ROOT, corpus_sample, counted, flores, resolved, shared
 
 import tokspec
-from tokspec.base.describe import describe
+from tokspec.base.describe import describe_pipeline
 from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.probes import AWKWARD_TEXTS
@@ -119,7 +119,7 @@ def test_pruning_xlm_roberta_to_an_eighth_costs_english_under_one_percent(build)
 
 
 def test_a_character_map_is_counted_as_the_stock_library_cuts():
-    steps = describe(load_tokenizer(shared("vocab/test_model.model")))["normalizer"]
+    steps = describe_pipeline(load_tokenizer(shared("vocab/test_model.model")))["normalizer"]
     charsmap = next(step for step in steps if step["type"] == "Precompiled")
     spec = resolved({"extends": "t5", "normalizer": charsmap})
     texts = [*many_texts(), "ｶﾞ e\u0301 \u0301a ﬁ\r\n①\u200b x\u00a0y \u0600 1 ㄱㅏ 🇩🇪\x01 ¨"]

@@ -1,1 +1,4 @@
-"""The functions behind the commands that draw on several stages."""
+"""The public functions, each in the file of its name, with the result that it returns.
+
+arguments.py reads the `spec` and `corpus` arguments that build and count share.
+"""

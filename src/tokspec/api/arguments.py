@@ -49,17 +49,17 @@ def outputs_for(
             mistakes.append(str(error))
     if mistakes:
         raise SpecError("\n\n".join(mistakes))
-    folders = [output / stem_of(spec) if output else default_output(spec) for spec in specs]
+    folders = [output / _spec_name(spec) if output else default_output(spec) for spec in specs]
     if shared := [folder for folder in folders if folders.count(folder) > 1]:
         raise InputError(f"two specs would both be built in {shared[0]}.", "Build them one by one.")
     return list(zip(specs, folders, strict=True))
 
 
 def default_output(spec: SpecLike) -> Path:
-    return Path("saved_tokenizers", stem_of(spec))
+    return Path("saved_tokenizers", _spec_name(spec))
 
 
-def stem_of(spec: SpecLike) -> str:
+def _spec_name(spec: SpecLike) -> str:
     return Path(spec).stem if isinstance(spec, str | os.PathLike) else "tokenizer"
 
 

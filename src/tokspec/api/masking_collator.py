@@ -9,7 +9,7 @@ from transformers import DataCollatorForLanguageModeling
 class MaskingCollator(DataCollatorForLanguageModeling):
     """`DataCollatorForLanguageModeling`, with the same arguments, that masks no special token.
 
-    The stock collator trusts an example's `special_tokens_mask`, and the tokenizer marks there
+    That collator trusts an example's `special_tokens_mask`, and the tokenizer marks there
     only the tokens that its post-processor added, not those that stood in the text.
     """
 

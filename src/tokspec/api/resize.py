@@ -58,7 +58,7 @@ def resize(
     refuse_a_used_folder(output, may_hold_others=is_beside)
     source = open_checkpoint(model)
     base = own_tokenizer(source, bundle.folder)
-    if lineage.fingerprint(base) not in (recorded["vocabulary"], *recorded["earlier"]):
+    if lineage.vocabulary_digest(base) not in (recorded["vocabulary"], *recorded["earlier"]):
         raise InputError(
             f"{model}: its tokenizer ({base.size:,} tokens) is not the one that {bundle.folder} "
             f"was built from, {recorded['name']} ({recorded['vocab_size']:,} tokens).",

@@ -24,7 +24,7 @@ def spec_of(bundle: Bundle) -> Spec:
     # Like a preset's, these are values that the user did not ask for by name.
     origin = tree.Origin(bundle.name, is_preset=True)
     try:
-        return Spec.model_validate(tree.from_python(describe(bundle), origin))
+        return Spec.model_validate(tree.from_python(describe_pipeline(bundle), origin))
     except ValidationError as error:
         detail = error.errors()[0]
         place = ".".join(map(str, detail["loc"]))
@@ -33,7 +33,7 @@ def spec_of(bundle: Bundle) -> Spec:
         ) from error
 
 
-def describe(bundle: Bundle) -> dict[str, Any]:
+def describe_pipeline(bundle: Bundle) -> dict[str, Any]:
     """A spec's data that sets every value of the pipeline, but not the vocabulary."""
     stages = {
         stage: [

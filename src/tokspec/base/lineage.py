@@ -13,7 +13,7 @@ from tokspec.pipeline.bundle import Bundle, to_json
 ID_MAP = "id_map.json"
 
 
-def fingerprint(bundle: Bundle) -> str:
+def vocabulary_digest(bundle: Bundle) -> str:
     """Equal for two tokenizers whose ids mean the same, whatever files they came from."""
     return "sha256:" + hashlib.sha256(json.dumps(bundle.vocabulary.tokens).encode()).hexdigest()
 
@@ -23,7 +23,7 @@ def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
         "name": base.name,
         "revision": base.revision,
         "vocab_size": base.size,
-        "vocabulary": fingerprint(base),
+        "vocabulary": vocabulary_digest(base),
         "earlier": _earlier_vocabularies(base),
         "id_map": None if _is_unmoved(base, new_ids) else ID_MAP,
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from tokspec.base.describe import describe
+from tokspec.base.describe import describe_pipeline
 from tokspec.pipeline.bundle import Bundle
 from tokspec.spec.schema.tokens import ROLES
 
@@ -23,7 +23,7 @@ _ADDITIONAL = "additional_special_tokens"
 
 def recipe(bundle: Bundle) -> dict[str, Any]:
     """The data of a spec that trains a tokenizer like this one."""
-    data = describe(bundle)
+    data = describe_pipeline(bundle)
     data["model"] = {"type": None, "vocab_size": bundle.size} | data["model"]
     data["special_tokens"] = _special_tokens(data["special_tokens"], bundle)
     words = _as_series(data["added_tokens"])

@@ -65,10 +65,9 @@ def _renamed_within(template: Any, names: dict[str, str]) -> Any:
 
 def _mistakes(base: Bundle, names: dict[str, str]) -> Iterator[tuple[str, str]]:
     known = base.added_ids | base.model.ids
-    prefix, spacing = base.model.prefix, base.spacing
-    needed = {*bytelevel.FALLBACK_TOKENS, *(bytelevel.ALPHABET if spacing.byte_level else ())}
+    needed = {*bytelevel.FALLBACK_TOKENS, *(bytelevel.ALPHABET if base.spacing.byte_level else ())}
     for left, right in base.model.merges:
-        needed.update((left, right, left + right.removeprefix(prefix)))
+        needed.update((left, right, base.model.joined(left, right)))
     seen = set()
     for old, new in names.items():
         if old not in known:
@@ -77,8 +76,8 @@ def _mistakes(base: Bundle, names: dict[str, str]) -> Iterator[tuple[str, str]]:
             fix = hint if hint.startswith("Did") else "To add a token, list it instead."
             yield f"rename names {old}, which the base does not have.", fix
         elif old in needed:
-            what = f"{old} cannot be renamed: the base needs it to encode other text."
-            yield what, "Rename an unused or special token, or add a new one."
+            cause = f"{old} cannot be renamed: the base needs it to encode other text."
+            yield cause, "Rename an unused or special token, or add a new one."
         if new in seen or (new in known and new not in names):
             yield f"rename would give two ids the text {new}.", "Choose another text."
         seen.add(new)

@@ -90,7 +90,7 @@ def _spec_with_base(spec: Spec, output: Path) -> str:
 
 
 def _way_to(base: Path, output: Path) -> str:
-    """A relative path. Where that would spell out the absolute one, a sibling of that name."""
+    """A relative path. Where that would give away the absolute one, a sibling of that name."""
     shared = next((path for path in (output, *output.parents) if base.is_relative_to(path)), None)
     if shared is None or shared == shared.parent or shared in Path.home().parents:
         return f"../{base.name}"

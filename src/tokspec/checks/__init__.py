@@ -1,7 +1,7 @@
 """The checks. Each yields `Finding`s (findings), and lies in the file of its name.
 
-suite runs those that need only a `Bundle`, as a build does. file_suite adds those that read the
-files as they are, for `tokspec check`. These checks share a file:
+suite runs those that need only a `Bundle`. build adds those of a plan and a corpus, and file_suite
+those that read the files as they are, for `tokspec check`. These checks share a file:
 
     ids               ids, id-gaps
     round_trip        round-trip, no-decoder, words-run-together, words-fall-apart
@@ -11,5 +11,4 @@ files as they are, for `tokspec check`. These checks share a file:
     files             files, saved-truncation, saved-padding
     model             model-size, model-ids
     transformers_4    transformers-4, custom-code
-    unknown           unknown, marks-lost (in `--text`; that of a build is in marks_lost)
 """

@@ -6,13 +6,14 @@ from pathlib import Path
 from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
 from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
+from tokspec.checks.marks_lost import check_marks_kept
 from tokspec.checks.model import check_model
 from tokspec.checks.rebuilt_pipeline import check_rebuilt_pipeline
 from tokspec.checks.special_tokens import check_listed_tokens
 from tokspec.checks.suite import check_bundle
 from tokspec.checks.tokenizers_1 import check_tokenizers_1
 from tokspec.checks.transformers_4 import check_transformers_4
-from tokspec.checks.unknown import check_marks_kept, check_unknown
+from tokspec.checks.unknown import check_unknown
 from tokspec.checks.unreachable import check_unreachable
 from tokspec.formats.portable import IdClash, special_names, to_portable
 from tokspec.formats.reading import read_object

@@ -4,18 +4,20 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from tokenizers import normalizers
 
-from tokspec.checks.findings import Finding, error
+from tokspec.checks.findings import Finding, error, warning
 from tokspec.pipeline import hf
+from tokspec.pipeline.bundle import Bundle
 from tokspec.spec.language_rules import apply_language_rules, language_conflicts
 from tokspec.spec.schema.components import BertNormalizer, Component, Replace
 from tokspec.spec.schema.language import Language, all_languages
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_line
 
-MAX_DAMAGED_SHARE = 0.01
+_MAX_DAMAGED_SHARE = 0.01
 _JOINERS = "\u200c\u200d"
 
 # A key of BertNormalizer, or a whole step.
@@ -23,36 +25,59 @@ Culprit = str | Component
 
 
 def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
-    """`spec` is as written, not resolved: a step that it names outright is no accident."""
+    """`spec` is as written, not resolved: a step that it sets explicitly is no accident."""
     if spec.lossy or not any(_suspects(spec)):
         return
-    words = Counter(word for text in texts for word in text.split())
+    words = _words_in(texts)
     damaged, culprits = _damage(spec, words)
-    share = damaged.total() / max(1, words.total())
-    if share > MAX_DAMAGED_SHARE:
-        word = max(damaged, key=lambda word: (3 < len(word) < 30, damaged[word]))
-        result = hf.stage_of("normalizer", spec.normalizer).normalize_str(word).strip()
+    if damaged.total() > _MAX_DAMAGED_SHARE * words.total():
+        example = _example(hf.stage_of("normalizer", spec.normalizer), damaged, words, "corpus")
         language = _language_line(spec, words, damaged)
         lines = [*filter(None, [language]), _normalizer_line(spec, culprits)]
         yield error(
             "marks-lost",
-            f"the normalizer would strip diacritics from {share:.1%} of the corpus's words: "
-            f"{word!r} becomes {result!r}.",
+            f"the normalizer would strip {example}",
             f"To keep them, write {' or '.join(f'`{line}`' for line in lines)}. "
             "To accept the loss, write `lossy: true`.",
         )
 
 
+def check_marks_kept(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
+    """Warn of anyone's tokenizer, for which nothing says whether the loss was meant."""
+    if (normalizer := bundle.backend.normalizer) is None:
+        return
+    words = _words_in(texts)
+    damaged = _damaged_by(normalizer, words)
+    if damaged.total() > _MAX_DAMAGED_SHARE * words.total():
+        cause = f"the normalizer strips {_example(normalizer, damaged, words, 'text')}"
+        yield warning("marks-lost", cause, "For this language, use a tokenizer that keeps them.")
+
+
+def _words_in(texts: Sequence[str]) -> Counter[str]:
+    return Counter(word for text in texts for word in text.split())
+
+
+def _damaged_by(normalizer: Any, words: Counter[str]) -> Counter[str]:
+    results = {word: normalizer.normalize_str(word) for word in words if not word.isascii()}
+    return Counter({word: words[word] for word in results if _is_damaged(word, results[word])})
+
+
+def _example(normalizer: Any, damaged: Counter[str], words: Counter[str], whose: str) -> str:
+    word = max(damaged, key=lambda word: (3 < len(word) < 30, damaged[word]))
+    return (
+        f"diacritics from {damaged.total() / words.total():.1%} of the {whose}'s words: "
+        f"{word!r} becomes {normalizer.normalize_str(word).strip()!r}."
+    )
+
+
 def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[Culprit]]:
     """The words that lose something, and what is to blame."""
-    damaged, culprits = Counter[str](), dict[Culprit, None]()
+    damaged, culprits = Counter[str](), []
     for step, culprit in _suspects(spec):
-        normalize = hf.component(normalizers, step).normalize_str
-        for word in (word for word in words if not word.isascii()):
-            if is_damaged(word, normalize(word)):
-                damaged[word] = words[word]
-                culprits[culprit] = None
-    return damaged, list(culprits)
+        if by_step := _damaged_by(hf.component(normalizers, step), words):
+            damaged |= by_step
+            culprits.append(culprit)
+    return damaged, culprits
 
 
 def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> str | None:
@@ -62,7 +87,7 @@ def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> st
     codes = tuple(dict.fromkeys([*spec.language, likeliest.code]))
     named = spec.replace(language=codes)
     left = _damage(apply_language_rules(named), damaged)[0].total()
-    if any(language_conflicts(named)) or left > MAX_DAMAGED_SHARE * words.total():
+    if any(language_conflicts(named)) or left > _MAX_DAMAGED_SHARE * words.total():
         return None
     return f"language: {to_line(codes[0] if len(codes) == 1 else list(codes))}"
 
@@ -98,7 +123,7 @@ def _replaces_joiners(step: Component) -> bool:
     return isinstance(step, Replace) and normalize(_JOINERS) != _JOINERS
 
 
-def is_damaged(word: str, result: str) -> bool:
+def _is_damaged(word: str, result: str) -> bool:
     is_taken_apart = any("\u1100" <= c <= "\u11ff" and c not in word for c in result)
     return is_taken_apart or _marks(result) < _marks(word)
 

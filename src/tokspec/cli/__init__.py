@@ -1,4 +1,7 @@
-"""The `tokspec` command. Each module holds one command, a thin shell over a function."""
+"""The `tokspec` command.
+
+Each file is one command, a thin shell over the function of its name. common.py has shared options.
+"""
 
 import gc
 import io

@@ -1,6 +1,6 @@
 """The value that passes from reading to counting."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tokspec.batching import batches
@@ -20,9 +20,6 @@ class Block(NamedTuple):
     data: bytes
     weight: int = 1
     counts: Sequence[int] | None = None
-
-
-Watch = Callable[[Block], None]
 
 
 def pack(documents: Iterable[bytes]) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ from typing import Any
 
 from tokspec.atomic import staged_folder
 from tokspec.corpus.files import RECORD
-from tokspec.errors import InputError, unwritable
+from tokspec.errors import BadValue, InputError, unwritable
 from tokspec.pipeline.bundle import to_json
 from tokspec.progress import Progress
 from tokspec.spec.schema.fields import locate
@@ -69,8 +69,8 @@ def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> 
         raise InputError(f"{folder}: cannot be written: no permission to write in {nearest}.")
     try:
         locate(str(folder))
-    except ValueError as error:
-        raise InputError(f"the output {error}") from error
+    except BadValue as error:
+        raise InputError(f"the output {error.cause}", error.fix) from error
     ours = own_files(folder) | {README}
     wanted = dict.fromkeys((*_TOKENIZER_FILES, *names))
     foreign = [name for name in wanted if name not in ours and os.path.lexists(folder / name)]

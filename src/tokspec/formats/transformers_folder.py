@@ -16,7 +16,9 @@ from tokspec.formats.vocab_merges import read_vocab_merges
 from tokspec.formats.vocab_txt import read_vocab_txt
 from tokspec.pipeline.bundle import AddedToken, Bundle, SavedModel
 from tokspec.pipeline.hf import Json
+from tokspec.pipeline.post_processor import template_json
 from tokspec.progress import Progress
+from tokspec.spec.schema.templates import Slot
 from tokspec.spec.schema.tokens import ROLES
 
 _JSON_FILES = (
@@ -132,17 +134,6 @@ def _read_by_class(path: Path, files: TokenizerFiles) -> TokenizerFiles:
     if (adds_bos or adds_eos) and family.name != "roberta":
         before = [roles["bos_token"]] if adds_bos else []
         after = [roles["eos_token"]] if adds_eos else []
-        tokenizer["post_processor"] = _template(before, after, model.ids)
+        first, second = ([*map(Slot, (*before, text, *after))] for text in ("$A", "$B"))
+        tokenizer["post_processor"] = template_json(first, first + second, model.ids)
     return replace(files, tokenizer_json=tokenizer)
-
-
-def _template(before: list[str], after: list[str], ids: dict[str, int]) -> Json:
-    start = [{"SpecialToken": {"id": token, "type_id": 0}} for token in before]
-    end = [{"SpecialToken": {"id": token, "type_id": 0}} for token in after]
-    first, second = ([*start, {"Sequence": {"id": text, "type_id": 0}}, *end] for text in "AB")
-    return {
-        "type": "TemplateProcessing",
-        "single": first,
-        "pair": first + second,
-        "special_tokens": {t: {"id": t, "ids": [ids[t]], "tokens": [t]} for t in before + after},
-    }

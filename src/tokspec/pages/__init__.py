@@ -1,1 +1,4 @@
-"""HTML pages: rendering fills templates/ with data and static/. Their scripts never tokenize."""
+"""Pages that are filled from plain data. Their scripts draw tokens, and never make any.
+
+rendering.py joins a file of templates/ with its parts in static/.
+"""

@@ -87,6 +87,10 @@ class SavedModel(NamedTuple):
         """The number of entries. Unigram may list a piece twice."""
         return len(self.scores or self.ids)
 
+    def joined(self, left: str, right: str) -> str:
+        """The token that a merge makes."""
+        return left + right.removeprefix(self.prefix)
+
     def strip_affixes(self, token: str) -> str:
         """A token less its prefix and suffix, unless they are all of it."""
         token = token.removeprefix(self.prefix) or token

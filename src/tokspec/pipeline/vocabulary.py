@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-# So low that Unigram spells text out before it takes a special or byte piece for it.
+# So low that Unigram uses single characters before it takes a special or byte piece.
 NEVER_CHOSEN = -1000.0
 
 

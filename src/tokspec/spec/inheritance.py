@@ -8,7 +8,7 @@ from typing import Any
 
 from tokspec.errors import BadValue, SpecError, suggest
 from tokspec.spec import tree
-from tokspec.spec.schema.components import STAGES, spelled_out
+from tokspec.spec.schema.components import STAGES, as_mapping
 from tokspec.spec.schema.fields import as_list, locate
 from tokspec.spec.schema.tokens import ROLES, is_ambiguous
 from tokspec.spec.tree import Items, Origin, Problem, Table, Text
@@ -86,8 +86,8 @@ def _removals_by_accident(below: Table, above: Table) -> Iterator[Problem]:
     for key, value in list(above.items()):
         if key in above.blank_keys and below.get(key) is not None:
             del above[key]
-            what = f"{key} has no value, which would remove the one that this spec inherits."
-            yield Problem(above.key_origins[key], what, f"Delete the line, or write {key}: null")
+            cause = f"{key} has no value, which would remove the one that this spec inherits."
+            yield Problem(above.key_origins[key], cause, f"Delete the line, or write {key}: null")
         elif isinstance(value, Table) and isinstance(below.get(key), Table):
             yield from _removals_by_accident(below[key], value)
 
@@ -112,7 +112,7 @@ def overlay(below: Table, above: Table, place: Place = ()) -> Table:
 
 def _combine(old: Any, new: Any, place: Place) -> Any:
     if place in _TYPED:
-        old, new = spelled_out(old), spelled_out(new)
+        old, new = as_mapping(old), as_mapping(new)
     if place == _ACCUMULATING and isinstance(old, Items) and isinstance(new, Items):
         return _accumulate(old, new)
     if not isinstance(new, Table):
@@ -159,7 +159,7 @@ def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
         source = source.encode(errors="surrogateescape").decode()
     if source.startswith(("[", "{", "'", '"')):
         try:
-            return tree.parse(source, origin, problems)
+            return tree.parse_yaml(source, origin, problems)
         except SpecError:
             if not source.startswith("["):  # Else it is a template, such as [CLS] $A [SEP].
                 raise
@@ -177,7 +177,7 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin, place: Place = 
                 "give an item's number, counting from 0."
             )
         index = int(key)
-        item = _set(spelled_out(node[index]), rest, value, origin, inner) if rest else value
+        item = _set(as_mapping(node[index]), rest, value, origin, inner) if rest else value
         node[index : index + 1] = [] if item is None else [item]
         return node
     table = node if isinstance(node, Table) else Table(origin)

@@ -49,8 +49,10 @@ def language_conflicts(spec: Spec) -> Iterator[Problem]:
         for rule in language.rules:
             if (harmed := _harmed(rule, languages)) and apply_rule(rule, spec) != spec:
                 others = " and ".join(other.name for other in harmed)
-                what = f"{language.name} conflicts with {others}: for {language.name}, {rule.does}."
-                yield Problem(spec.origin("language"), what, rule.way_out)
+                cause = (
+                    f"{language.name} conflicts with {others}: for {language.name}, {rule.does}."
+                )
+                yield Problem(spec.origin("language"), cause, rule.way_out)
 
 
 def segmenter_conflicts(spec: Spec) -> Iterator[Problem]:
@@ -58,8 +60,8 @@ def segmenter_conflicts(spec: Spec) -> Iterator[Problem]:
     if spec.segmenter is None:
         return
     if model.is_fixed or model.type == "Character":
-        what = "a segmenter shapes the tokens that are learned, and this model learns none."
-        yield Problem(origin, what, "Remove segmenter.")
+        cause = "a segmenter shapes the tokens that are learned, and this model learns none."
+        yield Problem(origin, cause, "Remove segmenter.")
     elif model.type == "WordLevel":
         yield Problem(
             origin,
@@ -67,8 +69,8 @@ def segmenter_conflicts(spec: Spec) -> Iterator[Problem]:
             "Write `model: Unigram`, which finds its words by itself.",
         )
     elif spec.is_byte_level and (model.prefix or model.suffix):
-        what = "a segmenter cannot be used with a byte-level model that has a prefix or a suffix."
-        yield Problem(origin, what, "Write `model: BPE`.")
+        cause = "a segmenter cannot be used with a byte-level model that has a prefix or a suffix."
+        yield Problem(origin, cause, "Write `model: BPE`.")
 
 
 def apply_rule(rule: Rule, spec: Spec, overrule: bool = False) -> Spec:

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from tokspec.errors import Error, suggest
 from tokspec.spec import inheritance, language_rules, tree
-from tokspec.spec.schema.components import STAGES, flatten
+from tokspec.spec.schema.components import STAGES, flatten_steps
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.sources import Source
 from tokspec.spec.tree import Origin, Problem, Table
@@ -60,7 +60,7 @@ def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
 
 
 def as_written(spec: Spec) -> dict[str, Any]:
-    """Plain data that states what the spec states, and no more."""
+    """Plain data that sets what the spec sets, and no more."""
     data = to_data(spec, set_only=True)
     if "model" in data and spec.base and not spec.model.is_set("type"):
         del data["model"]["type"]
@@ -104,29 +104,29 @@ def _explain(detail: ErrorDetails, table: Table) -> Problem:
     match detail["type"]:
         case "value_error":
             error = context["error"]
-            what, fix = (error.cause, error.fix) if isinstance(error, Error) else (str(error), "")
+            cause, fix = (error.cause, error.fix) if isinstance(error, Error) else (str(error), "")
         case "missing":
-            what, fix = "is missing.", "Add it."
+            cause, fix = "is missing.", "Add it."
         case "union_tag_not_found":
-            what, fix = "has no type.", "Add one, as in {type: NAME, ...}."
+            cause, fix = "has no type.", "Add one, as in {type: NAME, ...}."
         case "union_tag_invalid":
             known = re.findall(r"'(\w+)'", context["expected_tags"])
-            what, fix = f"has the unknown type {context['tag']}.", suggest(context["tag"], known)
+            cause, fix = f"has the unknown type {context['tag']}.", suggest(context["tag"], known)
             origin = getattr(value, "key_origins", {}).get("type", origin)
         case "literal_error":
             known = re.findall(r"'(\w+)'", context["expected"])
-            what, fix = f"cannot be {value}.", suggest(str(value), known)
+            cause, fix = f"cannot be {value}.", suggest(str(value), known)
         case "model_type" | "model_attributes_type" | "dict_type":
-            what, fix = "should be a mapping of keys.", _MAPPING_EXAMPLES.get(name, "")
+            cause, fix = "should be a mapping of keys.", _MAPPING_EXAMPLES.get(name, "")
         case "tuple_type":
-            what, fix = "should be a list.", "Put its items in brackets."
+            cause, fix = "should be a list.", "Put its items in brackets."
         case "bool_parsing" | "bool_type":
-            what, fix = f"should be true or false, not {value}.", ""
+            cause, fix = f"should be true or false, not {value}.", ""
         case "string_too_short" | "too_short":
-            what, fix = "is empty.", "Give it a value, in quotes if it has special characters."
+            cause, fix = "is empty.", "Give it a value, in quotes if it has special characters."
         case _:
-            what, fix = detail["msg"].partition(" ")[2] + f", not {str(value)[:60]}.", ""
-    return Problem(origin, f"{name} {what}", fix)
+            cause, fix = detail["msg"].partition(" ")[2] + f", not {str(value)[:60]}.", ""
+    return Problem(origin, f"{name} {cause}", fix)
 
 
 _MAPPING_EXAMPLES = {
@@ -143,7 +143,7 @@ def _find(location: tuple[int | str, ...], table: Table, is_missing: bool) -> tu
     name, origin = "", table.origin
     for index, step in enumerate(location):
         if isinstance(step, int):
-            items = flatten(node) if name[1:] in STAGES else node
+            items = flatten_steps(node) if name[1:] in STAGES else node
             if isinstance(items, list) and step < len(items):
                 name += f".{step}" if isinstance(node, list) else ""
                 node = items[step]

@@ -27,9 +27,9 @@ def sources_by_language(spec: Spec) -> dict[str, list[Source]]:
 
 def method_conflicts(spec: Spec) -> Iterator[Problem]:
     if spec.model.superword_settings and (obstacle := _obstacle_to_superwords(spec)):
-        what = f"superwords let tokens cross spaces, which cannot be done with {obstacle}."
+        cause = f"superwords let tokens cross spaces, which cannot be done with {obstacle}."
         fix = "Use them with a preset such as multilingual, gpt2, llama3 or llama2."
-        yield Problem(spec.model.origin("superwords"), what, fix)
+        yield Problem(spec.model.origin("superwords"), cause, fix)
     if not (balance := spec.model.balance_settings):
         for source in spec.corpus:
             if source.language and not find_language(source.language):
@@ -38,17 +38,17 @@ def method_conflicts(spec: Spec) -> Iterator[Problem]:
         return
     languages = sources_by_language(spec)
     for source in languages.pop("", []):
-        what = "model.balance needs the language of every source."
-        yield Problem(source.origin(), what, "Write the source as {path: PATH, language: CODE}.")
+        cause = "model.balance needs the language of every source."
+        yield Problem(source.origin(), cause, "Write the source as {path: PATH, language: CODE}.")
     if len(languages) > MAX_LANGUAGES:
         yield Problem(balance.origin(), f"balance takes at most {MAX_LANGUAGES} languages.")
     if balance.parallel and "://" not in balance.parallel and not Path(balance.parallel).is_dir():
-        what = f"model.balance.parallel names {balance.parallel}, which is not a folder."
-        yield Problem(balance.origin("parallel"), what)
+        cause = f"model.balance.parallel names {balance.parallel}, which is not a folder."
+        yield Problem(balance.origin("parallel"), cause)
     rated = set(map(canonical, balance.ratios or languages))
     if languages and (odd := rated.symmetric_difference(languages)):
-        what = f"the ratios and the sources differ in their languages: {', '.join(sorted(odd))}."
-        yield Problem(balance.origin("ratios"), what, "Give one ratio for each source's language.")
+        cause = f"the ratios and the sources differ in their languages: {', '.join(sorted(odd))}."
+        yield Problem(balance.origin("ratios"), cause, "Give one ratio for each source's language.")
 
 
 def _obstacle_to_superwords(spec: Spec) -> str | None:

@@ -106,10 +106,10 @@ def read_file(path: Path, origin: Origin, problems: list[Problem]) -> Any:
         raise SpecError(f"{origin}: cannot be read: {error.strerror}.") from error
     if len(source) > MAX_BYTES:
         raise SpecError(f"{origin}: a spec may hold at most {MAX_BYTES // 10**6} MB.")
-    return parse(source, origin, problems)
+    return parse_yaml(source, origin, problems)
 
 
-def parse(source: str | bytes, origin: Origin, problems: list[Problem]) -> Any:
+def parse_yaml(source: str | bytes, origin: Origin, problems: list[Problem]) -> Any:
     """Parse one document. Bad syntax raises; mistakes that can be read past go to `problems`."""
     try:
         node = yaml.compose(source, _Loader)
@@ -212,8 +212,8 @@ class _Converter:
             merged = value if isinstance(value, Items) else [value]
             if key in table:
                 first = table.key_origins[key].line
-                what = f"{'.'.join((*path, key))} is given twice, here and on line {first}."
-                self.complain(key_node, what, "Keep one of them.")
+                cause = f"{'.'.join((*path, key))} is given twice, here and on line {first}."
+                self.complain(key_node, cause, "Keep one of them.")
             elif "\xa0" in key:
                 self.complain(key_node, f"{key!r} is not a key.", _NO_BREAK_SPACE)
             elif key == "<<" and all(isinstance(other, Table) for other in merged):
@@ -241,15 +241,15 @@ class _Converter:
         mark: Any = node.end_mark
         if not text and not text.quoted and (lost := _HASHES.match(mark.buffer, mark.pointer)):
             lead = "-" if not path or path[-1].isdigit() else f"{path[-1]}:"
-            what = f"{'.'.join(path)} is empty, because YAML reads {lost[1]} as a comment."
-            self.complain(node, what, f'Quote it: {lead} "{lost[1]}"')
+            cause = f"{'.'.join(path)} is empty, because YAML reads {lost[1]} as a comment."
+            self.complain(node, cause, f'Quote it: {lead} "{lost[1]}"')
         if not text.quoted and (curly := _CURLY_QUOTES.fullmatch(text)):
-            what = f"{'.'.join(path)} is in curly quotes, which YAML takes for part of the text."
-            self.complain(node, what, f'Use straight ones: "{curly[1]}"')
+            cause = f"{'.'.join(path)} is in curly quotes, which YAML takes for part of the text."
+            self.complain(node, cause, f'Use straight ones: "{curly[1]}"')
         return text
 
-    def complain(self, node: yaml.Node, what: str, fix: str) -> None:
-        self.problems.append(Problem(self.at(node), what, fix))
+    def complain(self, node: yaml.Node, cause: str, fix: str) -> None:
+        self.problems.append(Problem(self.at(node), cause, fix))
 
 
 _NO_BREAK_SPACE = "There is a no-break space (U+00A0) here. Type a plain space in its place."

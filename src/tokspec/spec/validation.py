@@ -41,8 +41,8 @@ def stage_conflicts(spec: Spec) -> Iterator[Problem]:
 def _without_base(spec: Spec) -> Iterator[Problem]:
     for section, key in ((spec, "adapt"), (spec.special_tokens, "rename")):
         if section.is_set(key) and getattr(section, key) not in ({}, Adapt()):
-            what = f"{key} changes an existing tokenizer, but the spec names none."
-            yield Problem(section.origin(key), what, "Add `base: TOKENIZER`.")
+            cause = f"{key} changes an existing tokenizer, but the spec names none."
+            yield Problem(section.origin(key), cause, "Add `base: TOKENIZER`.")
             return
     if not spec.is_set("model"):
         fix = "Add one, as in `model: BPE`, or `extends:` a preset."
@@ -52,29 +52,31 @@ def _without_base(spec: Spec) -> Iterator[Problem]:
 def _with_base(spec: Spec) -> Iterator[Problem]:
     adapt, model = spec.adapt, spec.model
     if (origin := model.origin()).is_preset or model.origin("type").is_preset:
-        what = f"this spec has a base and extends {origin.name}, and each brings its own pipeline."
-        yield Problem(spec.origin("base"), what, "Keep one of them.")
+        cause = f"this spec has a base and extends {origin.name}, and each brings its own pipeline."
+        yield Problem(spec.origin("base"), cause, "Keep one of them.")
         return
     for key in sorted(model.model_fields_set - _ANY_BASE_KEYS):
         ways = _ADAPTING_KEYS.get(key, ("retrain",))
         if key in _VOCABULARY_KEYS:
-            what = f"model.{key.removesuffix('_file')} cannot apply: the vocabulary is the base's."
-            yield Problem(model.origin(key), what, "Set adapt.extend_by, prune_to or retrain.")
+            cause = f"model.{key.removesuffix('_file')} cannot apply: the vocabulary is the base's."
+            yield Problem(model.origin(key), cause, "Set adapt.extend_by, prune_to or retrain.")
         elif getattr(model, key) is not None and not any(getattr(adapt, way) for way in ways):
-            what = f"with a base, model.{key} applies only to adapt.{' or '.join(ways)}."
-            yield Problem(model.origin(key), what, "Remove it.")
+            cause = f"with a base, model.{key} applies only to adapt.{' or '.join(ways)}."
+            yield Problem(model.origin(key), cause, "Remove it.")
     if spec.language:
-        what = "language adapts a preset's pipeline, and a base keeps its own."
-        yield Problem(spec.origin("language"), what, "Remove language, or extend a preset instead.")
+        cause = "language adapts a preset's pipeline, and a base keeps its own."
+        yield Problem(
+            spec.origin("language"), cause, "Remove language, or extend a preset instead."
+        )
     if spec.segmenter and not adapt.retrain:
-        what = "with a base, segmenter applies only to adapt.retrain."
-        yield Problem(spec.origin("segmenter"), what, "Remove it.")
+        cause = "with a base, segmenter applies only to adapt.retrain."
+        yield Problem(spec.origin("segmenter"), cause, "Remove it.")
     placed: list[SpecialTokens | Token] = [spec.special_tokens, *spec.named_tokens()]
     for section in placed:
         if section.is_set("position") and section.position == "first" and not adapt.retrain:
-            what = "position cannot be first: the base's tokens keep their order and come first."
+            cause = "position cannot be first: the base's tokens keep their order and come first."
             fix = "Remove it, or give an unused token a new text with special_tokens.rename."
-            yield Problem(section.origin("position"), what, fix)
+            yield Problem(section.origin("position"), cause, fix)
 
 
 def _templates(spec: Spec) -> Iterator[Problem]:
@@ -88,8 +90,8 @@ def _templates(spec: Spec) -> Iterator[Problem]:
             where, origin = f"post_processor.{key}", step.origin(key)
             texts = {"single": ["$A"], "pair": ["$A", "$B"]}.get(key, [])
             if sorted(slot.name for slot in slots if slot.is_text) != texts:
-                what = f"{where} should hold {' and '.join(texts) or 'a token'}, once."
-                yield Problem(origin, what, "In a shell, single quotes keep a $ as it is.")
+                cause = f"{where} should hold {' and '.join(texts) or 'a token'}, once."
+                yield Problem(origin, cause, "In a shell, single quotes keep a $ as it is.")
             for name in (slot.name for slot in slots if not slot.is_text):
                 if token_named(name, roles) in tokens:
                     continue
@@ -106,17 +108,17 @@ def _tokens(spec: Spec) -> Iterator[Problem]:
     for token in spec.special_tokens.mentions():
         for key in sorted(token.model_fields_set & {"id", *Flagged.model_fields}):
             if getattr(token, key) != getattr(special[token.content], key):
-                what = f"{token.content} is given twice, with different values for {key}."
-                yield Problem(token.origin(key), what, "Keep one of them.")
+                cause = f"{token.content} is given twice, with different values for {key}."
+                yield Problem(token.origin(key), cause, "Keep one of them.")
     for token in spec.ordinary_tokens():
         if token.content in special:
-            what = f"{token.content} is both a special token and an added token."
-            yield Problem(token.origin(), what, "Keep it in one list.")
+            cause = f"{token.content} is both a special token and an added token."
+            yield Problem(token.origin(), cause, "Keep it in one list.")
     pinned: dict[int, Token] = {}
     for token in spec.named_tokens():
         if token.id is not None and pinned.setdefault(token.id, token) is not token:
-            what = f"{pinned[token.id].content} and {token.content} both ask for id {token.id}."
-            yield Problem(token.origin("id"), what, "Give each its own id.")
+            cause = f"{pinned[token.id].content} and {token.content} both ask for id {token.id}."
+            yield Problem(token.origin("id"), cause, "Give each its own id.")
 
 
 def _size(spec: Spec) -> Iterator[Problem]:
@@ -125,8 +127,8 @@ def _size(spec: Spec) -> Iterator[Problem]:
     size = MAX_VOCAB_SIZE if is_open else model.vocab_size or DEFAULT_VOCAB_SIZE
     for token in tokens:
         if token.id is not None and token.id >= size:
-            what = f"{token.content} asks for id {token.id}, but the last id is {size - 1}."
-            yield Problem(token.origin("id"), what, f"Lower the id, or raise {model.size_key}.")
+            cause = f"{token.content} asks for id {token.id}, but the last id is {size - 1}."
+            yield Problem(token.origin("id"), cause, f"Lower the id, or raise {model.size_key}.")
     has_bytes = (spec.is_byte_level and model.type != "WordLevel") or model.falls_back
     needed = len(tokens) + (256 if has_bytes else 1)
     if size < needed:
@@ -142,18 +144,18 @@ def _size(spec: Spec) -> Iterator[Problem]:
 def _model(spec: Spec) -> Iterator[Problem]:
     model, unknown = spec.model, spec.special_tokens.unk_token
     if unknown and model.unk_token not in (None, unknown.content):
-        what = f"the unknown token is both {model.unk_token} and {unknown.content}."
-        yield Problem(model.origin("unk_token"), what, "Remove model.unk_token.")
+        cause = f"the unknown token is both {model.unk_token} and {unknown.content}."
+        yield Problem(model.origin("unk_token"), cause, "Remove model.unk_token.")
     unk_id = model.unk_id if isinstance(model, Unigram) else None
     if unknown and None not in (unk_id, unknown.id) and unk_id != unknown.id:
-        what = f"the unknown token's id is both {unk_id} and {unknown.id}."
-        yield Problem(model.origin("unk_id"), what, "Remove model.unk_id.")
+        cause = f"the unknown token's id is both {unk_id} and {unknown.id}."
+        yield Problem(model.origin("unk_id"), cause, "Remove model.unk_id.")
     if model.falls_back and (model.prefix or model.suffix):
-        what = "byte_fallback cannot be used with a prefix or suffix: they would become bytes too."
-        yield Problem(model.origin("byte_fallback"), what, "Remove one of them.")
+        cause = "byte_fallback cannot be used with a prefix or suffix: they would become bytes too."
+        yield Problem(model.origin("byte_fallback"), cause, "Remove one of them.")
     if model.type != "Unigram" and any(entry.score is not None for entry in model.vocab or ()):
-        what = "model.vocab has a token with a score, which only Unigram takes."
-        yield Problem(model.origin("vocab"), what, "If it is one token, put it in quotes.")
+        cause = "model.vocab has a token with a score, which only Unigram takes."
+        yield Problem(model.origin("vocab"), cause, "If it is one token, put it in quotes.")
     files = {"vocab": model.vocab_file, "merges_file": getattr(model, "merges_file", None)}
     for key, path in files.items():
         if path and not Path(path).is_file():
@@ -167,24 +169,24 @@ def _byte_level(spec: Spec) -> Iterator[Problem]:
     first = next(index for index, step in enumerate(steps) if step.type == "ByteLevel")
     for index, step in enumerate(steps[first + 1 :], first + 1):
         if index < len(spec.normalizer) or isinstance(step, ByteLevel | Metaspace):
-            what = f"{step.type} comes after ByteLevel, so it would change bytes, not text."
-            yield Problem(step.origin(), what, "Remove it, or put it before ByteLevel.")
+            cause = f"{step.type} comes after ByteLevel, so it would change bytes, not text."
+            yield Problem(step.origin(), cause, "Remove it, or put it before ByteLevel.")
     if isinstance(model, AlphabetModel):
         for key in ("limit_alphabet", "character_coverage", "initial_alphabet", "byte_fallback"):
             if model.is_set(key) and getattr(model, key) != type(model).model_fields[key].default:
-                what = f"model.{key} cannot apply: a byte-level alphabet is always the 256 bytes."
-                yield Problem(model.origin(key), what, "Remove it.")
+                cause = f"model.{key} cannot apply: a byte-level alphabet is always the 256 bytes."
+                yield Problem(model.origin(key), cause, "Remove it.")
     can_merge = model.type == "BPE" and not (model.is_fixed or model.prefix or model.suffix)
     for token in spec.special_tokens.tokens() if can_merge else spec.named_tokens():
         if len(token.content) == 1 and bytelevel.is_misread(token.content):
-            what = f"{token.content} stands for a byte in a byte-level vocabulary."
-            yield Problem(token.origin(), what, f"Use a longer token, such as <{token.content}>.")
+            cause = f"{token.content} stands for a byte in a byte-level vocabulary."
+            yield Problem(token.origin(), cause, f"Use a longer token, such as <{token.content}>.")
 
 
 def conversations_without_template(spec: Spec) -> Iterator[Problem]:
     for example in (example for example in spec.expect if example.messages):
-        what = "this example has messages, but the spec has no chat_template."
-        yield Problem(example.origin("messages"), what, "Add one, or extend chatml.")
+        cause = "this example has messages, but the spec has no chat_template."
+        yield Problem(example.origin("messages"), cause, "Add one, or extend chatml.")
 
 
 def _chat(spec: Spec) -> Iterator[Problem]:

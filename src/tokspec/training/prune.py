@@ -6,11 +6,11 @@ times on the way to a longer token, so a token's two parts are never worth less 
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
 
 from tokspec import bytelevel
 from tokspec.counting.training_data import WordCounts
 from tokspec.errors import SpecError
+from tokspec.pipeline.bundle import SavedModel
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Prune
 from tokspec.pipeline.vocabulary import Vocabulary
@@ -21,42 +21,33 @@ from tokspec.training.encoding import Encoder
 Pair = tuple[str, str]
 
 
-class _Affixes(NamedTuple):
-    prefix: str
-    suffix: str
-
-    def join(self, pair: Pair) -> str:
-        return pair[0] + pair[1].removeprefix(self.prefix)
-
-    def core(self, text: str) -> str:
-        text = text.removeprefix(self.prefix) or text
-        return text.removesuffix(self.suffix) or text
-
-    def length(self, text: str) -> int:
-        return len(self.core(text))
-
-
 def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progress) -> Vocabulary:
     """The kept tokens in their old order. They leave room for the pipeline's new ones."""
     model, size, base = pipeline.model, method.size, method.base.vocabulary
     framing = {token for token, _ in method.base.template_ids}
-    affixes = _Affixes(model.prefix, model.suffix)
+    saved = method.base.model
     usage = Encoder(base, model, progress).segment(counts).usage(len(base.tokens)).tolist()
     worth = dict(zip(base.tokens, usage, strict=True))
     worth |= dict.fromkeys(
-        worth.keys() & (_indispensable(base, pipeline, affixes) | framing), math.inf
+        worth.keys() & (_indispensable(base, pipeline, saved) | framing), math.inf
     )
     age: dict[str, float] = {text: number for number, text in enumerate(base.tokens)}
     if base.scores:
         age = {text: -score for text, score in zip(base.tokens, base.scores, strict=True)}
-    _credit_parts(base, affixes, worth, age)
+    _credit_parts(base, saved, worth, age)
 
     # Without its characters, a word whose token is dropped would become unknown.
     letters = {} if model.falls_back else letter_counts(counts, model)
 
     def rank(text: str) -> tuple[bool, int, float, float, int]:
         is_optional = worth[text] < math.inf
-        return is_optional, -letters.get(text, 0), -worth[text], age[text], affixes.length(text)
+        return (
+            is_optional,
+            -letters.get(text, 0),
+            -worth[text],
+            age[text],
+            len(saved.strip_affixes(text)),
+        )
 
     new = len(pipeline.fixed_tokens.difference(worth))
     least, most = sum(value == math.inf for value in worth.values()) + new, len(worth) + new
@@ -73,49 +64,49 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
             f"prune_to has no room for {len(lost):,} of the corpus's characters, "
             "which become unknown. Raise it.",
         )
-    merges = [pair for pair in base.merges if kept.issuperset((*pair, affixes.join(pair)))]
+    merges = [pair for pair in base.merges if kept.issuperset((*pair, saved.joined(*pair)))]
     score_of = dict(zip(base.tokens, base.scores, strict=False))
     tokens = [text for text in worth if text in kept]
     return Vocabulary(tokens, merges, scores=[score_of[text] for text in tokens if score_of])
 
 
-def _indispensable(base: Vocabulary, pipeline: Pipeline, affixes: _Affixes) -> set[str]:
+def _indispensable(base: Vocabulary, pipeline: Pipeline, saved: SavedModel) -> set[str]:
     model = pipeline.model
     tokens = {*pipeline.fixed_tokens, model.unk_token or "", pipeline.spacing.marker or ""}
     tokens.update(bytelevel.to_unicode(text.encode()) for text in pipeline.merged_characters)
     if pipeline.is_byte_level or not (model.unk_token or model.falls_back):
-        tokens.update(text for text in base.tokens if affixes.length(text) == 1)
+        tokens.update(text for text in base.tokens if len(saved.strip_affixes(text)) == 1)
     return tokens
 
 
 def _credit_parts(
-    base: Vocabulary, affixes: _Affixes, worth: dict[str, float], age: dict[str, float]
+    base: Vocabulary, saved: SavedModel, worth: dict[str, float], age: dict[str, float]
 ) -> None:
     """Make the parts of each BPE token rank before it: worth no less, and no younger."""
     ranks = {pair: rank for rank, pair in enumerate(base.merges)}
     ways: dict[str, list[Pair]] = {}
     for pair in ranks:
-        ways.setdefault(affixes.join(pair), []).append(pair)
-    for text in sorted(ways, key=lambda text: -affixes.length(text)):
+        ways.setdefault(saved.joined(*pair), []).append(pair)
+    for text in sorted(ways, key=lambda text: -len(saved.strip_affixes(text))):
         pairs = ways[text]
-        parts = _last_merge(text, ranks, affixes) if len(pairs) > 1 else None
+        parts = _last_merge(text, ranks, saved) if len(pairs) > 1 else None
         for part in parts or pairs[0]:
             worth[part] += worth[text]
             age[part] = min(age[part], age[text])
 
 
-def _last_merge(text: str, ranks: dict[Pair, int], affixes: _Affixes) -> Pair | None:
+def _last_merge(text: str, ranks: dict[Pair, int], saved: SavedModel) -> Pair | None:
     """Which of several merges makes this token. It is the same wherever the token stands."""
-    core = affixes.core(text)
-    parts = [affixes.prefix + letter for letter in core]
-    if not text.startswith(affixes.prefix + core):
+    core = saved.strip_affixes(text)
+    parts = [saved.prefix + letter for letter in core]
+    if not text.startswith(saved.prefix + core):
         parts[0] = core[0]
-    if text.endswith(core + affixes.suffix):
-        parts[-1] += affixes.suffix
+    if text.endswith(core + saved.suffix):
+        parts[-1] += saved.suffix
     while len(parts) > 2:
         rank, at = min((ranks.get(pair, math.inf), i) for i, pair in enumerate(pairwise(parts)))
         if rank == math.inf:
             return None
-        parts[at : at + 2] = [affixes.join((parts[at], parts[at + 1]))]
+        parts[at : at + 2] = [saved.joined(parts[at], parts[at + 1])]
     pair = parts[0], parts[-1]
     return pair if pair in ranks else None

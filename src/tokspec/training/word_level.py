@@ -9,7 +9,7 @@ from tokspec.pipeline.vocabulary import Vocabulary
 
 
 def choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency: int) -> Vocabulary:
-    """Words by falling count, then by code point, as the stock WordLevelTrainer orders them."""
+    """Words by falling count, then by code point, as the library's WordLevelTrainer orders them."""
     words = counts.words
     place = max(0, words.size - room - len(taken))
     least = max(np.partition(words.counts, place)[place], min_frequency * counts.scale)

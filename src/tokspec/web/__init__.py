@@ -1,1 +1,4 @@
-"""The lab: server speaks HTTP, answers holds what the page may ask, example what it opens on."""
+"""The lab: a local server that answers a page's questions about tokenizers.
+
+server.py speaks HTTP, answers.py has the questions, and example.py what the lab opens on.
+"""

@@ -5,7 +5,7 @@ example: καλός ΟΔΟΣ
 rules:
   - accents
   - composed
-  # The stock lower-casing looks at one letter at a time.
+  # The library's lower-casing looks at one letter at a time.
   - does: Σ lower-cases to ς at the end of a word
     edits:
       - stage: normalizer

@@ -1,7 +1,7 @@
 # Llama 2: BPE on characters, with ▁ for a space and bytes for what it has not seen.
 pre_tokenizer:
   - {type: Metaspace, prepend_scheme: first, split: false}
-  # The cuts that Llama 2 was trained with: words, signs, runs of spaces, digits and line ends.
+  # The splits that Llama 2 was trained with: words, signs, runs of spaces, digits and line ends.
   - type: Split
     regex: '▁?[\p{L}\p{M}\u200c\u200d]+|▁?[^▁\p{L}\p{M}\p{N}\n]+|▁+(?![^▁])|[▁\p{N}\n]'
 model: {type: BPE, byte_fallback: true, fuse_unk: true}

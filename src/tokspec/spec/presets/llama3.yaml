@@ -1,4 +1,4 @@
-# Llama 3: byte-level BPE that cuts numbers into threes and starts each text with BOS.
+# Llama 3: byte-level BPE that splits numbers into threes and starts each text with BOS.
 pre_tokenizer: [{type: Split, named: cl100k}, ByteLevel]
 model: {type: BPE, ignore_merges: true}
 post_processor:

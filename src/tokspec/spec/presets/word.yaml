@@ -1,6 +1,6 @@
 # One token for each frequent word, and an unknown token for the rest.
 normalizer: NFC
-# Runs of letters and digits, and runs of other signs. `Whitespace` cuts much the same, but
+# Runs of letters and digits, and runs of other signs. `Whitespace` splits much the same, but
 # transformers.js runs it on ASCII letters alone.
 pre_tokenizer:
   type: Split

@@ -35,7 +35,7 @@ class Adapt(Section):
         None, description="Keep this many ids in all: those that the corpus needs most."
     )
     extend_by: VocabSize | None = Field(
-        None, description="Learn this many more tokens. No id moves."
+        None, description="Vocabulary extension: learn this many more tokens. No id moves."
     )
     retrain: VocabSize | None = Field(
         None, description="Learn a new vocabulary, of this many ids in all."

@@ -1,7 +1,7 @@
 """The components of `tokenizers`, under the class and argument names of its Python API.
 
 A stage of the pipeline is a tuple of steps. A component whose name is taken in several stages
-has the stage in its class name; `type` is always the stock name.
+has the stage in its class name; `type` is always the library's name.
 """
 
 import base64
@@ -191,7 +191,7 @@ class Framing(Component):
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
-        # The stock argument is `cls` in tokenizer.json, and `cls_token` in Python.
+        # The library's argument is `cls` in tokenizer.json, and `cls_token` in Python.
         return {"cls" if key == "cls_token" else key: value for key, value in values.items()}
 
 
@@ -237,26 +237,26 @@ class CTC(Component):
     cleanup: bool = True
 
 
-def spelled_out(step: Any) -> Any:
+def as_mapping(step: Any) -> Any:
     """`NFC` as `{type: NFC}`."""
     if isinstance(step, Text):
         return from_python({"type": str(step)}, step.origin)
     return {"type": step} if isinstance(step, str) else step
 
 
-def flatten(stage: Any) -> list[Any]:
+def flatten_steps(stage: Any) -> list[Any]:
     """A name, a mapping, a list or a nested Sequence, as one list of mappings."""
     steps = []
     for step in as_list(stage):
         if isinstance(step, list | tuple):
-            steps += flatten(step)
+            steps += flatten_steps(step)
         elif isinstance(step, dict) and step.get("type") == "Sequence":
             key = next((key for key in STAGES.values() if key in step), None)
             if len(step) != 2 or not key:
                 raise BadValue("has a Sequence without its steps.", "Write a plain list of them.")
-            steps += flatten(step[key])
+            steps += flatten_steps(step[key])
         else:
-            steps.append(spelled_out(step))
+            steps.append(as_mapping(step))
     return steps
 
 
@@ -283,4 +283,4 @@ Decoder = Annotated[
     PlainDecoder | BPEDecoder | CTC | Metaspace | Replace | StripDecoder | WordPieceDecoder,
     _BY_TYPE,
 ]
-Steps = BeforeValidator(flatten)
+Steps = BeforeValidator(flatten_steps)

@@ -72,7 +72,7 @@ class Section(BaseModel):
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Rewrite other spellings of this section's keys, before they are validated."""
+        """Rewrite other forms of this section's keys, before they are validated."""
         return values
 
     @model_validator(mode="wrap")
@@ -143,7 +143,7 @@ def parse_size(value: Any) -> int:
 
 
 def locate(value: Any) -> str:
-    """A path, resolved against the file that wrote it. Raises ValueError if it can be no path."""
+    """A path, resolved against the file that wrote it. Raises BadValue if it can be no path."""
     value = _as_written(value)
     if not isinstance(value, str) or not value:
         raise BadValue("should be a path.")
@@ -157,7 +157,7 @@ def locate(value: Any) -> str:
         )
     try:
         name = os.fsencode(value)
-    except UnicodeError:  # The locale cannot spell it.
+    except UnicodeError:  # The locale cannot encode it.
         name = value.encode(errors="replace")
     if len(name) > 4000 or any(len(part) > 255 for part in re.split(rb"[/\\]", name)):
         raise BadValue(f"is too long for a path: {value[:40]}...")
@@ -166,7 +166,7 @@ def locate(value: Any) -> str:
 
 
 def read_named(name: str) -> str:
-    """The text of a file that a spec names. Raises ValueError if it cannot be read."""
+    """The text of a file that a spec names. Raises BadValue if it cannot be read."""
     path = Path(locate(name))
     try:
         return path.read_text("utf-8-sig")

@@ -89,7 +89,7 @@ def find_language(code: str) -> Language | None:
 
 
 def canonical_code(code: str) -> str:
-    """Raises ValueError, with the mend on its second line, for a language that is not known."""
+    """Raises BadValue for a language that is not known."""
     if language := find_language(code):
         return language.code
     if len(parts := re.split(r"[,+\s]+", code.strip())) > 1:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from tokspec.errors import BadValue
-from tokspec.spec.schema.components import spelled_out
+from tokspec.spec.schema.components import as_mapping
 from tokspec.spec.schema.fields import (
     Count,
     Location,
@@ -43,7 +43,7 @@ _TRAINING_KEYS = (
 
 
 class Entry(Section):
-    """One token of a vocabulary that is given outright."""
+    """One token of a fixed vocabulary."""
 
     shorthand: ClassVar = "token"
 
@@ -131,11 +131,11 @@ class Model(Section):
         return getattr(self, "byte_fallback", False)
 
     @model_validator(mode="after")
-    def _is_trained_or_given(self) -> Any:
+    def _is_trained_or_fixed(self) -> Any:
         unused = [key for key in self.training_keys if self.is_set(key)]
         if self.is_fixed and unused:
             raise BadValue(
-                "gives its vocab outright, so nothing is trained.", f"Remove {', '.join(unused)}."
+                "has a fixed vocab, so nothing is trained.", f"Remove {', '.join(unused)}."
             )
         if self.vocab_size and getattr(self, "merges", None) is not None:
             raise BadValue("has two sizes, vocab_size and merges.", "Keep one of them.")
@@ -200,7 +200,7 @@ class Merged(Subword):
         "lowest_id", description="Which of two equally frequent pairs is merged first."
     )
     balance: Balance | None = Field(
-        None, description="Give each merge to the language that is worst served so far."
+        None, description="Parity-aware BPE: the language with the most tokens picks each merge."
     )
 
 
@@ -216,7 +216,7 @@ class BPE(Merged):
     type: Literal["BPE"] = "BPE"
     merges_file: Location | None = Field(None, description="The merges that go with vocab.")
     superwords: SuperwordsOrFlag = Field(
-        None, description="After the subwords, learn tokens that span several words."
+        None, description="SuperBPE: after the subwords, learn tokens that span words."
     )
     dropout: float | None = Field(None, ge=0, le=1)
     continuing_subword_prefix: String | None = None
@@ -229,5 +229,5 @@ class BPE(Merged):
 AnyModel = Annotated[
     BPE | WordPiece | Unigram | WordLevel | CharacterModel,
     Field(discriminator="type"),
-    BeforeValidator(spelled_out),
+    BeforeValidator(as_mapping),
 ]

@@ -106,19 +106,20 @@ class Spec(Section, HasStages):
         (), description="The text to train on."
     )
     language: Languages = Field(
-        (), description="Mend the preset for these languages: two-letter or FLORES codes."
+        (), description="Apply these languages' rules to the preset: two-letter or FLORES codes."
     )
     segmenter: Segmenter | None = Field(
-        None, description="Cuts Chinese training text into words, which no token then spans."
+        None, description="Segments Chinese training text into words, which no token then spans."
     )
     normalizer: Annotated[tuple[Normalizer, ...], Steps] = Field(
-        (), description="Changes to the text before it is cut."
+        (), description="Changes to the text before it is split."
     )
     pre_tokenizer: Annotated[tuple[PreTokenizer, ...], Steps] = Field(
-        (), description="How the text is cut into words."
+        (), description="How the text is split into words."
     )
     model: AnyModel = Field(
-        default_factory=lambda: BPE.model_construct(), description="How words are cut into tokens."
+        default_factory=lambda: BPE.model_construct(),
+        description="How words are split into tokens.",
     )
     post_processor: Annotated[tuple[PostProcessor, ...], Steps] = Field(
         (), description="The special tokens put around a text."
@@ -128,9 +129,9 @@ class Spec(Section, HasStages):
     )
     special_tokens: SpecialTokens = Field(
         default_factory=lambda: SpecialTokens.model_construct(),
-        description="Tokens that are never cut, and that skip_special_tokens drops.",
+        description="Tokens that are never split, and that skip_special_tokens drops.",
     )
-    added_tokens: TokenList = Field((), description="Tokens that are never cut, and are text.")
+    added_tokens: TokenList = Field((), description="Tokens that are never split, and are text.")
     model_max_length: Positive | None = Field(None, description="The model's context length.")
     padding_side: Side = "right"
     truncation_side: Side = "right"
@@ -141,7 +142,7 @@ class Spec(Section, HasStages):
     chat_template: Annotated[str, BeforeValidator(_read_template)] | None = Field(
         None, description="A Jinja template, or {file: PATH}."
     )
-    lossy: bool = Field(False, description="Accept a loss of accents and marks.")
+    lossy: bool = Field(False, description="Accept a loss of diacritics.")
     expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
         (), description="Examples that the built tokenizer must satisfy."
     )

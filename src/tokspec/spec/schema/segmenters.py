@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from tokspec.errors import BadValue
-from tokspec.spec.schema.components import spelled_out
+from tokspec.spec.schema.components import as_mapping
 from tokspec.spec.schema.fields import Section, Word, locate, read_named
 
 _ENTRY = re.compile(r"(?P<word>\S+)(?:\s+(?P<count>[0-9]{1,12}))?(?:\s+[a-zA-Z]{1,5})?")
@@ -76,8 +76,8 @@ class Ltp(Section):
         return self.replace(model=Path(self.model).name) if self.is_local else self
 
 
-Segmenter = Annotated[Jieba | Ltp, Field(discriminator="type"), BeforeValidator(spelled_out)]
+Segmenter = Annotated[Jieba | Ltp, Field(discriminator="type"), BeforeValidator(as_mapping)]
 
-# Stands in a counted word where the segmenter cut it from its neighbour, so that the rest takes
+# Stands in a counted word where the segmenter split it from its neighbour, so that the rest takes
 # the form that it has in mid-word, as in ##喜欢. Unicode keeps this code point for such uses.
 SEAM = "\ufdd0"

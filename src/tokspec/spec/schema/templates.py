@@ -41,7 +41,7 @@ def token_named(name: str, roles: dict[str, str]) -> str:
 
 
 def pair_template(single: str, roles: dict[str, str]) -> str:
-    """The pair template that goes with a single one. The stock default drops its tokens.
+    """The pair template that goes with a single one. The library's default drops its tokens.
 
     >>> pair_template("[CLS] $A [SEP]", {"cls_token": "[CLS]"})
     '[CLS] $A [SEP] $B:1 [SEP]:1'

@@ -1,4 +1,4 @@
-# Each edit does all that the stock cleaning does, but to U+200C and U+200D.
+# Each edit does all that the library's cleaning does, but to U+200C and U+200D.
 does: zero-width joiners and non-joiners are kept
 edits:
   - stage: normalizer

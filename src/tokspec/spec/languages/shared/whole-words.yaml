@@ -1,4 +1,4 @@
-does: a word is not cut at a mark or a joiner, nor a suffix after its apostrophe
+does: a word is not split at a combining mark or a joiner, nor a suffix after its apostrophe
 edits:
   - stage: pre_tokenizer
     find: {type: Split, named: cl100k}
