@@ -102,7 +102,7 @@ class Memory:
     @property
     def superword_sample(self) -> int:
         """The most text for the second stage of superwords, which gets half of the room."""
-        return self.usual_room // 2 // _SAMPLED_BYTE
+        return self._room // 2 // _SAMPLED_BYTE if self.limit else sys.maxsize
 
     def measure(self, words_bytes: int = 0, least_room: int = _LEAST_ROOM) -> None:
         """Take note of what the process holds besides words, as that is not there to share out."""

@@ -18,7 +18,7 @@ def documented(moment):
 def actual(engine):
     state, texts, index = engine._state, ["", *engine.tokens], set()
     for key, count, start, length in pairs.rows_of(state.pairs).tolist():
-        left, right, _ = pairs.unpack(key)
+        left, right, _ = pairs.unpack_key(key)
         positions = state.positions[start : start + length].tolist()
         index.add(f"{texts[left]}+{texts[right]}: {count} {positions}")
     return state.cells.symbols[1:6].tolist(), index

@@ -16,7 +16,7 @@ from tokspec.kernels.pieces import Array
 from tokspec.kernels.steps import prefetch
 from tokspec.training.merges.cells import after, before
 from tokspec.training.merges.heap import push
-from tokspec.training.merges.pairs import Pair, pair_key, unpack
+from tokspec.training.merges.pairs import Pair, pair_key, unpack_key
 from tokspec.training.merges.probing import find, home
 from tokspec.training.merges.state import State
 from tokspec.training.merges.tokens import words_in_pair
@@ -43,7 +43,7 @@ def apply_merge(state: State, left: int, right: int, new: int) -> int:
 def _rewrite(state: State, pair: Pair, new: int) -> tuple[int, int, int]:
     """Merge the pair in the cells. Return the numbers of visits, sides met and tokens saved."""
     symbols, weights, shift = state.cells
-    left, right, _ = unpack(pair.key)
+    left, right, _ = unpack_key(pair.key)
     start, stop = pair.start, pair.start + pair.length
     visits = met = saved = 0
     for i in range(start, min(start + _LOOKAHEAD, stop)):
@@ -86,7 +86,7 @@ def _meet(state: State, number: int, position: int, weight: int, visits: int, me
 @step
 def _lost_and_made(number: int, key: int, new: int) -> tuple[int, int]:
     """The keys of the pair that a merge takes away on one side, and of the pair that it makes."""
-    left, right, part = unpack(key)
+    left, right, part = unpack_key(key)
     neighbour, is_right = number >> 1, number & 1
     if is_right:
         return pair_key(right, neighbour, part), pair_key(new, neighbour, part)
@@ -144,7 +144,7 @@ def _list_new_pairs(state: State, visits: int, met: int) -> None:
 @step
 def _may_be_merged(state: State, key: int, count: int) -> bool:
     limits = state.limits
-    left, right, _ = unpack(key)
+    left, right, _ = unpack_key(key)
     if count < limits.min_indexed:
         return False
     if len(state.replayed):
@@ -165,7 +165,7 @@ def mark_mergeable(state: State, rows: Records, is_mergeable: Array) -> None:
 def offer(state: State, slot: int, score: int) -> None:
     """Put a pair on its part's heap, if its score is high enough to be there."""
     pair = state.pairs[slot]
-    left, right, part = unpack(pair.key)
+    left, right, part = unpack_key(pair.key)
     if score < state.heaps[part].min_score:
         return
     tie = pair.key
@@ -184,7 +184,7 @@ def score_of(state: State, pair: Pair) -> int:
     if not nearby or not pair.count:
         return pair.count
     symbols, weights, shift = state.cells
-    left, right, _ = unpack(pair.key)
+    left, right, _ = unpack_key(pair.key)
     stop, last, repeats = pair.start + pair.length, -nearby, 0
     for i in range(pair.start, stop):
         prefetch(symbols, state.positions[min(i + _LOOKAHEAD, stop - 1)])

@@ -116,7 +116,7 @@ class Engine:
     def exhausted(self) -> list[int]:
         """The languages that have no pair left to offer."""
         rows = pairs.rows_of(self._state.pairs, self._state.limits.min_count)
-        _, _, offering = pairs.unpack(rows.key)
+        _, _, offering = pairs.unpack_key(rows.key)
         return np.setdiff1d(range(self._state.languages), offering).tolist()
 
     def run(self, size: int | None, merges: int | None, advance: Advance) -> None:
@@ -151,7 +151,7 @@ class Engine:
     def _merge_maybe_known(self, advance: Advance) -> None:
         """Deal with a winner whose text may be that of a known token. This is rare."""
         winner = self._state.pairs[self._handover.winner]
-        left, right, _ = pairs.unpack(winner.key)
+        left, right, _ = pairs.unpack_key(winner.key)
         text = self._join(self._texts[left], self._texts[right])
         if text in self.rules.forbidden:
             winner.count = 0
@@ -218,7 +218,7 @@ class Engine:
         """Take a new table of these rows. The heaps are empty, and fill from it when asked."""
         state, heaps = self._state, self._state.heaps
         state.used.pairs = len(rows)
-        _, _, parts = pairs.unpack(rows.key)
+        _, _, parts = pairs.unpack_key(rows.key)
         highest = np.zeros(len(heaps), np.int64)
         np.maximum.at(highest, parts, rows.count)
         chooses = np.arange(len(heaps)) < (0 if len(state.replayed) else state.languages)

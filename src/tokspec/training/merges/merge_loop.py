@@ -3,7 +3,7 @@
 from tokspec.kernels import Record, Records, kernel, step
 from tokspec.training.merges.apply_merge import apply_merge, offer, score_of
 from tokspec.training.merges.heap import pop
-from tokspec.training.merges.pairs import pair_key, unpack
+from tokspec.training.merges.pairs import pair_key, unpack_key
 from tokspec.training.merges.probing import find
 from tokspec.training.merges.state import State
 from tokspec.training.merges.tokens import describe_merged
@@ -39,7 +39,7 @@ def choose(state: State, merges: Records, handover: Handover) -> int:
         if handover.winner < 0:
             return NO_PAIRS
         pair = state.pairs[handover.winner]
-        left, right, _ = unpack(pair.key)
+        left, right, _ = unpack_key(pair.key)
         if not _has_room(state, left, right, handover):
             return TABLE_FULL
         describe_merged(traits[left], traits[right], traits[used.symbols])
@@ -104,7 +104,7 @@ def _winner(state: State) -> int:
             min_score = heap.min_score = max(state.limits.min_count, heap.min_score // 4)
             for slot in range(len(state.pairs)):
                 pair = state.pairs[slot]
-                if pair.count >= min_score and unpack(pair.key)[2] == language:
+                if pair.count >= min_score and unpack_key(pair.key)[2] == language:
                     offer(state, slot, pair.count)
 
 

@@ -32,7 +32,7 @@ def pair_key(left: Any, right: Any, part: int) -> Any:
 
 
 @step
-def unpack(key: Any) -> tuple[Any, Any, Any]:
+def unpack_key(key: Any) -> tuple[Any, Any, Any]:
     """The left symbol, the right symbol and the part of a key, or of an array of keys."""
     return key >> 32, key & 0x7FFFFF, (key >> 23) & 0x1FF
 
