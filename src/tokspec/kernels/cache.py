@@ -24,7 +24,8 @@ _DIGEST_BYTES = 32
 def entry_point(function: Any, shapes: Shape) -> Callable[..., int]:
     """Load a kernel, after compiling it if the cache does not have it."""
     parts = [_compiler_identity(), shapes, *_code_identity(function, set())]
-    name = f"{function.__name__.strip('_')}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
+    digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+    name = f"{function.__name__.strip('_')}_{digest[:24]}"
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tokspec")
     path = Path(root, "kernels", f"{name}.bin")
     code = _read(path)
@@ -100,7 +101,7 @@ def _code_identity(function: FunctionType, seen: set[FunctionType]) -> Iterator[
     codes = [function.__code__]
     for code in codes:
         codes += (item for item in code.co_consts if isinstance(item, CodeType))
-        names += code.co_names
+        names += code.co_names  # With fields: a global of a field's name counts as used.
         yield code.co_code, code.co_names, [getattr(c, "co_name", c) for c in code.co_consts]
     for name, value in _outer_values(function, names):
         if isinstance(value, int | float):
