@@ -45,8 +45,9 @@ def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2, strip: bool =
 
 def titled(title: str, rows: Mapping[str, str]) -> str:
     """A title, and under it a line for each label and its value."""
-    cells = [("", label, printable(value)) for label, value in rows.items()]
-    return "\n".join([printable(title), *table(cells, "<<<")])
+    width = max(map(len, rows), default=0)
+    lines = (f"  {label:{width}}  {value}".rstrip() for label, value in rows.items())
+    return "\n".join(map(printable, [title, *lines]))
 
 
 def width_of(text: str) -> int:

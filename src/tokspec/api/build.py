@@ -76,13 +76,15 @@ def build(
 
     # Only now, so that a mistake in the spec does not wait for NumPy.
     from tokspec.builder.flow import Flow
-    from tokspec.builder.sweep import SizeComparison, at_sizes
     from tokspec.counting.memory import Memory
     from tokspec.counting.resources import Resources
 
     flow = Flow(texts, Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
     if sizes is None and not held_back:
         return flow.build({output: loaded}, force)[0]
+
+    from tokspec.builder.sweep import SizeComparison, at_sizes
+
     if not loaded.corpus and texts is None:
         raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
     specs = {output / str(size): sized for size, sized in at_sizes(loaded, sizes or ()).items()}

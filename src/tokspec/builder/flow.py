@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tokspec.builder.planning import load_base_of, make_plan
 from tokspec.builder.result import Built
 from tokspec.builder.save import check_and_save
-from tokspec.builder.sweep import SizeComparison
 from tokspec.builder.warm_up import compile_elsewhere
 from tokspec.checks.build import check_corpus, check_plan
 from tokspec.counting.count import Counts, count_corpora, list_corpora
@@ -25,6 +24,9 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.training.trainer import Trainer
 
+if TYPE_CHECKING:
+    from tokspec.builder.sweep import SizeComparison
+
 
 @dataclass(frozen=True)
 class Flow:
@@ -35,7 +37,7 @@ class Flow:
     progress: Progress
 
     def build(
-        self, specs: Mapping[Path, Spec], force: bool, comparison: SizeComparison | None = None
+        self, specs: Mapping[Path, Spec], force: bool, comparison: "SizeComparison | None" = None
     ) -> list[Built]:
         """Build each spec into its folder. They differ at most in their size, smallest first."""
         for output in specs:

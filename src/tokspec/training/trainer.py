@@ -1,4 +1,4 @@
-"""Run the method that a plan names."""
+"""Run the method that a plan names. The rarer ones are imported when needed, to start sooner."""
 
 from tokspec.counting.training_data import TrainingData
 from tokspec.pipeline.pipeline import Pipeline
@@ -8,9 +8,6 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Model, Unigram, WordLevel
 from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
-from tokspec.training.extend import extend
-from tokspec.training.prune import prune
-from tokspec.training.unigram import train_unigram
 from tokspec.training.word_level import choose_words
 
 
@@ -30,8 +27,12 @@ class Trainer:
             case Keep(vocabulary):
                 return vocabulary
             case Prune():
+                from tokspec.training.prune import prune
+
                 return prune(self._data.pooled, method, pipeline, progress)
             case Extend(start, count):
+                from tokspec.training.extend import extend
+
                 vocabulary = self._run(start, pipeline, progress)
                 return extend(self._data, vocabulary, count, pipeline, progress)
             case FromDictionary(size):
@@ -55,6 +56,8 @@ class Trainer:
         if isinstance(model, CharacterModel):
             return Vocabulary(alphabet.tokens)
         if isinstance(model, Unigram):
+            from tokspec.training.unigram import train_unigram
+
             return train_unigram(counts, alphabet, model, taken, room, self._threads, progress)
         if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
             self._merger = MergeTrainer(self._data, alphabet, self._largest)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from tokenizers import normalizers, pre_tokenizers
 
-from tokspec.counting.pretokenize import regex, segmenters
+from tokspec.counting.pretokenize import regex
 from tokspec.counting.pretokenize.lookbehind import LookbehindStep, split_lookbehind
 from tokspec.counting.pretokenize.normalizers import (
     PrefixStep,
@@ -14,7 +14,6 @@ from tokspec.counting.pretokenize.normalizers import (
     TranslateStep,
 )
 from tokspec.counting.pretokenize.regex import Choice, Node, One, Repeat, Unsupported
-from tokspec.counting.pretokenize.segmenter_step import SegmenterStep
 from tokspec.counting.pretokenize.splitters import DropTokensStep, SplitStep
 from tokspec.counting.pretokenize.step import Step
 from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
@@ -43,6 +42,10 @@ def segmenting_steps(pipeline: Pipeline) -> list[Step]:
     """The steps that follow the pre-tokenizer if there is a segmenter."""
     if pipeline.segmenter is None:
         return []
+
+    from tokspec.counting.pretokenize import segmenters
+    from tokspec.counting.pretokenize.segmenter_step import SegmenterStep
+
     marker = pipeline.spacing.marker or " "
     has_affix = bool(pipeline.model.prefix or pipeline.model.suffix)
     steps: list[Step] = [SegmenterStep(segmenters.load(pipeline.segmenter), marker, has_affix)]
