@@ -1,5 +1,8 @@
 """Workers, memory and a scheduler are honoured or refused, and leave the process as it was."""
 
+import platform
+import subprocess
+import sys
 import threading
 
 import psutil
@@ -9,7 +12,6 @@ from support import SAMPLE, need
 
 import tokspec
 from tokspec.builder import warm_up
-from tokspec.counting import memory
 from tokspec.training import lattice, unigram
 
 
@@ -50,16 +52,20 @@ def test_a_scheduler_with_nothing_to_count_is_refused(build, base, scheduler, ca
         build({"base": base("gpt2").path}, scheduler=scheduler)
 
 
-def test_a_limit_leaves_the_callers_allocator_as_it_was(build, monkeypatch):
-    calls = []
-
-    class Library:
-        def __getattr__(self, name):
-            return lambda *_: calls.append(name)
-
-    monkeypatch.setattr(memory, "_glibc", Library)
-    build("gpt2", SAMPLE, memory=room_for(400))
-    assert set(calls) == {"malloc_trim"}
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is tuned")
+@pytest.mark.parametrize("limit", [None, "500MB"])
+def test_after_a_build_the_allocator_reuses_large_blocks_as_ever(limit, tmp_path):
+    script = f"""
+import resource, tokspec
+tokspec.build("gpt2", {str(tmp_path)!r}, corpus=["some text"], memory={limit!r})
+bytearray(8 << 20), bytearray(8 << 20)
+before = resource.getrusage(0).ru_minflt
+for _ in range(50):
+    bytearray(4 << 20)
+print(resource.getrusage(0).ru_minflt - before)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert int(done.stdout) < 5000  # Fifty new mappings would take 51,200 faults.
 
 
 def test_a_failed_warm_up_is_reported(build, monkeypatch):

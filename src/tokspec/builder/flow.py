@@ -85,6 +85,9 @@ class Flow:
         corpora = list_corpora(plan, self.resources, holds_out)
         if self.resources.memory.limit:
             compile_elsewhere(plan.for_counting, self.progress)
-        with count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts:
+        with (
+            self.resources.memory.unmapping_freed_blocks(),
+            count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts,
+        ):
             check_corpus(plan, counts.excerpts, self.progress)
             yield counts

@@ -33,6 +33,8 @@ def check_plan(plan: Plan, progress: Progress) -> None:
 def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
     """Refuse a normalizer that would strip the corpus of its diacritics by accident."""
     spec = plan.spec
+    if not plan.pipeline.normalizer:
+        return
     if plan.base is None:
         stop_on_errors(check_marks(spec, excerpts.texts()))
         return

@@ -41,7 +41,7 @@ def command(
     """Train, check and save the tokenizer that a spec describes."""
     from tokspec.api.arguments import outputs_for
 
-    common.limit_process(workers, memory)
+    common.limit_threads(workers)
     sources, summaries = common.as_sources(corpus), []
     for spec, folder in outputs_for(specs, output, settings or (), sources):
         built = tokspec.build(

@@ -40,14 +40,10 @@ def as_sources(paths: list[str] | None) -> list[dict[str, str]] | None:
     return [{"path": path} for path in paths] if paths else None
 
 
-def limit_process(workers: int | None, memory: str | None) -> None:
-    """Settings that hold for the whole process, and so are not for a library to make."""
+def limit_threads(workers: int | None) -> None:
+    """`tokenizers` has one pool for the whole process, which is not for a library to size."""
     if workers:
-        os.environ["RAYON_NUM_THREADS"] = str(workers)  # The threads of `tokenizers`.
-    if memory:
-        from tokspec.counting.memory import unmap_freed_blocks
-
-        unmap_freed_blocks()
+        os.environ["RAYON_NUM_THREADS"] = str(workers)
 
 
 def wants_bars() -> bool:

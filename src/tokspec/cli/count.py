@@ -20,7 +20,7 @@ def command(
     as_json: common.AsJson = False,
 ) -> None:
     """Count a corpus's words once, to build from them many times."""
-    common.limit_process(workers, memory)
+    common.limit_threads(workers)
     counted = tokspec.count(
         spec,
         output,

@@ -4,7 +4,8 @@ import ctypes
 import os
 import platform
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
 _TOKEN_BYTES = 700
 _SAMPLED_BYTE = 16  # What the second stage of superwords takes for each byte of its sample.
-_M_MMAP_THRESHOLD = -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _CONTAINER_FILES = (
     ("memory.max", "memory.stat", "anon"),
     ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
@@ -122,6 +123,25 @@ class Memory:
                 f"Raise it to {-(-enough // MB)}MB or more.",
             )
 
+    @contextmanager
+    def unmapping_freed_blocks(self) -> Iterator[None]:
+        """Under a limit, have glibc give large blocks back at once. It would keep up to 32 MB each.
+
+        Afterwards its thresholds are those that it sets by itself once such a block is freed.
+        """
+        is_tuned = {"MALLOC_MMAP_THRESHOLD_", "GLIBC_TUNABLES"} & os.environ.keys()
+        libc = _glibc() if self.limit and not is_tuned else None
+        if libc is None:
+            yield
+            return
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 << 20)
+        try:
+            yield
+        finally:
+            libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+            libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
     def require(self, cost: Cost) -> None:
         """Refuse at once a limit that the vocabulary alone would take up."""
         self.measure(least_room=max(_LEAST_ROOM, cost.fixed + _LEAST_ROOM // 2))
@@ -159,12 +179,6 @@ class Memory:
     def partition_bytes(self) -> int:
         """How many bytes of runs are added up at a time."""
         return min(self._room // 32, 16 * MB) if self.limit else 16 * MB
-
-
-def unmap_freed_blocks() -> None:
-    """Make glibc give large blocks back at once. It cannot be undone, so only the CLI may."""
-    if libc := _glibc():
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
 
 
 def _glibc() -> ctypes.CDLL | None:

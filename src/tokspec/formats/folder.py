@@ -157,7 +157,8 @@ def _holds(path: Path, data: bytes) -> bool:
 
 def _digest(content: bytes) -> str:
     # Line ends do not count: git changes them on Windows, and nobody has edited the file.
-    return "sha256:" + hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    plain = content.replace(b"\r\n", b"\n") if b"\r" in content else content
+    return "sha256:" + hashlib.sha256(plain).hexdigest()
 
 
 def _record_json(record: dict[str, Any]) -> bytes:

@@ -84,7 +84,8 @@ def _fill(
     size += -size % (pipeline.model.pad_to_multiple_of or 1)
     fillers = [next(spare) for _ in range(size - filled)]
     flowing = iter([*head, *fillers, *tail])
-    return Placed(kept + [pinned.get(i) or next(flowing) for i in range(len(kept), size)], fillers)
+    rest = [pinned[i] if i in pinned else next(flowing) for i in range(len(kept), size)]
+    return Placed(kept + rest, fillers)
 
 
 def is_reserved(token: str) -> bool:

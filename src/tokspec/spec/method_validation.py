@@ -21,7 +21,7 @@ def canonical(code: str) -> str:
 def sources_by_language(spec: Spec) -> dict[str, list[Source]]:
     groups: dict[str, list[Source]] = {}
     for source in spec.corpus:
-        groups.setdefault(canonical(source.language or ""), []).append(source)
+        groups.setdefault(canonical(source.language) if source.language else "", []).append(source)
     return groups
 
 
