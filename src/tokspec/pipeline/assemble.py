@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tokspec import bytelevel
 from tokspec.pipeline import hf, ids
-from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken, Bundle
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Plan
@@ -59,11 +59,14 @@ def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
 def portable(
     tokenizer_json: Json, roles: dict[str, str], additional: list[str], settings: Json
 ) -> Bundle:
-    """Make the form of the files that transformers 4.57 and 5.x both read, and read alike."""
+    """Make the form of the files that transformers 4.57 and 5.x both read, and read alike.
+
+    `settings` go into tokenizer_config.json, and may name another `tokenizer_class`.
+    """
     special_tokens_map: Json = dict(roles)
     if additional:
         special_tokens_map["additional_special_tokens"] = additional
-    config = {"tokenizer_class": "PreTrainedTokenizerFast", **special_tokens_map, **settings}
+    config = {"tokenizer_class": PLAIN_CLASS, **special_tokens_map, **settings}
     # transformers sets a top-level ByteLevel's add_prefix_space from the config.
     if (tokenizer_json["pre_tokenizer"] or {}).get("add_prefix_space"):
         config["add_prefix_space"] = True

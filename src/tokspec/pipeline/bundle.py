@@ -17,6 +17,8 @@ from tokspec.pipeline.spacing import Spacing
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
 from tokspec.spec.schema.tokens import ROLES, unused_names
 
+PLAIN_CLASS = "PreTrainedTokenizerFast"  # It does what tokenizer.json says, and no more.
+
 _BPE_OPTIONS = (
     "unk_token",
     "continuing_subword_prefix",
@@ -99,7 +101,11 @@ class SavedModel(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Bundle:
-    """The contents of the three Hugging Face files, and where they were loaded from."""
+    """The contents of a Hugging Face folder, and where they were loaded from.
+
+    The config names the class that loads the folder. What that class or a processor reads besides
+    the three usual files, such as vocab.json or chat_template.jinja, is in `extra_files`.
+    """
 
     tokenizer_json: Json
     config: Json = field(default_factory=dict)
@@ -107,12 +113,17 @@ class Bundle:
     name: str = ""  # Short, and safe to publish.
     folder: Path | None = None  # If it is a local folder, or one's main file.
     revision: str | None = None  # The commit, if it came from the Hub.
+    extra_files: dict[str, bytes] = field(default_factory=dict)  # By name.
 
     def renamed(self, name: str) -> "Bundle":
         """Copy the bundle under another name. Unlike `replace`, this keeps what is cached."""
         other = copy.copy(self)
         object.__setattr__(other, "name", name)
         return other
+
+    @property
+    def tokenizer_class(self) -> str:
+        return self.config.get("tokenizer_class") or PLAIN_CLASS
 
     @cached_property
     def model(self) -> SavedModel:
@@ -237,6 +248,7 @@ class Bundle:
             "tokenizer.json": (whole.to_str(pretty=True) + "\n").encode(),
             "tokenizer_config.json": to_json(self.config),
             "special_tokens_map.json": to_json(self.special_tokens_map),
+            **self.extra_files,
         }
 
 
