@@ -40,6 +40,8 @@ def stock(corpus: str, size: int, output: str, like: str) -> object:
     options = {"vocab_size": size, "show_progress": False, "special_tokens": ["[UNK]"]}
     if '"ByteLevel"' in text:
         options["initial_alphabet"] = pre_tokenizers.ByteLevel.alphabet()
+    if model["type"] != "Unigram":
+        options["min_frequency"] = 2  # tokspec's default.
     trainer = getattr(trainers, model["type"].replace("BPE", "Bpe") + "Trainer")
     tokenizer.train([corpus], trainer(**options))
     tokenizer.save(output + ".json")

@@ -10,6 +10,7 @@ tokenizer = Tokenizer(models.BPE())
 tokenizer.pre_tokenizer = Tokenizer.from_file(f"{like}/tokenizer.json").pre_tokenizer
 trainer = trainers.ParityBpeTrainer(
     num_merges=64_000 - 258,
+    min_frequency=2,  # tokspec's default.
     initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
     show_progress=False,
 )

@@ -14,7 +14,7 @@ import tokspec
 
 SPEC = {
     "extends": "bert-cased",
-    "model": {"vocab_size": 2000},
+    "model": {"vocab_size": 1500},
     "special_tokens": {"additional_special_tokens": ["[E1]", "[/E1]"]},
     "model_max_length": 64,
 }

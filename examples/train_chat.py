@@ -19,7 +19,7 @@ from transformers import (
 
 import tokspec
 
-SPEC = {"extends": "chatml", "model": {"vocab_size": 2000}}
+SPEC = {"extends": "chatml", "model": {"vocab_size": 1500}}
 IGNORED = -100
 
 

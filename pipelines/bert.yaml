@@ -6,7 +6,7 @@ corpus: data/sample.txt  # Paths are relative to this file.
 # Components have the names and arguments of the `tokenizers` library. A list is a Sequence.
 normalizer: [NFC, Lowercase]
 pre_tokenizer: BertPreTokenizer
-model: {type: WordPiece, vocab_size: 2000}  # The sample is small. BERT has about 30,000.
+model: {type: WordPiece, vocab_size: 1500}  # The sample is small. BERT has about 30,000.
 
 # Templates name tokens, never ids: the build looks those up.
 post_processor:

@@ -9,7 +9,7 @@ pre_tokenizer:
 
 model:
   type: BPE
-  vocab_size: 2048  # Every id counts: the special tokens, the 256 bytes and the merges.
+  vocab_size: 1536  # Every id counts: the special tokens, the 256 bytes and the merges.
 
 special_tokens:
   eos_token: <|endoftext|>

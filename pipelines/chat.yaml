@@ -7,8 +7,8 @@ extends: chatml
 corpus: data/sample.txt
 
 model:
-  vocab_size: 2000
-  pad_to_multiple_of: 64  # Reserved tokens round the size up to 2,048.
+  vocab_size: 1500
+  pad_to_multiple_of: 64  # Reserved tokens round the size up to 1,536.
 
 special_tokens:
   additional_special_tokens: [<|tool_call|>, <|tool_result|>]  # Added to the preset's own.

@@ -4,7 +4,7 @@
 
 extends: multilingual
 corpus: data/chinese.txt
-model: {vocab_size: 800}  # The sample is small.
+model: {vocab_size: 500}  # The sample is small.
 
 # Without a segmenter, frequent phrases become tokens too. The folder needs no Jieba either way.
 segmenter:

@@ -1,4 +1,4 @@
-# GPT-2's tokenizer, with 100 more tokens learned from your own text. No id moves.
+# GPT-2's tokenizer, with 10 more tokens learned from your own text. No id moves.
 # It needs the Hugging Face Hub.
 #   tokspec build pipelines/extend.yaml
 #   tokspec resize openai-community/gpt2 saved_tokenizers/extend -o my-gpt2
@@ -7,7 +7,7 @@ base: openai-community/gpt2
 corpus: data/sample.txt
 
 adapt:
-  extend_by: 100
+  extend_by: 10  # The sample is small, and GPT-2 knows most of its words.
   # prune_to: 20000  # First drop the tokens that the corpus needs least. This moves ids.
 
 model:

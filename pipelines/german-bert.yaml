@@ -4,7 +4,7 @@
 extends: bert-uncased
 language: de  # Without it, schön would become schon, which is another word.
 corpus: data/german.txt
-model: {vocab_size: 600}  # The sample is small. BERT has about 30,000.
+model: {vocab_size: 280}  # The sample is small. BERT has about 30,000.
 
 special_tokens:
   additional_special_tokens: ["[PERSON]", "[/PERSON]", "[ORT]", "[/ORT]"]

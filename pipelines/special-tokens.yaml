@@ -3,7 +3,7 @@
 
 extends: roberta  # Everything not stated here comes from the preset.
 corpus: data/sample.txt
-model: {vocab_size: 2000}
+model: {vocab_size: 1500}
 
 special_tokens:
   additional_special_tokens:

@@ -4,7 +4,7 @@
 extends: bert-uncased
 language: tr
 corpus: data/turkish.txt
-model: {vocab_size: 600}  # The sample is small.
+model: {vocab_size: 250}  # The sample is small.
 
 expect:
   - {text: "IŞIK İz", decoded: "ışık iz"}

@@ -22,7 +22,7 @@ def test_chatml_ends_a_turn_with_whichever_token_is_eos(build):
 
 @pytest.mark.folder
 def test_the_textbook_bpe_falls_back_to_bytes_and_keeps_words_apart(build):
-    tokenizer = build({"pre_tokenizer": "Whitespace", "model": "BPE"}, ["the cat"]).tokenizer
+    tokenizer = build({"pre_tokenizer": "Whitespace", "model": "BPE"}, ["the cat"] * 2).tokenizer
     assert tokenizer.tokenize("the é") == ["the", "<0xC3>", "<0xA9>"]
     assert tokenizer.decode(tokenizer.encode("the é 🐈 cat ü")) == "the é 🐈 cat ü"
 

@@ -10,7 +10,7 @@ ZWNJ_WORD = "می\u200cروم"
 
 
 def loaded(build, preset, language, *texts, **keys):
-    return build({"extends": preset, "language": language, **keys}, list(texts)).tokenizer
+    return build({"extends": preset, "language": language, **keys}, list(texts) * 2).tokenizer
 
 
 def again(tokenizer, text):

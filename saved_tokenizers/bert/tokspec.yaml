@@ -1,3 +1,4 @@
+# tokspec stored spec, format 2
 # The resolved spec, less its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
 language: []
@@ -8,11 +9,11 @@ pre_tokenizer:
 - {type: BertPreTokenizer}
 model:
   type: WordPiece
-  vocab_size: 2000
+  vocab_size: 1500
   unk_token: '[UNK]'
   character_coverage: 1.0
   initial_alphabet: []
-  min_frequency: 0
+  min_frequency: 2
   ties: lowest_id
   continuing_subword_prefix: '##'
   max_input_chars_per_word: 100

@@ -1,3 +1,4 @@
+# tokspec stored spec, format 2
 # The resolved spec, less its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
 language: []

@@ -82,7 +82,7 @@ def test_the_example_that_adds_tokens_decodes_as_bert_does(build):
 @pytest.mark.hub
 def test_the_example_that_extends_builds(build):
     built = build(ROOT / "pipelines" / "extend.yaml")
-    assert (built.special_token_ids["<|pad|>"], built.vocab_size) == (50357, 50368)
+    assert (built.special_token_ids["<|pad|>"], built.vocab_size) == (50267, 50304)
 
 
 def test_extending_gpt2_by_one_word_keeps_the_rest(build):

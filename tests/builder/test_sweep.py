@@ -44,7 +44,7 @@ def test_held_back_text_was_not_trained_on(build):
     letters = "abcdefghij"
     words = ["".join(letters[int(digit)] for digit in str(n**3 + 10**9)) for n in range(1500)]
     text = " ".join(words)
-    sweep = build("gpt2", [text], sizes=[20_000])
+    sweep = build("gpt2", [text], sizes=[20_000], settings=["model.min_frequency=1"])
     assert len(sweep.builds[0].bundle.backend.encode(text)) == len(words)
     assert sweep.tokens[0] > 2 * sweep.held_back_bytes / 11
 

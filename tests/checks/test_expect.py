@@ -5,7 +5,7 @@ import pytest
 from tokspec import CheckError
 
 SPEC = "extends: bert-uncased\nchat_template: '{{ messages[0].content }}'\nexpect:\n"
-CORPUS = ["the cat ."]
+CORPUS = ["the cat ."] * 2
 
 
 def test_only_ids_include_the_post_processors_tokens(build):

@@ -72,4 +72,4 @@ def test_what_would_crash_the_stock_library_is_refused(build, spec):
 
 def test_a_replacement_may_insert_between_characters(build):
     spec = "extends: gpt2\n" + r"normalizer: {type: Replace, regex: '(?<=\d)(?=\d)', content: ' '}"
-    assert build(spec, ["12"]).bundle.backend.encode("12").tokens == ["1", "Ġ2"]
+    assert build(spec, ["12"] * 2).bundle.backend.encode("12").tokens == ["1", "Ġ2"]

@@ -61,7 +61,7 @@ def test_the_mask_takes_in_the_space_before_it(build):
 
 def test_a_chat_has_one_bos_by_both_documented_routes(build):
     template = "{{ bos_token }}{% for m in messages %}{{ m.content }}{% endfor %}"
-    built = build({"extends": "llama3", "chat_template": template}, ["hi"])
+    built = build({"extends": "llama3", "chat_template": template}, ["hi"] * 2)
     tokenizer, messages = built.tokenizer, [{"role": "user", "content": "hi"}]
     wanted = [tokenizer.bos_token_id, tokenizer.convert_tokens_to_ids("hi")]
     assert tokenizer.apply_chat_template(messages, return_dict=True)["input_ids"] == wanted
@@ -91,7 +91,9 @@ def test_an_added_letter_does_not_take_the_place_of_a_byte(build):
 
 
 def test_an_added_word_is_not_matched_inside_another(build):
-    built = build({"extends": "bert-uncased", "added_tokens": ["rto", "北京"]}, ["cartoon 在住"])
+    built = build(
+        {"extends": "bert-uncased", "added_tokens": ["rto", "北京"]}, ["cartoon 在住"] * 2
+    )
     assert built.tokenizer.tokenize("cartoon RTO") == ["cartoon", "rto"]
     assert built.tokenizer.tokenize("在北京住")[1].replace(" ", "") == "北京"
 

@@ -102,7 +102,7 @@ def test_additional_special_tokens_are_never_masked(build, preset):
 def test_a_causal_collator_ignores_padding_but_not_the_end(build, preset):
     from transformers import DataCollatorForLanguageModeling
 
-    tokenizer = build(preset, ["a b"]).tokenizer
+    tokenizer = build(preset, ["a b"] * 2).tokenizer
     collate = DataCollatorForLanguageModeling(tokenizer, mlm=False, return_tensors="np")
     examples = [tokenizer(text + tokenizer.eos_token) for text in ("a", "a b")]
     assert collate(examples)["labels"][0, -2:].tolist() == [tokenizer.eos_token_id, -100]

@@ -61,7 +61,7 @@ def test_merges_equal_the_reference(build, tmp_path, seed, by_ratios):
     corpus, parallel, ratios = words([200, 60, 8]), words([15] * 3), [1, 1.5, 2.25]
     write(tmp_path / "dev", parallel)
     balance = {"ratios": dict(zip(letters, ratios, strict=True))}
-    model = {"type": "BPE", "merges": 80, "unk_token": "<unk>"}
+    model = {"type": "BPE", "merges": 80, "min_frequency": 1, "unk_token": "<unk>"}
     model["balance"] = balance if by_ratios else {"parallel": tmp_path / "dev"}
     built = build({"model": model}, write(tmp_path / "corpus", corpus))
     counted = [[Counter(map(tuple, lines)) for lines in t.values()] for t in (corpus, parallel)]

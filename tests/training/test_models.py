@@ -40,11 +40,11 @@ def test_an_alphabet_that_does_not_fit_is_cut_and_reported(build, model):
 
 
 def test_a_shortfall_is_stated_and_can_be_filled(build):
-    built = build("gpt2", ["ab"], settings=["model.vocab_size=1000"])
+    built = build("gpt2", ["ab"] * 2, settings=["model.vocab_size=1000"])
     assert built.vocab_size == 259
     assert any("259 of the 1,000" in note for note in built.notes)
     settings = ["model.vocab_size=1000", "model.pad_to_multiple_of=1000"]
-    assert build("gpt2", ["ab"], settings=settings).vocab_size == 1000
+    assert build("gpt2", ["ab"] * 2, settings=settings).vocab_size == 1000
 
 
 def test_a_byte_level_model_has_all_the_bytes(build):
@@ -95,7 +95,7 @@ def test_an_empty_corpus_is_refused(build, model, corpus):
 
 @pytest.mark.parametrize(("limit", "wanted"), [(4, ["abcd"]), (1, list("abcd"))])
 def test_max_token_length_is_exact(build, limit, wanted):
-    built = build("gpt2", ["abcd"], settings={"model.max_token_length": limit})
+    built = build("gpt2", ["abcd"] * 2, settings={"model.max_token_length": limit})
     assert tokens(built, "abcd") == wanted
 
 

@@ -1,5 +1,5 @@
-"""The files that say how a folder was made. People publish them, so they hold no path, time,
-credential or quotation from the corpus."""
+"""The files that say how a folder was made. People publish them, so they hold no path, time
+or credential."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ from tokspec.counting.training_data import TrainingData
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import FromDictionary, Plan
 from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.spec.migration import FORMAT_LINE
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_yaml
 
@@ -61,7 +62,7 @@ def describing_files(spec: Spec, bundle: Bundle, output: Path) -> dict[str, byte
     spec = _without_paths(spec)
     text = _spec_with_base(spec, output) if spec.base else _resolved_spec(spec)
     readme = _README.format(type=spec.model.type, size=bundle.size)
-    return {"tokspec.yaml": text.encode(), "README.md": readme.encode()}
+    return {"tokspec.yaml": (FORMAT_LINE + text).encode(), "README.md": readme.encode()}
 
 
 def _without_paths(spec: Spec) -> Spec:

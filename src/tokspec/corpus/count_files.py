@@ -30,6 +30,12 @@ class Header:
     in_order: bool  # The words stand as they were first seen.
     sources: list[dict[str, Any]]
 
+    @property
+    def single_counts(self) -> list[int]:
+        """What one occurrence counts for in each source."""
+        weights = [source["options"].get("weight", 1) for source in self.sources] or [1]
+        return [max(1, round(weight * self.scale)) for weight in weights]
+
 
 def import_parquet() -> Any:
     return import_extra("pyarrow.parquet", "parquet", "A count file")

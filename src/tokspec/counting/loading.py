@@ -12,6 +12,7 @@ from tokspec.counting.counter import count_words
 from tokspec.counting.memory import Memory
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.fit_memory import load_words
+from tokspec.counting.scale.rare_words import sampled_count
 from tokspec.counting.training_data import LanguageCounts, TrainingData, WordCounts
 from tokspec.errors import InputError
 from tokspec.pipeline.pipeline import Pipeline
@@ -28,9 +29,10 @@ def load_training_data(
     own_scale = {name: count.corpus.scale for name, count in counts.by_language.items()}
     scale, balance = lcm(*own_scale.values()), plan.pipeline.model.balance_settings
     ratios = {canonical(code): n for code, n in ((balance and balance.ratios) or {}).items()}
+    singles = _single_counts(counts, scale, sample_below)
 
     def language(name: str, corpus: WordCounts, pipeline: Pipeline) -> LanguageCounts:
-        parallel = None
+        corpus, parallel = replace(corpus, single_counts=singles), None
         if counts.parallel:
             blocks = map(Block, pack(map(str.encode, counts.parallel[name])))
             parallel = _count(blocks, pipeline, 1, memory)
@@ -51,6 +53,19 @@ def load_training_data(
         phrases.append(language(name, corpus, plan.for_saving))
     held_out = [list(blocks_of(name, sample)) for name, sample in counts.held_out.items()]
     return TrainingData(words, phrases, held_out, sample_below, counts.excerpts, counts.readings)
+
+
+def _single_counts(counts: Counts, scale: int, sample_below: float | None) -> frozenset[int]:
+    """The counts that a word which was seen once can have."""
+    singles: set[int] = set()
+    for corpus in (count.corpus for count in counts.by_language.values()):
+        factor = scale // corpus.scale
+        for shard in corpus.shards:
+            inner = shard.header.single_counts if shard.header else [1]
+            singles.update(count * shard.weight * factor for count in inner)
+        if sample_below:
+            singles.add(sampled_count(sample_below, corpus.scale) * factor)
+    return frozenset(singles)
 
 
 def without_held_out(plan: Plan, data: TrainingData, memory: Memory) -> TrainingData:

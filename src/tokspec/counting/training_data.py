@@ -24,6 +24,7 @@ class WordCounts:
     words: Pieces
     byte_level: bool = False
     scale: int = 1
+    single_counts: frozenset[int] = frozenset()  # What one occurrence counts for, in any source.
 
     def unscaled(self, count: int) -> float:
         return count / self.scale if count % self.scale else count // self.scale

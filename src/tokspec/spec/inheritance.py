@@ -8,6 +8,7 @@ from typing import Any
 
 from tokspec.errors import BadValue, SpecError, suggest
 from tokspec.spec import tree
+from tokspec.spec.migration import migrate
 from tokspec.spec.schema.components import STAGES, as_mapping
 from tokspec.spec.schema.fields import as_list, locate
 from tokspec.spec.schema.tokens import ROLES, is_ambiguous
@@ -59,6 +60,7 @@ def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Ta
     table = tree.read_file(path, origin, problems)
     if not isinstance(table, Table):
         raise SpecError(f"{origin}: a spec is a mapping of keys. `tokspec init` writes one.")
+    migrate(table)
     return table
 
 

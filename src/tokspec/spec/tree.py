@@ -72,6 +72,7 @@ class Table(dict[str, Any]):
         self.origin = origin
         self.key_origins: dict[str, Origin] = {}
         self.blank_keys: set[str] = set()  # Those with nothing after the colon, not even null.
+        self.first_line = ""  # Of the file, if this is the whole of one.
 
     def put(self, key: str, value: Any, origin: Origin) -> None:
         self[key] = value
@@ -106,7 +107,10 @@ def read_file(path: Path, origin: Origin, problems: list[Problem]) -> Any:
         raise SpecError(f"{origin}: cannot be read: {error.strerror}.") from error
     if len(source) > MAX_BYTES:
         raise SpecError(f"{origin}: a spec may hold at most {MAX_BYTES // 10**6} MB.")
-    return parse_yaml(source, origin, problems)
+    node = parse_yaml(source, origin, problems)
+    if isinstance(node, Table):
+        node.first_line = source.partition(b"\n")[0].decode("utf-8-sig", "replace").strip()
+    return node
 
 
 def parse_yaml(source: str | bytes, origin: Origin, problems: list[Problem]) -> Any:

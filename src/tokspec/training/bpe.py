@@ -11,8 +11,10 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.models import Merged
 from tokspec.training.alphabet import Alphabet
 from tokspec.training.balance import lay_out_languages, note_exhausted
+from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges import cells
 from tokspec.training.merges.engine import Engine, Rules
+from tokspec.training.shortfall import note_shortfall
 
 # A phrase that comes again within this many symbols is likely a name from one article, and is
 # worth less on other text than its count says.
@@ -32,16 +34,16 @@ class MergeTrainer:
             [0] * len(self._characters),
         )
         forbidden, spacing = pipeline.unlearnable_tokens, pipeline.spacing
-        self._rules = Rules(
+        rules = Rules(
             prefix=self._model.prefix,
             suffix=self._model.suffix,
-            min_count=max(1, self._model.min_frequency * data.pooled.scale),
             max_length=self._model.max_token_length,
             space="Ġ" if spacing.byte_level else spacing.marker or " ",
             first_seen=self._model.keeps_order,
             free=pipeline.fixed_tokens - forbidden - set(self._first.tokens),
             forbidden=forbidden,
         )
+        self._rules = with_min_frequency(rules, self._model.min_frequency, data.pooled)
         self._engine: Engine | None = None
 
     def train(self, size: int | None, merges: int | None, progress: Progress) -> Vocabulary:
@@ -66,7 +68,7 @@ class MergeTrainer:
                 vocabulary = self._result(vocabulary, engine)
         note_exhausted(engine, self._data.words, progress)
         if (learned := len(vocabulary.merges) - len(self._characters)) < (merges or 0):
-            progress.note("vocabulary", f"The corpus allows only {learned:,} of {merges:,} merges.")
+            note_shortfall(learned, merges or 0, "merges", self._data, self._model, progress)
         return vocabulary
 
     def _wanted(self, size: int | None, merges: int | None, so_far: Vocabulary) -> int:

@@ -59,7 +59,7 @@ def from_dictionary(pipeline: Pipeline, size: int | None, progress: Progress) ->
     spare = _as_the_model_sees(dict.fromkeys(_SPARE * keeps_all, 1), pipeline)
     ranked = [
         *_as_the_model_sees(own, pipeline),
-        *(word for word, _ in counts.most_common()),
+        *(word for word, n in counts.most_common() if len(word) == 1 or n >= model.min_frequency),
         *spare,
     ]
     as_token = (lambda word: bytelevel.to_unicode(word.encode())) if pipeline.is_byte_level else str

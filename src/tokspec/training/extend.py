@@ -18,8 +18,10 @@ from tokspec.progress import Progress
 from tokspec.training.alphabet import letter_counts
 from tokspec.training.balance import lay_out_languages, note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
+from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
+from tokspec.training.shortfall import note_shortfall
 
 _COVERAGE = 0.9995
 _UNIGRAM_BONUS = 1e-4
@@ -39,11 +41,11 @@ def extend(
     rules = Rules(
         prefix=model.prefix,
         suffix=model.suffix,
-        min_count=_min_count(counts, pipeline),
         max_length=getattr(model, "max_token_length", None),
         first_seen=model.keeps_order,
         forbidden=pipeline.fixed_tokens.union(vocabulary.tokens),
     )
+    rules = with_min_frequency(rules, getattr(model, "min_frequency", 0), counts)
     layout, used = _encoded_cells(data.words, vocabulary, pipeline, rules.first_seen, progress)
     with progress.stage("Merging", most) as advance:
         engine = Engine(layout, used, rules, most)
@@ -52,10 +54,7 @@ def extend(
     learned = engine.tokens[len(used) :]
     if len(learned) < most:
         added = len(letters) + len(learned)
-        progress.note(
-            "vocabulary",
-            f"The corpus allows only {added:,} of the {wanted:,} new tokens asked for.",
-        )
+        note_shortfall(added, wanted, "new tokens", data, model, progress)
 
     tokens = vocabulary.tokens + learned
     if model.type == "BPE":
@@ -95,10 +94,6 @@ def _encoded_cells(
     return layout, [vocabulary.tokens[i] for i in used]
 
 
-def _min_count(counts: WordCounts, pipeline: Pipeline) -> int:
-    return max(1, getattr(pipeline.model, "min_frequency", 0) * counts.scale)
-
-
 def _new_letters(
     counts: WordCounts, base: Vocabulary, wanted: int, pipeline: Pipeline, progress: Progress
 ) -> list[str]:
@@ -116,7 +111,10 @@ def _new_letters(
     number = int(np.count_nonzero(left_out > 1 - coverage))
     if not is_explicit:
         number = min(number, wanted // 2) if model.falls_back else max(number, wanted // 2)
-    least = _min_count(counts, pipeline)
+    # One character quotes nothing, so the default does not keep it out.
+    least = (
+        getattr(model, "min_frequency", 0) * counts.scale if model.is_set("min_frequency") else 0
+    )
     letters = [letter for letter in missing[: min(number, wanted)] if seen[letter] >= least]
     if len(letters) < len(missing) and not (model.falls_back or is_explicit):
         progress.note(

@@ -5,9 +5,10 @@ from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Extend, FromDictionary, Keep, Method, Plan, Prune
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Model, Unigram, WordLevel
+from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
 from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
+from tokspec.training.shortfall import note_shortfall
 from tokspec.training.word_level import choose_words
 
 
@@ -40,9 +41,10 @@ class Trainer:
 
                 return from_dictionary(pipeline, size, progress)
         vocabulary = self._from_nothing(pipeline, progress)
-        _note_shortfall(
-            len(pipeline.fixed_tokens.union(vocabulary.tokens)), pipeline.model, progress
-        )
+        size, model = len(pipeline.fixed_tokens.union(vocabulary.tokens)), pipeline.model
+        is_only_a_bound = model.type == "Character" and model.vocab_size == DEFAULT_VOCAB_SIZE
+        if model.vocab_size and size < model.vocab_size and not is_only_a_bound:
+            note_shortfall(size, model.vocab_size, "tokens", self._data, model, progress)
         return vocabulary
 
     def _from_nothing(self, pipeline: Pipeline, progress: Progress) -> Vocabulary:
@@ -62,15 +64,3 @@ class Trainer:
         if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
             self._merger = MergeTrainer(self._data, alphabet, self._largest)
         return self._merger.train(model.vocab_size, model.merges, progress)
-
-
-def _note_shortfall(size: int, model: Model, progress: Progress) -> None:
-    asked = model.vocab_size
-    is_only_a_bound = model.type == "Character" and asked == DEFAULT_VOCAB_SIZE
-    if asked and size < asked and not is_only_a_bound:
-        filling = f", or fill the rest with reserved tokens: `pad_to_multiple_of: {asked}`"
-        progress.note(
-            "vocabulary",
-            f"The corpus allows only {size:,} of the {asked:,} tokens asked for. "
-            f"Use more text{'' if model.pad_to_multiple_of else filling}.",
-        )

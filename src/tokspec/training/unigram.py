@@ -18,6 +18,7 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.models import Unigram
 from tokspec.training import lattice
 from tokspec.training.alphabet import Alphabet
+from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges.cells import Cells, lay_out
 from tokspec.training.merges.engine import Engine, Rules
 
@@ -65,11 +66,12 @@ def _candidates(
     """The alphabet and then the longer pieces, with how often each was seen."""
     most = _CANDIDATES_PER_PIECE * wanted
     rules = Rules(max_length=model.max_token_length or _DEFAULT_PIECE_LENGTH, forbidden=taken)
+    rules = with_min_frequency(rules, model.min_frequency, counts)
     with progress.stage("Finding pieces", most) as advance:
         cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
         engine = Engine(cells, alphabet.tokens, rules, most)
         engine.run(None, most, advance)
-    # What was seen once says nothing about other text, and is a candidate only to fill the size.
+    # Where min_frequency lets it in, what was seen once is a candidate only to fill the size.
     learned = max(wanted, sum(count > counts.scale for count in engine.merge_counts))
     seen = [
         *(alphabet.counts[letter] for letter in alphabet.tokens),

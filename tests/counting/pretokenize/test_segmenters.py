@@ -62,7 +62,7 @@ def test_a_word_with_a_suffix_ends_only_where_the_text_does(build):
     need("rjieba")
     model = {"type": "BPE", "end_of_word_suffix": "</w>"}
     built = build(
-        {"pre_tokenizer": "Whitespace", "model": model, "segmenter": "jieba"}, ["我们喜欢"]
+        {"pre_tokenizer": "Whitespace", "model": model, "segmenter": "jieba"}, ["我们喜欢"] * 2
     )
     assert built.bundle.backend.encode("我们喜欢").tokens == ["我们", "喜欢</w>"]
 
@@ -74,10 +74,10 @@ def test_a_user_dict_adds_words_and_travels_in_the_folder(build, tmp_path, text)
     need("rjieba")
     (tmp_path / "words.txt").write_bytes(text.encode())
     spec = "extends: llama2\nsegmenter: {type: jieba, user_dict: words.txt}"
-    first = build(spec, ["我们喜欢北京"])
+    first = build(spec, ["我们喜欢北京"] * 2)
     assert first.bundle.backend.encode("我们喜欢北京").tokens[1:] == ["▁我们", "喜欢北京"]
     (tmp_path / "words.txt").unlink()
-    assert contents(build(first.path, ["我们喜欢北京"]).path) == contents(first.path)
+    assert contents(build(first.path, ["我们喜欢北京"] * 2).path) == contents(first.path)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def perceptron(tmp_path):
 
 
 def test_ltp_cuts_the_training_text(build, perceptron):
-    built = build("extends: llama2\nsegmenter: {type: ltp, model: my-ltp}", ["我们喜欢北京"])
+    built = build("extends: llama2\nsegmenter: {type: ltp, model: my-ltp}", ["我们喜欢北京"] * 2)
     assert built.bundle.backend.encode("我们喜欢北京").tokens[1:] == ["▁我", "们喜", "欢北京"]
     assert str(perceptron.parent).encode() not in b"".join(contents(built.path).values())
 

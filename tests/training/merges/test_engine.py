@@ -103,6 +103,7 @@ def test_merges_equal_the_reference(texts, first_seen, prefix, max_length):
     max_length = 99 if prefix else max_length
     ties = "first_seen" if first_seen else "lowest_id"
     options = {"continuing_subword_prefix": prefix, "max_token_length": max_length}
+    options["min_frequency"] = 1
     vocabulary = trained(spec_for([], merges=30, ties=ties, **options), texts)
     words = Counter((text[0], *(prefix + c for c in text[1:])) for text in texts)
     alphabet = sorted(set("".join(texts)))

@@ -48,13 +48,18 @@ class Census:
         return threshold if words >= 1000 and cost.of(words, size) <= room else None
 
 
+def sampled_count(threshold: float, scale: int) -> int:
+    """The count that a rare word has in the sample."""
+    return max(1, round(threshold * scale))
+
+
 def gather(parts: Iterable[Ranked], threshold: float | None, scale: int) -> Pieces:
     """The words that a threshold keeps, in the order of their ranks if they have any."""
     kept: list[Pieces] = []
     ranks: list[Array] = []
     for words, order in parts:
         if threshold:
-            weight = max(1, round(threshold * scale))
+            weight = sampled_count(threshold, scale)
             draws = (runs.hashes(words) & np.uint64(0xFFFFFFFF)) / 2**32
             is_kept = draws < words.counts / weight
             words, order = words.select(is_kept), None if order is None else order[is_kept]

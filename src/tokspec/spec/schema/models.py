@@ -24,7 +24,7 @@ DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 5_000_000
 
 VocabSize = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), WholeNumber]
-MinFrequency = Annotated[Count, Field(description="Learn nothing that is seen less often.")]
+MinFrequency = Annotated[Count, Field(description="Learn nothing that occurs less often.")]
 
 _NOT_SAVED = "Remove it: tokenizer.json cannot hold it. Set it on the loaded model."
 _TRAINING_KEYS = (
@@ -174,13 +174,14 @@ class Subword(AlphabetModel):
     max_token_length: Positive | None = Field(
         None, description="In characters, or in bytes for a byte-level model."
     )
+    # A token that is learned from one occurrence quotes the corpus, and no model can learn it.
+    min_frequency: MinFrequency = 2
 
 
 class Unigram(Subword):
     refused: ClassVar = {
         "alpha": _NOT_SAVED,
         "nbest_size": _NOT_SAVED,
-        "min_frequency": "Remove it: Unigram keeps pieces by likelihood, not by count.",
         "max_piece_length": "It is called max_token_length here.",
     }
 
@@ -195,7 +196,6 @@ class Merged(Subword):
     merges: Annotated[int, Field(ge=0, le=MAX_VOCAB_SIZE), WholeNumber] | None = Field(
         None, description="The number of merges to learn, in place of vocab_size."
     )
-    min_frequency: MinFrequency = 0
     ties: Literal["lowest_id", "first_seen"] = Field(
         "lowest_id", description="Which of two equally frequent pairs is merged first."
     )

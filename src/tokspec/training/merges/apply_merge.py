@@ -180,6 +180,8 @@ def offer(state: State, slot: int, score: int) -> None:
 @step
 def score_of(state: State, pair: Pair) -> int:
     """The pair's count, in which a place within `nearby` cells of the one before counts half."""
+    if _is_single(state, pair):
+        return 0
     nearby = state.limits.nearby
     if not nearby or not pair.count:
         return pair.count
@@ -193,3 +195,16 @@ def score_of(state: State, pair: Pair) -> int:
             repeats += weights[position >> shift] if position - last < nearby else 0
             last = position
     return pair.count - repeats // 2
+
+
+@step
+def _is_single(state: State, pair: Pair) -> bool:
+    """Whether the pair's whole count may be that of one occurrence in a weighted source."""
+    symbols, weights, shift = state.cells
+    left, right, _ = unpack_key(pair.key)
+    for single in range(len(state.single_counts)):
+        if pair.count == state.single_counts[single]:
+            for i in range(pair.start, pair.start + pair.length):
+                if _stands_at(symbols, state.positions[i], left, right):
+                    return weights[state.positions[i] >> shift] == pair.count
+    return False

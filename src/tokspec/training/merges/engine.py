@@ -30,6 +30,7 @@ class Rules:
     prefix: str = ""
     suffix: str = ""
     min_count: int = 1
+    single_counts: Sequence[int] = ()  # What one weighted occurrence, never merged, may count for.
     max_length: int | None = None
     max_words: int | None = None
     space: str = " "  # What stands between the words of a token.
@@ -85,6 +86,7 @@ class Engine:
             limits=MergeLimits.zeros(1)[0],
             used=Usage.zeros(1)[0],
             languages=1 if isinstance(text, Cells) else len(text.languages),
+            single_counts=np.array(rules.single_counts, np.int64),
             parts=parts,
             traits=TokenTraits.zeros(capacity),
             fingerprints=table_of(Member, self._most + len(rules.free), keys),

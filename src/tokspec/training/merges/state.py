@@ -60,6 +60,7 @@ class State(NamedTuple):
     limits: MergeLimits
     used: Usage
     languages: int
+    single_counts: Array  # A pair at one position with one of these counts is never chosen.
     parts: Records
     traits: Records  # The TokenTraits of each symbol.
     fingerprints: Records  # A table of Member: the known tokens' fingerprints.

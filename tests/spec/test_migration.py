@@ -1,0 +1,39 @@
+"""A stored spec keeps the defaults of the release that wrote it."""
+
+import pytest
+from support import ROOT, SAMPLE
+
+import tokspec
+
+STORED = ROOT / "tests" / "stored" / "format-1"
+ADAPTED = (STORED / "adapted" / "tokspec.yaml").read_text("utf-8")
+UNIGRAM = (STORED / "specs" / "t5.yaml").read_text("utf-8")
+
+
+def loaded(text, tmp_path):
+    (tmp_path / "any-name.yaml").write_bytes(text.encode())
+    return tokspec.load_spec(tmp_path / "any-name.yaml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        UNIGRAM,
+        "\ufeff" + UNIGRAM.replace("\n", "\r\n"),
+        ADAPTED,
+        ADAPTED.replace("prune_to: 180, extend_by: 10", "retrain: 300"),
+    ],
+    ids=["unigram", "saved on Windows", "extend_by", "retrain"],
+)
+def test_format_1_learns_from_single_occurrences(text, tmp_path):
+    assert loaded(text, tmp_path).model.min_frequency == 0
+
+
+def test_a_spec_that_learns_no_merge_gets_no_training_key(tmp_path):
+    spec = loaded(ADAPTED.replace(", extend_by: 10", ""), tmp_path)
+    assert not spec.model.is_set("min_frequency")
+
+
+def test_a_new_stored_spec_is_not_migrated(build):
+    built = build({"base": STORED / "bert", "adapt": {"extend_by": 10}}, SAMPLE)
+    assert tokspec.load_spec(built.path).model.min_frequency == 2
