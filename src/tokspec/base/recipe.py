@@ -32,7 +32,7 @@ def recipe(bundle: Bundle) -> dict[str, Any]:
     if (data["model_max_length"] or 0) >= 2**63:
         del data["model_max_length"]  # It stands for no limit.
     if isinstance(templates := data["chat_template"], list):
-        data["chat_template"] = {t["name"]: t["template"] for t in templates}.get("default")
+        data["chat_template"] = {t["name"]: t["template"] for t in templates}
     return _without_blanks(data)
 
 

@@ -1,7 +1,8 @@
 """The checks. Each yields `Finding`s (findings), and lies in the file of its name.
 
 suite runs those that need only a `Bundle`. build adds those of a plan and a corpus, and file_suite
-those that read the files as they are, for `tokspec check`. These checks share a file:
+those that read the files as they are, for `tokspec check`. rendering runs chat templates.
+These checks share a file:
 
     ids               ids, id-gaps
     round_trip        round-trip, no-decoder, words-run-together, words-fall-apart

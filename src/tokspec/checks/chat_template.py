@@ -1,36 +1,104 @@
-"""The chat template renders, and its markers are tokens."""
+"""The chat templates render, tool calls too, and their markers are tokens."""
 
+import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from tokspec.checks.findings import Finding, error, warning
+from tokspec.checks.rendering import Chat, Rendering, render_chats, templates_of
 from tokspec.pipeline.bundle import Bundle
 
-_CONVERSATION = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
-_MARKER = re.compile(r"<\|[^\s|<>]+\|>")
+_MARKER = re.compile(r"<\|[^\s|<>]+\|>|<｜[^\s｜<>]+｜>")
+_READS_TOOLS = re.compile(r"\btool(s|_calls)\b")
+
+_USER = {"role": "user", "content": "Hi"}
+_REPLY = {"role": "assistant", "content": "Hello"}
+_PLAIN: Chat = {"messages": [_USER, _REPLY]}
+_PROMPT: Chat = {"messages": [_USER], "add_generation_prompt": True}
+_TOOL = {
+    "name": "get_weather",
+    "description": "Tell the weather.",
+    "parameters": {
+        "type": "object",
+        "properties": {"city": {"type": "string", "description": "A city."}},
+        "required": ["city"],
+    },
+}
+_CITY = "Trondheim"  # It stands in the call alone.
+
+
+def _tool_chat(arguments: Any, content: str | None) -> Chat:
+    number = "call00001"  # Mistral's templates want nine letters or digits.
+    function = {"name": _TOOL["name"], "arguments": arguments}
+    calls = [{"id": number, "type": "function", "function": function}]
+    result = {"role": "tool", "tool_call_id": number, "name": _TOOL["name"], "content": "Rain"}
+    call = {"role": "assistant", "content": content, "tool_calls": calls}
+    tools = [{"type": "function", "function": _TOOL}]
+    return {"messages": [_USER, call, result, _REPLY], "tools": tools}
+
+
+# Templates differ in the form that they take, and one is enough.
+_TOOL_CHATS = [
+    _tool_chat(arguments, content)
+    for arguments in ({"city": _CITY}, json.dumps({"city": _CITY}))
+    for content in ("", None)
+]
 
 
 def check_chat_template(bundle: Bundle) -> Iterator[Finding]:
-    template = bundle.config.get("chat_template")
-    if isinstance(template, list):  # The others may need tools or documents.
-        template = next((row["template"] for row in template if row["name"] == "default"), None)
-    if not isinstance(template, str):
+    templates = templates_of(bundle)
+    for name, template in templates.items():
+        title = "the template" if len(templates) == 1 else f"the template {name}"
+        is_for_tools = name == ("tool_use" if "tool_use" in templates else "default")
+        yield from _check_one(bundle, template, title, name == "default", is_for_tools)
+
+
+def _check_one(
+    bundle: Bundle, template: str, title: str, is_default: bool, is_for_tools: bool
+) -> Iterator[Finding]:
+    from tokspec.spec.chat_template import syntax_error, written_texts  # Most builds need no Jinja.
+
+    if fault := syntax_error(template):
+        yield error("chat-template", f"{title} fails to parse: {fault}", "Fix it.")
         return
-
-    from tokspec.spec.chat_template import render
-
-    try:
-        named = bundle.config.get("extra_special_tokens", {})
-        text = render(template, _CONVERSATION, named | bundle.roles)
-    except Exception as failure:
-        cause = f"the template fails on a user's and an assistant's message: {failure}."
+    has_tool_tokens = any("tool_call" in token.lower() for token in bundle.added_ids)
+    reads_tools = bool(_READS_TOOLS.search(template))
+    chats = [_PLAIN, _PROMPT, *(_TOOL_CHATS if is_for_tools and reads_tools else ())]
+    renderings = render_chats(bundle, [(template, chat) for chat in chats])
+    if renderings[-1].is_endless:
+        cause = f"{title} fails on a short conversation: {renderings[-1].failure}."
+        yield error("chat-template", cause, "Look for a loop or a number that is far too large.")
+        return
+    plain, _, *with_tools = renderings
+    if is_default and plain.failure is not None:  # The others may need tools or documents.
+        cause = f"{title} fails on a user's and an assistant's message: {plain.failure}."
         yield error("chat-template", cause, "Fix it, or set the token role that it uses.")
         return
-    for marker in dict.fromkeys(_MARKER.findall(text)):
+    texts = [*(rendering.text for rendering in renderings), *written_texts(template)]
+    for marker in dict.fromkeys(_MARKER.findall("\n".join(texts))):
         if marker not in bundle.added_ids:
-            cause = f"the template writes {marker}, which is not a token and would be split."
+            cause = f"{title} writes {marker}, which is not a token and would be split."
             yield error("chat-template", cause, "List it under additional_special_tokens.", marker)
+    if is_for_tools and (reads_tools or has_tool_tokens):
+        yield from _check_tool_calls(with_tools, title)
+    if is_default:
+        yield from _check_bos(bundle, plain.text)
 
+
+def _check_tool_calls(renderings: list[Rendering], title: str) -> Iterator[Finding]:
+    fix = "Render each message's tool_calls, as the chatml preset does, or call raise_exception."
+    if any(_CITY in rendering.text or rendering.is_refusal for rendering in renderings):
+        return
+    if renderings and all(rendering.failure is not None for rendering in renderings):
+        cause = f"{title} fails on a conversation with a tool call: {renderings[0].failure}."
+        yield error("chat-template", cause, fix, "tool_calls")
+    else:
+        cause = f"{title} leaves out tool_calls, so a model tuned on them learns empty replies."
+        yield warning("chat-template", cause, fix, "tool_calls")
+
+
+def _check_bos(bundle: Bundle, text: str) -> Iterator[Finding]:
     bos = bundle.added_ids.get(bundle.roles.get("bos_token", ""))
     rendered = bundle.backend.encode(text, add_special_tokens=False).ids
     if bos is None or bundle.backend.encode("").ids[:1] != [bos]:

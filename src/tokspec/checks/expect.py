@@ -1,25 +1,32 @@
 """The spec's own `expect` examples hold."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from tokspec.checks.findings import Finding, error
+from tokspec.checks.rendering import Rendering, render_chats, template_for, templates_of
 from tokspec.pipeline.bundle import Bundle
-from tokspec.spec.schema.root import Example
+from tokspec.spec.schema.expect import Example
 
 # The spaces that `clean_up_tokenization_spaces` removes.
 _LOOSE_SPACE = re.compile(r" (') | ([.?!,]|n't|'m|'s|'ve|'re)")
+_NO_DEFAULT = "{{ raise_exception('none of the templates is named default') }}"
 _FIX = "Change the spec or the corpus, or the example if this result is right."
 
 
-def check_examples(bundle: Bundle, examples: Iterable[Example]) -> Iterator[Finding]:
+def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Finding]:
+    renderings = _rendered(bundle, examples)
     for example in examples:
-        try:
-            texts = example.texts or (_rendered(bundle, example),)
-        except Exception as failure:
-            cause = f"{example.origin()}: the chat template fails on these messages: {failure}."
-            yield error("expect", cause, _FIX)
-            continue
+        texts = example.texts
+        if example.messages:
+            text, failure, _, is_endless = next(renderings)
+            if failure is not None:
+                cause = f"{example.origin()}: the chat template fails on these messages: {failure}."
+                yield error("expect", cause, _FIX)
+                if is_endless:
+                    return
+                continue
+            texts = (text,)
         bare = bundle.backend.encode(*texts, add_special_tokens=False)
         whole = bundle.backend.encode(*texts, add_special_tokens=not example.messages)
         tokens = [bundle.backend.id_to_token(number) for number in bare.ids]
@@ -41,7 +48,9 @@ def check_examples(bundle: Bundle, examples: Iterable[Example]) -> Iterator[Find
             yield error("expect", f"{example.origin('max_tokens')}: {cause}", _FIX)
 
 
-def _rendered(bundle: Bundle, example: Example) -> str:
-    from tokspec.spec.chat_template import render
-
-    return render(bundle.config["chat_template"], example.messages or (), bundle.roles)
+def _rendered(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Rendering]:
+    """The conversation of each example that has one, up to any that does not finish."""
+    chats = [{"messages": each.messages, "tools": each.tools} for each in examples if each.messages]
+    templates = templates_of(bundle)
+    jobs = [(template_for(chat, templates) or _NO_DEFAULT, chat) for chat in chats]
+    yield from render_chats(bundle, jobs)

@@ -133,7 +133,10 @@ def _settings(plan: Plan) -> Json:
         "truncation_side": spec.truncation_side,
         "clean_up_tokenization_spaces": spec.clean_up_tokenization_spaces,
     }
-    if spec.chat_template is not None:
+    if isinstance(spec.chat_template, dict):
+        named = spec.chat_template.items()
+        settings["chat_template"] = [{"name": name, "template": text} for name, text in named]
+    elif spec.chat_template is not None:
         settings["chat_template"] = spec.chat_template
     if plan.base is None:
         return settings

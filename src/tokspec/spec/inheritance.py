@@ -117,6 +117,8 @@ def _combine(old: Any, new: Any, place: Place) -> Any:
         old, new = as_mapping(old), as_mapping(new)
     if place == _ACCUMULATING and isinstance(old, Items) and isinstance(new, Items):
         return _accumulate(old, new)
+    if place == ("chat_template",):
+        old = _as_named_templates(old, new)
     if not isinstance(new, Table):
         return new
     is_another_token = place in _TOKENS and "content" in new
@@ -129,6 +131,17 @@ def _combine(old: Any, new: Any, place: Place) -> Any:
         if place == ("model",) and size in old:
             kept.put(size, old[size], old.key_origins[size])
     return overlay(kept, new, place)
+
+
+def _as_named_templates(old: Any, new: Any) -> Any:
+    """Named templates are laid over a single one as over the default. A single one replaces all."""
+    if not isinstance(new, Table) or "file" in new:
+        return None
+    if old is None or (isinstance(old, Table) and "file" not in old):
+        return old
+    named = Table(old.origin)
+    named.put("default", old, old.origin)
+    return named
 
 
 def _accumulate(old: Items, new: Items) -> Items:
@@ -190,6 +203,8 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin, place: Place = 
         layer.put(key, value, origin)
         return overlay(table, layer, place)
     child = table.get(key)
+    if inner == ("chat_template",):
+        child = _as_named_templates(child, tree.from_python({rest[0]: None}, origin))
     if inner == ("corpus",) and child is not None:
         child = _set_on_sources(child, rest, value, origin)
     else:

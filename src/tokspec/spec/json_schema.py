@@ -11,9 +11,10 @@ from tokspec.spec.schema.root import Spec
 Schema = dict[str, Any]
 
 _TEXT = {"type": "string"}
+_FILE = {"type": "object", "properties": {"file": _TEXT}, "required": ["file"]}
 # What a key takes besides the form that a Spec holds.
 _OTHER_FORMS: dict[str, Schema] = {
-    "chat_template": {"type": "object", "properties": {"file": _TEXT}, "required": ["file"]},
+    "chat_template": {"type": "object", "additionalProperties": {"anyOf": [_TEXT, _FILE]}},
     "pair": {"type": "array"},
     "sample": _TEXT,
     "single": {"type": "array"},

@@ -196,8 +196,14 @@ def _chat(spec: Spec) -> Iterator[Problem]:
 
     from tokspec.spec.chat_template import syntax_error
 
-    if fault := syntax_error(spec.chat_template):
-        yield Problem(spec.origin("chat_template"), f"chat_template is not valid Jinja: {fault}")
+    origin, templates = spec.origin("chat_template"), spec.chat_template
+    for name, template in templates.items() if isinstance(templates, dict) else [("", templates)]:
+        key = f"chat_template.{name}" if name else "chat_template"
+        if "{{" not in template and "{%" not in template:
+            cause = f"{key} is not valid Jinja: it has no {{{{ }}}}, so it shows no message."
+            yield Problem(origin, cause, "To read a file, write {file: PATH}.")
+        elif fault := syntax_error(template):
+            yield Problem(origin, f"{key} is not valid Jinja: {fault}")
 
 
 _RULES = {

@@ -1,4 +1,4 @@
-# ChatML: byte-level BPE with a chat template that marks the assistant's tokens.
+# ChatML: byte-level BPE with a chat template for tools, which marks the assistant's tokens.
 pre_tokenizer: [{type: Split, named: cl100k}, ByteLevel]
 model: BPE
 special_tokens:
@@ -6,14 +6,4 @@ special_tokens:
   additional_special_tokens: [<|endoftext|>, <|im_start|>, <|im_end|>, <|pad|>]
   eos_token: <|im_end|>
   pad_token: <|pad|>
-chat_template: |-
-  {%- for message in messages %}
-    {{- '<|im_start|>' + message['role'] + '\n' }}
-    {%- if message['role'] == 'assistant' %}
-      {%- generation %}{{- message['content'] + eos_token }}{%- endgeneration %}
-    {%- else %}
-      {{- message['content'] + eos_token }}
-    {%- endif %}
-    {{- '\n' }}
-  {%- endfor %}
-  {%- if add_generation_prompt %}{{- '<|im_start|>assistant\n' }}{%- endif %}
+chat_template: {file: chatml.jinja}

@@ -9,13 +9,13 @@ from pydantic import (
     Field,
     ValidationInfo,
     field_validator,
-    model_validator,
 )
 
-from tokspec.errors import BadValue
 from tokspec.spec.schema.adapt import Adapt, BaseName
+from tokspec.spec.schema.chat import ChatTemplates
 from tokspec.spec.schema.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
-from tokspec.spec.schema.fields import Count, Positive, Section, String, as_list, read_named
+from tokspec.spec.schema.expect import Example
+from tokspec.spec.schema.fields import Positive, Section, String, as_list
 from tokspec.spec.schema.language import Languages
 from tokspec.spec.schema.models import BPE, AnyModel
 from tokspec.spec.schema.segmenters import Segmenter
@@ -23,43 +23,6 @@ from tokspec.spec.schema.sources import Source
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, TokenList, expand
 
 Side = Literal["left", "right"]
-
-
-class Example(Section):
-    model_config = ConfigDict(title="an expect example")
-
-    text: String | None = None
-    pair: Annotated[tuple[String, ...], BeforeValidator(as_list)] | None = Field(
-        None, min_length=1, max_length=2, description="A second text, or a list of both."
-    )
-    messages: tuple[dict[str, Any], ...] | None = Field(
-        None, description="A conversation for the chat template."
-    )
-    tokens: tuple[String, ...] | None = Field(None, description="Without the post-processor's.")
-    ids: tuple[Count, ...] | None = Field(None, description="With the post-processor's.")
-    max_tokens: Count | None = None
-    decoded: String | None = None
-
-    @property
-    def texts(self) -> tuple[str, ...]:
-        return (*(() if self.text is None else (self.text,)), *(self.pair or ()))
-
-    @model_validator(mode="after")
-    def _tests_something(self) -> Any:
-        if len(self.texts) not in ((0,) if self.messages else (1, 2)):
-            raise BadValue("needs one input: text, text and pair, or messages.")
-        if (self.tokens, self.ids, self.max_tokens, self.decoded) == (None,) * 4:
-            raise BadValue("expects nothing.", "Add tokens, ids, max_tokens or decoded.")
-        return self
-
-
-def _read_template(template: Any) -> Any:
-    if not isinstance(template, dict):
-        return template
-    name = template.get("file")
-    if len(template) != 1 or not isinstance(name, str):
-        raise BadValue("should be text in quotes, or {file: chat.jinja}.")
-    return read_named(name)
 
 
 class HasStages:
@@ -139,8 +102,8 @@ class Spec(Section, HasStages):
     model_input_names: tuple[String, ...] | None = Field(
         None, description="By default it has token_type_ids where the pair template uses them."
     )
-    chat_template: Annotated[str, BeforeValidator(_read_template)] | None = Field(
-        None, description="A Jinja template, or {file: PATH}."
+    chat_template: ChatTemplates | None = Field(
+        None, description="A Jinja template or {file: PATH}, or a mapping of names to those."
     )
     lossy: bool = Field(False, description="Accept a loss of diacritics.")
     expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(

@@ -1,0 +1,162 @@
+"""The chatml preset's template, as transformers renders it."""
+
+import json
+import re
+
+import pytest
+from support import ROOT, SAMPLE, need, read_json, shared
+
+import tokspec
+
+TOOLS = [{"type": "function", "function": {"name": "tide", "description": "Höhe <m>"}}]
+ASK = {"role": "user", "content": "When?"}
+
+
+def call(arguments, name="tide"):
+    return {"type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def calling(*calls, **keys):
+    return {"role": "assistant", "tool_calls": list(calls), **keys}
+
+
+def calls_in(text):
+    """Read the calls back, as a server's Hermes parser does."""
+    return [json.loads(found) for found in re.findall("<tool_call>(.*?)</tool_call>", text, re.S)]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return tokspec.build(ROOT / "pipelines" / "chat.yaml", tmp_path_factory.mktemp("chat"))
+
+
+@pytest.fixture
+def render(built):
+    return lambda *messages, **keys: built.tokenizer.apply_chat_template(
+        list(messages), tokenize=False, **keys
+    )
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize("prompt", [False, True])
+def test_a_plain_conversation_renders_as_in_the_first_release(render, prompt):
+    config = read_json(ROOT / "tests/stored/format-1/chatml/tokenizer_config.json")
+    roles = ["system", "user", "assistant", "system", "critic", "assistant"]
+    texts = [" Be brief.\n", "", "<think>x</think> Hi ", "{{ a }}", "No", ""]
+    messages = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
+    old = render(*messages, chat_template=config["chat_template"], add_generation_prompt=prompt)
+    assert render(*messages, add_generation_prompt=prompt) == old
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize("keys", [{}, {"content": None}, {"content": ""}, {"content": "Wait."}])
+def test_calls_are_read_back_in_any_form(render, keys):
+    values = {"port": 'Å "b"', "days": [1, None]}
+    calls = [call(values), call(json.dumps(values)), {"name": 'a"b'}, call("")]
+    text = render(ASK, calling(*calls, **keys))
+    assert [(found["name"], found["arguments"]) for found in calls_in(text)] == [
+        ("tide", values),
+        ("tide", values),
+        ('a"b', {}),
+        ("tide", {}),
+    ]
+    assert ("assistant\nWait.\n<tool_call>" if keys.get("content") else "assistant\n<tool") in text
+
+
+@pytest.mark.folder
+def test_tools_join_the_system_turn_or_open_one(render):
+    system = {"role": "system", "content": [{"type": "text", "text": "Be brief."}]}
+    for text in (render(ASK, tools=TOOLS), render(system, ASK, tools=TOOLS)):
+        assert text.count("<|im_start|>system") == 1
+        assert f"<tools>\n{json.dumps(TOOLS[0], ensure_ascii=False)}\n</tools>" in text
+    assert text.startswith("<|im_start|>system\nBe brief.\n\n# Tools")
+
+
+@pytest.mark.folder
+def test_results_share_a_turn_and_may_be_data(render):
+    contents = ["a", {"m": 2}, [1], 0, [{"type": "text", "text": "b"}], None]
+    text = render(*({"role": "tool", "content": content} for content in contents))
+    found = re.findall("<tool_response>\n(.*)\n</tool_response>", text)
+    assert found == ["a", '{"m": 2}', "[1]", "0", "b", ""]
+    assert text.count("<|im_start|>") == text.count("<|im_end|>") == 1
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "user", "content": [{"type": "image", "url": "a.png"}]},
+        {"role": "tool", "content": [{"type": "image", "url": "a.png"}]},
+        {"role": "user", "content": {"text": "a"}},
+        {"role": "user", "content": "a", "tool_calls": [call({})]},
+        {"role": "user", "content": "a", "reasoning_content": "b"},
+        {"role": "assistant", "function_call": {"name": "tide"}},
+        calling({"function": {"arguments": {}}}),
+        calling({"name": "tide", "parameters": {"days": 1}}),
+        calling(call("tomorrow")),
+        calling(call([1])),
+    ],
+)
+def test_what_cannot_be_rendered_raises(render, message):
+    with pytest.raises(need("jinja2").TemplateError):
+        render(message)
+
+
+CHAT = [
+    ASK,
+    calling(call({"days": 1}), call({"days": 2}), reasoning_content="Ask."),
+    {"role": "tool", "content": "6:10"},
+    {"role": "assistant", "content": "Early."},
+]
+REPLIES = (
+    "<think>\nAsk.\n</think>\n\n"
+    '<tool_call>\n{"name": "tide", "arguments": {"days": 1}}\n</tool_call>\n'
+    '<tool_call>\n{"name": "tide", "arguments": {"days": 2}}\n</tool_call><|im_end|>'
+    "Early.<|im_end|>"
+)
+
+
+@pytest.mark.folder
+def test_the_mask_covers_reasoning_and_calls_and_no_result(build, built):
+    for tokenizer in (built.tokenizer, build("chatml", SAMPLE).tokenizer):
+        chat = tokenizer.apply_chat_template(
+            CHAT, tools=TOOLS, return_dict=True, return_assistant_tokens_mask=True
+        )
+        pairs = zip(chat["input_ids"], chat["assistant_masks"], strict=True)
+        assert tokenizer.decode([number for number, is_marked in pairs if is_marked]) == REPLIES
+
+
+def test_every_call_of_a_real_data_set_is_read_back(render):
+    for record in read_json(shared("records/glaive_toolcall_en_demo.json")):
+        turns = record["conversations"]
+        calls = [json.loads(turn["value"]) for turn in turns if turn["from"] == "function_call"]
+        assert calls_in(render(ASK, calling(*calls))) == calls
+
+
+def test_sft_trainer_learns_from_the_assistant_alone(built, tmp_path):
+    trl, transformers = need("trl"), need("transformers")
+    transformers.set_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1}
+    config = transformers.LlamaConfig(**built.model_kwargs, **sizes, num_attention_heads=2)
+    trainer = trl.SFTTrainer(
+        model=transformers.LlamaForCausalLM(config),
+        args=trl.SFTConfig(
+            str(tmp_path),
+            assistant_only_loss=True,
+            max_steps=12,
+            learning_rate=0.02,
+            logging_steps=1,
+            save_strategy="no",
+            report_to="none",
+            use_cpu=True,
+            bf16=False,
+        ),
+        train_dataset=need("datasets").Dataset.from_list([{"messages": CHAT, "tools": TOOLS}]),
+        processing_class=built.tokenizer,
+    )
+    batch = next(iter(trainer.get_train_dataloader()))
+    assert "<tools>" in built.tokenizer.decode(batch["input_ids"][0])
+    assert built.tokenizer.decode(batch["labels"][batch["labels"] != -100]) == REPLIES
+    trainer.train()
+    losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+    assert losses[-1] < losses[0] - 1
