@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tokspec import bytelevel
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import display_id
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Note
 from tokspec.spec.schema.root import Spec
@@ -98,17 +98,7 @@ class Built(Result):
             rows["bytes per token"] = f"{summary['bytes_per_token']:.2f}"
             rows["unknown rate"] = f"{summary['unknown_rate']:.2%}"
         rows["sample"] = summary["sample"]["text"]
-        rows[""] = " ".join(self._legible(summary["sample"]["tokens"]))
+        ids = self.bundle.backend.encode(rows["sample"]).ids
+        rows[""] = " ".join(str(display_id(self.bundle, number)) for number in ids)
         rows |= {note.kind: note for note in self.notes if note.kind == "balance"}
         return titled(f"Built {self.path}", rows)
-
-    def _legible(self, tokens: list[str]) -> list[str]:
-        """Byte-level tokens as their text: ▁ is a space, and <0xE4> part of a character."""
-        if not self.bundle.spacing.byte_level:
-            return tokens
-        return [
-            token
-            if token in self.bundle.added_ids
-            else bytelevel.readable(bytelevel.to_bytes(token))[0].replace(" ", "▁")
-            for token in tokens
-        ]

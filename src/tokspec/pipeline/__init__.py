@@ -6,6 +6,7 @@ plan.py        Plan: a Pipeline, and the method that gives it a vocabulary
 vocabulary.py  Vocabulary: what training returns
 assemble.py    a Plan and a Vocabulary to a Bundle; ids.py and post_processor.py place its tokens
 bundle.py      Bundle: the typed view of any tokenizer
+display.py     DisplayPiece: what a token reads as, in the terminal and on the pages
 hf.py          components as `tokenizers` objects; spacing.py probes what they do with spaces
 superwords.py  the two pre-tokenizers of SuperBPE
 """
