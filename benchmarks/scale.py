@@ -115,7 +115,7 @@ def estimate(preset: str, words: int, size: int) -> float:
     from tokspec.progress import Progress
 
     spec = tokspec.load_spec(preset, {"model.vocab_size": 32_000})
-    return training_cost(make_plan(spec, None, None, Memory(), Progress())).of(words, size) / 1e6
+    return training_cost(make_plan(spec, None, Memory(), Progress())).of(words, size) / 1e6
 
 
 def count_as_a_worker(name: str) -> float:

@@ -79,11 +79,6 @@ REFUSALS = [
         "`adapt.extend_by` and `adapt.retrain`",
     ),
     (
-        lambda case: case.balance and case.form == "python" and not case.counts,
-        "balance needs sources that each name their language",
-        "Each source names its language",
-    ),
-    (
         lambda case: case.sizes and not trains_anew(case),
         "--sizes trains vocabularies from nothing",
         "With a base, `--sizes` needs `adapt.retrain`",
@@ -124,7 +119,7 @@ def pairwise_cases():
 
 def source_in(form, lines, path):
     if form == "python":
-        return iter(lines)
+        return {"texts": iter(lines)}
     path = path.with_suffix(f".{form}")
     if form == "txt":
         path.write_text("\n".join(lines), "utf-8")
@@ -152,8 +147,6 @@ def corpus_of(case, form, folder, counted_by=None):
                 counted_by, folder / f"{language}-counts.parquet", corpus=source
             )
             source = {"counts": counted.path}
-        if not isinstance(source, dict):
-            return source
         sources.append(source | {"language": language} if case.balance else source)
     return sources
 

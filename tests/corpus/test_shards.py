@@ -128,6 +128,7 @@ def test_a_reading_survives_a_checkpoint_with_its_faults(tmp_path):
     path = tmp_path / "a.txt"
     path.write_bytes(b"caf\xe9\n" * 3)
     _, reading = read({"path": path, "errors": "replace"}, 1 << 30)
-    restored = Reading.from_state(json.loads(json.dumps(reading.to_state())))
+    restored = Reading()
+    restored.restore(json.loads(json.dumps(reading.to_state())))
     assert restored == reading
     assert str(restored.faults) == f"3 stray byte(s) replaced; the first at {path}:1"

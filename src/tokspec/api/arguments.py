@@ -1,10 +1,11 @@
 """What a caller's `spec` and `corpus` arguments ask for."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tokspec.api.corpus_argument import sources_in
 from tokspec.corpus.files import check_location
 from tokspec.errors import InputError, SpecError
 from tokspec.spec.inheritance import PRESETS
@@ -15,17 +16,10 @@ from tokspec.spec.tree import Problem
 _SPEC_SUFFIXES = (".yaml", ".yml", "")
 
 
-def load_request(
-    spec: SpecLike, settings: Settings, corpus: Any
-) -> tuple[Spec, Iterable[Any] | None]:
-    """The spec, with `corpus` in place of its own sources, and the texts if `corpus` is texts."""
-    if corpus is None or _names_sources(corpus):
-        return load_spec(spec, settings, corpus=corpus, also_check=_missing_sources), None
-    if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
-        raise InputError("corpus= takes a path, or an iterable of strings or of batches of them.")
-    if hasattr(corpus, "columns"):
-        raise InputError('corpus= was given a whole table. Pass its column: table["text"].')
-    return load_spec(spec, settings, corpus=[]), corpus
+def load_request(spec: SpecLike, settings: Settings, corpus: Any) -> Spec:
+    """Load the spec, with `corpus` in place of its own sources."""
+    sources = None if corpus is None else sources_in(corpus)
+    return load_spec(spec, settings, corpus=sources, also_check=_missing_sources)
 
 
 def outputs_for(
@@ -63,27 +57,13 @@ def _spec_name(spec: SpecLike) -> str:
     return Path(spec).stem if isinstance(spec, str | os.PathLike) else "tokenizer"
 
 
-def _names_sources(corpus: Any) -> bool:
-    if not isinstance(corpus, list | tuple):
-        return isinstance(corpus, str | os.PathLike | Mapping)
-    if corpus and all(isinstance(item, str) and os.path.isfile(item) for item in corpus):  # noqa: PTH113
-        raise InputError(
-            f"corpus= is a list of strings, which are texts, but {corpus[0]} is a file's name.",
-            "To read the files, pass Path objects. To train on the names, pass iter(names).",
-        )
-    return bool(corpus) and all(map(_is_a_source, corpus))
-
-
-def _is_a_source(item: Any) -> bool:
-    is_mapping = isinstance(item, Mapping) and ("path" in item or "counts" in item)
-    return is_mapping or isinstance(item, os.PathLike)
-
-
 def _missing_sources(spec: Spec) -> Iterator[Problem]:
     if not spec.corpus and spec.needs_corpus:
         fix = "Add `corpus: PATH` to the spec, or pass --corpus PATH."
         yield Problem(spec.origin(), "there is no corpus to train on.", fix)
     for source in spec.corpus:
+        if source.texts:
+            continue
         try:
             check_location(source.location)
         except InputError as error:

@@ -59,8 +59,8 @@ def build(
     Args:
         spec: A spec's path, a preset's name, a dict or a Spec.
         output: The folder. By default `saved_tokenizers/<the spec's stem>`.
-        corpus: Replaces the spec's corpus. A path, a source mapping or a list of `Path`s and
-            mappings; or else any iterable of strings or of batches of strings.
+        corpus: Replaces the spec's corpus. A path, a source mapping, a dataset, a table, or a list
+            of `Path`s and those; or else any iterable of strings, of records or of their batches.
         settings: Overrides, such as `["model.vocab_size=8000"]` or `{"lossy": True}`.
         workers: The threads that count and train. By default one for each core.
         memory: A bound on the process's peak, in bytes or as in "4GB". Rare words are sampled
@@ -71,7 +71,7 @@ def build(
         force: Move foreign tokenizer files in the folder to a backup.
         progress: Draw progress bars on standard error.
     """
-    loaded, texts = load_request(spec, settings, corpus)
+    loaded = load_request(spec, settings, corpus)
     output = Path(output).expanduser() if output else default_output(spec)
 
     # Only now, so that a mistake in the spec does not wait for NumPy.
@@ -79,13 +79,13 @@ def build(
     from tokspec.counting.memory import Memory
     from tokspec.counting.resources import Resources
 
-    flow = Flow(texts, Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
+    flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
     if sizes is None and not held_back:
         return flow.build({output: loaded}, force)[0]
 
     from tokspec.builder.sweep import SizeComparison, at_sizes
 
-    if not loaded.corpus and texts is None:
+    if not loaded.corpus:
         raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
     specs = {output / str(size): sized for size, sized in at_sizes(loaded, sizes or ()).items()}
     comparison = SizeComparison(held_back, flow.progress)

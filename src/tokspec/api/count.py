@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from tokspec.api.arguments import load_request
 from tokspec.builder.flow import Flow
 from tokspec.corpus import count_files
 from tokspec.corpus.files import find_files
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.summary import source_lines, source_row
 from tokspec.counting.memory import Memory
 from tokspec.counting.resources import Resources
 from tokspec.errors import InputError, SpecError, tokenizers_panics, unwritable
@@ -27,13 +29,20 @@ class Counted(Result):
 
     path: Path
     distinct_words: int
+    readings: list[Reading] = field(repr=False)
     notes: list[Note]
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"path": str(self.path)}
+        return {
+            "path": str(self.path),
+            "distinct_words": self.distinct_words,
+            "sources": list(map(source_row, self.readings)),
+            "notes": self.notes,
+        }
 
     def __str__(self) -> str:
-        return f"Counted {self.distinct_words:,} distinct words into {printable(str(self.path))}"
+        title = f"Counted {self.distinct_words:,} distinct words into {printable(str(self.path))}"
+        return "\n".join([title, *source_lines(self.readings)])
 
 
 @tokenizers_panics()
@@ -52,15 +61,15 @@ def count(
 
     The arguments are those of `build`.
     """
-    loaded, texts = load_request(spec, settings, corpus)
+    loaded = load_request(spec, settings, corpus)
     path = Path(output).expanduser()
     _check_output(path)
-    if not loaded.corpus and texts is None:
+    if not loaded.corpus:
         cause = f"{loaded.origin()}: there is no corpus to count."
         raise SpecError(cause, "Add `corpus: PATH` to the spec, or pass --corpus PATH.")
     refuse_any(_obstacles(loaded))
-    flow = Flow(texts, Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
-    return Counted(path, flow.count(loaded, path), flow.progress.notes)
+    flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
+    return Counted(path, *flow.count(loaded, path), flow.progress.notes)
 
 
 def _obstacles(spec: Spec) -> Iterator[Problem]:

@@ -1,16 +1,17 @@
 """The one flow of a build from nothing, a build from a base, a sweep of sizes and a count."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tokspec.builder.planning import load_base_of, make_plan
 from tokspec.builder.result import Built
 from tokspec.builder.save import check_and_save
 from tokspec.builder.warm_up import compile_elsewhere
 from tokspec.checks.build import check_corpus, check_plan
+from tokspec.corpus.readings import Reading
 from tokspec.counting.count import Counts, count_corpora, list_corpora
 from tokspec.counting.loading import load_training_data, read_excerpts
 from tokspec.counting.memory import training_cost
@@ -30,9 +31,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Flow:
-    """All that a caller gives besides the spec. `texts` stand in for the spec's corpus."""
+    """All that a caller gives besides the spec."""
 
-    texts: Iterable[Any] | None
     resources: Resources
     progress: Progress
 
@@ -54,16 +54,16 @@ class Flow:
                 builds.append(check_and_save(plan, data, vocabulary, bundle, output, force, notes))
             return builds
 
-    def count(self, spec: Spec, output: Path) -> int:
-        """Stop after counting, and save the counts. Return the number of distinct words."""
+    def count(self, spec: Spec, output: Path) -> tuple[int, list[Reading]]:
+        """Stop after counting, and save the counts. Return how many words, and the readings."""
         [plan] = self._plans([spec])
         with self._counts(plan) as counts, self.progress.stage("Saving"):
             [count] = counts.by_language.values()
-            return save_counts(count, output)
+            return save_counts(count, output), counts.readings
 
     def _plans(self, specs: list[Spec]) -> list[Plan]:
         base, memory = load_base_of(specs[0]), self.resources.memory
-        plans = [make_plan(spec, base, self.texts, memory, self.progress) for spec in specs]
+        plans = [make_plan(spec, base, memory, self.progress) for spec in specs]
         for plan in plans:
             check_plan(plan, self.progress)
         return plans

@@ -1,6 +1,5 @@
 """Decide all that a build will do, before any text is read."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -25,10 +24,8 @@ def load_base_of(spec: Spec) -> Base | None:
     return load_base(spec.base, spec)
 
 
-def make_plan(
-    spec: Spec, base: Base | None, texts: Iterable[Any] | None, memory: Memory, progress: Progress
-) -> Plan:
-    method = _method(spec, base and base.renamed, has_corpus=bool(spec.corpus) or texts is not None)
+def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
+    method = _method(spec, base and base.renamed)
     if base:
         from tokspec.base.overlay import resolve_over, split_as_trained
 
@@ -42,10 +39,10 @@ def make_plan(
         pipeline = replace(pipeline, model=model)
         for_counting = word_pipeline(replace(for_counting, model=model))
     _note_unused_languages(spec, progress)
-    return Plan(spec, method, pipeline, for_counting, base, texts)
+    return Plan(spec, method, pipeline, for_counting, base)
 
 
-def _method(spec: Spec, base: Bundle | None, has_corpus: bool) -> Method:
+def _method(spec: Spec, base: Bundle | None) -> Method:
     adapt = spec.adapt
     if base and not adapt.retrain:
         start: Keep | Prune = Keep(base.vocabulary)
@@ -54,7 +51,7 @@ def _method(spec: Spec, base: Bundle | None, has_corpus: bool) -> Method:
         return Extend(start, adapt.extend_by) if adapt.extend_by else start
     if spec.model.is_fixed:
         return Keep(read_fixed_vocabulary(spec))
-    if spec.can_use_dictionary and not has_corpus:
+    if spec.can_use_dictionary and not spec.corpus:
         if spec.model.sample_below:
             cause = "model.sample_below samples a corpus, and this spec has none."
             raise refusal([Problem(spec.model.origin("sample_below"), cause, "Remove it.")])

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.summary import source_lines, source_row
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_id
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _SHOWN_TOKENS = 12
 _SAMPLE_CHARACTERS = 60
+_SOURCE_BYTES, _ALL_SOURCES_BYTES = 40_000, 1_000_000  # Of the excerpts that are measured.
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Built(Result):
     vocabulary: Vocabulary = field(repr=False)  # As it was learned, with its counts.
     excerpts: Sequence[str] = field(repr=False)  # Of the corpus, to measure on.
     notes: Sequence[Note] = ()
+    readings: Sequence[Reading] = field(default=(), repr=False)  # What each source gave.
 
     @cached_property
     def tokenizer(self) -> "PreTrainedTokenizerFast":
@@ -57,12 +61,37 @@ class Built(Result):
         roles = ("pad_token", "bos_token", "eos_token")
         return {"vocab_size": self.vocab_size, **{f"{role}_id": ids.get(role) for role in roles}}
 
+    @cached_property
+    def source_excerpts(self) -> list[Sequence[str]]:
+        """Some text of each source, in the order of `readings`."""
+        if len(self.readings) <= 1:
+            return [self.excerpts for _ in self.readings]
+        size = min(_SOURCE_BYTES, _ALL_SOURCES_BYTES // len(self.readings))
+        return [reading.excerpts.texts(size) for reading in self.readings]
+
+    @cached_property
+    def source_rates(self) -> list[float | None]:
+        """Each source's bytes per token."""
+        if len(self.readings) == 1:
+            return [_bytes_per_token(self.excerpts, self._excerpt_ids)]
+        return [_bytes_per_token(texts, self._ids(texts)) for texts in self.source_excerpts]
+
+    @property
+    def sources(self) -> list[dict[str, Any]]:
+        """The summary's row for each source."""
+        return list(map(source_row, self.readings, self.source_rates))
+
+    @cached_property
+    def _excerpt_ids(self) -> list[Any]:
+        return self._ids(self.excerpts)
+
+    def _ids(self, texts: Sequence[str]) -> list[int]:
+        encodings = self.bundle.backend.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [number for encoding in encodings for number in encoding.ids]
+
     def to_dict(self) -> dict[str, Any]:
         """The summary as plain data. The rates are None if there was no corpus."""
-        backend = self.bundle.backend
-        encodings = backend.encode_batch_fast(list(self.excerpts), add_special_tokens=False)
-        ids = [number for encoding in encodings for number in encoding.ids]
-        size = sum(len(text.encode()) for text in self.excerpts)
+        backend, ids = self.bundle.backend, self._excerpt_ids
         sample = self._sample()
         return {
             "path": str(self.path),
@@ -70,9 +99,10 @@ class Built(Result):
             "vocab_size": self.vocab_size,
             "special_token_ids": self.special_token_ids,
             "roles": self.bundle.roles,
-            "bytes_per_token": round(size / len(ids), 3) if ids else None,
+            "bytes_per_token": _bytes_per_token(self.excerpts, ids),
             "unknown_rate": round(ids.count(self.bundle.unknown_id) / len(ids), 6) if ids else None,
             "sample": {"text": sample, "tokens": backend.encode(sample).tokens},
+            "sources": self.sources,
             "notes": list(self.notes),
         }
 
@@ -101,4 +131,9 @@ class Built(Result):
         ids = self.bundle.backend.encode(rows["sample"]).ids
         rows[""] = " ".join(str(display_id(self.bundle, number)) for number in ids)
         rows |= {note.kind: note for note in self.notes if note.kind == "balance"}
-        return titled(f"Built {self.path}", rows)
+        sources = source_lines(self.readings, self.source_rates)
+        return "\n".join([titled(f"Built {self.path}", rows), *sources])
+
+
+def _bytes_per_token(texts: Sequence[str], ids: list[int]) -> float | None:
+    return round(sum(len(text.encode()) for text in texts) / len(ids), 3) if ids else None

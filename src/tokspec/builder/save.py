@@ -45,4 +45,4 @@ def check_and_save(
         progress.note("check", str(finding))
     folder.write_folder(output, files, record, force, progress)
     folder.remove_own_files(failed)
-    return Built(output, spec, bundle, vocabulary, excerpts, progress.notes)
+    return Built(output, spec, bundle, vocabulary, excerpts, progress.notes, data.readings)

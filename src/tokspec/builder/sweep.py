@@ -10,6 +10,7 @@ from typing import Any
 from tokspec.builder.result import Built
 from tokspec.corpus.blocks import Block, unpack
 from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.summary import source_lines
 from tokspec.counting.loading import without_held_out
 from tokspec.counting.resources import Resources
 from tokspec.counting.training_data import TrainingData
@@ -49,12 +50,18 @@ class Sweep(Result):
                 "tokens": tokens,
                 "bytes_per_token": round(self.held_back_bytes / max(1, tokens), 3),
                 "rare_share": round(rare, 4),
+                "sources": built.sources,
                 "notes": list(built.notes),
             }
             for built, tokens, rare in zip(self.builds, self.tokens, self.rare_shares, strict=True)
         ]
         notes = list(dict.fromkeys(note for built in self for note in built.notes))
-        return {"held_back_bytes": self.held_back_bytes, "rows": rows, "notes": notes}
+        return {
+            "held_back_bytes": self.held_back_bytes,
+            "rows": rows,
+            "sources": self.builds[-1].sources,
+            "notes": notes,
+        }
 
     def __str__(self) -> str:
         cells = (
@@ -72,6 +79,7 @@ class Sweep(Result):
                 ),
                 f"Tokens are counted on {self.held_back_bytes:,} bytes of held-out text.",
                 f"A token is rarely seen if the corpus has it fewer than {RARE_BELOW} times.",
+                *source_lines(self.builds[-1].readings, self.builds[-1].source_rates),
             ]
         )
 

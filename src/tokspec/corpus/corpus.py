@@ -1,6 +1,6 @@
 """A corpus as shards, and as one stream of blocks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import lcm
@@ -9,7 +9,7 @@ from typing import Any
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.files import STANDARD_INPUT, File, find_files
+from tokspec.corpus.files import File, find_files
 from tokspec.corpus.readers.formats import FORMAT_KEYS, format_of, readers_for
 from tokspec.corpus.readers.parquet import count_file_among_others
 from tokspec.corpus.readings import Reading
@@ -19,29 +19,24 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.sources import Source
 from tokspec.spec.writing import to_data
 
-_KEYS_OF_A_COUNT_FILE = {"path", "counts", "format", "weight", "language"}
+_KEYS_OF_A_COUNT_FILE = {"path", "counts", "format", "weight", "share", "language"}
 
 
 class Corpus:
-    """Sources, or else Python `texts`: a shard for each, and a reading to fill in for each.
+    """Sources as shards, with a reading to fill in for each source.
 
     `default_split` is what one document of a text file is, where its source does not say.
     """
 
-    def __init__(
-        self,
-        sources: Sequence[Source],
-        texts: Iterable[Any] | None = None,
-        default_split: str = "file",
-    ) -> None:
+    def __init__(self, sources: Sequence[Source], default_split: str = "file") -> None:
+        self.sources = sources
         self.readings: list[Reading] = []
         shards = []
-        if texts is not None:
-            shards.append(Shard(0, Source.model_construct(path=STANDARD_INPUT), texts=texts))
-            self.readings.append(Reading("corpus="))
-        for source in sources:
-            found = _shards_of(source, len(self.readings), default_split)
-            self.readings.append(Reading(without_credentials(source.location), _options(found[0])))
+        for number, source in enumerate(sources):
+            found = _shards_of(source, number, default_split)
+            name = source.texts.name if source.texts else without_credentials(source.location)
+            files = sum(len(shard.files) for shard in found)
+            self.readings.append(Reading(name, _options(found[0]), files))
             shards += found
         weights = [
             Fraction(shard.source.weight).limit_denominator(1000)
@@ -58,6 +53,21 @@ class Corpus:
     @property
     def names(self) -> str:
         return ", ".join(reading.name for reading in self.readings)
+
+    @property
+    def factors(self) -> dict[int, int]:
+        """What the counts of each group are multiplied by, once the mix is settled."""
+        return {shard.group: self.readings[shard.number].factor for shard in self.shards}
+
+    @property
+    def single_counts(self) -> list[set[int]]:
+        """What one occurrence in each source counts for, once the mix is settled."""
+        counts: list[set[int]] = [set() for _ in self.readings]
+        for shard in self.shards:
+            weight = shard.weight * self.readings[shard.number].factor
+            inner = shard.header.single_counts if shard.header else [1]
+            counts[shard.number].update(count * weight for count in inner)
+        return counts
 
     @property
     def size(self) -> int:
@@ -94,6 +104,8 @@ def _empty(name: str) -> InputError:
 
 
 def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
+    if source.texts:
+        return [Shard(number, source)]
     files = find_files(source.location)
     if all(file.size == 0 for file in files):
         raise _empty(without_credentials(source.location))
@@ -140,4 +152,4 @@ def _options(shard: Shard) -> dict[str, Any]:
     options = to_data(source, set_only=True)
     if source.path and any(format_of(file, source) == "text" for file in shard.files):
         options["split"] = shard.split
-    return {key: value for key, value in options.items() if key not in ("path", "counts")}
+    return {key: value for key, value in options.items() if key not in ("path", "counts", "texts")}

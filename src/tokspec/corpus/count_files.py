@@ -7,6 +7,7 @@ file's metadata is a Header, as JSON.
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from math import ceil
 from typing import IO, Any
 
 import numpy as np
@@ -33,8 +34,23 @@ class Header:
     @property
     def single_counts(self) -> list[int]:
         """What one occurrence counts for in each source."""
-        weights = [source["options"].get("weight", 1) for source in self.sources] or [1]
-        return [max(1, round(weight * self.scale)) for weight in weights]
+        counts = []
+        for source in self.sources:
+            weight = source["options"].get("weight", 1)
+            counts += source.get("single_counts", [max(1, round(weight * self.scale))])
+        return counts or [self.scale]
+
+    def totals(self) -> tuple[int, int, int]:
+        """Add up the documents, bytes and weighted bytes of the text that was counted."""
+        documents = text_bytes = mass = 0
+        for source in self.sources:
+            # The first release recorded only `bytes`, which has one more for each document.
+            size = source.get("text_bytes", source["bytes"])
+            weight = source["options"].get("weight", 1) * self.scale
+            documents += source.get("documents", 0)
+            text_bytes += size
+            mass += source.get("mass", ceil(size * weight))
+        return documents, text_bytes, mass
 
 
 def import_parquet() -> Any:
@@ -56,7 +72,9 @@ def read_header(file: File) -> Header | None:
                 f"{FORMAT_VERSION}.",
                 "Use the tokspec that wrote it, or count again.",
             )
-        return Header(**stored)
+        header = Header(**stored)
+        header.totals()
+        return header
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise _damaged(file, "its header cannot be read") from error
 

@@ -10,7 +10,7 @@ import stat
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -69,6 +69,15 @@ class File:
     def suffix(self) -> str:
         """The extension that says what the content is, under any compression."""
         return self._extensions[0]
+
+    @cached_property
+    def first_byte(self) -> bytes | None:
+        """The first that is no white space or byte-order mark. None if it cannot be read twice."""
+        if self.size is None:
+            return None
+        with self.open() as (content, _), suppress(Exception):  # Its reader reports any damage.
+            return content.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n")[:1]
+        return None
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:

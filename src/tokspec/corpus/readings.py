@@ -2,46 +2,118 @@
 
 import os
 import zlib
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.faults import Faults
+from tokspec.corpus.left_out import LeftOut
+from tokspec.corpus.sampling import Excerpts
+from tokspec.errors import InputError
 
+# No count of a word or a pair can pass the weighted bytes of the text, which stay below this.
+MAX_MASS = 1 << 62
+_EXCERPTS = 128
+_SUMS = ("size", "documents", "text_bytes", "mass")
 _CRC_POLYNOMIAL = 0xEDB88320
 _X_TO_THE_8 = 1 << 23  # In CRC-32 the highest bit is the lowest power.
 
 
 @dataclass
 class Reading:
+    # Known before the source is read.
     name: str = ""
     options: dict[str, Any] = field(default_factory=dict)
-    size: int = 0
+    files: int = 0
+    files_left_out: LeftOut = field(default_factory=LeftOut)
+
+    # Added up over its parts.
+    size: int = 0  # Of its blocks, which hold a marker for each document.
     checksum: int = 0
+    documents: int = 0  # Those that are not empty.
+    text_bytes: int = 0
+    mass: int = 0  # Those bytes, each times the weight that it is counted with.
     has_text: bool = False
+    fields: list[str] = field(default_factory=list)
+    unread_fields: list[str] = field(default_factory=list)
+    left_out: LeftOut = field(default_factory=LeftOut)
     faults: Faults = field(default_factory=Faults)
+    excerpts: Excerpts = field(default_factory=lambda: Excerpts(_EXCERPTS), compare=False)
+
+    # Known once all the sources are read.
+    share: float = 1
+    factor: int = 1  # Multiplies its counts, to give it that share.
+
+    _after_start: bool = field(default=False, compare=False)
 
     def show(self, block: Block) -> None:
         self.has_text = self.has_text or bool(block.data.strip(START + b" \t\r\n"))
         self.size += len(block.data)
         self.checksum = zlib.crc32(block.data, self.checksum)
+        self.excerpts.show(block)
         if block.counts:
             self.checksum = zlib.crc32(repr(block.counts).encode(), self.checksum)
+            words = zip(block.data.split(START)[1:], block.counts, strict=True)
+            text_bytes = sum(len(word) * count for word, count in words)
+            self.documents += sum(block.counts)
+        else:
+            text_bytes = len(block.data) - self._count_documents(block.data)
+        self.text_bytes += text_bytes
+        self.mass += text_bytes * block.weight
+        if max(self.mass, block.weight) > MAX_MASS:
+            raise too_heavy(self.name)
+
+    def _count_documents(self, data: bytes) -> int:
+        """Add the documents whose text starts in the data, and return how many markers it has."""
+        if self._after_start and data[:1] not in START:
+            self.documents += 1
+        if data:
+            self._after_start = data.endswith(START)
+        if START not in data:
+            return 0
+        is_start = np.frombuffer(data, np.uint8) == START[0]
+        self.documents += int(np.count_nonzero(is_start[:-1] > is_start[1:]))
+        return int(np.count_nonzero(is_start))
+
+    def add_fields(self, read: list[str], unread: list[str]) -> None:
+        self.fields = list(dict.fromkeys(self.fields + read))
+        self.unread_fields = list(dict.fromkeys(self.unread_fields + unread))
 
     def extend(self, other: "Reading") -> None:
         """Add the part of the source that follows."""
         self.checksum = _moved_on(self.checksum, other.size) ^ other.checksum
-        self.size += other.size
+        for name in _SUMS:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
         self.has_text |= other.has_text
+        self.add_fields(other.fields, other.unread_fields)
+        self.left_out.extend(other.left_out)
         self.faults.extend(other.faults)
+        self.excerpts.extend(other.excerpts)
+
+    def all_left_out(self) -> LeftOut:
+        total = LeftOut()
+        total.extend(self.files_left_out)
+        total.extend(self.left_out)
+        total.add("other field", *self.unread_fields)
+        return total
 
     def to_state(self) -> dict[str, Any]:
-        return asdict(self)
+        """Give what was added up so far as JSON data, which `restore` takes."""
+        plain = (*_SUMS, "checksum", "has_text", "fields", "unread_fields")
+        return {
+            "plain": {name: getattr(self, name) for name in plain},
+            "left_out": asdict(self.left_out),
+            "faults": asdict(self.faults),
+            "excerpts": self.excerpts.to_state(),
+        }
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Reading":
-        return replace(cls(**state), faults=Faults(**state["faults"]))
+    def restore(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["plain"])
+        self.left_out, self.faults = LeftOut(**state["left_out"]), Faults(**state["faults"])
+        self.excerpts.restore(state["excerpts"])
 
     def to_record(self) -> dict[str, Any]:
         name = PurePosixPath(self.name.replace("\\", "/")).name
@@ -51,6 +123,13 @@ class Reading:
             "bytes": self.size,
             "digest": f"crc32:{self.checksum:08x}",
         }
+
+
+def too_heavy(name: str) -> InputError:
+    return InputError(
+        f"{name}: with their weights and shares, the counts go past 64 bits.",
+        "Use smaller counts, or weights and shares that lie closer together.",
+    )
 
 
 def _moved_on(checksum: int, size: int) -> int:

@@ -20,12 +20,13 @@ from tokspec.errors import InputError
 from tokspec.progress import Advance
 from tokspec.spec.schema.sources import Source
 
+UNSHARED = -1  # The group of all the sources that have no `share`.
 _COUNTS_PER_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Whole `files` or a `span` of the one file's bytes; or else a caller's `texts`."""
+    """Whole `files` or a `span` of the one file's bytes. A source of `texts` has neither."""
 
     number: int  # Of its source, among the corpus's readings.
     source: Source = field(repr=False)
@@ -34,7 +35,11 @@ class Shard:
     weight: int = 1
     span: range | None = None
     header: Header | None = field(default=None, repr=False)  # Of a count file.
-    texts: Iterable[Any] | None = field(default=None, repr=False)
+
+    @property
+    def group(self) -> int:
+        """Shards are counted together only within a group, as each gets a factor afterwards."""
+        return self.number if self.source.share else UNSHARED
 
     @property
     def size(self) -> int:
@@ -45,36 +50,38 @@ class Shard:
         self, reading: Reading, advance: Advance, find_boundary: ranges.FindBoundary | None = None
     ) -> Iterator[Block]:
         """Read the shard. Only a span within one document needs `find_boundary`."""
-        faults = Faults(self.source.errors)
+        last_pass = Reading()
 
         def read() -> Iterator[Any]:
-            faults.amounts.clear()  # A sample reads the files more than once.
+            nonlocal last_pass  # A sample reads the files more than once.
+            last_pass = Reading(faults=Faults(self.source.errors))
+            if self.source.texts:
+                yield from pack(_python_texts(self.source.texts.items))
             for file in self.files:
-                yield from self._read_file(file, faults, advance, find_boundary)
+                yield from self._read_file(file, last_pass, advance, find_boundary)
 
         for block in self._to_blocks(read):
             reading.show(block)
             yield block
-        reading.faults.extend(faults)
+        reading.extend(last_pass)
 
     def _to_blocks(self, read: Callable[[], Iterator[Any]]) -> Iterator[Block]:
         def joined() -> Iterator[bytes]:
             return map(b"".join, batches(read(), BLOCK_BYTES // 2))
 
-        if self.texts is not None:
-            yield from map(Block, pack(_python_texts(self.texts)))
-        elif self.source.counts:
+        if self.source.counts:
             rows = (row for row in read() if row[1])
             while batch := list(islice(rows, _COUNTS_PER_BLOCK)):
                 data = b"".join(START + word.encode() for word, _ in batch)
                 yield Block(data, self.weight, [count for _, count in batch])
         else:
-            limit, can_reread = self.source.limit, all(file.version for file in self.files)
+            limit = self.source.limit
+            can_reread = bool(self.files) and all(file.version for file in self.files)
             for data in sample(joined, limit, can_reread) if limit else joined():
                 yield Block(data, self.weight)
 
     def _read_file(
-        self, file: File, faults: Faults, advance: Advance, find: ranges.FindBoundary | None
+        self, file: File, reading: Reading, advance: Advance, find: ranges.FindBoundary | None
     ) -> Iterator[Any]:
         """Yield what the reader of the file's format yields, and report the progress."""
         source, size, kind = self.source, file.size or 0, format_of(file, self.source)
@@ -86,7 +93,7 @@ class Shard:
                     raise InputError(f"{file.name} changed its size while it was being read.")
                 stored.seek(0)
             opened = OpenFile(
-                file.name, size, kind, content, source, faults, self.split, self.span, find
+                file.name, size, kind, content, source, reading, self.split, self.span, find
             )
             try:
                 for item in readers_for(source)[kind].read(opened):

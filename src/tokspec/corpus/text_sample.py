@@ -22,7 +22,7 @@ class TextSample:
     def __init__(self, size: int, step: int = 1, windows: int = 1024) -> None:
         self._width = max(_SMALLEST_WINDOW, size // windows)
         self._most = max(1, size // self._width)
-        self._step = step
+        self.step = step
         self._seen = 0
         self._kept: dict[int, list[Block]] = {}
 
@@ -33,40 +33,40 @@ class TextSample:
 
     def extend(self, other: "TextSample") -> None:
         """Go on through the text that `other` was shown, with its nearest window at each step."""
-        if other._step == 1:
+        if other.step == 1:
             for block in other.blocks():
                 self.show(block)
             return
         for number, offset in self._advance(other._seen):
             if offset >= 0:
-                nearest = offset // other._width // other._step * other._step
+                nearest = offset // other._width // other.step * other.step
                 self._kept[number] = list(other._kept[nearest])
 
     def _advance(self, size: int) -> list[tuple[int, int]]:
         """Pass `size` more bytes, and list the windows to keep of them, with their offsets."""
         start, self._seen = self._seen, self._seen + size
         windows = -(-self._seen // self._width)
-        if windows > self._most * self._step:
-            while windows > self._most * self._step:
-                self._step *= 2
-            self._kept = {n: parts for n, parts in self._kept.items() if n % self._step == 0}
+        if windows > self._most * self.step:
+            while windows > self._most * self.step:
+                self.step *= 2
+            self._kept = {n: parts for n, parts in self._kept.items() if n % self.step == 0}
         first = start // self._width
-        numbers = range(first + -first % self._step, windows, self._step)
+        numbers = range(first + -first % self.step, windows, self.step)
         return [(number, number * self._width - start) for number in numbers]
 
     def to_state(self) -> dict[str, Any]:
         """Give what was shown so far as JSON data, which `restore` takes."""
         kept = [[n, part.data.hex(), part.weight] for n in self._kept for part in self._kept[n]]
-        return {"step": self._step, "seen": self._seen, "kept": kept}
+        return {"step": self.step, "seen": self._seen, "kept": kept}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._step, self._seen, self._kept = state["step"], state["seen"], {}
+        self.step, self._seen, self._kept = state["step"], state["seen"], {}
         for number, data, weight in state["kept"]:
             self._kept.setdefault(number, []).append(Block(bytes.fromhex(data), weight))
 
     def blocks(self) -> Iterator[Block]:
         for parts in self._kept.values():
-            if self._step == 1:
+            if self.step == 1:
                 yield from parts
             else:
                 data = b"".join(part.data for part in parts if part.weight == parts[0].weight)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.mix import MixSample, settle_mix
 from tokspec.corpus.parallel import read_parallel
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
-from tokspec.corpus.text_sample import TextSample
 from tokspec.counting.identity import check_count_file
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.checkpoints import ResumableCount
@@ -28,8 +28,8 @@ class Counts:
     """A finished count, whose words may be on disk. Each mapping is by language."""
 
     parallel: dict[str, list[str]]
-    phrases: dict[str, TextSample]
-    held_out: dict[str, TextSample]
+    phrases: dict[str, MixSample]
+    held_out: dict[str, MixSample]
     by_language: dict[str, ResumableCount] = field(default_factory=dict)
     excerpts: Excerpts = field(default_factory=Excerpts)
     readings: list[Reading] = field(default_factory=list)
@@ -38,11 +38,9 @@ class Counts:
 def list_corpora(plan: Plan, resources: Resources, holds_out: bool = False) -> dict[str, Corpus]:
     """Find the files of each language, and refuse now any that could not be counted."""
     model = plan.pipeline.model
-    if model.balance_settings and plan.texts is not None:
-        raise InputError("model.balance needs sources that each name their language.")
     groups = sources_by_language(plan.spec) if model.balance_settings else {"": plan.spec.corpus}
     split = "file" if plan.for_counting.spacing.splits_lines else "line"
-    corpora = {name: Corpus(sources, plan.texts, split) for name, sources in groups.items()}
+    corpora = {name: Corpus(sources, split) for name, sources in groups.items()}
     if model.superword_settings or holds_out:
         needer = "model.superwords" if model.superword_settings else "--sizes without --held-back"
         if resources.scheduler is not None:
@@ -68,11 +66,13 @@ def count_corpora(
 ) -> Iterator[Counts]:
     counts = Counts(_parallel_text(plan, list(corpora), progress), {}, {})
     superwords, memory = plan.pipeline.model.superword_settings, resources.memory
-    for name in corpora:
+    for name, corpus in corpora.items():
         if superwords:
-            counts.phrases[name] = TextSample(superwords.sample // len(corpora))
+            counts.phrases[name] = MixSample(corpus, superwords.sample // len(corpora))
         if holds_out:
-            counts.held_out[name] = TextSample(_HELD_OUT_BYTES // len(corpora), _HELD_OUT_STEP)
+            counts.held_out[name] = MixSample(
+                corpus, _HELD_OUT_BYTES // len(corpora), _HELD_OUT_STEP
+            )
     with ExitStack() as workspaces:
         with ExitStack() as connection:
             shard_bytes: dict[str, int] = {}
@@ -96,6 +96,9 @@ def count_corpora(
                 counts.by_language[name] = count
                 counts.readings += corpus.readings
                 counts.excerpts.extend(counter.excerpts)
+        settle_mix(list(corpora.values()))
+        for count in counts.by_language.values():
+            count.store.factors = count.corpus.factors
         yield counts
     for count in counts.by_language.values():
         count.workspace.remove()

@@ -5,8 +5,8 @@ from dataclasses import replace
 from math import lcm
 
 from tokspec.corpus.blocks import Block, pack
+from tokspec.corpus.mix import settle_mix
 from tokspec.corpus.sampling import Excerpts
-from tokspec.corpus.text_sample import TextSample
 from tokspec.counting.count import Counts, list_corpora
 from tokspec.counting.counter import count_words
 from tokspec.counting.memory import Memory
@@ -38,9 +38,9 @@ def load_training_data(
             parallel = _count(blocks, pipeline, 1, memory)
         return LanguageCounts(name, corpus, parallel, ratios.get(name, 1))
 
-    def blocks_of(name: str, sample: TextSample) -> Iterable[Block]:
+    def rescaled(name: str, blocks: Iterable[Block]) -> Iterable[Block]:
         factor = scale // own_scale[name]
-        return (block._replace(weight=block.weight * factor) for block in sample.blocks())
+        return (block._replace(weight=block.weight * factor) for block in blocks)
 
     words, phrases = [], []
     for name, pieces in zip(counts.by_language, loaded, strict=True):
@@ -49,9 +49,10 @@ def load_training_data(
         corpus = WordCounts(pieces, plan.pipeline.is_byte_level, scale)
         words.append(language(name, corpus, plan.for_counting))
     for name in list(counts.phrases):  # Each sample's text is let go once it is counted.
-        corpus = _count(blocks_of(name, counts.phrases.pop(name)), plan.for_saving, scale, memory)
+        blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
+        corpus = _count(blocks, plan.for_saving, scale, memory)
         phrases.append(language(name, corpus, plan.for_saving))
-    held_out = [list(blocks_of(name, sample)) for name, sample in counts.held_out.items()]
+    held_out = [list(rescaled(name, sample.blocks())) for name, sample in counts.held_out.items()]
     return TrainingData(words, phrases, held_out, sample_below, counts.excerpts, counts.readings)
 
 
@@ -60,9 +61,7 @@ def _single_counts(counts: Counts, scale: int, sample_below: float | None) -> fr
     singles: set[int] = set()
     for corpus in (count.corpus for count in counts.by_language.values()):
         factor = scale // corpus.scale
-        for shard in corpus.shards:
-            inner = shard.header.single_counts if shard.header else [1]
-            singles.update(count * shard.weight * factor for count in inner)
+        singles.update(count * factor for each in corpus.single_counts for count in each)
         if sample_below:
             singles.add(sampled_count(sample_below, corpus.scale) * factor)
     return frozenset(singles)
@@ -93,6 +92,7 @@ def read_excerpts(plan: Plan, resources: Resources, progress: Progress) -> Train
     [corpus], excerpts = list_corpora(plan, resources).values(), Excerpts()
     for block in corpus.blocks(progress):
         excerpts.show(block)
+    settle_mix([corpus])
     return TrainingData(excerpts=excerpts, readings=corpus.readings)
 
 

@@ -10,18 +10,17 @@ import numpy as np
 
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import START, Block
+from tokspec.corpus.mix import MixSample
 from tokspec.corpus.ranges import FindBoundary
-from tokspec.corpus.readings import Reading
+from tokspec.corpus.readings import MAX_MASS, Reading, too_heavy
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
-from tokspec.corpus.text_sample import TextSample
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.counter import add_words
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
 from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.counting.pretokenize.step import Step
-from tokspec.errors import InputError
 from tokspec.kernels.pieces import Pieces, padded
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.progress import Advance
@@ -34,7 +33,7 @@ class ShardCounter:
     pipeline: Pipeline
     threads: int = 1
     tables: TableSizes = field(default_factory=TableSizes)
-    samples: Sequence[TextSample] = ()
+    samples: Sequence[MixSample] = ()
     advance: Advance = lambda amount: None
     excerpts: Excerpts = field(default_factory=Excerpts)
 
@@ -59,7 +58,7 @@ class ShardCounter:
             reading, self.advance, self._find_boundary if shard.span else None
         ):
             for sample in self.samples:
-                sample.show(block)
+                sample.groups[shard.group].show(block)
             yield block
 
     def _shown(self, blocks: Iterable[Block]) -> Iterator[Block]:
@@ -72,9 +71,16 @@ class ShardCounter:
         return None if self.steps is None else Chunker(self.steps).last_boundary
 
     def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:
+        assert shard.header
+        documents, text_bytes, mass = shard.header.totals()
+        reading.documents += documents
+        reading.text_bytes += text_bytes
+        reading.mass += mass * shard.weight
+        in_words = 0.0
         for text, bounds, counts in count_files.read_columns(shard.files[0]):
-            if int(counts.max()) * shard.weight >= 2**62:
-                raise InputError(f"{reading.name}: with its weight, a count goes past 64 bits.")
+            in_words += (np.diff(bounds) * counts.astype(float)).sum()
+            if max(1, in_words) * shard.weight > MAX_MASS:
+                raise too_heavy(reading.name)
             pieces = Pieces.over(padded([text]), bounds, counts * shard.weight)
             pieces = pieces.select(counts > 0)
             words.add(pieces)
@@ -83,7 +89,9 @@ class ShardCounter:
                 reading.checksum = zlib.crc32(data, reading.checksum)
             if pieces.size:
                 reading.has_text = True
-                self.excerpts.show(Block(START + self._made_up_text(pieces)))
+                made_up = Block(START + self._made_up_text(pieces))
+                self.excerpts.show(made_up)
+                reading.excerpts.show(made_up)
         self.advance(shard.size)
 
     def _made_up_text(self, words: Pieces) -> bytes:

@@ -1,8 +1,7 @@
 """What a build runs. A Spec is what the user wrote; a Plan leaves nothing to decide."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.pipeline import Pipeline
@@ -66,7 +65,6 @@ class Plan:
     pipeline: Pipeline
     for_counting: Pipeline  # It may split the text at more places than the saved one does.
     base: Base | None = None
-    texts: Iterable[Any] | None = None  # A caller's own, in place of the spec's corpus.
 
     @property
     def for_saving(self) -> Pipeline:
@@ -74,7 +72,7 @@ class Plan:
 
     @property
     def has_corpus(self) -> bool:
-        return bool(self.spec.corpus) or self.texts is not None
+        return bool(self.spec.corpus)
 
     @property
     def needs_counts(self) -> bool:

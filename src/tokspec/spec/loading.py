@@ -12,7 +12,7 @@ from tokspec.errors import Error, suggest
 from tokspec.spec import inheritance, language_rules, tree
 from tokspec.spec.schema.components import STAGES, flatten_steps
 from tokspec.spec.schema.root import Spec
-from tokspec.spec.schema.sources import Source
+from tokspec.spec.schema.sources import Source, share_conflicts, shield_texts
 from tokspec.spec.tree import Origin, Problem, Table
 from tokspec.spec.validation import find_conflicts
 from tokspec.spec.writing import to_data
@@ -40,10 +40,11 @@ def load_spec(
         table = _read(spec, problems)
         if corpus is not None:
             origin = Origin("--corpus")
-            table.put("corpus", tree.from_python(corpus, origin), origin)
+            table.put("corpus", tree.from_python(shield_texts(corpus), origin), origin)
         table = inheritance.apply_settings(table, settings, problems)
         loaded, unreadable = _validate(table, problems)
     problems += find_conflicts(loaded, unreadable)
+    problems += share_conflicts(loaded.corpus)
     if also_check and unreadable.isdisjoint(("corpus", "base", "adapt", "segmenter")):
         problems += also_check(loaded)
     tree.refuse_any(problems)
@@ -53,7 +54,7 @@ def load_spec(
 def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
     """The sources that an option such as `--text` names. Each is a path or a mapping."""
     problems: list[Problem] = []
-    table = tree.from_python({"corpus": list(given)}, Origin(option))
+    table = tree.from_python({"corpus": shield_texts(list(given))}, Origin(option))
     sources = _validate(table, problems)[0].corpus
     tree.refuse_any(problems)
     return sources
@@ -71,6 +72,8 @@ def _read(spec: SpecLike, problems: list[Problem]) -> Table:
     if isinstance(spec, Spec):
         spec = as_written(spec)
     if isinstance(spec, Mapping):
+        if "corpus" in spec:
+            spec = {**spec, "corpus": shield_texts(spec["corpus"])}
         return inheritance.inherit(tree.from_python(spec, Origin()), problems)
     return inheritance.inherit(inheritance.read_spec(os.fspath(spec), None, problems), problems)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tokspec.corpus.files import File
 from tokspec.corpus.readers.counts import read_count_table
+from tokspec.corpus.readers.fasta import read_fasta
 from tokspec.corpus.readers.json import read_json_array, read_json_lines
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.readers.parquet import read_parquet, read_parquet_counts
@@ -29,16 +30,26 @@ TEXT_READERS = {
     "csv": Reader(read_table, {"encoding", "newlines", "field"}),
     "tsv": Reader(read_table, {"encoding", "newlines", "field"}),
     "parquet": Reader(read_parquet, {"newlines", "field"}, reads_ranges=True),
+    "fasta": Reader(read_fasta, {"encoding"}),
 }
 COUNT_READERS = {
     **dict.fromkeys(["text", "csv", "tsv"], Reader(read_count_table, {"encoding", "field"})),
     "parquet": Reader(read_parquet_counts, {"field"}),
 }
-_BY_SUFFIX = {f".{name}": name for name in TEXT_READERS} | {".ndjson": "jsonl"}
+_BY_SUFFIX = {
+    **{f".{name}": name for name in TEXT_READERS},
+    **dict.fromkeys([".ndjson", ".jsonlines"], "jsonl"),
+    **dict.fromkeys([".fa", ".faa", ".fna", ".ffn"], "fasta"),
+}
 
 
 def format_of(file: File, source: Source) -> str:
-    return source.format or _BY_SUFFIX.get(file.suffix, "text")
+    if source.format:
+        return source.format
+    # The extension is also that of Persian text, as in news.fa beside news.en.
+    if file.suffix == ".fa" and file.first_byte not in (None, b">", b";"):
+        return "text"
+    return _BY_SUFFIX.get(file.suffix, "text")
 
 
 def readers_for(source: Source) -> dict[str, Reader]:

@@ -8,6 +8,7 @@ from typing import IO
 from tokspec.corpus import decoding, ranges
 from tokspec.corpus.blocks import pack
 from tokspec.corpus.faults import Faults
+from tokspec.corpus.readings import Reading
 from tokspec.spec.schema.sources import Source
 
 
@@ -18,11 +19,15 @@ class OpenFile:
     format: str
     content: IO[bytes]
     source: Source
-    faults: Faults
+    reading: Reading  # Is told of faults, of the fields, and of what is left out.
     split: str
     span: range | None = None
     find_boundary: ranges.FindBoundary | None = None  # Within one document.
     start: int = 0  # Of `content`, in the stored file.
+
+    @property
+    def faults(self) -> Faults:
+        return self.reading.faults
 
     def aligned(self, find_boundary: ranges.FindBoundary) -> "OpenFile | None":
         """Narrow the content to the span, with both ends at boundaries. None if that is empty."""

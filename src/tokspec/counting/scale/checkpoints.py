@@ -26,6 +26,7 @@ GROUP_BYTES = 16 << 20
 RANGE_BYTES = 256 << 20
 # The wait for a checkpoint doubles from the first to the last, so that they cost next to nothing.
 FIRST_WAIT, LAST_WAIT = 10.0, 160.0
+_STATE_FORMAT = 2
 
 
 class ResumableCount:
@@ -62,7 +63,7 @@ class ResumableCount:
         if not all(shard.files and all(file.version for file in shard.files) for shard in shards):
             return None
         places = [name if "://" in name else Path(name).absolute() for name in self._names]
-        versions = __version__, tokenizers.__version__
+        versions = _STATE_FORMAT, __version__, tokenizers.__version__
         return _digest(
             [versions, identity_of(pipeline), pipeline.model.keeps_order, is_local, places]
         )
@@ -84,9 +85,9 @@ class ResumableCount:
                     "stopped, so it is counted afresh from there on.",
                 )
                 break
-            if not self.store.has_runs(range(self.store.runs, state["runs"])):
+            if not self.store.has_runs(range(self.store.runs, len(state["runs"]))):
                 break
-            self.done, self.store.runs, last = state["done"], state["runs"], state
+            self.done, self.store.run_groups, last = state["done"], state["runs"], state
             self._checkpoints, self._saved = self._checkpoints + 1, self.done
         if len(found) > self._checkpoints:
             self.workspace.drop_checkpoints(self._checkpoints)
@@ -95,7 +96,7 @@ class ResumableCount:
 
     def _restore(self, state: dict[str, Any]) -> None:
         for number in {shard.number for shard in self.shards[: self.done]}:
-            self.corpus.readings[number].extend(Reading.from_state(state["readings"][number]))
+            self.corpus.readings[number].restore(state["readings"][number])
         self.counter.excerpts.restore(state["excerpts"])
         self.progress.note(
             "resume",
@@ -110,11 +111,12 @@ class ResumableCount:
 
     def count_here(self) -> None:
         while self.done < len(self.shards):
+            self.store.turn_to(self.shards[self.done].group)
             self.counter.add(self._until_due(), self.corpus.readings, self.store.table)
             self.checkpoint_if_due()
 
     def _until_due(self) -> Iterator[Shard]:
-        while self.done < len(self.shards):
+        while self.done < len(self.shards) and self.shards[self.done].group == self.store.group:
             self.done += 1
             yield self.shards[self.done - 1]
             if self._is_due():
@@ -142,7 +144,7 @@ class ResumableCount:
             return
         state = {
             "done": self.done,
-            "runs": self.store.runs,
+            "runs": self.store.run_groups,
             "fingerprint": _fingerprint(self.shards[self._saved : self.done]),
             "readings": [reading.to_state() for reading in self.corpus.readings],
             "excerpts": self.counter.excerpts.to_state(),

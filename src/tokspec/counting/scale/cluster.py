@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,6 @@ import tokenizers
 from tokspec._version import __version__
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.credentials import reason, without_credentials
-from tokspec.corpus.files import STANDARD_INPUT
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
@@ -65,7 +64,7 @@ def shard_bytes(corpus: Corpus) -> int:
     """A size for shards that depends on the corpus alone, so that any cluster can resume it."""
     for shard in corpus.shards:
         is_local = "://" not in shard.source.location
-        if shard.source.path == STANDARD_INPUT or (is_local and not shard.files[0].version):
+        if shard.source.texts or (is_local and not shard.files[0].version):
             raise InputError(
                 f"{corpus.readings[shard.number].name} cannot be read by a cluster's workers.",
                 "Give files or URLs that they can all open, or count without a scheduler.",
@@ -139,6 +138,7 @@ def _check_workers(client: Any, count: ResumableCount) -> None:
 def _send(client: Any, pending: Sequence[Shard], pipeline: Pipeline) -> _Wave:
     threads = max(1, sum(client.nthreads().values()))
     shards = pending[: min(threads * _SHARDS_PER_THREAD, _MOST_SHARDS)]
+    shards = list(takewhile(lambda shard: shard.group == pending[0].group, shards))
     # Not pure: a file may have changed since an earlier count with the same arguments.
     counted = [client.submit(_count, _Order(shard, pipeline), pure=False) for shard in shards]
     partitions = min(max(2, min(threads, len(shards))), 128)
@@ -157,6 +157,7 @@ def _receive(client: Any, wave: _Wave, count: ResumableCount) -> None:
         count.counter.excerpts.extend(excerpts)
         count.counter.advance(shard.size)
     offsets = client.gather(client.map(_offsets, wave.sums, pure=False))
+    count.store.turn_to(wave.shards[0].group)
     count.store.add_run(np.sum(offsets, axis=0), _fetched(client, wave.sums, offsets))
 
 

@@ -34,7 +34,16 @@ def save_counts(count: ResumableCount, path: Path) -> int:
 def write_count_file(count: ResumableCount, target: IO[bytes]) -> int:
     """Return the number of words. They go by hash or in order, so one text gives one file."""
     pipeline, store = count.counter.pipeline, count.store
-    sources = [reading.to_record() for reading in count.corpus.readings]
+    sources = [
+        {
+            **reading.to_record(),
+            "documents": reading.documents,
+            "text_bytes": reading.text_bytes,
+            "mass": reading.mass * reading.factor,
+            "single_counts": sorted(singles),
+        }
+        for reading, singles in zip(count.corpus.readings, count.corpus.single_counts, strict=True)
+    ]
     header = Header(identity_of(pipeline), count.corpus.scale, store.in_order, sources)
     if store.in_order:
         census = Census(((words, 1) for words, _ in store.partitions()), by_count=False)

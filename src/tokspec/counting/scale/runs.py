@@ -53,14 +53,19 @@ def to_run(words: Pieces, ranks: Array | None = None) -> Run:
     return Run(records, offsets)
 
 
-def merge(parts: Iterable[Array], in_order: bool, rank_bits: int) -> Ranked:
-    """Add up the same buckets of several runs, whose ranks are all below `2 ** rank_bits`."""
+def merge(
+    parts: Iterable[Array], in_order: bool, rank_bits: int, factors: Sequence[int] = ()
+) -> Ranked:
+    """Add up the same buckets of several runs, whose ranks are all below `2 ** rank_bits`.
+
+    With `factors`, each run's counts are first multiplied by its own.
+    """
     tally, seen, ranks = HashTable(), [], []
     for number, records in enumerate(parts):
         words = Pieces.room(padded([records]), len(records) // _TEXT)
         found = np.empty(words.size, np.int64)
         words = words.select(slice(_read(words, found)))
-        tally.add(words)
+        tally.add(words._replace(counts=words.counts * factors[number]) if factors else words)
         if in_order:
             seen.append(hashes(words))
             ranks.append(found[: words.size] + (number << rank_bits))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tokspec.corpus.shards import UNSHARED
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory
 from tokspec.counting.scale import runs
@@ -35,13 +36,27 @@ class _SpillingTable(HashTable):
 
 
 class Store:
-    """A run's file holds its records, and then their offsets."""
+    """A run's file holds its records, and then their offsets.
+
+    A run holds words of one group of sources, and is multiplied by that group's factor when read.
+    """
 
     def __init__(self, workspace: Workspace, memory: Memory, in_order: bool) -> None:
         self.workspace, self.memory, self.in_order = workspace, memory, in_order
-        self.runs = 0
+        self.group = UNSHARED  # Of the words that are being added.
+        self.run_groups: list[int] = []
+        self.factors: dict[int, int] = {}
         self.table: HashTable = _SpillingTable(self)
         self._words: Pieces | None = None
+
+    @property
+    def runs(self) -> int:
+        return len(self.run_groups)
+
+    def turn_to(self, group: int) -> None:
+        if group != self.group:
+            self.spill()
+            self.group = group
 
     def spill(self) -> None:
         if len(self.table):
@@ -54,7 +69,7 @@ class Store:
             for part in records:
                 file.write(part.data)
             file.write(offsets.data)
-        self.runs += 1
+        self.run_groups.append(self.group)
 
     def has_runs(self, numbers: range) -> bool:
         """Whether these runs are on disk, each whole."""
@@ -89,14 +104,16 @@ class Store:
     def partitions(self) -> Iterator[Ranked]:
         """Each word once, with its whole count. Later partitions hold greater hashes."""
         if self._words is not None:
-            yield Ranked(self._words)
+            words, factor = self._words, self.factors.get(self.group, 1)
+            yield Ranked(words if factor == 1 else words._replace(counts=words.counts * factor))
             return
         totals = sum(map(self._offsets, range(self.runs)), np.zeros(BUCKETS + 1, np.int64))
         marks = np.arange(0, totals[-1], self.memory.partition_bytes)
         firsts = np.searchsorted(totals, marks, "right") - 1
+        factors = [self.factors.get(group, 1) for group in self.run_groups]
         for first, last in pairwise(dict.fromkeys([*firsts.tolist(), BUCKETS])):
             parts = (self._records(run, first, last) for run in range(self.runs))
-            yield runs.merge(parts, self.in_order, _RANK_BITS)
+            yield runs.merge(parts, self.in_order, _RANK_BITS, factors)
 
     def _path(self, run: int) -> Path:
         return self.workspace.path / f"run-{run}"

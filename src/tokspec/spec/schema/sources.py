@@ -1,14 +1,52 @@
 """The `corpus` section."""
 
 import codecs
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from tokspec.errors import BadValue
 from tokspec.spec.schema.fields import Location, Positive, Section, Size, Word
+from tokspec.spec.tree import Items, Problem, Table
 
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet"]
+Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "fasta"]
+
+_SHARE_SLACK = 0.0101  # Three shares of 0.33 are meant as thirds.
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """A caller's iterable or dataset. Nothing that handles a spec looks inside, or copies it."""
+
+    items: Any = field(repr=False)
+    name: str = "corpus="
+
+
+def shield_texts(corpus: Any) -> Any:
+    """Wrap the `texts` of the sources that are given from Python, and name each by its place."""
+
+    def shield(source: Any, name: str) -> Any:
+        items = source.get("texts") if isinstance(source, Mapping) else None
+        if items is None or isinstance(items, Texts):
+            return source
+        return {**source, "texts": Texts(items, name)}
+
+    if isinstance(corpus, list | tuple):
+        return [shield(source, f"corpus[{number}]") for number, source in enumerate(corpus)]
+    return shield(corpus, "corpus=")
+
+
+def _as_texts(value: Any) -> Texts:
+    if isinstance(value, Items | Table):
+        raise BadValue("can be given only from Python.", "Put the text in a file, and name that.")
+    texts = value if isinstance(value, Texts) else Texts(value)
+    is_iterable = isinstance(texts.items, Iterable) or hasattr(texts.items, "__getitem__")
+    if isinstance(texts.items, str | bytes) or not is_iterable:
+        raise BadValue("should be a dataset, or an iterable of strings or of records.")
+    return texts
 
 
 def _is_encoding(name: str) -> str:
@@ -34,12 +72,18 @@ class Limit(Section):
         return self
 
 
+_KEYS_OF_TEXTS = {"texts", "field", "errors", "language", "weight", "share", "limit"}
+
+
 class Source(Section):
     model_config = ConfigDict(title="a corpus source")
     shorthand: ClassVar = "path"
 
     path: Location | None = Field(None, description="A file, folder, glob or URL; - is stdin.")
     counts: Location | None = Field(None, description="A table of words and their counts.")
+    texts: SkipJsonSchema[Annotated[Texts, PlainValidator(_as_texts)] | None] = Field(
+        None, description="From Python only: an iterable or a dataset."
+    )
     format: Format | None = Field(None, description="By default, from the file's extension.")
     encoding: Annotated[Word, AfterValidator(_is_encoding)] | None = Field(
         None, description="By default UTF-8, or what the byte-order mark says."
@@ -55,6 +99,9 @@ class Source(Section):
     keep_line_ends: bool = Field(False, description="With split: line, keep each line's end.")
     language: Word | None = Field(None, description="This text's language, for model.balance.")
     weight: float = Field(1, ge=0.001, le=1e6, description="Multiplies this source's counts.")
+    share: float | None = Field(
+        None, gt=0, le=1, description="This source's part of the mix, by bytes of text."
+    )
     limit: Limit | None = Field(None, description="Read a repeatable sample of this size.")
 
     @classmethod
@@ -69,10 +116,30 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Any:
-        if (self.path is None) == (self.counts is None):
-            raise BadValue("needs either path or counts.")
+        if [self.path, self.counts, self.texts].count(None) != 2:
+            raise BadValue("needs either path or counts, or from Python texts.")
+        if self.share and self.is_set("weight"):
+            raise BadValue("has both share and weight.", "Keep one of them.")
+        if self.texts and (unused := self.model_fields_set - _KEYS_OF_TEXTS):
+            raise BadValue(f"has {min(unused)}, which does not apply to texts.", "Remove it.")
         if self.keep_line_ends and self.split != "line":
             raise BadValue("has keep_line_ends, which needs split: line.")
         if self.counts and (self.split or self.limit):
             raise BadValue("is a table of counts, which takes neither split nor limit.")
         return self
+
+
+def share_conflicts(sources: Sequence[Source]) -> Iterator[Problem]:
+    shared = [source for source in sources if source.share]
+    if not shared:
+        return
+    total = round(sum(source.share or 0 for source in shared), 9)
+    origin, cause = shared[-1].origin("share"), f"the sources' shares add up to {total:g}"
+    if total > 1:
+        yield Problem(origin, f"{cause}, which is more than 1.", "Lower them.")
+    elif total == 1 and len(shared) < len(sources):
+        cause += ", which leaves nothing for the sources without a share."
+        yield Problem(origin, cause, "Lower them, or remove those sources.")
+    elif total < 1 - _SHARE_SLACK and len(shared) == len(sources):
+        cause += ", and there is no source without a share to take the rest."
+        yield Problem(origin, cause, "Make them add up to 1, or remove one source's share.")

@@ -1,0 +1,68 @@
+"""Tell what a caller's `corpus=` is: sources, or the text itself."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tokspec.corpus.credentials import without_credentials
+from tokspec.errors import InputError
+
+_ITEMS_TRIED = 200
+_SOURCE_KEYS = {"path", "counts", "texts"}
+_RECORD_KEYS = {"text", "content", "code", "messages", "conversations"}
+_URL_OR_DATA_FILE = re.compile(
+    r"\w+://\S+|[^\s]+\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow|fasta|gz|xz|bz2|zst|zip|tar|tgz)"
+)
+
+
+def sources_in(corpus: Any) -> Any:
+    """Give a source, or a list of them, as a spec's `corpus` key takes it."""
+    if _is_written_as_a_source(corpus):
+        return corpus
+    if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
+        raise InputError("corpus= takes a path, a dataset, or an iterable of strings or records.")
+    if isinstance(corpus, list | tuple | set):
+        items = list(corpus)[:_ITEMS_TRIED] if isinstance(corpus, set) else corpus[:_ITEMS_TRIED]
+        if not isinstance(corpus, set) and any(map(_is_a_source, items)):
+            return [item if _is_written_as_a_source(item) else {"texts": item} for item in corpus]
+        _refuse_names(items)
+    return {"texts": corpus}
+
+
+def _is_written_as_a_source(item: Any) -> bool:
+    """Whether it is a path or a mapping of options. Beside other sources, a string is a path."""
+    return isinstance(item, str | os.PathLike | Mapping) and not _is_a_table(item)
+
+
+def _is_a_table(item: Any) -> bool:
+    """Whether it is a data frame, an Arrow table, a dataset or a dictionary of datasets."""
+    return hasattr(type(item), "columns") or hasattr(type(item), "column_names")
+
+
+def _is_a_source(item: Any) -> bool:
+    if isinstance(item, os.PathLike) or _is_a_table(item):
+        return True
+    keys = set(item) if isinstance(item, Mapping) else set()
+    return bool(keys & _SOURCE_KEYS) and not keys & _RECORD_KEYS
+
+
+def _refuse_names(items: Any) -> None:
+    """Strings are texts. A list that is half names of files was hardly meant that way."""
+    names = [item for item in items if isinstance(item, str) and _names_files(item)]
+    if names and 2 * len(names) >= len(items):
+        raise InputError(
+            "corpus= is a list of strings, which are texts, but "
+            f"{without_credentials(names[0])} is a file's name.",
+            "To read the files, pass Path objects, or {'path': NAME} for a URL. To train on the "
+            "names, pass iter(names).",
+        )
+
+
+def _names_files(text: str) -> bool:
+    if len(text) > 1000 or "\0" in text or not any(map(str.isalnum, text)):
+        return False
+    if _URL_OR_DATA_FILE.fullmatch(text) or os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
+        return True
+    return "*" in text and " " not in text and any(glob.iglob(text))  # noqa: PTH207

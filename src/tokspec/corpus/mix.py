@@ -1,0 +1,91 @@
+"""Give each source its `share` of the mix, once the size of every source is known.
+
+Sources are counted in groups: one for each source with a share, and one for all the others.
+Afterwards each group's counts are multiplied by a whole factor, so no source is read twice.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import ceil, lcm
+
+from tokspec.corpus.blocks import Block
+from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.readings import MAX_MASS, too_heavy
+from tokspec.corpus.shards import UNSHARED
+from tokspec.corpus.text_sample import TextSample
+
+# A factor that must be rounded is at least the first, or if 64 bits do not allow that, the second.
+_FINE_FACTOR, _COARSEST_FACTOR = 1 << 16, 500
+
+
+def settle_mix(corpora: Sequence[Corpus]) -> None:
+    """Set each corpus's `factors` and `scale`, and each reading's `share`. All are read by now."""
+    sources = [source for corpus in corpora for source in corpus.sources]
+    readings = [reading for corpus in corpora for reading in corpus.readings]
+    sizes = [Fraction(reading.mass, each.scale) for each in corpora for reading in each.readings]
+    weights = _weights([source.share for source in sources], sizes)
+    total = sum(size * weight for size, weight in zip(sizes, weights, strict=True))
+    room = MAX_MASS // (total * lcm(*(corpus.scale for corpus in corpora)))
+    unit = _common_factor(weights, room)
+    if not unit:
+        raise too_heavy(", ".join(reading.name for reading in readings))
+    for reading, size, weight in zip(readings, sizes, weights, strict=True):
+        reading.share = float(size * weight / total)
+        reading.factor = round(weight * unit)
+    for corpus in corpora:
+        corpus.scale *= unit
+
+
+def _weights(shares: list[float | None], sizes: list[Fraction]) -> list[Fraction]:
+    """Give the weight that brings each source to its share. One with no share keeps weight 1.
+
+    >>> _weights([0.5, None], [Fraction(100), Fraction(300)])
+    [Fraction(3, 1), Fraction(1, 1)]
+    """
+    exact = [Fraction(share or 0).limit_denominator(10**9) for share in shares]
+    unshared = sum(size for size, share in zip(sizes, exact, strict=True) if not share)
+    total = Fraction(unshared, 1 - sum(exact)) if unshared else Fraction(sum(sizes), sum(exact))
+    return [
+        share * total / size if share else Fraction(1)
+        for share, size in zip(exact, sizes, strict=True)
+    ]
+
+
+def _common_factor(weights: list[Fraction], room: int) -> int:
+    """Find a factor of at most `room` that makes the weights whole, or nearly so. Else give 0."""
+    exact = lcm(*(weight.denominator for weight in weights))
+    fine = 1 << ceil(_FINE_FACTOR / min(weights)).bit_length()
+    if exact <= min(fine, room):
+        return exact
+    # A power of two, so that the count files of several mixes have a small common scale.
+    factor = min(fine, (1 << room.bit_length()) // 2)
+    return factor if factor * min(weights) >= _COARSEST_FACTOR else 0
+
+
+class MixSample:
+    """A sample of each group of a corpus, so that a small source with a large share is in it."""
+
+    def __init__(self, corpus: Corpus, size: int, step: int = 1) -> None:
+        self._corpus = corpus
+        shares = {shard.group: shard.source.share or 0.0 for shard in corpus.shards}
+        if UNSHARED in shares:
+            shares[UNSHARED] = 1 - sum(shares.values())
+        self.groups = {
+            group: TextSample(round(size * share / sum(shares.values())), step)
+            for group, share in shares.items()
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the text with the weight that it has in the corpus."""
+        for group, sample in self.groups.items():
+            yield from _weighted(sample, self._corpus.factors[group])
+
+    def blocks_in_proportion(self) -> Iterator[Block]:
+        """Yield the text so weighted that each group has its share of the sample."""
+        least = min(sample.step for sample in self.groups.values())
+        for group, sample in self.groups.items():
+            yield from _weighted(sample, self._corpus.factors[group] * sample.step // least)
+
+
+def _weighted(sample: TextSample, factor: int) -> Iterator[Block]:
+    return (block._replace(weight=block.weight * factor) for block in sample.blocks())
