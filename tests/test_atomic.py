@@ -2,11 +2,13 @@
 
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 from support import contents
 
-from tokspec.atomic import staged_file, staged_folder
+from tokspec.atomic import finish_interrupted, staged_file, staged_folder
 
 
 def test_a_file_takes_its_name_only_when_it_is_complete(tmp_path):
@@ -65,3 +67,49 @@ def test_files_and_folders_get_the_rights_of_the_umask(tmp_path):
         os.umask(before)
     rights = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
     assert rights == {"out": 0o750, "part": 0o750, "a": 0o640}
+
+
+KILLED_SAVE = """
+import os, shutil, sys
+from pathlib import Path
+from tokspec.atomic import staged_folder
+
+folder, left = Path(sys.argv[1]), [int(sys.argv[2])]
+
+def dying(function):
+    def step(*arguments, **options):
+        left[0] -= 1
+        return function(*arguments, **options) if left[0] >= 0 else os._exit(9)
+    return step
+
+shutil.move, shutil.rmtree, os.replace = map(dying, (shutil.move, shutil.rmtree, os.replace))
+with staged_folder(folder, {"a": folder.with_name("backup") / "a"}, ["stale"]) as new:
+    for name in "abc":
+        (new / name).write_bytes(b"new")
+"""
+BEFORE = {"out/a": b"old", "out/b": b"old", "out/stale": b"old"}
+AFTER = {"backup/a": b"old", "out/a": b"new", "out/b": b"new", "out/c": b"new"}
+
+
+def kill_a_save(folder, step):
+    folder.mkdir()
+    for name in BEFORE:
+        (folder.parent / name).write_bytes(b"old")
+    assert subprocess.run([sys.executable, "-c", KILLED_SAVE, folder, str(step)]).returncode == 9
+
+
+@pytest.mark.parametrize("step", range(8))
+def test_a_save_that_was_killed_at_any_step_is_completed_or_never_began(tmp_path, step):
+    kill_a_save(tmp_path / "out", step)
+    finish_interrupted(tmp_path / "out")
+    assert contents(tmp_path) == (AFTER if step else BEFORE)
+    assert not list(tmp_path.glob("out/.*"))
+
+
+def test_completing_a_save_destroys_no_file_that_was_written_since(tmp_path):
+    kill_a_save(tmp_path / "out", 2)
+    for name in "ab":
+        (tmp_path / "out" / name).write_bytes(b"mine")
+        os.utime(tmp_path / "out" / name, (2**32, 2**32))
+    finish_interrupted(tmp_path / "out")
+    assert contents(tmp_path) == AFTER | {"out/a": b"mine", "out/b": b"mine"}

@@ -60,7 +60,7 @@ class Pieces(NamedTuple):
 
     def batches(self, size: int) -> Iterator["Pieces"]:
         """The same pieces, in runs of about `size` bytes."""
-        totals = np.cumsum(self.ends - self.starts)
+        totals = np.cumsum(self.ends - self.starts, dtype=np.int64)
         bounds = np.searchsorted(totals, np.arange(size, self.total_bytes, size)).tolist()
         for first, last in pairwise(dict.fromkeys([0, *bounds, self.size])):
             yield self.select(slice(first, last))

@@ -112,7 +112,7 @@ def _wanted(frequencies: list[int], model: AlphabetModel, scale: int) -> int:
     """How many of the characters, most frequent first, the model's settings ask for."""
     wanted = min(len(frequencies), model.limit_alphabet or len(frequencies))
     if model.character_coverage < 1:
-        covered = np.cumsum(frequencies) / sum(frequencies)
+        covered = np.cumsum(frequencies, dtype=np.int64) / sum(frequencies)
         wanted = min(wanted, int(np.searchsorted(covered, model.character_coverage)) + 1)
     if model.type == "Character":
         least = getattr(model, "min_frequency", 0) * scale

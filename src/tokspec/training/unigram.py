@@ -100,7 +100,7 @@ class _Pieces:
         self._longest = lattice.longest_pieces(cells.symbols, trie, threads)
 
         # Less its last symbol, a piece's longest match is its longest proper prefix.
-        self._starts = np.cumsum(self._lengths[1:] + 1) - self._lengths[1:] - 1
+        self._starts = np.cumsum(self._lengths[1:] + 1, dtype=np.int64) - self._lengths[1:] - 1
         clipped = spellings.copy()
         clipped[self._starts + self._lengths[1:] - 1] = 0
         self._prefixes = np.insert(lattice.longest_pieces(clipped, trie)[self._starts], 0, 0)

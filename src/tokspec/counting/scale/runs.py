@@ -46,7 +46,7 @@ def hashes(words: Pieces) -> Array:
 def to_run(words: Pieces, ranks: Array | None = None) -> Run:
     buckets = (hashes(words) >> np.uint64(64 - _BUCKET_BITS)).view(np.int64)
     sizes = np.bincount(buckets, words.ends - words.starts + _TEXT, BUCKETS)
-    offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+    offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)]).astype(np.int64)
     records = np.empty(offsets[-1], np.uint8)
     ranks = np.arange(words.size, dtype=np.int64) if ranks is None else ranks
     _write(words, ranks, buckets, offsets.copy(), records)

@@ -45,7 +45,7 @@ def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Arr
     _refuse_beyond_limit(total)
     if (counts * lengths.astype(float)).sum() > 2**60:
         raise InputError("the counts add up to more than 64 bits can hold.", "Lower the weights.")
-    cursors = (np.cumsum(blocks) - blocks + 1) << shift
+    cursors = (np.cumsum(blocks, dtype=np.int64) - blocks + 1) << shift
     positions = np.empty(len(lengths), np.int64)
     _place(lengths, groups, cursors, positions)
     weights = np.concatenate([[0], np.repeat(distinct, blocks), [0]])

@@ -228,7 +228,7 @@ class Engine:
         cells = np.diff([0, *self._borders, len(state.cells.symbols)])
         gain = np.minimum(2 * cells, len(table) - len(rows))
         room = np.where(chooses, np.bincount(parts, minlength=len(heaps)) + gain, 0)
-        heaps.start = np.cumsum(room) - room
+        heaps.start = np.cumsum(room, dtype=np.int64) - room
         heaps.length = 0
         heaps.min_score = np.where(chooses, highest + 1, _UNBOUNDED)
         self._state = state._replace(pairs=table, entries=HeapEntry.zeros(room.sum()))

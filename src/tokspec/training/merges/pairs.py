@@ -61,7 +61,7 @@ def index_pairs(
 ) -> Records:
     """A table of these rows of `count_pairs`, with their lists of positions filled in."""
     empty = rows.copy()
-    empty.start = np.cumsum(rows.length) - rows.length
+    empty.start = np.cumsum(rows.length, dtype=np.int64) - rows.length
     empty.length = 0
     table = table_of(Pair, room, empty)
     _sweep(cells, borders, partial(_list_positions, cells.symbols, table, positions))
