@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tokspec.api.check import check as check
     from tokspec.api.compare import compare as compare
     from tokspec.api.count import count as count
+    from tokspec.api.diff import diff as diff
     from tokspec.api.explain import explain as explain
     from tokspec.api.export import export as export
     from tokspec.api.init import init as init
@@ -39,6 +40,7 @@ _HOMES = {
     "check": "api.check",
     "compare": "api.compare",
     "count": "api.count",
+    "diff": "api.diff",
     "explain": "api.explain",
     "export": "api.export",
     "init": "api.init",

@@ -14,7 +14,7 @@ import typer
 
 import tokspec
 
-_COMMANDS = "init build add count check explain compare lab export resize schema"
+_COMMANDS = "init build add count check diff explain compare lab export resize schema"
 
 app = typer.Typer(
     help=tokspec.__doc__.partition("\n")[0],

@@ -10,6 +10,9 @@ from tokspec.spec.schema.tokens import RESERVED, unused_names
 from tokspec.spec.tree import Problem, refuse_any
 
 _RESERVED_NAME = re.compile(re.escape(RESERVED).replace(r"\{\}", r"\d+"))
+_SPARE_NAME = re.compile(
+    r"[<\[]\|?(unused|reserved|reserved_special_token|placeholder)_?\d+\|?[>\]]"
+)
 
 
 class Placed(NamedTuple):
@@ -90,3 +93,8 @@ def _fill(
 
 def is_reserved(token: str) -> bool:
     return bool(_RESERVED_NAME.fullmatch(token))
+
+
+def is_spare(token: str) -> bool:
+    """Whether a token is named as a slot for later use, here or in a published vocabulary."""
+    return bool(_SPARE_NAME.fullmatch(token))

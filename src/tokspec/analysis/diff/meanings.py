@@ -1,0 +1,61 @@
+"""Match the ids of two vocabularies by what they stand for, however each writes its tokens."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.ids import is_reserved
+
+
+@dataclass(frozen=True)
+class IdMatch:
+    new_ids: dict[int, int]  # Of each old id whose token both have.
+    added: list[int]  # New ids.
+    removed: list[int]  # Old ids.
+
+    @property
+    def moved(self) -> list[int]:
+        return [old for old, new in self.new_ids.items() if old != new]
+
+
+def match_ids(old: Bundle, new: Bundle) -> IdMatch:
+    is_written_alike = _notation(old) == _notation(new)
+    before, after = (_meanings(bundle, is_written_alike) for bundle in (old, new))
+    new_ids = {number: number for number in before if before[number] == after.get(number)}
+    free = defaultdict(list)  # A vocabulary may hold one meaning twice.
+    for number in sorted(after.keys() - new_ids.keys(), reverse=True):
+        free[after[number]].append(number)
+    removed = []
+    for number in sorted(before.keys() - new_ids.keys()):
+        if places := free.get(before[number]):
+            new_ids[number] = places.pop()
+        else:
+            removed.append(number)
+    return IdMatch(new_ids, sorted(n for places in free.values() for n in places), removed)
+
+
+def _notation(bundle: Bundle) -> Hashable:
+    model, spacing = bundle.model, bundle.spacing
+    return spacing.byte_level, spacing.marker, model.prefix, model.suffix, model.byte_fallback
+
+
+def _meanings(bundle: Bundle, as_written: bool) -> dict[int, Hashable]:
+    """Each id with its meaning. An id that only fills a gap has none."""
+    return {
+        number: token if as_written else _meaning(bundle, number, token)
+        for number, token in enumerate(bundle.vocabulary.tokens)
+        if token in bundle.added_ids or not is_reserved(token)
+    }
+
+
+def _meaning(bundle: Bundle, number: int, token: str) -> Hashable:
+    """The token's bytes, with a space wherever an affix says that a word starts or ends."""
+    model, data = bundle.model, bundle.bytes_of_id(number)
+    if token in bundle.added_ids or model.is_fallback(token):
+        return data
+    if model.prefix and not token.startswith(model.prefix):
+        data = b" " + data
+    if model.suffix and token.endswith(model.suffix):
+        data += b" "
+    return data
