@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 
 class Error(Exception):
@@ -36,6 +37,12 @@ class CheckError(Error):
     """A tokenizer failed a check."""
 
     exit_status = 1
+
+
+class OutOfDate(CheckError):
+    """A folder is not what its spec builds. `verification` is the result, with each difference."""
+
+    verification: Any
 
 
 @contextmanager

@@ -121,9 +121,7 @@ def test_a_flipped_bit_is_noticed(build, counts):
         build("gpt2", counts)
 
 
-def test_only_a_count_file_is_overwritten(counts, tmp_path, parquet):
-    tokspec.count("gpt2", counts, corpus=[counts, counts])
-    assert min(parquet.read_table(counts)["count"].to_pylist()) == 2
+def test_a_file_that_is_no_count_is_not_overwritten(tmp_path, parquet):
     theirs = tmp_path / "texts.parquet"
     parquet.write_table(need("pyarrow").table({"text": LINES}), theirs)
     with pytest.raises(tokspec.InputError, match="exists, and is not a count file"):

@@ -22,12 +22,6 @@ def test_add_takes_a_token_as_it_is(base, tmp_path, token):
     assert tokspec.build(built.path, tmp_path / "again").bundle.files() == built.bundle.files()
 
 
-def test_add_can_write_over_a_folder_that_tokspec_built(base, tmp_path):
-    folder = shutil.copytree(base("roberta").path, tmp_path / "own")
-    tokspec.add(folder, ["<x>"], folder)
-    assert tokspec.add(folder, ["<y>", "<x>"], folder).vocab_size == 802
-
-
 @pytest.mark.parametrize("tokens", [[], [""]])
 def test_add_writes_nothing_for_a_bad_request(base, tmp_path, tokens):
     with pytest.raises(tokspec.InputError, match="at least one token"):
@@ -56,11 +50,14 @@ def test_init_writes_a_spec_whose_corpus_is_found_from_anywhere(tmp_path):
     assert built.bundle.backend.normalizer.normalize_str("IŞIK") == "ışık"
 
 
-def test_init_never_overwrites(tmp_path):
+def test_init_overwrites_only_with_force_and_a_backup(tmp_path):
     (tmp_path / "a.yaml").write_text("mine")
-    with pytest.raises(tokspec.InputError, match="Choose another name"):
+    with pytest.raises(tokspec.InputError, match="--force"):
         tokspec.init(output=tmp_path / "a.yaml")
     assert (tmp_path / "a.yaml").read_text() == "mine"
+    for force in (True, False):
+        text = tokspec.init(output=tmp_path / "a.yaml", force=force)
+        assert contents(tmp_path) == {"a.yaml": text.encode(), "a.yaml.backup-1": b"mine"}
 
 
 @pytest.mark.parametrize(

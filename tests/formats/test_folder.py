@@ -21,7 +21,7 @@ def build_into(folder, text="a b", **options):
 
 def test_a_build_replaces_its_own_files_and_no_others(folder):
     folder.mkdir()
-    theirs = {"model.safetensors": b"weights", "README.md": b"my model"}
+    theirs = {"notes.txt": b"mine", "README.md": b"my model"}
     for name, content in theirs.items():
         (folder / name).write_bytes(content)
     build_into(folder)

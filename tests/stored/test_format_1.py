@@ -18,11 +18,15 @@ FOLDERS = ["adapted", "bert", "chatml"]
 DIGESTS = read_json(STORED / "specs" / "digests.json")
 
 
+def digest_of(built):
+    canonical = json.dumps(read_json(built.path / "tokenizer.json"), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
 @pytest.mark.parametrize("name", DIGESTS)
 def test_a_stored_spec_rebuilds_the_same_tokenizer(build, name):
     built = build(STORED / "specs" / f"{name}.yaml", SAMPLE)
-    canonical = json.dumps(read_json(built.path / "tokenizer.json"), sort_keys=True)
-    assert hashlib.sha256(canonical.encode()).hexdigest() == DIGESTS[name]
+    assert digest_of(built) == DIGESTS[name]
 
 
 @pytest.mark.parametrize("name", FOLDERS)
@@ -50,3 +54,38 @@ def test_a_count_file_builds_what_its_text_does(build):
     need("pyarrow")
     built = contents(build(STORED / "chatml" / "tokspec.yaml", STORED / "counts.parquet").path)
     assert json.loads(built["tokenizer.json"]) == read_json(STORED / "chatml" / "tokenizer.json")
+
+
+@pytest.mark.parametrize("name", ["wordpiece", "unigram"])
+def test_a_stored_spec_adapts_by_the_rules_of_its_release(build, name):
+    settings = {"base": STORED / "bert"}
+    if name == "unigram":
+        t5 = build(STORED / "specs" / "t5.yaml", SAMPLE, settings=["model.vocab_size=600"])
+        settings["base"] = t5.path
+    expected = read_json(STORED / "adapting" / "digests.json")[name]
+    first = build(STORED / "adapting" / f"{name}.yaml", SAMPLE, settings=settings)
+    again = build(first.path / "tokspec.yaml", SAMPLE, settings=settings)
+    assert digest_of(first) == digest_of(again) == expected
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_folder_is_up_to_date_until_its_spec_or_corpus_changes(name):
+    folder = STORED / name
+    assert tokspec.build(folder / "tokspec.yaml", folder, check=True).ok
+    assert tokspec.build(folder / "tokspec.yaml", folder, corpus=SAMPLE, check=True).ok
+    for change in (
+        {"settings": ["model_max_length=7"]},
+        {"corpus": SAMPLE.with_name("turkish.txt")},
+    ):
+        with pytest.raises(tokspec.CheckError, match="out of date"):
+            tokspec.build(folder / "tokspec.yaml", folder, check=True, **change)
+
+
+def test_a_folder_is_up_to_date_with_the_spec_that_its_user_wrote():
+    spec = {
+        "base": STORED / "bert",
+        "adapt": {"prune_to": 180, "extend_by": 10},
+        "special_tokens": {"additional_special_tokens": ["[E1]"]},
+    }
+    verified = tokspec.build(spec, STORED / "adapted", corpus=SAMPLE, check=True)
+    assert "earlier release's default" in verified.notes[0]

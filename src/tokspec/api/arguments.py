@@ -16,14 +16,14 @@ from tokspec.spec.tree import Problem
 _SPEC_SUFFIXES = (".yaml", ".yml", "")
 
 
-def load_request(spec: SpecLike, settings: Settings, corpus: Any) -> Spec:
-    """Load the spec, with `corpus` in place of its own sources."""
+def load_request(spec: SpecLike, settings: Settings, corpus: Any, check: bool = False) -> Spec:
+    """Load the spec, with `corpus` in place of its own sources. A `check` can do without them."""
     sources = None if corpus is None else sources_in(corpus)
-    return load_spec(spec, settings, corpus=sources, also_check=_missing_sources)
+    return load_spec(spec, settings, corpus=sources, also_check=None if check else _missing_sources)
 
 
 def outputs_for(
-    specs: list[str], output: Path | None, settings: Settings, corpus: Any
+    specs: list[str], output: Path | None, settings: Settings, corpus: Any, check: bool
 ) -> list[tuple[str, Path]]:
     """Each spec with its folder. All are read first, so that no mistake waits behind a build."""
     if len(specs) == 1:
@@ -38,7 +38,7 @@ def outputs_for(
     mistakes = []
     for spec in specs:
         try:
-            load_request(spec, settings, corpus)
+            load_request(spec, settings, corpus, check)
         except SpecError as error:
             mistakes.append(str(error))
     if mistakes:
@@ -61,6 +61,15 @@ def _missing_sources(spec: Spec) -> Iterator[Problem]:
     if not spec.corpus and spec.needs_corpus:
         fix = "Add `corpus: PATH` to the spec, or pass --corpus PATH."
         yield Problem(spec.origin(), "there is no corpus to train on.", fix)
+    balance = spec.model.balance_settings
+    if (
+        balance
+        and balance.parallel
+        and "://" not in balance.parallel
+        and not Path(balance.parallel).is_dir()
+    ):
+        cause = f"model.balance.parallel names {balance.parallel}, which is not a folder."
+        yield Problem(balance.origin("parallel"), cause)
     for source in spec.corpus:
         if source.texts:
             continue

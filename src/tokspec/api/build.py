@@ -3,18 +3,20 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from tokspec.api.arguments import default_output, load_request
 from tokspec.errors import InputError, tokenizers_panics
 from tokspec.progress import Progress
 from tokspec.spec.loading import Settings, SpecLike
+from tokspec.spec.schema.root import Spec
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from tokspec.builder.result import Built
     from tokspec.builder.sweep import Sweep
+    from tokspec.builder.verify.verification import Verification
 
 
 Output = str | os.PathLike[str] | None
@@ -33,11 +35,30 @@ class _Options(TypedDict, total=False):
 
 @overload
 def build(
-    spec: SpecLike, output: Output = ..., *, sizes: None = ..., **options: "Unpack[_Options]"
+    spec: SpecLike,
+    output: Output = ...,
+    *,
+    check: Literal[True],
+    sizes: Sequence[int] | None = ...,
+    **options: "Unpack[_Options]",
+) -> "Verification": ...
+@overload
+def build(
+    spec: SpecLike,
+    output: Output = ...,
+    *,
+    sizes: None = ...,
+    check: Literal[False] = ...,
+    **options: "Unpack[_Options]",
 ) -> "Built": ...
 @overload
 def build(
-    spec: SpecLike, output: Output = ..., *, sizes: Sequence[int], **options: "Unpack[_Options]"
+    spec: SpecLike,
+    output: Output = ...,
+    *,
+    sizes: Sequence[int],
+    check: Literal[False] = ...,
+    **options: "Unpack[_Options]",
 ) -> "Sweep": ...
 @tokenizers_panics()
 def build(
@@ -52,8 +73,9 @@ def build(
     sizes: Sequence[int] | None = None,
     held_back: Output = None,
     force: bool = False,
+    check: bool = False,
     progress: bool = False,
-) -> "Built | Sweep":
+) -> "Built | Sweep | Verification":
     """Train the tokenizer that a spec describes, check it, and save it as a folder.
 
     Args:
@@ -68,10 +90,11 @@ def build(
         scheduler: A Dask scheduler's address, or a `distributed.Client`, to count on.
         sizes: Count once and build each of these sizes, in folders of `output` named by them.
         held_back: The text on which to compare the sizes. By default, a sample of the corpus.
-        force: Move foreign tokenizer files in the folder to a backup.
+        force: Replace a tokenizer that is foreign, the base or a model's, and keep a backup.
+        check: Train and write nothing, and raise CheckError if the folder is out of date.
         progress: Draw progress bars on standard error.
     """
-    loaded = load_request(spec, settings, corpus)
+    loaded = load_request(spec, settings, corpus, check)
     output = Path(output).expanduser() if output else default_output(spec)
 
     # Only now, so that a mistake in the spec does not wait for NumPy.
@@ -80,13 +103,29 @@ def build(
     from tokspec.counting.resources import Resources
 
     flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
+    if check and force:
+        raise InputError(
+            "--check writes nothing, so --force cannot apply.", "Leave one of them out."
+        )
+    if check:
+        from tokspec.builder.verify.verification import verify
+
+        return verify(
+            {output: loaded} if sizes is None else _by_size(loaded, output, sizes), flow.progress
+        )
     if sizes is None and not held_back:
         return flow.build({output: loaded}, force)[0]
 
-    from tokspec.builder.sweep import SizeComparison, at_sizes
+    from tokspec.builder.sweep import SizeComparison
 
     if not loaded.corpus:
         raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
-    specs = {output / str(size): sized for size, sized in at_sizes(loaded, sizes or ()).items()}
+    specs = _by_size(loaded, output, sizes or ())
     comparison = SizeComparison(held_back, flow.progress)
     return comparison.finish(flow.build(specs, force, comparison))
+
+
+def _by_size(spec: Spec, output: Path, sizes: Sequence[int]) -> dict[Path, Spec]:
+    from tokspec.builder.sweep import at_sizes
+
+    return {output / str(size): sized for size, sized in at_sizes(spec, sizes).items()}

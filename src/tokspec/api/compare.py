@@ -20,6 +20,7 @@ def compare(
     context: int | None = None,
     price: float | None = None,
     html: str | os.PathLike[str] | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Comparison:
     """Measure tokenizers on the same texts. With neither kind of text, on a small sample.
@@ -32,6 +33,7 @@ def compare(
         context: A context window in tokens, to tell how much text fits.
         price: The price of a million tokens, to tell what each text costs.
         html: Also write the comparison as a page, to this file.
+        force: Replace a file there that is not an earlier page, and keep a backup.
         progress: Draw a progress bar on standard error.
     """
     if not flatten_lists(tokenizers):
@@ -40,10 +42,11 @@ def compare(
         raise InputError(f"the context should be a number of tokens above 0, not {context!r}.")
     if price is not None and not (isinstance(price, int | float) and 0 <= price < math.inf):
         raise InputError(f"the price should be a number that is not negative, not {price!r}.")
-    page = None if html is None else page_path(html)
+    inputs = flatten_lists([text])
+    page = None if html is None else page_path(html, force, inputs)
     report = Progress(bars=progress)
     texts = open_texts(parallel, [] if text is None else flatten_lists([text]), reference, report)
     comparison = compare_bundles(load_tokenizers(tokenizers), texts, context, price, report)
     if page:
-        comparison.save_html(page)
+        comparison.save_html(page, force=force, inputs=inputs)
     return comparison

@@ -9,7 +9,6 @@ from typing import Any
 from tokspec.api.arguments import load_request
 from tokspec.builder.flow import Flow
 from tokspec.corpus import count_files
-from tokspec.corpus.files import find_files
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.summary import source_lines, source_row
 from tokspec.counting.memory import Memory
@@ -55,11 +54,12 @@ def count(
     workers: int | None = None,
     memory: str | int | None = None,
     scheduler: Any = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Counted:
     """Save the exact counts of a spec's corpus as a Parquet file, which a build takes as a source.
 
-    The arguments are those of `build`.
+    The arguments are those of `build`. Only `force` replaces anything but a count of the same text.
     """
     loaded = load_request(spec, settings, corpus)
     path = Path(output).expanduser()
@@ -69,7 +69,7 @@ def count(
         raise SpecError(cause, "Add `corpus: PATH` to the spec, or pass --corpus PATH.")
     refuse_any(_obstacles(loaded))
     flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
-    return Counted(path, *flow.count(loaded, path), flow.progress.notes)
+    return Counted(path, *flow.count(loaded, path, force), flow.progress.notes)
 
 
 def _obstacles(spec: Spec) -> Iterator[Problem]:
@@ -92,17 +92,10 @@ def _obstacles(spec: Spec) -> Iterator[Problem]:
 
 
 def _check_output(path: Path) -> None:
-    """Refuse now what would fail after the count, or destroy someone's file."""
+    """Refuse now what would fail after the count."""
     count_files.import_parquet()
     if path.suffix.lower() != ".parquet" or path.is_dir():
         raise InputError(f"{path} should be the name of a Parquet file, such as counts.parquet.")
-    try:
-        is_foreign = path.exists() and path.stat().st_size > 0
-        is_foreign = is_foreign and not count_files.read_header(find_files(str(path))[0])
-    except InputError:
-        is_foreign = True
-    if is_foreign:
-        raise InputError(f"{path} exists, and is not a count file.", "Choose another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tokspec.builder.replacing import judge_replacement
 from tokspec.checks.file_suite import check_beside_model
 from tokspec.errors import InputError, suggest
 from tokspec.formats.exporting import Inexpressible
-from tokspec.formats.folder import write_files
+from tokspec.formats.folder import files_in_the_way, write_files
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.formats.tiktoken import to_tiktoken
 from tokspec.formats.transformers_folder import write_portable
@@ -58,7 +59,9 @@ def export(
     bundle, path, progress = load_tokenizer(tokenizer), Path(output).expanduser(), Progress()
     if to == "transformers":
         findings = list(check_beside_model(bundle, path))  # A damaged config.json stops it here.
-        written = write_portable(bundle, path, force, progress)
+        files_in_the_way(path, force)
+        _, back_up = judge_replacement(bundle, path, force, progress)
+        written = write_portable(bundle, path, force, progress, back_up)
         for finding in findings:
             progress.note("files", str(finding))
         return Exported(written, {}, progress.notes)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import yaml
 
-from tokspec.atomic import staged_file
-from tokspec.errors import InputError, suggest, unwritable
+from tokspec.errors import InputError, suggest
+from tokspec.formats.folder import write_files
+from tokspec.progress import Progress
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import load_spec
 from tokspec.spec.schema.language import canonical_code
@@ -62,10 +63,11 @@ def init(
     corpus: str | os.PathLike[str] | None = None,
     language: str | Sequence[str] | None = None,
     from_tokenizer: "TokenizerLike | None" = None,
+    force: bool = False,
 ) -> str:
     """Return a commented spec that extends a preset, or that copies a tokenizer's pipeline.
 
-    With `output`, it is also saved as a new file.
+    With `output`, it is also saved. Another file of that name needs `force`, and goes to a backup.
     """
     location = os.fspath(corpus or "data/*.txt")
     path = Path(output).expanduser() if output else None
@@ -83,7 +85,7 @@ def init(
     else:
         text = _FROM_TEMPLATE.format(**common, **_from_tokenizer(from_tokenizer))
     if path:
-        _save_new(path, text)
+        write_files(path.parent, {path.name: text.encode()}, force, Progress())
     return text
 
 
@@ -130,14 +132,3 @@ def _section(key: str, value: object) -> str:
     if isinstance(value, list | dict) and key != "model_input_names":
         return "\n" + to_yaml({key: value})
     return f"{key}: {to_line(value)}\n"
-
-
-def _save_new(path: Path, text: str) -> None:
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already.", "Choose another name with -o.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with staged_file(path) as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise unwritable(path, error) from error

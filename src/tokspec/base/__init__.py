@@ -3,6 +3,7 @@
 load.py       load a spec's `base`; rename.py applies `special_tokens.rename` to it
 overlay.py    lay the spec over the base's pipeline and tokens
 conflicts.py  what a spec may not ask of its base
+selection.py  the tokens that `adapt.remove` and `adapt.keep` name, and the spare slots
 describe.py   any tokenizer's pipeline as a spec; recipe.py shortens that for `init --from`
 lineage.py    what a folder records of its base, so that a model can follow it
 """

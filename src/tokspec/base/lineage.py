@@ -9,13 +9,27 @@ from tokspec.errors import InputError
 from tokspec.formats.folder import own_files, read_record
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
+from tokspec.spec.schema.components import STAGES
 
 ID_MAP = "id_map.json"
 
 
 def vocabulary_digest(bundle: Bundle) -> str:
     """Equal for two tokenizers whose ids mean the same, whatever files they came from."""
-    return "sha256:" + hashlib.sha256(json.dumps(bundle.vocabulary.tokens).encode()).hexdigest()
+    return _digest(bundle.vocabulary.tokens)
+
+
+def pipeline_digest(bundle: Bundle) -> str:
+    """The same for the rest of what a build takes over from its base."""
+    stages = [bundle.steps(stage) for stage in STAGES]
+    model, template = bundle.model, bundle.config.get("chat_template")
+    return _digest(
+        [stages, model.merges, model.scores, bundle.added_tokens, bundle.roles, template]
+    )
+
+
+def _digest(value: object) -> str:
+    return "sha256:" + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
@@ -24,6 +38,7 @@ def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
         "revision": base.revision,
         "vocab_size": base.size,
         "vocabulary": vocabulary_digest(base),
+        "pipeline": pipeline_digest(base),
         "earlier": _earlier_vocabularies(base),
         "id_map": None if _is_unmoved(base, new_ids) else ID_MAP,
     }

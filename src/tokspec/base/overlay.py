@@ -18,7 +18,7 @@ from tokspec.spec.language_rules import apply_language_rules
 from tokspec.spec.schema.adapt import Adapt
 from tokspec.spec.schema.components import STAGES, Split
 from tokspec.spec.schema.root import Spec
-from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token
+from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, expand
 from tokspec.spec.tree import refuse_any
 from tokspec.spec.validation import stage_conflicts
 
@@ -73,6 +73,9 @@ def _resolve_explicit(whole: Spec, explicit: set[str]) -> Pipeline:
 def _tokens(spec: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
     old_special = {token.content: token for token in own.special_tokens.tokens()}
     old_added = {token.content: token for token in own.ordinary_tokens()}
+    for token in expand(spec.adapt.remove):
+        old_special.pop(token.content, None)
+        old_added.pop(token.content, None)
     special = old_special | _over(old_special, spec.special_tokens.tokens())
     words = _over(old_added, spec.ordinary_tokens())
     # A renamed slot is a special token, unless the spec lists it as a word.

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokspec.builder.planning import load_base_of, make_plan
+from tokspec.builder.replacing import check_output, check_plan_fits_model
+from tokspec.builder.replacing_counts import check_count_output, count_target
 from tokspec.builder.result import Built
 from tokspec.builder.save import check_and_save
 from tokspec.builder.warm_up import compile_elsewhere
@@ -18,7 +20,6 @@ from tokspec.counting.memory import training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.count_file import save_counts
 from tokspec.counting.training_data import TrainingData
-from tokspec.formats import folder
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
@@ -40,9 +41,11 @@ class Flow:
         self, specs: Mapping[Path, Spec], force: bool, comparison: "SizeComparison | None" = None
     ) -> list[Built]:
         """Build each spec into its folder. They differ at most in their size, smallest first."""
-        for output in specs:
-            folder.files_in_the_way(output, force)
+        for output, spec in specs.items():
+            check_output(spec, output, force)
         plans = self._plans(list(specs.values()))
+        for plan, output in zip(plans, specs, strict=True):
+            check_plan_fits_model(plan, output, force)
         with self._training_data(plans[-1], bool(comparison and comparison.holds_out)) as data:
             if comparison:
                 comparison.start(plans, data, self.resources)
@@ -54,12 +57,14 @@ class Flow:
                 builds.append(check_and_save(plan, data, vocabulary, bundle, output, force, notes))
             return builds
 
-    def count(self, spec: Spec, output: Path) -> tuple[int, list[Reading]]:
+    def count(self, spec: Spec, output: Path, force: bool) -> tuple[int, list[Reading]]:
         """Stop after counting, and save the counts. Return how many words, and the readings."""
+        check_count_output(output, spec, force)
         [plan] = self._plans([spec])
         with self._counts(plan) as counts, self.progress.stage("Saving"):
             [count] = counts.by_language.values()
-            return save_counts(count, output), counts.readings
+            with count_target(output, counts.readings, force, self.progress) as target:
+                return save_counts(count, target), counts.readings
 
     def _plans(self, specs: list[Spec]) -> list[Plan]:
         base, memory = load_base_of(specs[0]), self.resources.memory

@@ -5,6 +5,7 @@ from typing import Any
 
 from tokspec.counting.memory import Memory
 from tokspec.formats.fixed_vocabulary import read_fixed_vocabulary
+from tokspec.pipeline.attached_words import with_attached_words
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base, Extend, FromDictionary, Keep, Method, Plan, Prune, Train
@@ -25,15 +26,16 @@ def load_base_of(spec: Spec) -> Base | None:
 
 
 def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
-    method = _method(spec, base and base.renamed)
+    method = _method(spec, base and base.renamed, progress)
+    completed = with_attached_words(spec, base and base.renamed)
     if base:
         from tokspec.base.overlay import resolve_over, split_as_trained
 
-        pipeline = resolve_over(spec, base, progress)
+        pipeline = resolve_over(completed, base, progress)
         for_counting = split_as_trained(pipeline, base.renamed)
     else:
         fixed = method.vocabulary.tokens if isinstance(method, Keep) else ()
-        pipeline = for_counting = resolve(spec, progress, fixed)
+        pipeline = for_counting = resolve(completed, progress, fixed)
     if pipeline.model.superword_settings:
         model = _with_superword_defaults(for_counting, memory)
         pipeline = replace(pipeline, model=model)
@@ -42,13 +44,18 @@ def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress)
     return Plan(spec, method, pipeline, for_counting, base)
 
 
-def _method(spec: Spec, base: Bundle | None) -> Method:
+def _method(spec: Spec, base: Bundle | None, progress: Progress) -> Method:
     adapt = spec.adapt
     if base and not adapt.retrain:
+        from tokspec.base.selection import note_spare_slots, tokens_to_keep, tokens_to_remove
+
+        if not adapt.changes_vocabulary:
+            note_spare_slots(spec, base, progress)
         start: Keep | Prune = Keep(base.vocabulary)
-        if adapt.prune_to:
-            start = Prune(base, adapt.prune_to, adapt.origin("prune_to"))
-        return Extend(start, adapt.extend_by) if adapt.extend_by else start
+        if adapt.prune_to or adapt.remove:
+            listed = tokens_to_remove(spec, base), tokens_to_keep(spec, base, progress)
+            start = Prune(base, adapt.prune_to, adapt.origin("prune_to"), *listed)
+        return Extend(start, adapt.extend_by, adapt.keep_unused) if adapt.extend_by else start
     if spec.model.is_fixed:
         return Keep(read_fixed_vocabulary(spec))
     if spec.can_use_dictionary and not spec.corpus:

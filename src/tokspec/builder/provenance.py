@@ -1,17 +1,21 @@
 """The files that say how a folder was made. People publish them, so they hold no path, time
 or credential."""
 
+import json
 import os
+import zlib
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
 from tokspec._version import __version__
+from tokspec.corpus.parallel import read_parallel
 from tokspec.counting.training_data import TrainingData
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import FromDictionary, Plan
 from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.progress import Progress
 from tokspec.spec.migration import FORMAT_LINE
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_yaml
@@ -59,10 +63,14 @@ def stored_spec(plan: Plan, data: TrainingData, vocabulary: Vocabulary) -> Spec:
 
 
 def describing_files(spec: Spec, bundle: Bundle, output: Path) -> dict[str, bytes]:
-    spec = _without_paths(spec)
-    text = _spec_with_base(spec, output) if spec.base else _resolved_spec(spec)
     readme = _README.format(type=spec.model.type, size=bundle.size)
-    return {"tokspec.yaml": (FORMAT_LINE + text).encode(), "README.md": readme.encode()}
+    return {"tokspec.yaml": spec_text(spec, output).encode(), "README.md": readme.encode()}
+
+
+def spec_text(spec: Spec, output: Path) -> str:
+    """What tokspec.yaml holds."""
+    spec = _without_paths(spec)
+    return FORMAT_LINE + (_spec_with_base(spec, output) if spec.base else _resolved_spec(spec))
 
 
 def _without_paths(spec: Spec) -> Spec:
@@ -86,17 +94,29 @@ def _spec_with_base(spec: Spec, output: Path) -> str:
     data = to_data(spec, set_only=True)
     data.pop("corpus", None)
     if (path := Path(data["base"]).expanduser()).exists():
-        data["base"] = _way_to(path.resolve(), output.resolve())
+        data["base"] = _way_to(path, output, spec.origin("base").folder)
     return _BASE_HEADER.format(corpus=" --corpus PATH" if spec.needs_corpus else "") + to_yaml(data)
 
 
-def _way_to(base: Path, output: Path) -> str:
-    """A relative path. Where that would give away the absolute one, a sibling of that name."""
-    shared = next((path for path in (output, *output.parents) if base.is_relative_to(path)), None)
-    if shared is None or shared == shared.parent or shared in Path.home().parents:
-        return f"../{base.name}"
-    relative = Path(os.path.relpath(base, output)).as_posix()
-    return f"./{relative}" if shared == output else relative
+def _way_to(base: Path, output: Path, spec_folder: Path) -> str:
+    """A relative path. Where that would give a folder's name away, a sibling of the base's name.
+
+    It may name the folders inside the spec's, and those that the spec's own path to it named.
+    """
+    is_relative = ".." in base.parts or base.resolve().is_relative_to(spec_folder.resolve())
+    base, output = base.resolve(), output.resolve()
+    if base.is_relative_to(output):
+        return f"./{base.relative_to(output).as_posix()}"
+    own = base.parts[-2:] if base.name in ("tokenizer.json", "vocab.txt") else base.parts[-1:]
+    known = {"..", *own}
+    shared = next((path for path in output.parents if base.is_relative_to(path)), None)
+    if shared and shared != shared.parent and shared not in Path.home().parents:
+        if is_relative:
+            known.update(Path(os.path.relpath(base, spec_folder.resolve())).parts)
+        relative = Path(os.path.relpath(base, output))
+        if known.issuperset(relative.parts):
+            return relative.as_posix()
+    return "/".join(["..", *own])
 
 
 def build_record(plan: Plan, data: TrainingData, vocabulary: Vocabulary) -> dict[str, Any]:
@@ -105,8 +125,28 @@ def build_record(plan: Plan, data: TrainingData, vocabulary: Vocabulary) -> dict
         # The learned merges come last. How often a base's were seen is not known.
         seen = [None] * (len(vocabulary.merges) - len(vocabulary.merge_counts))
         seen += vocabulary.merge_counts
-    return {
+    record: dict[str, Any] = {
         "versions": {"tokspec": __version__, "tokenizers": tokenizers.__version__},
         "sources": [reading.to_record() for reading in data.readings],
-        "merge_counts": seen,
     }
+    if digest := parallel_digest(plan.spec):
+        record["parallel"] = digest
+    if _is_fitted_to_memory(plan, data):
+        record["fitted_to_memory"] = True
+    return record | {"merge_counts": seen}
+
+
+def parallel_digest(spec: Spec) -> str | None:
+    """Of the text that balances the languages, if it is in a local folder."""
+    balance = spec.model.balance_settings
+    if not (balance and balance.parallel and Path(balance.parallel).is_dir()):
+        return None
+    texts = read_parallel(balance.parallel, Progress(is_silent=True))
+    return f"crc32:{zlib.crc32(json.dumps(texts, sort_keys=True).encode()):08x}"
+
+
+def _is_fitted_to_memory(plan: Plan, data: TrainingData) -> bool:
+    """Whether the stored spec has values that a memory limit chose."""
+    asked, used = (each.model.superword_settings for each in (plan.spec, plan.pipeline))
+    has_smaller_sample = asked and used and used.sample < asked.sample
+    return bool(has_smaller_sample) or data.sample_below != plan.spec.model.sample_below

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tokspec.builder.replacing import Replaced
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.summary import source_lines, source_row
 from tokspec.formats.probes import AWKWARD_TEXTS
@@ -18,6 +19,8 @@ from tokspec.terminal import Result, titled
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast
+
+    from tokspec.builder.adaptation import Adaptation
 
 _SHOWN_TOKENS = 12
 _SAMPLE_CHARACTERS = 60
@@ -35,6 +38,8 @@ class Built(Result):
     excerpts: Sequence[str] = field(repr=False)  # Of the corpus, to measure on.
     notes: Sequence[Note] = ()
     readings: Sequence[Reading] = field(default=(), repr=False)  # What each source gave.
+    replaced: Replaced | None = None  # How it differs from the tokenizer that was in the folder.
+    adaptation: "Adaptation | None" = field(default=None, repr=False)
 
     @cached_property
     def tokenizer(self) -> "PreTrainedTokenizerFast":
@@ -103,6 +108,8 @@ class Built(Result):
             "unknown_rate": round(ids.count(self.bundle.unknown_id) / len(ids), 6) if ids else None,
             "sample": {"text": sample, "tokens": backend.encode(sample).tokens},
             "sources": self.sources,
+            "adapt": self.adaptation and self.adaptation.to_dict(),
+            "replaced": self.replaced and self.replaced._asdict(),
             "notes": list(self.notes),
         }
 
@@ -130,9 +137,12 @@ class Built(Result):
         rows["sample"] = summary["sample"]["text"]
         ids = self.bundle.backend.encode(rows["sample"]).ids
         rows[""] = " ".join(str(display_id(self.bundle, number)) for number in ids)
+        if self.replaced:
+            rows["replaced"] = str(self.replaced)
         rows |= {note.kind: note for note in self.notes if note.kind == "balance"}
         sources = source_lines(self.readings, self.source_rates)
-        return "\n".join([titled(f"Built {self.path}", rows), *sources])
+        adapted = ["", str(self.adaptation)] if self.adaptation else []
+        return "\n".join([titled(f"Built {self.path}", rows), *sources, *adapted])
 
 
 def _bytes_per_token(texts: Sequence[str], ids: list[int]) -> float | None:

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from tokspec.builder.provenance import build_record, describing_files, stored_spec
+from tokspec.builder.replacing import judge_replacement, misfits, with_base_in_backup
 from tokspec.builder.result import Built
+from tokspec.builder.set_aside import clear_set_aside, set_aside
 from tokspec.checks.build import check_result
 from tokspec.checks.findings import stop_on_errors
 from tokspec.counting.training_data import TrainingData
+from tokspec.errors import InputError
 from tokspec.formats import folder
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import Plan
@@ -30,19 +33,45 @@ def check_and_save(
     spec = stored_spec(plan, data, vocabulary)
     files = bundle.files() | describing_files(spec, bundle, output)
     record = build_record(plan, data, vocabulary)
+    adaptation = None
     if plan.base:
         from tokspec.base import lineage
 
         id_map = plan.id_map(bundle.vocabulary.tokens)
         files |= lineage.id_map_file(plan.base.as_loaded, id_map)
+        if plan.spec.adapt.changes_vocabulary:
+            from tokspec.builder.adaptation import Adaptation
+
+            adaptation = Adaptation.of(plan, data, bundle, progress)
+            files |= adaptation.files()
         record["base"] = lineage.base_record(plan.base.as_loaded, id_map)
 
-    failed = folder.beside(output, "failed")
     if any(finding.severity == "error" for finding in findings):
-        folder.write_folder(failed, files, record, True, progress)
+        failed = set_aside(output, "failed", files, record, plan.spec, progress)
         stop_on_errors(findings, f"{output} was not touched. The failed tokenizer is in {failed}.")
     for finding in findings:
         progress.note("check", str(finding))
-    folder.write_folder(output, files, record, force, progress)
-    folder.remove_own_files(failed)
-    return Built(output, spec, bundle, vocabulary, excerpts, progress.notes, data.readings)
+    try:
+        folder.files_in_the_way(output, force, tuple(files))
+        replaced, back_up = judge_replacement(bundle, output, force, progress, plan.spec)
+    except InputError as refusal:
+        kept = set_aside(output, "new", files, record, plan.spec, progress)
+        cause = f"{refusal.cause} Nothing there was changed, and the new tokenizer is in {kept}."
+        raise InputError(cause, refusal.fix) from None
+    if back_up:
+        files |= describing_files(with_base_in_backup(spec, output), bundle, output)
+    folder.write_folder(output, files, record, force, progress, back_up_own=back_up)
+    for finding in misfits(bundle, output):
+        progress.note("files", str(finding))
+    clear_set_aside(output, files, plan.spec)
+    return Built(
+        output,
+        spec,
+        bundle,
+        vocabulary,
+        excerpts,
+        progress.notes,
+        data.readings,
+        replaced,
+        adaptation,
+    )

@@ -51,6 +51,7 @@ class Sweep(Result):
                 "bytes_per_token": round(self.held_back_bytes / max(1, tokens), 3),
                 "rare_share": round(rare, 4),
                 "sources": built.sources,
+                "replaced": built.replaced and built.replaced._asdict(),
                 "notes": list(built.notes),
             }
             for built, tokens, rare in zip(self.builds, self.tokens, self.rare_shares, strict=True)
@@ -77,6 +78,7 @@ class Sweep(Result):
                 *table(
                     [["size", "tokens", "bytes/token", "rarely seen", "folder"], *rows], ">>>><"
                 ),
+                *(printable(f"Replaced {b.path}, {b.replaced}") for b in self if b.replaced),
                 f"Tokens are counted on {self.held_back_bytes:,} bytes of held-out text.",
                 f"A token is rarely seen if the corpus has it fewer than {RARE_BELOW} times.",
                 *source_lines(self.builds[-1].readings, self.builds[-1].source_rates),

@@ -5,6 +5,7 @@ import typer
 
 import tokspec
 from tokspec.cli import common
+from tokspec.errors import OutOfDate
 
 
 def command(
@@ -36,33 +37,41 @@ def command(
         ),
     ] = None,
     force: common.Force = False,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Write nothing. Exit with 1 if the folder is out of date."),
+    ] = False,
     as_json: common.AsJson = False,
 ) -> None:
     """Train, check and save the tokenizer that a spec describes."""
     from tokspec.api.arguments import outputs_for
 
     common.limit_threads(workers)
-    sources, summaries = common.as_sources(corpus), []
-    for spec, folder in outputs_for(specs, output, settings or (), sources):
-        built = tokspec.build(
-            spec,
-            folder,
-            corpus=sources,
-            settings=settings or (),
-            workers=workers,
-            memory=memory,
-            scheduler=scheduler,
-            sizes=_numbers(sizes),
-            held_back=held_back,
-            force=force,
-            progress=common.wants_bars(),
-        )
+    sources, summaries, exit_status = common.as_sources(corpus), [], 0
+    options: dict[str, Any] = {
+        "corpus": sources,
+        "settings": settings or (),
+        "workers": workers,
+        "memory": memory,
+        "scheduler": scheduler,
+        "sizes": _numbers(sizes),
+        "held_back": held_back,
+        "force": force,
+        "check": check,
+        "progress": common.wants_bars(),
+    }
+    for spec, folder in outputs_for(specs, output, settings or (), sources, check):
+        try:
+            result = tokspec.build(spec, folder, **options)
+        except OutOfDate as failure:  # The other specs are still checked.
+            result, exit_status = failure.verification, failure.exit_status
         if as_json:
-            summaries.append(built.to_dict())
+            summaries.append(result.to_dict())
         else:
-            print(built)
+            print(result)
     if as_json:
         common.print_json(summaries if len(specs) > 1 else summaries[0])
+    raise typer.Exit(exit_status)
 
 
 def _numbers(sizes: str | None) -> Any:

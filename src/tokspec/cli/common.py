@@ -13,7 +13,7 @@ Tokenizer = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Force = Annotated[
     bool,
-    typer.Option("--force", help="Move tokenizer files that tokspec did not write to a backup."),
+    typer.Option("--force", help="Replace what is in the way, and keep it in a backup."),
 ]
 Corpora = Annotated[
     list[str] | None,

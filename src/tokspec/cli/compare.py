@@ -33,6 +33,7 @@ def command(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the report as a page.")
     ] = None,
+    force: common.Force = False,
     as_json: common.AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")] = False,
 ) -> None:
@@ -47,6 +48,7 @@ def command(
         context=context,
         price=price,
         html=html,
+        force=force,
         progress=common.wants_bars(),
     )
     if as_csv:

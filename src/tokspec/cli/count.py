@@ -17,6 +17,7 @@ def command(
     workers: common.Workers = None,
     memory: common.Memory = None,
     scheduler: common.Scheduler = None,
+    force: common.Force = False,
     as_json: common.AsJson = False,
 ) -> None:
     """Count a corpus's words once, to build from them many times."""
@@ -29,6 +30,7 @@ def command(
         workers=workers,
         memory=memory,
         scheduler=scheduler,
+        force=force,
         progress=common.wants_bars(),
     )
     common.print_result(counted, as_json)

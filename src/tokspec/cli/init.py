@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import tokspec
+from tokspec.cli import common
 
 
 def command(
@@ -25,9 +26,10 @@ def command(
         Path | None,
         typer.Option("-o", "--output", metavar="SPEC", help="Default: standard output."),
     ] = None,
+    force: common.Force = False,
 ) -> None:
     """Write a commented spec to start from."""
     text = tokspec.init(
-        preset, output, corpus=corpus, language=language, from_tokenizer=from_tokenizer
+        preset, output, corpus=corpus, language=language, from_tokenizer=from_tokenizer, force=force
     )
     print(f"Wrote {output}. Next: tokspec build {output}" if output else text.rstrip())

@@ -66,6 +66,12 @@ class Reading:
         if max(self.mass, block.weight) > MAX_MASS:
             raise too_heavy(self.name)
 
+    def show_columns(self, text: Any, bounds: Any, counts: Any) -> None:
+        """Add some rows of a count file to the size and the checksum."""
+        for data in (text[bounds[0] : bounds[-1]], counts.data):
+            self.size += memoryview(data).nbytes
+            self.checksum = zlib.crc32(data, self.checksum)
+
     def _count_documents(self, data: bytes) -> int:
         """Add the documents whose text starts in the data, and return how many markers it has."""
         if self._after_start and data[:1] not in START:

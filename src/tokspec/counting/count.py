@@ -35,12 +35,16 @@ class Counts:
     readings: list[Reading] = field(default_factory=list)
 
 
+def default_split(plan: Plan) -> str:
+    """What one document of a text file is, where its source does not say."""
+    return "file" if plan.for_counting.spacing.splits_lines else "line"
+
+
 def list_corpora(plan: Plan, resources: Resources, holds_out: bool = False) -> dict[str, Corpus]:
     """Find the files of each language, and refuse now any that could not be counted."""
     model = plan.pipeline.model
     groups = sources_by_language(plan.spec) if model.balance_settings else {"": plan.spec.corpus}
-    split = "file" if plan.for_counting.spacing.splits_lines else "line"
-    corpora = {name: Corpus(sources, split) for name, sources in groups.items()}
+    corpora = {name: Corpus(sources, default_split(plan)) for name, sources in groups.items()}
     if model.superword_settings or holds_out:
         needer = "model.superwords" if model.superword_settings else "--sizes without --held-back"
         if resources.scheduler is not None:

@@ -1,6 +1,5 @@
 """Count shards. This process and a cluster's workers both do it with this code."""
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -84,9 +83,7 @@ class ShardCounter:
             pieces = Pieces.over(padded([text]), bounds, counts * shard.weight)
             pieces = pieces.select(counts > 0)
             words.add(pieces)
-            for data in (text[bounds[0] : bounds[-1]], counts.data):
-                reading.size += memoryview(data).nbytes
-                reading.checksum = zlib.crc32(data, reading.checksum)
+            reading.show_columns(text, bounds, counts)
             if pieces.size:
                 reading.has_text = True
                 made_up = Block(START + self._made_up_text(pieces))

@@ -5,5 +5,5 @@ loader finds a tokenizer by its name (names, hub), has a format read it as `Toke
 The formats, each with its reader and its writer, are transformers_folder, tiktoken, sentencepiece,
 vocab_txt and vocab_merges. They share reading (small files), exporting (what a writer returns),
 merges (from ranks) and probes (texts that tell two pipelines apart).
-fixed_vocabulary reads a spec's `model.vocab`. folder writes files, and destroys nobody's work.
+fixed_vocabulary reads a spec's `model.vocab`. folder writes files, by the rule in overwriting.
 """

@@ -9,13 +9,13 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tokspec.atomic import staged_folder
+from tokspec.atomic import finish_interrupted, staged_folder
 from tokspec.corpus.files import RECORD
 from tokspec.errors import BadValue, InputError, unwritable
+from tokspec.formats.overwriting import backup_of, needs_backup
 from tokspec.pipeline.bundle import to_json
 from tokspec.progress import Progress
 from tokspec.spec.schema.fields import locate
@@ -60,6 +60,21 @@ def own_files(folder: Path) -> set[str]:
     return {RECORD, *(p.name for p in present if _digest(p.read_bytes()) == listed[p.name])}
 
 
+def foreign_files(folder: Path, names: Iterable[str] = ()) -> list[str]:
+    """The tokenizer files, and those of these names, that are there and are not ours."""
+    ours = own_files(folder) | {README}
+    wanted = dict.fromkeys((*_TOKENIZER_FILES, *names))
+    return [name for name in wanted if name not in ours and os.path.lexists(folder / name)]
+
+
+def holds_files(folder: Path, files: dict[str, bytes]) -> bool:
+    """Whether the folder has all of these files, but for their line ends."""
+    return all(
+        (folder / name).is_file() and _digest((folder / name).read_bytes()) == _digest(content)
+        for name, content in files.items()
+    )
+
+
 def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> list[str]:
     """The foreign files that must go to a backup. Without `force` they are an error."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
@@ -71,15 +86,15 @@ def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> 
         locate(str(folder))
     except BadValue as error:
         raise InputError(f"the output {error.cause}", error.fix) from error
-    ours = own_files(folder) | {README}
-    wanted = dict.fromkeys((*_TOKENIZER_FILES, *names))
-    foreign = [name for name in wanted if name not in ours and os.path.lexists(folder / name)]
-    if foreign and not force:
-        raise InputError(
-            f"{folder} holds {', '.join(foreign)}, which tokspec did not write or which changed "
-            "since.",
-            "Choose another folder with -o, or pass --force to move them to a backup.",
-        )
+    try:
+        finish_interrupted(folder)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder}: an interrupted save cannot be completed: {error}.") from error
+    foreign = foreign_files(folder, names)
+    cause = (
+        f"{folder} holds {', '.join(foreign)}, which tokspec did not write or which changed since."
+    )
+    needs_backup(cause if foreign else None, force)
     return foreign
 
 
@@ -100,7 +115,7 @@ def write_folder(
         files = {name: content for name, content in files.items() if name != README}
     digests = {name: _digest(content) for name, content in files.items()}
     files = {**files, RECORD: _record_json({"format": FORMAT_VERSION, "files": digests, **record})}
-    backup = _backup_of(folder)
+    backup = backup_of(folder)
     _write(folder, files, {name: backup / name for name in moved}, stale=ours)
     if moved:
         progress.note("files", f"Moved {', '.join(moved)} to {backup}.")
@@ -110,12 +125,8 @@ def write_files(folder: Path, files: dict[str, bytes], force: bool, progress: Pr
     """Write files that no record lists. Any other content under their names needs `force`."""
     changed = {name: data for name, data in files.items() if not _holds(folder / name, data)}
     in_the_way = [name for name in changed if os.path.lexists(folder / name)]
-    if in_the_way and not force:
-        raise InputError(
-            f"{folder / in_the_way[0]} exists already.",
-            "Choose another path with -o, or pass --force to move it to a backup.",
-        )
-    backups = {name: _backup_of(folder / name) for name in in_the_way}
+    needs_backup(f"{folder / in_the_way[0]} exists already." if in_the_way else None, force)
+    backups = {name: backup_of(folder / name) for name in in_the_way}
     _write(folder, changed, backups)
     for name, backup in backups.items():
         progress.note("files", f"Moved {folder / name} to {backup}.")
@@ -127,17 +138,6 @@ def remove_own_files(folder: Path) -> None:
         (folder / name).unlink()
     with suppress(OSError):
         folder.rmdir()
-
-
-def beside(folder: Path, extension: str) -> Path:
-    named = folder if folder.name not in ("", "..") else folder.resolve()
-    return named.with_name(f"{named.name}.{extension}")
-
-
-def _backup_of(path: Path) -> Path:
-    """The first name for a backup that is free."""
-    names = (beside(path, f"backup-{number}") for number in count(1))
-    return next(name for name in names if not os.path.lexists(name))
 
 
 def _write(

@@ -8,6 +8,7 @@ from tokspec._version import __version__
 from tokspec.errors import InputError
 from tokspec.formats import families, hub
 from tokspec.formats.folder import files_in_the_way, own_files, read_record, write_folder
+from tokspec.formats.overwriting import needs_backup
 from tokspec.formats.portable import content_of
 from tokspec.formats.reading import read_object, read_small_text, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
@@ -84,19 +85,18 @@ def read_tokenizer_json(path: Path) -> Json:
     return new_tokenizer_json(content.pop("model"), added, **content)
 
 
-def write_portable(bundle: Bundle, folder: Path, force: bool, progress: Progress) -> list[Path]:
+def write_portable(
+    bundle: Bundle, folder: Path, force: bool, progress: Progress, back_up: bool
+) -> list[Path]:
     """Write the three files of transformers into a folder, unless they are there already."""
     contents = bundle.files()
     if files_in_the_way(folder, force) or not _holds(folder, contents):
         # A build may replace an earlier one, but an export cannot make that again.
         holds_build = bool(own_files(folder)) and not read_record(folder).get("exported")
-        if holds_build and not force:
-            raise InputError(
-                f"{folder} holds a tokenizer that tokspec built.",
-                "Choose another folder with -o, or pass --force to move it to a backup.",
-            )
+        obstacle = f"{folder} holds a tokenizer that tokspec built." if holds_build else None
+        back_up = needs_backup(obstacle, force) or back_up
         record = {"versions": {"tokspec": __version__}, "exported": True}
-        write_folder(folder, contents, record, force, progress, back_up_own=holds_build)
+        write_folder(folder, contents, record, force, progress, back_up_own=back_up)
     return [folder / name for name in contents]
 
 

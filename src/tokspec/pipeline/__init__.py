@@ -7,6 +7,7 @@ vocabulary.py  Vocabulary: what training returns
 assemble.py    a Plan and a Vocabulary to a Bundle; ids.py and post_processor.py place its tokens
 bundle.py      Bundle: the typed view of any tokenizer
 display.py     DisplayPiece: what a token reads as, in the terminal and on the pages
+attached_words.py  the added words that also match inside a longer word
 hf.py          components as `tokenizers` objects; spacing.py probes what they do with spaces
 superwords.py  the two pre-tokenizers of SuperBPE
 """

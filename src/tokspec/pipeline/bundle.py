@@ -167,6 +167,12 @@ class Bundle:
     def unknown_id(self) -> int | None:
         return None if self.model.unk_token is None else self.model.ids.get(self.model.unk_token)
 
+    def is_unknown(self, text: str) -> bool:
+        """Whether the text gets the unknown token, in whole or in part."""
+        if self.unknown_id is None:
+            return False
+        return self.unknown_id in self.backend.encode(text, add_special_tokens=False).ids
+
     @property
     def template_ids(self) -> list[tuple[str, int]]:
         """Each token that the post-processor adds, with the id that it gives it."""

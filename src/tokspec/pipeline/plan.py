@@ -32,11 +32,13 @@ class Keep:
 
 @dataclass(frozen=True)
 class Prune:
-    """Keep the `size` ids of the base that the corpus needs most."""
+    """Take the `removed` tokens out of the base, and keep the `size` ids that are needed most."""
 
     base: Bundle
-    size: int
+    size: int | None  # None keeps all the others, and needs no corpus.
     origin: Origin
+    removed: frozenset[str] = frozenset()
+    kept: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Extend:
 
     start: Keep | Prune
     count: int
+    keeps_unused: bool = False
 
 
 Method = Train | FromDictionary | Keep | Prune | Extend
@@ -76,6 +79,8 @@ class Plan:
 
     @property
     def needs_counts(self) -> bool:
+        if isinstance(self.method, Prune):
+            return self.method.size is not None
         return not isinstance(self.method, Keep | FromDictionary)
 
     @property

@@ -115,13 +115,15 @@ def overlay(below: Table, above: Table, place: Place = ()) -> Table:
 def _combine(old: Any, new: Any, place: Place) -> Any:
     if place in _TYPED:
         old, new = as_mapping(old), as_mapping(new)
+    if place == _ACCUMULATING:
+        old, new = (Items([x]) if isinstance(x, Table) and "file" in x else x for x in (old, new))
     if place == _ACCUMULATING and isinstance(old, Items) and isinstance(new, Items):
         return _accumulate(old, new)
     if place == ("chat_template",):
         old = _as_named_templates(old, new)
     if not isinstance(new, Table):
         return new
-    is_another_token = place in _TOKENS and "content" in new
+    is_another_token = place in _TOKENS and ("content" in new or "file" in new)
     if not isinstance(old, Table) or place == ("corpus",) or is_another_token:
         return overlay(Table(new.origin), new, place)
     if place not in _TYPED or new.get("type", old.get("type")) == old.get("type"):

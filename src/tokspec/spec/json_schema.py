@@ -29,6 +29,7 @@ _BARE_FORMS = {
     "Source": ["string"],
     "Token": ["string", "array", "number", "boolean"],
 }
+_TOKEN_FILE = {"description": "In a list, in place of content: one token a line.", "anyOf": [_TEXT]}
 
 
 class _AsWritten(GenerateJsonSchema):
@@ -56,6 +57,7 @@ def spec_json_schema() -> Schema:
         }
     for name, types in _BARE_FORMS.items():
         sections[name]["type"] = ["object", *types]
+    sections["Token"]["properties"]["file"] = _TOKEN_FILE
     extends = {
         "description": "A preset's name or another spec's path.",
         "anyOf": [{"enum": list(PRESETS)}, _TEXT],

@@ -1,7 +1,6 @@
 """What superwords and balance need of the rest of a spec."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from tokspec.spec.schema.components import ByteLevel, Metaspace
 from tokspec.spec.schema.language import find_language
@@ -42,9 +41,6 @@ def method_conflicts(spec: Spec) -> Iterator[Problem]:
         yield Problem(source.origin(), cause, "Write the source as {path: PATH, language: CODE}.")
     if len(languages) > MAX_LANGUAGES:
         yield Problem(balance.origin(), f"balance takes at most {MAX_LANGUAGES} languages.")
-    if balance.parallel and "://" not in balance.parallel and not Path(balance.parallel).is_dir():
-        cause = f"model.balance.parallel names {balance.parallel}, which is not a folder."
-        yield Problem(balance.origin("parallel"), cause)
     rated = set(map(canonical, balance.ratios or languages))
     if languages and (odd := rated.symmetric_difference(languages)):
         cause = f"the ratios and the sources differ in their languages: {', '.join(sorted(odd))}."

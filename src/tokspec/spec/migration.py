@@ -20,6 +20,7 @@ def migrate(table: Table) -> None:
     """Bring the tree of a spec file up to date, if a release that stored format 1 wrote it."""
     if table.first_line in _FORMAT_1_LINES:
         _keep_single_occurrences(table)
+        _keep_adapting_rules(table)
 
 
 def _keep_single_occurrences(table: Table) -> None:
@@ -29,6 +30,19 @@ def _keep_single_occurrences(table: Table) -> None:
         return
     if "base" not in table or "extend_by" in adapt or "retrain" in adapt:
         model.put("min_frequency", 0, model.origin)
+
+
+def _keep_adapting_rules(table: Table) -> None:
+    """Format 1 keeps every merged token, and matches every added word whole."""
+    if "base" not in table or not isinstance(table.get("adapt", Table(table.origin)), Table):
+        return
+    adapt = table.get("adapt") or Table(table.origin)
+    if "extend_by" in adapt and _section(table, "model").get("type") != "BPE":
+        adapt.put("keep_unused", adapt.get("keep_unused", True), adapt.origin)
+    if "added_tokens" in table:
+        adapt.put("whole_words", adapt.get("whole_words", True), adapt.origin)
+    if adapt:
+        table.put("adapt", adapt, table.key_origins.get("adapt", table.origin))
 
 
 def _section(table: Table, key: str) -> dict[str, Any]:

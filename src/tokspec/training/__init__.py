@@ -5,6 +5,7 @@ unigram.py     Unigram, on lattice.py; dictionary.py takes it from Jieba's dicti
 word_level.py  WordLevel
 alphabet.py    the characters that all but WordLevel start from, and the whole Character model
 extend.py      vocabulary extension, and prune.py its opposite; both start from encoding.py
+used_tokens.py which results of merging an extended WordPiece or Unigram keeps
 frequency.py   what min_frequency lets be merged; shortfall.py, the note when the corpus runs out
 usage.py       how often training saw each token
 merges/        the merge engine

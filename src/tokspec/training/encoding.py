@@ -41,7 +41,7 @@ class Encoder:
 
     def segment(self, counts: WordCounts) -> Segmented:
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
-        with self._progress.stage("Encoding with the base", counts.words.size) as advance:
+        with self._progress.stage("Encoding the words", counts.words.size) as advance:
             for words in counts.words.batches(_BATCH_BYTES):
                 rows = self._encode(list(map(counts.as_token, words.texts())))
                 ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
@@ -62,7 +62,7 @@ class Encoder:
 def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
     """One cell for each token, holding `symbols[id]`."""
     layout, positions = cells.make_room(words.lengths, words.counts, in_order)
-    shifts = positions - (np.cumsum(words.lengths) - words.lengths)
+    shifts = positions - (np.cumsum(words.lengths, dtype=np.int64) - words.lengths)
     places = np.arange(len(words.ids)) + np.repeat(shifts, words.lengths)
     layout.symbols[places] = symbols[words.ids]
     return layout

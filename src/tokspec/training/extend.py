@@ -2,19 +2,22 @@
 
 The words are encoded as they are today, and the merge engine goes on from there. BPE keeps the
 merges and WordPiece their results. Unigram scores each result just above its two parts together,
-so that it wins exactly where they would have stood side by side.
+so that it wins exactly where they would have stood side by side. Those two keep only the results
+that they then use.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tokspec import bytelevel
 from tokspec.counting.training_data import LanguageCounts, TrainingData, WordCounts
 from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Extend, Prune
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
-from tokspec.progress import Progress
+from tokspec.progress import Advance, Progress
 from tokspec.training.alphabet import letter_counts
 from tokspec.training.balance import lay_out_languages, note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
@@ -22,50 +25,69 @@ from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
 from tokspec.training.shortfall import note_shortfall
+from tokspec.training.used_tokens import choose_used
 
 _COVERAGE = 0.9995
 _UNIGRAM_BONUS = 1e-4
+_MOST_CANDIDATES = 8  # For each token that is wanted.
+_CHEAP_SHARE = 0.01  # Of the corpus's words.
 
 
 def extend(
-    data: TrainingData, base: Vocabulary, wanted: int, pipeline: Pipeline, progress: Progress
+    data: TrainingData, base: Vocabulary, method: Extend, pipeline: Pipeline, progress: Progress
 ) -> Vocabulary:
-    """`base` with `wanted` more tokens after its own: missing characters first, then merges."""
-    counts = data.pooled
-    letters = _new_letters(counts, base, wanted, pipeline, progress)
+    """`base` with more tokens after its own: missing characters first, then merges."""
+    counts, model, wanted = data.pooled, pipeline.model, method.count
+    removed = method.start.removed if isinstance(method.start, Prune) else frozenset()
+    known = pipeline.fixed_tokens.union(base.tokens, removed)
+    letters = _new_letters(counts, known, wanted, pipeline, progress)
     lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
-    scores = base.scores + [lowest] * len(letters) if base.scores else []
-    vocabulary = replace(base, tokens=base.tokens + letters, scores=scores)
+    score_of = dict(zip(base.tokens, base.scores, strict=False)) | dict.fromkeys(letters, lowest)
 
-    model, most = pipeline.model, wanted - len(letters)
+    def extended(new: list[str]) -> Vocabulary:
+        scores = base.scores + [score_of[text] for text in new] if base.scores else []
+        return replace(base, tokens=base.tokens + new, scores=scores)
+
     rules = Rules(
         prefix=model.prefix,
         suffix=model.suffix,
         max_length=getattr(model, "max_token_length", None),
         first_seen=model.keeps_order,
-        forbidden=pipeline.fixed_tokens.union(vocabulary.tokens),
+        forbidden=known.union(letters),
     )
     rules = with_min_frequency(rules, getattr(model, "min_frequency", 0), counts)
-    layout, used = _encoded_cells(data.words, vocabulary, pipeline, rules.first_seen, progress)
-    with progress.stage("Merging", most) as advance:
-        engine = Engine(layout, used, rules, most)
-        engine.run(len(rules.forbidden) + most, None, advance)
-    note_exhausted(engine, data.words, progress)
-    learned = engine.tokens[len(used) :]
-    if len(learned) < most:
-        added = len(letters) + len(learned)
-        note_shortfall(added, wanted, "new tokens", data, model, progress)
+    layout, used = _encoded_cells(
+        data.words, extended(letters), pipeline, rules.first_seen, progress
+    )
+    takes_all = model.type == "BPE" or method.keeps_unused
+    most = wanted - len(letters) if takes_all else _MOST_CANDIDATES * (wanted + 100)
+    engine = Engine(layout, used, rules, most)
 
-    tokens = vocabulary.tokens + learned
-    if model.type == "BPE":
-        seen = list(map(counts.unscaled, engine.merge_counts))
-        return Vocabulary(tokens, base.merges + engine.merges, seen)
-    if model.type == "Unigram":
-        score_of = dict(zip(vocabulary.tokens, scores, strict=True))
-        for left, right in engine.merges:
+    def merge(number: int, advance: Advance) -> list[str]:
+        """Merge until there are so many more tokens, or no pair is left, and return them."""
+        done, merges = len(engine.tokens), len(engine.merges)
+        engine.run(len(rules.forbidden) + min(most, done - len(used) + number), None, advance)
+        for left, right in engine.merges[merges:] if base.scores else ():
             score_of[left + right] = score_of[left] + score_of[right] + _UNIGRAM_BONUS
-        return Vocabulary(tokens, scores=scores + [score_of[text] for text in learned])
-    return Vocabulary(tokens)
+        return engine.tokens[done:]
+
+    def usage_of(new: list[str]) -> list[float]:
+        words = Encoder(extended(new), model, Progress()).segment(counts)
+        return list(words.usage(len(base.tokens) + len(new))[len(base.tokens) :])
+
+    with progress.stage("Merging", most if takes_all else None) as advance:
+        if takes_all:
+            new = letters + merge(most, advance)
+        else:
+            cheap = _CHEAP_SHARE * float(counts.words.counts.sum())
+            new = choose_used(letters, partial(merge, advance=advance), wanted, usage_of, cheap)
+    note_exhausted(engine, data.words, progress)
+    if len(new) < wanted:
+        note_shortfall(len(new), wanted, "new tokens", data, model, progress)
+    if model.type != "BPE":
+        return extended(new)
+    seen = list(map(counts.unscaled, engine.merge_counts))
+    return Vocabulary(base.tokens + new, base.merges + engine.merges, seen)
 
 
 def _encoded_cells(
@@ -95,7 +117,7 @@ def _encoded_cells(
 
 
 def _new_letters(
-    counts: WordCounts, base: Vocabulary, wanted: int, pipeline: Pipeline, progress: Progress
+    counts: WordCounts, known: frozenset[str], wanted: int, pipeline: Pipeline, progress: Progress
 ) -> list[str]:
     """The characters that the base lacks, the most frequent first.
 
@@ -103,9 +125,9 @@ def _new_letters(
     stay unknown, and rare ones take none where bytes can stand in for them.
     """
     model, seen = pipeline.model, letter_counts(counts, pipeline.model)
-    known = pipeline.fixed_tokens.union(base.tokens)
     missing = sorted(seen.keys() - known, key=lambda letter: (-seen[letter], letter))
-    left_out = np.cumsum([0, *(seen[letter] for letter in reversed(missing))])[::-1] / seen.total()
+    rarest_first = [0, *(seen[letter] for letter in reversed(missing))]
+    left_out = np.cumsum(rarest_first, dtype=np.int64)[::-1] / seen.total()
     is_explicit = model.is_set("character_coverage")
     coverage = getattr(model, "character_coverage", 1) if is_explicit else _COVERAGE
     number = int(np.count_nonzero(left_out > 1 - coverage))

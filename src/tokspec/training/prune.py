@@ -5,6 +5,7 @@ times on the way to a longer token, so a token's two parts are never worth less 
 """
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 
 from tokspec import bytelevel
@@ -20,16 +21,19 @@ from tokspec.training.encoding import Encoder
 
 Pair = tuple[str, str]
 
+_SHOWN = 5
+
 
 def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progress) -> Vocabulary:
     """The kept tokens in their old order. They leave room for the pipeline's new ones."""
-    model, size, base = pipeline.model, method.size, method.base.vocabulary
+    assert method.size
+    model, size, base = pipeline.model, method.size, remove(method, progress)
     framing = {token for token, _ in method.base.template_ids}
     saved = method.base.model
     usage = Encoder(base, model, progress).segment(counts).usage(len(base.tokens)).tolist()
     worth = dict(zip(base.tokens, usage, strict=True))
     worth |= dict.fromkeys(
-        worth.keys() & (_indispensable(base, pipeline, saved) | framing), math.inf
+        worth.keys() & (_indispensable(base, pipeline, saved) | framing | method.kept), math.inf
     )
     age: dict[str, float] = {text: number for number, text in enumerate(base.tokens)}
     if base.scores:
@@ -54,7 +58,7 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
     if not least <= size <= most:
         raise SpecError(
             f"{method.origin}: adapt.prune_to is {size:,}, but the base has {most:,} "
-            f"tokens, and {least:,} of them are special or needed to cover all text.",
+            f"tokens, and {least:,} of them are special, kept or needed to cover all text.",
             "Choose a size between the two.",
         )
     kept = set(sorted(worth, key=rank)[: size - new])
@@ -64,10 +68,47 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
             f"prune_to has no room for {len(lost):,} of the corpus's characters, "
             "which become unknown. Raise it.",
         )
+    return _only(kept, base, saved)
+
+
+def remove(method: Prune, progress: Progress) -> Vocabulary:
+    """The base without the removed tokens, and without those that BPE makes only from them."""
+    base, saved = method.base.vocabulary, method.base.model
+    if not method.removed:
+        return base
+    gone = set(method.removed)
+    ways = _merges_by_result(base.merges, saved)
+    for text in sorted(ways, key=lambda text: len(saved.strip_affixes(text))):
+        is_made = any(gone.isdisjoint(pair) for pair in ways[text])
+        if not (is_made or saved.ignore_merges or text in method.base.added_ids):
+            gone.add(text)
+    if followers := [text for text in base.tokens if text in gone and text not in method.removed]:
+        listed = ", ".join(followers[:_SHOWN])
+        if kept := method.kept & gone:
+            raise SpecError(
+                f"{method.origin}: adapt.keep needs {min(kept)}, a merge of a removed token.",
+                "Take one of them off its list.",
+            )
+        progress.note(
+            "vocabulary",
+            f"adapt.remove also takes out {len(followers):,} tokens that are merged from the "
+            f"listed ones, such as {listed}.",
+        )
+    return _only(set(base.tokens) - gone, base, saved)
+
+
+def _only(kept: set[str], base: Vocabulary, saved: SavedModel) -> Vocabulary:
     merges = [pair for pair in base.merges if kept.issuperset((*pair, saved.joined(*pair)))]
     score_of = dict(zip(base.tokens, base.scores, strict=False))
-    tokens = [text for text in worth if text in kept]
+    tokens = [text for text in dict.fromkeys(base.tokens) if text in kept]
     return Vocabulary(tokens, merges, scores=[score_of[text] for text in tokens if score_of])
+
+
+def _merges_by_result(merges: Iterable[Pair], saved: SavedModel) -> dict[str, list[Pair]]:
+    ways: dict[str, list[Pair]] = {}
+    for pair in merges:
+        ways.setdefault(saved.joined(*pair), []).append(pair)
+    return ways
 
 
 def _indispensable(base: Vocabulary, pipeline: Pipeline, saved: SavedModel) -> set[str]:
@@ -84,9 +125,7 @@ def _credit_parts(
 ) -> None:
     """Make the parts of each BPE token rank before it: worth no less, and no younger."""
     ranks = {pair: rank for rank, pair in enumerate(base.merges)}
-    ways: dict[str, list[Pair]] = {}
-    for pair in ranks:
-        ways.setdefault(saved.joined(*pair), []).append(pair)
+    ways = _merges_by_result(ranks, saved)
     for text in sorted(ways, key=lambda text: -len(saved.strip_affixes(text))):
         pairs = ways[text]
         parts = _last_merge(text, ranks, saved) if len(pairs) > 1 else None

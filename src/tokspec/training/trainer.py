@@ -27,15 +27,19 @@ class Trainer:
         match method:
             case Keep(vocabulary):
                 return vocabulary
+            case Prune(size=None):
+                from tokspec.training.prune import remove
+
+                return remove(method, progress)
             case Prune():
                 from tokspec.training.prune import prune
 
                 return prune(self._data.pooled, method, pipeline, progress)
-            case Extend(start, count):
+            case Extend(start):
                 from tokspec.training.extend import extend
 
                 vocabulary = self._run(start, pipeline, progress)
-                return extend(self._data, vocabulary, count, pipeline, progress)
+                return extend(self._data, vocabulary, method, pipeline, progress)
             case FromDictionary(size):
                 from tokspec.training.dictionary import from_dictionary
 

@@ -163,3 +163,12 @@ def test_the_command_exits_with_1_only_if_incompatible(base):
         >= {"verdict": "identical", "moved": 0, "changes": []}.items()
     )
     assert run("diff", base("gpt2").path, "./absent").returncode == 2
+
+
+def test_another_class_is_a_change(edited):
+    found = edited(
+        "gpt2",
+        lambda json: json.update(tokenizer_class="WhisperTokenizer"),
+        "tokenizer_config.json",
+    )
+    assert "tokenizer_class" in [change.part for change in found.changes]

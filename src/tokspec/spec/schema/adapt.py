@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from tokspec.errors import BadValue
 from tokspec.spec.schema.fields import Section, Word, locate
 from tokspec.spec.schema.models import VocabSize
+from tokspec.spec.schema.tokens import Flagged, TokenList
 from tokspec.spec.tree import Text
 
 _FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt")
@@ -40,16 +41,39 @@ class Adapt(Section):
     retrain: VocabSize | None = Field(
         None, description="Learn a new vocabulary, of this many ids in all."
     )
+    remove: TokenList = Field((), description="Tokens to take out. The ids after them move.")
+    keep: TokenList = Field((), description="Tokens or characters that prune_to must leave.")
+    keep_unused: bool = Field(
+        False, description="Let extend_by add WordPiece or Unigram tokens that it never uses."
+    )
+    whole_words: bool = Field(
+        False, description="Match added words only whole, also Korean ones and unknown ones."
+    )
 
     @property
     def needs_corpus(self) -> bool:
         return bool(self.prune_to or self.extend_by or self.retrain)
 
+    @property
+    def changes_vocabulary(self) -> bool:
+        return self.needs_corpus or bool(self.remove)
+
     @model_validator(mode="after")
     def _retrains_alone(self) -> Any:
-        if self.retrain and (self.prune_to or self.extend_by):
+        if self.retrain and (self.prune_to or self.extend_by or self.remove):
             raise BadValue(
                 "has retrain, which leaves nothing of the vocabulary to prune or extend.",
                 "Keep retrain alone, or remove it.",
             )
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_use_for_each_key(self) -> Any:
+        if self.keep and not self.prune_to:
+            raise BadValue("has keep, which applies only to prune_to.", "Remove it.")
+        for entry in (*self.remove, *self.keep):
+            if flags := entry.model_fields_set & {"id", *Flagged.model_fields}:
+                raise BadValue(
+                    f"lists a token with {min(flags)}, which cannot apply.", "Remove it."
+                )
         return self

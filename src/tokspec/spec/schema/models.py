@@ -82,6 +82,8 @@ class Model(Section):
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(values.get("vocab"), dict) and list(values["vocab"]) == ["file"]:
+            values["vocab"] = values["vocab"]["file"]
         if isinstance(values.get("vocab"), str):
             values["vocab_file"] = values.pop("vocab")
         return values

@@ -1,15 +1,24 @@
 """The `special_tokens` and `added_tokens` sections."""
 
 import json
+import os
 from collections.abc import Container, Iterable, Iterator
 from itertools import count
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, field_validator
 
-from tokspec.errors import BadValue
-from tokspec.spec.schema.fields import Count, Section, WholeNumber, Word, as_list
-from tokspec.spec.tree import Items, Text
+from tokspec.errors import BadValue, suggest
+from tokspec.spec.schema.fields import (
+    Count,
+    Section,
+    WholeNumber,
+    Word,
+    as_list,
+    locate,
+    read_named,
+)
+from tokspec.spec.tree import Items, Origin, Text, from_python
 
 ROLES = (
     "bos_token",
@@ -98,7 +107,36 @@ def _token_list(entries: Any) -> Any:
             f"is ambiguous: [{entries[0]}] may be that token, or a list that holds {entries[0]}.",
             f'Quote it: ["[{entries[0]}]"] or ["{entries[0]}"]',
         )
-    return as_list(entries)
+    if isinstance(entries, Text) and _names_a_file(entries):
+        raise BadValue(
+            f"is ambiguous: {entries} may be one token, or the file of that name.",
+            f'Write {{file: {entries}}} to read it, or ["{entries}"] for the token.',
+        )
+    return [token for entry in as_list(entries) for token in _read_if_a_file(entry)]
+
+
+def _names_a_file(text: Text) -> bool:
+    try:
+        return os.path.isfile(locate(text))  # noqa: PTH113 (Path's own raises for a long name)
+    except BadValue:
+        return False
+
+
+def _read_if_a_file(entry: Any) -> list[Any]:
+    """`{file: PATH}` stands for a token on each line, all with the flags that are beside it."""
+    if not (isinstance(entry, dict) and "file" in entry):
+        return [entry]
+    flags = {key: value for key, value in entry.items() if key != "file"}
+    if unknown := flags.keys() - Flagged.model_fields.keys():
+        raise BadValue(
+            f"has {min(unknown)} beside file.", suggest(min(unknown), Flagged.model_fields)
+        )
+    lines = (line.rstrip(" \t") for line in read_named(entry["file"]).split("\n"))
+    texts = list(filter(None, dict.fromkeys(lines)))
+    if not texts:
+        raise BadValue(f"names {entry['file']}, which holds no token.")
+    origin = getattr(entry, "origin", Origin())
+    return [from_python({"content": text, **flags}, origin) for text in texts]
 
 
 def _kind(entry: Any) -> str:
@@ -159,7 +197,8 @@ class SpecialTokens(Section):
                 yield token
 
     def _reserved(self) -> Series:
-        return Series.model_construct(series=RESERVED, count=self.reserve, position=self.position)
+        series = Series.model_construct(series=RESERVED, count=self.reserve)
+        return series.replace(position=self.position) if self.is_set("position") else series
 
     def tokens(self) -> list[Token]:
         """Each token once, in the order written, with the settings of all its mentions."""

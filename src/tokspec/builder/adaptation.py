@@ -1,0 +1,171 @@
+"""What `adapt` gained and lost, so that its user can judge it."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokspec.corpus.readings import Reading
+from tokspec.counting.training_data import TrainingData
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import display_id
+from tokspec.pipeline.plan import Plan
+from tokspec.progress import Progress
+from tokspec.terminal import printable, table, titled, visible
+from tokspec.training.encoding import Encoder
+
+NEW_TOKENS = "new_tokens.tsv"
+
+_SHOWN = 5
+_MEASURED_BYTES = 1_000_000
+
+
+class NewToken(NamedTuple):
+    id: int
+    token: str  # As the vocabulary writes it.
+    text: str  # As a person reads it.
+    uses: float  # In the corpus, with its weights.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"id": self.id, "token": self.token, "text": self.text, "count": self.uses}
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    sources: list[dict[str, Any]]
+    new_tokens: list[NewToken]  # The learned ones, most frequent first.
+    removed: int
+    unknown_characters: list[str]  # Those that the base could encode.
+
+    @classmethod
+    def of(cls, plan: Plan, data: TrainingData, bundle: Bundle, progress: Progress) -> "Adaptation":
+        assert plan.base
+        base = plan.base.renamed
+        size = _MEASURED_BYTES // max(1, len(data.readings))
+        sources = [_source_row(reading, size, base, bundle) for reading in data.readings]
+        gone = set(base.vocabulary.tokens).difference(bundle.vocabulary.tokens)
+        lost = _lost_characters(gone, base, bundle)
+        if lost:
+            progress.note(
+                "vocabulary",
+                f"The result no longer knows {describe_characters(lost)}. "
+                "To keep some, list them in adapt.keep.",
+            )
+        return cls(sources, _new_tokens(plan, data, base, bundle, progress), len(gone), lost)
+
+    def files(self) -> dict[str, bytes]:
+        rows = [("id", "token", "count", "text")]
+        for new in self.new_tokens:
+            rows.append((str(new.id), visible(new.token, " "), str(new.uses), new.text))
+        text = "".join("\t".join(row) + "\n" for row in rows)
+        return {NEW_TOKENS: text.encode()} if self.new_tokens else {}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "sources": self.sources,
+            "new_tokens": len(self.new_tokens),
+            "removed": self.removed,
+            "most_frequent": [new.to_dict() for new in self.new_tokens[:_SHOWN]],
+            "least_frequent": [new.to_dict() for new in self.new_tokens[::-1][:_SHOWN]],
+            "unknown_characters": self.unknown_characters,
+        }
+
+    def __str__(self) -> str:
+        rows = {}
+        if self.new_tokens:
+            rows["new tokens"] = f"{len(self.new_tokens):,}, listed in {NEW_TOKENS}"
+            rows["most frequent"] = _listed(self.new_tokens)
+            rows["least frequent"] = _listed(self.new_tokens[::-1])
+        if self.removed:
+            rows["removed"] = f"{self.removed:,} tokens"
+            rows["now unknown"] = describe_characters(self.unknown_characters)
+        cells = [["source", "tokens before", "tokens after", "change"]]
+        for source in self.sources:
+            before, after = source["tokens_before"], source["tokens_after"]
+            change = f"{after / before - 1:+.1%}" if before else "-"
+            cells.append([printable(source["name"]), f"{before:,}", f"{after:,}", change])
+        lines = [f"  {line}" for line in table(cells, "<>>>")] if self.sources else []
+        return "\n".join(
+            [
+                titled(
+                    "Against the base, with tokens estimated from excerpts"
+                    if self.sources
+                    else "Against the base",
+                    rows,
+                ),
+                *lines,
+            ]
+        )
+
+
+def _listed(tokens: Sequence[NewToken]) -> str:
+    return ", ".join(f"{new.text} {new.uses:,}" for new in tokens[:_SHOWN])
+
+
+def _source_row(reading: Reading, size: int, base: Bundle, bundle: Bundle) -> dict[str, Any]:
+    """Count the tokens of the source's excerpts, and scale them up to all its text."""
+    texts = reading.excerpts.texts(size)
+    measured = sum(len(text.encode()) for text in texts)
+
+    def tokens(tokenizer: Bundle) -> int:
+        encodings = tokenizer.backend.encode_batch_fast(texts, add_special_tokens=False)
+        return round(sum(map(len, encodings)) * reading.text_bytes / max(1, measured))
+
+    return {"name": reading.name, "tokens_before": tokens(base), "tokens_after": tokens(bundle)}
+
+
+def _new_tokens(
+    plan: Plan, data: TrainingData, base: Bundle, bundle: Bundle, progress: Progress
+) -> list[NewToken]:
+    if not (plan.spec.adapt.extend_by or plan.spec.adapt.retrain):
+        return []
+    known = {*base.vocabulary.tokens, *bundle.added_ids}
+    encoder = Encoder(bundle.vocabulary, plan.pipeline.model, progress)
+    # Superwords are counted in the sample that they were learned from.
+    corpora = [language.corpus for language in data.phrases or data.words]
+    usage = np.sum([encoder.segment(counts).usage(bundle.size) for counts in corpora], axis=0)
+    tokens = [
+        NewToken(
+            number, token, str(display_id(bundle, number)), corpora[0].unscaled(int(usage[number]))
+        )
+        for number, token in enumerate(bundle.vocabulary.tokens)
+        if token not in known
+    ]
+    return sorted(tokens, key=lambda new: -new.uses)
+
+
+def _lost_characters(gone: set[str], base: Bundle, bundle: Bundle) -> list[str]:
+    """The characters that the base knows, and the result does not, alone or inside a word."""
+    if bundle.unknown_id is None or bundle.model.byte_fallback or bundle.spacing.byte_level:
+        return []
+    texts = {base.model.strip_affixes(token) for token in gone}
+    characters = sorted(text for text in texts if len(text) == 1)
+    return [
+        c
+        for c in characters
+        if any(bundle.is_unknown(t) and not base.is_unknown(t) for t in (c, c * 2))
+    ]
+
+
+def describe_characters(characters: Sequence[str]) -> str:
+    """The number of characters, with a few of each of the commonest kinds."""
+    kinds = defaultdict(list)
+    for character in characters:
+        kinds[_kind(character)].append(character)
+    ranked = sorted(kinds, key=lambda kind: (kind not in ("emoji", "latin"), -len(kinds[kind])))
+    shown = [
+        f"{len(kinds[kind]):,} {kind} ({visible(''.join(kinds[kind][:_SHOWN]))})"
+        for kind in ranked[:_SHOWN]
+    ]
+    if len(ranked) > _SHOWN:
+        shown.append("...")
+    return f"{len(characters):,} characters: {', '.join(shown)}" if characters else "no character"
+
+
+def _kind(character: str) -> str:
+    if unicodedata.category(character)[0] in "LM":
+        return unicodedata.name(character, "other").split()[0].lower()
+    return "emoji" if character >= "\U0001f300" else "signs"

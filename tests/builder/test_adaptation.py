@@ -1,0 +1,173 @@
+"""What adapting reports, the tokens that it adds, and the lists of tokens that steer it."""
+
+import csv
+from collections import Counter
+
+import pytest
+from support import SAMPLE, corpus_sample, read_json
+
+import tokspec
+
+LINES = SAMPLE.read_text("utf-8").splitlines()
+PRESETS = ["bert-uncased", "roberta", "llama2", "t5"]
+
+
+def uses(built, lines):
+    rows = built.tokenizer(lines, add_special_tokens=False)["input_ids"]
+    return Counter(number for row in rows for number in row)
+
+
+def new_tokens(built):
+    with (built.path / "new_tokens.tsv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return {int(row["id"]): int(row["count"]) for row in rows}
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_file_lists_every_new_token_with_its_true_count(build, base, preset):
+    lines = [line for line in LINES if line]
+    source = {"path": SAMPLE, "split": "line"}
+    built = build({"base": base(preset).path, "adapt": {"extend_by": 100}}, source)
+    found = uses(built, lines)
+    assert new_tokens(built) == {number: found[number] for number in range(800, 900)}
+    summary = built.to_dict()["adapt"]
+    assert summary["most_frequent"][0]["count"] == max(new_tokens(built).values())
+    assert summary["least_frequent"][0]["count"] == min(new_tokens(built).values())
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "t5"])
+@pytest.mark.parametrize("corpus", ["en", "tr", "ru"])
+def test_wordpiece_and_unigram_add_only_tokens_that_the_corpus_then_uses(
+    build, base, preset, corpus
+):
+    lines = corpus_sample(corpus)
+    built = build({"base": base(preset).path, "adapt": {"extend_by": 1000}}, lines)
+    assert built.vocab_size == 1800
+    assert set(range(800, 1800)) - uses(built, lines).keys() == set()
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "t5"])
+def test_pruning_names_the_characters_that_it_loses_and_keep_keeps_them(build, preset):
+    old = build({"extends": preset, "model": {"vocab_size": 800}}, [*LINES, "🐈 🐕 a🐈🐕 ძ"])
+    spec = {"base": old.path, "adapt": {"prune_to": 400}}
+    pruned = build(spec, LINES)
+    assert {"🐈", "🐕", "ძ"} <= set(pruned.to_dict()["adapt"]["unknown_characters"])
+    assert "2 emoji (🐈🐕)" in str(pruned)
+    kept = build(spec, LINES, settings={"adapt.keep": ["🐈🐕"]})
+    assert kept.vocab_size == 400
+    assert kept.tokenizer.unk_token_id not in kept.tokenizer("🐈 a🐕🐈")["input_ids"]
+    assert "ძ" in kept.to_dict()["adapt"]["unknown_characters"]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_kept_token_is_still_produced(build, base, preset):
+    old = base(preset).bundle
+    token = max(
+        old.model.ids.keys() - old.added_ids, key=lambda text: (text[-1].isalpha(), len(text), text)
+    )
+    adapt = {"prune_to": 400, "keep": [token]}
+    built = build({"base": base(preset).path, "adapt": adapt}, ["a b"])
+    assert [piece.value for piece in built.bundle.backend.model.tokenize(token)] == [token]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_removed_token_is_gone_and_is_not_learned_again(build, base, preset):
+    old, text = base(preset), "the" if preset == "bert-uncased" else " the"
+    [token] = old.tokenizer.tokenize(text.strip() if preset == "llama2" else text)
+    built = build({"base": old.path, "adapt": {"remove": [text]}})
+    before, after = old.tokenizer.get_vocab(), built.tokenizer.get_vocab()
+    assert token in before.keys() - after
+    assert all(gone.startswith(token) for gone in before.keys() - after)
+    assert read_json(built.path / "id_map.json") == {str(before[t]): n for t, n in after.items()}
+    assert built.tokenizer.decode(built.tokenizer("in the")["input_ids"], True) == "in the"
+    both = {"remove": [token], "prune_to": 600, "extend_by": 30}
+    built = build({"base": old.path, "adapt": both}, LINES)
+    assert (built.vocab_size, token in built.tokenizer.get_vocab()) == (630, False)
+
+
+def test_a_special_token_with_no_use_can_be_removed(build, base):
+    built = build(
+        {"base": base("t5").path, "adapt": {"remove": {"series": "<extra_id_{}>", "count": 100}}}
+    )
+    assert (len(built.tokenizer), built.tokenizer.all_special_tokens) == (
+        700,
+        ["</s>", "<unk>", "<pad>"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("preset", "adapt", "cause"),
+    [
+        ("bert-uncased", {"remove": ["[SEP]"]}, "it is the sep_token"),
+        ("roberta", {"remove": ["a"]}, "needs it to encode other text"),
+        ("chatml", {"remove": ["<|im_start|>"]}, "the chat template writes it"),
+        ("roberta", {"remove": ["no such token"]}, "which the base does not have"),
+        ("roberta", {"keep": ["a"]}, "applies only to prune_to"),
+        ("roberta", {"remove": ["he"], "retrain": 500}, "has retrain"),
+    ],
+)
+def test_a_list_that_cannot_be_honoured_is_refused(build, base, preset, adapt, cause):
+    with pytest.raises(tokspec.SpecError, match=cause):
+        build({"base": base(preset).path, "adapt": adapt}, LINES)
+
+
+def test_every_list_of_tokens_can_come_from_a_file(build, base, tmp_path):
+    (tmp_path / "words.txt").write_bytes("\ufeffferry boat\r\n\r\nno\r\n#1\r\n".encode())
+    (tmp_path / "markers.txt").write_text("<a>\n<b>\n")
+    (tmp_path / "gone.txt").write_text("the\n")
+    built = build(
+        "extends: chatml\nmodel: {vocab_size: 300}\n"
+        "added_tokens: [x1, {file: words.txt, lstrip: true}]\n"
+        "special_tokens: {additional_special_tokens: {file: markers.txt}}",
+        LINES,
+    )
+    assert {"<|im_start|>", "<a>", "<b>"} <= built.special_token_ids.keys()
+    assert [token.content for token in built.bundle.added_tokens if token.lstrip] == [
+        "ferry boat",
+        "no",
+        "#1",
+    ]
+    assert "words.txt" not in (built.path / "tokspec.yaml").read_text()
+    removed = build(f"base: {base('bert-uncased').path}\nadapt: {{remove: {{file: gone.txt}}}}")
+    assert removed.vocab_size == 799
+
+
+def test_the_bare_name_of_a_file_is_ambiguous(build, base, tmp_path):
+    start = f"base: {base('gpt2').path}\nadded_tokens: "
+    assert "words.txt" in build(start + "words.txt").bundle.added_ids
+    (tmp_path / "words.txt").write_text("a\n")
+    with pytest.raises(tokspec.SpecError, match=r"Write \{file: words.txt\}"):
+        build(start + "words.txt")
+    assert "words.txt" in build(start + "[words.txt]").bundle.added_ids
+
+
+@pytest.mark.parametrize(("word", "ending"), [("챗봇", "을"), ("ძაღლ", "s")])
+def test_an_added_word_is_found_before_an_ending_as_in_transformers(build, word, ending):
+    old = build({"extends": "bert-cased", "model": {"vocab_size": 300}}, [*LINES, "을 을"])
+    built = build({"base": old.path, "added_tokens": [word]})
+    old.tokenizer.add_tokens([word])
+    assert (
+        built.tokenizer.tokenize(word + ending)
+        == old.tokenizer.tokenize(word + ending)
+        == [word, ending]
+    )
+
+
+def test_add_points_to_spare_slots_where_there_are_any(build, base, tmp_path):
+    roomy = build({"base": base("gpt2").path, "special_tokens": {"reserve": 4}})
+    [note] = tokspec.add(roomy, "[E1]", tmp_path / "added").notes
+    renamed = build(
+        f"base: {roomy.path}\nspecial_tokens:\n  {note.partition('special_tokens.')[2]}"
+    )
+    assert (renamed.vocab_size, renamed.special_token_ids["[E1]"]) == (804, 800)
+    assert not tokspec.add(base("gpt2"), "[E1]", tmp_path / "plain").notes
+
+
+def test_the_summary_has_the_tokens_of_each_source_before_and_after(build, base):
+    old, paths = base("roberta"), [SAMPLE, SAMPLE.with_name("turkish.txt")]
+    built = build({"base": old.path, "adapt": {"extend_by": 200}}, paths)
+    for path, row in zip(paths, built.to_dict()["adapt"]["sources"], strict=True):
+        lines = path.read_text("utf-8").splitlines()
+        for key, tokenizer in (("tokens_before", old), ("tokens_after", built)):
+            assert row[key] == pytest.approx(uses(tokenizer, lines).total(), rel=0.04)
+        assert f"{row['tokens_after']:,}" in str(built)
