@@ -23,8 +23,13 @@ ADAPT = {
     "extend": {"extend_by": 30},
     "prune": {"prune_to": 600},
     "prune+extend": {"prune_to": 600, "extend_by": 30},
+    "remove": {"remove": ["<x>"]},
+    "prune+lists": {"prune_to": 600, "remove": ["<x>"], "keep": ["zq"]},
     "retrain": {"retrain": 600},
 }
+VERDICTS = {"keep": "identical", "extend": "compatible"} | dict.fromkeys(
+    ["prune", "prune+extend", "remove", "prune+lists"], "incompatible"
+)
 FEATURES = {
     "preset": ["gpt2", "llama2", "bert-cased", "t5", "word", "character"],
     "start": ["nothing", *ADAPT],
@@ -74,7 +79,7 @@ REFUSALS = [
         "It works for BPE and WordPiece",
     ),
     (
-        lambda case: case.balance and case.start in ("keep", "prune"),
+        lambda case: case.balance and case.start in ("keep", "remove", "prune", "prune+lists"),
         "balance applies only to adapt.extend_by or retrain",
         "`adapt.extend_by` and `adapt.retrain`",
     ),
@@ -84,12 +89,16 @@ REFUSALS = [
         "With a base, `--sizes` needs `adapt.retrain`",
     ),
     (
-        lambda case: case.counts and (case.superwords or case.sizes or case.start == "keep"),
+        lambda case: (
+            case.counts and (case.superwords or case.sizes or case.start in ("keep", "remove"))
+        ),
         "needs the text itself",
         "What needs the text",
     ),
     (
-        lambda case: case.preset == "word" and case.start not in ("nothing", "keep", "retrain"),
+        lambda case: (
+            case.preset == "word" and case.start not in ("nothing", "keep", "remove", "retrain")
+        ),
         "extend_by and prune_to take BPE, WordPiece or Unigram",
         "Both take BPE, WordPiece and Unigram",
     ),
@@ -162,17 +171,20 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         spec, model = start, {"vocab_size": 600}
     else:
         old = base(case.preset)
-        start = {"base": old.path}
         adapt = dict(ADAPT[case.start])
+        start = {"base": old.path}
+        if "remove" in adapt:
+            start = {"base": tokspec.add(old, "<x>", tmp_path / "base").path}
         if "prune_to" in adapt:
             adapt["prune_to"] = old.vocab_size - 5
         spec, model = start | {"adapt": adapt}, {}
+    counting = {"base": old.path} if "remove" in spec.get("adapt", ()) else start
     if case.superwords:
         model["superwords"] = True
     if case.balance:
         model["balance"] = BALANCE[case.balance]
     spec = spec | {"model": model, "lossy": True}
-    corpus = corpus_of(case, case.form, tmp_path / "corpus", start if case.counts else None)
+    corpus = corpus_of(case, case.form, tmp_path / "corpus", counting if case.counts else None)
     options = {"sizes": [500, 600]} if case.sizes else {}
     if case.memory:
         options["memory"] = psutil.Process().memory_info().rss + 700_000_000
@@ -183,13 +195,26 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
             build(spec, corpus, **options)
         return
     result = build(spec, corpus, **options)
+    unread = (
+        corpus_of(case, "python", tmp_path / "again")
+        if case.form == "python" and not case.counts
+        else corpus
+    )
+    output = result.builds[0].path.parent if case.sizes else result.path
+    assert tokspec.build(spec, output, corpus=unread, check=True, **options).ok
     plain = corpus_of(case, "txt", tmp_path / "plain")
     settings = {"model.balance": BALANCE[case.balance]} if case.balance else {}
     for built in result if case.sizes else [result]:
         assert tokspec.check(built).ok
         assert len(built.tokenizer) == built.vocab_size
-        again = build(built.path / "tokspec.yaml", plain, settings=settings)
-        assert read_json(again.path / "tokenizer.json") == read_json(built.path / "tokenizer.json")
+        # The stored spec rebuilds it, and so needs no force beside a model.
+        stored, before = built.path / "tokspec.yaml", read_json(built.path / "tokenizer.json")
+        (built.path / "model.safetensors").touch()
+        again = tokspec.build(stored, built.path, corpus=plain, settings=settings)
+        assert read_json(again.path / "tokenizer.json") == before
+        assert again.replaced.verdict == "identical"
+        if case.start in VERDICTS:
+            assert tokspec.diff(start["base"], built).verdict == VERDICTS[case.start]
 
 
 def test_the_manual_gives_each_reason():

@@ -161,7 +161,7 @@ def describe_characters(characters: Sequence[str]) -> str:
         for kind in ranked[:_SHOWN]
     ]
     if len(ranked) > _SHOWN:
-        shown.append("...")
+        shown.append("and others")
     return f"{len(characters):,} characters: {', '.join(shown)}" if characters else "no character"
 
 

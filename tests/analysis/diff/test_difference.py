@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import permutations
 
 import pytest
 from support import SAMPLE, read_json, run, shared
@@ -35,9 +36,27 @@ def test_a_folder_and_its_export_are_identical(base, tmp_path, preset):
     assert counts(tokspec.diff(base(preset), tmp_path / "out")) == ("identical", 0, 0, 0)
 
 
-def test_a_folder_and_its_vocab_txt_are_identical(base, tmp_path):
-    tokspec.export(base("bert-uncased"), "vocab.txt", tmp_path / "vocab.txt")
-    assert tokspec.diff(base("bert-uncased"), tmp_path / "vocab.txt").changes == []
+@pytest.mark.parametrize(
+    ("preset", "to", "name"),
+    [
+        ("bert-uncased", "vocab.txt", "vocab.txt"),
+        ("gpt2", "tiktoken", "my.tiktoken"),
+        ("multilingual", "tiktoken", "my.tiktoken"),
+    ],
+)
+def test_a_folder_and_its_bare_vocabulary_are_identical(base, tmp_path, preset, to, name):
+    tokspec.export(base(preset), to, tmp_path / name)
+    for pair in permutations([base(preset), tmp_path / name]):
+        found = tokspec.diff(*pair)
+        assert (found.verdict, found.changes) == ("identical", [])
+        assert "not compared" in str(found)
+
+
+def test_what_a_bare_vocabulary_loses_is_a_change(base, tmp_path):
+    tokspec.export(base("gpt2"), "vocab-merges", tmp_path)
+    assert [change.part for change in tokspec.diff(base("gpt2"), tmp_path).changes] == [
+        "token <|pad|>"
+    ]
 
 
 @pytest.mark.parametrize("name", ["r50k_base.tiktoken", "mistral_tokenizer_v1.model"])

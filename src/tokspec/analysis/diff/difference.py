@@ -10,6 +10,7 @@ from tokspec.analysis.diff.change import Change
 from tokspec.analysis.diff.meanings import IdMatch, match_ids
 from tokspec.analysis.diff.model import model_changes
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import display_id
 from tokspec.pipeline.ids import is_spare
 from tokspec.terminal import Result, clip, printable, titled
 
@@ -94,9 +95,7 @@ class Difference(Result):
     def __str__(self) -> str:
         rows = {}
         for kind, examples in self._examples().items():
-            listed = (
-                " ".join([e.pop("token"), " -> ".join(map(str, e.values()))]) for e in examples
-            )
+            listed = map(self._describe, examples)
             number = getattr(self, kind)
             more = ", ..." if number > len(examples) else ""
             rows[kind] = f"{number:,}: {', '.join(listed)}{more}" if number else "0"
@@ -107,6 +106,11 @@ class Difference(Result):
             old, new = _from_first_difference(_shown(change.old), _shown(change.new))
             blocks.append(titled(f"{change.part}{on}{harmless}", {"old": old, "new": new}))
         return "\n".join([*blocks, *map(printable, self.notes)])
+
+    def _describe(self, example: dict[str, Any]) -> str:
+        ids = [example[key] for key in ("old_id", "new_id") if key in example]
+        owner = self.old if "old_id" in example else self.new
+        return f"{display_id(owner, ids[0])} {' -> '.join(map(str, ids))}"
 
     def _advice(self) -> str:
         if self.verdict == "identical":
