@@ -211,3 +211,23 @@ def test_a_published_model_keeps_its_logits(torch, build, tmp_path, name, loader
     )
     assert new_ids == built.tokenizer.encode(text)
     assert_same_logits(old, new, old_ids, built)
+
+
+def test_a_model_follows_a_build_that_was_forced_over_its_own_tokenizer(saved, tmp_path):
+    folder = saved("LlamaForCausalLM", "llama2")
+    old = load(folder)
+    spec = {"base": folder, "adapt": {"prune_to": 500}}
+    built = tokspec.build(spec, folder, corpus=LINES, force=True)
+    tokspec.resize(folder, built, tmp_path / "resized")
+    assert_same_logits(old, load(tmp_path / "resized"), [1, 2, 40], built)
+
+
+def test_force_resizes_in_place_and_keeps_the_old_model(saved):
+    folder = saved("LlamaForCausalLM", "llama2")
+    before = contents(folder)
+    with pytest.raises(tokspec.InputError, match="--force"):
+        tokspec.add(folder, "[E1]", folder, model=True)
+    for size, token in enumerate(["[E1]", "[E2]"], 801):
+        tokspec.add(folder, token, folder, model=True, force=True)
+        assert load(folder).config.vocab_size == size
+    assert contents(f"{folder}.backup-1") | contents(f"{folder}.backup-2") == before

@@ -26,7 +26,7 @@ def add(
         tokens: The new tokens. They take the next ids, in this order.
         output: The folder.
         model: Also write a copy of the model beside `tokenizer`, resized to fit.
-        force: Move foreign tokenizer files in the folder to a backup.
+        force: Replace what is in the way in the folder, and keep a backup.
     """
     base: Any = getattr(tokenizer, "path", tokenizer)
     texts = [tokens] if isinstance(tokens, str) else list(tokens)
@@ -41,8 +41,8 @@ def add(
 
     # Nothing is written unless there is a model, and room for it.
     beside = Path(base).parent if Path(base).is_file() else base
-    refuse_a_used_folder(Path(output).expanduser(), may_hold_others=True)
+    refuse_a_used_folder(Path(output).expanduser(), may_hold_others=True, force=force)
     open_checkpoint(beside)
     built = build(spec, output, force=force)
-    resize(beside, built, output)
+    resize(beside, built, output, force=force)
     return built

@@ -36,7 +36,11 @@ class Resized(Result):
 
 
 def resize(
-    model: str | os.PathLike[str], tokenizer: TokenizerLike, output: str | os.PathLike[str]
+    model: str | os.PathLike[str],
+    tokenizer: TokenizerLike,
+    output: str | os.PathLike[str],
+    *,
+    force: bool = False,
 ) -> Resized:
     """Write a copy of a model that fits a tokenizer which was built on the model's own.
 
@@ -44,6 +48,7 @@ def resize(
         model: A folder or a Hub id.
         tokenizer: A folder that was built from a `base`, or the result of that build.
         output: A new or empty folder, or the tokenizer's. It gets the model and the tokenizer.
+        force: Replace the model and the tokenizer in `output`, and keep a backup.
     """
     output = Path(output).expanduser()
     bundle = load_tokenizer(tokenizer)
@@ -55,7 +60,7 @@ def resize(
             f"Build it from a spec with `base: {model}`.",
         )
     is_beside = output.exists() and output.samefile(bundle.folder)
-    refuse_a_used_folder(output, may_hold_others=is_beside)
+    in_the_way = refuse_a_used_folder(output, is_beside, force)
     source = open_checkpoint(model)
     base = own_tokenizer(source, bundle.folder)
     if lineage.vocabulary_digest(base) not in (recorded["vocabulary"], *recorded["earlier"]):
@@ -67,5 +72,5 @@ def resize(
     new_ids = lineage.read_id_map(bundle.folder, recorded)
     rows = plan_rows(base, bundle, new_ids, source.rows)
     renumbering = Renumbering(base, bundle, new_ids, source.rows, rows.size)
-    tensors = write_resized(source, rows, renumbering, bundle.folder, output)
+    tensors = write_resized(source, rows, renumbering, bundle.folder, output, in_the_way)
     return Resized(output, source.rows, rows.size, len(rows.made), tensors)

@@ -69,3 +69,17 @@ def read_id_map(folder: Path, recorded: dict[str, Any]) -> dict[int, int] | None
             f"{folder / ID_MAP}: is missing or has changed.", "Build the folder again."
         )
     return {int(old): new for old, new in read_object(folder / ID_MAP).items()}
+
+
+def replaced_base(folder: Path, weights: list[Path]) -> Path | None:
+    """Find a model's own tokenizer in its backup, if a build on it has since taken its place."""
+    written = max(path.stat().st_mtime for path in weights)
+    found, seen = folder, {folder}
+    while name := read_record(found).get("base", {}).get("backup"):
+        backup = folder.resolve().with_name(Path(name).name)
+        # Weights that are newer than the backup were made for what replaced it.
+        if backup in seen or not backup.is_dir() or backup.stat().st_mtime < written:
+            break
+        found = backup
+        seen.add(backup)
+    return None if found == folder else found

@@ -55,15 +55,12 @@ def _base_lies_in(spec: Spec, output: Path) -> bool:
     return bool(input_obstacle([output, *(output / name for name in replaced)], [spec.base]))
 
 
-def with_base_in_backup(spec: Spec, output: Path) -> Spec:
-    """The spec as it must read once the folder's files have gone to their backup."""
+def backup_of_base(spec: Spec, output: Path) -> Path | None:
+    """Where a base that lies in the folder will be, once the result has taken its place."""
     if not (spec.base and _base_lies_in(spec, output)):
-        return spec
-    base = Path(spec.base).expanduser()
-    backup = backup_of(output)
-    return spec.replace(
-        base=str(backup.absolute() if base.is_dir() else backup.absolute() / base.name)
-    )
+        return None
+    base, backup = Path(spec.base).expanduser(), backup_of(output).absolute()
+    return backup if base.is_dir() else backup / base.name
 
 
 def check_plan_fits_model(plan: Plan, output: Path, force: bool) -> None:

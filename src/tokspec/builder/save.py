@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tokspec.builder.provenance import build_record, describing_files, stored_spec
-from tokspec.builder.replacing import judge_replacement, misfits, with_base_in_backup
+from tokspec.builder.replacing import backup_of_base, judge_replacement, misfits
 from tokspec.builder.result import Built
 from tokspec.builder.set_aside import clear_set_aside, set_aside
 from tokspec.checks.build import check_result
@@ -11,6 +11,7 @@ from tokspec.checks.findings import stop_on_errors
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import InputError
 from tokspec.formats import folder
+from tokspec.formats.overwriting import backup_of
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.vocabulary import Vocabulary
@@ -58,8 +59,9 @@ def check_and_save(
         kept = set_aside(output, "new", files, record, plan.spec, progress)
         cause = f"{refusal.cause} Nothing there was changed, and the new tokenizer is in {kept}."
         raise InputError(cause, refusal.fix) from None
-    if back_up:
-        files |= describing_files(with_base_in_backup(spec, output), bundle, output)
+    if backup := backup_of_base(spec, output):
+        files |= describing_files(spec.replace(base=str(backup)), bundle, output)
+        record["base"]["backup"] = backup_of(output).name
     folder.write_folder(output, files, record, force, progress, back_up_own=back_up)
     for finding in misfits(bundle, output):
         progress.note("files", str(finding))

@@ -13,8 +13,9 @@ def command(
         str, typer.Argument(metavar="TOKENIZER", help="A folder built on the model's tokenizer.")
     ],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="A new folder.")],
+    force: common.Force = False,
     as_json: common.AsJson = False,
 ) -> None:
     """Write a copy of a model that fits an adapted tokenizer."""
-    resized = tokspec.resize(model, tokenizer, output)
+    resized = tokspec.resize(model, tokenizer, output, force=force)
     common.print_result(resized, as_json)

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tokspec.atomic import finish_interrupted
 from tokspec.embeddings.model_config import text_part
 from tokspec.embeddings.rows import Rows
 from tokspec.errors import InputError, import_extra
 from tokspec.formats import hub
+from tokspec.formats.folder import foreign_files, own_files
 from tokspec.formats.names import Repository, locate_name
+from tokspec.formats.overwriting import needs_backup
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import to_json
 from tokspec.pipeline.hf import Json
@@ -51,13 +54,15 @@ class Checkpoint:
         return [path for path in found if path.is_file()]
 
 
-def refuse_a_used_folder(output: Path, may_hold_others: bool) -> None:
-    patterns = _MODEL_FILES if may_hold_others else ("[!.]*",)
-    if found := sorted(path.name for pattern in patterns for path in output.glob(pattern)):
-        raise InputError(
-            f"{output} already holds {found[0]}, and the resized model is always a copy.",
-            "Choose a new folder with -o.",
-        )
+def refuse_a_used_folder(output: Path, may_hold_others: bool, force: bool) -> list[str]:
+    """Return the files that `force` moves to a backup: a model's, and another tokenizer's."""
+    finish_interrupted(output)
+    model = sorted(path.name for pattern in _MODEL_FILES for path in output.glob(pattern))
+    found = model if may_hold_others else sorted(path.name for path in output.glob("[!.]*"))
+    if found:
+        cause = f"{output} already holds {found[0]}, and the resized model is always a copy."
+        needs_backup(cause, force)
+    return model if may_hold_others else [*model, *own_files(output), *foreign_files(output)]
 
 
 def open_checkpoint(model: Any) -> Checkpoint:
