@@ -6,8 +6,10 @@ import socket
 import traceback
 import zipfile
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from threading import Thread
+from types import SimpleNamespace
 
 import fsspec
 import pytest
@@ -208,3 +210,80 @@ def test_an_object_that_is_replaced_gets_another_version(s3):
 @pytest.mark.usefixtures("s3")
 def test_keys_in_a_bucket_url_reach_no_message(build):
     assert_no_secret_in_the_error(build, "s3://mira:hunter/2@texts/a.txt", "s3://texts/a.txt")
+
+
+class Scripted(BaseHTTPRequestHandler):
+    """Gives the server's `answers` in turn, and then the last one again."""
+
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        answers = self.server.answers
+        status, headers, body = answers.pop(0) if len(answers) > 1 else answers[0]
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def scripted():
+    with WebServer() as server:
+        server.RequestHandlerClass, server.paths = Scripted, []
+        server.answers, server.root = [(200, {}, b"text")], f"http://{server.address}"
+        yield server
+
+
+def test_a_proxy_from_the_environment_is_used(scripted, web, monkeypatch):
+    for name in ("NO_PROXY", "no_proxy", "http_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HTTP_PROXY", scripted.root)
+    url = web.url("a.txt", b"direct")
+    assert read(url) == b"text"
+    assert set(scripted.paths) == {url}
+
+
+def test_a_signed_url_and_its_redirect_are_sent_as_they_are(scripted):
+    scripted.answers[:0] = [(302, {"Location": "/b%2Fc.txt?sig=x%2Fy%3D"}, b"")]
+    assert read(f"{scripted.root}/é a.txt?sig=a%2Fb%3D") == b"text"
+    assert scripted.paths[:2] == ["/%C3%A9%20a.txt?sig=a%2Fb%3D", "/b%2Fc.txt?sig=x%2Fy%3D"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+def test_a_content_encoding_is_undone_once(scripted, name):
+    scripted.answers = [(200, {"Content-Encoding": "gzip"}, gzip.compress(b"text"))]
+    assert read(f"{scripted.root}/{name}") == b"text"
+
+
+def test_a_server_that_throttles_is_waited_for(scripted, monkeypatch):
+    waits = []
+    monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=waits.append))
+    scripted.answers = [
+        (503, {}, b""),
+        (200, {"ETag": '"a"'}, b"text"),
+        (429, {"Retry-After": "15"}, b""),
+        (200, {"ETag": 'W/"a"'}, b"text"),
+    ]
+    assert read(f"{scripted.root}/a.txt") == b"text"
+    assert waits == [0, 15]
+
+
+def test_a_fragment_hides_no_extension_and_a_sign_in_page_is_refused(scripted):
+    scripted.answers = [(200, {}, b'{"text": "a"}')]
+    assert read(f"{scripted.root}/a.jsonl#sha256=00") == b"a"
+    scripted.answers = [(200, {}, b"<!DOCTYPE html><html>Sign in</html>")]
+    with pytest.raises(tokspec.InputError, match="sent a web page"):
+        read(f"{scripted.root}/a.txt")
+
+
+def test_a_chained_url_and_a_name_with_brackets_are_read(tmp_path, s3):
+    with zipfile.ZipFile(tmp_path / "x.zip", "w") as archive:
+        archive.writestr("a.txt", TEXT)
+    assert read(f"zip://a.txt::{tmp_path / 'x.zip'}") == TEXT
+    s3.system.pipe_file("texts/a[1].txt", b"one")
+    assert read("s3://texts/a[1].txt") == b"one"
+    s3.system.rm_file("texts/a[1].txt")
+    s3.system.pipe_file("texts/b.txt", b"so that the bucket can be emptied")

@@ -98,9 +98,9 @@ def test_ranges_counted_apart_give_the_words_of_the_whole(tmp_path, preset):
 
 def test_every_range_of_json_lines_reads_the_field_of_the_first_record(tmp_path):
     records = [{"body": "first"}]
-    records += [{"title": "other", "body": awkward_text(seed, 9)} for seed in range(40)]
+    records += [{"id": "other", "body": awkward_text(seed, 9)} for seed in range(40)]
     lines = [json.dumps(record, ensure_ascii=False) for record in records]
-    lines[20:20] = ["", "{broken", '{"title": "no body"}']
+    lines[20:20] = ["", "{broken", '{"id": "none"}']
     path = tmp_path / "a.jsonl"
     path.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     assert_ranges_read_as_the_whole({"path": path, "errors": "skip"})

@@ -10,7 +10,7 @@ import pytest
 from support import contents, need
 
 from tokspec import InputError
-from tokspec.corpus.files import check_location
+from tokspec.corpus.listing import check_location
 
 LINES = [f"line {number} é" for number in range(20_000)]
 DATA = "\n".join(LINES).encode()
@@ -93,9 +93,9 @@ def test_python_texts_may_come_singly_or_in_batches(build):
         assert contents(build("word", corpus).path) == wanted
 
 
-@pytest.mark.parametrize("item", [{"text": "a"}, b"a", 3, "\ud800"])
+@pytest.mark.parametrize("item", [b"a", 3, "\ud800"])
 def test_a_python_item_that_is_no_text_is_named(build, item):
-    with pytest.raises(InputError, match="corpus item 1 "):
+    with pytest.raises(InputError, match="corpus= item 1"):
         build("word", ["a", item])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.corpus_argument import sources_in
-from tokspec.corpus.files import check_location
+from tokspec.corpus.listing import check_location
 from tokspec.errors import InputError, SpecError
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import Settings, SpecLike, load_spec

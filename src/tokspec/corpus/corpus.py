@@ -9,7 +9,9 @@ from typing import Any
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.files import File, find_files
+from tokspec.corpus.files import File
+from tokspec.corpus.left_out import LeftOut
+from tokspec.corpus.listing import find_files
 from tokspec.corpus.readers.formats import FORMAT_KEYS, format_of, readers_for
 from tokspec.corpus.readers.parquet import count_file_among_others
 from tokspec.corpus.readings import Reading
@@ -33,10 +35,11 @@ class Corpus:
         self.readings: list[Reading] = []
         shards = []
         for number, source in enumerate(sources):
-            found = _shards_of(source, number, default_split)
+            left_out = LeftOut()
+            found = _shards_of(source, number, default_split, left_out)
             name = source.texts.name if source.texts else without_credentials(source.location)
             files = sum(len(shard.files) for shard in found)
-            self.readings.append(Reading(name, _options(found[0]), files))
+            self.readings.append(Reading(name, _options(found[0]), files, left_out))
             shards += found
         weights = [
             Fraction(shard.source.weight).limit_denominator(1000)
@@ -103,10 +106,10 @@ def _empty(name: str) -> InputError:
     return InputError(f"{name}: is empty, so there is nothing to train on or measure.")
 
 
-def _shards_of(source: Source, number: int, default_split: str) -> list[Shard]:
+def _shards_of(source: Source, number: int, default_split: str, left_out: LeftOut) -> list[Shard]:
     if source.texts:
         return [Shard(number, source)]
-    files = find_files(source.location)
+    files = find_files(source.location, left_out)
     if all(file.size == 0 for file in files):
         raise _empty(without_credentials(source.location))
     if format_of(files[0], source) == "parquet" and count_files.read_header(files[0]):
@@ -150,6 +153,8 @@ def _count_file_shard(source: Source, number: int, file: File, first: File) -> S
 def _options(shard: Shard) -> dict[str, Any]:
     source = shard.source
     options = to_data(source, set_only=True)
+    if source.field and len(source.field) == 1:
+        options["field"] = source.field[0]
     if source.path and any(format_of(file, source) == "text" for file in shard.files):
         options["split"] = shard.split
     return {key: value for key, value in options.items() if key not in ("path", "counts", "texts")}

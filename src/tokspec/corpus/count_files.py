@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from tokspec.corpus.credentials import reason
-from tokspec.corpus.files import File
+from tokspec.corpus.files import File, random_access
 from tokspec.corpus.readers.parquet import COUNT_FILE_KEY, open_parquet
 from tokspec.errors import InputError, import_extra
 
@@ -59,8 +59,10 @@ def import_parquet() -> Any:
 
 def read_header(file: File) -> Header | None:
     """Read a count file's header. Any other Parquet file gives None."""
-    with file.open() as (content, _):
-        metadata = open_parquet(content, file.name).metadata.metadata or {}
+    if file.is_pipe:
+        return None  # A pipe is read only once.
+    with file.open() as (content, _), random_access(file, content) as whole:
+        metadata = open_parquet(whole, file.name).metadata.metadata or {}
     if COUNT_FILE_KEY not in metadata:
         return None
     try:
@@ -80,8 +82,8 @@ def read_header(file: File) -> Header | None:
 
 
 def read_columns(file: File) -> Iterator[Columns]:
-    with file.open() as (content, _):
-        table = import_parquet().ParquetFile(content, page_checksum_verification=True)
+    with file.open() as (content, _), random_access(file, content) as whole:
+        table = import_parquet().ParquetFile(whole, page_checksum_verification=True)
         if not {"word", "count"} <= set(table.schema_arrow.names):
             raise _damaged(file, "it lacks the column word or count")
         try:

@@ -60,18 +60,21 @@ def to_utf8(
     `offset` is where in their file the parts start.
     """
     decoder, line = None, 1
+    held: list[str] = []  # The start of a line, which is skipped too if its end is damaged.
     for data in chain(parts, [b""]):
         if decoder is None:
             if not offset:
                 encoding, data = _start_of_file(data, name, encoding)
             encoding = encoding or "utf-8"
             decoder = codecs.getincrementaldecoder(encoding)("tokspec.stray")
-        is_whole = encoding == "utf-8" and not decoder.getstate()[0]
+        is_whole = encoding == "utf-8" and not decoder.getstate()[0] and faults.policy != "skip"
         if not (is_whole and data.isascii()):
             try:
                 text = decoder.decode(data, final=not data)
             except UnicodeError as error:
                 raise InputError(f"{name}: cannot be read as {encoding}: {error}.") from error
+            if faults.policy == "skip":
+                text = _whole_lines(held, text, is_last=not data)
             if _STRAY in text:
                 data = _repair(text, name, line, encoding, faults).encode()
                 line += text.count("\n") - data.count(b"\n")
@@ -80,6 +83,17 @@ def to_utf8(
         line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         if data:
             yield data
+
+
+def _whole_lines(held: list[str], text: str, is_last: bool) -> str:
+    """Give the lines that end in `text`, and keep the rest in `held`."""
+    end = len(text) if is_last else text.rfind("\n") + 1
+    if not (end or is_last):
+        held.append(text)
+        return ""
+    lines = "".join([*held, text[:end]])
+    held[:] = [text[end:]]
+    return lines
 
 
 def _start_of_file(data: bytes, name: str, encoding: str | None) -> tuple[str | None, bytes]:

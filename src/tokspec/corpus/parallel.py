@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 
 from tokspec.corpus import decoding
 from tokspec.corpus.faults import Faults
-from tokspec.corpus.files import File, find_files
+from tokspec.corpus.files import File
+from tokspec.corpus.listing import find_files
 from tokspec.errors import InputError
 from tokspec.progress import Progress
 

@@ -6,12 +6,16 @@ Errors are raised `from None`, as those of the libraries quote the URL with its 
 import glob
 import io
 import re
+import string
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from email.utils import parsedate_to_datetime
+from itertools import count
 from typing import IO, Any
+from urllib.parse import quote, urlsplit
 
 import fsspec
 
@@ -19,7 +23,14 @@ from tokspec.corpus.credentials import reason, without_credentials
 from tokspec.errors import InputError
 
 _WAITS = (0, 0.5, 2, 8)  # Seconds before each new connection, while no byte arrives.
+_LONGEST_WAIT = 300  # That a server may ask for.
+_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 _SILENT_SECONDS = 60
+# As curl does: use the environment's proxy, and send a URL as it is, since it may be signed.
+_HTTP_OPTIONS = {
+    "encoded": True,
+    "client_kwargs": {"trust_env": True, "requote_redirect_url": False},
+}
 _BUFFER_BYTES = 1 << 16
 _REQUEST_BYTES = 8 << 20
 _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "LastModified", "mtime", "created")
@@ -47,10 +58,9 @@ class Remote:
             if stream.failure:
                 raise InputError(f"{self.name}: {stream.failure}") from None
 
-    def connect(self, start: int) -> tuple[Any, str | None]:
+    def connect(self, start: int, system: Any) -> tuple[Any, str | None]:
         """The content from `start` on, and its version."""
         if not _is_http(self.url):
-            system = fsspec.url_to_fs(self.url)[0]
             system.invalidate_cache(self.path)
             version = _version(system.info(self.path))
             content = system.open(self.path, block_size=_REQUEST_BYTES)
@@ -71,19 +81,54 @@ def find_remote(url: str) -> Iterator[tuple[str, Remote]]:
     except FileNotFoundError:
         raise InputError(f"{shown} does not exist.") from None
     except Exception as error:  # Each file system has errors of its own.
-        raise InputError(f"{shown}: cannot be reached: {reason(error, url)}.") from None
+        raise InputError(f"{shown}: cannot be reached: {_reason(error, url)}.") from None
 
 
 def _list(url: str) -> Iterator[tuple[str, Remote]]:
-    system, path = fsspec.url_to_fs(url)
+    system, path = _file_system(url)
     system.invalidate_cache()
-    is_glob = glob.has_magic(path)
-    entries = system.glob(path, detail=True) if is_glob else system.find(path, detail=True)
+    if system.isfile(path):  # Whatever characters its name has.
+        entries, is_glob = {path: system.info(path)}, False
+    else:
+        is_glob = glob.has_magic(path) and not system.isdir(path)
+        entries = system.glob(path, detail=True) if is_glob else system.find(path, detail=True)
     root = re.split(r"[*?\[]", path)[0].rpartition("/")[0] if is_glob else path
     for name, entry in sorted(entries.items()):
         if entry["type"] == "file":
             shown = without_credentials(system.unstrip_protocol(name))
             yield name.removeprefix(root), Remote(url, name, shown, entry["size"], _version(entry))
+
+
+def _file_system(url: str) -> tuple[Any, str]:
+    """A chain such as zip://a.txt::https://host/a.zip takes options for each of its links."""
+    options = {name: _HTTP_OPTIONS for name in ("http", "https") if f"::{name}://" in url}
+    return fsspec.url_to_fs(url, **options)
+
+
+def _reason(error: Exception, url: str) -> str:
+    """A refusal is told by its status alone, as its text quotes the URL that it was sent on to."""
+    status = getattr(error, "status", None)
+    return (
+        f"HTTP {status} {getattr(error, 'message', '')}".strip() if status else reason(error, url)
+    )
+
+
+def _wait_before_retry(error: Exception, attempt: int) -> bool:
+    """Sleep if the error may pass and attempts are left, and tell whether to try again."""
+    status = getattr(error, "status", None)
+    is_final = isinstance(error, FileNotFoundError | PermissionError | InputError)
+    if is_final or attempt >= len(_WAITS) or (status and status not in _PASSING_STATUSES):
+        return False
+    asked = (getattr(error, "headers", None) or {}).get("Retry-After", "0")
+    seconds = 0.0
+    with suppress(ValueError):
+        seconds = (
+            int(asked)
+            if asked.isdigit()
+            else parsedate_to_datetime(asked).timestamp() - time.time()
+        )
+    time.sleep(max(_WAITS[attempt], min(seconds, _LONGEST_WAIT)))
+    return True
 
 
 def _version(entry: dict[str, Any]) -> str | None:
@@ -97,11 +142,17 @@ def _is_http(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 
 
+def _is_gzip(url: str) -> bool:
+    """Servers often declare such a file's own compression as that of the transfer."""
+    return urlsplit(url).path.lower().endswith((".gz", ".tgz"))
+
+
 def _request(url: str, start: int) -> Any:
     from aiohttp import ClientTimeout
 
-    return fsspec.filesystem("http").open(
-        url,
+    return fsspec.filesystem("http", **_HTTP_OPTIONS).open(
+        quote(url, safe=string.punctuation),
+        auto_decompress=not _is_gzip(url),
         block_size=0,  # Stream the body.
         size=1,  # Any size saves a request for it.
         headers={"Range": f"bytes={start}-", "Accept-Encoding": "identity"},
@@ -111,16 +162,30 @@ def _request(url: str, start: int) -> Any:
 
 
 def _describe_http(url: str) -> Remote:
-    with _request(url, 0) as content:
-        headers, can_seek = content.r.headers, content.r.status == 206
+    from aiohttp import ClientConnectorError
+
+    url = url.partition("#")[0]
+    for attempt in count():
+        try:
+            with _request(url, 0) as content:
+                headers, can_seek = content.r.headers, content.r.status == 206
+            break
+        except Exception as error:
+            # A host that cannot be found at all is most likely mistyped.
+            if isinstance(error, ClientConnectorError | ValueError) or not _wait_before_retry(
+                error, attempt
+            ):
+                raise
     length = headers.get("Content-Range", "").partition("/")[2] or headers.get("Content-Length", "")
-    size = int(length) if length.isdigit() and "Content-Encoding" not in headers else None
+    is_as_stored = "Content-Encoding" not in headers or _is_gzip(url)
+    size = int(length) if length.isdigit() and is_as_stored else None
     version = _http_version(headers)
     return Remote(url, url, without_credentials(url), size, version, can_seek and bool(size))
 
 
 def _http_version(headers: Any) -> str | None:
-    return headers.get("ETag") or headers.get("Last-Modified")
+    # Servers behind one name may give the same tag as weak and as strong.
+    return headers.get("ETag", "").removeprefix("W/") or headers.get("Last-Modified")
 
 
 class _Stream(io.RawIOBase):
@@ -129,6 +194,7 @@ class _Stream(io.RawIOBase):
     def __init__(self, remote: Remote) -> None:
         self.remote, self.position, self.failure = remote, 0, ""
         self._content: Any = None
+        self._system: Any = None  # An archive's file system closes the archive when it is freed.
 
     def readable(self) -> bool:
         return True
@@ -150,7 +216,7 @@ class _Stream(io.RawIOBase):
         return position
 
     def readinto(self, buffer: Any) -> int:
-        waits = iter(_WAITS)
+        attempts = count()
         while not self.failure:
             try:
                 data = self._read(len(buffer))
@@ -158,12 +224,9 @@ class _Stream(io.RawIOBase):
                 self._disconnect()
                 # With neither a size nor a version, a second response may be another text.
                 can_rejoin = self.remote.version or self.remote.size or not self.position
-                is_final = isinstance(error, FileNotFoundError | PermissionError | InputError)
-                wait = next(waits, None)
-                if can_rejoin and not is_final and wait is not None:
-                    time.sleep(wait)
+                if can_rejoin and _wait_before_retry(error, next(attempts)):
                     continue
-                why = reason(error, self.remote.url)
+                why = _reason(error, self.remote.url)
                 self.failure = f"reading failed after {self.position:,} bytes: {why}."
             else:
                 buffer[: len(data)] = data
@@ -176,7 +239,9 @@ class _Stream(io.RawIOBase):
         if size is not None and self.position >= size:
             return b""
         if self._content is None:
-            self._content, version = self.remote.connect(self.position)
+            if self._system is None and not _is_http(self.remote.url):
+                self._system = _file_system(self.remote.url)[0]
+            self._content, version = self.remote.connect(self.position, self._system)
             if version and self.remote.version and version != self.remote.version:
                 raise InputError("the file changed meanwhile")
         data = self._content.read(most)

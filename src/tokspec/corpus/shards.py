@@ -1,6 +1,6 @@
 """A part of one source that can be read by itself, here or on a cluster's worker."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -11,7 +11,8 @@ from tokspec.corpus import ranges
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack
 from tokspec.corpus.count_files import Header
 from tokspec.corpus.faults import Faults
-from tokspec.corpus.files import File
+from tokspec.corpus.files import File, with_open_archives
+from tokspec.corpus.python_texts import read_python_texts
 from tokspec.corpus.readers.formats import TEXT_READERS, format_of, readers_for
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.readings import Reading
@@ -56,9 +57,9 @@ class Shard:
             nonlocal last_pass  # A sample reads the files more than once.
             last_pass = Reading(faults=Faults(self.source.errors))
             if self.source.texts:
-                yield from pack(_python_texts(self.source.texts.items))
-            for file in self.files:
-                yield from self._read_file(file, last_pass, advance, find_boundary)
+                yield from pack(read_python_texts(self.source, last_pass))
+            for file, archive in with_open_archives(self.files):
+                yield from self._read_file(file, archive, last_pass, advance, find_boundary)
 
         for block in self._to_blocks(read):
             reading.show(block)
@@ -81,19 +82,24 @@ class Shard:
                 yield Block(data, self.weight)
 
     def _read_file(
-        self, file: File, reading: Reading, advance: Advance, find: ranges.FindBoundary | None
+        self,
+        file: File,
+        archive: Any,
+        reading: Reading,
+        advance: Advance,
+        find: ranges.FindBoundary | None,
     ) -> Iterator[Any]:
         """Yield what the reader of the file's format yields, and report the progress."""
         source, size, kind = self.source, file.size or 0, format_of(file, self.source)
         span = self.span or range(size)
         done = span.start
-        with file.open() as (content, stored):
+        with file.open(archive) as (content, stored):
             if self.span:
                 if stored.seek(0, 2) != size:
                     raise InputError(f"{file.name} changed its size while it was being read.")
                 stored.seek(0)
             opened = OpenFile(
-                file.name, size, kind, content, source, reading, self.split, self.span, find
+                file, file.name, size, kind, content, source, reading, self.split, self.span, find
             )
             try:
                 for item in readers_for(source)[kind].read(opened):
@@ -103,7 +109,7 @@ class Shard:
                             position = stored.tell()
                             advance(position - done)
                             done = position
-            except OverflowError as error:
+            except (OverflowError, RecursionError) as error:
                 raise InputError(f"{file.name}: {error}.") from error
         advance(span.stop - done)
 
@@ -120,7 +126,8 @@ class Shard:
         total = 0
         for file in self.files:
             stored = file.size or 0
-            if held and total + stored > size:
+            archive = file.archive if held and held[-1].archive is file.archive else None
+            if held and total + stored > max(size, archive.least_shard_bytes if archive else 0):
                 yield replace(self, files=held)
                 held, total = [], 0
             if stored > max(size, range_size) and self._has_ranges(file, divides_documents):
@@ -134,28 +141,10 @@ class Shard:
             yield replace(self, files=held)
 
     def _has_ranges(self, file: File, divides_documents: bool) -> bool:
-        if file.is_compressed or not file.can_seek or self.source.encoding not in (None, "utf-8"):
+        if not file.has_random_access or self.source.encoding not in (None, "utf-8"):
             return False
         kind = format_of(file, self.source)
         if kind != "text" or self.split == "line":
             return TEXT_READERS[kind].reads_ranges
         # A skipped line changes what stands on either side of a boundary.
         return self.source.errors != "skip" and (divides_documents or self.split == "paragraph")
-
-
-def _python_texts(texts: Iterable[Any]) -> Iterator[bytes]:
-    for number, item in enumerate(texts):
-        try:
-            if isinstance(item, str):
-                yield item.encode()
-            elif isinstance(item, dict | bytes):
-                raise TypeError
-            elif item is not None:
-                yield from [str.encode(text) for text in item if text is not None]
-        except TypeError as error:
-            raise InputError(
-                f"corpus item {number} ({type(item).__name__}) is not a string or a batch of them.",
-                'For a dataset, pass its column: dataset["text"].',
-            ) from error
-        except UnicodeError as error:
-            raise InputError(f"corpus item {number} is not valid Unicode: {error}.") from error

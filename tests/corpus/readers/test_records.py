@@ -34,7 +34,7 @@ def test_format_overrides_the_extension(documents_in):
 
 
 def test_an_unclear_field_is_refused_with_the_list_of_fields(documents_in):
-    with pytest.raises(InputError, match=r"a\.jsonl:1: .* the fields are: title, body"):
+    with pytest.raises(InputError, match=r"(?s)a\.jsonl:1: .*title +50% +'a'.*Add `field: title`"):
         documents_in("a.jsonl", '{"title": "a", "body": "b"}')
     with pytest.raises(InputError, match="Did you mean body"):
         documents_in("a.jsonl", field="bdy")
@@ -42,7 +42,7 @@ def test_an_unclear_field_is_refused_with_the_list_of_fields(documents_in):
 
 
 def test_a_first_record_without_its_text_does_not_decide_the_field(documents_in):
-    with pytest.raises(InputError, match=r"a\.jsonl:2: this record has a field text"):
+    with pytest.raises(InputError, match=r"a\.jsonl:1: this record has no text in its field text"):
         documents_in("a.jsonl", '{"id": "a"}\n{"id": "b", "text": "c"}')
 
 

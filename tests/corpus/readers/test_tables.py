@@ -53,7 +53,7 @@ def test_a_quote_in_an_unquoted_tsv_is_only_a_quote(documents_in):
 
 
 def test_a_value_that_reads_text_is_no_header(documents_in):
-    with pytest.raises(InputError, match="the fields are: kind, body"):
+    with pytest.raises(InputError, match=r"(?s)not clear.*body.*kind"):
         documents_in("a.csv", "kind,body\nimage,a cat\ntext,a dog\nimage,a bee\n")
 
 
@@ -137,3 +137,65 @@ def test_a_table_of_counts_trains_like_its_text(build, tmp_path):
     text = " ".join(["Lower"] * 2 + ["low"] * 5 + ["newest"] * 6)
     from_counts = build("bert-uncased", {"counts": tmp_path / "a.tsv"})
     assert from_counts.bundle == build("bert-uncased", [text]).bundle
+
+
+SENTENCES = [f"Sentence {number} is here." for number in range(30)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["How are you?", *SENTENCES], [*SENTENCES[:19], "text", *SENTENCES], [SENTENCES[0], "text"]],
+)
+@pytest.mark.parametrize("row", ["{cell}", "{number},{cell}", "c-{number},{cell}"])
+def test_no_row_of_a_table_without_a_header_vanishes(documents_in, cells, row):
+    rows = [row.format(number=number, cell=cell) for number, cell in enumerate(cells)]
+    assert documents_in("a.csv", "\n".join(rows)) == cells
+
+
+def test_a_quote_that_opens_a_cell_of_an_unquoted_tsv_swallows_no_rows(documents_in):
+    content = 'id\ttext\n1\t"So he said\n2\tand went\n3\tfor 12"\n'
+    assert documents_in("a.tsv", content) == ['"So he said', "and went", 'for 12"']
+    assert documents_in("a.tsv", 'id\ttext\n1\t"two\nlines"\n') == ["two\nlines"]
+
+
+def test_header_settles_a_first_row_that_may_be_either(documents_in):
+    with pytest.raises(InputError, match="header: false"):
+        documents_in("a.csv", "apple\npear\nplum\n")
+    assert documents_in("a.csv", header=False) == ["apple", "pear", "plum"]
+    assert documents_in("a.csv", header=True) == ["pear", "plum"]
+    assert documents_in("a.csv", "a b,c d\ne f,g h\n", header=False, field=2) == ["c d", "g h"]
+
+
+def test_delimiter_settles_a_tsv_without_tabs(documents_in):
+    with pytest.raises(InputError, match='delimiter: ","'):
+        documents_in("a.tsv", CSV)
+    assert documents_in("a.tsv", delimiter=",") == TEXTS
+    assert documents_in("a.csv", "id|text\n1|a, b\n", delimiter="|") == ["a, b"]
+
+
+def test_a_column_that_is_blank_at_first_is_found(documents_in):
+    rows = "".join(f"a{number}x,\n" for number in range(60))
+    assert documents_in("a.csv", f"id,comment\n{rows}z,At last\n") == ["At last"]
+
+
+def test_a_title_and_a_header_are_named_in_the_summary(build, tmp_path):
+    (tmp_path / "a.csv").write_text("Reviews\n" + CSV, "utf-8")
+    assert "1 title row (Reviews); 1 header (id, text)" in str(build("word", tmp_path / "a.csv"))
+
+
+def test_total_is_a_word_unless_it_is_the_last_row(counts_in):
+    assert counts_in("a\t1\nb\t2\ntotal\t3\nc\t1\n") == {"a": 1, "b": 2, "total": 3, "c": 1}
+
+
+def test_uniq_c_output_has_its_counts_first_though_its_words_are_numbers(counts_in):
+    numbers = "".join(f"      2 {number}\n" for number in range(100, 160))
+    assert counts_in(numbers + "      5 the\n") == {
+        **{str(n): 2 for n in range(100, 160)},
+        "the": 5,
+    }
+
+
+@pytest.mark.parametrize("content", ["word,count\nthe,30\na,2\n", "the,30\na,2\n"])
+def test_word_counts_are_not_taken_for_text(documents_in, content):
+    with pytest.raises(InputError, match="counts: PATH"):
+        documents_in("a.csv", content)

@@ -74,3 +74,10 @@ def test_a_record_past_the_limit_is_refused(documents_in, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(InputError, match=r"a\.jsonl: a record is longer than the limit"):
         documents_in("a.jsonl", '{"text": "' + "a" * 2000 + '"}')
+
+
+@pytest.mark.parametrize(
+    "line", [b"caf\xc3", b"a" * 3 * BLOCK_BYTES + b"\xe9 b"], ids=["end", "long"]
+)
+def test_a_damaged_line_is_skipped_whole(documents_in, line):
+    assert documents_in("a.txt", b"first\n" + line, errors="skip") == ["first"]

@@ -58,6 +58,14 @@ def test_no_learned_token_spans_two_words(build, preset):
     assert preset == "bert-chinese" or spanning()
 
 
+def test_a_user_word_may_hold_a_space_as_in_jieba(build):
+    need("rjieba")
+    entries = ["Edu Trust认证 2000", "New York", "云计算 5 n", "凱特琳 nz"]
+    spec = {"extends": "llama2", "segmenter": {"type": "jieba", "user_dict": entries}}
+    words = build(spec, ["云计算"] * 2).spec.segmenter.user_words()
+    assert words == {"Edu Trust认证": 2000, "New York": None, "云计算": 5, "凱特琳": None}
+
+
 def test_a_word_with_a_suffix_ends_only_where_the_text_does(build):
     need("rjieba")
     model = {"type": "BPE", "end_of_word_suffix": "</w>"}
@@ -86,7 +94,6 @@ def test_a_user_dict_adds_words_and_travels_in_the_folder(build, tmp_path, text)
         (None, "cannot be read"),
         ("云计算".encode("gbk"), "UTF-8"),
         ("云\n云计算,500".encode(), "line 2"),
-        ("云 计算".encode(), "one word a line"),
     ],
 )
 def test_a_bad_user_dict_is_refused(tmp_path, data, cause):

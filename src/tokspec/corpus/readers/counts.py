@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from tokspec.corpus.readers.delimited import DELIMITERS, DelimitedTable, bare
+from tokspec.corpus.readers.delimited import DelimitedTable
+from tokspec.corpus.readers.layout import bare
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.records.survey import COUNT_NAMES
 from tokspec.errors import InputError
 
-_COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences")
 _WORD_NAMES = ("word", "words", "token", "text", "term")
 _NUMBER = re.compile(r"[-+]?\d[\d.,' \xa0\u202f]*([eE]\+?\d+)?")
 _COUNT = re.compile(r"\d{1,18}(\.0{1,2})?|\d(\.\d+)?[eE]\+?(0?\d|1[0-7])")
@@ -17,29 +18,32 @@ _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 
 def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
-    # An extension says little about such a list, so only `format` narrows the delimiters.
-    allowed = DELIMITERS.get(file.source.format or "", "\t;, ")
-    delimiters = "".join(delimiter for delimiter in "\t;, " if delimiter in allowed)
-    table = DelimitedTable(file, delimiters, _COUNT_NAMES + _WORD_NAMES, _is_entry)
+    table = DelimitedTable(file, COUNT_NAMES + _WORD_NAMES, _is_entry)
     entries = [row for row in table.first_rows if len(row) == table.width and _is_entry(row)]
     if not entries:
         fix = "Write them as: the 120"
-        if file.source.format in DELIMITERS:
+        if file.source.format in ("csv", "tsv"):
             fix = f"Remove `format: {file.source.format}`, if the file has another delimiter."
         raise InputError(f"{file.name}: has no row with a word and its count.", fix)
     words, counts = _find_columns(file, table, entries)
     quotes_all = all(_QUOTED.fullmatch(row[words]) for row in entries)
-    third_line = table.first_line + (3 if table.has_header else 2)
-    total = 0
+    total = rows = 0
+    held: list[tuple[str, int]] = []  # A row that is the table's sum, if it proves to be the last.
     for line, row in table.body():
         word, digits = _unquoted(row[words], quotes_all), row[counts].strip(' "')
         count = Decimal(digits) if _COUNT.fullmatch(digits) else None
         if count is None or count % 1:
             what = f"the count {digits[:30]} is not a whole number in plain digits"
             file.faults.broken_row(f"{file.name}:{line}", what)
-        elif word.casefold() != "total" or count != total or line < third_line:
-            total += int(count)
+            continue
+        yield from held
+        held.clear()
+        if word.casefold() == "total" and count == total and rows >= 2:
+            held.append((word, int(count)))
+        else:
             yield word, int(count)
+        total, rows = total + int(count), rows + 1
+    file.reading.left_out.add("total row", amount=len(held))
 
 
 def _numbers_in(row: list[str]) -> list[int]:
@@ -55,14 +59,17 @@ def _find_columns(
 ) -> tuple[int, int]:
     """Find the column of words and that of counts, by their names or else by their numbers."""
     names = list(map(bare, table.first_rows[0])) if table.has_header else []
-    wanted, is_pair = file.source.field, table.width == 2
+    wanted, is_pair = ", ".join(file.source.field or ()), table.width == 2
 
     def named(candidates: Iterable[str]) -> list[int]:
         return [names.index(name) for name in candidates if name in names][:1]
 
     numbers = Counter(column for row in entries for column in _numbers_in(row))
     counts = [column for column in range(table.width) if 2 * numbers[column] > len(entries)]
-    counts = named(_COUNT_NAMES) or (counts[-1:] if is_pair else counts)
+    if is_pair and len(counts) == 2:  # The words are numbers too. `uniq -c` pads its counts.
+        is_first = numbers[0] > numbers[1] or (table.is_right_aligned and numbers[0] == numbers[1])
+        counts = [0] if is_first else [1]
+    counts = named(COUNT_NAMES) or counts
     others = [column for column in range(table.width) if column not in counts]
     words = [column for column in others if is_pair or numbers[column] < len(entries)]
     words = named([wanted.casefold()]) if wanted else named(_WORD_NAMES) or words

@@ -1,27 +1,25 @@
-"""Rows of delimited cells, and the layout that their first lines show.
-
-The layout is a delimiter, a title to pass over, and perhaps a header. Each delimiter is tried on
-the head of the file, and the likeliest layout wins.
-"""
+"""Rows of delimited cells. Each delimiter is tried on the first lines, and the likeliest wins."""
 
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
 from tokspec.corpus.decoding import lines_of
 from tokspec.corpus.faults import Faults
+from tokspec.corpus.readers.layout import Layout, bare, count_layout, text_layout
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.errors import InputError
 
 Row = tuple[int, list[str]]  # The number of its first line, and its cells.
 
-DELIMITERS = {"csv": ",;\t", "tsv": "\t"}
+_DELIMITERS = {"csv": ",;\t", "tsv": "\t"}
+_COUNT_DELIMITERS = {"csv": "\t;,", "tsv": "\t"}
 _HEAD_LINES = 50
 _MAX_HEAD_LINES = 10_000
-_TITLE_ROWS = 4
 _NO_DELIMITER = "\x1f"
 
 # The limit on a cell's size belongs to the module, so a copy of it leaves the caller's as it is.
@@ -29,13 +27,6 @@ _csv_spec: Any = find_spec("_csv")
 _csv = module_from_spec(_csv_spec)
 _csv_spec.loader.exec_module(_csv)
 _csv.field_size_limit(MAX_RECORD_BYTES)
-
-
-class _Layout(NamedTuple):
-    likelihood: tuple[int, ...]
-    delimiter: str
-    has_header: bool
-    rows: list[Row]  # Of the head, below any title.
 
 
 class DelimitedTable:
@@ -48,26 +39,65 @@ class DelimitedTable:
     def __init__(
         self,
         file: OpenFile,
-        delimiters: str,
-        names: Collection[str],
+        names: Collection[str] = ("text",),
         is_entry: Callable[[list[str]], bool] | None = None,
     ) -> None:
-        self._file, self._names, self._is_entry = file, names, is_entry
+        self._file, self._is_entry = file, is_entry
+        self._names = {*names, *(name.casefold() for name in file.source.field or ())}
         self._lines = (line.decode() + "\n" for line in lines_of(file.utf8()))
         self._head = list(islice(self._lines, _HEAD_LINES))
         if not is_entry:
             _read_to_closing_quote(self._head, self._lines)
-        layout = max(map(self._layout, delimiters), key=lambda layout: layout.likelihood)
-        self.has_header, self.first_line = layout.has_header, layout.rows[0][0]
-        self.first_rows = [row for _, row in layout.rows]
-        self.width = len(self.first_rows[0])
+        delimiters = self._delimiters()
+        found = {delimiter: self._layout(delimiter) for delimiter in delimiters}
+        delimiter = max(found, key=lambda delimiter: found[delimiter][0].likelihood)
+        layout, rows = found[delimiter]
+        self._refuse_doubts(layout, rows[layout.start][1], delimiter)
+        self._above = [delimiter.join(row).strip(delimiter) for _, row in rows[: layout.start]]
+        self.has_header, self.width = bool(layout.has_header), layout.width
+        self.first_line = rows[layout.start][0]
+        self.first_rows = [row for _, row in rows[layout.start :]]
+        self.is_right_aligned = any(line.startswith(" ") for line in self._head)
         # Excel quotes no comma where it would part the columns with semicolons.
         is_one_column = self.width == 1 and len(delimiters) > 1
-        self._delimiter = _NO_DELIMITER if is_one_column else layout.delimiter
+        self._delimiter = _NO_DELIMITER if is_one_column else delimiter
+
+    def _delimiters(self) -> str:
+        source = self._file.source
+        if source.delimiter:
+            return source.delimiter
+        if self._is_entry:  # An extension says little about such a list.
+            return _COUNT_DELIMITERS.get(source.format or "", "\t;, ")
+        return _DELIMITERS[self._file.format]
+
+    def _refuse_doubts(self, layout: Layout, top: list[str], delimiter: str) -> None:
+        file, place = self._file, self._file.name
+        if (
+            file.format == "tsv"
+            and layout.width == 1
+            and not (file.source.delimiter or self._is_entry)
+        ):
+            for other in ",;":
+                if self._layout(other)[0].has_columns:
+                    raise InputError(
+                        f"{place} has no tabs, and every row has the same number of {other!r}.",
+                        f'If that parts its columns, set `delimiter: "{other}"` on this source. If '
+                        "it has one column, set `delimiter: tab`.",
+                    )
+        if layout.has_header is None:
+            raise InputError(
+                f"{place}: it is not clear whether the first row, {delimiter.join(top)!r}, is a "
+                "header.",
+                "Set `header: true` or `header: false` on this source, as in --set "
+                "corpus.header=false. If the table has several columns, set `delimiter` too.",
+            )
 
     def body(self) -> Iterator[Row]:
         """Yield the rows below the header. One of another width is a fault."""
         file, width, first = self._file, self.width, self.first_line
+        file.reading.left_out.add("title row", *self._above)
+        if self.has_header:
+            file.reading.left_out.add("header", ", ".join(self.first_rows[0]))
         lines = chain(self._head[first - 1 :], self._lines)
         is_spaced = width > 1 and all(cell.startswith(" ") for cell in self.first_rows[0][1:])
         rows = self._rows(lines, first, self._delimiter, file.faults, is_spaced)
@@ -85,69 +115,16 @@ class DelimitedTable:
             return _one_line_rows(lines, first, delimiter)
         return _quoted_rows(iter(lines), first, delimiter, is_spaced, self._file.name, faults)
 
-    def _layout(self, delimiter: str) -> _Layout:
-        """Split the head by one delimiter, find where its table starts, and rate the result."""
-        faults = Faults("skip")
+    def _layout(self, delimiter: str) -> tuple[Layout, list[Row]]:
+        """Split the head by one delimiter, and lay out the result."""
+        faults, header = Faults("skip"), self._file.source.header
         rows = list(self._rows(self._head, 1, delimiter, faults, False))
+        if not rows:  # The body may yet hold something.
+            return Layout((0,), 0, 1, False), [(1, [""])]
         cells = [row for _, row in rows]
-        entries = list(filter(self._is_entry, cells)) if self._is_entry else []
-        width = _usual_width(entries or cells)
-        named = self._named_header(cells, width, entries)
-        start = _first_full_row(cells, width) if named is None else named
-        rows = rows[start:] or [(len(self._head), ["text"])]
-        top = rows[0][1]
         if self._is_entry:
-            return _Layout((len(entries),), delimiter, top not in entries, rows)
-
-        fitting = [row for _, row in rows if len(row) == len(top)]
-        misfits = len(rows) - len(fitting) + sum(faults.amounts.values())
-        has_columns = len(top) > 1 and len(fitting) > max(1, misfits)
-        lines = sum(1 + "".join(row).count("\n") for row in fitting)
-        has_header = named is not None or all(map(_is_a_name, filter(str.strip, top)))
-        likelihood = has_columns, named is not None, lines, len(top)
-        return _Layout(likelihood, delimiter, has_header, rows)
-
-    def _named_header(
-        self, rows: list[list[str]], width: int, entries: list[list[str]]
-    ) -> int | None:
-        """Find the first row that names a column, unless that name is only a value."""
-        for index, row in enumerate(rows):
-            if entries and len(row) != width:
-                continue
-            if row in entries:
-                return None
-            if any(bare(cell) in self._names for cell in row):
-                if entries or self._file.source.field:
-                    return index
-                if len(row) == 1:
-                    return index if index < _TITLE_ROWS else None
-                above = (other for other in rows[:index] if len(other) == len(row))
-                return None if any(all(map(_is_a_name, other)) for other in above) else index
-        return None
-
-
-def bare(cell: str) -> str:
-    return cell.strip().strip('"').casefold()
-
-
-def has_letters(cell: str) -> bool:
-    return any(map(str.isalpha, cell))
-
-
-def _is_a_name(cell: str) -> bool:
-    """Whether a cell could head a column. A number or a sentence could not."""
-    return has_letters(cell) and len(cell) <= 60 and not cell.rstrip().endswith((".", "!", "。"))
-
-
-def _usual_width(rows: list[list[str]]) -> int:
-    widths = Counter(map(len, reversed(rows)))
-    return max(widths, key=widths.__getitem__, default=0)
-
-
-def _first_full_row(rows: list[list[str]], width: int) -> int:
-    """Pass over a title, which is narrower than the table or has blank cells after its first."""
-    is_full = (len(row) == width and (width == 1 or any(row[1:])) for row in rows)
-    return next((index for index, full in enumerate(is_full) if full), 0)
+            return count_layout(cells, self._names, header, self._is_entry), rows
+        return text_layout(cells, self._names, header, sum(faults.amounts.values())), rows
 
 
 def _read_to_closing_quote(head: list[str], lines: Iterator[str]) -> None:
@@ -159,7 +136,7 @@ def _read_to_closing_quote(head: list[str], lines: Iterator[str]) -> None:
 
 def _one_line_rows(lines: Iterable[str], first: int, delimiter: str) -> Iterator[Row]:
     """Yield each line that is not blank, less the blank cells at its end."""
-    cell = re.compile(rf'( ?"(?:[^"]|"")+"|[^{delimiter}]*){delimiter}')
+    cell = re.compile(rf'( ?"(?:[^"]|"")+"|[^{re.escape(delimiter)}]*){re.escape(delimiter)}')
     padding = f"{delimiter} \r\n"
     for number, line in enumerate(lines, first):
         if delimiter == " ":
@@ -171,6 +148,12 @@ def _one_line_rows(lines: Iterable[str], first: int, delimiter: str) -> Iterator
         ends_in_count = row and row[-1].isdigit()  # The usual row, and quick to tell.
         if ends_in_count or any(map(bare, row)):
             yield number, row
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    """Whether each of the lines that a quote joined has all the tabs of a row."""
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    return len(tabs) == 1 and min(tabs) >= max(1, width - 1) and bool(lines[-1].strip('"\r\n'))
 
 
 def _quoted_rows(
@@ -187,6 +170,8 @@ def _quoted_rows(
     while True:
         try:
             for row in _csv.reader(iter(next_line, ""), **options):
+                if delimiter == "\t" and len(taken) > 1 and _are_whole_rows(taken, len(row)):
+                    raise _csv.Error("the quote runs over several rows")
                 if any(map(str.strip, row)):
                     yield number, row
                 number += len(taken)

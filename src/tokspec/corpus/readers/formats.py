@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tokspec.corpus.files import File
+from tokspec.corpus.readers.arrow import read_arrow
 from tokspec.corpus.readers.counts import read_count_table
 from tokspec.corpus.readers.fasta import read_fasta
 from tokspec.corpus.readers.json import read_json_array, read_json_lines
@@ -22,23 +23,26 @@ class Reader(NamedTuple):
     reads_ranges: bool = False
 
 
-FORMAT_KEYS = {"encoding", "field", "newlines", "split"}
+FORMAT_KEYS = {"delimiter", "encoding", "field", "header", "newlines", "split"}
+_TABLE_KEYS = {"delimiter", "encoding", "field", "header"}
 TEXT_READERS = {
     "text": Reader(read_text_file, {"encoding", "newlines", "split"}, reads_ranges=True),
     "jsonl": Reader(read_json_lines, {"encoding", "newlines", "field"}, reads_ranges=True),
     "json": Reader(read_json_array, {"encoding", "newlines", "field"}),
-    "csv": Reader(read_table, {"encoding", "newlines", "field"}),
-    "tsv": Reader(read_table, {"encoding", "newlines", "field"}),
+    "csv": Reader(read_table, {*_TABLE_KEYS, "newlines"}),
+    "tsv": Reader(read_table, {*_TABLE_KEYS, "newlines"}),
     "parquet": Reader(read_parquet, {"newlines", "field"}, reads_ranges=True),
+    "arrow": Reader(read_arrow, {"newlines", "field"}),
     "fasta": Reader(read_fasta, {"encoding"}),
 }
 COUNT_READERS = {
-    **dict.fromkeys(["text", "csv", "tsv"], Reader(read_count_table, {"encoding", "field"})),
+    **dict.fromkeys(["text", "csv", "tsv"], Reader(read_count_table, _TABLE_KEYS)),
     "parquet": Reader(read_parquet_counts, {"field"}),
 }
 _BY_SUFFIX = {
     **{f".{name}": name for name in TEXT_READERS},
     **dict.fromkeys([".ndjson", ".jsonlines"], "jsonl"),
+    ".feather": "arrow",
     **dict.fromkeys([".fa", ".faa", ".fna", ".ffn"], "fasta"),
 }
 

@@ -1,110 +1,158 @@
-"""JSON Lines, and JSON arrays."""
+"""JSON Lines, and JSON arrays. Both are read as Python's `json` reads them."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from pydantic_core import from_json
 
 from tokspec.corpus import ranges
-from tokspec.corpus.credentials import reason
+from tokspec.corpus.blocks import MAX_RECORD_BYTES
 from tokspec.corpus.decoding import lines_of
-from tokspec.corpus.readers.fields import choose_field
+from tokspec.corpus.faults import Faults
 from tokspec.corpus.readers.open_file import OpenFile
-from tokspec.errors import InputError
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.records.paths import is_message
+from tokspec.corpus.records.selection import Numbered, documents_of, survey_head
+from tokspec.corpus.records.survey import FieldChoice
 
-Record = tuple[int, Any]  # Its number, and its value.
+# Files that were joined have a byte-order mark wherever one of them starts.
+_GAP = re.compile("[ \t\r\n\ufeff]*")
+_LONGEST_LITERAL = 32
 
 
 def read_json_lines(file: OpenFile) -> Iterator[bytes]:
     part = file.aligned(ranges.before_line_end)
     if part is None:
         return iter(())
-    field = _first_field(file) if part.start else None
-    return part.packed(_texts(_line_records(part), part, f"{part.name}:", field))
+    choice = _choice_at_the_start(file) if part.span else None
+    records, wanted = _line_records(part), part.source.field or ()
+    return part.packed(documents_of(records, wanted, part.reading, f"{part.name}:", choice))
 
 
 def read_json_array(file: OpenFile) -> Iterator[bytes]:
     """Read a top-level array, or records one after another: JSON Lines are often named .json."""
-    return file.packed(_texts(_array_records(file), file, f"{file.name}, record "))
+    records = ((number, _with_fields(value)) for number, value in _array_records(file))
+    wanted, where = file.source.field or (), f"{file.name}, record "
+    return file.packed(documents_of(records, wanted, file.reading, where))
 
 
-def _line_records(file: OpenFile) -> Iterator[Record]:
+def _choice_at_the_start(file: OpenFile) -> FieldChoice | None:
+    """Choose the fields from the file's first records, so that all its ranges agree."""
+    file.content.seek(0)
+    records = _line_records(replace(file, reading=Reading(faults=Faults("skip"))))
+    first = next(records, (0, None))
+    if not isinstance(first[1], dict):
+        return None
+    survey, _ = survey_head(chain([first], records), file.source.field or ())
+    return survey.choose(f"{file.name}:{first[0]}")
+
+
+def _with_fields(value: Any) -> Any:
+    """Name a record that is a bare list of a chat's turns."""
+    is_chat = isinstance(value, list) and value and isinstance(value[0], dict)
+    return {"messages": value} if is_chat and is_message(value[0]) else value
+
+
+def _line_records(file: OpenFile) -> Iterator[Numbered]:
     for number, line in enumerate(lines_of(file.utf8()), 1):
         try:
-            yield number, from_json(line, cache_strings=False)
-        except ValueError as error:
-            what = str(error).replace("line 1 ", "")
-            if line.startswith(b"["):
-                what += " (an array needs `format: json`)"
-            if line.strip():
-                file.faults.broken_row(f"{file.name}:{number}", f"not valid JSON: {what}")
-
-
-def _array_records(file: OpenFile) -> Iterator[Record]:
-    import ijson
-
-    found, parser, number = ijson.sendable_list(), None, 0
-    for data in chain(file.utf8(), [None]):
-        if parser is None:
-            if not data or data.isspace():
+            record = from_json(line, cache_strings=False)
+        except ValueError:  # That parser is the faster and the stricter.
+            text = line.decode().lstrip("\ufeff")
+            if not text.strip():
                 continue
-            prefix = "item" if data.lstrip().startswith(b"[") else ""
-            parser = ijson.items_coro(found, prefix, multiple_values=True)
-        fault = None
+            try:
+                record = json.loads(text)
+            except (ValueError, RecursionError) as error:
+                hint = " (an array needs `format: json`)" if text.startswith("[") else ""
+                what = f"not valid JSON: {error}{hint}".replace("line 1 ", "")
+                file.faults.broken_row(f"{file.name}:{number}", what)
+                continue
+        yield number, record if type(record) is dict else _with_fields(record)
+
+
+def _array_records(file: OpenFile) -> Iterator[Numbered]:
+    stream, number = _JsonStream(file.utf8()), 1
+    while stream.peek():
+        is_array = stream.take("[")
         try:
-            parser.close() if data is None else parser.send(data)
-        except (ijson.JSONError, UnicodeError) as error:
-            fault = reason(error).partition("\n")[0].rstrip(".")  # The rest draws the place.
-        yield from enumerate(found, number + 1)
-        number += len(found)
-        found.clear()
-        if fault:
-            file.faults.truncated(f"{file.name}, record {number + 1}", f"not valid JSON: {fault}")
-            return
+            while not (is_array and stream.take("]")):
+                yield number, stream.value()
+                number += 1
+                if not is_array:
+                    break
+                if not (stream.take(",") or stream.peek() == "]"):
+                    raise ValueError("a comma or the array's end is missing")
+        except (ValueError, RecursionError) as error:
+            place = f"{file.name}, record {number}"
+            what = f"not valid JSON: {getattr(error, 'msg', error)}".removesuffix(" at")
+            if is_array or not stream.skip_to_next_record():
+                file.faults.truncated(place, what)
+                return
+            file.faults.broken_row(place, what)
+            number += 1
 
 
-def _texts(
-    records: Iterable[Record], file: OpenFile, where: str, field: str | None = None
-) -> Iterator[bytes]:
-    """Yield each record's text. `where`, followed by a record's number, is that record's place."""
-    wanted = file.source.field
-    for number, record in records:
-        text = record
-        if isinstance(record, dict):
-            if field is None:
-                field = _field_of(record, wanted, f"{where}{number}")
-            text = record.get(field, record)
-            if field != "text" and not wanted and "text" in record:  # The first record misled.
-                raise InputError(
-                    f"{where}{number}: this record has a field text, but the first one has only "
-                    f"{field}.",
-                    "Name the right one with `field:` on this source.",
-                )
-        elif wanted and field is None and isinstance(record, str):
-            cause = f"{where}{number}: this record is a plain string, with no field {wanted}."
-            raise InputError(cause, "Remove `field:` from this source.")
-        if isinstance(text, str):
-            yield text.encode()
-        elif text is not None:
-            what = f"no text in its field {field}" if field else "no fields"
-            file.faults.broken_row(f"{where}{number}", f"this record has {what}")
+class _JsonStream:
+    """Parses one value at a time, and holds little more of the text than that value."""
 
+    def __init__(self, parts: Iterable[bytes]) -> None:
+        self._parts, self._text, self._place = iter(parts), "", 0
+        self._decode = json.JSONDecoder().raw_decode
 
-def _field_of(record: dict[str, Any], wanted: str | None, place: str) -> str:
-    is_text = {key: isinstance(value, str) for key, value in record.items()}
-    return choose_field(is_text, wanted, place)
+    def peek(self) -> str:
+        """Pass over white space, and give the next character. At the end it is empty."""
+        while True:
+            gap = _GAP.match(self._text, self._place)
+            assert gap
+            self._place = gap.end()
+            if self._place < len(self._text) or not self._read_more():
+                return self._text[self._place : self._place + 1]
 
+    def take(self, character: str) -> bool:
+        if self.peek() != character:
+            return False
+        self._place += 1
+        return True
 
-def _first_field(file: OpenFile) -> str | None:
-    """Find the field that the file's first record settles on, for a range that starts later."""
-    file.content.seek(0)
-    for number, line in enumerate(file.content, 1):
-        with suppress(ValueError):
-            record = json.loads(line.decode("utf-8-sig", "replace"))
-            if not isinstance(record, dict):
-                return None
-            return _field_of(record, file.source.field, f"{file.name}:{number}")
-    return None
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = self._decode(self._text, self._place)
+            except json.JSONDecodeError as error:
+                is_at_the_end = error.pos > len(self._text) - _LONGEST_LITERAL
+                may_go_on = is_at_the_end or error.msg.startswith("Unterminated")
+                if not (may_go_on and self._read_more()):
+                    raise
+            else:
+                if end < len(self._text) or not self._read_more():
+                    self._place = end
+                    return value
+
+    def skip_to_next_record(self) -> bool:
+        """Go to the next line that opens an object, if there is one."""
+        while (found := self._text.find("\n{", self._place)) < 0:
+            self._place = max(self._place, len(self._text) - 1)
+            if not self._read_more():
+                return False
+        self._place = found + 1
+        return True
+
+    def _read_more(self) -> bool:
+        """Double what is left, so that a long value is not parsed many times."""
+        left, more, size = self._text[self._place :], [], 0
+        if len(left) > MAX_RECORD_BYTES:
+            raise OverflowError(f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
+        for data in self._parts:
+            more.append(data.decode())
+            size += len(data)
+            if size > len(left):
+                break
+        if more:
+            self._text, self._place = "".join([left, *more]), 0
+        return bool(more)

@@ -2,18 +2,21 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import IO
 
-from tokspec.corpus import decoding, ranges
+from tokspec.corpus import decoding, files, ranges, signatures
 from tokspec.corpus.blocks import pack
 from tokspec.corpus.faults import Faults
+from tokspec.corpus.files import File
 from tokspec.corpus.readings import Reading
 from tokspec.spec.schema.sources import Source
 
 
 @dataclass
 class OpenFile:
+    stored: File
     name: str
     size: int
     format: str
@@ -41,8 +44,24 @@ class OpenFile:
         content = io.BufferedReader(ranges.RangeReader(self.content, span))
         return replace(self, name=name, content=content, span=span, start=span.start)
 
-    def utf8(self) -> Iterator[bytes]:
+    def random_access(self) -> AbstractContextManager[IO[bytes]]:
+        return files.random_access(self.stored, self.content)
+
+    def _raw_parts(self) -> Iterator[bytes]:
         parts = decoding.read_bytes(self.content, self.name, self.faults)
+        first, suffix = next(parts, b""), self.stored.suffix
+        if not self.start:
+            signatures.refuse_other_kinds(first, self.name, suffix)
+            if self.source.format != "text":
+                signatures.refuse_web_page(first, self.name, suffix)
+            if self.format == "text" and not (self.source.format or self.source.counts):
+                signatures.refuse_unnamed_records(first, self.name, suffix)
+        if first:
+            yield first
+            yield from parts
+
+    def utf8(self) -> Iterator[bytes]:
+        parts = self._raw_parts()
         parts = decoding.to_utf8(parts, self.name, self.source.encoding, self.faults, self.start)
         return self._with_newlines(parts)
 

@@ -1,17 +1,17 @@
-"""Parquet files: a column of text, or words and their counts."""
+"""Parquet files: records, or words and their counts."""
 
-import re
 from collections.abc import Iterator
 from typing import IO, Any
 
 from tokspec.corpus.credentials import reason
 from tokspec.corpus.decoding import repair_value
-from tokspec.corpus.readers.fields import choose_field
+from tokspec.corpus.readers.arrow import documents_until_damage
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.records.survey import FieldChoice
 from tokspec.errors import InputError, import_extra
 
 COUNT_FILE_KEY = b"tokspec"  # In the metadata of a count file, which is no input for these readers.
-_TEXT_TYPE = re.compile(r"(dictionary<values=)?(large_)?string")
+_HEAD_ROWS, _BATCH_ROWS = 256, 2048
 
 
 def open_parquet(content: IO[bytes], name: str) -> Any:
@@ -32,59 +32,86 @@ def count_file_among_others(name: str) -> InputError:
 
 
 def read_parquet(file: OpenFile) -> Iterator[bytes]:
-    table, field = _open_with_text(file)
-    batches = _batches(file, table, [field])
-    return file.packed(text for texts, _ in batches for text in texts if text is not None)
+    return file.packed(_documents(file))
+
+
+def _documents(file: OpenFile) -> Iterator[bytes]:
+    with file.random_access() as content:
+        table = _open_records(file, content)
+        from tokspec.corpus.records.columns import columns_needed
+
+        if choice := _choose(file, table):
+            columns = columns_needed(choice, table.schema_arrow.names)
+            yield from documents_until_damage(file, _batches(file, table, columns), choice)
+
+
+def _choose(file: OpenFile, table: Any) -> FieldChoice | None:
+    """Choose the fields from the file's first rows, so that all its ranges agree."""
+    from tokspec.corpus.records.columns import choose_columns
+
+    # Bytes are no text, and may be large: pictures or sound.
+    leaves = map(table.schema.column, range(len(table.schema)))
+    texts = [leaf.path for leaf in leaves if not _is_binary(leaf)]
+    groups = [n for n in range(table.num_row_groups) if table.metadata.row_group(n).num_rows]
+    try:
+        batches = table.iter_batches(_HEAD_ROWS, groups[:_HEAD_ROWS], texts, use_threads=False)
+        head = next(batches, None)
+    except (OSError, ValueError) as error:
+        file.faults.truncated(file.name, reason(error))
+        return None
+    return None if head is None else choose_columns(head, file.source.field or (), file.name)
+
+
+def _is_binary(leaf: Any) -> bool:
+    return leaf.physical_type == "BYTE_ARRAY" and leaf.logical_type.type == "NONE"
 
 
 def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:
-    table, field = _open_with_text(file)
-    integers = [column.name for column in table.schema_arrow if "int" in str(column.type)[:4]]
-    counts = [column for column in integers if column.casefold() == "count"] or integers
+    with file.random_access() as content:
+        table, row = _open_records(file, content), 0
+        try:
+            for batch in _batches(file, table, _count_columns(file, table.schema_arrow)):
+                words = batch[0].cast("large_binary").to_pylist()
+                for word, count in zip(words, batch[1].to_pylist(), strict=True):
+                    row += 1
+                    place = f"{file.name}, row {row}"
+                    if word is not None and count is not None and count >= 0:
+                        yield repair_value(word, place, file.faults).decode(), count
+                    else:
+                        file.faults.broken_row(place, "this row is not a word and its count")
+        except (OSError, ValueError) as error:
+            file.faults.truncated(f"{file.name}, after row {row:,}", reason(error))
+
+
+def _count_columns(file: OpenFile, schema: Any) -> list[str]:
+    """Name the column of words and that of counts."""
+    strings = [column.name for column in schema if "string" in str(column.type)]
+    integers = [column.name for column in schema if "int" in str(column.type)[:4]]
+    wanted = [name.casefold() for name in file.source.field or ("word", "text")]
+    words = [name for name in strings if name.casefold() in wanted][:1]
+    words = words or ([] if file.source.field else strings)
+    counts = [name for name in integers if name.casefold() == "count"] or integers
+    if len(words) != 1:
+        raise InputError(
+            f"{file.name}: it is not clear which column holds the words; those with text are: "
+            f"{', '.join(strings) or 'none'}.",
+            "Name it with `field:` on this source.",
+        )
     if len(counts) != 1:
         raise InputError(f"{file.name}: needs one column of whole numbers, or one named count.")
-    row = 0
-    for words, batch in _batches(file, table, [field, *counts]):
-        for word, count in zip(words, batch[1].to_pylist(), strict=True):
-            row += 1
-            if word is not None and count is not None and count >= 0:
-                yield word.decode(), count
-            else:
-                what = "this row is not a word and its count"
-                file.faults.broken_row(f"{file.name}, row {row}", what)
+    return words + counts
 
 
-def _open_with_text(file: OpenFile) -> tuple[Any, str]:
-    """Open the table, and name its column of text."""
-    table = open_parquet(file.content, file.name)
+def _open_records(file: OpenFile, content: IO[bytes]) -> Any:
+    table = open_parquet(content, file.name)
     if COUNT_FILE_KEY in (table.metadata.metadata or {}):
         raise count_file_among_others(file.name)
-    is_text = {col.name: bool(_TEXT_TYPE.match(str(col.type))) for col in table.schema_arrow}
-    field = choose_field(is_text, file.source.field, file.name)
-    if not is_text[field]:
-        raise InputError(f"{file.name}: the column {field} does not hold text.")
-    return table, field
+    return table
 
 
-def _batches(file: OpenFile, table: Any, columns: list[str]) -> Iterator[tuple[list[Any], Any]]:
-    """Yield each batch of rows, after the values of its first column as valid UTF-8."""
-    groups, rows = None, 0
+def _batches(file: OpenFile, table: Any, columns: list[str]) -> Iterator[Any]:
+    groups = None
     if file.span:  # A range stands for its share of the row groups.
         ends = file.span.start, file.span.stop
         groups = range(*(table.num_row_groups * offset // file.size for offset in ends))
-    try:
-        for batch in table.iter_batches(2048, groups, columns=columns, use_threads=False):
-            texts = batch[0].cast("large_binary").to_pylist()
-            try:
-                batch.validate(full=True)
-            except ValueError:
-                if file.faults.policy == "strict":
-                    raise
-                texts = [
-                    text and repair_value(text, f"{file.name}, row {number}", file.faults)
-                    for number, text in enumerate(texts, rows + 1)
-                ]
-            yield texts, batch
-            rows += len(batch)
-    except (OSError, ValueError) as error:
-        file.faults.truncated(f"{file.name}, after row {rows:,}", reason(error))
+    yield from table.iter_batches(_BATCH_ROWS, groups, columns=columns, use_threads=False)

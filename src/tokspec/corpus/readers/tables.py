@@ -1,19 +1,38 @@
 """The texts in CSV and TSV files, as spreadsheets save them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from tokspec.corpus.readers.delimited import DELIMITERS, DelimitedTable, has_letters
-from tokspec.corpus.readers.fields import choose_field
+from tokspec.corpus.readers.delimited import DelimitedTable
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.records.selection import documents_of
+from tokspec.corpus.records.survey import word_counts_as_text
 
 
 def read_table(file: OpenFile) -> Iterator[bytes]:
-    wanted = file.source.field
-    table = DelimitedTable(file, DELIMITERS[file.format], [(wanted or "text").casefold()])
-    header, *rows = table.first_rows
-    is_text = {
-        field: table.width == 1 or any(has_letters(row[i]) for row in rows if i < len(row))
-        for i, field in enumerate(header)
-    }
-    column = header.index(choose_field(is_text, wanted, f"{file.name}:{table.first_line}"))
-    return file.packed(row[column].encode() for _, row in table.body())
+    table = DelimitedTable(file)
+    if not (table.has_header or file.source.field) and _are_word_counts(table.first_rows):
+        raise word_counts_as_text(file.name, "1")
+    names = _column_names(table)
+    records = ((line, dict(zip(names, row, strict=False))) for line, row in table.body())
+    return file.packed(
+        documents_of(records, file.source.field or (), file.reading, f"{file.name}:")
+    )
+
+
+def _column_names(table: DelimitedTable) -> list[str]:
+    """Name each column by its header, or else by its number from 1."""
+    names: list[str] = []
+    header = table.first_rows[0] if table.has_header else [""] * table.width
+    for number, cell in enumerate(header, 1):
+        has_a_name = cell.strip() and cell.strip() not in names
+        names.append(cell.strip() if has_a_name else str(number))
+    return names
+
+
+def _are_word_counts(rows: list[list[str]]) -> bool:
+    """Whether single words stand before numbers that are no serial numbers or class labels."""
+    if not all(len(row) == 2 and " " not in row[0] and row[1].strip().isdecimal() for row in rows):
+        return False
+    numbers = [float(row[1]) for row in rows]
+    return max(numbers) > 1 and any(after != before + 1 for before, after in pairwise(numbers))

@@ -10,7 +10,8 @@ from tokspec.errors import BadValue
 from tokspec.spec.schema.components import as_mapping
 from tokspec.spec.schema.fields import Section, Word, locate, read_named
 
-_ENTRY = re.compile(r"(?P<word>\S+)(?:\s+(?P<count>[0-9]{1,12}))?(?:\s+[a-zA-Z]{1,5})?")
+# As in Jieba, the word is all that precedes a count and a tag, spaces included.
+_ENTRY = re.compile(r"(?P<word>.+?)(?: (?P<count>[0-9]{1,12})(?: [a-zA-Z]+)?| [a-z]+)?")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
 
 
@@ -23,7 +24,7 @@ def _read_entries(entries: Any) -> Any:
         return entries
     lines = [" ".join(str(entry).split()) for entry in entries]
     for number, line in enumerate(lines, 1):
-        if line and (not _ENTRY.fullmatch(line) or re.search("[\0,;]", line)):
+        if re.search("[\0,;]", line):
             raise BadValue(
                 f"cannot use {line[:60]!r} ({place} {number}).",
                 "Write one word a line. A count and "

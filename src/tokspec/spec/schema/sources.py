@@ -5,14 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from tokspec.errors import BadValue
-from tokspec.spec.schema.fields import Location, Positive, Section, Size, Word
+from tokspec.spec.schema.fields import Location, Positive, Section, Size, Word, as_list
 from tokspec.spec.tree import Items, Problem, Table
 
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "fasta"]
+Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "fasta"]
 
 _SHARE_SLACK = 0.0101  # Three shares of 0.33 are meant as thirds.
 
@@ -59,6 +66,18 @@ def _is_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _as_paths(value: Any) -> list[Any]:
+    """A number names a column of a table that has no header."""
+    return [str(item) if isinstance(item, int) else item for item in as_list(value)]
+
+
+def _as_delimiter(name: str) -> str:
+    delimiter = "\t" if name in ("tab", "\\t") else name
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise BadValue(f"should be one character or tab, not {name!r}.", 'Quote it, as in ";".')
+    return delimiter
+
+
 class Limit(Section):
     model_config = ConfigDict(title="a limit")
 
@@ -92,7 +111,13 @@ class Source(Section):
         "strict", description="What to do with stray bytes, broken rows and truncated files."
     )
     newlines: Literal["lf", "keep"] = Field("lf", description="Whether CRLF reads as LF.")
-    field: Word | None = Field(None, description="The field of a record that holds its text.")
+    field: Annotated[tuple[Word, ...], BeforeValidator(_as_paths)] | None = Field(
+        None, min_length=1, description="Where a record has its text: a dotted path, or several."
+    )
+    header: bool | None = Field(None, description="Whether a table's first row names its columns.")
+    delimiter: Annotated[Word, AfterValidator(_as_delimiter)] | None = Field(
+        None, description="The character between a table's columns, or tab."
+    )
     split: Literal["file", "paragraph", "line"] | None = Field(
         None, description="What one document of a text file is."
     )
@@ -124,6 +149,8 @@ class Source(Section):
             raise BadValue(f"has {min(unused)}, which does not apply to texts.", "Remove it.")
         if self.keep_line_ends and self.split != "line":
             raise BadValue("has keep_line_ends, which needs split: line.")
+        if self.counts and self.field and len(self.field) > 1:
+            raise BadValue("is a table of counts, which has its words in one field.")
         if self.counts and (self.split or self.limit):
             raise BadValue("is a table of counts, which takes neither split nor limit.")
         return self

@@ -1,0 +1,79 @@
+"""Decompress a file as it is read, to the end of its last stream."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
+from collections.abc import Callable
+from typing import IO, Any
+
+_READ_BYTES = 1 << 16
+_LARGEST_WINDOW_BITS = 31  # As `zstd --long=31` writes.
+
+
+class _JoinedStreams(io.RawIOBase):
+    """Streams end to end. The standard library stops, unsaid, at padding or damage between two."""
+
+    def __init__(self, stored: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
+        self._stored, self._new_decompressor = stored, new_decompressor
+        self._decompressor, self._position = new_decompressor(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence != io.SEEK_SET or offset < self._position:
+            raise io.UnsupportedOperation("a compressed file is read only forwards")
+        while self._position < offset and self.read(min(offset - self._position, _READ_BYTES)):
+            pass
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data:
+            stored = b""
+            if self._decompressor.eof:
+                stored = self._after_padding(self._decompressor.unused_data)
+                if not stored:
+                    return 0
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input:
+                stored = self._stored.read(_READ_BYTES)
+                if not stored:
+                    raise EOFError("the compressed data ends early")
+            data = self._decompressor.decompress(stored, len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def _after_padding(self, stored: bytes) -> bytes:
+        while not stored.lstrip(b"\0"):
+            stored = self._stored.read(_READ_BYTES)
+            if not stored:
+                break
+        return stored.lstrip(b"\0")
+
+
+def _open_zstd(stored: IO[bytes]) -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    options = {zstd.DecompressionParameter.window_log_max: _LARGEST_WINDOW_BITS}
+    return zstd.open(stored, options=options)  # type: ignore[arg-type, unused-ignore]
+
+
+DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".xz": lambda stored: io.BufferedReader(_JoinedStreams(stored, lzma.LZMADecompressor)),
+    ".bz2": lambda stored: io.BufferedReader(_JoinedStreams(stored, bz2.BZ2Decompressor)),
+    ".zst": _open_zstd,
+    ".zstd": _open_zstd,
+}

@@ -1,0 +1,86 @@
+"""The documents in a caller's `texts`: an iterable, a dataset or a table.
+
+`datasets`, pandas and polars are known by their methods, and are never imported.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.records.selection import Numbered, documents_of
+from tokspec.errors import InputError
+from tokspec.spec.schema.sources import Source
+
+_BATCH_ROWS = 2048
+
+
+def read_python_texts(source: Source, reading: Reading) -> Iterator[bytes]:
+    assert source.texts
+    items, name = source.texts.items, source.texts.name
+    if isinstance(items, Mapping):
+        items = _training_split(items, name, reading)
+    batches = _arrow_batches(items)
+    if batches is None:
+        records = _records(_pandas_rows(items) if hasattr(type(items), "iloc") else items, name)
+        return documents_of(records, source.field or (), reading, f"{name} item ")
+
+    from tokspec.corpus.records.columns import documents_in_batches
+
+    return documents_in_batches(batches, source.field or (), reading, name, None)
+
+
+def _training_split(splits: Mapping[str, Any], name: str, reading: Reading) -> Any:
+    if "train" not in splits:
+        raise InputError(
+            f"{name} has no split named train; it has: {', '.join(map(str, splits)) or 'none'}.",
+            "Pass the one to train on, as in dataset[NAME].",
+        )
+    reading.left_out.add("other split", *(str(split) for split in splits if split != "train"))
+    return splits["train"]
+
+
+def _arrow_batches(items: Any) -> Iterable[Any] | None:
+    """Give the record batches of something that is stored as Arrow, or else None."""
+    kind = type(items)
+    library = kind.__module__.partition(".")[0]
+    # A dataset's own transform runs only when its rows are asked for.
+    if hasattr(kind, "flatten_indices") and items.format["type"] != "custom":
+        tables = items.with_format("arrow", items.format["columns"]).iter(_BATCH_ROWS)
+        return (batch for table in tables for batch in table.combine_chunks().to_batches())
+    if library == "polars" and hasattr(kind, "columns"):
+        return items.to_arrow().to_batches(_BATCH_ROWS)
+    if library != "pyarrow":
+        return None
+
+    import pyarrow as arrow
+
+    if isinstance(items, arrow.Array | arrow.ChunkedArray):
+        items = arrow.table({"text": items})
+    if isinstance(items, arrow.Table | arrow.RecordBatch):
+        return arrow.table(items).to_batches(_BATCH_ROWS)
+    return items.to_batches() if hasattr(items, "to_batches") else items
+
+
+def _pandas_rows(frame: Any) -> Iterator[Any]:
+    for start in range(0, len(frame), _BATCH_ROWS):
+        part = frame.iloc[start : start + _BATCH_ROWS]
+        part = part.astype(object).where(part.notna(), None)
+        yield from part.rename(columns=str).to_dict("records") if part.ndim == 2 else part
+
+
+def _records(items: Iterable[Any], name: str) -> Iterator[Numbered]:
+    """Yield each string and record, and those of each batch under the batch's number."""
+    for number, item in enumerate(items):
+        if item is None or isinstance(item, str | dict | float):
+            yield number, item
+        elif isinstance(item, Mapping):
+            yield number, dict(item)
+        elif isinstance(item, Iterable) and not isinstance(item, bytes):
+            rows = _pandas_rows(item) if hasattr(type(item), "iloc") else item
+            rows = item.to_pylist() if hasattr(item, "to_pylist") else rows
+            yield from ((number, row) for row in rows)
+        else:
+            raise InputError(
+                f"{name} item {number} ({type(item).__name__}) is not a string, a record or a "
+                "batch of them."
+            )

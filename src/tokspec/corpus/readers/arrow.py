@@ -1,0 +1,39 @@
+"""Arrow files, in the stream form that `datasets` saves and in the file form, which is Feather."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tokspec.corpus.credentials import reason
+from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.errors import import_extra
+
+_FILE_FORM = b"ARROW1"
+
+
+def read_arrow(file: OpenFile) -> Iterator[bytes]:
+    ipc = import_extra("pyarrow.ipc", "parquet", "Reading Arrow")
+    return file.packed(documents_until_damage(file, _batches(file, ipc), None))
+
+
+def documents_until_damage(file: OpenFile, batches: Iterator[Any], choice: Any) -> Iterator[bytes]:
+    from tokspec.corpus.records.columns import documents_in_batches
+
+    wanted = file.source.field or ()
+    try:
+        yield from documents_in_batches(batches, wanted, file.reading, file.name, choice)
+    except (OSError, ValueError, EOFError) as error:
+        file.faults.truncated(file.name, reason(error))
+
+
+def _batches(file: OpenFile, ipc: Any) -> Iterator[Any]:
+    from tokspec.corpus.records.columns import BATCH_ROWS
+
+    content: Any = file.content
+    if content.peek(len(_FILE_FORM)).startswith(_FILE_FORM):
+        with file.random_access() as whole:
+            reader = ipc.open_file(whole)
+            for batch in map(reader.get_batch, range(reader.num_record_batches)):
+                yield from (batch.slice(n, BATCH_ROWS) for n in range(0, len(batch), BATCH_ROWS))
+    else:
+        for batch in ipc.open_stream(content):
+            yield from (batch.slice(n, BATCH_ROWS) for n in range(0, len(batch), BATCH_ROWS))

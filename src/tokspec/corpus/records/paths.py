@@ -1,0 +1,79 @@
+"""What a path such as `messages.content` reads of a record.
+
+A path passes through lists. Each string at or below its end is a document, but for roles, ids and
+media.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+KeyPath = tuple[str, ...]
+
+MEDIA_TYPES = tuple(
+    name
+    for medium in ("image", "audio", "video", "file", "document")
+    for name in (medium, f"{medium}_url", f"input_{medium}")
+)
+ID_KEY = re.compile(r"(?i:(.*[\W_])?(u?u?id|guid|idx|index)s?)|.*[a-z](Id|ID)s?")
+_MESSAGE_TEXTS = {"content", "value", "text", "parts", "refusal", "tool_calls", "function_call"}
+_MESSAGE_TEXTS |= {"reasoning", "reasoning_content", "thinking"}
+_NEVER_TEXT = {"role", "type", "signature", "cache_control", *MEDIA_TYPES} - {"document"}
+
+
+def is_message(keys: Any) -> bool:
+    """Whether these are the keys of a chat's turn, in OpenAI's form or in ShareGPT's."""
+    if "role" in keys:
+        return not _MESSAGE_TEXTS.isdisjoint(keys)
+    return "from" in keys and "value" in keys
+
+
+@lru_cache(1024)
+def text_keys(keys: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Choose the keys of a mapping that may hold text.
+
+    >>> text_keys(("role", "name", "content")), text_keys(("doc_id", "title", "body"))
+    (('content',), ('title', 'body'))
+    """
+    if is_message(keys):
+        return tuple(key for key in keys if key in _MESSAGE_TEXTS)
+    if len(keys) > 1 and all(len(str(key)) == 2 for key in keys):
+        return keys  # These are languages, and `id` is Indonesian.
+    return tuple(key for key in keys if key not in _NEVER_TEXT and not ID_KEY.fullmatch(str(key)))
+
+
+def plain(value: Any) -> Any:
+    """Turn what Python's callers use for a list or a mapping into one."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, tuple):
+        return list(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def collect(value: Any, path: KeyPath, texts: list[str]) -> None:
+    """Append the strings that `path` leads to.
+
+    >>> texts = []
+    >>> collect({"qa": [{"q": "Why?", "id": "7"}, {"q": None}, {"q": "How?"}]}, ("qa",), texts)
+    >>> texts
+    ['Why?', 'How?']
+    """
+    if isinstance(value, dict):
+        if path:
+            collect(value.get(path[0]), path[1:], texts)
+        elif "type" not in value or value["type"] not in MEDIA_TYPES:
+            for key in text_keys(tuple(value)):
+                if type(child := value[key]) is str:  # The usual case is worth saving a call.
+                    texts.append(child)
+                else:
+                    collect(child, path, texts)
+    elif isinstance(value, list):
+        for item in value:
+            collect(item, path, texts)
+    elif isinstance(value, str):
+        if not path:
+            texts.append(value)
+    elif value is not None and isinstance(value := plain(value), dict | list):
+        collect(value, path, texts)

@@ -1,0 +1,138 @@
+"""From a stream of records to their documents."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from tokspec.corpus.faults import Faults
+from tokspec.corpus.readings import Reading
+from tokspec.corpus.records.paths import collect, plain
+from tokspec.corpus.records.survey import FieldChoice, Survey
+from tokspec.errors import InputError
+
+Numbered = tuple[int, Any]  # A record's number, and its value.
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def survey_head(
+    records: Iterable[Numbered], wanted: Sequence[str]
+) -> tuple[Survey, list[Numbered]]:
+    """Take from the records as many as it needs to choose their fields."""
+    survey, head = Survey(wanted), []
+    for number, record in records:
+        head.append((number, record))
+        if isinstance(record, dict):
+            survey.add(record)
+        if survey.has_enough or len(head) >= 1000:
+            break
+    return survey, head
+
+
+def documents_of(
+    records: Iterable[Numbered],
+    wanted: Sequence[str],
+    reading: Reading,
+    where: str,
+    choice: FieldChoice | None = None,
+) -> Iterator[bytes]:
+    """Yield the records' texts. `where`, followed by a record's number, is that record's place.
+
+    Unless a `choice` is made already, the first records that have fields make it.
+    """
+    records = iter(records)
+    if choice:
+        yield from _selected(records, choice, reading, where)
+        return
+    for number, record in records:
+        if isinstance(record, dict):
+            survey, head = survey_head(chain([(number, record)], records), wanted)
+            choice = survey.choose(f"{where}{number}")
+            yield from _selected(chain(head, records), choice, reading, where)
+        elif wanted and isinstance(record, str):
+            cause = f"{where}{number}: this record is a plain string, with no field {wanted[0]}."
+            raise InputError(cause, "Remove `field:` from this source.")
+        else:
+            yield from _irregular(record, None, reading.faults, f"{where}{number}")
+
+
+def _selected(
+    records: Iterable[Numbered], choice: FieldChoice, reading: Reading, where: str
+) -> Iterator[bytes]:
+    reading.add_fields(*choice.names())
+    paths, settled = choice.paths, choice.settled_keys
+    flat_key = paths[0][0] if len(paths) == len(paths[0]) == 1 else None
+    for number, record in records:
+        texts: list[str] = []
+        if isinstance(record, dict):
+            if settled is not None and not settled.issuperset(record):
+                refuse_later_text(record, choice, f"{where}{number}")
+            value = record.get(flat_key)
+            if isinstance(value, str):
+                texts = [value]
+            else:
+                for path in paths:
+                    collect(record, path, texts)
+        if not texts:
+            yield from _irregular(record, choice, reading.faults, f"{where}{number}")
+        for text in texts:
+            try:
+                yield text.encode()
+            except UnicodeError:
+                yield _repaired(text, reading.faults, f"{where}{number}")
+
+
+def _irregular(
+    record: Any, choice: FieldChoice | None, faults: Faults, place: str
+) -> Iterator[bytes]:
+    """Read a record that is a bare string or list. Tell a null field from a missing one."""
+    record = plain(record)
+    if isinstance(record, dict) and choice:
+        values = [record[path[0]] if path else None for path in choice.paths if _has(record, path)]
+        if not any(_is_null(value) or not isinstance(value, int | float) for value in values):
+            names = ", ".join(choice.names()[0])
+            faults.broken_row(place, f"this record has no text in its field {names}")
+    elif isinstance(record, str):
+        yield _repaired(record, faults, place)
+    elif not _is_null(record):
+        faults.broken_row(place, "this record has no fields")
+
+
+def _has(record: dict[str, Any], path: tuple[str, ...]) -> bool:
+    return not path or path[0] in record
+
+
+def _is_null(value: Any) -> bool:
+    return value is None or value != value  # pandas writes a missing text as NaN.
+
+
+def _repaired(text: str, faults: Faults, place: str) -> bytes:
+    """Encode a text. Half of a surrogate pair is damage, as a stray byte is."""
+    try:
+        return text.encode()
+    except UnicodeError:
+        what = "this text has half of a surrogate pair, which is not valid Unicode"
+        if faults.policy != "replace":
+            faults.broken_row(place, what)
+            return b""
+        text, amount = _LONE_SURROGATE.subn("\ufffd", text)
+        faults.stray_bytes(place, what, amount)
+        return text.encode()
+
+
+def refuse_later_text(record: dict[str, Any], choice: FieldChoice, place: str) -> None:
+    """Stop at text in a field that the first records lacked or left blank: they misled."""
+    settled = choice.settled_keys or ()
+    others = {key: value for key, value in record.items() if key not in settled}
+    if all(value is None or isinstance(value, int | float) for value in others.values()):
+        return
+    survey = Survey()
+    survey.add(others)
+    if late := survey.text_paths():
+        name, [chosen] = ".".join(late[0]), choice.names()[0]
+        raise InputError(
+            f"{place}: this record has text in the field {name}, but the first ones have it only "
+            f"in {chosen}.",
+            f"Add `field: {name}` or `field: {chosen}` to this source, or list both.",
+        )

@@ -1,0 +1,161 @@
+"""Nested fields and chats, in every container. The samples are model-written."""
+
+import json
+
+import pytest
+from support import need, read_json, shared
+
+import tokspec
+from tokspec import InputError
+from tokspec.corpus.blocks import unpack
+
+TEXTS = ["Hi there", "Hello, wörld"]
+CALL = {"id": "c1", "type": "function", "function": {"name": "look", "arguments": '{"q": 1}'}}
+PICTURE = {"type": "image_url", "text": None, "image_url": {"url": "http://a/b.png"}}
+
+
+def turns(*contents, **more):
+    return [{"role": "user", "content": content, **more} for content in contents]
+
+
+# A record, its `field`, and its documents.
+SHAPES = {
+    "messages": ({"id": "conv-7", "messages": turns(*TEXTS, name="mira")}, None, TEXTS),
+    "ShareGPT": (
+        {"tools": "a tool", "conversations": [{"from": "gpt", "value": text} for text in TEXTS]},
+        None,
+        TEXTS,
+    ),
+    "parts": (
+        {"messages": turns([{"type": "text", "text": TEXTS[0]}, PICTURE, {"text": TEXTS[1]}])},
+        None,
+        TEXTS,
+    ),
+    "a picture as a value": (
+        {"messages": turns([{"type": "image", "value": "a.png"}, {"type": "text", "value": "Hi"}])},
+        None,
+        ["Hi"],
+    ),
+    "tool calls": (
+        {"messages": [*turns(None, tool_calls=[CALL]), *turns("done", tool_call_id="c1")]},
+        None,
+        ["look", '{"q": 1}', "done"],
+    ),
+    "a chat of another name": ({"uid": "x", "dialog": turns(*TEXTS)}, None, TEXTS),
+    "one turn": ({"id": "m-1", **turns(TEXTS[0])[0]}, None, TEXTS[:1]),
+    "a path": ({"messages": turns(*TEXTS)}, "messages.content", TEXTS),
+    "roles, if asked for": ({"messages": turns("a")}, "messages.role", ["user"]),
+    "one language": ({"translation": {"en": "a", "de": "b"}}, "translation.de", ["b"]),
+    "Indonesian": ({"translation": {"en": "a", "id": "b"}}, "translation", ["a", "b"]),
+    "several": ({"q": TEXTS[0], "n": 1, "a": TEXTS[1]}, ["q", "a"], TEXTS),
+    "a key with a dot": ({"a.b": "x", "c": "y"}, "a.b", ["x"]),
+    "deep": ({"url": "http://a/b", "doc": {"lang": "en", "pages": TEXTS}}, None, TEXTS),
+    "beside a hash": ({"ref": "9f8a7c6e5d4b", "body": TEXTS[0]}, None, TEXTS[:1]),
+    "SMILES": ({"id": "m1", "smiles": "CC1CCCCC1"}, None, ["CC1CCCCC1"]),
+}
+
+
+@pytest.fixture(params=["jsonl", "json", "parquet", "arrow", "feather", "records", "table"])
+def read_records(request, tmp_path, blocks_of):
+    def read(records, **options):
+        form, path = request.param, tmp_path / f"a.{request.param}"
+        source = {"path": path}
+        if form == "jsonl":
+            path.write_text("\n".join(map(json.dumps, records)))
+        elif form == "json":
+            path.write_text(json.dumps(records, indent=1))
+        elif form == "records":
+            source = {"texts": iter(records)}
+        else:
+            table = need("pyarrow").Table.from_pylist(records)
+            if form == "table":
+                source = {"texts": table}
+            elif form == "parquet":
+                need("pyarrow.parquet").write_table(table, path)
+            else:
+                ipc = need("pyarrow.ipc")
+                with (ipc.new_stream if form == "arrow" else ipc.new_file)(
+                    path, table.schema
+                ) as out:
+                    out.write(table)
+        blocks = blocks_of(**source, **options)
+        return [text.decode() for text in unpack(block.data for block in blocks) if text]
+
+    return read
+
+
+@pytest.mark.parametrize(("record", "field", "texts"), SHAPES.values(), ids=SHAPES)
+def test_every_container_gives_the_same_documents_in_order(read_records, record, field, texts):
+    assert read_records([record] * 3, field=field) == texts * 3
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id": "conv-7", "tokens": [1, 2]},
+        {"id": "seven"},
+        {"ref": "conv-7", "score": 1},
+        {"url": "http://a/b", "content": None},
+        {"subset": "train_a", "input_ids": [1, 2]},
+        {"n": 1, "messages": json.dumps(turns("Hi"))},
+        {"source": "Good day", "target": "Guten Tag"},
+    ],
+    ids=str,
+)
+def test_no_record_trains_on_its_ids_or_on_half_of_its_text(read_records, record):
+    with pytest.raises(InputError, match="not clear which field"):
+        read_records([record] * 10)
+
+
+def test_a_field_that_is_null_at_first_is_found(read_records):
+    records = [{"url": f"http://a/{n}", "content": None} for n in range(50)]
+    assert read_records([*records, {"url": "http://a/b", "content": "Hi"}]) == ["Hi"]
+
+
+def test_text_that_turns_up_late_in_another_field_stops_the_build(read_records):
+    records = [{"title": f"A title {n}", "body": None} for n in range(3000)]
+    with pytest.raises(InputError, match="has text in the field body"):
+        read_records([*records, {"title": "The last", "body": "At last"}])
+
+
+def test_parquet_with_views_nulls_and_pictures_is_read(documents_in, tmp_path):
+    arrow = need("pyarrow")
+    text = arrow.array([TEXTS[0], None, TEXTS[1]], arrow.string_view())
+    table = arrow.table({"image": [{"bytes": b"\xff", "path": "a.png"}] * 3, "caption": text})
+    need("pyarrow.parquet").write_table(table, tmp_path / "a.parquet")
+    assert documents_in("a.parquet") == TEXTS
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_json_is_read_as_pythons_json_reads_it(documents_in, name):
+    lines = '{"text": "a", "x": "\\ud83d", "n": NaN}\n\ufeff{"text": "b"}\n{"text": "c\\ud83d"}\n'
+    assert documents_in(name, lines, errors="replace") == ["a", "b", "c\ufffd"]
+    assert documents_in(name, lines + '{"te\n{"text": "d"}', errors="skip") == ["a", "b", "d"]
+
+
+def test_an_array_longer_than_a_block_is_read_whole(documents_in):
+    texts = [f"é {number} " * (number % 50) + "." for number in range(20_000)] + ["a " * 2**21]
+    records = [{"n": number, "text": text} for number, text in enumerate(texts)]
+    assert documents_in("a.json", json.dumps(records, indent=1, ensure_ascii=False)) == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "text"),
+    [
+        ("glaive_toolcall_en_demo.json", "conversations", "value"),
+        ("kto_en_demo.json", "messages", "content"),
+    ],
+)
+def test_real_chats_give_the_tokenizer_of_their_turns(build, name, key, text):
+    path, small = shared(f"records/{name}"), {"model.vocab_size": 1000}
+    texts = [turn[text] for record in read_json(path) for turn in record[key]]
+    built = build("chatml", path, settings=small)
+    assert built.bundle == build("chatml", texts, settings=small).bundle
+    [row] = built.to_dict()["sources"]
+    assert (row["field"], row["documents"]) == (key, len(list(filter(None, texts))))
+    assert row["bytes"] == len("".join(texts).encode())
+
+
+def test_a_refusal_gives_the_line_to_add(build):
+    with pytest.raises(tokspec.InputError, match=r"field: \[output, instruction, input\]"):
+        build("gpt2", shared("records/alpaca_en_demo.json"))

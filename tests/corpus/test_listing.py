@@ -1,0 +1,157 @@
+"""What is read of a folder or an archive, what is left out, and what is not as it is named."""
+
+import gzip
+import io
+import lzma
+import shutil
+import tarfile
+import zipfile
+
+import pytest
+from support import need, run, shared
+
+import tokspec
+from tokspec import InputError
+
+FILES = {
+    "b.jsonl": '{"text": "b", "title": "A title"}',
+    "a.txt": "a",
+    "README.md": "About",
+    "LICENSE-MIT": "Free",
+    "metadata.json": '{"name": "A set"}',
+    "_committed_1": "{}",
+    "_common_metadata": "PAR1\0",
+    ".notes": "Mine",
+}
+
+
+def write_all(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "tar", "gztar", "xztar", "bztar"])
+def test_side_files_are_left_out_and_named(build, tmp_path, form):
+    write_all(tmp_path / "d", FILES)
+    path = tmp_path / "d"
+    built = build("word", path if form == "folder" else shutil.make_archive(path, form, path))
+    [row] = built.sources
+    assert (row["files"], row["documents"], row["bytes"], row["field"]) == (2, 2, 2, "text")
+    left_out = {each["kind"]: each["count"] for each in row["left_out"]}
+    assert left_out == {"side file": 5, "hidden file": 1, "other field": 1}
+    assert "README.md" in str(built)
+
+
+def test_a_readme_beside_code_is_text(documents_in, tmp_path):
+    write_all(tmp_path / "d", {"README.md": "About", "a.py": "pass"})
+    assert documents_in("d") == ["About", "pass"]
+
+
+def test_a_build_into_its_own_corpus_gives_the_same_twice(tmp_path):
+    write_all(tmp_path / "data/de", {"a.txt": "Guten Tag"})
+    write_all(tmp_path / "data/en", {"a.txt": "Good day"})
+    first, second = (
+        tokspec.build("word", tmp_path / "data/de", corpus=tmp_path / "data") for _ in range(2)
+    )
+    assert first.bundle == second.bundle
+    assert second.sources[0]["files"] == 2
+
+
+@pytest.mark.parametrize(("form", "reader"), [("zip", zipfile.ZipFile), ("gztar", tarfile.TarFile)])
+def test_an_archive_is_not_opened_for_each_file(documents_in, tmp_path, monkeypatch, form, reader):
+    write_all(tmp_path / "d", {f"{number:03}.txt": "a" for number in range(300)})
+    path, openings, start = shutil.make_archive("d", form, "d"), [], reader.__init__
+    monkeypatch.setattr(reader, "__init__", lambda *a, **k: openings.append(start(*a, **k)))
+    assert len(documents_in(path)) == 300
+    assert len(openings) == 2
+
+
+def test_parquet_is_read_from_a_compressed_tar(documents_in, tmp_path):
+    (tmp_path / "d").mkdir()
+    for name in "ab":
+        table = need("pyarrow").table({"text": [name]})
+        need("pyarrow.parquet").write_table(table, tmp_path / f"d/{name}.parquet")
+    assert documents_in(shutil.make_archive("d", "xztar", "d")) == ["a", "b"]
+
+
+@pytest.mark.parametrize("length", [100, 1100, 1540, 2200])
+def test_a_truncated_tar_is_refused(documents_in, length):
+    stored = io.BytesIO()
+    with tarfile.open(fileobj=stored, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for name in ("a.txt", "b.txt"):
+            member = tarfile.TarInfo(name)
+            member.size = 1000
+            archive.addfile(member, io.BytesIO(b"a" * 1000))
+    with pytest.raises(InputError, match="truncated or damaged"):
+        documents_in("a.tar", stored.getvalue()[:length])
+
+
+def test_joined_streams_are_read_past_their_padding_and_never_cut_short(documents_in):
+    first, second = lzma.compress(b"a\n"), lzma.compress(b"b\n")
+    assert documents_in("a.xz", first + b"\0" * 8 + second + b"\0" * 4) == ["a", "b"]
+    with pytest.raises(InputError, match="damaged"):
+        documents_in("a.xz", first + b"junk" + second)
+
+
+def test_zstd_with_a_long_window_is_read(documents_in):
+    zstd = need("backports.zstd")
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    assert documents_in("a.zst", packer.compress(b"a\n") + packer.flush()) == ["a"]
+
+
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 12345\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        *((name, POINTER, "git lfs pull") for name in ("a.txt", "a.parquet", "a.gz", "a.zip")),
+        ("a.xlsx", b"PK\x03\x04\0", "an Excel workbook"),
+        ("a.docx", b"PK\x03\x04\0", "a Word document"),
+        ("a.pdf", b"%PDF-1.7\n", "a PDF document"),
+        ("a.txt", gzip.compress(b"a", mtime=0), "compressed by gzip"),
+        ("part-0", '{"text": "a"}\n', "format: jsonl"),
+        ("part-0", '[\n {\n  "text": "a"}]\n', "format: json`"),
+    ],
+    ids=range(10),
+)
+def test_a_file_that_is_no_text_is_named_for_what_it_is(documents_in, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        documents_in(name, content)
+
+
+def test_a_deflate64_zip_and_a_loop_of_links_are_refused_with_a_way_on(documents_in, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", "a")
+        archive.infolist()[0].compress_type = 9
+    with pytest.raises(InputError, match=r"Deflate64.*\nUnpack"):
+        documents_in("a.zip")
+    write_all(tmp_path / "d", {"a.txt": "a"})
+    (tmp_path / "d/again").symlink_to(tmp_path / "d")
+    with pytest.raises(InputError, match="symbolic link"):
+        documents_in("d")
+
+
+def test_fasta_gives_each_sequence_with_its_lines_joined(documents_in):
+    assert documents_in("a.fa", ";note\r\n>one x\r\nAC\r\nGT\r\n\r\n>two\r\nTT") == ["ACGT", "TT"]
+    entries = shared("records/query.fasta").read_text().split(">")[1:]
+    sequences = ["".join(entry.splitlines()[1:]) for entry in entries]
+    assert documents_in(shared("records/query.fasta")) == sequences
+
+
+def test_persian_in_a_fa_file_is_still_text(documents_in):
+    assert documents_in("news.fa", "سلام\nدنیا", split="line") == ["سلام", "دنیا"]
+
+
+@pytest.mark.parametrize("command", ["check", "build"])
+def test_the_password_of_a_url_in_place_of_a_name_is_hidden(command):
+    result = run(command, "https://mira:hunter2@127.0.0.1/a.json?token=opensesame")
+    assert result.returncode == 2
+    assert "hunter2" not in result.stderr and "opensesame" not in result.stderr
+
+
+def test_an_escape_code_in_a_name_is_shown_as_text(documents_in, progress):
+    with pytest.raises(InputError, match=r"\\x1b\[2J") as refusal:
+        documents_in("a\x7f.jsonl", '{"\\u001b[2J": "a b", "c": "d e"}')
+    assert not {"\x1b", "\x7f"} & set(str(refusal.value))
