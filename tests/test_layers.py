@@ -12,7 +12,8 @@ import tokspec
 PACKAGE = Path(tokspec.__file__).parent
 # A part may import only from the layers before its own. The package's root is "".
 LAYERS = [
-    ["_version", "atomic", "batching", "bytelevel", "errors", "pages", "progress", "terminal"],
+    ["terminal"],
+    ["_version", "atomic", "batching", "bytelevel", "errors", "pages", "progress"],
     ["kernels", "spec"],
     ["corpus", "pipeline"],
     ["formats"],

@@ -7,6 +7,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from tokspec.terminal import printable_lines
+
 
 class Error(Exception):
     """The base of every error that tokspec raises on purpose: what is wrong, and what to do."""
@@ -14,6 +16,7 @@ class Error(Exception):
     exit_status = 2
 
     def __init__(self, cause: str, fix: str = "") -> None:
+        cause, fix = printable_lines(cause), printable_lines(fix)
         super().__init__(cause, fix)
         self.cause, self.fix = cause, fix
 

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from copy import copy
 from typing import Literal
 
+from tokspec.terminal import printable_lines
+
 Advance = Callable[[int], None]
 NoteKind = Literal[
     "pipeline", "corpus", "resume", "memory", "vocabulary", "balance", "check", "files"
@@ -41,7 +43,7 @@ class Progress:
         self.notes.append(note)
         if text not in self._logged:
             self._logged.add(text)
-            logging.getLogger("tokspec").warning(text)
+            logging.getLogger("tokspec").warning(printable_lines(text))
 
     @contextmanager
     def stage(self, name: str, total: int | None = None) -> Iterator[Advance]:

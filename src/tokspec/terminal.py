@@ -27,6 +27,11 @@ def printable(text: str) -> str:
     return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
 
 
+def printable_lines(text: str) -> str:
+    """For a message that quotes names from files. Its own line ends stay."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def visible(text: str, space: str = "␣") -> str:
     """Escape every character that leaves no ink, such as a joiner, and mark the spaces."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text).replace(" ", space)

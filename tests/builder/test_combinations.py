@@ -38,7 +38,7 @@ FEATURES = {
     "sizes": [False, True],
     "memory": [False, True],
     "counts": [False, True],
-    "form": ["txt", "jsonl.gz", "csv", "parquet", "python"],
+    "form": ["txt", "jsonl.gz", "csv", "parquet", "python", "shared chats"],
 }
 TEXTS = {
     "en": [line for line in SAMPLE.read_text("utf-8").splitlines() if line],
@@ -129,6 +129,8 @@ def pairwise_cases():
 def source_in(form, lines, path):
     if form == "python":
         return {"texts": iter(lines)}
+    if form == "shared chats":
+        return {"texts": [{"messages": [{"role": "user", "content": line}]} for line in lines]}
     path = path.with_suffix(f".{form}")
     if form == "txt":
         path.write_text("\n".join(lines), "utf-8")
@@ -146,7 +148,8 @@ def source_in(form, lines, path):
 
 def corpus_of(case, form, folder, counted_by=None):
     folder.mkdir()
-    texts = TEXTS if case.balance else {"en": TEXTS["en"] + TEXTS["tr"]}
+    has_share = case.form == "shared chats"
+    texts = TEXTS if case.balance or has_share else {"en": TEXTS["en"] + TEXTS["tr"]}
     sources = []
     for language, lines in texts.items():
         source = source_in(form, lines, folder / language)
@@ -156,6 +159,8 @@ def corpus_of(case, form, folder, counted_by=None):
                 counted_by, folder / f"{language}-counts.parquet", corpus=source
             )
             source = {"counts": counted.path}
+        if has_share and language == "tr":
+            source["share"] = 0.4
         sources.append(source | {"language": language} if case.balance else source)
     return sources
 

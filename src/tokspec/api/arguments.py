@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.corpus_argument import sources_in
+from tokspec.corpus.credentials import without_credentials
 from tokspec.corpus.listing import check_location
 from tokspec.errors import InputError, SpecError
 from tokspec.spec.inheritance import PRESETS
@@ -31,8 +32,8 @@ def outputs_for(
     is_spec = [spec in PRESETS or Path(spec).suffix.lower() in _SPEC_SUFFIXES for spec in specs]
     if corpus and not all(is_spec[1:]):
         raise InputError(
-            f"{specs[is_spec.index(False, 1)]} was taken for a second spec, as --corpus takes one "
-            "path.",
+            f"{without_credentials(specs[is_spec.index(False, 1)])} was taken for a second spec, "
+            "as --corpus takes one path.",
             "Repeat --corpus for each file, or put a glob in quotes: --corpus 'data/*.txt'",
         )
     mistakes = []

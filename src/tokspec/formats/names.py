@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
+from tokspec.corpus.credentials import without_credentials
 from tokspec.errors import InputError
 from tokspec.formats import tiktoken
 
@@ -33,6 +34,11 @@ def locate_name(tokenizer: str | os.PathLike[str], start: Path) -> Path | Reposi
     text = os.fspath(tokenizer)
     if not text.strip():
         raise InputError("The tokenizer's name is empty.", "Give a folder, a file or a Hub id.")
+    if "://" in text:
+        raise InputError(
+            f"{without_credentials(text)}: a tokenizer is not read from a URL.",
+            "Download it, or give a Hub id (OWNER/NAME).",
+        )
     is_name = isinstance(tokenizer, str)
     name, _, revision = text.removeprefix("hf:").partition("@")
     if is_name and text.startswith("hf:"):

@@ -37,6 +37,8 @@ _DISPLACES = {
 def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Table:
     """The tree of a spec file or a preset. An existing file wins over a preset of that name."""
     place = f"{named_at}: " if named_at else ""
+    if "://" in name:  # It is not shown, as it may hold a password.
+        raise SpecError(f"{place}a spec is not read from a URL.", "Download it, and name the file.")
     try:
         path = Path(locate(tree.from_python(name, named_at or Origin())))
     except BadValue as error:

@@ -27,8 +27,8 @@ _IDENTIFIER = re.compile(
       | \d{4}-\d\d-\d\dT\S+
       | <?(\w+://|urn:|data:\w+/)\S+
       | ([\w./-]+[-_:/\#]|[a-z]{2,})\d+ # As in conv-7.
-      | ([\w.-]+[-_:])?(?=.*\d)[\da-fA-F-]{8,}
-      | (?=.*\d)(?=.*[A-Z])(?=.*[abd-km-z])[\w-]{7,40}
+      | ([\w.-]+[-_:])?(?=.*\d)(?=.*[abd-fADE])[\da-fA-F-]{8,}  # A hash, but no SMILES.
+      | (?=.*\d)(?=.*[A-Z])(?=.*[abd-kmqt-z])[\w-]{7,40}  # A random key.
       | \[\s*\{.*["'](role|from)["']\s*:.*  # A chat that is still JSON.
     """,
     re.VERBOSE | re.DOTALL,
