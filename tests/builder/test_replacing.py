@@ -201,3 +201,9 @@ def test_a_count_replaces_only_a_count_of_the_same_text(tmp_path):
     after = contents(counts.parent)
     assert after["counts.parquet.backup-1"] == before["counts.parquet"]
     assert after["counts.parquet"] == after["counts.new.parquet"] != before["counts.parquet"]
+
+
+def test_a_stored_spec_that_is_being_extended_is_not_replaced(tmp_path):
+    folder = tokspec.build("word", tmp_path / "out", corpus=["a b"]).path
+    with pytest.raises(tokspec.InputError, match=r"tokspec\.yaml is also an input"):
+        tokspec.build({"extends": folder, "model_max_length": 9}, folder, corpus=unread())

@@ -126,7 +126,7 @@ def _new_tokens(
     encoder = Encoder(bundle.vocabulary, plan.pipeline.model, progress)
     # Superwords are counted in the sample that they were learned from.
     corpora = [language.corpus for language in data.phrases or data.words]
-    usage = np.sum([encoder.segment(counts).usage(bundle.size) for counts in corpora], axis=0)
+    usage = np.sum([encoder.usage(counts) for counts in corpora], axis=0)
     tokens = [
         NewToken(
             number, token, str(display_id(bundle, number)), corpora[0].unscaled(int(usage[number]))

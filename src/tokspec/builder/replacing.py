@@ -43,11 +43,13 @@ def check_output(spec: Spec, output: Path, force: bool) -> None:
 
 
 def own_input(spec: Spec, output: Path) -> str | None:
-    """Say that the folder's tokenizer is the spec's base, or a file of it the spec's corpus."""
+    """Say that the folder's tokenizer is the spec's base, or a file of it another input."""
     ours = [output / name for name in folder.own_files(output)]
     if _base_lies_in(spec, output):
         return f"{output} holds the base, {spec.base}, which would be lost."
-    return input_obstacle(ours, (source.location for source in spec.corpus))
+    # A stored spec may rebuild its own folder, but one that another spec extends must stay.
+    extended = {spec.origin(key).name for key in spec.model_fields_set} - {spec.origin().name}
+    return input_obstacle(ours, [*extended, *(source.location for source in spec.corpus)])
 
 
 def _base_lies_in(spec: Spec, output: Path) -> bool:

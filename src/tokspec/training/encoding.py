@@ -1,6 +1,7 @@
 """A corpus's words as an existing vocabulary encodes them."""
 
 import json
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -37,17 +38,29 @@ class Encoder:
     def __init__(self, vocabulary: Vocabulary, model: Model, progress: Progress) -> None:
         steady = model_json(model, vocabulary) | {"dropout": None}
         self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
-        self._progress = progress
+        self._size, self._progress = len(vocabulary.tokens), progress
 
     def segment(self, counts: WordCounts) -> Segmented:
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
+        for batch in self._batches(counts):
+            ids.append(batch.ids)
+            lengths.append(batch.lengths)
+        return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
+
+    def usage(self, counts: WordCounts) -> Array:
+        """How often each id is used. Only one batch of words is held at a time."""
+        total = np.zeros(self._size)
+        for batch in self._batches(counts):
+            total += batch.usage(self._size)
+        return total
+
+    def _batches(self, counts: WordCounts) -> Iterator[Segmented]:
         with self._progress.stage("Encoding the words", counts.words.size) as advance:
             for words in counts.words.batches(_BATCH_BYTES):
                 rows = self._encode(list(map(counts.as_token, words.texts())))
-                ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
-                lengths.append(np.fromiter(map(len, rows), np.int64))
+                ids = np.fromiter(chain.from_iterable(rows), np.int32)
+                yield Segmented(ids, np.fromiter(map(len, rows), np.int64), words.counts)
                 advance(words.size)
-        return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
 
     def _encode(self, words: list[str]) -> list[list[int]]:
         try:

@@ -72,8 +72,7 @@ def extend(
         return engine.tokens[done:]
 
     def usage_of(new: list[str]) -> list[float]:
-        words = Encoder(extended(new), model, Progress()).segment(counts)
-        return list(words.usage(len(base.tokens) + len(new))[len(base.tokens) :])
+        return list(Encoder(extended(new), model, Progress()).usage(counts)[len(base.tokens) :])
 
     with progress.stage("Merging", most if takes_all else None) as advance:
         if takes_all:

@@ -158,3 +158,9 @@ def test_the_command_checks_every_spec_and_size(project):
 @pytest.mark.parametrize("name", ["bert", "smiles"])
 def test_the_saved_tokenizers_are_up_to_date(name):
     assert not differences(ROOT / "pipelines" / f"{name}.yaml", ROOT / "saved_tokenizers" / name)
+
+
+def test_a_damaged_record_is_a_difference(project):
+    record = project / "out" / "tokspec-build.json"
+    record.write_text(record.read_text().replace('"digest"', '"other"'))
+    assert "tokspec-build.json" in differences()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from tokspec.builder.planning import load_base_of, make_plan
 from tokspec.builder.provenance import parallel_digest
 from tokspec.builder.verify.sources import source_differences
@@ -18,6 +20,25 @@ from tokspec.pipeline.plan import Base, Keep, Plan
 from tokspec.progress import Note, Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.terminal import Result, printable
+
+
+class _RecordedSource(BaseModel):
+    name: str
+    options: dict[str, Any]
+    bytes: int
+    digest: str
+
+
+class _RecordedBase(BaseModel):
+    name: str
+    vocabulary: str
+
+
+class _Record(BaseModel):
+    """The parts of a record that are compared. It may have been edited, or badly merged."""
+
+    sources: list[_RecordedSource]
+    base: _RecordedBase | None = None
 
 
 @dataclass(frozen=True)
@@ -59,8 +80,8 @@ def verify(specs: Mapping[Path, Spec], progress: Progress) -> Verification:
         silent = Progress(is_silent=True)
         plan = make_plan(spec, base, Memory(None), silent) if base or not spec.base else None
         record = folder.read_record(path)
-        if "sources" not in record:
-            differences[path] = [f"it has no {folder.RECORD} that a build wrote."]
+        if not _is_a_build_record(record):
+            differences[path] = [f"it has no {folder.RECORD} as a build writes it."]
             continue
         found = differences[path] = list(_file_differences(path, record))
         ours = folder.own_files(path)
@@ -82,6 +103,14 @@ def verify(specs: Mapping[Path, Spec], progress: Progress) -> Verification:
         failure.verification = verification
         raise failure
     return verification
+
+
+def _is_a_build_record(record: dict[str, Any]) -> bool:
+    try:
+        _Record.model_validate(record)
+    except ValidationError:
+        return False
+    return "tokspec.yaml" in record["files"]
 
 
 def _file_differences(path: Path, record: dict[str, Any]) -> Iterator[str]:
