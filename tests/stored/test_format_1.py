@@ -89,3 +89,7 @@ def test_a_folder_is_up_to_date_with_the_spec_that_its_user_wrote():
     }
     verified = tokspec.build(spec, STORED / "adapted", corpus=SAMPLE, check=True)
     assert "earlier release's default" in verified.notes[0]
+    spec = {"extends": "bert-cased", "model": {"vocab_size": 200}}
+    assert tokspec.build(spec, STORED / "bert", corpus=SAMPLE, check=True).ok
+    with pytest.raises(tokspec.CheckError, match="min_frequency is 3"):
+        tokspec.build(spec, STORED / "bert", settings=["model.min_frequency=3"], check=True)

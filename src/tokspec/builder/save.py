@@ -34,18 +34,18 @@ def check_and_save(
     spec = stored_spec(plan, data, vocabulary)
     files = bundle.files() | describing_files(spec, bundle, output)
     record = build_record(plan, data, vocabulary)
-    adaptation = None
     if plan.base:
         from tokspec.base import lineage
 
         id_map = plan.id_map(bundle.vocabulary.tokens)
         files |= lineage.id_map_file(plan.base.as_loaded, id_map)
-        if plan.spec.adapt.changes_vocabulary:
-            from tokspec.builder.adaptation import Adaptation
-
-            adaptation = Adaptation.of(plan, data, bundle, progress)
-            files |= adaptation.files()
         record["base"] = lineage.base_record(plan.base.as_loaded, id_map)
+    adaptation = None
+    if plan.spec.adapt.changes_vocabulary:
+        from tokspec.builder.adaptation import Adaptation
+
+        adaptation = Adaptation.of(plan, data, bundle, progress)
+        files |= adaptation.files()
 
     if any(finding.severity == "error" for finding in findings):
         failed = set_aside(output, "failed", files, record, plan.spec, progress)

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
 from support import SAMPLE, read_json, run, shared
 
 import tokspec
+from tokspec.analysis.diff.difference import Difference
 
 PRESETS = ["bert-uncased", "roberta", "llama2", "t5", "chatml"]
 
@@ -16,8 +18,9 @@ PRESETS = ["bert-uncased", "roberta", "llama2", "t5", "chatml"]
 def edited(base, tmp_path):
     """`edited(preset, change)` compares a tokenizer with a copy whose JSON `change` has edited."""
 
-    def compare(preset, change, file="tokenizer.json"):
+    def compare(preset, change):
         copy = shutil.copytree(base(preset).path, tmp_path / "copy")
+        file = "tokenizer.json"
         content = read_json(copy / file)
         change(content)
         (copy / file).write_text(json.dumps(content))
@@ -184,10 +187,7 @@ def test_the_command_exits_with_1_only_if_incompatible(base):
     assert run("diff", base("gpt2").path, "./absent").returncode == 2
 
 
-def test_another_class_is_a_change(edited):
-    found = edited(
-        "gpt2",
-        lambda json: json.update(tokenizer_class="WhisperTokenizer"),
-        "tokenizer_config.json",
-    )
-    assert "tokenizer_class" in [change.part for change in found.changes]
+def test_another_class_is_a_change(base):
+    old = base("gpt2").bundle
+    new = replace(old, config=old.config | {"tokenizer_class": "WhisperTokenizer"})
+    assert [change.part for change in Difference.between(old, new).changes] == ["tokenizer_class"]

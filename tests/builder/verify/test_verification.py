@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import psutil
 import pytest
 from support import ROOT, SAMPLE, contents, need, run
 
@@ -164,3 +165,14 @@ def test_a_damaged_record_is_a_difference(project):
     record = project / "out" / "tokspec-build.json"
     record.write_text(record.read_text().replace('"digest"', '"other"'))
     assert "tokspec-build.json" in differences()
+
+
+def test_what_a_memory_limit_chose_is_no_change(project):
+    spec = {
+        "extends": "gpt2",
+        "corpus": "text.txt",
+        "model": {"vocab_size": 400, "superwords": True},
+    }
+    built = tokspec.build(spec, "small", memory=psutil.Process().memory_info().rss + 400_000_000)
+    assert built.spec.model.superwords.sample < tokspec.load_spec(spec).model.superwords.sample
+    assert not differences(spec, "small")

@@ -17,44 +17,52 @@ from tokspec.spec.writing import to_data, to_line
 from tokspec.terminal import clip
 
 _SHOWN_WIDTH = 60
+_SAMPLE = "model.superwords.sample"
+_ORDER = "the order of special_tokens"
 
 
 def spec_differences(
     spec: Spec, plan: Plan | None, folder: Path, record: dict[str, Any], progress: Progress
-) -> Iterator[str]:
+) -> list[str]:
     """A spec with a base is stored as it is written, so it needs no `plan`."""
     origin = tree.Origin(str(folder / "tokspec.yaml"))
     resolved = plan.pipeline.written_into(spec) if plan and not spec.base else spec
     wanted = _values(tree.parse_yaml(spec_text(resolved, folder).encode(), origin, []))
     table = tree.read_file(folder / "tokspec.yaml", origin, [])
     is_format_1 = table.first_line != FORMAT_LINE.strip()
-    as_stored = _values(table)
+    as_written = _values(table)
     migrate(table)
     stored = _values(table)
 
-    unstated = set()  # What the build filled in by itself.
-    if spec.base:
-        unstated |= {"model.superwords.regex", "model.superwords.sample"}
-    if plan and plan.method == FromDictionary(size=None):
-        unstated.add("model.vocab_size")
-    if is_format_1 or record.get("fitted_to_memory"):
-        unstated.add("model.sample_below")
-        key = "model.superwords.sample"
-        if stored.get(key, 0) < wanted.get(key, 0):
-            stored[key] = wanted[key]
-    migrated = [key for key in stored if stored[key] != as_stored.get(key)]
-    if earlier := [
-        key for key in migrated if stored[key] != wanted.get(key) and not _sets(spec, key)
-    ]:
+    may_be_fitted = is_format_1 or bool(record.get("fitted_to_memory"))
+    excused = _filled_in(spec, plan, may_be_fitted) - wanted.keys()
+    if may_be_fitted and stored.get(_SAMPLE, 0) < wanted.get(_SAMPLE, 0):
+        excused.add(_SAMPLE)
+    keys = [k for k in wanted | stored if wanted.get(k) != stored.get(k) and k not in excused]
+
+    old_defaults = {key for key in stored if stored[key] != as_written.get(key)}
+    if is_format_1 and stored.get("model.min_frequency") == 0:
+        old_defaults.add("model.min_frequency")
+    earlier = [key for key in keys if key in old_defaults and not _sets(spec, key)]
+    if named := ", ".join(key for key in earlier if "." in key):
         progress.note(
             "check",
-            f"{folder} was built with an earlier release's default for {', '.join(earlier)}, so a "
-            "new build from this spec may differ. Its tokspec.yaml repeats it exactly.",
+            f"{folder} was built with an earlier release's default for {named}, so a new build "
+            "from this spec may differ. Its tokspec.yaml repeats it exactly.",
         )
-    for key in wanted | stored:
-        is_excused = key in earlier or (key in unstated and key not in wanted)
-        if wanted.get(key) != stored.get(key) and not is_excused:
-            yield _describe(key, wanted.get(key), stored.get(key))
+    if any(key.startswith("special_tokens.") for key in keys):
+        keys = [key for key in keys if key != _ORDER]
+    return [_describe(key, wanted.get(key), stored.get(key)) for key in keys if key not in earlier]
+
+
+def _filled_in(spec: Spec, plan: Plan | None, may_be_fitted: bool) -> set[str]:
+    """The keys that a build stores with values that only it could know."""
+    keys = {"model.superwords.regex", _SAMPLE} if spec.base else set()
+    if plan and plan.method == FromDictionary(size=None):
+        keys.add("model.vocab_size")
+    if may_be_fitted:
+        keys.add("model.sample_below")
+    return keys
 
 
 def _sets(spec: Spec, key: str) -> bool:
@@ -76,7 +84,7 @@ def _values(table: tree.Table) -> dict[str, Any]:
         data.setdefault("model", {}).pop("type", None)
         data = {key: value for key, value in data.items() if value != {}}
     # The order in which the special tokens are written is that of their ids.
-    data["special_tokens, in order"] = [token.content for token in spec.special_tokens.tokens()]
+    data[_ORDER] = [token.content for token in spec.special_tokens.tokens()]
     return dict(_flattened(data | {"segmenter": table.get("segmenter")}))
 
 
