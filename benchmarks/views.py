@@ -3,11 +3,10 @@
     python benchmarks/views.py DATA compare [TOKENIZER...]
     python benchmarks/views.py DATA lab
 
-DATA holds flores/*.txt and vocab/*.tiktoken. The lab needs playwright, and chromium on PATH.
+DATA holds flores/*.txt and vocab/*.tiktoken. The lab needs what the tests of the pages need.
 """
 
 import argparse
-import shutil
 import statistics
 import subprocess
 import sys
@@ -19,17 +18,18 @@ TOKSPEC = [sys.executable, "-m", "tokspec"]
 PARAGRAPH_SENTENCES, KEYSTROKES = 5, 30
 
 # From an input event to the end of the frame that shows its answer.
-KEYSTROKE = """async (text) => {
+KEYSTROKE = """return (async (text) => {
   const field = document.getElementById("text");
   const drawn = new Promise((done) =>
-    new MutationObserver(done).observe(document.getElementById("decoded"), {childList: true}));
+    new MutationObserver(done).observe(document.getElementById("decoded"),
+      {childList: true, subtree: true}));
   const start = performance.now();
   field.value = text;
   field.dispatchEvent(new Event("input"));
   await drawn;
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return performance.now() - start;
-}"""
+})(arguments[0])"""
 
 
 def time_compare(data: Path, tokenizers: list[str]) -> None:
@@ -44,21 +44,20 @@ def time_compare(data: Path, tokenizers: list[str]) -> None:
 
 
 def time_lab(data: Path) -> None:
-    from playwright.sync_api import sync_playwright
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    import browsers
 
     command = [*TOKSPEC, "lab", data / "vocab" / "o200k_base.tiktoken"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as lab:
         try:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                page = browser.new_page()
-                page.goto(lab.stdout.readline().strip())
-                page.wait_for_selector("#round-pairs tr", timeout=120_000)
+            page = browsers.start("chromium")
+            with page.driver:
+                page.open(lab.stdout.readline().strip()).find("#round-pairs tr")
                 for language in ("eng_Latn", "pes_Arab", "zho_Hans"):
                     lines = (data / "flores" / f"{language}.txt").read_text("utf-8").split("\n")
                     text = " ".join(lines[:PARAGRAPH_SENTENCES])
                     ends = range(-KEYSTROKES - 1, 0)
-                    paste, *times = (page.evaluate(KEYSTROKE, text[:end]) for end in ends)
+                    paste, *times = (page.run(KEYSTROKE, text[:end]) for end in ends)
                     print(
                         f"{language}, {len(text):,} characters: paste {paste:.0f} ms; keystroke "
                         f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"

@@ -1,11 +1,9 @@
-"""Tokenizers and a browser for the tests of explain, compare and the lab."""
+"""Tokenizers and texts for the tests of explain, compare and the lab."""
 
-import shutil
-from contextlib import contextmanager
 from functools import cache
 
 import pytest
-from support import ROOT, SAMPLE, need, shared, unavailable
+from support import ROOT, SAMPLE, shared
 
 import tokspec
 from tokspec.formats.loader import load_tokenizer
@@ -49,21 +47,3 @@ def ranks(name):
 @cache
 def published(name):
     return load_tokenizer(ranks(name))
-
-
-def texts_of(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-def is_inert(page):
-    """Whether MARKUP, wherever the page shows it, stayed text."""
-    return page.evaluate("!window.ran && !document.images.length")
-
-
-@contextmanager
-def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        unavailable("chromium on PATH")
-    with need("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)

@@ -1,6 +1,7 @@
 """Text for a terminal, and the one way in which a result is shown."""
 
 import html
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -32,9 +33,17 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def visible(text: str, space: str = "␣") -> str:
-    """Escape every character that leaves no ink, such as a joiner, and mark the spaces."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text).replace(" ", space)
+def visible(text: str) -> str:
+    """Escape every character of a name or a sentence that leaves no ink, such as a joiner."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def paragraph(text: str) -> list[str]:
+    return textwrap.wrap(visible(text), WIDTH, break_on_hyphens=False)
+
+
+def amount_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2, strip: bool = True) -> list[str]:

@@ -1,31 +1,29 @@
+import browsers
 import pytest
-from views import chromium, tokenizer  # noqa: F401
+from views import tokenizer  # noqa: F401
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
+    running = browsers.start(request.param)
+    yield running
+    running.driver.quit()
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """`visit(address or report)` opens a page, on which no error may occur."""
-    pages, errors = [], []
+    """`visit(address or report)` opens a page in a new tab, on which no error may occur."""
+    first = browser.driver.current_window_handle
+    browser.driver.switch_to.new_window("tab")
+    browser.errors.clear()
 
-    def open_page(target, **options):
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.on("pageerror", lambda error: errors.append(str(error)))
+    def open_page(target, size=browsers.DESKTOP):
         if not isinstance(target, str):
             target.save_html(tmp_path / "page.html")
             target = (tmp_path / "page.html").as_uri()
-            page.on("console", lambda message: errors.append(message.text))
-            page.on("request", lambda request: request.url == target or errors.append(request.url))
-        page.goto(target)
-        return page
+        return browser.open(target, size)
 
     yield open_page
-    for page in pages:
-        page.close()
-    assert not errors
+    browser.driver.close()
+    browser.driver.switch_to.window(first)
+    assert not browser.errors

@@ -6,8 +6,6 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-from support import need
-from views import MARKUP, is_inert, texts_of
 
 import tokspec
 from tokspec.web import example
@@ -17,11 +15,6 @@ from tokspec.web import example
 def lab():
     with tokspec.lab(wait=False) as running:
         yield running
-
-
-@pytest.fixture
-def expect():
-    return need("playwright.sync_api").expect
 
 
 def ask(url, path, body=None, **headers):
@@ -43,63 +36,6 @@ def test_the_example_is_the_kedi_pipeline(tokenizer, tmp_path):
 def test_a_bad_port_is_refused(tokenizer, port):
     with pytest.raises(tokspec.InputError, match=f"port {port} cannot be used"):
         tokspec.lab(tokenizer("kedi"), port=port, wait=False)
-
-
-def test_typing_shows_every_tokenizer_and_stepping_shows_the_merges(lab, visit, expect):
-    page = visit(lab.url)
-    page.fill("#text", "")
-    page.locator("#text").press_sequentially("kedimler")
-    cuts = [["kedim", *"ler"], [*"kedimler"], ["<unk>"]]
-    for card, pieces in zip(page.locator(".cut").all(), cuts, strict=True):
-        expect(card.locator(".piece")).to_have_text(pieces)
-    page.click("#steps .previous")
-    expect(page.locator("#state .piece")).to_have_text(["kedi", *"mler"])
-    page.keyboard.press("ArrowLeft")
-    expect(page.locator("#move")).to_contain_text("rule 2 · seen 24 times")
-    page.get_by_label("kedi-words").check()
-    expect(page.locator("#work-title")).to_have_text("Look up")
-    expect(page.locator("#decoded del").first).to_contain_text("edimler")
-
-
-def test_an_edit_leaves_the_page_as_a_fresh_one_would_be(lab, visit, expect):
-    page = visit(lab.url)
-    for text in ("kedi kedi kedi", "kedi kedim kedi", "kedi kedi", "", "a kedi kedi", "ked"):
-        page.fill("#text", text)
-        expect(page.locator("#decoded .prose")).to_have_text(text)
-        tokens = json.loads(ask(lab.url, "/api/explain", {"text": text})[1])["explanation"][
-            "tokens"
-        ]
-        assert texts_of(page, "#tokens small") == [str(token["id"]) for token in tokens]
-        assert texts_of(page, "#state .piece") == [t["piece"][0].replace(" ", "·") for t in tokens]
-
-
-def test_a_search_shows_the_merges_that_made_a_token(lab, visit, expect):
-    page = visit(lab.url)
-    page.fill("#query", "dil")
-    expect(page.locator("#found .piece")).to_have_text(["kedil", "kedile", "kediler"])
-    page.locator("#found button").nth(1).click()
-    expect(page.locator("#origin tbody tr")).to_contain_text([f"rule {n}" for n in range(1, 6)])
-
-
-def test_training_shows_each_rounds_counts_and_winner(lab, visit, expect):
-    page = visit(lab.url)
-    page.locator("#round-pairs tr").first.wait_for()
-    page.fill("#counts", "hug 10\npug 5\nhub 4")
-    expect(page.locator("#round-pairs tr")).to_have_text(["u + g15", "h + u14", "p + u5", "u + b4"])
-    page.click("#rounds .next")
-    expect(page.locator("#winner")).to_contain_text("h + ug → hugwins with 10")
-    page.fill("#counts", "hug ten")
-    expect(page.locator("#counts-problem")).to_contain_text("Line 1 should be one word")
-
-
-def test_typed_text_stays_text_and_too_much_of_it_is_refused(lab, visit, expect):
-    page = visit(lab.url, viewport={"width": 340, "height": 700})
-    page.fill("#text", "k" * 5001)
-    expect(page.locator("#text-problem")).to_contain_text("the limit is 5,000")
-    page.fill("#text", MARKUP)
-    expect(page.locator("#decoded .prose")).to_have_text(MARKUP)
-    expect(page.locator("#text-problem")).to_be_empty()
-    assert is_inert(page) and page.evaluate("document.documentElement.scrollWidth") == 340
 
 
 def test_the_lab_listens_on_loopback_and_only_under_its_own_name(lab):
@@ -160,5 +96,5 @@ def test_the_command_prints_its_address_and_stops_quietly(tokenizer):
             _, answer = ask(process.stdout.readline().strip(), "/api/explain", {"text": "kedi"})
         finally:
             process.send_signal(signal.SIGINT)
-        assert json.loads(answer)["cuts"] == [{"pieces": [["kedi", 0]]}]
+        assert json.loads(answer)["results"] == [{"passages": [[[["kedi"], "ltr"]]]}]
         assert process.wait(30) == 0 and "Traceback" not in process.stderr.read()

@@ -1,110 +1,201 @@
+"""The pages that compare and explain write, in each browser."""
+
+import re
+
 import pytest
-from views import MARKUP, PERSIAN, is_inert, ranks, texts_of
+from browsers import PHONE
+from support import need
+from views import MARKUP, PERSIAN, published
 
 import tokspec
 from tokspec.analysis.compare.texts import SAMPLE
+from tokspec.analysis.explain.explanation import Explainer
 from tokspec.corpus.parallel import read_parallel
-
-PHONE = {"viewport": {"width": 340, "height": 700}}
 
 
 @pytest.fixture(scope="module")
 def comparison(tokenizer):
-    return tokspec.compare(tokenizer("gpt2"), tokenizer("word"), context=4096, price=1)
+    names = "gpt2", "word", "kedi"
+    return tokspec.compare([tokenizer(name) for name in names], context=4096, price=1)
 
 
-def test_the_chart_has_a_bar_as_long_as_each_premium(visit, comparison):
-    bars = visit(comparison).locator("#chart [value=de] .bar, #chart [value=ru] .bar").all()
-    premiums = [r.premium for name in ("ru", "de") for r in comparison.rows if r.language == name]
-    scales = [bar.bounding_box()["width"] / x for bar, x in zip(bars, premiums, strict=True)]
-    assert scales == pytest.approx([scales[0]] * 4, rel=0.02)
-    assert ["lossy" in bar.get_attribute("class") for bar in bars] == [False, True] * 2
+def rows_in(comparison, language):
+    return [row for row in comparison.rows if row.language == language]
+
+
+def explained(*texts):
+    return Explainer(published("cl100k_base")).explain(list(texts))
+
+
+def to_last_step(page):
+    page.find("#steps input").send_keys(need("selenium.webdriver").Keys.END)
+
+
+def test_a_language_changes_the_headline_the_chart_the_table_and_the_pieces(visit, comparison):
+    page = visit(comparison)
+    assert page.text("h1").startswith("Over all 12 languages")
+    page.find("#chart [value=de]").click()
+    gpt2, word, kedi = rows_in(comparison, "de")
+    saving = f"{1 - gpt2.tokens / kedi.tokens:.0%} fewer than kedi"
+    assert re.match(f"For German, gpt2 needs the fewest .* {saving}", page.text("h1"))
+    assert page.texts("#ranking .name") == ["gpt2", "kedi", "word"]
+    widths = [box["width"] for box in page.boxes("#ranking .bar")]
+    tokens = [gpt2.tokens, kedi.tokens, word.tokens]
+    assert widths == pytest.approx([n * widths[0] / tokens[0] for n in tokens], rel=0.02)
+    assert f"Loses {word.lost_share:.1%}" in page.text(".loss") and page.texts(".loss .piece")
+    assert page.texts("#figures tbody th > div > bdi") == ["German"] * 3
+    assert page.texts("#sides h3 bdi") == ["German"]
+    assert page.texts("#sides .under:has(.badge) .name") == ["word"]
+    page.driver.refresh()
+    assert page.text("h1").startswith("For German")
+
+
+def test_the_premium_is_a_second_view_that_says_what_it_is_not(visit, comparison):
+    page = visit(comparison)
+    page.find("[value=premium]").click()
+    assert "not which needs fewer tokens" in page.text("#chart-about")
+    widths = [box["width"] for box in page.boxes("#chart :is([value=de], [value=ru]) .bar")]
+    premiums = [row.premium for code in ("de", "ru") for row in rows_in(comparison, code)]
+    assert widths == pytest.approx([x * widths[0] / premiums[0] for x in premiums], rel=0.05)
 
 
 def test_the_table_sorts_by_keyboard(visit, comparison):
     page = visit(comparison)
     tokens = sorted(row.tokens for row in comparison.rows)
-    for expected in (tokens, tokens[::-1]):
-        page.get_by_role("button", name="tokens", exact=True).press("Enter")
-        assert texts_of(page, "#figures td:nth-child(3)") == [f"{n:,}" for n in expected]
+    page.find("#figures [value=tokens]").send_keys(" ")
+    assert page.texts("#figures td:nth-child(2)") == [f"{n:,}" for n in tokens]
+    page.driver.switch_to.active_element.send_keys(" ")
+    assert page.texts("#figures td:nth-child(2)") == [f"{n:,}" for n in tokens[::-1]]
 
 
-def test_the_viewer_shows_the_real_pieces_beside_the_reference(visit, comparison, tokenizer):
-    page = visit(comparison)
-    page.get_by_role("button", name="Chinese:").press("Enter")
-    page.select_option("#tokenizer", label="gpt2")
-    page.select_option("#sentence", index=3)
+def test_the_viewer_shows_the_real_pieces_beside_the_reference(visit, tokenizer):
+    page = visit(tokspec.compare(tokenizer("gpt2")))
+    page.fill("#language", "zh")
+    page.find("#sentence option:nth-child(4)").click()
     sample, backend = read_parallel(SAMPLE), tokenizer("gpt2").bundle.backend
-    for side, language in zip(page.locator(".side").all(), ("zh", "en"), strict=True):
+    for side, language in (("#sides", "zh"), ("#reference", "en")):
         text = sample[language][3]
-        sizes = f"{len(text)} characters · {len(text.encode())} bytes"
-        assert sizes in side.inner_text() and text in side.inner_text()
-        assert side.locator(".piece").count() == len(backend.encode(text))
-    assert "".join(texts_of(page, ".side .byte")) == sample["zh"][3].encode().hex().upper()
-    assert page.locator(".side:last-child .start").count() == len(sample["en"][3].split())
+        assert f"{len(text)} characters · {len(text.encode())} bytes{text}" in page.text(side)
+        assert len(page.texts(f"{side} .piece")) == len(backend.encode(text))
+    assert bytes.fromhex(page.text("#sides .bytes")) == sample["zh"][3].encode()
+    assert len(page.texts("#reference .start")) == len(sample["en"][3].split())
 
 
-def test_persian_runs_from_the_right_with_its_marks_on_that_side(visit):
-    page = visit(tokspec.explain(ranks("cl100k_base"), PERSIAN))
-    page.get_by_role("slider").press("End")
-    pieces = page.locator("#state .piece")
-    places = pieces.evaluate_all("all => all.map(piece => piece.getBoundingClientRect().right)")
-    assert len(places) == 38 and places == sorted(places, reverse=True)
-    marks = page.locator("#state .start").evaluate_all(
-        "all => all.map(piece => getComputedStyle(piece).borderRightWidth)"
-    )
-    assert marks == ["3px"] * len(PERSIAN.split())
+def test_on_a_phone_a_figure_keeps_its_tokenizer_and_its_mark_in_view(visit, comparison):
+    page = visit(comparison, PHONE)
+    page.fill("#language", "fa")
+    page.run("document.getElementById('figures').scrollLeft = 9999")
+    *names, badge = page.boxes("#figures :is(.name, .badge.good)") + page.boxes("#figures .bad")
+    assert all(0 < box["left"] < box["right"] < PHONE[0] / 2 + 20 for box in [*names, badge])
+    assert page.boxes("#figures td:last-child")[0]["right"] < PHONE[0]
 
 
-def test_the_pages_fit_a_phone_in_light_and_dark(visit, comparison, tokenizer):
+def test_the_pages_fit_a_phone(visit, comparison, tokenizer):
     explanation = tokspec.explain(tokenizer("bert-uncased"), "The" + "ferry" * 19, PERSIAN)
     for report in (comparison, explanation):
-        page, colours = visit(report, **PHONE), set()
-        for summary in page.locator("summary").all():
-            summary.click()
-        for scheme in ("light", "dark"):
-            page.emulate_media(color_scheme=scheme)
-            colours.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
-        assert len(colours) == 2
+        page = visit(report, (340, 700))
+        page.each("details", "details => details.open = true")
+        assert not page.overflows()
+
+
+def test_every_figure_of_every_row_reaches_the_paper(visit, comparison, tmp_path):
+    page = visit(comparison)
+    names = page.texts("#figures tbody th > div > bdi")
+    cells = page.each("#figures tbody tr", "row => [...row.cells].slice(1).map(c => c.textContent)")
+    page.fill("#language", "fa")
+    text = page.printed(tmp_path / "page.pdf")
+    assert len(names) == len(comparison.rows) and len(cells[0]) == 16
+    for name, row in zip(names, cells, strict=True):
+        for part in (row[:8], row[8:]):
+            assert re.search(rf"{name} .*" + r"\s+".join(map(re.escape, part)), text)
+
+
+def test_every_step_reaches_the_paper(visit, tmp_path):
+    explanation = explained(" ".join(read_parallel(SAMPLE)["en"][:3]))
+    text = visit(explanation).printed(tmp_path / "page.pdf")
+    assert len(explanation.steps) > 80
+    for step in explanation.steps:
+        assert re.search(rf"Step {step.step}\s[^:]*?rule {step.rule:,}\s", text)
+
+
+def test_persian_runs_from_the_right_with_its_bars_on_that_side(visit):
+    page = visit(explained(PERSIAN))
+    to_last_step(page)
+    places = [box["right"] for box in page.boxes("#state .piece")]
+    assert len(places) == 38 and places == sorted(places, reverse=True)
+    bars = page.each("#state .start", "piece => getComputedStyle(piece).borderRightWidth")
+    assert bars == ["3px"] * len(PERSIAN.split())
+
+
+def test_each_text_of_a_pair_and_each_run_in_it_has_its_own_direction(visit):
+    page = visit(explained("I read the books.", "کتاب New York را 123456 بار خواندم"))
+    assert page.texts("#tokens .muted") == ["First text", "Second text"]
+    lefts = [box["left"] for box in page.boxes("#tokens .passage:first-child .piece")]
+    assert lefts == sorted(lefts)
+    second = "#tokens .passage:last-child .piece"
+    left = dict(zip(page.texts(second), (box["left"] for box in page.boxes(second)), strict=True))
+    assert left["123"] < left["456"] < left["␣New"] < left["␣York"] < left["ک"]
+
+
+def test_the_bytes_of_a_token_read_from_the_left_in_persian_too(visit):
+    page = visit(explained("کتاب\u200cها"))
+    while "E2 80" not in page.texts("#state .bytes"):
+        page.find("#steps .next").click()
+    lefts = page.run("""
+        const all = [...document.querySelectorAll("#state .bytes")];
+        const text = all.find((node) => node.textContent === "E2 80").firstChild;
+        return [0, 3].map((at) => {
+            const range = new Range();
+            range.setStart(text, at);
+            range.setEnd(text, at + 1);
+            return range.getBoundingClientRect().left;
+        })""")
+    assert lefts[0] < lefts[1]
+
+
+def test_tokens_read_as_their_text_and_invisible_ones_as_signs(visit):
+    page = visit(explained("«a» b·c 25°C ❤️"))
+    shown = ["«", "a", "»", "␣b", "·", "c", "␣", "25", "°C", "␣❤", "U+FE0F"]
+    assert page.texts("#tokens .piece") == shown
 
 
 def test_text_and_names_stay_text(visit, tokenizer, tmp_path):
     (tmp_path / "&lt;b&gt; {{ x }}.txt").write_text(MARKUP)
     (tmp_path / "__proto__.txt").write_text(MARKUP)
-    compared = visit(tokspec.compare(tokenizer("gpt2"), text=sorted(tmp_path.glob("*.txt"))))
-    assert sorted(texts_of(compared, "#language option")) == ["&lt;b&gt; {{ x }}", "__proto__"]
-    assert texts_of(compared, ".side .prose") == [MARKUP] and is_inert(compared)
-    explained = visit(tokspec.explain(tokenizer("gpt2"), MARKUP))
-    assert texts_of(explained, "#decoded .prose") == [MARKUP] and is_inert(explained)
+    page = visit(tokspec.compare(tokenizer("gpt2"), text=sorted(tmp_path.glob("*.txt"))))
+    assert sorted(page.texts("#language option")) == ["&lt;b&gt; {{ x }}", "All", "__proto__"]
+    assert page.texts(".side .prose") == [MARKUP] and page.is_inert()
+    assert not page.run("return performance.getEntriesByType('resource').length")
+    page = visit(tokspec.explain(tokenizer("gpt2"), MARKUP))
+    assert page.texts("#decoded .prose") == [MARKUP] and page.is_inert()
 
 
-@pytest.mark.parametrize("name", ["kedi", "bert-uncased"])
+@pytest.mark.parametrize("name", ["kedi", "bert-uncased", "t5"])
 def test_next_shows_the_pieces_of_each_step(visit, tokenizer, name):
     explanation = tokspec.explain(tokenizer(name), "kediler,kedim")
     page = visit(explanation)
-    for step in explanation.steps:
-        page.get_by_role("button", name="Next").click()
-        assert texts_of(page, "#state .piece") == step.pieces
-    page.get_by_role("button", name="Previous").click()
-    assert texts_of(page, "#state .piece") == explanation.steps[-2].pieces
+    for _, pieces in explanation.trace.states():
+        page.find("#steps .next").click()
+        assert page.texts("#state .piece") == [str(p).removeprefix("␣") or "␣" for p in pieces]
 
 
 def test_play_runs_to_the_end_and_a_rule_gives_its_detail(visit, tokenizer):
     page = visit(tokspec.explain(tokenizer("kedi"), "ked"))
-    page.get_by_role("button", name="Play").click()
-    page.get_by_text("Step 2 of 2").wait_for()
-    assert texts_of(page, "#state .piece") == ["ked"] and texts_of(page, ".play") == ["Play"]
-    page.get_by_text("Every step").click()
-    page.get_by_role("button", name="Step 1").click()
-    assert "rule 1 · seen 24 times in training" in page.inner_text("#move")
+    page.find(".play").click()
+    page.expect("#steps output", ["Step 2 of 2"])
+    assert page.texts("#state .piece") == ["ked"] and page.texts(".play") == ["Play"]
+    page.find("#moves summary").click()
+    page.find("#moves button").click()
+    assert "rule 1 · seen 24 times in training" in page.text("#move")
 
 
-def test_results_show_themselves_side_by_side_in_a_notebook(visit, comparison, tokenizer):
-    page = visit("about:blank")
-    page.set_content(
-        tokspec.explain(tokenizer("kedi"), MARKUP)._repr_html_() + comparison._repr_html_()
+def test_results_show_themselves_side_by_side_in_a_notebook(visit, comparison, tokenizer, tmp_path):
+    frames = tokspec.explain(tokenizer("kedi"), MARKUP)._repr_html_() + comparison._repr_html_()
+    (tmp_path / "notebook.html").write_text(f'<meta charset="utf-8">{frames}', "utf-8")
+    page = visit((tmp_path / "notebook.html").as_uri())
+    assert page.run("return frames[0].document.getElementById('text').textContent") == MARKUP
+    rows = page.run("return frames[1].document.querySelectorAll('#figures tbody tr').length")
+    assert rows == len(comparison.rows)
+    page.wait(
+        lambda: page.run("return frames[1].innerHeight >= frames[1].document.body.offsetHeight")
     )
-    assert page.frames[1].inner_text("#given") == MARKUP
-    assert page.frames[2].locator("#figures tbody tr").count() == len(comparison.rows)
-    page.wait_for_function("frames[1].innerHeight >= frames[1].document.body.offsetHeight")

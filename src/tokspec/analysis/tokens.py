@@ -2,35 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import compress
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import tokenizers
 
 from tokspec.bytelevel import readable
 from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
-
-# Bits that say how a page draws a piece, as in pages/static/pieces.js. An enum is too slow.
-WORD_START, PARTIAL, SPECIAL, UNKNOWN = 1, 2, 4, 8
-
-
-class DisplayPiece(NamedTuple):
-    """A token, or a part of one, as the terminal and the pages show it."""
-
-    text: str
-    look: int
-
-    @classmethod
-    def of(cls, data: bytes, look: int = 0) -> "DisplayPiece":
-        """Read bytes as text, and add to `look` what they show by themselves."""
-        text, partial = readable(data)
-        if partial:
-            look |= PARTIAL
-        if text[:1].isspace():
-            look |= WORD_START
-        return cls(text, look)
+from tokspec.pipeline.display import DisplayPiece, display_id, display_text
 
 
 @dataclass(frozen=True)
@@ -45,12 +25,21 @@ class EncodedToken:
     special: bool
     unknown: bool
     type_id: int
+    piece: DisplayPiece = field(repr=False)
+    passage: int = field(repr=False)  # 1 from the second text of a pair on.
 
-    @property
-    def piece(self) -> DisplayPiece:
-        bits = WORD_START, PARTIAL, SPECIAL, UNKNOWN
-        holds = self.word_start, self.partial, self.special, self.unknown
-        return DisplayPiece(self.text, sum(compress(bits, holds)))
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("piece", "passage")}
+
+
+def by_passage(tokens: Sequence[EncodedToken], amount: int) -> list[list[EncodedToken]]:
+    """Return the tokens of each text of a pair, with the special tokens that follow it."""
+    return [[token for token in tokens if token.passage == number] for number in range(amount)]
+
+
+def entry_data(number: int, token: str, piece: DisplayPiece) -> dict[str, Any]:
+    """Return what a page needs to draw a token: its id, its form in the vocabulary, its reading."""
+    return {"id": number, "token": display_text(token).page_data(), "piece": piece.page_data()}
 
 
 @contextmanager
@@ -70,10 +59,11 @@ def encode_tokens(
     with encoding_errors(bundle):
         encoding = bundle.backend.encode(*texts)
     tokens = []
-    ends, after_space = [0] * len(texts), False
+    ends, after_space, passage = [0] * len(texts), False, 0
     columns = encoding.ids, encoding.offsets, encoding.sequence_ids, encoding.type_ids
     for number, (start, end), sequence, type_id in zip(*columns, strict=True):
-        text, partial = readable(bundle.bytes_of_id(number))
+        piece = display_id(bundle, number)
+        text, partial = readable(piece.data)
         word_start = False
         if sequence is not None:
             word_start = after_space or text[:1].isspace()
@@ -81,11 +71,12 @@ def encode_tokens(
                 # A space that was dropped, or that an unknown token hides, is only in the source.
                 around = texts[sequence][max(0, start - 1) : start + 1]
                 word_start |= any(map(str.isspace, around))
-            ends[sequence] = end
+            ends[sequence], passage = end, sequence
         after_space = sequence is not None and text[-1:].isspace()
         token = bundle.backend.id_to_token(number) or ""
-        special = sequence is None or number in bundle.control_ids
-        unknown = number == bundle.unknown_id
-        flags = word_start, partial, special, unknown
-        tokens.append(EncodedToken(number, token, text, start, end, *flags, type_id))
+        piece = replace(piece, follows_space=word_start, special=piece.special or sequence is None)
+        flags = word_start, partial, piece.special, piece.unknown
+        tokens.append(
+            EncodedToken(number, token, text, start, end, *flags, type_id, piece, passage)
+        )
     return tokens, encoding

@@ -11,7 +11,7 @@ import numpy as np
 from tokspec.corpus.readings import Reading
 from tokspec.counting.training_data import TrainingData
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.display import display_id
+from tokspec.pipeline.display import display_id, display_text
 from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
 from tokspec.terminal import printable, table, titled, visible
@@ -59,7 +59,7 @@ class Adaptation:
     def files(self) -> dict[str, bytes]:
         rows = [("id", "token", "count", "text")]
         for new in self.new_tokens:
-            rows.append((str(new.id), visible(new.token, " "), str(new.uses), new.text))
+            rows.append((str(new.id), visible(new.token), str(new.uses), new.text))
         text = "".join("\t".join(row) + "\n" for row in rows)
         return {NEW_TOKENS: text.encode()} if self.new_tokens else {}
 
@@ -157,7 +157,7 @@ def describe_characters(characters: Sequence[str]) -> str:
         kinds[_kind(character)].append(character)
     ranked = sorted(kinds, key=lambda kind: (kind not in ("emoji", "latin"), -len(kinds[kind])))
     shown = [
-        f"{len(kinds[kind]):,} {kind} ({visible(''.join(kinds[kind][:_SHOWN]))})"
+        f"{len(kinds[kind]):,} {kind} ({display_text(''.join(kinds[kind][:_SHOWN]))})"
         for kind in ranked[:_SHOWN]
     ]
     if len(ranked) > _SHOWN:

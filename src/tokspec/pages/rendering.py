@@ -12,9 +12,9 @@ import jinja2
 _HERE = Path(__file__).parent
 # Each page's parts in static/. A part may use whatever those before it define.
 _SCRIPTS = {
-    "compare": "pieces compare",
-    "explain": "pieces stepper stages explain",
-    "lab": "pieces stepper stages lab",
+    "compare": "page pieces figures compare",
+    "explain": "page pieces stepper stages explain",
+    "lab": "page pieces stepper stages vocabulary training lab",
 }
 _STYLES = {"compare": "base compare", "explain": "base stages", "lab": "base stages lab"}
 

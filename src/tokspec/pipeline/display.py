@@ -1,5 +1,6 @@
 """Decide what a token reads as, for the terminal and the pages alike. They only draw it."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -80,6 +81,16 @@ def display_id(bundle: Bundle, number: int) -> DisplayPiece:
 
 def display_text(text: str) -> DisplayPiece:
     return DisplayPiece(text.encode())
+
+
+def bytes_shown_as(shown: str) -> bytes:
+    """Read what a person typed, who may have used the signs of white space and of bytes.
+
+    >>> bytes_shown_as("␣a<0xD9>")
+    b' a\\xd9'
+    """
+    text = shown.translate({ord(sign): character for character, sign in _SIGNS.items()})
+    return re.sub(rb"<0x([0-9A-Fa-f]{2})>", lambda byte: bytes([int(byte[1], 16)]), text.encode())
 
 
 def direction_of(text: str) -> Literal["ltr", "rtl"]:

@@ -1,15 +1,17 @@
 """What the lab's page may ask, and the answers, as plain data."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tokspec.analysis.explain.explanation import Explainer, checked_texts
 from tokspec.analysis.explain.lookup import VocabularyIndex
 from tokspec.analysis.explain.rounds import MOST_ROUNDS, read_counts, train_rounds
-from tokspec.analysis.tokens import encode_tokens
+from tokspec.analysis.tokens import by_passage, encode_tokens
 from tokspec.errors import InputError
 from tokspec.pages.rendering import render_page
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import direction_of
 from tokspec.web import example
 
 Json = dict[str, Any]
@@ -20,6 +22,8 @@ _TEXT = "Tokenizers don't read words. Kediler, 猫, گربه‌ها 🐈"
 class Answers:
     def __init__(self, bundles: Sequence[Bundle], text: str = _TEXT) -> None:
         self._bundles, self._text = bundles, text
+        tokenizers = [{"name": b.name, "model": b.model.type, "size": b.size} for b in bundles]
+        self._about = {"id": secrets.token_hex(8), "tokenizers": tokenizers}
         self._explainers = [Explainer(bundle) for bundle in bundles]
         self._indexes = [VocabularyIndex(bundle) for bundle in bundles]
         self.by_question: dict[str, Callable[[Json], Json]] = {
@@ -31,16 +35,22 @@ class Answers:
         for bundle in bundles:
             bundle.merge_ranks  # noqa: B018 (now, so that the first keystroke does not wait)
 
+    def answer(self, question: str, request: Json) -> Json:
+        """Answer, unless the page is from an earlier lab, whose tokenizers may have been others."""
+        if request.get("lab", self._about["id"]) != self._about["id"]:
+            return {"restarted": self._about}
+        return self.by_question[question](request)
+
     def page(self) -> str:
-        about = [{"name": b.name, "model": b.model.type, "size": b.size} for b in self._bundles]
         counts = "\n".join(f"{word} {count}" for word, count in example.COUNTS.items())
         training = {"counts": counts, "merges": example.MERGES, "most_merges": MOST_ROUNDS}
-        return render_page("lab", {"tokenizers": about, "text": self._text, **training})
+        return render_page("lab", {"lab": self._about, "text": self._text, **training})
 
     def explain(self, request: Json) -> Json:
         """Tokenize the text under every tokenizer, and explain it under the chosen one."""
         texts, chosen = checked_texts(request.get("text"), request.get("pair")), self._pick(request)
-        answer: Json = {"cuts": [], "explanation": None}
+        answer: Json = {"results": [], "explanation": None}
+        answer["directions"] = list(map(direction_of, texts))
         for number, bundle in enumerate(self._bundles):
             try:
                 if number == chosen:
@@ -49,9 +59,11 @@ class Answers:
                 else:
                     tokens, _ = encode_tokens(bundle, texts)
             except InputError as error:
-                answer["cuts"].append({"error": str(error)})
+                answer["results"].append({"error": str(error)})
             else:
-                answer["cuts"].append({"pieces": [token.piece for token in tokens]})
+                groups = by_passage(tokens, len(texts))
+                pieces = [[token.piece.page_data() for token in group] for group in groups]
+                answer["results"].append({"passages": pieces})
         return answer
 
     def search(self, request: Json) -> Json:

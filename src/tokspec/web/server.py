@@ -83,8 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body: bytes) -> dict[str, Any]:
         self._check_host()
-        answer = self.server.answers.by_question.get(self.path.removeprefix("/api/"))
-        if not answer:
+        question = self.path.removeprefix("/api/")
+        if question not in self.server.answers.by_question:
             raise _Refusal(HTTPStatus.NOT_FOUND, "the lab has no such question.")
         # A page of another site can send this type only with a permission that it never gets.
         if self.headers.get_content_type() != "application/json":
@@ -94,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
             request = json.loads(body)
         if not isinstance(request, dict):
             raise _Refusal(HTTPStatus.BAD_REQUEST, "the request should be a JSON object.")
-        return answer(request)
+        return self.server.answers.answer(question, request)
 
     def _check_host(self) -> None:
         if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):

@@ -108,7 +108,15 @@ def test_unknown_tokens_never_make_a_tokenizer_best(tokenizer):
 
 
 @pytest.mark.parametrize(
-    ("text", "lost"), [("ab ba\nab", 0), ("ab zz", 1 / 2), ("a\n    b", 4 / 6), ("zz", 1)]
+    ("text", "lost"),
+    [
+        ("ab ba\nab", 0),
+        ("ab  ba \r\n\r\n\r\n\tab\n\n", 0),
+        ("ab zz", 1 / 2),
+        ("a\n    b", 4 / 6),
+        ("a\r\n\tb", 1 / 3),
+        ("zz", 1),
+    ],
 )
 def test_dropped_text_counts_as_lost(tmp_path, text, lost):
     backend = Tokenizer(models.BPE({"a": 0, "b": 1}, []))
@@ -228,3 +236,51 @@ def test_a_source_is_split_by_its_bytes_and_between_characters(tmp_path, monkeyp
     batches = texts.open_texts(None, [path], None, Progress()).batches["zh"]
     parts = ["".join(batch.documents) for batch in batches]
     assert "".join(parts) == text and max(len(part.encode()) for part in parts) <= 400
+
+
+@pytest.mark.hub
+def test_the_blank_lines_of_a_letter_are_no_loss(tmp_path):
+    letter = "Dear Ann,\n\nI am well.  And you?\n\n\nYours,\n\n    Bob\n"
+    (tmp_path / "letter.txt").write_text(letter)
+    names = "google-bert/bert-base-cased", "openai-community/gpt2"
+    comparison = tokspec.compare(names, text=tmp_path / "letter.txt")
+    assert (comparison.best, comparison.losses) == (names[0], [])
+
+
+def test_what_was_lost_is_named(tokenizer, tmp_path):
+    (tmp_path / "note.txt").write_text("the café:\n    猫 猫 狗", "utf-8")
+    comparison = tokspec.compare(tokenizer("bert-uncased"), text=tmp_path / "note.txt")
+    (loss,) = comparison.to_dict()["losses"]
+    assert loss["unknown"][0] == "猫" and "狗" in loss["unknown"]
+    assert (loss["dropped"], loss["indentation"]) == (["\u0301"], True)
+    assert "dropped, such as ◌\u0301" in comparison.remarks[0]
+
+
+def test_the_terminal_leads_with_one_matrix_of_six_tokenizers(tokenizer):
+    names = ["gpt2", "llama2", "t5", "bert-uncased", "roberta", "kedi"]
+    comparison = tokspec.compare([tokenizer(name) for name in names])
+    matrix = str(comparison).split("\n\n")[0].split("\n")
+    (persian,) = (line.split() for line in matrix if line.startswith("Persian"))
+    rows = [row for row in comparison.rows if row.language == "fa"]
+    signs = ["*" if row.best else "!" if row.lossy else "" for row in rows]
+    assert persian[1:-1] == [f"{r.tokens:,}{sign}" for r, sign in zip(rows, signs, strict=True)]
+
+
+def test_the_headline_says_by_how_much(tokenizer, tmp_path):
+    (tmp_path / "cats.txt").write_text("kedi kedi")
+    comparison = tokspec.compare(tokenizer("gpt2"), tokenizer("kedi"), text=tmp_path / "cats.txt")
+    saving = 1 - 3 / comparison.rows[0].tokens
+    assert comparison.remarks == [
+        f"For cats, kedi needs the fewest tokens: {saving:.0%} fewer than gpt2."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("price", "written", "cost"), [(0.15, "0.15", "0.00000045"), (1.5e6, "1,500,000", "4.5")]
+)
+def test_a_small_cost_and_a_large_price_are_written_out(tokenizer, tmp_path, price, written, cost):
+    (tmp_path / "cats.txt").write_text("kedi kedi")
+    comparison = tokspec.compare(tokenizer("kedi"), text=tmp_path / "cats.txt", price=price)
+    assert f"at {written} for" in str(comparison) and cost in str(comparison)
+    assert f"cost {written}." in comparison.to_html()
+    assert next(csv.DictReader(io.StringIO(comparison.to_csv())))["cost"] == cost

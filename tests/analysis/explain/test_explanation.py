@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
-from support import flores, run, shared
+from support import corpus_sample, flores, run, shared
 from tokenizers import Tokenizer, models, pre_tokenizers
 from views import PERSIAN, published
 
 import tokspec
-from tokspec.analysis.explain.changes import align
+from tokspec.analysis.explain.changes import align, changes_in
 from tokspec.analysis.explain.explanation import MAX_CHARACTERS, Explainer
 from tokspec.bytelevel import readable
 from tokspec.formats.loader import load_tokenizer
@@ -207,3 +207,44 @@ def test_the_command_prints_json_and_writes_the_page(tokenizer, tmp_path):
         ("k", 0, 1),
     ]
     assert page.read_text("utf-8").startswith("<!doctype html>")
+
+
+@pytest.mark.hub
+def test_only_what_changed_in_code_is_marked():
+    bundle = load_tokenizer("google-bert/bert-base-cased")
+    for code in corpus_sample("code")[:8]:
+        text = code[:3000].encode("ascii", "ignore").decode()
+        (passage,) = Explainer(bundle).explain([text]).passages
+        changes = changes_in(passage.round_trip) + changes_in(passage.normalizing)
+        assert {change.how for change in changes} == {"white space changed"}
+
+
+def test_an_unknown_word_is_replaced_whole(tokenizer):
+    lost = tokspec.explain(tokenizer("bert-uncased"), "run🐈 run").to_dict()["lost"]
+    assert lost == [{"before": "run🐈", "after": "[UNK]"}]
+
+
+def test_a_change_that_looks_like_none_is_shown_by_its_code_points(tokenizer):
+    text = str(tokspec.explain(tokenizer("bert-uncased"), "안녕"))
+    assert "(U+C548)" in text and "(U+110B,U+1161,U+11AB)" in text and "decomposed" in text
+
+
+@pytest.mark.parametrize(("name", "affix"), [("bert-uncased", "##"), ("suffix", "</w>")])
+def test_the_steps_end_at_the_tokens_with_their_affixes(tokenizer, name, affix):
+    explanation = tokspec.explain(tokenizer(name), "ferryboats")
+    *_, (_, last) = explanation.trace.states()
+    listed = [token.token for token in explanation.tokens if not token.special]
+    assert list(map(str, last)) == listed and affix in "".join(listed)
+    assert " ".join(listed) in str(explanation)
+
+
+def test_unigram_gives_the_total_score(tokenizer):
+    explanation = tokspec.explain(tokenizer("t5"), "the ferryboats")
+    total = sum(step.score for step in explanation.steps)
+    assert explanation.to_dict()["total_score"] == total
+    assert f"Total score: {total:.2f}" in str(explanation)
+
+
+def test_it_says_why_there_are_more_tokens_than_pieces(tokenizer):
+    text = " ".join(str(tokspec.explain(tokenizer("kedi"), "kedi 🐈")).split())
+    assert "6 tokens: the model's 3 pieces, and 3 more because a character" in text

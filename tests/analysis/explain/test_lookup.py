@@ -1,4 +1,5 @@
 import pytest
+from views import published
 
 from tokspec.analysis.explain.lookup import VocabularyIndex
 from tokspec.formats.loader import load_tokenizer
@@ -37,3 +38,30 @@ def test_every_learned_token_is_traced_to_the_rule_that_made_it(tokenizer, name)
 def test_a_token_that_no_merge_made_says_where_it_comes_from(tokenizer, name, token, kind):
     index = index_of(tokenizer(name))
     assert index.origin(index.bundle.backend.token_to_id(token))["kind"] == kind
+
+
+@pytest.fixture(scope="module")
+def gpt2_index():
+    return VocabularyIndex(published("r50k_base"))
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("ü", [(9116, "this text")]),
+        ("262", [(262, "this id"), (29119, "this text")]),
+        (" hello", [(23748, "this text"), (18435, None)]),
+        ("␣hello", [(23748, "this text")]),
+        ("15496 ", [(15496, "this id")]),
+        ("Ġthe", [(262, "listed so")]),
+        ("<0xFC>", [(184, "this text")]),
+    ],
+)
+def test_the_exact_token_or_id_comes_first_and_is_marked(gpt2_index, query, first):
+    tokens = gpt2_index.search(query)["tokens"][: len(first)]
+    assert [(token["id"], token["match"]) for token in tokens] == first
+
+
+def test_a_letter_does_not_find_the_bytes_that_are_written_with_it(gpt2_index):
+    texts = gpt2_index.bundle.bytes_by_id
+    assert gpt2_index.search("x")["total"] == sum(b"x" in text.lower() for text in texts)

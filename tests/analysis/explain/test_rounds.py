@@ -25,8 +25,31 @@ def test_each_round_shows_the_true_counts_and_the_first_of_the_most_frequent(cou
 
 
 def test_counts_are_read_as_people_type_them():
-    text = "kedi 12\r\n\n  kediler\t8 \nkedim: 3\nkedim\nev,2\nyok 0"
+    text = "kedi 12\r\n\n  kediler\t8 \nkedim: 3\nkedim\nev,2"
     assert read_counts(text) == {"kedi": 12, "kediler": 8, "kedim": 4, "ev": 2}
+
+
+@pytest.mark.parametrize(
+    ("line", "word", "count"),
+    [
+        ("kedi,1,000", "kedi", 1000),
+        ("kedi 1 000", "kedi", 1000),
+        ("kedi = 12", "kedi", 12),
+        ("kedi=12", "kedi", 12),
+        ("猫咪，12", "猫咪", 12),
+        ("گربه ۱۲", "گربه", 12),
+        ("covid-19 3", "covid-19", 3),
+        ("b2b", "b2b", 1),
+    ],
+)
+def test_a_count_is_read_in_any_script_and_after_any_separator(line, word, count):
+    assert read_counts(line) == {word: count}
+
+
+@pytest.mark.parametrize("line", ["kedi 0", "kedi,1,20", "kedi=1.5", "kedi-12", "12 kedi"])
+def test_a_line_that_is_unclear_is_named(line):
+    with pytest.raises(InputError, match="line 3 "):
+        read_counts(f"ev 2\n\n{line}")
 
 
 @pytest.mark.parametrize("text", ["", "two words 3", "a -1", "a 1.5", "a" * 41])

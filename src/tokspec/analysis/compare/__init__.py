@@ -1,5 +1,7 @@
 """Measure tokenizers on the same texts.
 
-texts reads batches, measure sums each up, and figures turns the sums into rows. scripts sorts a
-vocabulary by script. comparison is the result, terminal_view its tables, viewer its page's pieces.
+texts reads batches, measure sums each up, losses finds what is lost, and figures turns the sums
+into rows. ranking says which tokenizer needs the fewest tokens. scripts sorts a vocabulary by
+script, and language_names names the languages. comparison is the result, terminal_view its tables,
+and viewer its page's pieces.
 """

@@ -6,14 +6,18 @@ from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any
 
 from tokspec.analysis.compare import figures
-from tokspec.analysis.compare.figures import COLUMNS, ComparisonRow, TokenizerSummary
+from tokspec.analysis.compare.figures import ComparisonRow, TokenizerSummary, columns_of, in_full
+from tokspec.analysis.compare.language_names import language_names
+from tokspec.analysis.compare.losses import Loss
 from tokspec.analysis.compare.measure import measure_texts
-from tokspec.analysis.compare.terminal_view import comparison_tables, paragraph
+from tokspec.analysis.compare.ranking import Ranking, rank_language, rank_overall
+from tokspec.analysis.compare.terminal_view import ComparisonTables
 from tokspec.analysis.compare.texts import ComparedTexts
 from tokspec.analysis.compare.viewer import viewer_data
 from tokspec.analysis.page_result import PageResult
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
+from tokspec.terminal import paragraph
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,36 +31,45 @@ class Comparison(PageResult):
     context: int | None
     price: float | None
     viewer: dict[str, Any]
+    names: dict[str, str]  # Each language's name in English.
+    losses: list[Loss]  # What each lossy row lost.
 
     @property
-    def _winners(self) -> list[str]:
-        lossless = {s.tokenizer: s.tokens for s in self.tokenizers if not s.lossy_in}
-        return [name for name, tokens in lossless.items() if tokens == min(lossless.values())]
+    def _overall(self) -> Ranking:
+        return rank_overall(self.rows, self.names)
 
     @property
     def best(self) -> str | None:
         """The tokenizer with the fewest tokens in all, of those that keep every text."""
-        return next(iter(self._winners), None)
+        return next((entry.tokenizer for entry in self._overall.entries if entry.is_best), None)
 
     @property
     def remarks(self) -> list[str]:
         """What the figures come to, and what to keep in mind about them."""
-        remarks = []
-        lossy = [summary for summary in self.tokenizers if summary.lossy_in]
-        if self.best and len(self.tokenizers) > 1:
-            among = ", of those that keep the text" if lossy else ""
-            remarks.append(f"Fewest tokens in all{among}: {' and '.join(self._winners)}.")
-        for summary in lossy:
-            remarks.append(
-                f"{summary.tokenizer} drops text or makes it unknown, so its token count is too "
-                f"low and it is not ranked in: {', '.join(summary.lossy_in)}."
-            )
-        if self.is_sample:
-            remarks.append(
-                f"This is only a sample: {self.rows[0].sentences} model-written sentences in each "
-                "language. For figures to rely on, give --parallel or --text."
-            )
-        return remarks
+        remarks = [self._overall.headline] if len(self.tokenizers) > 1 else []
+        for summary in self.tokenizers:
+            if summary.lossy_in:
+                languages = ", ".join(self.names[language] for language in summary.lossy_in)
+                loss = self._worst_loss(summary.tokenizer)
+                remarks.append(
+                    f"{summary.tokenizer} drops text or makes it unknown, so its token count is "
+                    f"too low and it is not ranked in: {languages}. Of {self.names[loss.language]} "
+                    f"it loses {loss}."
+                )
+        return remarks + self._caveats
+
+    @property
+    def _caveats(self) -> list[str]:
+        if not self.is_sample:
+            return []
+        return [
+            f"This is only a sample: {self.rows[0].sentences} model-written sentences in each "
+            "language. For figures to rely on, give --parallel or --text."
+        ]
+
+    def _worst_loss(self, tokenizer: str) -> Loss:
+        own = (loss for loss in self.losses if loss.tokenizer == tokenizer)
+        return max(own, key=lambda loss: loss.share)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -68,6 +81,7 @@ class Comparison(PageResult):
             "remarks": self.remarks,
             "tokenizers": list(map(asdict, self.tokenizers)),
             "rows": list(map(asdict, self.rows)),
+            "losses": list(map(asdict, self.losses)),
         }
 
     def to_csv(self) -> str:
@@ -78,12 +92,31 @@ class Comparison(PageResult):
         return text.getvalue()
 
     def page_data(self) -> dict[str, Any]:
-        used = [c for c in COLUMNS.values() if any(vars(r)[c.key] is not None for r in self.rows)]
-        return self.to_dict() | self.viewer | {"columns": [column._asdict() for column in used]}
+        columns = columns_of(self.rows).values()
+        return self.viewer | {
+            "reference": self.reference,
+            "context": self.context,
+            "price": None if self.price is None else in_full(self.price),
+            "caveats": self._caveats,
+            "tokenizers": list(map(asdict, self.tokenizers)),
+            "columns": [column._asdict() for column in columns],
+            "rows": [
+                {"tokenizer": row.tokenizer, "language": row.language}
+                | {"lossy": row.lossy, "best": row.best}
+                | {column.key: (getattr(row, column.key), column.cell(row)) for column in columns}
+                for row in self.rows
+            ],
+            "overall": asdict(self._overall),
+            "languages": [
+                {"code": code, "name": name, **asdict(rank_language(self.rows, code, name))}
+                for code, name in self.names.items()
+            ],
+            "losses": [loss.page_data() for loss in self.losses],
+        }
 
     def __str__(self) -> str:
-        options = self.reference, self.context, self.price
-        sections = comparison_tables(self.rows, self.tokenizers, *options)
+        tables = ComparisonTables(self.rows, self.tokenizers, self.names)
+        sections = tables.sections(self.reference, self.context, self.price)
         sections += map(paragraph, self.remarks)
         return "\n\n".join("\n".join(section) for section in sections)
 
@@ -93,7 +126,10 @@ def _as_cell(value: Any) -> Any:
     if isinstance(value, str):
         quote = "'" if value.lstrip().startswith(("=", "+", "-", "@")) else ""
         return quote + value.replace("\r", " ")
-    return round(value, 6) if isinstance(value, float) else value
+    if not isinstance(value, float):
+        return value
+    # A small cost keeps six digits, not six decimals.
+    return round(value, 6) if value >= 0.1 or not value else in_full(float(f"{value:.6g}"))
 
 
 def compare_bundles(
@@ -115,4 +151,11 @@ def compare_bundles(
         rows += own
         summaries.append(figures.summary_of(bundle, own))
     rows, viewer = figures.with_best(rows), viewer_data(bundles, texts.lines)
-    return Comparison(rows, summaries, texts.reference, texts.is_sample, context, price, viewer)
+    losses = [
+        Loss.of(r.tokenizer, r.language, r.lost_share, sums[r.tokenizer][r.language].losses)
+        for r in rows
+        if r.lossy
+    ]
+    names = language_names(list(texts.batches), texts.parallel)
+    options = texts.reference, texts.is_sample, context, price
+    return Comparison(rows, summaries, *options, viewer, names, losses)

@@ -1,7 +1,9 @@
 """The figures of a comparison, and how each is named and written."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ MOST_LOST = 0.01
 
 @dataclass(frozen=True)
 class ComparisonRow:
-    """One tokenizer on one language or text. `COLUMNS` says what the figures mean.
+    """One tokenizer on one language or text. `_COLUMNS` says what the figures mean.
 
     A share is between 0 and 1, and a figure that does not apply is None.
     """
@@ -64,13 +66,17 @@ class TokenizerSummary:
 class Column(NamedTuple):
     key: str
     heading: str
-    style: str  # A format specification. The page's script reads the same ones.
+    style: str  # A format specification.
     meaning: str
+
+    def cell(self, row: ComparisonRow) -> str:
+        value = getattr(row, self.key)
+        return "-" if value is None else format(value, self.style)
 
 
 _COLUMNS = [
     ("tokens", "tokens", ",.0f", "Tokens in all, with no special tokens"),
-    ("premium", "premium", ".2f", "Tokens over those of the reference language (parity)"),
+    ("premium", "premium", ".2f", "Parity: tokens over the same tokenizer's for the reference"),
     ("premium_low", "low", ".2f", "One sentence in ten has a lower premium"),
     ("premium_high", "high", ".2f", "One sentence in ten has a higher premium"),
     ("context_characters", "chars that fit", ",.0f", "Characters that fill the context"),
@@ -78,7 +84,7 @@ _COLUMNS = [
     ("cost", "cost", ",.4f", "The price of the whole text"),
     ("characters_per_token", "chars /token", ".2f", "Characters for each token"),
     ("bytes_per_token", "bytes /token", ".2f", "UTF-8 bytes for each token"),
-    ("tokens_per_word", "tokens /word", ".2f", "Tokens for each word between spaces (fertility)"),
+    ("tokens_per_word", "tokens /word", ".2f", "Fertility: tokens for each word between spaces"),
     ("whole_word_share", "whole words", ".0%", "Words that lie within one known token"),
     ("unknown_share", "unknown", ".1%", "Tokens that are the unknown token"),
     ("partial_share", "partial", ".1%", "Tokens that hold only part of a character"),
@@ -86,7 +92,23 @@ _COLUMNS = [
     ("lost_share", "text lost", ".1%", "Text that became unknown or was dropped"),
     ("vocabulary_share", "vocab used", ".1%", "The vocabulary's share that the text uses"),
 ]
-COLUMNS = {cells[0]: Column(*cells) for cells in _COLUMNS}
+
+
+def columns_of(rows: Sequence[ComparisonRow]) -> dict[str, Column]:
+    """Return the columns that apply. Costs get the decimals that show four digits of the least."""
+    columns = {cells[0]: Column(*cells) for cells in _COLUMNS}
+    least = min((row.cost for row in rows if row.cost), default=100)
+    decimals = max(2, 3 - math.floor(math.log10(least)))
+    columns["cost"] = columns["cost"]._replace(style=f",.{decimals}f")
+    return {key: c for key, c in columns.items() if any(vars(r)[key] is not None for r in rows)}
+
+
+def in_full(number: float) -> str:
+    """
+    >>> in_full(1500000.0), in_full(2e-05)
+    ('1,500,000', '0.00002')
+    """
+    return f"{Decimal(str(number)).normalize():,f}"
 
 
 def row_of(

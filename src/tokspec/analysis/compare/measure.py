@@ -1,15 +1,14 @@
 """Encode texts in batches, and sum up what each tokenizer makes of each."""
 
 import os
-import re
-import unicodedata
-from collections import deque
+from collections import Counter, deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from itertools import chain, pairwise
 
 import numpy as np
 
+from tokspec.analysis.compare.losses import LossFinder, Lost
 from tokspec.analysis.compare.texts import ComparedTexts, DocumentBatch, Integers
 from tokspec.analysis.tokens import encoding_errors
 from tokspec.bytelevel import is_misread
@@ -19,8 +18,6 @@ from tokspec.progress import Progress
 # One more than the cores, as each at times waits for the interpreter. But each thread holds a
 # batch's tokens, which can take 350 MB.
 _THREADS = min(4, 1 + (os.cpu_count() or 1))
-# One space between two words goes without saying, as does a joiner. Further spaces are content.
-_IMPLIED = re.compile(r"[\s\u200b-\u200d](?<!\s\s)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,7 @@ class Totals:
     sentences: int
     exact_sentences: int
     lost_characters: float
+    losses: Counter[Lost]
     words: int
     lettered_words: int
     whole_words: int
@@ -73,6 +71,7 @@ class _Meter:
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, model = bundle, bundle.model
+        self._losses = LossFinder(bundle)
         self._bytes = list(bundle.bytes_by_id)
         if bundle.unknown_id is not None:
             self._bytes[bundle.unknown_id] = b""
@@ -97,16 +96,20 @@ class _Meter:
         else:
             exact = _exact_sentences(self.bundle, batch, id_list, lasts.tolist())
         characters, spans = sum(map(len, batch.documents)), batch.word_spans
+        is_known = ids != self.bundle.unknown_id
+        unknown_spans = zip(starts[~is_known], ends[~is_known], strict=True)
+        lost_share, losses = self._losses.find(batch.documents, kept, unknown_spans)
         return Totals(
             uses=np.bincount(ids, minlength=self.bundle.size),
             characters=characters,
             bytes=sum(len(document.encode()) for document in batch.documents),
             sentences=len(batch.sentences),
             exact_sentences=exact,
-            lost_characters=characters * _lost_share(batch.documents, kept),
+            lost_characters=characters * lost_share,
+            losses=losses,
             words=spans.words,
             lettered_words=len(spans.starts),
-            whole_words=_whole_words(batch, starts, ends, ids != self.bundle.unknown_id),
+            whole_words=_whole_words(batch, starts, ends, is_known),
             letters=spans.letters,
             unspaced_letters=spans.unspaced_letters,
             sentence_tokens=np.diff(lasts, prepend=0).tolist() if batch.is_parallel else [],
@@ -148,18 +151,6 @@ def _exact_sentences(bundle: Bundle, batch: DocumentBatch, ids: list[int], lasts
     spans = [ids[max(0, first - 2) : last + 4] for first, last in pairwise([0, *lasts])]
     decoded = bundle.backend.decode_batch(spans, skip_special_tokens=False)
     return sum(map(str.__contains__, decoded, batch.sentences))
-
-
-def _lost_share(documents: list[str], kept: list[str]) -> float:
-    """Return the share of the text that no token stands for. A changed letter is not lost."""
-    if kept == documents:
-        return 0
-    before, after = sum(map(_content, documents)), sum(map(_content, kept))
-    return max(0, before - after) / before if before else 0
-
-
-def _content(text: str) -> int:
-    return len(_IMPLIED.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def _whole_words(batch: DocumentBatch, starts: Integers, ends: Integers, is_known: Integers) -> int:

@@ -5,19 +5,20 @@ from itertools import compress
 from typing import Any
 
 from tokspec.analysis.compare.texts import MOST_SENTENCES
-from tokspec.analysis.tokens import DisplayPiece, encode_tokens
+from tokspec.analysis.tokens import encode_tokens
 from tokspec.pages.rendering import compact_json
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import DisplayPiece, direction_of
 
 # A longer line is shown only to here.
 _MOST_CHARACTERS = 600
-_BYTES_PER_TOKENIZER = 200_000
+_BYTES_PER_TOKENIZER = 170_000
 
 
 def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -> dict[str, Any]:
     """Take as many sentences from all over each text as keep the page small.
 
-    `cuts[t]` of a sentence has its pieces under tokenizer t, as places in the list `pieces`.
+    `tokens[t]` of a sentence has its pieces under tokenizer t, as places in the list `pieces`.
     """
     places: dict[DisplayPiece, int] = {}
     sentences: dict[str, list[dict[str, Any]]] = {name: [] for name in texts}
@@ -28,7 +29,7 @@ def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -
         for name, order in orders.items():
             if (number := next(order, None)) is not None:
                 found[name] = _sentence(bundles, number, texts[name][number], places)
-        room -= _size([list(found.values()), list(places)[known:]])
+        room -= _size([list(found.values()), [p.page_data() for p in list(places)[known:]]])
         if room < 0 and turn:
             places = dict(list(places.items())[:known])
             break
@@ -36,7 +37,7 @@ def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -
             sentences[name].append(sentence)
     for chosen in sentences.values():
         chosen.sort(key=lambda sentence: sentence["number"])
-    return {"pieces": list(places), "sentences": list(sentences.items())}
+    return {"pieces": [p.page_data() for p in places], "sentences": list(sentences.items())}
 
 
 def _sentence(
@@ -48,8 +49,15 @@ def _sentence(
         tokens, encoding = encode_tokens(bundle, [text])
         is_own = (sequence is not None for sequence in encoding.sequence_ids)
         numbered.append([places.setdefault(t.piece, len(places)) for t in compress(tokens, is_own)])
-    sizes = {"characters": len(text), "bytes": len(text.encode()), "is_cut": text != line}
-    return {"number": number, "text": text, **sizes, "cuts": numbered}
+    return {
+        "number": number,
+        "text": text,
+        "direction": direction_of(text),
+        "characters": len(text),
+        "bytes": len(text.encode()),
+        "is_truncated": text != line,
+        "tokens": numbered,
+    }
 
 
 def _spread_over(length: int) -> Iterator[int]:

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from tokspec.analysis.explain.passage import Passage, PreToken, without_model
 from tokspec.analysis.explain.terminal_view import explanation_lines
 from tokspec.analysis.explain.trace import Trace, Tracer
 from tokspec.analysis.page_result import PageResult
-from tokspec.analysis.tokens import EncodedToken, encode_tokens
-from tokspec.bytelevel import readable
+from tokspec.analysis.tokens import EncodedToken, by_passage, encode_tokens, entry_data
 from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import DisplayPiece
+from tokspec.terminal import amount_of
 
 # Every step lists the whole text, so the result grows with the square of this.
 MAX_CHARACTERS = 5_000
@@ -62,7 +64,8 @@ class Explanation(PageResult):
     def steps(self) -> list[ModelStep]:
         steps = []
         for number, (move, pieces) in enumerate(self.trace.states(), 1):
-            details = move.rule, move.left, move.right, move.count, move.score, len(move.edits)
+            sides = move.left.text, move.right.text
+            details = move.rule, *sides, move.count, move.score, len(move.edits)
             steps.append(ModelStep(number, *details, [piece.text for piece in pieces]))
         return steps
 
@@ -75,30 +78,52 @@ class Explanation(PageResult):
             "pair": next(iter(others), None),
             "start": [piece.text for piece in self.trace.start],
             "steps": [dict(vars(step)) for step in self.steps],
-            "tokens": [dict(vars(token)) for token in self.tokens],
+            "total_score": self.trace.total_score,
+            "tokens": [token.to_dict() for token in self.tokens],
             "ids": self.ids,
             "type_ids": self.type_ids,
             "special_tokens_mask": self.special_tokens_mask,
         }
 
+    @property
+    def _tally(self) -> str:
+        """Say how many tokens there are, and why the last step has fewer pieces."""
+        pieces, added = self.trace.final_length, sum(self.special_tokens_mask)
+        more_bytes = len(self.tokens) - added - pieces
+        reasons = []
+        if more_bytes > 0:
+            why = "a character that the vocabulary lacks takes one token for each of its bytes"
+            reasons.append(f"{more_bytes:,} more because {why}")
+        if added:
+            reasons.append(f"{added:,} added by the post-processor")
+        if not reasons:
+            return f"{amount_of(len(self.tokens), 'token')}."
+        parts = ", and ".join([f"the model's {amount_of(pieces, 'piece')}", *reasons])
+        return f"{amount_of(len(self.tokens), 'token')}: {parts}."
+
     def page_data(self) -> dict[str, Any]:
-        masked = zip(self.tokens, self.special_tokens_mask, strict=True)
+        words, masks = iter(self.trace.words), iter(self.special_tokens_mask)
+        passages = []
+        groups = by_passage(self.tokens, len(self.passages))
+        for passage, tokens in zip(self.passages, groups, strict=True):
+            own_words = islice(words, len(passage.word_pieces))
+            start = [piece.page_data() for word in own_words for piece in word]
+            listed = [
+                entry_data(t.id, t.token, t.piece) | {"type_id": t.type_id, "mask": next(masks)}
+                for t in tokens
+            ]
+            passages.append(passage.page_data() | {"start": start, "tokens": listed})
         return {
             "tokenizer": self.tokenizer,
             "model": self.model,
-            "passages": [
-                {"normalizing": p.normalizing, "round_trip": p.round_trip} | vars(p)
-                for p in self.passages
-            ],
-            **self.trace.page_data(),
-            "tokens": [
-                {"piece": t.piece, "id": t.id, "token": t.token, "type_id": t.type_id, "mask": mask}
-                for t, mask in masked
-            ],
+            "passages": passages,
+            "moves": [move.page_data() for move in self.trace.moves],
+            "total_score": self.trace.total_score,
+            "tally": self._tally,
         }
 
     def __str__(self) -> str:
-        parts = self.passages, self.trace, self.tokens, self.special_tokens_mask
+        parts = self.passages, self.trace, self._tally, self.tokens, self.special_tokens_mask
         return "\n".join(explanation_lines(self.tokenizer, self.model, *parts))
 
 
@@ -150,6 +175,17 @@ class Explainer:
     def _passage(self, text: str, words: list[PreToken]) -> Passage:
         backend, bytes_of = self._bundle.backend, self._bundle.bytes_of_word
         normalized = "".join(self._normalizer.encode(text).tokens)
-        shown = [word.text if word.is_added else readable(bytes_of(word.text))[0] for word in words]
-        ids = backend.encode(text, add_special_tokens=False).ids
-        return Passage(text, normalized, shown, backend.decode(ids, skip_special_tokens=False))
+        pieces = [
+            DisplayPiece(
+                word.text.encode() if word.is_added else bytes_of(word.text),
+                follows_space=word.follows_space,
+            )
+            for word in words
+        ]
+        encoding = backend.encode(text, add_special_tokens=False)
+        decoded = backend.decode(encoding.ids, skip_special_tokens=False)
+        places = zip(encoding.ids, encoding.offsets, strict=True)
+        unknown = [span for number, span in places if number == self._bundle.unknown_id]
+        return Passage(
+            text, normalized, pieces, decoded, unknown, self._bundle.model.unk_token or ""
+        )

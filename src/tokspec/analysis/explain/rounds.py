@@ -1,15 +1,21 @@
 """BPE training on a few words, round by round, with the engine that builds use."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import regex
+
 from tokspec.errors import InputError
+from tokspec.pipeline.display import direction_of, display_text
 
 MOST_WORDS, MOST_LETTERS, MOST_ROUNDS = 50, 40, 100
 _SHOWN_PAIRS = 12
-_ENTRY = re.compile(r"(\S+?)(?:[\s:,;]+([0-9]{1,9}))?")
+_SEPARATOR = r"[\s:,;=：，；＝、،؛]"
+_COUNT = r"\d{1,3}(?:[ ,_'\xa0\u202f٬，]\d{3}){1,2}|\d{1,9}"
+_ENTRY = regex.compile(rf"(\S+?){_SEPARATOR}+({_COUNT})")
+# A word that may hold a count in a form that is not understood, as kedi,1.5 and kedi-12 do.
+_DOUBTFUL = regex.compile(r".[\p{P}\p{S}]\d")
 
 TokenPair = tuple[str, str]
 
@@ -21,31 +27,50 @@ def read_counts(text: str) -> dict[str, int]:
     {'kedi': 12, 'kedim': 1}
     """
     counts: Counter[str] = Counter()
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        entry = _ENTRY.fullmatch(line) if len(line) < 10 * MOST_LETTERS else None
-        if entry and len(entry[1]) <= MOST_LETTERS:
-            counts[entry[1]] += int(entry[2] or 1)
-        elif line:
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line:
+            continue
+        word, count = _read_line(line)
+        if not (0 < len(word) <= MOST_LETTERS and count):
             raise InputError(
-                f"line {number} should be one word of at most {MOST_LETTERS} characters, then a "
-                "whole number of at most nine digits, as in: kedi 12"
+                f"line {number} should be one word of at most {MOST_LETTERS} characters, a space, "
+                "and a whole number from 1 to 999,999,999, as in: kedi 12"
             )
-    seen = {word: count for word, count in counts.items() if count}
-    if not 0 < len(seen) <= MOST_WORDS:
-        raise InputError(f"give from 1 to {MOST_WORDS} words, not {len(seen):,}.")
-    return seen
+        counts[word] += count
+    if not 0 < len(counts) <= MOST_WORDS:
+        raise InputError(f"give from 1 to {MOST_WORDS} words, not {len(counts):,}.")
+    return dict(counts)
+
+
+def _read_line(line: str) -> tuple[str, int]:
+    """Return the word and its count. The count is 0 if the line can be read in two ways."""
+    entry = _ENTRY.fullmatch(line) if len(line) < 10 * MOST_LETTERS else None
+    word, count = (entry[1], int(regex.sub(r"\D", "", entry[2]))) if entry else (line, 1)
+    ends_at_space = line[len(word) :][:1].isspace()
+    is_clear = len(word.split()) == 1 and (ends_at_space or not _DOUBTFUL.search(word))
+    return word, count if is_clear else 0
 
 
 def train_rounds(counts: dict[str, int], most: Any) -> dict[str, Any]:
-    """Each round's words and most frequent pairs, the winner first, and the words at the end."""
+    """Each round's words and most frequent pairs, the winner first, and the words at the end.
+
+    `pieces` has what each of the texts in them reads as.
+    """
     if not isinstance(most, int) or not 0 < most <= MOST_ROUNDS:
         raise InputError(f"the number of merges should be from 1 to {MOST_ROUNDS}.")
     rounds = []
+    texts: set[str] = set()
     for words, pairs, winner in _engine_states(counts, most):
         ranked = sorted(pairs, key=lambda pair: (pair != winner, -pairs[pair]))
         shown = [(*pair, pairs[pair]) for pair in ranked[:_SHOWN_PAIRS]]
-        rounds.append({"words": words, "pairs": shown, "winner": winner})
-    return {"counts": list(counts.values()), "rounds": rounds}
+        rounds.append({"words": words, "pairs": shown, "all_pairs": len(pairs), "winner": winner})
+        texts.update(*words)
+    return {
+        "counts": list(counts.values()),
+        "directions": list(map(direction_of, counts)),
+        "pieces": [(text, display_text(text).page_data()) for text in sorted(texts)],
+        "rounds": rounds,
+    }
 
 
 def _engine_states(

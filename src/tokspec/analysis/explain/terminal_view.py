@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokspec.analysis.explain.changes import AlignedSpan, changes_in
-from tokspec.analysis.explain.passage import Passage
+from tokspec.analysis.explain.changes import AlignedSpan
+from tokspec.analysis.explain.passage import Passage, changes_by_kind
 from tokspec.analysis.explain.trace import Move, Trace
-from tokspec.analysis.tokens import DisplayPiece, EncodedToken
-from tokspec.terminal import WIDTH, clip, table, visible, width_of
+from tokspec.analysis.tokens import EncodedToken
+from tokspec.pipeline.display import DisplayPiece, display_text
+from tokspec.terminal import WIDTH, clip, paragraph, table, visible, width_of
 
 _LABEL = 12
 _TRACE_TITLES = {
@@ -22,20 +23,21 @@ def explanation_lines(
     model: str,
     passages: list[Passage],
     trace: Trace,
+    tally: str,
     tokens: list[EncodedToken],
     masks: list[int],
 ) -> list[str]:
-    lines = _field("tokenizer", [f"{visible(name, ' ')} ({model})"])
+    lines = _field("tokenizer", [f"{visible(name)} ({model})"])
     for label, passage in zip(("text", "pair"), passages, strict=False):
         changes = _changes(passage.normalizing)
         lines += ["", *_field(label, _prose(passage.text))]
         lines += _field("normalized", _prose(passage.normalized) if changes else ["(unchanged)"])
         if changes:
             lines += _field("changes", changes)
-        lines += _field("words", map(visible, passage.words))
-    lines += ["", *_trace(trace, model), "", *_tokens(tokens, masks), ""]
-    for passage in passages:
-        lines += _field("decoded", _prose(passage.decoded))
+        lines += _field("words", map(str, passage.word_pieces))
+    lines += ["", *_trace(trace, model), "", *paragraph(tally), *_tokens(tokens, masks), ""]
+    for label, passage in zip(("decoded", "pair"), passages, strict=False):
+        lines += _field(label, _prose(passage.decoded))
         lines += _field("lost", _changes(passage.round_trip) or ["nothing"])
     return lines
 
@@ -57,21 +59,24 @@ def _trace(trace: Trace, model: str) -> list[str]:
     room = WIDTH - max(map(width_of, steps)) - 2
     windows = ["pieces", _window(trace.start, 0, room)]
     windows += [_window(pieces, move.edits[0].at, room) for move, pieces in trace.states()]
-    return [_TRACE_TITLES[model], *table(list(zip(steps, windows, strict=True)), "<<")]
+    lines = [_TRACE_TITLES[model], *table(list(zip(steps, windows, strict=True)), "<<")]
+    if trace.total_score is not None:
+        lines.append(f"Total score: {trace.total_score:.2f}")
+    return lines
 
 
 def _action(move: Move) -> str:
     parts = (move.left, move.right) if move.rule else (move.left,)
     places = f" ×{len(move.edits)}" if len(move.edits) > 1 else ""
-    return " + ".join(clip(visible(part), 12 if move.rule else 24) for part in parts) + places
+    return " + ".join(clip(str(part), 12 if move.rule else 24) for part in parts) + places
 
 
 def _window(pieces: Sequence[DisplayPiece], at: int, width: int) -> str:
     """Join as many pieces around the one `at` a place as fit."""
-    first, last, text = at, at + 1, clip(visible(pieces[at].text), width - 4)
+    first, last, text = at, at + 1, clip(str(pieces[at]), width - 4)
     while first > 0 or last < len(pieces):
         goes_left = last == len(pieces) or (first > 0 and at - first < last - at)
-        piece = visible(pieces[first - 1 if goes_left else last].text)
+        piece = str(pieces[first - 1 if goes_left else last])
         wider = f"{piece} {text}" if goes_left else f"{text} {piece}"
         if width_of(wider) > width - 4:
             break
@@ -89,21 +94,21 @@ def _tokens(tokens: list[EncodedToken], masks: list[int]) -> list[str]:
             "special": token.special,
             "part of a character": token.partial,
         }
-        texts = (clip(visible(text), 19) for text in (token.token, token.text))
+        texts = (clip(str(piece), 19) for piece in (display_text(token.token), token.piece))
         note = next((note for note, holds in notes.items() if holds), "")
         rows.append([str(token.id), str(token.type_id), str(mask), *texts, note])
-    heading = f"{len(tokens):,} token(s)"
-    heading += f", {sum(masks)} of them added by the post-processor." if any(masks) else "."
-    return [heading, *table(rows, ">>><<<")]
+    return table(rows, ">>><<<")
 
 
 def _prose(text: str) -> list[str]:
-    return visible(text, " ").split(" ")
+    return [str(display_text(word)) for word in text.split(" ")]
 
 
-def _changes(spans: Sequence[AlignedSpan]) -> list[str]:
-    changes = dict.fromkeys(changes_in(spans))
-    return [f'"{visible(before)}"→"{visible(after)}"' for before, after in changes]
+def _changes(spans: list[AlignedSpan]) -> list[str]:
+    items = []
+    for how, changes in changes_by_kind(spans).items():
+        items += [*(f'"{before}"→"{after}"' for before, after in changes), f"({how})"]
+    return items
 
 
 def _field(label: str, items: Iterable[str]) -> list[str]:

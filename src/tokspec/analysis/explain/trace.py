@@ -5,19 +5,16 @@ BPE's are replayed from its list of merges.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from tokspec.analysis.explain.passage import PreToken
-from tokspec.analysis.tokens import SPECIAL, UNKNOWN, WORD_START, DisplayPiece
-from tokspec.bytelevel import FALLBACK_TOKENS, readable
+from tokspec.bytelevel import FALLBACK_TOKENS
 from tokspec.formats.folder import read_record
 from tokspec.pipeline.bundle import Bundle
-
-_piece = lru_cache(1 << 14)(DisplayPiece.of)
+from tokspec.pipeline.display import DisplayPiece, display_id
 
 
 class Splice(NamedTuple):
@@ -32,29 +29,47 @@ class Splice(NamedTuple):
 class Move:
     """BPE joins `left` and `right`. The other models take `left` from a word, and leave `right`."""
 
-    left: str
-    right: str
+    left: DisplayPiece
+    right: DisplayPiece
     edits: list[Splice]
     rule: int | None = None
     count: float | None = None
     score: float | None = None
+    word_score: float | None = None  # The sum for the word, on the move that finishes it.
+
+    def page_data(self) -> dict[str, Any]:
+        edits = [(at, taken, [p.page_data() for p in made]) for at, taken, made in self.edits]
+        sides = {"left": self.left.page_data(), "right": self.right.page_data()}
+        return vars(self) | sides | {"edits": edits}
 
 
 @dataclass(frozen=True)
 class Trace:
-    start: list[DisplayPiece]
+    words: list[list[DisplayPiece]]  # Each word's pieces before the first move.
     moves: list[Move]
+
+    @property
+    def start(self) -> list[DisplayPiece]:
+        return [piece for word in self.words for piece in word]
+
+    @property
+    def final_length(self) -> int:
+        edits = (edit for move in self.moves for edit in move.edits)
+        return len(self.start) + sum(len(edit.made) - edit.taken for edit in edits)
+
+    @property
+    def total_score(self) -> float | None:
+        """The sum of Unigram's scores. Text outside the vocabulary has none."""
+        scores = [move.score for move in self.moves if move.score is not None]
+        return sum(scores) if scores else None
 
     def states(self) -> Iterator[tuple[Move, list[DisplayPiece]]]:
         """Yield each move with the pieces after it. They are one list, changed in place."""
-        pieces = list(self.start)
+        pieces = self.start
         for move in self.moves:
             for at, taken, made in move.edits:
                 pieces[at : at + taken] = made
             yield move, pieces
-
-    def page_data(self) -> dict[str, Any]:
-        return {"start": self.start, "moves": [vars(move) for move in self.moves]}
 
 
 class Tracer:
@@ -84,16 +99,12 @@ class Tracer:
         return _MergeReplay(self._bundle, [list(symbols)]).run(self._counts)
 
 
-def _first_look(word: PreToken) -> int:
-    return WORD_START if word.follows_space else 0
-
-
 def _added_piece(bundle: Bundle, word: PreToken) -> DisplayPiece:
     # The match may hold the spaces that the token strips, or be its normalized form.
     ids = bundle.backend.encode(word.text, add_special_tokens=False).ids
-    look = SPECIAL if bundle.control_ids.intersection(ids) else 0
+    special = not bundle.control_ids.isdisjoint(ids)
     data = bundle.bytes_of_id(ids[0]) if len(ids) == 1 else word.text.encode()
-    return _piece(data, look | _first_look(word))
+    return DisplayPiece(data, follows_space=word.follows_space, special=special)
 
 
 def _trace_matches(bundle: Bundle, words: Sequence[PreToken]) -> Trace:
@@ -101,33 +112,42 @@ def _trace_matches(bundle: Bundle, words: Sequence[PreToken]) -> Trace:
     start, moves, at = [], [], 0
     for word in words:
         if word.is_added:
-            start.append(_added_piece(bundle, word))
+            start.append([_added_piece(bundle, word)])
             at += 1
             continue
-        look, encoded = _first_look(word), word.text.encode()
-        start.append(_piece(bundle.bytes_of_word(word.text), look))
-        # The bytes that unknown text falls back to all have that text's span.
-        found = groupby(bundle.backend.model.tokenize(word.text), lambda token: token.offsets)
-        for (first, last), group in found:
-            ids = [token.id for token in group]
-            data = b"".join(map(bundle.bytes_of_id, ids))
-            taken = _piece(data, look | UNKNOWN if ids == [bundle.unknown_id] else look)
-            rest = _piece(bundle.bytes_of_word(encoded[last:].decode()))
-            score = None
-            if bundle.model.scores and len(ids) == 1:
-                is_learned = data == bundle.bytes_of_token(encoded[first:last].decode())
-                score = bundle.model.scores[ids[0]] if is_learned else None
-            splice = Splice(at, 1, [taken, rest] if rest.text else [taken])
-            moves.append(Move(taken.text, rest.text, [splice], score=score))
-            at, look = at + 1, 0
+        whole = DisplayPiece(bundle.bytes_of_word(word.text), follows_space=word.follows_space)
+        start.append([whole])
+        found = list(_word_matches(bundle, word, at))
+        moves += found
+        at += len(found)
     return Trace(start, moves)
+
+
+def _word_matches(bundle: Bundle, word: PreToken, at: int) -> Iterator[Move]:
+    encoded, scores = word.text.encode(), []
+    # The bytes that unknown text falls back to all have that text's span.
+    found = groupby(bundle.backend.model.tokenize(word.text), lambda token: token.offsets)
+    for place, ((first, last), group) in enumerate(found, at):
+        ids = [token.id for token in group]
+        data = b"".join(map(bundle.bytes_of_id, ids))
+        follows_space = word.follows_space and place == at
+        taken = replace(display_id(bundle, ids[0]), data=data, follows_space=follows_space)
+        left_over = bundle.bytes_of_word(encoded[last:].decode())
+        rest = DisplayPiece(left_over, bundle.model.prefix if left_over else "")
+        score = None
+        is_learned = len(ids) == 1 and data == bundle.bytes_of_token(encoded[first:last].decode())
+        if bundle.model.scores and is_learned:
+            score = bundle.model.scores[ids[0]]
+            scores.append(score)
+        word_score = sum(scores) if scores and not left_over else None
+        splice = Splice(place, 1, [taken, rest] if left_over else [taken])
+        yield Move(taken, rest, [splice], score=score, word_score=word_score)
 
 
 @dataclass(slots=True)
 class _Symbol:
     token: str | None  # None for what no rule can touch.
-    data: bytes
-    look: int = 0
+    piece: DisplayPiece
 
 
 def _symbols(bundle: Bundle, word: str, continues: bool, ends: bool) -> Iterator[_Symbol]:
@@ -138,12 +158,12 @@ def _symbols(bundle: Bundle, word: str, continues: bool, ends: bool) -> Iterator
         suffix = model.suffix if ends and i == len(word) - 1 else ""
         token = prefix + character + suffix
         if token in model.ids:
-            yield _Symbol(token, bundle.bytes_of_word(character))
+            yield _Symbol(token, DisplayPiece(bundle.bytes_of_word(character), prefix, suffix))
         elif model.byte_fallback and all(FALLBACK_TOKENS[b] in model.ids for b in token.encode()):
-            yield _Symbol(None, token.encode())
+            yield _Symbol(None, DisplayPiece(token.encode()))
         elif bundle.unknown_id is not None:
             if not (was_unknown and model.fuse_unk):
-                yield _Symbol(None, bundle.bytes_of_id(bundle.unknown_id), UNKNOWN)
+                yield _Symbol(None, display_id(bundle, bundle.unknown_id))
             was_unknown = True
             continue
         was_unknown = False
@@ -151,11 +171,10 @@ def _symbols(bundle: Bundle, word: str, continues: bool, ends: bool) -> Iterator
 
 def _word_symbols(bundle: Bundle, word: PreToken) -> list[_Symbol]:
     if word.is_added:
-        text, look = _added_piece(bundle, word)
-        return [_Symbol(None, text.encode(), look)]
+        return [_Symbol(None, _added_piece(bundle, word))]
     symbols = list(_symbols(bundle, word.text, continues=False, ends=True))
     if symbols:
-        symbols[0].look |= _first_look(word)
+        symbols[0].piece = replace(symbols[0].piece, follows_space=word.follows_space)
     return symbols
 
 
@@ -166,8 +185,9 @@ def _whole_word_moves(
     at = 0
     for word, length in zip(words, lengths, strict=True):
         if length > 1 and word.text in bundle.model.ids:
-            whole = _piece(bundle.bytes_of_token(word.text), _first_look(word))
-            yield Move(whole.text, "", [Splice(at, length, [whole])])
+            listed = display_id(bundle, bundle.model.ids[word.text])
+            whole = replace(listed, follows_space=word.follows_space)
+            yield Move(whole, DisplayPiece(b""), [Splice(at, length, [whole])])
             length = 1
         at += length
 
@@ -181,6 +201,7 @@ class _MergeReplay:
 
     def __init__(self, bundle: Bundle, words: list[list[_Symbol]]) -> None:
         self.bundle = bundle
+        self.start = [[symbol.piece for symbol in word] for word in words]
         self.lengths = list(map(len, words))  # How many symbols each word has by now.
         self.cells = [symbol for word in words for symbol in word]
         self.word_of = [number for number, word in enumerate(words) for _ in word]
@@ -188,16 +209,16 @@ class _MergeReplay:
         self.queue: list[tuple[int, int]] = []
 
     def run(self, counts: dict[int, float | None]) -> Trace:
-        trace = Trace([_piece(symbol.data, symbol.look) for symbol in self.cells], [])
+        trace = Trace(self.start, [])
         for cell in range(len(self.cells)):
             self._enqueue(cell)
         for rule, group in groupby(self._merges(), lambda merge: merge[0]):
             _, lefts, rights, edits = zip(*group, strict=True)
-            left, right = readable(lefts[0])[0], readable(rights[0])[0]
+            left, right = lefts[0], rights[0]
             trace.moves.append(Move(left, right, list(edits), rule, counts.get(rule) or None))
         return trace
 
-    def _merges(self) -> Iterator[tuple[int, bytes, bytes, Splice]]:
+    def _merges(self) -> Iterator[tuple[int, DisplayPiece, DisplayPiece, Splice]]:
         while self.queue:
             rule, cell = heappop(self.queue)
             if not self.is_live[cell] or self._rule_at(cell) != rule:
@@ -205,13 +226,15 @@ class _MergeReplay:
             following = self.is_live.find(1, cell + 1)
             left, right = self.cells[cell], self.cells[following]
             token = f"{left.token}{str(right.token).removeprefix(self.bundle.model.prefix)}"
-            merged = self.cells[cell] = _Symbol(token, left.data + right.data, left.look)
+            data = left.piece.data + right.piece.data
+            merged = replace(left.piece, data=data, suffix=right.piece.suffix)
+            self.cells[cell] = _Symbol(token, merged)
             self.is_live[following] = 0
             self.lengths[self.word_of[cell]] -= 1
             self._enqueue(self.is_live.rfind(1, 0, cell))
             self._enqueue(cell)
-            edit = Splice(self.is_live.count(1, 0, cell), 2, [_piece(merged.data, merged.look)])
-            yield rule, left.data, right.data, edit
+            edit = Splice(self.is_live.count(1, 0, cell), 2, [merged])
+            yield rule, left.piece, right.piece, edit
 
     def _rule_at(self, cell: int) -> int | None:
         following = self.is_live.find(1, cell + 1)

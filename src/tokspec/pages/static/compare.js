@@ -1,170 +1,147 @@
-// The comparison: a card for each tokenizer, the chart, the viewer and the table.
+// The comparison. The headline, the charts, the pieces and the table are all drawn from `state`.
 
-const tokenizers = data.tokenizers.map((summary) => summary.tokenizer);
-const languages = [...new Set(data.rows.map((row) => row.language))];
 const sentences = new Map(data.sentences);
-const rowsIn = (language) => data.rows.filter((row) => row.language === language);
-const isParallel = (language) => rowsIn(language).some((row) => row.premium !== null);
-const seriesOf = (name) => `series-${tokenizers.indexOf(name) % 6}`;
-const drawName = (name) => el("span.name", el(`span.dot.${seriesOf(name)}`), el("bdi", name));
-const percent = (share) => `${100 * share}%`;
+const premiumsIn = (code) => rowsIn(code).filter((row) => row.premium && row.premium[0] !== null);
+const isParallel = (code) => premiumsIn(code).length > 0;
+const PREMIUM_END = Math.max(...[...languages.keys()].flatMap(premiumsIn).map((row) => Math.max(row.premium[0], row.premium_high?.[0] ?? 0)));
+const PREMIUM_ABOUT = data.reference && `Also called parity: each tokenizer against its own tokens for ${nameOf(data.reference)}.
+  It tells how evenly one treats languages, not which needs fewer tokens. The line spans eight sentences in ten.`;
 
-/** The language that a file's stem names, as the browser knows it. */
-function localeOf(stem) {
-  const isCode = isParallel(stem) && /^[a-z]{2,3}([-_]([A-Z][a-z]{3}|[A-Z]{2}))?$/.test(stem);
-  return isCode ? new Intl.Locale(stem.replace("_", "-")) : null;
+const remembered = memory.read().language;
+// With no language, the page is about all of them.
+const state = {
+  language: languages.size === 1 ? data.languages[0].code : languages.has(remembered) ? remembered : "",
+  view: "tokens",
+  sentence: null,
+  sorting: { key: "language", order: "ascending" },
+};
+
+function change(changes) {
+  Object.assign(state, changes);
+  memory.write({ language: state.language });
+  byId("language").value = state.language;
+  showAnswer();
+  showPieces();
+  showChart();
+  const rows = state.language ? rowsIn(state.language) : data.rows;
+  fill(byId("figures-title"), state.language ? `All figures for ${nameOf(state.language)}` : "All figures");
+  fill(byId("figures"), drawFigureTable(rows, data.columns, state.sorting));
 }
 
-const NAMES = new Intl.DisplayNames("en", { type: "language", fallback: "none" });
-const plainNames = languages.map((stem) => NAMES.of(localeOf(stem)?.language ?? "qaa") ?? stem);
-const names = new Map(languages.map((stem, index) => {
-  const name = plainNames[index];
-  const isShared = plainNames.indexOf(name) !== plainNames.lastIndexOf(name);
-  return [stem, isShared && name !== stem ? `${name} (${stem})` : name];
-}));
-
-/** Reads Python's format specifications, such as ",.0f" and ".1%". */
-function write(value, style) {
-  const [, digits, kind] = style.match(/\.(\d)([f%])/);
-  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return value?.toLocaleString("en", { ...options, style: kind === "%" ? "percent" : "decimal" }) ?? "–";
+function drawBar(tokenizer, share, isLossy, ...more) {
+  const bar = styled(el(isLossy ? "span.bar.lossy" : "span.bar"), { width: percent(share) });
+  return inColourOf(tokenizer, el("span.track", bar, more));
 }
 
-function styled(node, style) {
-  Object.assign(node.style, style);
-  return node;
+function drawPremiumBar(row) {
+  const [low, high] = [row.premium_low, row.premium_high].map((figure) => (figure?.[0] ?? 0) / PREMIUM_END);
+  const spread = styled(el("span.spread"), { left: percent(low), width: percent(high - low) });
+  return drawBar(row.tokenizer, row.premium[0] / PREMIUM_END, row.lossy, spread);
 }
 
-function drawSummary(summary) {
-  const scripts = Object.entries(summary.scripts);
-  const largest = scripts.slice(0, 4);
-  const figure = (value, label) => el("div", el("b", value), el("span.muted", label));
-  const isBest = tokenizers.length > 1 && !summary.lossy_in.length
-    && summary.tokens === data.tokenizers[tokenizers.indexOf(data.best)].tokens;
-  return el("section.card",
-    el("h2", drawName(summary.tokenizer),
-      isBest && el("span.badge.good", "fewest tokens"),
-      summary.lossy_in.length > 0 && el("span.badge.bad", "loses text")),
-    el("div.figures",
-      figure(number(summary.tokens), "tokens in all"),
-      summary.worst_language && figure(
-        `${write(summary.worst_premium, ".2f")}×`, `worst premium: ${names.get(summary.worst_language)}`),
-      figure(number(summary.vocab_size), `ids, ${summary.model}`)),
-    el(`div.scripts.${seriesOf(summary.tokenizer)}`, { "aria-hidden": true }, largest.map(([, share], index) =>
-      styled(el("span"), { width: percent(share), opacity: 1 - 0.22 * index }))),
-    el("details",
-      el("summary", "Vocabulary: ", largest.map(([name, share]) => `${name} ${write(share, ".0%")}`).join(" · ")),
-      el("p.muted", scripts.map(([name, share]) => `${name} ${write(share, ".2%")}`).join(" · "))));
+const mostTokens = (entries) => Math.max(1, ...entries.map((entry) => entry.tokens));
+
+function drawLoss(tokenizer) {
+  const losses = data.losses.filter((loss) => loss.tokenizer === tokenizer);
+  if (!state.language) return el("p.loss.bad", `Loses text in ${losses.map((loss) => nameOf(loss.language)).join(", ")}.`);
+  const { kinds } = losses.find((loss) => loss.language === state.language);
+  const row = rowsIn(state.language).find((own) => own.tokenizer === tokenizer);
+  return el("p.loss", el("span.bad", `Loses ${row.lost_share[1]} of the text, so its count is too low.`),
+    kinds.map(([kind, examples]) => [el("span.muted", kind), examples.map((piece) => drawAlone(piece, 3))]));
 }
 
-function drawChart() {
-  const key = data.reference ? "premium" : "bytes_per_token";
-  const reference = names.get(data.reference);
-  byId("chart-title").textContent = reference ? `Premium over ${reference}` : "Bytes for each token";
-  byId("chart-about").textContent = reference
-    ? `Tokens for the same sentences, with ${reference} as 1. The line spans eight sentences in ten.`
-    : "The longer the bar, the fewer tokens the text needs.";
-  if (data.rows.some((row) => row.lossy)) byId("chart-about").append(" A striped bar marks a tokenizer that loses text.");
-  const greatest = (language) => Math.max(...rowsIn(language).map((row) => row[key]));
-  const charted = languages.filter(greatest).sort((a, b) => greatest(b) - greatest(a));
-  const end = Math.max(...data.rows.flatMap((row) => [row[key], row.premium_high]));
-  const drawBar = (row) => {
-    const [value, low, high] = [row[key] / end, row.premium_low / end, row.premium_high / end];
-    const label = `${write(row[key], ".2f")}${row.lossy ? " !" : ""}`;
-    return el(`span.track.${seriesOf(row.tokenizer)}`,
-      { title: `${row.tokenizer}: ${label.replace("!", "(loses text)")}` },
-      styled(el(row.lossy ? "span.bar.lossy" : "span.bar"), { width: percent(value) }),
-      high > low && styled(el("span.spread"), { left: percent(low), width: percent(high - low) }),
-      styled(el("span.value", label), { left: percent(Math.max(value, high)) }));
-  };
-  fill(byId("chart"), charted.map((language) => {
-    const figures = rowsIn(language).map((row) => `${row.tokenizer} ${write(row[key], ".2f")}`);
-    const about = { type: "button", value: language, "aria-label": `${names.get(language)}: ${figures.join(", ")}` };
-    const button = el("button", about, el("bdi", names.get(language)), el("span.bars", rowsIn(language).map(drawBar)));
-    button.onclick = () => {
-      byId("language").value = language;
-      chooseLanguage();
-      byId("viewer").scrollIntoView({ block: "nearest" });
-    };
-    return button;
-  }));
-  return charted;
+function showAnswer() {
+  const { headline, entries } = languages.get(state.language) ?? data.overall;
+  fill(byId("headline"), headline);
+  fill(byId("ranking-title"), state.language ? `Tokens for ${nameOf(state.language)}` : "Tokens in all");
+  fill(byId("ranking"), entries.map((entry) => el("div.entry",
+    el("p", drawName(entry.tokenizer), drawBadges(entry.is_best, entry.is_lossy), el("b", number(entry.tokens)),
+      entry.excess && el("span.muted", entry.excess), entry.cost && el("span.muted", `costs ${entry.cost}`)),
+    drawBar(entry.tokenizer, entry.tokens / mostTokens(entries), entry.is_lossy),
+    entry.is_lossy && drawLoss(entry.tokenizer))));
+  const premiums = state.language === data.reference ? [] : premiumsIn(state.language);
+  byId("premium").hidden = !premiums.length;
+  fill(byId("premium"), premiums.length > 0 && [
+    el("h3", `Premium over ${nameOf(data.reference)}`),
+    el("p.muted", PREMIUM_ABOUT),
+    premiums.map((row) => el("div.entry",
+      el("p", drawName(row.tokenizer), drawBadges(false, row.lossy), el("b", `${row.premium[1]}×`)), drawPremiumBar(row))),
+  ]);
 }
 
-function drawSide(language, place) {
-  const sentence = sentences.get(language)[place];
-  const text = { dir: directionOf(sentence.text), lang: localeOf(language) ?? "" };
-  const choice = byId("tokenizer").value;
+function drawLanguage({ code, name, entries }) {
+  const end = mostTokens(entries);
+  const line = (tokenizer, bar, value, note) => [el("bdi", tokenizer), bar, el("span.value", value, " ", note)];
+  const loses = () => el("span.bad", "loses text");
+  const standing = (entry) => (entry.is_best ? entries.length > 1 && el("span.good", "fewest") : el("span.muted", entry.excess));
+  const lines = state.view === "premium"
+    ? premiumsIn(code).map((row) => line(row.tokenizer, drawPremiumBar(row), `${row.premium[1]}×`, row.lossy && loses()))
+    : entries.map((entry) => line(entry.tokenizer, drawBar(entry.tokenizer, entry.tokens / end, entry.is_lossy),
+      number(entry.tokens), entry.is_lossy ? loses() : standing(entry)));
+  const about = { type: "button", value: code, "aria-pressed": code === state.language };
+  return lines.length > 0 && el("button", about, el("b", name), lines);
+}
+
+function showChart() {
+  fill(byId("chart-about"), state.view === "premium" ? PREMIUM_ABOUT : "The shorter the bar, the fewer tokens. Each group has its own scale; choose one to see it above.");
+  fill(byId("chart"), [...languages.values()].map(drawLanguage));
+}
+
+function drawSide(code, place) {
+  const sentence = sentences.get(code)[place];
   const sizes = `${amountOf(sentence.characters, "character")} · ${amountOf(sentence.bytes, "byte")}`;
   return el("div.side",
-    el("h3", el("bdi", names.get(language)), el("span.muted", sizes, sentence.is_cut && " · the start of a longer line")),
-    el("p.prose", text, sentence.text),
-    sentence.cuts.map((cut, index) => {
-      if (choice !== "all" && Number(choice) !== index) return null;
-      const box = el("div.pieces", text);
-      drawPieces(box, cut.map((at) => data.pieces[at]), text.dir);
-      return [el("p.under", drawName(tokenizers[index]), el("b", amountOf(cut.length, "token"))), box];
+    el("h3", el("bdi", nameOf(code)), el("span.muted", sizes, sentence.is_truncated && " · the start of a longer line")),
+    el("p.prose", { dir: sentence.direction }, sentence.text),
+    rowsIn(code).map((row, index) => {
+      const [box, places] = [el("div.pieces"), sentence.tokens[index]];
+      drawPieces(box, places.map((at) => data.pieces[at]), sentence.direction);
+      return [el("p.under", drawName(row.tokenizer), el("b", amountOf(places.length, "token")), drawBadges(false, row.lossy)), box];
     }));
 }
 
-function showSentence() {
-  const language = byId("language").value;
-  const sides = new Set([language, isParallel(language) ? data.reference : language]);
-  fill(byId("sides"), [...sides].map((side) => drawSide(side, byId("sentence").selectedIndex)));
+/** The language in which the tokenizers differ most. */
+function tellingLanguage() {
+  const spread = ({ entries }) => mostTokens(entries) / Math.min(...entries.map((entry) => entry.tokens || 1));
+  return data.languages.toSorted((a, b) => spread(a) - spread(b)).at(-1).code;
 }
 
-function chooseLanguage() {
-  const language = byId("language").value;
-  const listed = sentences.get(isParallel(language) ? data.reference : language);
+function showPieces() {
+  const code = state.language || tellingLanguage();
+  const reference = isParallel(code) ? data.reference : code;
+  const listed = sentences.get(reference);
   // The page opens on a sentence that is quick to take in.
   const distances = listed.map(({ characters }) => Math.abs(characters - 70));
-  const current = byId("sentence").selectedIndex;
-  const place = current < 0 ? distances.indexOf(Math.min(...distances)) : current;
+  const place = Math.min(state.sentence ?? distances.indexOf(Math.min(...distances)), listed.length - 1);
   fill(byId("sentence"), listed.map(({ text }, index) => el("option", `${index + 1}. ${[...text].slice(0, 100).join("")}`)));
-  byId("sentence").selectedIndex = Math.min(place, listed.length - 1);
-  for (const button of byId("chart").children) button.ariaPressed = button.value === language;
-  showSentence();
-}
-
-function drawFigures() {
-  const columns = [
-    { key: "language", heading: "language", draw: (row) => el("bdi", { title: row.language }, names.get(row.language)) },
-    { key: "tokenizer", heading: "tokenizer", draw: (row) => [
-      drawName(row.tokenizer),
-      row.lossy && el("span.badge.bad", "loses text"),
-      row.best && tokenizers.length > 1 && el("span.badge.good", "fewest"),
-    ] },
-    ...data.columns.map((column) => ({ ...column, draw: (row) => write(row[column.key], column.style) })),
-  ];
-  const body = el("tbody");
-  const drawRows = (rows) => fill(body, rows.map((row) => el("tr", columns.map(({ draw }) => el("td", draw(row))))));
-  const heads = columns.map(({ key, heading, meaning }) => {
-    const button = el("button.link", { type: "button", title: meaning ?? "" }, heading);
-    const head = el("th", { scope: "col" }, button);
-    const valueOf = (row) => (key === "language" ? names.get(row.language) : row[key]);
-    button.onclick = () => {
-      const sign = head.ariaSort === "ascending" ? -1 : 1;
-      for (const other of heads) other.ariaSort = null;
-      head.ariaSort = sign > 0 ? "ascending" : "descending";
-      drawRows([...data.rows].sort((first, second) => {
-        const [a, b] = [valueOf(first), valueOf(second)];
-        if (a === null || b === null) return (a === null) - (b === null);
-        return sign * (typeof a === "string" ? a.localeCompare(b) : a - b);
-      }));
-    };
-    return head;
-  });
-  fill(byId("figures"), el("thead", el("tr", heads)), drawRows(languages.flatMap(rowsIn)));
+  byId("sentence").selectedIndex = place;
+  fill(byId("sides"), place >= 0 && drawSide(code, place));
+  byId("reference").hidden = reference === code;
+  fill(byId("reference").lastElementChild, reference !== code && drawSide(reference, place));
 }
 
 fill(byId("summaries"), data.tokenizers.map(drawSummary));
-drawFigures();
-const byName = [...languages].sort((a, b) => names.get(a).localeCompare(names.get(b)));
-fill(byId("language"), byName.map((stem) => el("option", { value: stem }, names.get(stem))));
-fill(byId("tokenizer"),
-  tokenizers.length > 1 && el("option", { value: "all" }, "All"),
-  tokenizers.map((name, index) => el("option", { value: index }, name)));
-byId("language").value = drawChart()[0] ?? languages[0];
-byId("language").onchange = chooseLanguage;
-byId("tokenizer").onchange = byId("sentence").onchange = showSentence;
-chooseLanguage();
+fill(byId("language"),
+  languages.size > 1 && el("option", { value: "" }, "All"),
+  [...languages.values()].map(({ code, name }) => el("option", { value: code }, name)));
+byId("overview").hidden = languages.size === 1;
+byId("language").onchange = ({ target }) => change({ language: target.value });
+byId("sentence").onchange = ({ target }) => change({ sentence: target.selectedIndex });
+byId("overview").onchange = ({ target }) => change({ view: target.value });
+byId("chart").onclick = ({ target }) => {
+  const button = target.closest("button");
+  if (!button) return;
+  change({ language: button.value });
+  byId("language").focus();
+  scrollTo(0, 0);
+};
+byId("figures").onclick = ({ target }) => {
+  const key = target.closest("button")?.value;
+  if (!key) return;
+  const turns = state.sorting.key === key && state.sorting.order === "ascending";
+  change({ sorting: { key, order: turns ? "descending" : "ascending" } });
+  byId("figures").querySelector(`[value=${key}]`).focus();
+};
+addEventListener("beforeprint", () => fill(byId("printed"), drawPrintedTables(state.sorting)));
+addEventListener("afterprint", () => fill(byId("printed")));
+change({});

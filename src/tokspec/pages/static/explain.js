@@ -1,2 +1,3 @@
-fill(byId("given"), data.passages.map(({ text }) => drawProse(text)));
-new Stages().show(data, 0);
+const stages = new Stages();
+stages.show(data, 0);
+stages.eachPassage("text", "div", (box, { text, direction }) => fill(box, drawProse(text, direction)));

@@ -1,25 +1,81 @@
-// The live page. Every piece on it comes from the server, which asks the real tokenizer.
+// The live page. Its state is one value, which the tab remembers and no URL holds. Each panel asks
+// the server about the state, and draws its heading and its data together from the answer.
 
-const chosen = () => Number(document.querySelector("[name=tokenizer]:checked").value);
+const PATIENCE_MS = 400;
+const RETRY_MS = 1000;
+const FIELDS = ["text", "pair", "query", "counts", "merges"];
 
-/** A function that asks a question. What is typed while it waits is asked once, afterwards. */
-function asker(question, problem, request, show) {
-  let isBusy = false;
-  return async () => {
-    if (isBusy) return;
-    isBusy = true;
-    try {
-      let asked;
-      while (asked !== JSON.stringify(request())) {
-        asked = JSON.stringify(request());
-        const answer = await post(question, asked);
-        problem.textContent = answer.error?.replace(/^./, (first) => first.toUpperCase()) ?? "";
-        if (!answer.error) show(answer);
-      }
-    } finally {
-      isBusy = false;
+let state = {
+  chosen: null, text: data.text, pair: "", hasPair: false, query: "", examined: null, counts: data.counts, merges: data.merges,
+  ...memory.read(),
+  lab: data.lab,
+};
+
+function change(changes) {
+  state = { ...state, ...changes };
+  memory.write(state);
+  for (const id of FIELDS) {
+    if (byId(id).value !== String(state[id])) byId(id).value = state[id];
+  }
+  byId("has-pair").open = state.hasPair;
+  for (const box of document.querySelectorAll("textarea")) {
+    box.style.height = "auto";
+    box.style.height = `${box.scrollHeight + 2}px`;
+  }
+  for (const panel of panels) panel.refresh();
+}
+
+const chosenIn = ({ lab, chosen }) => Math.max(0, lab.tokenizers.findIndex(({ name }) => name === chosen));
+const chosenName = (asked) => asked.lab.tokenizers[chosenIn(asked)].name;
+
+/** A message, with what stands between backticks as code. */
+function drawMessage(message) {
+  const parts = message.replace(/^./, (first) => first.toUpperCase()).split("`");
+  return parts.map((part, index) => (index % 2 ? el("code", part) : part));
+}
+
+/** Boxes that show the answer to one question. While they do not match the state, they are dimmed. */
+class Panel {
+  constructor({ question, boxes, problem, request, show }) {
+    Object.assign(this, { question, boxes, problem, request, show, answered: null, isBusy: false, trouble: "" });
+  }
+
+  body() {
+    const request = this.request(state);
+    return request && JSON.stringify({ lab: state.lab.id, ...request });
+  }
+
+  /** What is typed while an answer is on its way is asked once, afterwards. */
+  async refresh() {
+    const [asked, body] = [state, this.body()];
+    if (this.isBusy || body === this.answered) return;
+    this.isBusy = true;
+    const timer = setTimeout(() => this.mark(true, this.trouble || "Waiting for the lab…"), PATIENCE_MS);
+    const answer = body ? await post(this.question, body) : {};
+    clearTimeout(timer);
+    this.isBusy = false;
+    if (!answer) {
+      this.answered = undefined;
+      this.mark(true, "The lab does not answer. Is `tokspec lab` still running?");
+      clearTimeout(this.retry);
+      this.retry = setTimeout(() => this.refresh(), RETRY_MS);
+    } else if (answer.restarted) {
+      this.answered = undefined;
+      change({ lab: answer.restarted, examined: null });
+    } else {
+      this.answered = body;
+      fill(byId(this.problem), answer.error && drawMessage(answer.error));
+      this.mark(Boolean(answer.error) || (Boolean(this.trouble) && body !== this.body()), "");
+      if (!answer.error) this.show(answer, asked);
+      this.refresh();
     }
-  };
+  }
+
+  mark(isStale, trouble) {
+    this.trouble = trouble;
+    for (const id of this.boxes) byId(id).classList.toggle("stale", isStale);
+    fill(byId("status"), drawMessage(panels.find((panel) => panel.trouble)?.trouble ?? ""));
+  }
 }
 
 async function post(question, body) {
@@ -28,141 +84,75 @@ async function post(question, body) {
     const response = await fetch(`api/${question}`, { method: "POST", headers, body });
     return await response.json();
   } catch {
-    return { error: "The lab does not answer. Is `tokspec lab` still running?" };
+    return null;
   }
 }
 
-// Applying the rules.
+function drawCard({ name, model, size }) {
+  const input = el("input", { type: "radio", name: "tokenizer", value: name });
+  const card = el("div.card.result",
+    el("label", input, el("bdi", name), el("span.muted", `${model}, ${number(size)} ids`), el("span.amount")),
+    el("p.problem"),
+    el("div.passages"));
+  card.lastElementChild.onclick = () => input.click();
+  return card;
+}
 
 const stages = new Stages();
-const cards = [...byId("cuts").children];
 
-const explain = asker(
-  "explain",
-  byId("text-problem"),
-  () => ({ text: byId("text").value, pair: byId("pair").value || null, tokenizer: chosen() }),
-  ({ cuts, explanation }) => {
-    cuts.forEach(({ pieces, error }, index) => {
-      const box = cards[index].querySelector(".pieces");
-      cards[index].querySelector(".amount").textContent = pieces ? amountOf(pieces.length, "token") : "";
-      cards[index].querySelector(".problem").textContent = error ?? "";
-      drawPieces(box, pieces ?? [], directionOf(byId("text").value));
-    });
-    byId("stages").hidden = !explanation;
-    if (explanation) stages.show(explanation, Infinity);
-  },
-);
-
-// The vocabulary.
-
-const ORIGINS = {
-  merged: "These merges make it from its characters:",
-  alphabet: "It is in the alphabet, with which every word starts. No merge makes it.",
-  byte: "It stands for one byte of a character that the vocabulary lacks.",
-  added: "It is an added token: it is found in the text before the model sees any word.",
-  listed: "This model has no merges. The token is an entry in its list.",
-  unreachable: "No merges lead to it from its own characters.",
-};
-let examined = 0;
-
-const examine = asker(
-  "origin",
-  byId("query-problem"),
-  () => ({ id: examined, tokenizer: chosen() }),
-  (token) => {
-    for (const button of byId("found").children) button.ariaPressed = Number(button.value) === token.id;
-    const rows = (token.moves ?? []).map((move) => [drawMove(move), el("span.muted", factsOf(move))]);
-    fill(
-      byId("origin"),
-      el("p.move", drawAlone(...token.piece, 2),
-        el("span.muted", `id ${token.id} · in the vocabulary as `, el("bdi.spelling", visible(token.token)))),
-      el("p", ORIGINS[token.kind]),
-      rows.length > 0 && el("div.scroll", drawTable(["Merge", "Detail"], rows)),
-    );
-  },
-);
-
-const search = asker(
-  "search",
-  byId("query-problem"),
-  () => ({ query: byId("query").value, tokenizer: chosen() }),
-  ({ total, tokens }) => {
-    const shown = total > tokens.length ? `, of which ${tokens.length} are shown` : "";
-    byId("found-about").textContent = `${amountOf(total, "token")}${shown}.`;
-    fill(byId("found"), tokens.map((token) => {
-      const button = el("button", { type: "button", value: token.id }, drawNumbered(token));
-      button.onclick = () => {
-        examined = token.id;
-        examine();
-      };
-      return button;
-    }));
-    fill(byId("origin"));
-    byId("found").firstChild?.click();
-  },
-);
-
-// Learning the rules.
-
-let training;
-const rowOf = (...cells) => el("tr", cells.map((cell) => el("td", cell)));
-
-function drawWord(pieces, winner) {
-  const box = el("div.pieces");
-  const nodes = drawPieces(box, pieces.map((text) => [text, 0]), directionOf(pieces.join("")));
-  pieces.forEach((text, index) => {
-    if (text !== winner?.[0] || pieces[index + 1] !== winner[1]) return;
-    for (const node of nodes.slice(index, index + 2)) node.classList.add("fresh");
+function showExplained({ results, directions, explanation }, asked) {
+  redraw(byId("results"), asked.lab.tokenizers, drawCard).forEach((card, index) => {
+    const { passages = [], error = "" } = results[index];
+    card.querySelector("input").checked = index === chosenIn(asked);
+    fill(card.querySelector(".amount"), !error && amountOf(passages.flat().length, "token"));
+    fill(card.querySelector(".problem"), drawMessage(error));
+    passageBoxes(card.lastElementChild, passages.length, "div.pieces")
+      .forEach((box, place) => drawPieces(box, passages[place], directions[place]));
   });
-  return box;
+  fill(byId("applied"), chosenName(asked));
+  byId("stages").hidden = !explanation;
+  if (explanation) stages.show(explanation, Infinity);
 }
 
-function showRound(at) {
-  const { words, pairs, winner } = training.rounds[at];
-  const most = pairs[0]?.[2];
-  const isTie = pairs[1]?.[2] === most;
-  const outcome = winner
-    ? `wins with ${number(most)} and becomes rule ${at + 1}${isTie ? ". Of equal counts, the pair met first wins" : ""}.`
-    : pairs.length ? "The last merge is done." : "Every word is one token, so no pair is left.";
-  fill(byId("winner"), winner && drawSum(...winner, winner.join("")), el("span.muted", outcome));
-  fill(byId("round-words"), words.map((word, index) =>
-    rowOf(drawWord(word, winner), `× ${number(training.counts[index])}`)));
-  fill(byId("round-pairs"), pairs.map(([left, right, count], index) => {
-    const bar = el("span.count");
-    bar.style.width = `${(3 * count) / most}rem`;
-    const row = rowOf(drawSum(left, right), [bar, number(count)]);
-    row.classList.toggle("winner", Boolean(winner) && index === 0);
-    return row;
-  }));
-  const learned = training.rounds.slice(0, at + 1).filter((round) => round.winner);
-  fill(byId("round-rules"), learned.map((round, index) => rowOf(drawSum(...round.winner), `rule ${index + 1}`)));
-}
+const panels = [
+  new Panel({
+    question: "explain",
+    boxes: ["results", "stages"],
+    problem: "text-problem",
+    request: (now) => ({ text: now.text, pair: (now.hasPair && now.pair) || null, tokenizer: chosenIn(now) }),
+    show: showExplained,
+  }),
+  new Panel({
+    question: "search",
+    boxes: ["found", "found-about"],
+    problem: "query-problem",
+    request: (now) => ({ query: now.query, tokenizer: chosenIn(now) }),
+    show(answer, asked) {
+      const examined = answer.tokens[0]?.id ?? null;
+      fill(byId("searched"), chosenName(asked));
+      showFound(answer, asked.query, examined);
+      change({ examined: examined === null ? null : { id: examined, tokenizer: chosenIn(asked) } });
+    },
+  }),
+  new Panel({
+    question: "origin",
+    boxes: ["origin"],
+    problem: "query-problem",
+    request: (now) => now.examined,
+    show: (answer, asked) => (asked.examined ? showOrigin(answer) : fill(byId("origin"))),
+  }),
+  new Panel({
+    question: "train",
+    boxes: ["training"],
+    problem: "counts-problem",
+    request: (now) => ({ counts: now.counts, merges: Number(now.merges) }),
+    show: showTraining,
+  }),
+];
 
-const rounds = new Stepper(
-  byId("rounds"),
-  (at) => training && showRound(at),
-  (at, last) => (at < last ? `${at + 1} of ${last}` : `${last} done`),
-);
-
-const train = asker(
-  "train",
-  byId("counts-problem"),
-  () => ({ counts: byId("counts").value, merges: byId("merges").valueAsNumber }),
-  (answer) => {
-    training = answer;
-    rounds.reset(answer.rounds.length - 1, 0);
-  },
-);
-
-function follow() {
-  for (const name of document.querySelectorAll(".chosen")) name.textContent = data.tokenizers[chosen()].name;
-  return Promise.all([explain(), search()]);
-}
-
-for (const card of cards) card.querySelector(".pieces").onclick = () => card.querySelector("input").click();
-byId("cuts").onchange = follow;
-byId("text").oninput = byId("pair").oninput = explain;
-byId("query").oninput = search;
-byId("counts").oninput = byId("merges").oninput = train;
-byId("text").value ||= data.text;
-follow().then(train);
+for (const id of FIELDS) byId(id).oninput = ({ target }) => change({ [id]: target.value });
+byId("has-pair").ontoggle = ({ target }) => change({ hasPair: target.open });
+byId("results").onchange = ({ target }) => change({ chosen: target.value });
+byId("found").onchange = ({ target }) => change({ examined: { ...state.examined, id: Number(target.value) } });
+addEventListener("pageshow", () => change({}));
+change({ examined: null });

@@ -1,105 +1,24 @@
-// The token view, and the few helpers that every page needs. Text reaches the page only as text
-// nodes. A piece is [text, look], where look holds the bits of analysis/tokens.py.
+// Draw pieces. A piece is [parts, classes], as pipeline/display.py decided them.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const [WORD_START, PARTIAL, SPECIAL, UNKNOWN] = [1, 2, 4, 8];
 const COLOURS = 6;
+const is = ([, classes], name) => classes.split(" ").includes(name);
 
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
-const CURSIVE = /(?=\p{L})[\p{scx=Arabic}\p{scx=Syriac}\p{scx=Nko}\p{scx=Adlam}]/u;
-// Controls, odd spaces and format characters. A joiner inside an emoji is left to do its work.
-const UNSEEN = String.raw`(?!(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f])\u200d\p{Extended_Pictographic}| )[\p{Cc}\p{Cf}\p{Z}]`;
-const WITH_UNSEEN = new RegExp(`(${UNSEEN})`, "u");
-const WITH_BYTES = new RegExp(`(${UNSEEN}|<0x[89A-F][0-9A-F]>)`, "u");
-const SIGNS = { "\n": "↵", "\r": "␍", "\t": "⇥", "\u200c": "¦", "\u200d": "ZWJ", "\xa0": "⍽" };
+const drawParts = (parts) => parts.map((part) => (typeof part === "string" ? part : el(`span.${part[0]}`, part[1])));
 
-const byId = (id) => document.getElementById(id);
-const NUMBERS = new Intl.NumberFormat("en");
-const number = (value) => NUMBERS.format(value);
-const amountOf = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-
-/** el("p.muted", {title: "…"}, "text", node, [more]). The attributes are optional. */
-function el(selector, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const node = document.createElement(tag);
-  if (classes.length) node.className = classes.join(" ");
-  if (children[0]?.constructor === Object) {
-    for (const [name, value] of Object.entries(children.shift())) node.setAttribute(name, value);
-  }
-  return fill(node, children);
-}
-
-function fill(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+function drawPiece([parts, classes], colour = 0) {
+  const node = el("span", { class: `piece colour-${colour} ${classes}` }, drawParts(parts));
+  node.classList.toggle("short", node.textContent.length <= 20);
   return node;
 }
 
-const drawnIn = new WeakMap();
-
-/**
- * Show one element for each item, and return them. A keystroke changes few items, so the elements
- * of those before and after the change stay, which saves most of the time that drawing takes.
- */
-function redraw(box, items, draw) {
-  const keys = items.map((item) => JSON.stringify(item));
-  const old = drawnIn.get(box) ?? [];
-  const most = Math.min(old.length, keys.length);
-  let [head, tail] = [0, 0];
-  while (head < most && old[head] === keys[head]) head += 1;
-  while (head + tail < most && old.at(-1 - tail) === keys.at(-1 - tail)) tail += 1;
-  const nodes = [...box.children];
-  for (const node of nodes.slice(head, old.length - tail)) node.remove();
-  const made = document.createDocumentFragment();
-  for (const item of items.slice(head, items.length - tail)) made.append(draw(item));
-  box.insertBefore(made, nodes[old.length - tail] ?? null);
-  drawnIn.set(box, keys);
-  return [...box.children];
+/** A piece that stands by itself, as in a rule, in its own direction. */
+function drawAlone(piece, colour = 0) {
+  return el("span.alone", { dir: is(piece, "rtl") ? "rtl" : "ltr" }, drawPiece(piece, colour));
 }
 
-/** By most of the letters, since a Persian sentence may well start with a Latin name. */
-function directionOf(text) {
-  const letters = text.replace(/<0x..>/g, "").match(/\p{L}/gu) ?? [];
-  const leftward = letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length;
-  return 2 * leftward > letters.length ? "rtl" : "ltr";
-}
-
-const drawProse = (text) => el("p.prose", { dir: directionOf(text) }, text);
-
-/** Text in which bytes, and characters that have no shape, can be seen. */
-function visible(text, hasBytes = false) {
-  return text.split(hasBytes ? WITH_BYTES : WITH_UNSEEN).map((part, index) => {
-    if (index % 2 === 0) return part;
-    if (part.startsWith("<0x")) return el("span.byte", part.slice(3, 5));
-    const code = `U+${part.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-    const sign = el("span.sign", { title: code }, SIGNS[part] ?? code);
-    // The non-joiner stays, or the letters on its two sides would join.
-    return part === "\u200c" ? [part, sign] : sign;
-  });
-}
-
-function drawPiece([text, look], colour = 0) {
-  const isBlank = /^ +$/.test(text);
-  const node = el("span.piece", isBlank ? "·".repeat(text.length) : visible(text, look & PARTIAL));
-  const hasDirection = /[\p{L}\p{N}]/u.test(text) && !(look & PARTIAL);
-  const classes = {
-    [`colour-${colour}`]: true,
-    start: look & WORD_START && text.trim(),
-    special: look & SPECIAL,
-    unknown: look & UNKNOWN,
-    blank: isBlank,
-    short: text.length <= 20,
-    cursive: CURSIVE.test(text),
-    [/\p{L}/u.test(text) && RIGHT_TO_LEFT.test(text) ? "rtl" : "ltr"]: hasDirection,
-  };
-  node.className += ` ${Object.keys(classes).filter((name) => classes[name]).join(" ")}`;
-  return node;
-}
-
-/** A piece that stands by itself, as in a rule, where its spaces would be missed. */
-function drawAlone(text, look = PARTIAL, colour = 0) {
-  const piece = drawPiece([text.replace(/^ +| +$/g, (run) => "␣".repeat(run.length)), look], colour);
-  piece.classList.remove("start");
-  return el("bdi.alone", piece);
+/** A box that takes its place in a line as the piece in it would. */
+function drawBoxed(piece, ...children) {
+  return el("span", { class: `boxed ${piece[1]}` }, el("span.box", children));
 }
 
 /**
@@ -108,31 +27,34 @@ function drawAlone(text, look = PARTIAL, colour = 0) {
  */
 function drawPieces(box, pieces, direction) {
   const colours = coloursOf(pieces);
-  const items = pieces.map(([text, look], index) => {
-    const before = pieces[index - 1];
-    const isFirst = !(look & SPECIAL) && (!before || (index === 1 && before[1] & SPECIAL));
-    // The space that a piece begins with is drawn as the gap before its mark.
-    const shown = look & WORD_START && /^ \S/.test(text) ? text.slice(1) : text;
-    const gap = before && look & WORD_START && before[0].trim() && text.trim() ? " " : "";
-    return [gap, [shown, look | (isFirst ? WORD_START : 0)], colours[index]];
+  const first = pieces.findIndex((piece) => !is(piece, "special"));
+  const items = pieces.map((piece, index) => {
+    const [parts, classes] = piece;
+    const gap = index > 0 && is(piece, "start") && !is(pieces[index - 1], "blank") ? " " : "";
+    // The space that a piece begins with is drawn as the gap before its bar.
+    const shown = is(piece, "spaced") ? parts.slice(1) : parts;
+    const opens = index === first && !is(piece, "blank");
+    return [gap, [shown, opens ? `${classes} start` : classes], colours[index]];
   });
   box.dir = direction;
-  const draw = ([gap, piece, colour]) =>
-    el("span", gap, drawPiece(piece, colour), piece[0].endsWith("\n") && el("br"));
+  const draw = ([gap, piece, colour]) => el("span", gap, drawPiece(piece, colour), is(piece, "break") && el("br"));
   return redraw(box, items, draw).map((node) => node.firstElementChild);
 }
 
 /** A colour follows from a piece's text, so that typing elsewhere leaves it alone. */
 function coloursOf(pieces) {
   let last;
-  return pieces.map(([text]) => {
-    const colour = [...text].reduce((sum, letter) => sum + letter.codePointAt(0), 0) % COLOURS;
+  return pieces.map(([parts]) => {
+    const colour = [...String(parts)].reduce((sum, letter) => sum + letter.codePointAt(0), 0) % COLOURS;
     return (last = colour === last ? (colour + 1) % COLOURS : colour);
   });
 }
 
-// In a notebook the page is in a frame, which should be as tall as the page.
-if (window.frameElement) {
-  const page = document.documentElement;
-  new ResizeObserver(() => (frameElement.style.height = `${page.offsetHeight + 2}px`)).observe(page);
+/** One box for each text of a pair, labelled if there are two. Boxes that are there are kept. */
+function passageBoxes(parent, amount, selector = "div") {
+  if (parent.children.length !== amount) {
+    const labels = amount > 1 ? ["First text", "Second text"] : [null];
+    fill(parent, labels.slice(0, amount).map((label) => el("div.passage", label && el("p.muted", label), el(selector))));
+  }
+  return [...parent.children].map((passage) => passage.lastElementChild);
 }

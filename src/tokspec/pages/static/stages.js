@@ -8,30 +8,31 @@ const MODELS = {
   WordLevel: ["Look up", "Each word is in the vocabulary, or it is unknown."],
 };
 
-/** The pieces after some moves, and the places of those that the last one made. */
-function stateAfter({ start, moves }, amount) {
-  const pieces = [...start];
-  const edits = moves.slice(0, amount).flatMap((move) => move.edits);
-  for (const [at, taken, made] of edits) pieces.splice(at, taken, ...made);
-  return { pieces, fresh: new Set(moves[amount - 1]?.edits.map(([at]) => at)) };
+/** The pieces after some moves, each with the number of its text and the move that made it. */
+function stateAfter({ passages, moves }, amount) {
+  const cells = passages.flatMap(({ start }, passage) => start.map((piece) => ({ piece, passage })));
+  moves.slice(0, amount).forEach(({ edits }, index) => {
+    for (const [at, taken, made] of edits) {
+      const { passage } = cells[at];
+      const isFresh = (place) => place === 0 && index === amount - 1;
+      cells.splice(at, taken, ...made.map((piece, place) => ({ piece, passage, isFresh: isFresh(place) })));
+    }
+  });
+  return cells;
 }
 
-/** A token over its id. One with an affix keeps it, or ##ing and ing would look the same. */
-function drawNumbered({ id, token, piece: [text, look] }, colour) {
-  const hasAffix = token.startsWith(text) || token.endsWith(text);
-  return [drawAlone(hasAffix ? token : text, look, colour), el("small", id)];
-}
+const drawNumbered = ({ id, piece }, colour) => [drawAlone(piece, colour), el("small", id)];
+const drawListed = ({ token: [parts] }) => el("bdi.listed", drawParts(parts));
+const drawProse = (text, direction) => el("p.prose", { dir: direction }, text);
 
 function drawSum(left, right, joined) {
-  const result = joined && [" → ", drawAlone(joined, PARTIAL, 2)];
-  return el("span.sum", drawAlone(left, PARTIAL, 0), " + ", drawAlone(right, PARTIAL, 1), result);
+  return el("span.sum", drawAlone(left, 0), " + ", drawAlone(right, 1), joined && [" → ", drawAlone(joined, 2)]);
 }
 
 function drawMove(move) {
-  const [text, look] = move.edits[0][2][0];
-  if (move.rule) return drawSum(move.left, move.right, text);
-  const rest = move.right && [" leaves ", drawAlone(move.right, PARTIAL, 1)];
-  return el("span.sum", drawAlone(text, look, 2), rest);
+  const [made, rest] = move.edits[0][2];
+  if (move.rule) return drawSum(move.left, move.right, made);
+  return el("span.sum", drawAlone(made, 2), rest && [" leaves ", drawAlone(rest, 1)]);
 }
 
 function factsOf(move, model) {
@@ -40,19 +41,27 @@ function factsOf(move, model) {
     move.count && `seen ${amountOf(move.count, "time")} in training`,
     move.edits.length > 1 && `${move.edits.length} places`,
     move.score !== null && `score ${move.score.toFixed(2)}`,
+    move.word_score !== null && `word total ${move.word_score.toFixed(2)}`,
     model === "BPE" && !move.rule && "the whole word is a token, which goes before any rule",
   ];
   return facts.filter(Boolean).join(" · ");
 }
 
-/** A stage's result and, if it is not the text that went in, how the two differ. */
-function drawResult(stretches, sameNote, otherNote) {
-  const result = stretches.map(([, after]) => after).join("");
-  if (stretches.every(([before, after]) => before === after)) return [drawProse(result), sameNote];
-  const marked = (text) => visible(text.replaceAll(" ", "␣"));
-  const parts = stretches.map(([before, after]) =>
-    before === after ? before : [before && el("del", marked(before)), after && el("ins", marked(after))]);
-  return [drawProse(result), otherNote, el("p.changes", { dir: directionOf(result) }, parts)];
+/** How a stage changed the text: in place, and then kind by kind. */
+function drawChanges({ spans, kinds }, direction) {
+  const side = (tag, [parts]) => parts.length > 0 && el(tag, drawParts(parts));
+  const drawSpan = (span) => {
+    if (typeof span === "string") return span;
+    return span.recoded ? el("u", span.recoded) : [side("del", span.before), side("ins", span.after)];
+  };
+  const example = (piece, colour) => (piece[0].length ? drawAlone(piece, colour) : "nothing");
+  return [
+    el("p.changes", { dir: direction }, spans.map(drawSpan)),
+    el("ul.kinds", kinds.map(([how, examples, amount]) => el("li",
+      el("b", `${how}:`),
+      examples.map(([before, after]) => el("span.sum", example(before, 3), " → ", example(after, 2))),
+      amount > examples.length && `and ${number(amount - examples.length)} more`))),
+  ];
 }
 
 function drawTable(headings, rows) {
@@ -67,34 +76,43 @@ class Stages {
     byId("inputs").ontoggle = () => this.showInputs();
   }
 
+  /** Call `draw(box, passage, index)` for each text, with its box in a stage. */
+  eachPassage(id, selector, draw) {
+    const { passages } = this.explanation;
+    passageBoxes(byId(id), passages.length, selector).forEach((box, index) => draw(box, passages[index], index));
+  }
+
   show(explanation, step) {
-    const { passages, model, moves } = (this.explanation = explanation);
-    this.direction = directionOf(passages.map((passage) => passage.text).join(""));
-    fill(byId("normalized"), passages.map(({ text, normalized, normalizing }) =>
-      text === normalized
-        ? el("p.muted", "Nothing changes.")
-        : drawResult(normalizing, null, el("p.verdict.muted", "What changed:"))));
-    [...byId("words").children].forEach((box, index) => {
-      box.dir = directionOf(passages[index]?.text ?? "");
-      redraw(box, passages[index]?.words ?? [], (word) => el("bdi", visible(word.replaceAll(" ", "␣"))));
+    const { model, moves, total_score: total } = (this.explanation = explanation);
+    this.eachPassage("normalized", "div", (box, { normalized, direction }) => fill(box, normalized.kinds.length
+      ? [drawProse(normalized.text, direction), el("p.verdict.muted", "What changed:"), drawChanges(normalized, direction)]
+      : el("p.muted", "Nothing changes.")));
+    this.eachPassage("words", "div.words", (box, { words, direction }) => {
+      box.dir = direction;
+      redraw(box, words, (word) => drawBoxed(word, drawAlone(word)));
     });
-    [byId("work-title").textContent, byId("work-about").textContent] = MODELS[model];
+    const [title, about] = MODELS[model];
+    fill(byId("work-title"), title);
+    fill(byId("work-about"), about, total !== null && ` The total score of this text is ${total.toFixed(2)}.`);
     this.stepper.reset(moves.length, step);
     this.showMoves();
     this.showTokens();
     this.showInputs();
-    fill(byId("decoded"), passages.map(({ round_trip }) => drawResult(
-      round_trip,
-      el("p.verdict.good", "Exactly the text that went in."),
-      el("p.verdict.bad", "Not the text that went in:"),
-    )));
+    this.eachPassage("decoded", "div", (box, { decoded, direction }) => fill(box,
+      drawProse(decoded.text, direction),
+      decoded.kinds.length
+        ? [el("p.verdict.bad", "Not the text that went in:"), drawChanges(decoded, direction)]
+        : el("p.verdict.good", "Exactly the text that went in.")));
   }
 
   showStep(at) {
     const { moves, model } = this.explanation;
-    const { pieces, fresh } = stateAfter(this.explanation, at);
-    const nodes = drawPieces(byId("state"), pieces, this.direction);
-    nodes.forEach((node, index) => node.classList.toggle("fresh", fresh.has(index)));
+    const pieces = stateAfter(this.explanation, at);
+    this.eachPassage("state", "div.pieces.large", (box, { direction }, index) => {
+      const own = pieces.filter((cell) => cell.passage === index);
+      const nodes = drawPieces(box, own.map((cell) => cell.piece), direction);
+      nodes.forEach((node, place) => node.classList.toggle("fresh", Boolean(own[place].isFresh)));
+    });
     const move = moves[at - 1];
     const size = amountOf(pieces.length, "piece");
     const facts = move ? factsOf(move, model) : moves.length ? "Before the first step" : "No step applies";
@@ -115,20 +133,20 @@ class Stages {
   }
 
   showTokens() {
-    const { tokens } = this.explanation;
-    const added = tokens.filter((token) => token.mask).length;
-    byId("tokens-about").textContent =
-      `${amountOf(tokens.length, "token")}${added ? `, ${added} of them added by the post-processor` : ""}.`;
-    byId("tokens").dir = this.direction;
-    const colours = coloursOf(tokens.map((token) => token.piece));
-    const items = tokens.map((token, index) => [token, colours[index]]);
-    redraw(byId("tokens"), items, (item) => el("span", drawNumbered(...item)));
+    fill(byId("tokens-about"), this.explanation.tally);
+    this.eachPassage("tokens", "div.numbered", (box, { tokens, direction }) => {
+      box.dir = direction;
+      const colours = coloursOf(tokens.map((token) => token.piece));
+      const items = tokens.map((token, index) => [token, colours[index]]);
+      redraw(box, items, ([token, colour]) => drawBoxed(token.piece, drawNumbered(token, colour)));
+    });
   }
 
   showInputs() {
-    const rows = (byId("inputs").open ? this.explanation.tokens : []).map((token) => [
-      drawAlone(...token.piece),
-      el("bdi.spelling", visible(token.token)),
+    const tokens = this.explanation.passages.flatMap((passage) => passage.tokens);
+    const rows = (byId("inputs").open ? tokens : []).map((token) => [
+      drawAlone(token.piece),
+      drawListed(token),
       token.id,
       token.type_id,
       token.mask,
