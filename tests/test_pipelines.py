@@ -20,7 +20,8 @@ OFFLINE = [
 def test_an_example_builds_and_loads(build, path):
     built = build(path)
     assert len(built.tokenizer) == built.vocab_size
-    assert set(built.tokenizer.all_special_tokens) == set(built.special_token_ids)
+    # Wav2Vec2CTCTokenizer lists its word delimiter too.
+    assert set(built.tokenizer.all_special_tokens) - {"|"} == set(built.special_token_ids)
     assert not [note for note in built.notes if "allows only" in note]
 
 

@@ -49,13 +49,23 @@ class OutOfDate(CheckError):
 
 
 @contextmanager
-def tokenizers_panics() -> Iterator[None]:
-    """A panic in `tokenizers` is a BaseException of a class that cannot be imported."""
+def tokenizers_panics(regexes: Iterable[str] = ()) -> Iterator[None]:
+    """A panic in `tokenizers` is a BaseException of a class that cannot be imported.
+
+    `regexes` are the pipeline's, to be named if a search gave up.
+    """
     try:
         yield
     except BaseException as error:
         if type(error).__name__ != "PanicException":
             raise
+        if "retry-limit" in str(error):
+            raise CheckError(
+                f"the regex {' or '.join(regexes) or 'of a Split or a Replace'} backtracks so "
+                "much on some text that the tokenizers library crashes.",
+                r"Do not repeat a group that can match one text in many ways: for (\w+\s?)+, "
+                r"write [\w\s]+.",
+            ) from error
         raise CheckError(
             f"the tokenizers library crashes on this pipeline: {error}.",
             "Known causes: a Replace whose regex matches nothing at all, and a Strip decoder "

@@ -10,7 +10,7 @@ from tokspec.terminal import printable_lines
 
 Advance = Callable[[int], None]
 NoteKind = Literal[
-    "pipeline", "corpus", "resume", "memory", "vocabulary", "balance", "check", "files"
+    "pipeline", "corpus", "resume", "memory", "vocabulary", "balance", "check", "hint", "files"
 ]
 
 

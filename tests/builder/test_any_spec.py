@@ -10,7 +10,8 @@ from tokspec.spec.inheritance import PRESETS
 
 def assert_sound(built, build, corpus, spec):
     assert len(built.tokenizer) == built.vocab_size, spec
-    assert set(built.tokenizer.all_special_tokens) == set(built.special_token_ids), spec
+    # Wav2Vec2CTCTokenizer lists its word delimiter too.
+    assert set(built.tokenizer.all_special_tokens) - {"|"} == set(built.special_token_ids), spec
     again = build(built.path / "tokspec.yaml", iter(corpus))
     assert contents(again.path) == contents(built.path), spec
 

@@ -31,7 +31,7 @@ VERDICTS = {"keep": "identical", "extend": "compatible"} | dict.fromkeys(
     ["prune", "prune+extend", "remove", "prune+lists"], "incompatible"
 )
 FEATURES = {
-    "preset": ["gpt2", "llama2", "bert-cased", "t5", "word", "character"],
+    "preset": ["gpt2", "llama2", "bert-cased", "t5", "word", "character", "ctc"],
     "start": ["nothing", *ADAPT],
     "superwords": [False, True],
     "balance": [None, "parallel", "ratios"],
@@ -51,10 +51,10 @@ BALANCE = {
 
 
 def model_of(case):
-    if case.preset == "character" and case.start != "nothing":
+    if case.preset in ("character", "ctc") and case.start != "nothing":
         return "BPE"  # That is how it is saved.
     models = {"bert-cased": "WordPiece", "t5": "Unigram", "word": "WordLevel"}
-    return (models | {"character": "Character"}).get(case.preset, "BPE")
+    return (models | {"character": "Character", "ctc": "Character"}).get(case.preset, "BPE")
 
 
 def trains_anew(case):

@@ -196,3 +196,28 @@ def test_a_pipeline_with_no_fast_path_counts_as_stock_does(pre_tokenizer):
     documents = random_documents(random.Random(1))
     assert fast_steps(spec) is None
     assert counted(spec, documents, 50).to_dict() == stock_counts(spec, documents)
+
+
+@pytest.mark.parametrize(
+    ("normalizer", "pre_tokenizer", "tokens"),
+    [
+        ([], [{"type": "Split", "regex": r"\b|\d"}], [{"content": "cats", "single_word": True}]),
+        (["Lowercase"], [{"type": "Split", "regex": r"\b"}], ["cats"]),
+        (
+            ["Lowercase"],
+            [{"type": "Split", "regex": r"\b"}],
+            [{"content": "Cats", "normalized": True}],
+        ),
+        *(
+            ([], [{"type": "Split", "regex": regex}], [])
+            for regex in ["x{1,0}", "ax{2,0}", "(?i:s(?:s))", "(?i:s{2})", "(?i:[s]s)", "(?i:(f)i)"]
+        ),
+        (["Lowercase"], [{"type": "Split", "regex": r"\p{L}"}, "Metaspace"], []),
+        (["NFKC"], ["Digits", "Metaspace"], []),
+    ],
+    ids=str,
+)
+def test_odd_corners_count_as_the_library_does(normalizer, pre_tokenizer, tokens):
+    spec = pipeline(normalizer, pre_tokenizer, tokens)
+    documents = ["cats1 cats CATS Cats", "İz axxx ax x", "½ aßb ss ﬁn"]
+    assert counted(spec, documents).to_dict() == stock_counts(spec, documents)

@@ -71,4 +71,5 @@ def test_a_folder_that_transformers_saved_again_gives_the_same_ids(built, texts,
     AutoTokenizer.from_pretrained(built.path).save_pretrained(tmp_path)
     again = AutoTokenizer.from_pretrained(tmp_path)
     assert again(texts)["input_ids"] == [e.ids for e in built.bundle.backend.encode_batch(texts)]
-    assert set(again.all_special_tokens) == set(built.special_token_ids)
+    # Wav2Vec2CTCTokenizer lists its word delimiter too.
+    assert set(again.all_special_tokens) - {"|"} == set(built.special_token_ids)

@@ -11,6 +11,7 @@ from support import counted, flores, resolved, shared
 from tokenizers import normalizers
 
 import tokspec
+from tokspec.checks.ctc import decode_as_text
 from tokspec.counting.chunks import Chunker
 from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.spec.inheritance import PRESETS
@@ -174,9 +175,12 @@ def test_the_persian_non_joiner_survives_decoding(build, preset):
     words = [word for word in words if word.replace("\u200c", "", 1).isalpha()]
     words = [word for word in words if not re.search("[\u064a\u0643\u0649]|^\u200c|\u200c$", word)]
     spec = {"extends": preset, "language": "fa", "model": {"vocab_size": 600}}
-    backend = build(spec, words).bundle.backend
+    bundle = build(spec, words).bundle
     assert len(words) > 20
-    assert [backend.decode(backend.encode(word).ids) for word in words] == words
+    assert [
+        decode_as_text(bundle, bundle.backend.encode(word, add_special_tokens=False).ids)
+        for word in words
+    ] == words
 
 
 @pytest.mark.parametrize("code", having("joiners and non-joiners are kept"))

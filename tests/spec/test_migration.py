@@ -37,3 +37,17 @@ def test_a_spec_that_learns_no_merge_gets_no_training_key(tmp_path):
 def test_a_new_stored_spec_is_not_migrated(build):
     built = build({"base": STORED / "bert", "adapt": {"extend_by": 10}}, SAMPLE)
     assert tokspec.load_spec(built.path).model.min_frequency == 2
+
+
+def test_format_1_may_have_a_step_after_byte_level(build):
+    text = (STORED / "specs" / "gpt2.yaml").read_text("utf-8")
+    built = build(text.replace("\nmodel:", "\n- {type: Digits}\nmodel:"), ["für"])
+    assert built.bundle.backend.encode("für").tokens == ["fÃ", "¼", "r"]
+
+
+def test_format_1_leaves_a_token_that_the_normalizer_writes_as_text(build):
+    text = ADAPTED.replace("../bert", str(STORED / "bert"))
+    text += "normalizer:\n- {type: Replace, regex: '[0-9]+', content: '[E1]'}\n"
+    text = text.replace("[E1]", "<num>")
+    assert "<num>" not in build(text, SAMPLE).bundle.backend.encode("12").tokens
+    assert "<num>" in build(text.partition("\n")[2], SAMPLE).bundle.backend.encode("12").tokens

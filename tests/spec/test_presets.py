@@ -20,6 +20,7 @@ SPECIAL_IDS = {
     "bert-uncased": BERT,
     "character": PLAIN,
     "chatml": {"<|endoftext|>": 0, "<|im_start|>": 1, "<|im_end|>": 2, "<|pad|>": 3},
+    "ctc": {"<pad>": 0, "<s>": 1, "</s>": 2, "<unk>": 3},
     "gpt2": {"<|endoftext|>": SIZE - 2, "<|pad|>": SIZE - 1},
     "llama2": {"<unk>": 0, "<s>": 1, "</s>": 2, "<pad>": 3},
     "llama3": {f"<|{name}|>": number for number, name in enumerate(LLAMA3.split(), SIZE - 6)},
@@ -29,6 +30,11 @@ SPECIAL_IDS = {
     | {f"<extra_id_{number}>": SIZE - 1 - number for number in range(100)},
     "word": PLAIN,
     "xlm-roberta": ROBERTA,
+}
+CLASSES = {
+    "ctc": "Wav2Vec2CTCTokenizer",
+    "gpt2": "GPT2TokenizerFast",
+    "roberta": "RobertaTokenizerFast",
 }
 TEXTS = ["The ferry leaves at 6:10, doesn't it?", " two  spaces\n\tMüller 北京 🙂 ", ""]
 
@@ -49,9 +55,10 @@ def tokenizer(built):
 
 def test_the_special_tokens_are_in_the_order_of_the_namesake(built, tokenizer):
     found = dict(zip(tokenizer.all_special_tokens, tokenizer.all_special_ids, strict=True))
+    found.pop("|", None)  # Wav2Vec2CTCTokenizer lists its word delimiter too.
     assert found == built.special_token_ids == SPECIAL_IDS[built.path.name]
     assert len(tokenizer) == built.vocab_size
-    assert built.vocab_size == SIZE or built.path.name == "character"
+    assert built.vocab_size == SIZE or built.path.name in ("character", "ctc")
 
 
 def test_the_pad_token_has_no_other_role(built, tokenizer):
@@ -60,13 +67,16 @@ def test_the_pad_token_has_no_other_role(built, tokenizer):
 
 def test_transformers_encodes_and_decodes_as_the_file_says(built, tokenizer):
     plain = Tokenizer.from_file(str(built.path / "tokenizer.json"))
+    is_ctc = built.path.name == "ctc"
     for text in [*TEXTS, "a" + " b".join(built.special_token_ids)]:
         assert tokenizer(text)["input_ids"] == plain.encode(text).ids
         pair = plain.encode(text, "second")
         encoded = tokenizer(text, "second")
         assert encoded["input_ids"] == pair.ids
         assert encoded.get("token_type_ids", pair.type_ids) == pair.type_ids
-        assert tokenizer.decode(pair.ids) == plain.decode(pair.ids, skip_special_tokens=False)
+        decoded = plain.decode(pair.ids, skip_special_tokens=False)
+        # Wav2Vec2CTCTokenizer strips what it decodes.
+        assert tokenizer.decode(pair.ids) == (decoded.strip() if is_ctc else decoded)
 
 
 def test_only_bert_gets_token_type_ids(built, tokenizer):
@@ -77,7 +87,7 @@ def test_the_files_have_the_portable_form(built):
     content = read_json(built.path / "tokenizer.json")
     config = read_json(built.path / "tokenizer_config.json")
     assert (content["version"], content["truncation"], content["padding"]) == ("1.0", None, None)
-    assert config["tokenizer_class"] == "PreTrainedTokenizerFast"
+    assert config["tokenizer_class"] == CLASSES.get(built.path.name, "PreTrainedTokenizerFast")
     assert "extra_special_tokens" not in config
     assert read_json(built.path / "special_tokens_map.json").items() <= config.items()
     assert built.special_token_ids.items() <= built.bundle.model.ids.items()

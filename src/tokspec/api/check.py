@@ -9,8 +9,10 @@ from tokspec.checks.file_suite import check_files
 from tokspec.checks.findings import Finding
 from tokspec.corpus.blocks import unpack
 from tokspec.corpus.corpus import Corpus
+from tokspec.errors import tokenizers_panics
 from tokspec.formats.loader import TokenizerLike, find_tokenizer
 from tokspec.formats.reading import damage_in
+from tokspec.pipeline.crashes import saved_regexes
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
 from tokspec.terminal import Result, printable
@@ -62,7 +64,7 @@ def check(
     """
     files = find_tokenizer(tokenizer)
     texts = _sample([text] if isinstance(text, str | os.PathLike) else list(text))
-    with damage_in(files.file):
+    with damage_in(files.file), tokenizers_panics(saved_regexes(files.raw)):
         findings = dict.fromkeys(check_files(files, texts))
     return Checked(files.name, sorted(findings, key=lambda finding: finding.severity))
 

@@ -33,6 +33,10 @@ def recipe(bundle: Bundle) -> dict[str, Any]:
         del data["model_max_length"]  # It stands for no limit.
     if isinstance(templates := data["chat_template"], list):
         data["chat_template"] = {t["name"]: t["template"] for t in templates}
+    if any(
+        step["type"] == "ByteLevel" for step in (data["normalizer"] + data["pre_tokenizer"])[:-1]
+    ):
+        data["lossy"] = True  # A later step may split a character's bytes, as Falcon's does.
     return _without_blanks(data)
 
 

@@ -20,11 +20,14 @@ from tokspec.counting.memory import training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.count_file import save_counts
 from tokspec.counting.training_data import TrainingData
+from tokspec.errors import tokenizers_panics
 from tokspec.pipeline.assemble import assemble
+from tokspec.pipeline.crashes import own_regexes
 from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.training.trainer import Trainer
+from tokspec.training.word_length import with_word_limit
 
 if TYPE_CHECKING:
     from tokspec.builder.sweep import SizeComparison
@@ -47,6 +50,7 @@ class Flow:
         for plan, output in zip(plans, specs, strict=True):
             check_plan_fits_model(plan, output, force)
         with self._training_data(plans[-1], bool(comparison and comparison.holds_out)) as data:
+            plans = [with_word_limit(plan, data, self.progress) for plan in plans]
             if comparison:
                 comparison.start(plans, data, self.resources)
             trainer, builds = Trainer(data, plans[-1], self.resources.threads), []
@@ -69,8 +73,9 @@ class Flow:
     def _plans(self, specs: list[Spec]) -> list[Plan]:
         base, memory = load_base_of(specs[0]), self.resources.memory
         plans = [make_plan(spec, base, memory, self.progress) for spec in specs]
-        for plan in plans:
-            check_plan(plan, self.progress)
+        with tokenizers_panics(own_regexes(specs[0])):
+            for plan in plans:
+                check_plan(plan, self.progress)
         return plans
 
     @contextmanager
@@ -81,8 +86,9 @@ class Flow:
                 yield load_training_data(plan, counts, self.resources.memory, self.progress)
         else:
             data = read_excerpts(plan, self.resources, self.progress)
-            check_corpus(plan, data.excerpts, self.progress)
-            yield data
+            with tokenizers_panics(own_regexes(plan.spec)):
+                check_corpus(plan, data.excerpts, self.progress)
+                yield data
 
     @contextmanager
     def _counts(self, plan: Plan, holds_out: bool = False) -> Iterator[Counts]:
@@ -91,6 +97,7 @@ class Flow:
         if self.resources.memory.limit:
             compile_elsewhere(plan.for_counting, self.progress)
         with (
+            tokenizers_panics(own_regexes(plan.spec)),
             self.resources.memory.unmapping_freed_blocks(),
             count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts,
         ):

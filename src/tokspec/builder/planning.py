@@ -7,6 +7,7 @@ from tokspec.counting.memory import Memory
 from tokspec.formats.fixed_vocabulary import read_fixed_vocabulary
 from tokspec.pipeline.attached_words import with_attached_words
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.ctc import without_line_ends
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base, Extend, FromDictionary, Keep, Method, Plan, Prune, Train
 from tokspec.pipeline.resolve import resolve
@@ -36,6 +37,7 @@ def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress)
     else:
         fixed = method.vocabulary.tokens if isinstance(method, Keep) else ()
         pipeline = for_counting = resolve(completed, progress, fixed)
+    for_counting = without_line_ends(for_counting)
     if pipeline.model.superword_settings:
         model = _with_superword_defaults(for_counting, memory)
         pipeline = replace(pipeline, model=model)

@@ -43,9 +43,9 @@ class Built(Result):
 
     @cached_property
     def tokenizer(self) -> "PreTrainedTokenizerFast":
-        from transformers import PreTrainedTokenizerFast
+        import transformers
 
-        return PreTrainedTokenizerFast.from_pretrained(self.path)
+        return getattr(transformers, self.bundle.tokenizer_class).from_pretrained(self.path)
 
     @property
     def vocab_size(self) -> int:
@@ -139,7 +139,7 @@ class Built(Result):
         rows[""] = " ".join(str(display_id(self.bundle, number)) for number in ids)
         if self.replaced:
             rows["replaced"] = str(self.replaced)
-        rows |= {note.kind: note for note in self.notes if note.kind == "balance"}
+        rows |= {note.kind: note for note in self.notes if note.kind in ("balance", "hint")}
         sources = source_lines(self.readings, self.source_rates)
         adapted = ["", str(self.adaptation)] if self.adaptation else []
         return "\n".join([titled(f"Built {self.path}", rows), *sources, *adapted])

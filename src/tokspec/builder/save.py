@@ -7,6 +7,7 @@ from tokspec.builder.replacing import backup_of_base, judge_replacement, misfits
 from tokspec.builder.result import Built
 from tokspec.builder.set_aside import clear_set_aside, set_aside
 from tokspec.checks.build import check_result
+from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.findings import stop_on_errors
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import InputError
@@ -29,7 +30,7 @@ def check_and_save(
     force: bool,
     progress: Progress,
 ) -> Built:
-    excerpts = data.excerpts.texts(_CHECKED_BYTES)
+    excerpts = as_transcripts(bundle, data.excerpts.texts(_CHECKED_BYTES))
     findings = check_result(plan, bundle, excerpts)
     spec = stored_spec(plan, data, vocabulary)
     files = bundle.files() | describing_files(spec, bundle, output)

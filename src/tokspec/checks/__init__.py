@@ -8,6 +8,7 @@ These checks share a file:
     round_trip        round-trip, no-decoder, words-run-together, words-fall-apart
     special_tokens    special-tokens, token-decoding, pad-is-eos, doubled-bos (in any text)
     chat_template     chat-template, doubled-bos (in a chat), missing-bos
+    ctc               ctc-labels, and how the other checks decode with CTC
     characters_lost   characters-lost, encoding
     files             files, saved-truncation, saved-padding
     model             model-size, model-ids

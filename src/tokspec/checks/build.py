@@ -8,13 +8,15 @@ from tokspec.checks.expect import check_examples
 from tokspec.checks.findings import Finding, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
 from tokspec.checks.marks_lost import check_marks
+from tokspec.checks.split_words import note_split_words
+from tokspec.checks.step_order import check_step_order
 from tokspec.checks.suite import check_bundle
 from tokspec.corpus.sampling import Excerpts
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.pipeline import Pipeline
-from tokspec.pipeline.plan import Plan
+from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.components import STAGES
@@ -22,6 +24,8 @@ from tokspec.spec.schema.components import STAGES
 
 def check_plan(plan: Plan, progress: Progress) -> None:
     """Refuse a pipeline that would fail with any vocabulary."""
+    for finding in check_step_order(plan.pipeline, plan.spec.lossy):
+        progress.note("check", str(finding))
     if not plan.keeps_base_tokens:
         stand_in = assemble(plan, _stand_in_vocabulary(plan.for_saving))
         stop_on_errors(_excusing_the_base(plan, check_bundle(stand_in), ()))
@@ -33,6 +37,8 @@ def check_plan(plan: Plan, progress: Progress) -> None:
 def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
     """Refuse a normalizer that would strip the corpus of its diacritics by accident."""
     spec = plan.spec
+    if isinstance(plan.method, Train):
+        note_split_words(plan.for_saving, excerpts, progress)
     if not plan.pipeline.normalizer:
         return
     if plan.base is None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tokspec.checks.ctc import decode_as_text
 from tokspec.checks.findings import Finding, error
 from tokspec.checks.rendering import Rendering, render_chats, template_for, templates_of
 from tokspec.pipeline.bundle import Bundle
@@ -30,7 +31,7 @@ def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Find
         bare = bundle.backend.encode(*texts, add_special_tokens=False)
         whole = bundle.backend.encode(*texts, add_special_tokens=not example.messages)
         tokens = [bundle.backend.id_to_token(number) for number in bare.ids]
-        decoded = bundle.backend.decode(bare.ids, skip_special_tokens=False)
+        decoded = decode_as_text(bundle, bare.ids)
         if bundle.config["clean_up_tokenization_spaces"]:
             decoded = _LOOSE_SPACE.sub(r"\1\2", decoded)
         results = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
 from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
@@ -43,7 +44,7 @@ def check_files(files: TokenizerFiles, texts: Sequence[str]) -> Iterator[Finding
         if files.is_transformers_folder:
             yield from check_rebuilt_pipeline(files, bundle)
             yield from check_framing(files, bundle)
-        yield from check_unknown(bundle, texts)
+        yield from check_unknown(bundle, as_transcripts(bundle, texts))
         yield from check_marks_kept(bundle, texts)
         yield from check_unreachable(bundle)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from os.path import commonprefix
 
+from tokspec.checks.ctc import as_ctc_reads, ctc_step, decode_as_text
 from tokspec.checks.findings import Finding, error, warning
 from tokspec.pipeline.bundle import Bundle
 
@@ -40,11 +41,14 @@ def check_round_trip(
 
 class _Trip:
     def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
         self.backend, self.model, self.spacing = bundle.backend, bundle.model, bundle.spacing
         self.not_text = {*bundle.added_ids.values(), bundle.unknown_id}
         self.affixes = [affix for affix in (self.model.prefix, self.model.suffix) if affix]
         self.normalizes_to_bytes = any(s["type"] == "ByteLevel" for s in bundle.steps("normalizer"))
-        self.cleans_up = any(step.get("cleanup") for step in bundle.steps("decoder"))
+        self.cleans_up = any(
+            step.get("cleanup") and step["type"] != "CTC" for step in bundle.steps("decoder")
+        )
 
     def missing_decoder(self) -> str | None:
         if self.backend.decoder is not None:
@@ -57,10 +61,11 @@ class _Trip:
 
     def examine(self, text: str) -> Finding | None:
         text, ids = self.plain_part(text)
-        decoded = self.backend.decode(ids, skip_special_tokens=False)
+        decoded = decode_as_text(self.bundle, ids)
         if decoded == text:
             return None
         expected, words, is_whole = self.survivor(text)
+        expected, decoded = as_ctc_reads(self.bundle, expected), as_ctc_reads(self.bundle, decoded)
         if self.spacing.adds_prefix:
             expected, decoded = expected.lstrip(" "), decoded.lstrip(" ")
         if self.cleans_up and self.spacing.drops_spaces:
@@ -72,7 +77,8 @@ class _Trip:
         if "".join(decoded.split()) != "".join(expected.split()):
             return error("round-trip", cause, _DERIVE)
         if not _gaps(expected.split()) <= _gaps(decoded.split()):
-            return error("words-run-together", _contrast(expected, decoded, loose=True), fix)
+            report = warning if ctc_step(self.bundle) else error  # Phonemes may have no words.
+            return report("words-run-together", _contrast(expected, decoded, loose=True), fix)
         if is_whole and not self.spacing.drops_spaces:
             return error("round-trip", cause, fix)
         if not _gaps(decoded.split()) <= _gaps(words):

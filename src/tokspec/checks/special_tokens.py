@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from tokspec.checks.ctc import as_ctc_reads
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.pipeline.bundle import Bundle
 
@@ -43,7 +44,8 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
         return error("special-tokens", cause, fix, token)
     decoded = backend.decode(encoding.ids, skip_special_tokens=False)
     normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
-    if backend.decoder is None or decoded.split() in (token.split(), normalized.split()):
+    forms = [as_ctc_reads(bundle, form).split() for form in (token, normalized)]
+    if backend.decoder is None or as_ctc_reads(bundle, decoded).split() in forms:
         return None
     report = warning if "▁" in token else error
     fix = "Choose a token without the characters that the decoder rewrites."

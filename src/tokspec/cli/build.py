@@ -75,9 +75,11 @@ def command(
 
 
 def _numbers(sizes: str | None) -> Any:
+    from tokspec.spec.schema.fields import parse_token_count
+
     try:
-        return None if sizes is None else [int(size) for size in sizes.split(",")]
+        return None if sizes is None else [parse_token_count(size) for size in sizes.split(",")]
     except ValueError as error:
         raise tokspec.InputError(
-            f"--sizes {sizes}: write whole numbers, as in 8000,16000."
+            f"--sizes {sizes}: write whole numbers, as in 8000,16000 or 8k,16k."
         ) from error

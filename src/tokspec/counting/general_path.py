@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 from operator import attrgetter
 
 import tokenizers
@@ -30,12 +30,11 @@ def count_with_tokenizers(
 ) -> None:
     tokenizer = pipeline.word_splitter()
     split = hf.words_function(tokenizer)
-    tokens = {token.content for token in pipeline.matched_tokens}
     encode = bytelevel.to_bytes if pipeline.is_byte_level else str.encode
     segmenting = segmenting_steps(pipeline)
 
     def add(counts: dict[str, int], weight: int) -> None:
-        kept = [word for word in counts if word.strip() not in tokens and word not in tokens]
+        kept = [word for word in counts if counts[word] > 0]
         pieces = Pieces.of([encode(word) for word in kept], (counts[w] * weight for w in kept))
         for batch in pieces.batches(_BATCH_BYTES):
             for step in segmenting:
@@ -48,14 +47,14 @@ def count_with_tokenizers(
         documents = (text.decode() for text in unpack(block.data for block in group))
         if counts or pipeline.model.keeps_order:
             for number, document in enumerate(documents):
-                found = _count_with_trainer(tokenizer, [document])
+                found = _count_words(tokenizer, [document])
                 order = dict.fromkeys(word for word in split(document) if word in found)
                 add(order | found, weight * (counts[number] if counts else 1))  # type: ignore[arg-type]
         else:
             passages = (part for document in documents for part in _passages(document, split))
             # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
             for batch in batches(passages, sizes.library_characters):
-                add(_count_with_trainer(tokenizer, batch), weight)
+                add(_count_words(tokenizer, batch), weight)
 
 
 def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:
@@ -64,6 +63,18 @@ def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:
     for block in blocks:
         unsplit = sizes.allow_unsplit(0 if START in block.data else unsplit + len(block.data))
         yield block
+
+
+def _count_words(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> dict[str, int]:
+    """The library's trainer also counts each added token that it finds, so those are taken off."""
+    counts, normalizer = _count_with_trainer(tokenizer, texts), tokenizer.normalizer
+    tokens = [token.content for token in tokenizer.get_added_tokens_decoder().values()]
+    tokens += [normalizer.normalize_str(token) for token in tokens] if normalizer else []
+    if not {token.strip() for token in tokens}.isdisjoint(map(str.strip, counts)):
+        for encoding in tokenizer.encode_batch(texts):
+            for token in compress(encoding.tokens, encoding.ids):  # Other words have id 0.
+                counts[token] -= 1
+    return counts
 
 
 def _count_with_trainer(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> dict[str, int]:

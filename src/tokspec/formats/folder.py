@@ -17,11 +17,14 @@ from tokspec.corpus.files import RECORD
 from tokspec.errors import BadValue, InputError, unwritable
 from tokspec.formats.overwriting import backup_of, needs_backup
 from tokspec.pipeline.bundle import to_json
+from tokspec.pipeline.namesakes import FEATURE_EXTRACTOR
 from tokspec.progress import Progress
 from tokspec.spec.schema.fields import locate
 
 FORMAT_VERSION = 1
 README = "README.md"
+# Ours are only defaults, so those that someone else wrote are left alone.
+_DEFAULTS = {README, FEATURE_EXTRACTOR}
 
 # Ours, and those that would override ours or be read in their place.
 _TOKENIZER_FILES = (
@@ -62,7 +65,7 @@ def own_files(folder: Path) -> set[str]:
 
 def foreign_files(folder: Path, names: Iterable[str] = ()) -> list[str]:
     """The tokenizer files, and those of these names, that are there and are not ours."""
-    ours = own_files(folder) | {README}
+    ours = own_files(folder) | _DEFAULTS
     wanted = dict.fromkeys((*_TOKENIZER_FILES, *names))
     return [name for name in wanted if name not in ours and os.path.lexists(folder / name)]
 
@@ -111,8 +114,8 @@ def write_folder(
     ours = own_files(folder)
     if back_up_own:
         moved += sorted(ours)
-    if README not in ours and os.path.lexists(folder / README):
-        files = {name: content for name, content in files.items() if name != README}
+    theirs = {name for name in _DEFAULTS - ours if os.path.lexists(folder / name)}
+    files = {name: content for name, content in files.items() if name not in theirs}
     digests = {name: _digest(content) for name, content in files.items()}
     files = {**files, RECORD: _record_json({"format": FORMAT_VERSION, "files": digests, **record})}
     backup = backup_of(folder)

@@ -9,5 +9,6 @@ bundle.py      Bundle: the typed view of any tokenizer
 display.py     DisplayPiece: what a token reads as, in the terminal and on the pages
 attached_words.py  the added words that also match inside a longer word
 hf.py          components as `tokenizers` objects; spacing.py probes what they do with spaces
+ctc.py         what a CTC decoder needs of the rest; namesakes.py, the class that a folder names
 superwords.py  the two pre-tokenizers of SuperBPE
 """

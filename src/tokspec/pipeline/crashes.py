@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from tokenizers import normalizers
 
 from tokspec.pipeline import hf
+from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.pipeline import Pipeline
-from tokspec.spec.schema.components import Replace, StripDecoder
+from tokspec.spec.schema.components import STAGES, Patterned, Replace, StripDecoder
+from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem
 
 _INSERTED = "\ufdd2"
@@ -35,6 +37,21 @@ def find_crashes(pipeline: Pipeline) -> Iterator[Problem]:
                     r"Strip the end with {type: Replace, regex: ' \z', content: ''}.",
                 )
         is_joined = is_joined or decoder.type in ("Fuse", "ByteLevel")
+
+
+def own_regexes(spec: Spec) -> list[str]:
+    """Each regex that the spec itself writes, with its place."""
+    steps = (*spec.normalizer, *spec.pre_tokenizer, *spec.decoder)
+    return [
+        f"{step.regex} ({step.origin('regex')})"
+        for step in steps
+        if isinstance(step, Patterned) and step.regex and not step.origin("regex").is_preset
+    ]
+
+
+def saved_regexes(bundle: Bundle) -> list[str]:
+    patterns = (step.get("pattern", {}) for stage in STAGES for step in bundle.steps(stage))
+    return [pattern["Regex"] for pattern in patterns if "Regex" in pattern]
 
 
 def _inserts_at_the_start(step: Replace) -> bool:

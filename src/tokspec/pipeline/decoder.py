@@ -8,6 +8,7 @@ from tokspec import bytelevel
 from tokspec.pipeline import ids
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import (
+    CTC,
     BPEDecoder,
     Decoder,
     Metaspace,
@@ -79,6 +80,10 @@ def _completed(step: Decoder, pipeline: Pipeline) -> Decoder:
         return step.with_defaults(prefix=pipeline.model.prefix or step.prefix)
     if isinstance(step, BPEDecoder):
         return step.with_defaults(suffix=pipeline.model.suffix or step.suffix)
+    if isinstance(step, CTC):
+        blank = pipeline.special_tokens.roles.get("pad_token", step.pad_token)
+        delimiter = pipeline.spacing.marker or step.word_delimiter_token
+        return step.with_defaults(pad_token=blank, word_delimiter_token=delimiter)
     if isinstance(step, Metaspace):
         scheme = "always" if pipeline.spacing.adds_prefix else "never"
         return step.with_defaults(replacement=pipeline.spacing.marker or "▁", prepend_scheme=scheme)

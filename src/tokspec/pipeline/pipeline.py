@@ -10,7 +10,14 @@ import tokenizers
 from tokspec import bytelevel
 from tokspec.pipeline import hf
 from tokspec.pipeline.spacing import Spacing
-from tokspec.spec.schema.components import Decoder, Normalizer, PostProcessor, PreTokenizer
+from tokspec.spec.schema.components import (
+    Decoder,
+    Normalizer,
+    PostProcessor,
+    Prepend,
+    PreTokenizer,
+    Replace,
+)
 from tokspec.spec.schema.models import AnyModel
 from tokspec.spec.schema.root import HasStages, Spec
 from tokspec.spec.schema.segmenters import Segmenter
@@ -63,6 +70,15 @@ class Pipeline(HasStages):
         return self.fixed_tokens.difference(
             word for word in words if word.isascii() or not self.is_byte_level
         )
+
+    @property
+    def written_by_normalizer(self) -> dict[int, str]:
+        """What the spec's own Replace and Prepend steps write, by the step's index."""
+        return {
+            index: step.content if isinstance(step, Replace) else step.prepend
+            for index, step in enumerate(self.normalizer)
+            if isinstance(step, Replace | Prepend) and not step.origin().is_preset
+        }
 
     @cached_property
     def spacing(self) -> Spacing:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from tokspec.pipeline.crashes import find_crashes
+from tokspec.pipeline.ctc import ctc_decoder, with_ctc_defaults
 from tokspec.pipeline.decoder import completed_decoder, derived_decoder
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.spacing import is_unspaced
@@ -36,6 +37,7 @@ def resolve(spec: Spec, progress: Progress, fixed_vocabulary: Sequence[str] = ()
     pipeline = Pipeline.of(spec)
     refuse_any(find_crashes(pipeline))
     pipeline = with_normalizer_defaults(pipeline)
+    pipeline = with_ctc_defaults(pipeline, progress)
     pipeline = with_pre_tokenizer_defaults(pipeline)
     pipeline = _with_full_coverage(pipeline, fixed_vocabulary, progress)
     pipeline = with_token_defaults(pipeline, "last" if spec.model.is_fixed else "first")
@@ -79,7 +81,7 @@ def _with_full_coverage(pipeline: Pipeline, tokens: Sequence[str], progress: Pro
         can_use_bytes = model.type in ("BPE", "Character") and not (model.prefix or model.suffix)
         if can_use_bytes and (pipeline.is_byte_level or model.falls_back):
             return pipeline
-        if can_use_bytes and not model.is_set("byte_fallback"):
+        if can_use_bytes and not (model.is_set("byte_fallback") or ctc_decoder(pipeline)):
             return _with_byte_fallback(pipeline, progress)
         usual = ["[UNK]", "<unk>"] if model.type == "WordPiece" else ["<unk>", "[UNK]"]
         name = next((name for name in usual if name in tokens), usual[0])
@@ -115,15 +117,24 @@ def with_token_defaults(pipeline: Pipeline, position: str) -> Pipeline:
     if special.mask_token and (pipeline.spacing.byte_level or pipeline.spacing.marker):
         special = special.replace(mask_token=special.mask_token.with_defaults(lstrip=True))
     merged = {token.content: token for token in special.tokens()}
+    written = pipeline.written_by_normalizer.values()
+
+    def matched(entry: Any) -> Any:
+        if ctc_decoder(pipeline):  # Wav2Vec2CTCTokenizer takes in these spaces in any case.
+            entry = entry.with_defaults(lstrip=True, rstrip=True)
+        # A token that the normalizer writes has to be looked for after it.
+        tokens = [token.content for token in expand([entry])] if written else []
+        is_written = any(token in text for text in written for token in tokens)
+        return entry.with_defaults(normalized=True) if is_written else entry
 
     def placed(entry: Any) -> Any:
         entry = merged.get(getattr(entry, "content", ""), entry)
-        return entry.with_defaults(position=special.position)
+        return matched(entry).with_defaults(position=special.position)
 
     roles = {role: placed(token) for role in ROLES if (token := getattr(special, role))}
     additional = tuple(map(placed, special.additional_special_tokens))
     normalizer = pipeline.hf_stage("normalizer")
-    added = (_word_defaults(entry, normalizer) for entry in pipeline.added_tokens)
+    added = (_word_defaults(matched(entry), normalizer) for entry in pipeline.added_tokens)
     return replace(
         pipeline,
         special_tokens=special.replace(**roles, additional_special_tokens=additional),
@@ -152,7 +163,8 @@ def _with_model_defaults(pipeline: Pipeline) -> Pipeline:
     if getattr(model, "merges", None) is None:
         model = model.with_defaults(vocab_size=DEFAULT_VOCAB_SIZE)
     if isinstance(model, AlphabetModel) and not pipeline.is_byte_level:
-        needed = set(pipeline.spacing.marker or "") if model.falls_back else set()
+        needs_marker = model.falls_back or ctc_decoder(pipeline)
+        needed = set(pipeline.spacing.marker or "") if needs_marker else set()
         if isinstance(model, Unigram):
             needed |= _characters_of_special_tokens(model, pipeline)
         model = model.with_defaults(initial_alphabet=tuple(sorted(needed)))

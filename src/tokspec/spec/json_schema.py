@@ -12,6 +12,8 @@ Schema = dict[str, Any]
 
 _TEXT = {"type": "string"}
 _FILE = {"type": "object", "properties": {"file": _TEXT}, "required": ["file"]}
+_THOUSANDS = {"type": "string", "pattern": "^[0-9.]+ ?[kKmM]$"}
+_KMERS = {"type": "object", "properties": {"alphabet": _TEXT, "k": {"type": "integer"}}}
 # What a key takes besides the form that a Spec holds.
 _OTHER_FORMS: dict[str, Schema] = {
     "chat_template": {"type": "object", "additionalProperties": {"anyOf": [_TEXT, _FILE]}},
@@ -21,6 +23,7 @@ _OTHER_FORMS: dict[str, Schema] = {
     "size": _TEXT,
     "superwords": {"type": "boolean"},
     "vocab": _TEXT,
+    **dict.fromkeys(("vocab_size", "merges", "extend_by", "prune_to", "retrain"), _THOUSANDS),
 }
 # The sections that a bare value can stand for. To an editor, [CLS] is a list and 1 a number.
 _BARE_FORMS = {
@@ -80,5 +83,7 @@ def _with_short_forms(key: str, value: Schema) -> Schema:
         forms = [*value["items"]["anyOf"], steps, whole]
     else:
         forms += [form["items"] for form in forms if "items" in form]  # One for a list of one.
+    if key == "vocab":
+        forms.append(_KMERS)
     others = [*([_OTHER_FORMS[key]] if key in _OTHER_FORMS else []), {"type": "null"}]
     return {**about, "anyOf": [*forms, *(form for form in others if form not in forms)]}

@@ -6,6 +6,7 @@ the old value is written in.
 
 from typing import Any
 
+from tokspec.spec.schema.fields import as_list
 from tokspec.spec.tree import Table
 
 FORMAT_LINE = "# tokspec stored spec, format 2\n"
@@ -21,6 +22,8 @@ def migrate(table: Table) -> None:
     if table.first_line in _FORMAT_1_LINES:
         _keep_single_occurrences(table)
         _keep_adapting_rules(table)
+        _keep_steps_after_bytes(table)
+        _keep_written_tokens_as_text(table)
 
 
 def _keep_single_occurrences(table: Table) -> None:
@@ -43,6 +46,30 @@ def _keep_adapting_rules(table: Table) -> None:
         adapt.put("whole_words", adapt.get("whole_words", True), adapt.origin)
     if adapt:
         table.put("adapt", adapt, table.key_origins.get("adapt", table.origin))
+
+
+def _keep_steps_after_bytes(table: Table) -> None:
+    """Format 1 needs no `lossy` for a step that follows ByteLevel."""
+    steps = [*_entries(table, "normalizer"), *_entries(table, "pre_tokenizer")]
+    if any(step.get("type") == "ByteLevel" for step in steps[:-1]):
+        table.put("lossy", True, table.origin)
+
+
+def _keep_written_tokens_as_text(table: Table) -> None:
+    """Format 1 has `normalized: false` for a token that the normalizer writes, unless a word."""
+    written = str(
+        [step.get("content") or step.get("prepend") for step in _entries(table, "normalizer")]
+    )
+    special = _section(table, "special_tokens")
+    tokens = [token for key in special for token in _entries(special, key)]
+    tokens += [t for t in _entries(table, "added_tokens") if not str(t.get("content")).isalnum()]
+    for token in tokens:
+        if "normalized" not in token and token.get("content") and str(token["content"]) in written:
+            token.put("normalized", False, token.origin)
+
+
+def _entries(table: dict[str, Any], key: str) -> list[Table]:
+    return [entry for entry in as_list(table.get(key)) if isinstance(entry, Table)]
 
 
 def _section(table: Table, key: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ def note_shortfall(
     reached: int, asked: int, unit: str, data: TrainingData, model: Model, progress: Progress
 ) -> None:
     """`unit` is "tokens", "new tokens" or "merges"."""
-    size = sum(reading.size for reading in data.readings)
+    size = sum(reading.text_bytes for reading in data.readings)
     amount = next((f"{size / n:,.1f} {name}" for name, n in _UNITS if size >= n), f"{size} bytes")
     text = f"The corpus allows only {reached:,} of the {asked:,} {unit} asked for: "
     text += f"the {amount} that were read hold "

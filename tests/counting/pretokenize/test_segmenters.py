@@ -188,3 +188,15 @@ def test_a_wrong_ltp_model_is_refused(build, name, cause):
     need("ltp_extension")
     with pytest.raises(tokspec.Error, match=cause):
         build(f"extends: gpt2\nsegmenter: {{type: ltp, model: {name}}}", TEXTS)
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["builtins.print", "ltp_core.models.utils.instantiate", "ltp_core.models.ltp_model.nn.Linear"],
+)
+def test_an_ltp_model_may_name_only_ltps_own_classes(tmp_path, target):
+    need("ltp")
+    model = {"_ltp_target_": "ltp_core.models.ltp_model.LTPModule", "a": {"_ltp_target_": target}}
+    (tmp_path / "config.json").write_text(json.dumps({"nerual": True, "model": model}))
+    with pytest.raises(tokspec.InputError, match=f"would call '{target}'"):
+        words_of(["我们"], {"type": "ltp", "model": tmp_path})

@@ -112,7 +112,9 @@ def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Ste
             if component.use_regex:
                 yield SplitStep(regex.parse(NAMED_PATTERNS["gpt2"]))
         case components.Metaspace(replacement=mark, prepend_scheme=scheme):
-            if scheme == "first" and not all(map(_keeps_the_start, pipeline.normalizer)):
+            is_split = component is not pipeline.pre_tokenizer[0]
+            keeps_start = (_keeps_the_start(step, is_split) for step in pipeline.normalizer)
+            if scheme == "first" and not all(keeps_start):
                 raise Unsupported("a prefix that depends on offsets")
             yield TranslateStep([normalizers.Replace(" ", mark)])
             if scheme != "never":
@@ -133,10 +135,14 @@ def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Ste
             raise Unsupported(component.type)
 
 
-def _keeps_the_start(component: Normalizer) -> bool:
+def _keeps_the_start(component: Normalizer, is_split: bool) -> bool:
+    """Whether the first piece, and it alone, has the offset 0.
+
+    Lowercase makes two characters of İ, both at that offset, and a split may part them.
+    """
     if isinstance(component, components.Replace):
         return len(component.pattern or "") == len(component.content) == 1
-    return component.type.startswith("NF") or component.type == "Lowercase"
+    return not is_split and (component.type.startswith("NF") or component.type == "Lowercase")
 
 
 # The classes of the library's pre-tokenizers, each found by trying the component itself.

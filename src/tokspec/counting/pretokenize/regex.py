@@ -78,8 +78,9 @@ _CLASS = rf"\[\^?(?:{_ESCAPE}|\[:\w+:\]|[^\[\]\\])+\]"
 _ONE = re.compile(rf"{_CLASS}|{_ESCAPE}|[^\\\[\]()|?*+{{}}^$]")
 _GROUP = re.compile(r"\((?:\?(:|i:|=|!|>)|(?![?*]))")
 _REPEAT = re.compile(r"([?*+])([?+]?)|\{(\d{1,2})(,?)(\d{0,2})\}")
-# Letters that one character can match under case folding, as ß matches ss.
-_FOLDS_FROM_ONE = re.compile("ss|st|f[fil]|[^ -~]|[\\\\^]|.-.", re.IGNORECASE)
+# Letters that one character can match under case folding, as ß matches ss. Oniguruma also
+# joins letters across a group or a count.
+_FOLDS_FROM_ONE = re.compile(r"ss|st|f[fil]|[^ -~]|[\\^({]|.-.", re.IGNORECASE)
 
 
 def parse(source: str) -> Node:
@@ -155,7 +156,7 @@ class _Parser:
             repeat = Repeat(node, int(sign == "+"), 1 if sign == "?" else None, manner != "?")
         else:
             repeat = Repeat(node, int(least), int(most or least) if most or not comma else None)
-        if can_be_empty(node) or repeat.least > (repeat.most or repeat.least):
+        if can_be_empty(node) or (repeat.most is not None and repeat.least > repeat.most):
             raise Unsupported(self.source)
         return _possessive(repeat) if manner == "+" else repeat
 

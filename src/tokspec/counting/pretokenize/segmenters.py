@@ -2,6 +2,7 @@
 
 import io
 import json
+import pydoc
 import re
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
@@ -20,6 +21,7 @@ Segment = Callable[[list[str]], Iterable[str]]
 # A neural model reads 512 tokens at most. A longer text is split, after a sentence if it can be.
 _PASSAGE = re.compile(r".{1,400}\Z|.{0,399}[。！？；，]|.{400}")
 _BATCH = 32
+_LTP_MODELS = "ltp_core.models."
 
 
 @lru_cache(1)
@@ -45,6 +47,7 @@ def _ltp(segmenter: Ltp) -> Segment:
     try:
         config = json.loads((folder / "config.json").read_bytes())
         if config["nerual"]:  # LTP's own typo.
+            _refuse_foreign_targets(config, segmenter.model)
             return _neural(folder)
         # The `ltp` package would load the same file, but only after importing torch.
         model = perceptron.CWSModel.load(str(folder / config["tasks"]["cws"]))
@@ -67,6 +70,29 @@ def _ltp_folder(segmenter: Ltp) -> Path:
     repository, _, revision = segmenter.model.partition("@")
     wanted = ["*.json", "*.txt", "cws*", "pytorch_model.bin"]
     return snapshot(repository, revision or None, wanted)
+
+
+def _refuse_foreign_targets(config: Any, name: str) -> None:
+    """LTP calls whatever Python object a config names. Let it call only its own model's parts."""
+    if not isinstance(config, dict):
+        return
+    if "_ltp_target_" in config and not _is_part_of_ltp(str(config["_ltp_target_"])):
+        raise InputError(
+            f"{name}: its config.json would call {config['_ltp_target_']!r}, which is not one of "
+            "LTP's model classes.",
+            "Use a model that LTP's makers published, such as LTP/small.",
+        )
+    for value in config.values():
+        _refuse_foreign_targets(value, name)
+
+
+def _is_part_of_ltp(target: str) -> bool:
+    if not target.startswith(_LTP_MODELS):
+        return False
+    utilities = import_extra(f"{_LTP_MODELS}utils", "ltp", "segmenter: ltp")
+    found = pydoc.locate(target)
+    is_own_class = isinstance(found, type) and found.__module__.startswith(_LTP_MODELS)
+    return is_own_class or found is utilities.load_transformers
 
 
 def _neural(folder: Path) -> Segment:

@@ -232,8 +232,8 @@ class StripDecoder(Component):
 
 class CTC(Component):
     type: Literal["CTC"] = "CTC"
-    pad_token: Word = "<pad>"
-    word_delimiter_token: Word = "|"
+    pad_token: Word = Field("<pad>", description="The blank. By default, the pad token.")
+    word_delimiter_token: Word = Field("|", description="By default, what stands for a space.")
     cleanup: bool = True
 
 

@@ -130,6 +130,16 @@ def _whole_number(value: Any) -> Any:
     raise BadValue(f"should be a whole number, not {value!r}.", "Write digits alone, as in 32000.")
 
 
+def parse_token_count(value: Any) -> Any:
+    """
+    >>> parse_token_count("32k"), parse_token_count("1.5M"), parse_token_count("3e4")
+    (32000, 1500000, 30000)
+    """
+    if short := re.fullmatch(r"(\d{1,9}(?:\.\d{1,3})?) ?([km])", str(value).strip().lower()):
+        return int(Decimal(short[1]) * {"k": 1000, "m": 1_000_000}[short[2]])
+    return _whole_number(value)
+
+
 def parse_size(value: Any) -> int:
     """
     >>> parse_size("1.5MB"), parse_size("2 KiB"), parse_size(100)
@@ -184,6 +194,7 @@ Word = Annotated[str, Field(min_length=1), BeforeValidator(_as_written)]
 Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_as_written)]
 Location = Annotated[str, PlainValidator(locate, json_schema_input_type=str)]
 WholeNumber = BeforeValidator(_whole_number)
+TokenCount = BeforeValidator(parse_token_count)
 Count = Annotated[int, Field(ge=0, lt=2**63), WholeNumber]
 Positive = Annotated[int, Field(ge=1, lt=2**63), WholeNumber]
 Size = Annotated[int, Field(ge=1), BeforeValidator(parse_size)]

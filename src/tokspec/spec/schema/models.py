@@ -13,17 +13,18 @@ from tokspec.spec.schema.fields import (
     Section,
     SectionT,
     String,
-    WholeNumber,
+    TokenCount,
     Word,
     as_list,
 )
+from tokspec.spec.schema.kmers import kmers_of
 from tokspec.spec.schema.methods import Balance, Superwords, SuperwordsOrFlag
 from tokspec.spec.tree import Origin
 
 DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 5_000_000
 
-VocabSize = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), WholeNumber]
+VocabSize = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), TokenCount]
 MinFrequency = Annotated[Count, Field(description="Learn nothing that occurs less often.")]
 
 _NOT_SAVED = "Remove it: tokenizer.json cannot hold it. Set it on the loaded model."
@@ -68,7 +69,8 @@ class Model(Section):
     )
     unk_token: Word | None = Field(None, description="By default, special_tokens.unk_token.")
     vocab: Annotated[tuple[Entry, ...], Field(min_length=1)] | None = Field(
-        None, description="The tokens in id order, or a file of them. Nothing is trained."
+        None,
+        description="The tokens in id order, a file of them, or k-mers: {alphabet: ACGT, k: 6}.",
     )
     sample_below: float | None = Field(
         None,
@@ -86,6 +88,8 @@ class Model(Section):
             values["vocab"] = values["vocab"]["file"]
         if isinstance(values.get("vocab"), str):
             values["vocab_file"] = values.pop("vocab")
+        elif isinstance(values.get("vocab"), dict):
+            values["vocab"] = kmers_of(values["vocab"])
         return values
 
     def with_size(self: SectionT, size: int, key: str, origin: Origin) -> SectionT:
@@ -195,7 +199,7 @@ class Unigram(Subword):
 class Merged(Subword):
     """A model that the merge engine trains."""
 
-    merges: Annotated[int, Field(ge=0, le=MAX_VOCAB_SIZE), WholeNumber] | None = Field(
+    merges: Annotated[int, Field(ge=0, le=MAX_VOCAB_SIZE), TokenCount] | None = Field(
         None, description="The number of merges to learn, in place of vocab_size."
     )
     ties: Literal["lowest_id", "first_seen"] = Field(
@@ -209,7 +213,9 @@ class Merged(Subword):
 class WordPiece(Merged):
     type: Literal["WordPiece"] = "WordPiece"
     continuing_subword_prefix: String = "##"
-    max_input_chars_per_word: Positive = 100
+    max_input_chars_per_word: Positive = Field(
+        100, description="By default the corpus's longest word, if that has 100 to 2,000."
+    )
 
 
 class BPE(Merged):

@@ -105,7 +105,9 @@ class Spec(Section, HasStages):
     chat_template: ChatTemplates | None = Field(
         None, description="A Jinja template or {file: PATH}, or a mapping of names to those."
     )
-    lossy: bool = Field(False, description="Accept a loss of diacritics.")
+    lossy: bool = Field(
+        False, description="Accept a loss of diacritics, or a step that splits a character's bytes."
+    )
     expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
         (), description="Examples that the built tokenizer must satisfy."
     )

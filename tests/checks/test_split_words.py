@@ -1,0 +1,23 @@
+"""The hint for a pattern that splits words at their combining marks."""
+
+import re
+
+import pytest
+import yaml
+from support import corpus_sample
+
+SIZE = {"vocab_size": 4000}
+
+
+def test_the_summary_gives_a_line_that_helps_hindi(build):
+    built = build({"extends": "gpt2", "model": SIZE}, corpus_sample("hi"))
+    bound, line = re.search(r"pass ([\d.]+) bytes .* `(.*)`", str(built)).groups()
+    better = build({"extends": "gpt2", "model": SIZE, **yaml.safe_load(line)}, corpus_sample("hi"))
+    assert built.to_dict()["bytes_per_token"] == pytest.approx(float(bound), rel=0.1)
+    assert better.to_dict()["bytes_per_token"] > 1.5 * float(bound)
+    assert not better.notes
+
+
+@pytest.mark.parametrize("language", ["en", "de", "zh"])
+def test_other_scripts_get_no_hint(build, language):
+    assert "hint" not in [note.kind for note in build("gpt2", corpus_sample(language)).notes]
