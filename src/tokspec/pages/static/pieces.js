@@ -37,7 +37,9 @@ function drawPieces(box, pieces, direction) {
     return [gap, [shown, opens ? `${classes} start` : classes], colours[index]];
   });
   box.dir = direction;
-  const draw = ([gap, piece, colour]) => el("span", gap, drawPiece(piece, colour), is(piece, "break") && el("br"));
+  // A line may wrap after any piece, but for one whose letters join those of the next.
+  const ending = (piece) => (is(piece, "break") ? el("br") : !is(piece, "cursive") && el("wbr"));
+  const draw = ([gap, piece, colour]) => el("span", gap, drawPiece(piece, colour), ending(piece));
   return redraw(box, items, draw).map((node) => node.firstElementChild);
 }
 
