@@ -36,14 +36,14 @@ def auto(built):
 @pytest.mark.hub
 @pytest.mark.folder
 @pytest.mark.parametrize("name", HUB_IDS)
-def test_a_hub_base_alone_keeps_the_ids_of_its_own_file(build, name):
+def test_a_hub_base_alone_keeps_the_ids_of_its_file_and_of_its_class(build, name):
     from huggingface_hub import hf_hub_download
+    from transformers import AutoTokenizer
 
-    texts, source = (
-        many_texts(),
-        tokenizers.Tokenizer.from_file(hf_hub_download(name, "tokenizer.json")),
-    )
-    assert auto(build({"base": name}))(texts)["input_ids"] == ids_of(source, texts)
+    texts, built = many_texts(), build({"base": name})
+    source = tokenizers.Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    assert ids_of(built.bundle.backend, texts) == ids_of(source, texts)
+    assert auto(built)(texts).input_ids == AutoTokenizer.from_pretrained(name)(texts).input_ids
 
 
 @pytest.mark.folder

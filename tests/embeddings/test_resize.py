@@ -157,7 +157,7 @@ def test_pickled_weights_stay_tied_and_keep_what_the_model_does_not_use(saved, t
 
 def test_a_model_follows_two_additions_in_a_row(saved, tmp_path):
     model = saved("GPT2LMHeadModel", "gpt2")
-    built = tokspec.add(tokspec.add(model, "<x>", tmp_path / "out"), "<y>", tmp_path / "out")
+    built = tokspec.add(tokspec.add(model, "<x>", tmp_path / "first"), "<y>", tmp_path / "out")
     assert tokspec.resize(model, built, tmp_path / "resized").rows == 802
     before, after = (logits(load(folder), [5, 6]) for folder in (model, tmp_path / "resized"))
     assert before.allclose(after[:, :800], atol=1e-4)
@@ -172,13 +172,10 @@ def test_a_model_saved_without_its_tokenizer_is_resized_from_the_base(saved, bas
 
 def test_what_cannot_be_resized_is_refused_and_nothing_is_written(saved, base, tmp_path):
     model, output = saved("GPT2LMHeadModel", "gpt2"), tmp_path / "resized"
-    other = tokspec.add(base("roberta"), "<x>", tmp_path / "other")
     right = tokspec.add(model, "<x>", tmp_path / "right")
     (model / "model.safetensors").write_bytes(b"cut short")
     before = contents(tmp_path)
     for arguments, message in [
-        ((model, other, output), "is not the one that"),
-        ((model, base("gpt2"), output), "not a folder that tokspec built from a base"),
         ((base("gpt2").path, right, output), "has no config.json"),
         ((model, right, model), "always a copy"),
         ((model, right, output), "cannot be read as weights"),

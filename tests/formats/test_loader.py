@@ -220,6 +220,9 @@ def test_files_saved_on_other_systems_load_alike(encoding, newline, tmp_path):
         assert ids_of(load_tokenizer(path).backend, TEXTS) == ids_of(tokenizer, TEXTS)
 
 
+UNLISTED = as_dict(stock("bert"))["post_processor"] | {"special_tokens": {}}
+
+
 def broken(**changes):
     content = as_dict(stock("gpt2"))
     return content | {"model": content["model"] | changes}
@@ -244,8 +247,10 @@ def broken(**changes):
             {"tokenizer_json": broken(), "tokenizer_config_json": {"eos_token": 2}},
             "tokenizer_config.json: is damaged: a special token is 2",
         ),
+        ({"tokenizer_json": broken(dropout=-1)}, "dropout is -1"),
+        ({"tokenizer_json": broken() | {"post_processor": UNLISTED}}, "uses [CLS] and gives it no"),
         ({"vocab_txt": "a\nb\n"}, "has no line [UNK]"),
-        ({"vocab_txt": "[UNK]\n", "config_json": {"model_type": "esm"}}, "in the code of esm"),
+        ({"vocab_txt": "[UNK]\n", "config_json": {"model_type": "own"}}, "in the code of own"),
         ({"vocab_json": {"a": 0}}, "merges.txt"),
         ({"a_model": "junk"}, "not a SentencePiece model"),
         ({"a_model": "junk", "b_model": "junk"}, "a.model and b.model"),

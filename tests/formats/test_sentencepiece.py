@@ -74,12 +74,21 @@ def test_a_llama_folder_adds_bos_and_the_bare_file_does_not(tmp_path):
     assert framed == [1, *bare.backend.encode("the cat").ids, 2]
 
 
+def test_a_class_that_moves_the_ids_is_read_as_transformers_reads_it(tmp_path):
+    from transformers import AutoTokenizer
+
+    trained(tmp_path).rename(tmp_path / "sentencepiece.bpe.model")
+    save(tmp_path, config_json={"model_type": "xlm-roberta"})
+    wanted = AutoTokenizer.from_pretrained(tmp_path).encode("The cat sat.")
+    assert load_tokenizer(tmp_path).backend.encode("The cat sat.").ids == wanted
+
+
 def test_what_cannot_keep_its_ids_is_refused(tmp_path):
     with pytest.raises(tokspec.InputError, match="word or character model"):
         load_tokenizer(trained(tmp_path, model_type="char"))
     path = trained(tmp_path)
-    with pytest.raises(tokspec.InputError, match="in the code of xlm-roberta"):
-        load_tokenizer(save(tmp_path, config_json={"model_type": "xlm-roberta"}))
+    with pytest.raises(tokspec.InputError, match="in the code of own"):
+        load_tokenizer(save(tmp_path, config_json={"model_type": "own"}))
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(tokspec.InputError, match="is damaged"):
         load_tokenizer(path)

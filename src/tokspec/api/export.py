@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tokspec.base.keep_class import with_own_class
 from tokspec.builder.replacing import judge_replacement
 from tokspec.checks.file_suite import check_beside_model
 from tokspec.errors import InputError, suggest
+from tokspec.formats.companions import leaving_processor_in
 from tokspec.formats.exporting import Inexpressible
 from tokspec.formats.folder import files_in_the_way, write_files
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
@@ -58,6 +60,7 @@ def export(
         raise InputError(f"There is no format {to!r}.", suggest(to, _FORMATS))
     bundle, path, progress = load_tokenizer(tokenizer), Path(output).expanduser(), Progress()
     if to == "transformers":
+        bundle = leaving_processor_in(path, with_own_class(bundle, progress))
         findings = list(check_beside_model(bundle, path))  # A damaged config.json stops it here.
         files_in_the_way(path, force)
         _, back_up = judge_replacement(bundle, path, force, progress)

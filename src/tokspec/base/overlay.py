@@ -31,6 +31,8 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     if base.took_pre_tokenizer:
         explicit.remove("pre_tokenizer")
     whole = _written_out(spec, own, explicit)
+    if explicit and "decoder" not in explicit and _needs_another_decoder(whole, base.renamed):
+        whole = _written_out(spec, own, explicit | {"decoder"})  # Unset, it follows from the rest.
     if spec.adapt.retrain:  # A new vocabulary gets all the defaults of one that has no base.
         model = whole.model.with_size(spec.adapt.retrain, "adapt.retrain", spec.origin("adapt"))
         pipeline = resolve.resolve(apply_language_rules(whole.replace(model=model)), progress)
@@ -40,6 +42,18 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     _note_words_made_special(spec, base.renamed, progress)
     words = {token.content for token in spec.ordinary_tokens()}
     return replace(pipeline, decoder=with_word_spaces(pipeline.decoder, pipeline, words))
+
+
+def _needs_another_decoder(whole: Spec, base: Bundle) -> bool:
+    """Whether the new stages write bytes or spaces otherwise than the base's decoder reads them."""
+    pipeline = Pipeline.of(whole)
+    refuse_any(find_crashes(pipeline))
+    if whole.is_set("pre_tokenizer"):
+        pipeline = resolve.with_pre_tokenizer_defaults(pipeline)
+    old, new = base.spacing, pipeline.spacing
+    if old.byte_level and new.byte_level:
+        return old.marker != new.marker
+    return replace(new, splits_lines=old.splits_lines, drops_spaces=old.drops_spaces) != old
 
 
 def _written_out(spec: Spec, own: Spec, explicit: set[str]) -> Spec:

@@ -1,5 +1,6 @@
 """Give some of a tokenizer's ids a new text."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +8,8 @@ from typing import Any
 
 from tokspec import bytelevel
 from tokspec.errors import suggest
-from tokspec.pipeline.bundle import Bundle
+from tokspec.formats.reading import damage_in
+from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.spec import tree
 from tokspec.spec.schema.tokens import SpecialTokens
 from tokspec.spec.tree import Problem
@@ -34,13 +36,29 @@ def rename(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
         "added_tokens": _renamed(base.tokenizer_json["added_tokens"], names),
         "post_processor": _renamed(base.tokenizer_json["post_processor"], names),
     }
-    config = {
+    config = _renamed_config(base.config, names)
+    files = {name: _renamed_file(name, data, names) for name, data in base.extra_files.items()}
+    return replace(
+        base, tokenizer_json=tokenizer, config=config, special_tokens_map={}, extra_files=files
+    )
+
+
+def _renamed_file(name: str, content: bytes, names: dict[str, str]) -> bytes:
+    """Rename in one of a processor's files, which may name its tokens and hold its template."""
+    with damage_in(name):
+        old = json.loads(content)
+        new = _renamed_config(old, names)
+    return content if new == old else to_json(new)
+
+
+def _renamed_config(config: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    result = {
         key: _renamed(value, names) if key.endswith(("_token", "_tokens")) else value
-        for key, value in base.config.items()
+        for key, value in config.items()
     }
-    if "chat_template" in config:
-        config["chat_template"] = _renamed_within(config["chat_template"], names)
-    return replace(base, tokenizer_json=tokenizer, config=config, special_tokens_map={})
+    if result.get("chat_template"):
+        result["chat_template"] = _renamed_within(result["chat_template"], names)
+    return result
 
 
 def _renamed(value: Any, names: dict[str, str]) -> Any:

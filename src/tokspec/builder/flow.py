@@ -58,6 +58,10 @@ class Flow:
                 notes = self.progress.branch()
                 vocabulary = trainer.train(plan, notes)
                 bundle = assemble(plan, vocabulary)
+                if plan.base:
+                    from tokspec.base.keep_class import with_base_class
+
+                    bundle = with_base_class(plan, bundle, notes)
                 builds.append(check_and_save(plan, data, vocabulary, bundle, output, force, notes))
             return builds
 

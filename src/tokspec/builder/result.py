@@ -45,7 +45,8 @@ class Built(Result):
     def tokenizer(self) -> "PreTrainedTokenizerFast":
         import transformers
 
-        return getattr(transformers, self.bundle.tokenizer_class).from_pretrained(self.path)
+        kind = getattr(transformers, self.bundle.tokenizer_class, transformers.AutoTokenizer)
+        return kind.from_pretrained(self.path)
 
     @property
     def vocab_size(self) -> int:

@@ -20,12 +20,9 @@ _EVERY_BYTE = [
 
 def check_encoding(bundle: Bundle) -> Iterator[Finding]:
     """Find the faults that make `encode` raise. No other check can run beside them."""
-    for step in bundle.steps("post_processor"):
-        pieces = (*step.get("single", ()), *step.get("pair", ()))
-        names = (piece["SpecialToken"]["id"] for piece in pieces if "SpecialToken" in piece)
-        if missing := [name for name in names if name not in step["special_tokens"]]:
-            cause = f"encoding fails, as the template uses {missing[0]} and gives it no id."
-            yield error("encoding", cause, "List it in the template's special_tokens.", missing[0])
+    if missing := bundle.template_tokens_without_id:
+        cause = f"encoding fails, as the template uses {missing[0]} and gives it no id."
+        yield error("encoding", cause, "List it in the template's special_tokens.", missing[0])
     for text in ("\U0001f9ff", "\ua66e", "a"):
         try:
             bundle.backend.encode(text, add_special_tokens=False)

@@ -1,6 +1,7 @@
 """The checks that `tokspec check` runs, on a tokenizer's files as they are."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tokspec.checks.ctc import as_transcripts
@@ -9,7 +10,11 @@ from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
 from tokspec.checks.marks_lost import check_marks_kept
 from tokspec.checks.model import check_model
-from tokspec.checks.rebuilt_pipeline import check_rebuilt_pipeline
+from tokspec.checks.rebuilt_pipeline import (
+    check_rebuilt_beside,
+    check_rebuilt_pipeline,
+    is_decoded_by_class,
+)
 from tokspec.checks.special_tokens import check_listed_tokens
 from tokspec.checks.suite import check_bundle
 from tokspec.checks.tokenizers_1 import check_tokenizers_1
@@ -20,6 +25,8 @@ from tokspec.formats.portable import IdClash, special_names, to_portable
 from tokspec.formats.reading import read_object
 from tokspec.formats.tokenizer_files import TokenizerFiles
 from tokspec.pipeline.bundle import Bundle
+
+_DECODING = ("round-trip", "no-decoder", "words-run-together", "token-decoding")
 
 
 def check_files(files: TokenizerFiles, texts: Sequence[str]) -> Iterator[Finding]:
@@ -39,6 +46,8 @@ def check_files(files: TokenizerFiles, texts: Sequence[str]) -> Iterator[Finding
     yield from check_agreement(files, bundle)
     yield from check_model(files.model_config, bundle)
     findings = check_bundle(bundle, texts)
+    if any(f.check in _DECODING for f in findings) and is_decoded_by_class(files, bundle):
+        findings = [replace(f, severity="warning") if f.check in _DECODING else f for f in findings]
     yield from findings
     if all(finding.check != "encoding" for finding in findings):
         if files.is_transformers_folder:
@@ -52,6 +61,5 @@ def check_files(files: TokenizerFiles, texts: Sequence[str]) -> Iterator[Finding
 def check_beside_model(bundle: Bundle, folder: Path) -> Iterator[Finding]:
     """Check that a tokenizer would fit the model in a folder, if there is one."""
     if model_config := read_object(folder / "config.json"):
-        files = TokenizerFiles("", bundle.tokenizer_json, bundle.config, model_config=model_config)
         yield from check_model(model_config, bundle)
-        yield from check_rebuilt_pipeline(files, bundle)
+        yield from check_rebuilt_beside(model_config, bundle)

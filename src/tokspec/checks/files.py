@@ -87,4 +87,4 @@ def check_framing(files: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
                 f"add_{role} is {str(adds).lower()} in the config, but tokenizer.json encodes "
                 f"'a' as {ids}. Which of them holds depends on the class and the version."
             )
-            yield warning("files", cause, f"Make the post-processor do what you want. {REWRITE}")
+            yield warning("files", cause, f"Make the post-processor and add_{role} agree.")

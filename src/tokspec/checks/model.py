@@ -17,7 +17,9 @@ def check_model(config: Json, bundle: Bundle) -> Iterator[Finding]:
             f"{bundle.backend.id_to_token(rows)!r} (id {rows}) would crash the model."
         )
         fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
-        yield error("model-size", cause, fix)
+        # Some models that are past pre-training, such as BART's, have no row for the mask.
+        only_mask = bundle.vocabulary.tokens[rows:] == [bundle.roles.get("mask_token")]
+        yield (warning if only_mask else error)("model-size", cause, fix)
     for role in ("bos_token", "eos_token", "pad_token"):
         listed, token = model.get(f"{role}_id"), bundle.roles.get(role)
         numbers = listed if isinstance(listed, list) else [listed]

@@ -1,55 +1,86 @@
 """transformers encodes as tokenizer.json says.
 
 A model's own tokenizer class takes only the vocabulary from that file. It builds the other stages
-anew, from its code and from the config.
+anew, from its code and from the config. Beside some models it is used whatever the config names.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from tokspec.checks.findings import REWRITE, Finding, error, warning
-from tokspec.formats import families
-from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS, first_difference
-from tokspec.formats.tokenizer_files import TokenizerFiles, byte_level_step, sequence, split_step
-from tokspec.formats.vocab_txt import bert_stages
-from tokspec.pipeline.bundle import Bundle
+from tokspec.formats import auto_tokenizer, families
+from tokspec.formats.auto_tokenizer import Observed
+from tokspec.formats.probes import (
+    EVERYDAY_TEXTS,
+    UNUSUAL_TEXTS,
+    first_difference,
+    texts_with_special_tokens,
+)
+from tokspec.formats.tokenizer_files import TokenizerFiles
+from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, to_json
 from tokspec.pipeline.hf import Json
-from tokspec.spec.schema.patterns import NAMED_PATTERNS
-
-_QWEN2 = NAMED_PATTERNS["cl100k"].replace("{1,3}", "")
-_QWEN3_5 = _QWEN2.replace(r"?\p{L}+", r"?[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
-# Beside these model types, AutoTokenizer of transformers 5 ignores the config's class.
-_IMPOSED = {"qwen2": _QWEN2, "qwen3_5": _QWEN3_5, "qwen3_5_moe": _QWEN3_5}
 
 
 def check_rebuilt_pipeline(files: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
-    if rebuilt := _rebuilt(files, bundle):
-        stages, cause, fix = rebuilt
-        for texts, report in ((EVERYDAY_TEXTS, error), (UNUSUAL_TEXTS, warning)):
-            if difference := first_difference(bundle, stages, texts):
-                yield report("rebuilt-pipeline", f"{cause}: {difference}", fix)
-                return
+    if families.names_own_code(files.config):
+        return
+    if families.family_of(files).tokenizer_class or files.model_config.get("model_type"):
+        load = partial(auto_tokenizer.load_auto, Path(files.file).parent)
+        yield from _check_class(load, families.named_class(files), bundle)
+    if not families.family_of(files).tokenizer_class:
+        yield from _check_prefix_space(files.config, bundle)
 
 
-def _rebuilt(files: TokenizerFiles, bundle: Bundle) -> tuple[Json, str, str] | None:
-    """The stages that transformers would use, the cause and the fix."""
-    config, kind, family = files.config, bundle.model.type, families.family_of(files)
-    model_type = str(files.model_config.get("model_type"))
-    adds_space = bool(config.get("add_prefix_space"))
-    cause = f"transformers 5 rebuilds the pipeline as that of {families.class_name(files)}"
-    if kind == "BPE" and (model_type in _IMPOSED or family.name == "qwen2"):
-        steps = [split_step(_IMPOSED.get(model_type, _QWEN2)), byte_level_step(adds_space, False)]
-        stages = {"normalizer": {"type": "NFC"}, "pre_tokenizer": sequence("pretokenizers", steps)}
-        if model_type not in _IMPOSED:
-            return stages, cause, REWRITE
-        cause = f"beside a {model_type} config.json, AutoTokenizer uses Qwen's own pipeline"
-        return stages, cause, "Load it with PreTrainedTokenizerFast.from_pretrained instead."
-    if kind == "BPE" and family.name in ("gpt2", "roberta"):
-        return {"pre_tokenizer": byte_level_step(adds_space)}, cause, REWRITE
-    if kind == "WordPiece" and family.name == "bert":
-        cause += ", with do_lower_case and strip_accents from the config"
-        return bert_stages(config), cause, REWRITE
-    first = bundle.tokenizer_json["pre_tokenizer"] or {}
-    if config and first.get("type") == "ByteLevel":
-        stages = bundle.tokenizer_json | {"pre_tokenizer": first | {"add_prefix_space": adds_space}}
-        return stages, "transformers 4.57 takes add_prefix_space from the config", REWRITE
-    return None
+def check_rebuilt_beside(model_config: Json, bundle: Bundle) -> Iterator[Finding]:
+    """Check a tokenizer that is not yet on the disk, as it would load beside a config.json."""
+    if model_config.get("model_type"):
+        files = bundle.files() | {"config.json": to_json(model_config)}
+        load = partial(auto_tokenizer.load_auto_from, files)
+        yield from _check_class(load, bundle.tokenizer_class, bundle)
+
+
+def is_decoded_by_class(files: TokenizerFiles, bundle: Bundle) -> bool:
+    """Whether the class has code that completes what the file's decoder does, as CLIP's has."""
+    if not (files.source and families.family_of(files).tokenizer_class):
+        return False
+    ids = bundle.backend.encode("the cat", add_special_tokens=False).ids
+    try:
+        decoded = auto_tokenizer.load_auto(files.source.folder).decode(ids)
+    except auto_tokenizer.Unloadable:
+        return False
+    return decoded.strip() == "the cat" != bundle.backend.decode(ids).strip()
+
+
+def _check_class(load: Callable[[], Any], named: str, bundle: Bundle) -> Iterator[Finding]:
+    try:
+        auto = load()
+    except auto_tokenizer.Unloadable as failure:
+        # A package that is missing here is no fault of the folder.
+        report = warning if isinstance(failure.__cause__, ImportError) else error
+        yield report("rebuilt-pipeline", f"{failure.cause}.", f"Load it with {PLAIN_CLASS}.")
+        return
+    used = type(auto).__name__
+    cause = f"AutoTokenizer of {auto_tokenizer.version_name()} builds the pipeline of {used}"
+    fix = f'If tokenizer.json is right, set "tokenizer_class" to "{PLAIN_CLASS}" in the config.'
+    if named in auto_tokenizer.PLAIN_CLASSES:
+        fix = f"This config.json makes it do so. Load it with {PLAIN_CLASS}.from_pretrained."
+    ours, theirs = Observed(bundle.backend).tokens, Observed(auto).tokens
+    unusual = (*texts_with_special_tokens(bundle), *UNUSUAL_TEXTS)
+    for texts, report in ((EVERYDAY_TEXTS, error), (unusual, warning)):
+        if text := next((text for text in texts if ours(text) != theirs(text)), None):
+            difference = f"{text!r} gives {theirs(text)}, not {ours(text)}."
+            yield report("rebuilt-pipeline", f"{cause}: {difference}", fix)
+            return
+
+
+def _check_prefix_space(config: Json, bundle: Bundle) -> Iterator[Finding]:
+    step = bundle.tokenizer_json["pre_tokenizer"] or {}
+    if not config or step.get("type") != "ByteLevel":
+        return
+    step = step | {"add_prefix_space": bool(config.get("add_prefix_space"))}
+    stages = bundle.tokenizer_json | {"pre_tokenizer": step}
+    if difference := first_difference(bundle, stages, EVERYDAY_TEXTS):
+        cause = f"transformers 4.57 takes add_prefix_space from the config: {difference}"
+        yield error("rebuilt-pipeline", cause, REWRITE)

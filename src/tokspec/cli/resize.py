@@ -9,13 +9,11 @@ from tokspec.cli import common
 
 def command(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A folder or a Hub id.")],
-    tokenizer: Annotated[
-        str, typer.Argument(metavar="TOKENIZER", help="A folder built on the model's tokenizer.")
-    ],
+    tokenizer: common.Tokenizer,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="A new folder.")],
     force: common.Force = False,
     as_json: common.AsJson = False,
 ) -> None:
-    """Write a copy of a model that fits an adapted tokenizer."""
+    """Write a copy of a model that fits another tokenizer."""
     resized = tokspec.resize(model, tokenizer, output, force=force)
     common.print_result(resized, as_json)

@@ -1,33 +1,30 @@
 """A model's files. Its weights are rewritten as tensors, so none is lost and no code is run."""
 
-import copy
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tokspec.atomic import finish_interrupted
+from tokspec.embeddings.architecture import Architecture, with_defaults
 from tokspec.embeddings.model_config import text_part
-from tokspec.embeddings.rows import Rows
 from tokspec.errors import InputError, import_extra
 from tokspec.formats import hub
+from tokspec.formats.companions import PROCESSOR_FILES
 from tokspec.formats.folder import foreign_files, own_files
 from tokspec.formats.names import Repository, locate_name
 from tokspec.formats.overwriting import needs_backup
-from tokspec.formats.reading import read_object
+from tokspec.formats.reading import damage_in, read_object
 from tokspec.pipeline.bundle import to_json
 from tokspec.pipeline.hf import Json
 
 CONFIG, GENERATION_CONFIG = "config.json", "generation_config.json"
 
-_WEIGHTS = (
-    ("model.safetensors", "model-*-of-*.safetensors"),
-    ("pytorch_model.bin", "pytorch_model-*-of-*.bin"),
-)
-_INDEXES = {".safetensors": "model.safetensors.index.json", ".bin": "pytorch_model.bin.index.json"}
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # Each may be in shards, with an index.
+_INDEX = "{}.index.json"
 # What else a model needs, of transformers' files and sentence-transformers'.
 _HANDED_ON = (
-    "*processor_config.json",
+    *PROCESSOR_FILES,
     "modules.json",
     "*sentence*.json",
     "[0-9]_*/*",
@@ -35,7 +32,7 @@ _HANDED_ON = (
     "*configuration_*.py",
     "*modeling_*.py",
 )
-_MODEL_FILES = (CONFIG, GENERATION_CONFIG, *_WEIGHTS[0], *_WEIGHTS[1], *_INDEXES.values())
+_MODEL_FILES = (CONFIG, GENERATION_CONFIG, "model*.safetensors*", "pytorch_model*.bin*")
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,8 @@ class Checkpoint:
     folder: Path
     config: Json
     weights: list[Path]
-
-    @property
-    def rows(self) -> int:
-        return text_part(self.config)["vocab_size"]
+    index: Path | None
+    rows: int  # Its vocab_size.
 
     def other_files(self) -> list[Path]:
         found = (path for pattern in _HANDED_ON for path in self.folder.glob(pattern))
@@ -69,91 +64,69 @@ def open_checkpoint(model: Any) -> Checkpoint:
     """Open a folder, or download a Hub repository."""
     import_extra("torch", "models", "Resizing a model")
     place, name = locate_name(model, Path()), os.fspath(model)
-    for patterns in _WEIGHTS:
-        folder = place
-        if isinstance(place, Repository):
-            wanted = [CONFIG, GENERATION_CONFIG, *_INDEXES.values(), *_HANDED_ON, *patterns]
-            folder = hub.snapshot(*place, wanted)
-        if not isinstance(folder, Path) or not (folder / CONFIG).is_file():
-            raise InputError(
-                f"{name}: is not a model: it has no {CONFIG}.", "Give a model's folder or Hub id."
-            )
-        if weights := sorted(path for pattern in patterns for path in folder.glob(pattern)):
-            break
-    else:
-        raise InputError(f"{name}: has no weights in model.safetensors or pytorch_model.bin.")
+
+    def fetch(patterns: list[str]) -> Any:
+        return hub.snapshot(*place, patterns) if isinstance(place, Repository) else place
+
+    folder = fetch([CONFIG, GENERATION_CONFIG, *map(_INDEX.format, _WEIGHTS), *_HANDED_ON])
+    if not isinstance(folder, Path) or not (folder / CONFIG).is_file():
+        raise InputError(
+            f"{name}: is not a model: it has no {CONFIG}.", "Give a model's folder or Hub id."
+        )
     config = read_object(folder / CONFIG)
-    if not isinstance(text_part(config).get("vocab_size"), int):
-        raise InputError(f"{name}: its {CONFIG} has no vocab_size, so it does not read tokens.")
     if config.get("quantization_config"):
         raise InputError(f"{name}: is quantized.", "Resize the original, then quantize that.")
-    return Checkpoint(name, folder, config, weights)
+    rows = text_part(with_defaults(config, name)).get("vocab_size")
+    if not isinstance(rows, int):
+        raise InputError(f"{name}: its {CONFIG} has no vocab_size, so it does not read tokens.")
+    for whole in _WEIGHTS:
+        if (fetch([whole]) / whole).is_file():
+            return Checkpoint(name, folder, config, [folder / whole], None, rows)
+        index = folder / _INDEX.format(whole)
+        if shards := _shard_names(index):
+            fetch(shards)
+            return Checkpoint(name, folder, config, [folder / each for each in shards], index, rows)
+    raise InputError(f"{name}: has no weights in model.safetensors or pytorch_model.bin.")
 
 
-def write_weights(source: Checkpoint, rows: Rows, config: Json, folder: Path) -> list[str]:
+def _shard_names(index: Path) -> list[str]:
+    with damage_in(index):
+        names = sorted(set(read_object(index).get("weight_map", {}).values()))
+        if any(Path(name).name != name for name in names):
+            raise ValueError("it names a file in another folder")
+    return names
+
+
+def write_weights(source: Checkpoint, architecture: Architecture, folder: Path) -> list[str]:
     """Write the weights and their index. Return the resized tensors' names."""
-    shapes = _shapes_with_another_size(source, config)
     resized, more_bytes, more_values = [], 0, 0
     for path in source.weights:
         tensors, metadata = _load(path)
-        done: dict[tuple[int, int], Any] = {}  # Tied tensors stay tied.
+        done: dict[tuple[int, ...], Any] = {}  # Tied tensors stay tied.
         for name, old in tensors.items():
-            axis = _vocabulary_axis(name, old.shape, source.rows, shapes)
-            if axis is None:
-                continue
-            key = (old.data_ptr(), axis)
-            if key not in done:
-                done[key] = old, rows.apply(old, axis)
-                more_bytes += done[key][1].nbytes - old.nbytes
-                more_values += done[key][1].numel() - old.numel()
-            tensors[name] = done[key][1]
-            resized.append(name)
+            if plan := architecture.plan(name, tuple(old.shape)):
+                rows, axis, length = plan
+                key = (old.data_ptr(), axis, length)
+                if key not in done:
+                    done[key] = old, rows.apply(old, axis, length)
+                    more_bytes += done[key][1].nbytes - old.nbytes
+                    more_values += done[key][1].numel() - old.numel()
+                tensors[name] = done[key][1]
+                resized.append(name)
+            architecture.require_shape(name, tuple(old.shape), tuple(tensors[name].shape))
         _save(tensors, metadata, folder / path.name)
     if not resized:
         raise InputError(
             f"{source.name}: its {CONFIG} has a vocab_size of {source.rows:,}, "
             "but none of its weights has that many rows."
         )
-    index_name = _INDEXES[source.weights[0].suffix]
-    if index := read_object(source.folder / index_name):
+    if source.index:
+        index = read_object(source.index)
         for total, more in (("total_size", more_bytes), ("total_parameters", more_values)):
             if total in index.get("metadata", ()):
                 index["metadata"][total] += more
-        (folder / index_name).write_bytes(to_json(index))
+        (folder / source.index.name).write_bytes(to_json(index))
     return resized
-
-
-def _vocabulary_axis(name: str, shape: Any, size: int, others: dict[str, Any]) -> int | None:
-    """Another dimension may be `size` by chance, but it would be so in the `others` too."""
-    if size not in shape:
-        return None
-    # A checkpoint may have its names with or without the base model's prefix.
-    alike = (v for k, v in others.items() if f".{k}".endswith(f".{name}") or name.endswith(f".{k}"))
-    other = next((other for other in alike if len(other) == len(shape)), [0] * len(shape))
-    return next((axis for axis, length in enumerate(shape) if length == size != other[axis]), None)
-
-
-def _shapes_with_another_size(source: Checkpoint, config: Json) -> dict[str, Any]:
-    """Of the same architecture with the new config, if transformers has it. No memory is used."""
-    import torch
-    import transformers
-
-    if config.get("model_type") not in transformers.CONFIG_MAPPING:
-        return {}
-    config = copy.deepcopy(config)
-    if text_part(config)["vocab_size"] == source.rows:
-        text_part(config)["vocab_size"] += 1
-    named = (getattr(transformers, name, None) for name in config.get("architectures") or ())
-    make = next(filter(None, named), transformers.AutoModel.from_config)
-    try:
-        with torch.device("meta"):
-            model = make(transformers.CONFIG_MAPPING[config["model_type"]].from_dict(config))
-    except Exception as error:  # Each architecture has its own.
-        raise InputError(
-            f"{source.name}: transformers cannot make this model with the new vocabulary and "
-            f"token ids: {error}"
-        ) from error
-    return {name: tensor.shape for name, tensor in model.state_dict().items()}
 
 
 def _load(path: Path) -> tuple[dict[str, Any], dict[str, str] | None]:

@@ -1,25 +1,57 @@
-"""Make a model's config.json and generation_config.json follow its new tokenizer."""
+"""Make a model's configs follow its new tokenizer."""
 
 import re
 from dataclasses import dataclass
 from typing import Any
 
+from tokspec.embeddings.matching import role_id
+from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 
-_HOLDS_IDS = re.compile(r".*_token_(id|ids|index)|(begin_)?suppress_tokens")
+_ROLE_ID = re.compile(r"(?:forced_)?(bos|eos|pad|unk|sep|cls|mask)_(?:token_)?(?:id|ids|index)")
+_HOLDS_IDS = re.compile(r"(.*_)?token_(id|ids|index|indices)|(begin_)?suppress_tokens")
+_HOLDS_NAMED_IDS = ("lang_to_id", "task_to_id", "vocabulary_map")
 _HOLDS_PHRASES = ("bad_words_ids", "force_words_ids")
 _ALWAYS_WRITTEN = ("bos_token", "eos_token", "pad_token")
+_TEXT_SECTIONS = ("text_config", "decoder", "generator", "thinker_config", "language_config")
 
 
 def text_part(config: Json) -> Json:
     """The section that describes the language model, which a larger model may nest."""
-    nested = (config.get(key) for key in ("text_config", "decoder", "generator"))
-    return next((part for part in nested if part and "vocab_size" in part), config)
+    nested = (text_part(config[key]) for key in _TEXT_SECTIONS if isinstance(config.get(key), dict))
+    return next((part for part in nested if "vocab_size" in part), config)
+
+
+def with_size(config: Json, old: int, new: int) -> Json:
+    """Change every size that is the vocabulary's, such as `vocab_size_per_layer_input`."""
+    result = dict(config)
+    for key, value in config.items():
+        if isinstance(value, dict):
+            result[key] = with_size(value, old, new)
+        elif "vocab_size" in key and value == old:
+            result[key] = new
+        elif key.startswith("vocab_size_") and isinstance(value, int) and value > old:
+            result[key] = value + new - old
+    return result
+
+
+def with_changes(config: Json, read: Json, wanted: Json) -> Json:
+    """Write out each value for which a config is `read` otherwise than is `wanted`."""
+    result = dict(config)
+    for key, value in wanted.items():
+        if read.get(key, value) == value:
+            continue
+        is_section = isinstance(value, dict) and key not in _HOLDS_NAMED_IDS
+        if is_section and isinstance(config.get(key), dict):
+            value = with_changes(config[key], read[key], value)
+        result[key] = value
+    return result
 
 
 @dataclass(frozen=True)
 class Renumbering:
+    model: str  # For messages.
     base: Bundle
     tokenizer: Bundle
     new_ids: dict[int, int] | None  # None if no id has moved.
@@ -27,38 +59,87 @@ class Renumbering:
     new_size: int
 
     def model_config(self, config: Json) -> Json:
-        """Nested sections follow too, unless they are about another vocabulary."""
-        result = self.token_ids(config)
-        if config.get("vocab_size") == self.old_size:
-            result["vocab_size"] = self.new_size
-        for key, part in config.items():
-            if isinstance(part, dict) and part.get("vocab_size") == self.old_size:
-                result[key] = self.model_config(part)
-        return result
+        return with_size(self.token_ids(config), self.old_size, self.new_size)
 
-    def token_ids(self, config: Json) -> Json:
+    def token_ids(self, config: Json, has_roles: bool = True) -> Json:
+        """Nested sections follow too, unless they are about another vocabulary."""
         result = {key: self._moved(key, value) for key, value in config.items()}
         for role, text in self.tokenizer.roles.items():
             key, old = f"{role}_id", self.base.added_ids.get(self.base.roles.get(role, ""))
             was, now = self._id(old), self.tokenizer.added_ids[text]
-            if was != now and (role in _ALWAYS_WRITTEN or key in config):
+            is_due = config.get(key) is not None or (has_roles and role in _ALWAYS_WRITTEN)
+            if was != now and is_due:
                 others = result[key] if isinstance(result.get(key), list) else None
                 result[key] = [now, *(i for i in others if i not in (was, now))] if others else now
         return result
 
     def _moved(self, key: str, value: Any) -> Any:
-        if self.new_ids is None or value is None:
-            return value
+        if value is None:
+            return None
+        if isinstance(value, dict):
+            return self._named_ids(value) if key in _HOLDS_NAMED_IDS else self._section(key, value)
         if key in _HOLDS_PHRASES:
             phrases = ([self._id(number) for number in phrase] for phrase in value)
             return [phrase for phrase in phrases if None not in phrase] or None
+        if key == "sequence_bias":
+            biased = ([[self._id(number) for number in phrase], bias] for phrase, bias in value)
+            return [entry for entry in biased if None not in entry[0]] or None
         if key == "forced_decoder_ids":
-            return [[position, self._id(number)] for position, number in value]
-        if not _HOLDS_IDS.fullmatch(key):
+            return [[position, self._needed_id(key, number)] for position, number in value]
+        role = _ROLE_ID.fullmatch(key)
+        if not (role or _HOLDS_IDS.fullmatch(key)) or not isinstance(value, int | list):
             return value
         if isinstance(value, list):
             return [number for number in map(self._id, value) if number is not None]
-        return self._id(value)
+        if not role:
+            return self._needed_id(key, value)
+        moved = self._id(value)
+        return role_id(self.tokenizer, f"{role[1]}_token") if moved is None else moved
+
+    def _section(self, key: str, section: Json) -> Json:
+        size = section.get("vocab_size")
+        if size in (None, self.old_size):
+            return self.token_ids(section, has_roles=size is not None)
+        if "vocab_offset" in section and (self.new_ids or self.new_size != self.old_size):
+            raise InputError(
+                f"{self.model}: its {key} takes all ids from {section['vocab_offset']:,} on.",
+                "Use spare slots of its own tokenizer, with special_tokens.rename.",
+            )
+        return section
+
+    def _named_ids(self, ids: dict[str, int]) -> dict[str, int]:
+        """A name that was its token's text follows a change of that text."""
+        result = {}
+        for name, old in ids.items():
+            new = self._id(old)
+            if new is not None:
+                is_text = self.base.backend.id_to_token(old) == name
+                result[self.tokenizer.vocabulary.tokens[new] if is_text else name] = new
+        return result
+
+    def _needed_id(self, key: str, old: int | None) -> int | None:
+        """Follow an id that the model cannot do without."""
+        if old is None or old < 0:
+            return old
+        if old >= self.base.size:
+            if old < self.tokenizer.size or self.new_size <= old < self.old_size:
+                raise InputError(
+                    f"{self.model}: its {key} is {old}, an id that its tokenizer has no token for "
+                    "and that the new vocabulary cannot leave to it.",
+                    "Give the model's own tokenizer a token with that id first.",
+                )
+            return old
+        new = self._id(old)
+        token = self.base.vocabulary.tokens[old]
+        roles = (role for role, text in self.base.roles.items() if text == token)
+        stand_ins = (role_id(self.tokenizer, role) for role in roles)
+        new = next((number for number in (new, *stand_ins) if number is not None), None)
+        if new is None:
+            raise InputError(
+                f"{self.model}: its {key} is the token {token}, which {self.tokenizer.name} lacks.",
+                f"Add it first: tokspec add TOKENIZER '{token}' -o DIR",
+            )
+        return new
 
     def _id(self, old: int | None) -> int | None:
         """None for a token that is gone. A negative id means no token, and stays."""

@@ -1,26 +1,29 @@
 """Write the folder of a resized model: its weights, its configs and its new tokenizer."""
 
 import os
-import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from tokspec.atomic import staged_folder
-from tokspec.base.lineage import replaced_base
+from tokspec.base.keep_class import with_own_class
+from tokspec.base.lineage import read_id_map, replaced_base, vocabulary_digest
+from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint, write_weights
+from tokspec.embeddings.matching import match_by_bytes
 from tokspec.embeddings.model_config import Renumbering
-from tokspec.embeddings.rows import Rows
 from tokspec.errors import InputError, unwritable
-from tokspec.formats.folder import RECORD, read_record
+from tokspec.formats.companions import MORE_TEMPLATES, PROCESSOR_CONFIGS, TEMPLATE
+from tokspec.formats.folder import RECORD, own_files, read_record
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.overwriting import backup_of
-from tokspec.formats.reading import read_object
+from tokspec.formats.reading import damage_in, read_object
 from tokspec.formats.transformers_folder import VOCABULARY_FILES
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_spec
 
 
-def own_tokenizer(source: Checkpoint, built: Path) -> Bundle:
+def own_tokenizer(source: Checkpoint, built: Path | None) -> Bundle:
     """Load the model's tokenizer. If it was saved without one, take the base of `built`."""
     if backup := replaced_base(source.folder, source.weights):
         return load_tokenizer(backup)
@@ -28,6 +31,8 @@ def own_tokenizer(source: Checkpoint, built: Path) -> Bundle:
     if not is_local or any(any(source.folder.glob(name)) for name in VOCABULARY_FILES):
         return load_tokenizer(source.name)
     lack, fix = f"{source.name}: has no tokenizer", "Save the model's own tokenizer beside it."
+    if built is None:
+        raise InputError(f"{lack}.", fix)
     try:
         base = load_tokenizer(load_spec(built).base or "")
     except InputError as error:
@@ -38,34 +43,71 @@ def own_tokenizer(source: Checkpoint, built: Path) -> Bundle:
     return base
 
 
+def follow_ids(base: Bundle, tokenizer: Bundle) -> dict[int, int] | None:
+    """Lead from the model's ids to the tokenizer's. None says that no id has moved."""
+    recorded = read_record(tokenizer.folder).get("base") if tokenizer.folder else None
+    # Only the record of a build knows of a renamed token.
+    bases = (recorded["vocabulary"], *recorded["earlier"]) if recorded else ()
+    is_as_built = tokenizer.folder and "tokenizer.json" in own_files(tokenizer.folder)
+    if tokenizer.folder and recorded and is_as_built and vocabulary_digest(base) in bases:
+        return read_id_map(tokenizer.folder, recorded)
+    new_ids = match_by_bytes(base, tokenizer)
+    is_unmoved = len(new_ids) == base.size and list(new_ids) == list(new_ids.values())
+    return None if is_unmoved else new_ids
+
+
+def tokenizer_files(tokenizer: Bundle, progress: Progress) -> dict[str, bytes]:
+    """Take a folder that tokspec wrote as it is, and any other tokenizer as `export` would."""
+    folder = tokenizer.folder
+    if not (folder and read_record(folder)):
+        return with_own_class(tokenizer, progress).files()
+    names = {*read_record(folder)["files"], RECORD, TEMPLATE}
+    present = (*folder.glob("*"), *folder.glob(MORE_TEMPLATES))
+    return _contents(folder, (p for p in present if p.relative_to(folder).as_posix() in names))
+
+
 def write_resized(
     source: Checkpoint,
-    rows: Rows,
+    architecture: Architecture,
     renumbering: Renumbering,
-    built: Path,
+    tokenizer: dict[str, bytes],
     output: Path,
     in_the_way: list[str],
+    progress: Progress,
 ) -> list[str]:
-    """Write the model with the tokenizer that is in `built`. Return the resized tensors' names."""
-    configs = {CONFIG: renumbering.model_config(source.config)}
+    """Write the model with the tokenizer's files. Return the resized tensors' names."""
+    configs = {CONFIG: architecture.config}
     if generation := read_object(source.folder / GENERATION_CONFIG):
         configs[GENERATION_CONFIG] = renumbering.token_ids(generation)
-    tokenizer_files = {*read_record(built)["files"], RECORD, "chat_template.jinja"}
-    copies = {path.relative_to(source.folder): path for path in source.other_files()}
-    copies |= {Path(path.name): path for path in built.iterdir() if path.name in tokenizer_files}
+    copies = _contents(source.folder, source.other_files())
+    has_template = bool(renumbering.tokenizer.config.get("chat_template"))
+    if not has_template and (source.folder / TEMPLATE).is_file():
+        copies |= _contents(source.folder, [source.folder / TEMPLATE])
+    copies |= tokenizer
+    for path in source.folder.glob(PROCESSOR_CONFIGS):
+        old = read_object(path)
+        new = renumbering.token_ids(old, has_roles=False)
+        if new != old:
+            configs[path.name] = new
     backup = backup_of(output)
     try:
         with staged_folder(output, {name: backup / name for name in in_the_way}) as staging:
-            tensors = write_weights(source, rows, configs[CONFIG], staging)
+            tensors = write_weights(source, architecture, staging)
+            for name, content in copies.items():
+                entry = name.partition("/")[0]
+                is_taken = os.path.lexists(output / entry)  # Such as the user's LICENSE.
+                if not is_taken or entry in in_the_way:
+                    (staging / name).parent.mkdir(exist_ok=True)
+                    (staging / name).write_bytes(content)
             for name, config in configs.items():
                 (staging / name).write_bytes(to_json(config))
-            for target, path in copies.items():
-                is_taken = os.path.lexists(output / target.parts[0])  # Such as the user's LICENSE.
-                if not is_taken or target.parts[0] in in_the_way:
-                    (staging / target).parent.mkdir(exist_ok=True)
-                    shutil.copyfile(path, staging / target)
     except OSError as error:
         raise unwritable(output, error) from error
     if in_the_way:
-        Progress().note("files", f"Moved {', '.join(in_the_way)} to {backup}.")
+        progress.note("files", f"Moved {', '.join(in_the_way)} to {backup}.")
     return tensors
+
+
+def _contents(folder: Path, paths: Iterable[Path]) -> dict[str, bytes]:
+    with damage_in(folder):
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

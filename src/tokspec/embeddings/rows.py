@@ -3,53 +3,66 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tokspec.embeddings.matching import TokenSplitter
 from tokspec.pipeline.bundle import Bundle
+
+_ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A row is `kept` from an old one, or is `made` as the mean of several."""
+    """A row is `kept` from an old one, or is `made` as the mean of several.
+
+    A row that is made of none, or is not listed, is the mean of all that were in use.
+    """
 
     size: int
-    kept: dict[int, int]
-    made: dict[int, list[int]]
+    kept: dict[int, int]  # Each new row with its old one.
+    made: dict[int, list[int]]  # Each new token's row, with the old rows of its pieces.
     in_use: int  # The old rows that stood for a token.
 
-    def apply(self, tensor: Any, axis: int) -> Any:
-        """A torch tensor with these rows along `axis`."""
+    def apply(self, tensor: Any, axis: int, length: int) -> Any:
+        """Make a torch tensor with `length` of these rows along `axis`."""
+        import torch
+
         old = tensor.movedim(axis, 0)
-        new = old.new_empty((self.size, *old.shape[1:]))
-        new[list(self.kept)] = old[list(self.kept.values())]
-        average = None if all(self.made.values()) else old[: self.in_use].float().mean(0)
-        for row, pieces in self.made.items():
-            new[row] = old[pieces].double().mean(0) if pieces else average
+        new = old.new_zeros((length, *old.shape[1:]))
+        kept = {row: was for row, was in self.kept.items() if row < length and was < len(old)}
+        known = ((row, [p for p in pieces if p < len(old)]) for row, pieces in self.made.items())
+        made = [(row, pieces) for row, pieces in known if pieces and row < length]
+        if not old.is_floating_point():  # A table of numbers, such as each token's experts.
+            kept |= {row: pieces[0] for row, pieces in made}
+            made = []
+            new[:] = old[0]
+        elif len(kept) + len(made) < length:
+            used = old[: self.in_use]
+            new[:] = sum(part.float().sum(0) for part in used.split(_ROWS_AT_ONCE)) / len(used)
+        for start in range(0, len(made), _ROWS_AT_ONCE):
+            rows, pieces = zip(*made[start : start + _ROWS_AT_ONCE], strict=True)
+            values = old[[piece for each in pieces for piece in each]].double()
+            means = torch.segment_reduce(values, "mean", lengths=torch.tensor([*map(len, pieces)]))
+            new[list(rows)] = means.to(old.dtype)
+        new[list(kept)] = old[list(kept.values())]
         return new.movedim(0, axis).contiguous()
 
 
 def plan_rows(base: Bundle, tokenizer: Bundle, new_ids: dict[int, int] | None, old: int) -> Rows:
-    """`old` is how many rows the model has. `new_ids` is None if no id has moved."""
-    in_use = min(old, base.size)
+    """`old` is the model's vocab_size. `new_ids` is None if no id has moved.
+
+    Some tensors have rows beyond vocab_size, so a token keeps its row wherever it has one.
+    """
     if new_ids is None:
         # A padded matrix keeps its size for as long as its spare rows suffice.
         size = max(old, tokenizer.size)
-        kept = {row: row for row in (*range(in_use), *range(tokenizer.size, old))}
+        kept = {row: row for row in (*range(base.size), *range(tokenizer.size, old))}
     else:
-        size, kept = tokenizer.size, {row: was for was, row in new_ids.items() if was < in_use}
-    tokens = tokenizer.vocabulary.tokens
-    made = {
-        row: [piece for piece in _pieces(tokens[row], base, tokenizer) if piece < in_use]
-        for row in range(tokenizer.size)
-        if row not in kept
-    }
-    return Rows(size, kept, made, in_use)
+        size, kept = tokenizer.size, {row: was for was, row in new_ids.items()}
+    pieces = TokenSplitter(base, tokenizer)
+    made = {row: pieces.of(row) for row in range(tokenizer.size) if kept.get(row, old) >= old}
+    return Rows(size, kept, made, min(old, base.size))
 
 
-def _pieces(token: str, base: Bundle, tokenizer: Bundle) -> list[int]:
-    """The base's ids for a new token, less the unknown one, which says nothing about it."""
-    if token in tokenizer.added_ids:
-        pieces = base.backend.encode(token, add_special_tokens=False).ids
-    else:
-        # BPE puts its affixes on by itself. WordPiece reads `##ing` as the rest of a word.
-        word = base.model.strip_affixes(token) if base.model.type == "BPE" else token
-        pieces = [piece.id for piece in base.backend.model.tokenize(word)]
-    return [piece for piece in pieces if piece != base.unknown_id]
+def shifted_rows(length: int, shift: int) -> Rows:
+    """Move every row of a table by `shift`, and change its length by as much."""
+    kept = {row + shift: row for row in range(max(0, -shift), length)}
+    return Rows(length + shift, kept, {}, length)

@@ -1,67 +1,97 @@
-"""What the tokenizer classes of transformers assume where a repository's files are silent."""
+"""What a tokenizer class of transformers assumes where a repository's files are silent.
 
-from dataclasses import dataclass, field
+The installed transformers is asked. Importing it takes seconds, so each answer is kept on disk.
+"""
+
+import hashlib
+import inspect
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
+import platformdirs
+
+from tokspec._version import __version__
+from tokspec.atomic import staged_file
+from tokspec.formats.auto_tokenizer import PLAIN_CLASSES, find_class
 from tokspec.formats.tokenizer_files import TokenizerFiles
+from tokspec.pipeline.bundle import to_json
+from tokspec.spec.schema.tokens import ROLES
+
+# With no class to go by, a special token that has a customary name takes that role.
+CUSTOMARY_ROLES = [
+    *((f"{role}_token", f"[{role.upper()}]") for role in ("unk", "sep", "pad", "cls", "mask")),
+    ("bos_token", "<s>"),
+    ("eos_token", "</s>"),
+    *((f"{role}_token", f"<{role}>") for role in ("unk", "pad", "mask")),
+    ("eos_token", "<|endoftext|>"),
+]
 
 
 @dataclass(frozen=True)
 class Family:
-    name: str
-    roles: dict[str, str]
+    """A class and its defaults. Without a class, `name` is "generic", "unnamed" or "unknown"."""
+
+    name: str  # The class's, in small letters and less "Tokenizer".
+    tokenizer_class: str = ""
+    roles: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-def _roles(**tokens: str) -> dict[str, str]:
-    return {f"{role}_token": token for role, token in tokens.items()}
-
-
-_END = "<|endoftext|>"
-_BRACKETS = _roles(unk="[UNK]", sep="[SEP]", pad="[PAD]", cls="[CLS]", mask="[MASK]")
-_ANGLES = _roles(bos="<s>", eos="</s>", unk="<unk>", pad="<pad>", mask="<mask>")
-_FAIRSEQ = _ANGLES | _roles(sep="</s>", cls="<s>")
-_TWO_INPUTS = {"model_input_names": ["input_ids", "attention_mask"]}
-_THREE_INPUTS = {"model_input_names": ["input_ids", "token_type_ids", "attention_mask"]}
-_LEFT = {**_TWO_INPUTS, "padding_side": "left"}
-
-_BERT = Family("bert", _BRACKETS, _THREE_INPUTS)
-_ROBERTA = Family("roberta", _FAIRSEQ, _TWO_INPUTS)
-_T5 = Family("t5", _roles(eos="</s>", unk="<unk>", pad="<pad>"), _TWO_INPUTS)
-_LLAMA = Family("llama", _roles(bos="<s>", eos="</s>", unk="<unk>"), _LEFT)
-_GPT2 = Family("gpt2", _roles(bos=_END, eos=_END, unk=_END), _TWO_INPUTS)
-_GEMMA = Family("gemma", _roles(bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>"), _LEFT)
-
-# By the class's name less "Tokenizer", or else by the model's type.
-_FAMILIES = {
-    **dict.fromkeys(("bert", "electra", "mobilebert", "convbert", "squeezebert"), _BERT),
-    **dict.fromkeys(("roberta", "bart", "longformer", "led"), _ROBERTA),
-    **dict.fromkeys(("gpt2", "gptneo", "gptj", "gptbigcode"), _GPT2),
-    **dict.fromkeys(("llama", "mistral", "mixtral"), _LLAMA),
-    **dict.fromkeys(("gemma", "gemma2"), _GEMMA),
-    "t5": _T5,
-    "distilbert": Family("bert", _BRACKETS, _TWO_INPUTS),
-    "xlmroberta": Family("xlm-roberta", _FAIRSEQ, _TWO_INPUTS),
-    "camembert": Family("camembert", _FAIRSEQ, _TWO_INPUTS),
-    "mpnet": Family("mpnet", _FAIRSEQ | _roles(unk="[UNK]"), _TWO_INPUTS),
-    "gptneox": Family("gpt-neox", _GPT2.roles, _TWO_INPUTS),
-    "qwen2": Family("qwen2", _roles(eos=_END, pad=_END), _TWO_INPUTS),
-    "albert": Family(
-        "albert", _BRACKETS | _roles(bos="[CLS]", eos="[SEP]", unk="<unk>", pad="<pad>")
-    ),
-    **dict.fromkeys(("pretrained", "tokenizersbackend"), Family("generic", {})),
-}
-# With no class to go by, a special token that has a customary name takes that role.
-CUSTOMARY_ROLES = [*_BRACKETS.items(), *_ANGLES.items(), ("eos_token", _END)]
+def named_class(files: TokenizerFiles) -> str:
+    named = files.config.get("tokenizer_class") or files.model_config.get("tokenizer_class")
+    return str(named or "")
 
 
 def class_name(files: TokenizerFiles) -> str:
-    named = files.config.get("tokenizer_class") or files.model_config.get("tokenizer_class")
-    return str(named or files.model_config.get("model_type") or "")
+    """The class that the files name, or else the model type that stands for one."""
+    return named_class(files) or str(files.model_config.get("model_type") or "")
+
+
+def names_own_code(config: dict[str, Any]) -> bool:
+    """Whether the tokenizer's class is in the repository. An old `auto_map` is a list."""
+    classes = config.get("auto_map") or {}
+    return isinstance(classes, list) or "AutoTokenizer" in classes
 
 
 def family_of(files: TokenizerFiles) -> Family:
     name = class_name(files)
-    key = name.removesuffix("Fast").removesuffix("Tokenizer").lower()
-    unknown = Family("unknown" if name else "unnamed", {})
-    return _FAMILIES.get("".join(filter(str.isalnum, key)), unknown)
+    if not name:
+        return Family("unnamed")
+    if name in PLAIN_CLASSES:
+        return Family("generic")
+    return Family("unknown") if names_own_code(files.config) else _remembered(name)
+
+
+@cache
+def _remembered(name: str) -> Family:
+    question = f"{__version__} {metadata.version('transformers')} {name}"
+    digest = hashlib.sha256(question.encode()).hexdigest()[:32]
+    path = Path(platformdirs.user_cache_dir("tokspec"), "classes", f"{digest}.json")
+    with suppress(OSError, ValueError, TypeError):
+        return Family(**json.loads(path.read_bytes()))
+    family = _asked(name)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with staged_file(path) as file:
+            file.write(to_json(asdict(family)))
+    return family
+
+
+def _asked(name: str) -> Family:
+    kind = find_class(name)
+    if kind is None:
+        return Family("unknown")
+    defaults = {
+        parameter.name: parameter.default
+        for ancestor in reversed(kind.__mro__)
+        for parameter in inspect.signature(ancestor.__init__).parameters.values()
+    }
+    roles = {role: defaults[role] for role in ROLES if isinstance(defaults.get(role), str)}
+    settings = {"model_input_names": kind.model_input_names, "padding_side": kind.padding_side}
+    own_name = kind.__name__.removesuffix("Fast")
+    return Family(own_name.removesuffix("Tokenizer").lower(), own_name, roles, settings)

@@ -7,6 +7,7 @@ has changed since, is foreign.
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -59,14 +60,21 @@ def own_files(folder: Path) -> set[str]:
     listed = read_record(folder).get("files")
     if listed is None:
         return set()
-    present = (path for path in folder.iterdir() if path.name in listed and path.is_file())
-    return {RECORD, *(p.name for p in present if _digest(p.read_bytes()) == listed[p.name])}
+
+    def is_unchanged(path: Path) -> bool:
+        if path.is_dir():  # Such as the folder of further chat templates.
+            return all(map(is_unchanged, path.iterdir()))
+        name = path.relative_to(folder).as_posix()
+        return name in listed and path.is_file() and _digest(path.read_bytes()) == listed[name]
+
+    entries = {name.partition("/")[0] for name in listed}
+    return {RECORD, *(p.name for p in folder.iterdir() if p.name in entries and is_unchanged(p))}
 
 
 def foreign_files(folder: Path, names: Iterable[str] = ()) -> list[str]:
     """The tokenizer files, and those of these names, that are there and are not ours."""
     ours = own_files(folder) | _DEFAULTS
-    wanted = dict.fromkeys((*_TOKENIZER_FILES, *names))
+    wanted = dict.fromkeys(name.partition("/")[0] for name in (*_TOKENIZER_FILES, *names))
     return [name for name in wanted if name not in ours and os.path.lexists(folder / name)]
 
 
@@ -138,7 +146,10 @@ def write_files(folder: Path, files: dict[str, bytes], force: bool, progress: Pr
 def remove_own_files(folder: Path) -> None:
     """Remove what we wrote there, and the folder if that was all."""
     for name in own_files(folder):
-        (folder / name).unlink()
+        if (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        else:
+            (folder / name).unlink()
     with suppress(OSError):
         folder.rmdir()
 
@@ -149,6 +160,7 @@ def _write(
     try:
         with staged_folder(folder, backups, stale) as staging:
             for name, content in files.items():
+                (staging / name).parent.mkdir(exist_ok=True)
                 (staging / name).write_bytes(content)
     except OSError as error:
         raise unwritable(folder, error) from error

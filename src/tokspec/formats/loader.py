@@ -11,9 +11,9 @@ from tokspec.errors import InputError
 from tokspec.formats import tiktoken, transformers_folder
 from tokspec.formats.names import Encoding, Repository, locate_name
 from tokspec.formats.portable import to_portable
-from tokspec.formats.reading import damage_in, refuse_placeholder
+from tokspec.formats.reading import damage_in, read_object, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
-from tokspec.formats.tokenizer_files import TokenizerFiles
+from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
 from tokspec.formats.vocab_txt import read_vocab_txt
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
@@ -49,6 +49,11 @@ def load_tokenizer(
     with damage_in(files.file):
         bundle = to_portable(files)
         bundle.backend  # noqa: B018 (only `tokenizers` knows all that it refuses)
+        if unlisted := bundle.template_tokens_without_id:
+            raise InputError(
+                f"{files.file}: its post-processor uses {unlisted[0]} and gives it no id.",
+                "List the token in the template's special_tokens.",
+            )
     return bundle
 
 
@@ -71,7 +76,9 @@ def find_tokenizer(
         folder = transformers_folder.download(*place)
         file = transformers_folder.vocabulary_file(folder, place.id)
         files = _read(file, True, pre_tokenizer, special_ids)
-        return replace(files, name="@".join(filter(None, place)), revision=folder.name)
+        source = files.source and files.source._replace(repository=place.id)
+        name = "@".join(filter(None, place))
+        return replace(files, name=name, revision=folder.name, source=source)
     file = transformers_folder.vocabulary_file(place, str(place)) if place.is_dir() else place
     with_folder = place.is_dir() or file.name in transformers_folder.VOCABULARY_FILES
     files = _read(file, with_folder, pre_tokenizer, special_ids)
@@ -98,7 +105,7 @@ def _read(
         if ".model" in file.name.lower() or suffix == ".spm":
             return read_model_file(file)
         if suffix == ".json":
-            content = transformers_folder.read_tokenizer_json(file)
+            content = parse_tokenizer_json(read_object(file))
             return TokenizerFiles(str(file), content, is_tokenizer_json=True)
         if suffix == ".txt":
             return TokenizerFiles(str(file), read_vocab_txt(file, {}, {}))

@@ -23,18 +23,23 @@ _DEFAULTS = {
     "truncation_side": "right",
     "clean_up_tokenization_spaces": False,
 }
-# What only another class reads, what would make transformers rewrite the pipeline, and what is
-# left over from a call or a machine.
-_DROPPED = frozenset(
+# What is left over from a call or a machine, and what names code.
+_LEFT_OVER = frozenset(
     """
-    tokenizer_class auto_map backend added_tokens_decoder add_bos_token add_eos_token
-    add_prefix_space trim_offsets errors do_lower_case do_basic_tokenize never_split strip_accents
-    tokenize_chinese_chars keep_accents remove_space legacy extra_ids sp_model_kwargs vocab_size
-    from_slow use_fast max_len max_length stride truncation truncation_strategy padding
-    pad_to_multiple_of pad_token_type_id name_or_path is_local local_files_only cache_dir
-    trust_remote_code token use_auth_token revision init_inputs
+    tokenizer_class auto_map backend added_tokens_decoder vocab_size from_slow use_fast max_length
+    stride truncation truncation_strategy padding pad_to_multiple_of pad_token_type_id name_or_path
+    is_local local_files_only cache_dir trust_remote_code token use_auth_token revision init_inputs
     """.split()  # noqa: SIM905
 )
+# What only another class reads, and what would make the plain one rewrite the pipeline.
+_DROPPED = _LEFT_OVER.union(
+    """
+    add_bos_token add_eos_token add_prefix_space trim_offsets errors do_lower_case
+    do_basic_tokenize never_split strip_accents tokenize_chinese_chars keep_accents remove_space
+    legacy extra_ids sp_model_kwargs max_len
+    """.split()  # noqa: SIM905
+)
+_PATHS = ("_file", "_path")
 
 
 class IdClash(InputError):
@@ -55,7 +60,24 @@ def to_portable(files: TokenizerFiles) -> Bundle:
         "model": _whole_model(files, added),
     }
     bundle = portable(tokenizer, roles, additional, settings)
-    return replace(bundle, name=files.name, folder=files.folder, revision=files.revision)
+    place = ("name", "folder", "revision", "extra_files", "source")
+    return replace(bundle, **{key: getattr(files, key) for key in place})
+
+
+def class_arguments(config: Json) -> Json:
+    """Pick what a config tells its class, less its tokens. A role that it turns off is kept."""
+    return {
+        key: value
+        for key, value in config.items()
+        if key not in _LEFT_OVER
+        and not key.endswith(_PATHS)
+        and (not is_about_tokens(key) or (key in ROLES and not value))
+    }
+
+
+def is_about_tokens(key: str) -> bool:
+    """Whether a key of the config names or lists tokens."""
+    return key in (*ROLES, *_LISTS, *_NAMED, "added_tokens_decoder") or _is_own_name(key)
 
 
 def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dict[str, str]]:
@@ -127,7 +149,7 @@ def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str
         **{
             key: value
             for key, value in config.items()
-            if value is not None and key not in skipped and not key.endswith(("_file", "_path"))
+            if value is not None and key not in skipped and not key.endswith(_PATHS)
         },
         **({**named, "extra_special_tokens": named} if named else {}),
     }

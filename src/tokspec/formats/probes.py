@@ -21,6 +21,14 @@ EVERYDAY_TEXTS = ("The cat sat.", "It cost 2000 in 1999", "Schön", "I'M here.\n
 UNUSUAL_TEXTS = (*AWKWARD_TEXTS, "a  1", "e\u0301")
 
 
+def texts_with_special_tokens(bundle: Bundle) -> list[str]:
+    """Texts like those of a chat. Pipelines differ in the space that they put after a marker."""
+    tokens = list(bundle.special_ids)
+    return [
+        f"{token}{gap}Hello {token}" for token in tokens[:1] + tokens[-1:] for gap in ("", "\n")
+    ]
+
+
 def first_difference(bundle: Bundle, stages: Json, texts: Iterable[str]) -> str | None:
     """Describe a text that gets other tokens when these stages stand before the model."""
     tokenize = bundle.backend.model.tokenize

@@ -9,7 +9,7 @@ from typing import Any
 
 import tokenizers
 
-from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.bundle import AddedToken, Bundle, SourceFolder
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.components import STAGES
 
@@ -41,9 +41,11 @@ class TokenizerFiles:
     templates: dict[str, str] = field(default_factory=dict)  # The .jinja files, by name.
     is_tokenizer_json: bool = False  # The file is one, and was not converted to one.
     is_transformers_folder: bool = False  # It is one, and was read with the files beside it.
-    name: str = ""  # These three are as in `Bundle`.
+    name: str = ""  # These are as in `Bundle`.
     folder: Path | None = None
     revision: str | None = None
+    extra_files: dict[str, bytes] = field(default_factory=dict)
+    source: SourceFolder | None = None
 
     @cached_property
     def raw(self) -> Bundle:
@@ -63,6 +65,15 @@ def new_tokenizer_json(model: Json, added_tokens: Iterable[AddedToken], **rest: 
         **{stage: rewritten[stage] for stage in STAGES},
         "model": _standard_model(model),
     }
+
+
+def parse_tokenizer_json(content: Json) -> Json:
+    version = content.get("version", "1.0")
+    if version != "1.0":
+        raise ValueError(f"its format is version {version}, and transformers reads only 1.0")
+    rest = dict(content)
+    added = map(AddedToken.of, rest.pop("added_tokens", ()))
+    return new_tokenizer_json(rest.pop("model"), added, **rest)
 
 
 def stages_only(stages: Json) -> tokenizers.Tokenizer:
@@ -110,5 +121,7 @@ def _standard_model(model: Json) -> Json:
         kind = "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
     model = {"type": kind, **_MODEL_DEFAULTS.get(kind, {}), **model}
     if kind == "BPE":
+        if not 0 <= (model["dropout"] or 0) <= 1:
+            raise ValueError(f"its dropout is {model['dropout']}, which is not from 0 to 1")
         model["merges"] = parse_merges(model["merges"])
     return model

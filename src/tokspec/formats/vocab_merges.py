@@ -19,7 +19,7 @@ from tokspec.pipeline.hf import Json
 _ROBERTA_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
 
 
-def read_vocab_merges(path: Path, config: Json, family: str) -> Json:
+def read_vocab_merges(path: Path, config: Json, is_framed: bool) -> Json:
     merges_file = path.with_name("merges.txt")
     if not merges_file.exists():
         raise InputError(f"{path}: is neither a tokenizer.json nor a vocabulary beside merges.txt.")
@@ -32,7 +32,7 @@ def read_vocab_merges(path: Path, config: Json, family: str) -> Json:
             "`model.merges_file`.",
         )
     byte_level = byte_level_step(bool(config.get("add_prefix_space")))
-    framing = framing_step("RobertaProcessing", "<s>", "</s>", ids) if family == "roberta" else None
+    framing = framing_step("RobertaProcessing", "<s>", "</s>", ids) if is_framed else None
     # RoBERTa inherited GPT-2's <|endoftext|>, and does not use it.
     customary = _ROBERTA_TOKENS if framing else (*_ROBERTA_TOKENS, "<|endoftext|>")
     merged = set(map("".join, merges))

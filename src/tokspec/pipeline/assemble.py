@@ -12,7 +12,7 @@ from tokspec.pipeline.hf import Json
 from tokspec.pipeline.namesakes import with_namesake_class
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Plan
-from tokspec.pipeline.post_processor import post_processor_json, renumbered
+from tokspec.pipeline.post_processor import post_processor_json, renumbered, with_prefix_space
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
 from tokspec.spec.schema.models import BPE, CharacterModel, Model, Unigram, WordPiece
 from tokspec.spec.schema.tokens import ROLES, Token
@@ -32,6 +32,9 @@ def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
     added = _added_tokens(pipeline, fillers, id_of)
     if base and not plan.spec.is_set("post_processor"):
         post_processor = renumbered(base.tokenizer_json["post_processor"], plan.id_map(tokens))
+        adds_space = pipeline.spacing.adds_prefix
+        if plan.spec.is_set("pre_tokenizer") and adds_space != base.spacing.adds_prefix:
+            post_processor = with_prefix_space(post_processor, adds_space)
     else:
         post_processor = post_processor_json(pipeline, id_of)
 

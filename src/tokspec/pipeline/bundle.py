@@ -99,12 +99,23 @@ class SavedModel(NamedTuple):
         return token.removesuffix(self.suffix) or token
 
 
+class SourceFolder(NamedTuple):
+    """The Hugging Face folder that a tokenizer was loaded from, with what only its class reads."""
+
+    folder: Path  # For a Hub repository, in the cache.
+    config: Json  # tokenizer_config.json, as it is there.
+    tokenizer_class: str
+    has_template_files: bool
+    repository: str | None = None
+
+
 @dataclass(frozen=True, repr=False)
 class Bundle:
     """The contents of a Hugging Face folder, and where they were loaded from.
 
     The config names the class that loads the folder. What that class or a processor reads besides
     the three usual files, such as vocab.json or chat_template.jinja, is in `extra_files`.
+    A loaded bundle has a config for the plain class, and its own class is in `source`.
     """
 
     tokenizer_json: Json
@@ -114,6 +125,7 @@ class Bundle:
     folder: Path | None = None  # If it is a local folder, or one's main file.
     revision: str | None = None  # The commit, if it came from the Hub.
     extra_files: dict[str, bytes] = field(default_factory=dict)  # By name.
+    source: SourceFolder | None = None
 
     def renamed(self, name: str) -> "Bundle":
         """Copy the bundle under another name. Unlike `replace`, this keeps what is cached."""
@@ -123,6 +135,8 @@ class Bundle:
 
     @property
     def tokenizer_class(self) -> str:
+        if self.source:
+            return self.source.tokenizer_class
         return self.config.get("tokenizer_class") or PLAIN_CLASS
 
     @cached_property
@@ -182,6 +196,16 @@ class Bundle:
             for entry in step.get("special_tokens", {}).values():
                 found += zip(entry["tokens"], entry["ids"], strict=False)
         return found
+
+    @property
+    def template_tokens_without_id(self) -> list[str]:
+        """The tokens that a template names and does not list. `tokenizers` panics on them."""
+        return [
+            piece["SpecialToken"]["id"]
+            for step in self.steps("post_processor")
+            for piece in (*step.get("single", ()), *step.get("pair", ()))
+            if "SpecialToken" in piece and piece["SpecialToken"]["id"] not in step["special_tokens"]
+        ]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

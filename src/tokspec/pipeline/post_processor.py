@@ -50,6 +50,13 @@ def template_json(single: list[Slot], pair: list[Slot], id_of: Mapping[str, int]
     }
 
 
+def with_prefix_space(step: Json | None, adds_space: bool) -> Json | None:
+    """Tell a step that trims offsets whether the first word's space is in the text."""
+    if step and "processors" in step:
+        return step | {"processors": [with_prefix_space(s, adds_space) for s in step["processors"]]}
+    return step | {"add_prefix_space": adds_space} if step and step.get("trim_offsets") else step
+
+
 def renumbered(step: Json | None, new_ids: dict[int, int]) -> Json | None:
     if step is None:
         return None

@@ -1,0 +1,169 @@
+"""Ask transformers what a config means: its defaults, and the shapes of its model's tensors.
+
+Models are made on the meta device, so no memory is used.
+"""
+
+import copy
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import takewhile
+from math import prod
+from typing import Any
+
+from tokspec.embeddings.model_config import Renumbering, text_part, with_changes, with_size
+from tokspec.embeddings.rows import Rows, shifted_rows
+from tokspec.errors import InputError
+from tokspec.formats.auto_tokenizer import quiet_transformers
+from tokspec.pipeline.hf import Json
+
+Shape = tuple[int, ...]
+
+_PROBE_ROWS = 7  # Added to the vocabulary, to see which dimensions follow it.
+
+
+def with_defaults(config: Json, name: str) -> Json:
+    """Fill in all that a config leaves to its class, if transformers has the class."""
+    parsed = _make(config, name, lambda parsed: parsed)
+    return config if parsed is None else json.loads(parsed.to_json_string(use_diff=False))
+
+
+def _make(config: Json, name: str, make: Callable[[Any], Any]) -> Any:
+    import torch
+    from transformers import CONFIG_MAPPING
+
+    if config.get("model_type") not in CONFIG_MAPPING:
+        return None
+    try:
+        with quiet_transformers():
+            parsed = CONFIG_MAPPING[config["model_type"]].from_dict(copy.deepcopy(config))
+            with torch.device("meta"):
+                return make(parsed)
+    except Exception as error:  # Each architecture has its own.
+        reason = " ".join(str(error).split())[:300]
+        cause = f"{name}: transformers cannot make this {config['model_type']} model: {reason}"
+        raise InputError(cause) from error
+
+
+def _empty_model(config: Json, name: str) -> Any:
+    import transformers
+
+    named = (getattr(transformers, each, None) for each in config.get("architectures") or ())
+    return _make(config, name, next(filter(None, named), transformers.AutoModel.from_config))
+
+
+def _shapes(model: Any) -> dict[str, Shape]:
+    tensors = model.state_dict() if model else {}
+    return {name: tuple(tensor.shape) for name, tensor in tensors.items()}
+
+
+def _changed(config: Json, name: str, change: Callable[[Json], Json]) -> Json:
+    """Change a config, and the values that it leaves to its class."""
+    result, wanted = change(config), change(with_defaults(config, name))
+    return with_changes(result, with_defaults(result, name), wanted)
+
+
+def _position_tables(model: Any) -> dict[str, Any]:
+    """The modules that count positions from the pad token's id, as RoBERTa's does."""
+    return {
+        f"{name}.weight": module
+        for name, module in (model.named_modules() if model else ())
+        if "position" in name and getattr(module, "padding_idx", None) is not None
+    }
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A model before and after the change. Without its class, there are no shapes to go by."""
+
+    name: str
+    config: Json  # The new one.
+    old_size: int
+    rows: Rows
+    old: dict[str, Shape]
+    probed: dict[str, Shape]  # With a few more tokens than the old.
+    new: dict[str, Shape]
+    positions: dict[str, Rows]
+
+    @classmethod
+    def of(cls, config: Json, renumbering: Renumbering, rows: Rows) -> "Architecture":
+        name, size = renumbering.model, renumbering.old_size
+        new_config = _changed(config, name, renumbering.model_config)
+        larger = _changed(config, name, lambda each: with_size(each, size, size + _PROBE_ROWS))
+        model = _empty_model(config, name)
+        new_config, positions = _following_pad(model, config, new_config, name)
+        new = _empty_model(new_config, name)
+        pad = text_part(with_defaults(new_config, name)).get("pad_token_id")
+        if positions and any(m.padding_idx != pad for m in _position_tables(new).values()):
+            raise _fixed_pad(name)
+        probed = _shapes(_empty_model(larger, name))
+        return cls(name, new_config, size, rows, _shapes(model), probed, _shapes(new), positions)
+
+    def plan(self, name: str, shape: Shape) -> tuple[Rows, int, int] | None:
+        """Give the rows, axis and new length of a checkpoint's tensor, or None if it stays."""
+        known = self._counterpart(name, shape)
+        if known is None:
+            is_ours = self.old_size in shape and not self._namesakes(name)
+            return (self.rows, shape.index(self.old_size), self.rows.size) if is_ours else None
+        if known in self.positions:
+            return self.positions[known], 0, self.new[known][0]
+        growth = [more - length for length, more in zip(shape, self.probed[known], strict=True)]
+        if not any(growth):
+            return None
+        if sum(map(bool, growth)) > 1 or _PROBE_ROWS not in growth:
+            raise InputError(f"{self.name}: its tensor {name} has not just one row for each token.")
+        axis = growth.index(_PROBE_ROWS)
+        return self.rows, axis, self.new[known][axis]
+
+    def require_shape(self, name: str, old: Shape, written: Shape) -> None:
+        """Refuse a tensor that the new config would not load."""
+        known = self._counterpart(name, old)
+        wanted = [self.new[each] for each in ([known] if known else self._namesakes(name))]
+        # transformers transposes some tensors as it loads them.
+        if wanted and prod(written) not in map(prod, wanted):
+            raise InputError(
+                f"{self.name}: its tensor {name} would have the shape {list(written)}, where the "
+                f"config asks for {list(wanted[0])}.",
+                "See whether the model loads in transformers as it is.",
+            )
+
+    def _namesakes(self, name: str) -> list[str]:
+        """A checkpoint may have its names with or without the base model's prefix."""
+        if name in self.old:
+            return [name]
+        return [each for each in self.old if each.endswith(f".{name}") or name.endswith(f".{each}")]
+
+    def _counterpart(self, name: str, shape: Shape) -> str | None:
+        """Find the model's name for a tensor. transformers renames some as it loads them."""
+        parts = name.split(".")
+
+        def likeness(other: str) -> tuple[int, int]:
+            others = other.split(".")
+            ends = zip(reversed(parts), reversed(others), strict=False)
+            same_ending = list(takewhile(lambda pair: pair[0] == pair[1], ends))
+            return len(same_ending), len({*parts} & {*others})
+
+        alike = [each for each in self._namesakes(name) or self.old if self.old[each] == shape]
+        best = max(alike, key=likeness, default=None)
+        return best if best and (likeness(best)[0] > 1 or self._namesakes(name)) else None
+
+
+def _following_pad(model: Any, old: Json, new: Json, name: str) -> tuple[Json, dict[str, Rows]]:
+    """Move the tables of positions along with the pad token's id, from which they count."""
+    was, now = (text_part(with_defaults(each, name)).get("pad_token_id") for each in (old, new))
+    tables = {key: m for key, m in _position_tables(model).items() if m.padding_idx == was}
+    if was == now or not tables:
+        return new, {}
+    length = text_part(with_defaults(old, name)).get("max_position_embeddings")
+    if now is None or length is None or not tables.keys() <= model.state_dict().keys():
+        raise _fixed_pad(name)
+    new = copy.deepcopy(new)
+    text_part(new)["max_position_embeddings"] = length + now - was
+    return new, {key: shifted_rows(len(m.weight), now - was) for key, m in tables.items()}
+
+
+def _fixed_pad(name: str) -> InputError:
+    return InputError(
+        f"{name}: counts positions from its pad token's id, which the new tokenizer changes.",
+        "Give the new tokenizer a pad_token with the same `id`.",
+    )
