@@ -48,7 +48,7 @@ def _arrow_batches(items: Any) -> Iterable[Any] | None:
         tables = items.with_format("arrow", items.format["columns"]).iter(_BATCH_ROWS)
         return (batch for table in tables for batch in table.combine_chunks().to_batches())
     if library == "polars" and hasattr(kind, "columns"):
-        return items.to_arrow().to_batches(_BATCH_ROWS)
+        return items.to_arrow().to_batches()
     if library != "pyarrow":
         return None
 
@@ -57,7 +57,7 @@ def _arrow_batches(items: Any) -> Iterable[Any] | None:
     if isinstance(items, arrow.Array | arrow.ChunkedArray):
         items = arrow.table({"text": items})
     if isinstance(items, arrow.Table | arrow.RecordBatch):
-        return arrow.table(items).to_batches(_BATCH_ROWS)
+        return arrow.table(items).to_batches()
     return items.to_batches() if hasattr(items, "to_batches") else items
 
 

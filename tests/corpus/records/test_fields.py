@@ -156,6 +156,11 @@ def test_real_chats_give_the_tokenizer_of_their_turns(build, name, key, text):
     assert row["bytes"] == len("".join(texts).encode())
 
 
+def test_a_field_with_only_some_text_is_named_as_left_out(build):
+    built = build("word", shared("records/glaive_toolcall_en_demo.json"))
+    assert "left out: 1 other field (tools)" in str(built)
+
+
 def test_a_refusal_gives_the_line_to_add(build):
     with pytest.raises(tokspec.InputError, match=r"field: \[output, instruction, input\]"):
         build("gpt2", shared("records/alpaca_en_demo.json"))

@@ -26,14 +26,10 @@ def documents_until_damage(file: OpenFile, batches: Iterator[Any], choice: Any) 
 
 
 def _batches(file: OpenFile, ipc: Any) -> Iterator[Any]:
-    from tokspec.corpus.records.columns import BATCH_ROWS
-
     content: Any = file.content
-    if content.peek(len(_FILE_FORM)).startswith(_FILE_FORM):
-        with file.random_access() as whole:
-            reader = ipc.open_file(whole)
-            for batch in map(reader.get_batch, range(reader.num_record_batches)):
-                yield from (batch.slice(n, BATCH_ROWS) for n in range(0, len(batch), BATCH_ROWS))
-    else:
-        for batch in ipc.open_stream(content):
-            yield from (batch.slice(n, BATCH_ROWS) for n in range(0, len(batch), BATCH_ROWS))
+    if not content.peek(len(_FILE_FORM)).startswith(_FILE_FORM):
+        yield from ipc.open_stream(content)
+        return
+    with file.random_access() as whole:
+        reader = ipc.open_file(whole)
+        yield from map(reader.get_batch, range(reader.num_record_batches))

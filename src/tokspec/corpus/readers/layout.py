@@ -91,7 +91,7 @@ def _named_header(rows: list[Cells], names: Collection[str]) -> int | None:
 
 def _is_a_header(top: Cells, body: list[Cells]) -> bool | None:
     cells = [cell.strip() for cell in top if cell.strip()]
-    if _has_a_value(top, body) or any(len(cell) > 60 or is_number(cell) for cell in cells):
+    if _has_a_value(top, body) or any(len(cell) > 60 or _is_number(cell) for cell in cells):
         return False
     if _heads_numbers(top, body):
         return True
@@ -104,7 +104,7 @@ def _is_a_header(top: Cells, body: list[Cells]) -> bool | None:
     return True if is_over_sentences and " " not in cells[0] else None
 
 
-def is_number(cell: str) -> bool:
+def _is_number(cell: str) -> bool:
     return not any(map(str.isalpha, cell))
 
 

@@ -17,7 +17,7 @@ from tokspec.corpus.records.paths import MEDIA_TYPES, KeyPath, collect, text_key
 from tokspec.corpus.records.selection import refuse_later_text, survey_head
 from tokspec.corpus.records.survey import FieldChoice
 
-BATCH_ROWS = 2048
+_BATCH_ROWS = 2048
 _ROWS_AT_ONCE = 8
 _STRINGS = ("string", "large_string", "string_view")
 _LISTS = (arrow.ListType, arrow.LargeListType, arrow.FixedSizeListType)
@@ -49,7 +49,10 @@ def documents_in_batches(
 ) -> Iterator[bytes]:
     """Yield the texts. Unless a `choice` is made already, the first batch makes it."""
     rows = 0
-    for batch in filter(len, batches):
+    parts = (
+        whole.slice(n, _BATCH_ROWS) for whole in batches for n in range(0, len(whole), _BATCH_ROWS)
+    )
+    for batch in parts:
         choice = choice or choose_columns(batch, wanted, name)
         reading.add_fields(*choice.names())
         for key in _unsettled(choice, batch.schema.names):

@@ -65,7 +65,8 @@ def collect(value: Any, path: KeyPath, texts: list[str]) -> None:
             collect(value.get(path[0]), path[1:], texts)
         elif "type" not in value or value["type"] not in MEDIA_TYPES:
             for key in text_keys(tuple(value)):
-                if type(child := value[key]) is str:  # The usual case is worth saving a call.
+                child = value[key]
+                if type(child) is str:  # The usual case is worth saving a call.
                     texts.append(child)
                 else:
                     collect(child, path, texts)
@@ -75,5 +76,5 @@ def collect(value: Any, path: KeyPath, texts: list[str]) -> None:
     elif isinstance(value, str):
         if not path:
             texts.append(value)
-    elif value is not None and isinstance(value := plain(value), dict | list):
-        collect(value, path, texts)
+    elif value is not None and isinstance(plain(value), dict | list):
+        collect(plain(value), path, texts)

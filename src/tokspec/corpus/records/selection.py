@@ -37,24 +37,31 @@ def documents_of(
     where: str,
     choice: FieldChoice | None = None,
 ) -> Iterator[bytes]:
-    """Yield the records' texts. `where`, followed by a record's number, is that record's place.
+    """Give the records' texts. `where`, followed by a record's number, is that record's place.
 
     Unless a `choice` is made already, the first records that have fields make it.
     """
-    records = iter(records)
     if choice:
-        yield from _selected(records, choice, reading, where)
-        return
+        return _selected(records, choice, reading, where)
+    return chain.from_iterable(_choosing(iter(records), wanted, reading, where))
+
+
+def _choosing(
+    records: Iterator[Numbered], wanted: Sequence[str], reading: Reading, where: str
+) -> Iterator[Iterable[bytes]]:
+    """Yield the text of each record up to the first that has fields, and then all the rest."""
     for number, record in records:
         if isinstance(record, dict):
             survey, head = survey_head(chain([(number, record)], records), wanted)
             choice = survey.choose(f"{where}{number}")
-            yield from _selected(chain(head, records), choice, reading, where)
-        elif wanted and isinstance(record, str):
+            yield _selected(chain(head, records), choice, reading, where)
+        elif not isinstance(record, str):
+            yield _irregular(record, None, reading.faults, f"{where}{number}")
+        elif wanted:
             cause = f"{where}{number}: this record is a plain string, with no field {wanted[0]}."
             raise InputError(cause, "Remove `field:` from this source.")
         else:
-            yield from _irregular(record, None, reading.faults, f"{where}{number}")
+            yield [_encoded(record, reading.faults, where, number)]
 
 
 def _selected(
@@ -62,25 +69,31 @@ def _selected(
 ) -> Iterator[bytes]:
     reading.add_fields(*choice.names())
     paths, settled = choice.paths, choice.settled_keys
-    flat_key = paths[0][0] if len(paths) == len(paths[0]) == 1 else None
+    # Most sources have one path, which passes through no list and leads to one string.
+    top, *below = paths[0] if len(paths) == 1 and paths[0] else [None]
     for number, record in records:
+        if not isinstance(record, dict):
+            yield from _irregular(record, choice, reading.faults, f"{where}{number}")
+            continue
+        if settled is not None and not settled.issuperset(record):
+            refuse_later_text(record, choice, f"{where}{number}")
+        value = record.get(top)
+        if below:
+            for key in below:
+                value = value.get(key) if type(value) is dict else None
+        if type(value) is str:
+            try:
+                yield value.encode()
+            except UnicodeError:
+                yield _encoded(value, reading.faults, where, number)
+            continue
         texts: list[str] = []
-        if isinstance(record, dict):
-            if settled is not None and not settled.issuperset(record):
-                refuse_later_text(record, choice, f"{where}{number}")
-            value = record.get(flat_key)
-            if isinstance(value, str):
-                texts = [value]
-            else:
-                for path in paths:
-                    collect(record, path, texts)
+        for path in paths:
+            collect(record, path, texts)
         if not texts:
             yield from _irregular(record, choice, reading.faults, f"{where}{number}")
         for text in texts:
-            try:
-                yield text.encode()
-            except UnicodeError:
-                yield _repaired(text, reading.faults, f"{where}{number}")
+            yield _encoded(text, reading.faults, where, number)
 
 
 def _irregular(
@@ -94,7 +107,7 @@ def _irregular(
             names = ", ".join(choice.names()[0])
             faults.broken_row(place, f"this record has no text in its field {names}")
     elif isinstance(record, str):
-        yield _repaired(record, faults, place)
+        yield _encoded(record, faults, place)
     elif not _is_null(record):
         faults.broken_row(place, "this record has no fields")
 
@@ -107,11 +120,12 @@ def _is_null(value: Any) -> bool:
     return value is None or value != value  # pandas writes a missing text as NaN.
 
 
-def _repaired(text: str, faults: Faults, place: str) -> bytes:
+def _encoded(text: str, faults: Faults, where: str, number: int | str = "") -> bytes:
     """Encode a text. Half of a surrogate pair is damage, as a stray byte is."""
     try:
         return text.encode()
     except UnicodeError:
+        place = f"{where}{number}"
         what = "this text has half of a surrogate pair, which is not valid Unicode"
         if faults.policy != "replace":
             faults.broken_row(place, what)

@@ -23,7 +23,7 @@ _REFERENCE_KEY = re.compile(
 _LABEL_KEY = re.compile(r"(.*[\W_])?(lang|language|label|category|source|split|role|type|license)")
 _LABEL = re.compile(r"[\w./-]{1,32}", re.ASCII)
 _IDENTIFIER = re.compile(
-    r"""[\W\d_]+                      # A number or a date.
+    r"""[\W\d_]+ | [-+\d.,]+[eE][-+]?\d+  # A number or a date.
       | \d{4}-\d\d-\d\dT\S+
       | <?(\w+://|urn:|data:\w+/)\S+
       | ([\w./-]+[-_:/\#]|[a-z]{2,})\d+ # As in conv-7.
@@ -60,6 +60,11 @@ class _Found:
         has_the_name = ID_KEY.fullmatch(key) or _REFERENCE_KEY.fullmatch(key.casefold())
         return bool(has_the_name) and not self.mostly(lambda text: text.count(" ") > 1)
 
+    def may_hold_text(self, key: str) -> bool:
+        if self.is_named_as_an_id(key):
+            return False
+        return self.is_blank or not all(map(is_identifier, self.samples))
+
     def is_text(self, key: str) -> bool:
         if self.is_chat or not self.samples:
             return bool(self.samples)
@@ -72,7 +77,7 @@ class _Found:
 
 class FieldChoice(NamedTuple):
     paths: list[KeyPath]
-    unread: list[KeyPath]  # They hold text too.
+    unread: list[KeyPath]  # They may hold text too.
     # If the one path was all that had text, the keys that are known to hold no other.
     settled_keys: frozenset[str] | None = None
 
@@ -134,7 +139,6 @@ class Survey:
         return [path for path, found in self._found.items() if path and found.is_text(path[-1])]
 
     def choose(self, place: str) -> FieldChoice:
-        texts = self.text_paths()
         text, chats = self._named("text"), self._chats()
         settled = None
         if self._wanted:
@@ -146,12 +150,16 @@ class Survey:
         elif is_message({path[0] for path in self._inner if path}):
             paths = [()]  # Each record is one turn.
         else:
-            paths = [self._only_text(texts, place)]
+            paths = [self._only_text(place)]
             known = {path[0] for path, found in self._found.items() if path and not found.is_blank}
             settled = frozenset(known)
         if not self._wanted:
             self._refuse_word_counts(paths[0], place)
-        unread = [path for path in texts if not any(_overlap(path, read) for read in paths)]
+        unread = [
+            path
+            for path, found in self._found.items()
+            if path and found.may_hold_text(path[-1]) and not any(_overlap(path, p) for p in paths)
+        ]
         return FieldChoice(paths, unread, settled)
 
     def _named(self, name: str) -> KeyPath | None:
@@ -178,16 +186,17 @@ class Survey:
             raise InputError(f"{place}: the field {name} does not hold text. {self._listing()}")
         return path
 
-    def _only_text(self, texts: list[KeyPath], place: str) -> KeyPath:
+    def _only_text(self, place: str) -> KeyPath:
+        texts = self.text_paths()
         if len(texts) == 1:
             return texts[0]
         if len(self._found) == 1:
             [(path, found)] = self._found.items()
             if not (found.has_numbers or found.is_named_as_an_id(path[-1])):
                 return path
-        raise self.unclear(place)
+        raise self._unclear(place)
 
-    def unclear(self, place: str) -> InputError:
+    def _unclear(self, place: str) -> InputError:
         largest = sorted(self.text_paths(), key=lambda path: -self._found[path].size)
         names = [".".join(path) for path in largest[:3]] or ["NAME"]
         fix = f"Add `field: {names[0]}` to this source, or pass --set corpus.field={names[0]}"
