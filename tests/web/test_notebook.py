@@ -1,3 +1,6 @@
+import html
+import re
+
 from support import ROOT, need
 
 
@@ -10,4 +13,4 @@ def test_the_notebook_runs_and_its_results_show_themselves_as_html():
     built, explained, compared = (result["text/html"] for result in results)
     assert "1,000 tokens" in built
     assert "ferryman" in explained
-    assert "wordpiece drops text" in compared
+    assert re.search(r'"wordpiece","tokens":\d+,"is_lossy":true', html.unescape(compared))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import tokenizers
@@ -74,7 +74,7 @@ def encode_tokens(
             ends[sequence], passage = end, sequence
         after_space = sequence is not None and text[-1:].isspace()
         token = bundle.backend.id_to_token(number) or ""
-        piece = replace(piece, follows_space=word_start, special=piece.special or sequence is None)
+        piece = piece._replace(follows_space=word_start, special=piece.special or sequence is None)
         flags = word_start, partial, piece.special, piece.unknown
         tokens.append(
             EncodedToken(number, token, text, start, end, *flags, type_id, piece, passage)

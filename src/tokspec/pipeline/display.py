@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
@@ -33,8 +32,7 @@ class DisplayPart(NamedTuple):
         return f"<{self.shown}>" if self.kind == "code" else self.shown
 
 
-@dataclass(frozen=True)
-class DisplayPiece:
+class DisplayPiece(NamedTuple):
     """A token, a word or any other run of bytes, as a person reads it.
 
     >>> print(DisplayPiece(" «می\\u200c".encode() + b"\\xd8"), DisplayPiece(b"ing", prefix="##"))

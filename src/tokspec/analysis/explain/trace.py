@@ -5,7 +5,7 @@ BPE's are replayed from its list of merges.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -131,7 +131,7 @@ def _word_matches(bundle: Bundle, word: PreToken, at: int) -> Iterator[Move]:
         ids = [token.id for token in group]
         data = b"".join(map(bundle.bytes_of_id, ids))
         follows_space = word.follows_space and place == at
-        taken = replace(display_id(bundle, ids[0]), data=data, follows_space=follows_space)
+        taken = display_id(bundle, ids[0])._replace(data=data, follows_space=follows_space)
         left_over = bundle.bytes_of_word(encoded[last:].decode())
         rest = DisplayPiece(left_over, bundle.model.prefix if left_over else "")
         score = None
@@ -174,7 +174,7 @@ def _word_symbols(bundle: Bundle, word: PreToken) -> list[_Symbol]:
         return [_Symbol(None, _added_piece(bundle, word))]
     symbols = list(_symbols(bundle, word.text, continues=False, ends=True))
     if symbols:
-        symbols[0].piece = replace(symbols[0].piece, follows_space=word.follows_space)
+        symbols[0].piece = symbols[0].piece._replace(follows_space=word.follows_space)
     return symbols
 
 
@@ -186,7 +186,7 @@ def _whole_word_moves(
     for word, length in zip(words, lengths, strict=True):
         if length > 1 and word.text in bundle.model.ids:
             listed = display_id(bundle, bundle.model.ids[word.text])
-            whole = replace(listed, follows_space=word.follows_space)
+            whole = listed._replace(follows_space=word.follows_space)
             yield Move(whole, DisplayPiece(b""), [Splice(at, length, [whole])])
             length = 1
         at += length
@@ -227,7 +227,7 @@ class _MergeReplay:
             left, right = self.cells[cell], self.cells[following]
             token = f"{left.token}{str(right.token).removeprefix(self.bundle.model.prefix)}"
             data = left.piece.data + right.piece.data
-            merged = replace(left.piece, data=data, suffix=right.piece.suffix)
+            merged = left.piece._replace(data=data, suffix=right.piece.suffix)
             self.cells[cell] = _Symbol(token, merged)
             self.is_live[following] = 0
             self.lengths[self.word_of[cell]] -= 1
