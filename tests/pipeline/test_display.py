@@ -102,4 +102,4 @@ def test_a_sentence_runs_the_way_of_most_of_its_letters():
 
 def test_a_builds_summary_shows_its_sample_as_it_reads(build):
     built = build({"extends": "gpt2", "model": {"vocab_size": 300}}, ["«oui» 25°C\n"] * 50)
-    assert str(built).splitlines()[-1].split() == ["«", "oui", "»", "␣25", "°", "C"]
+    assert "« oui » ␣25 ° C" in map(str.strip, str(built).splitlines())
