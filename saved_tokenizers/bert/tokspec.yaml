@@ -14,6 +14,7 @@ model:
   character_coverage: 1.0
   initial_alphabet: []
   min_frequency: 2
+  weighted_frequency: false
   ties: lowest_id
   continuing_subword_prefix: '##'
   max_input_chars_per_word: 100

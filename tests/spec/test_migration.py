@@ -51,3 +51,21 @@ def test_format_1_leaves_a_token_that_the_normalizer_writes_as_text(build):
     text = text.replace("[E1]", "<num>")
     assert "<num>" not in build(text, SAMPLE).bundle.backend.encode("12").tokens
     assert "<num>" in build(text.partition("\n")[2], SAMPLE).bundle.backend.encode("12").tokens
+
+
+def test_format_1_compares_a_min_frequency_of_2_with_weighted_counts(build, tmp_path):
+    (tmp_path / "a.txt").write_text("once")
+    text = (STORED / "specs" / "gpt2.yaml").read_text("utf-8")
+    source = {"path": tmp_path / "a.txt", "weight": 2}
+    built = build(text.replace("min_frequency: 0", "min_frequency: 2"), source)
+    assert built.bundle.backend.encode("once").tokens == ["once"]
+    assert build(built.path / "tokspec.yaml", source).bundle == built.bundle
+    assert len(build("gpt2", source).bundle.backend.encode("once")) == 4
+
+
+def test_a_stored_template_with_a_marker_in_a_rare_branch_still_builds(build):
+    template = 'chat_template: "{{ messages }}{% if tools %}<|undeclared|>{% endif %}"\n'
+    stored = (STORED / "specs" / "gpt2.yaml").read_text("utf-8") + template
+    assert "<|undeclared|>" in build(stored, SAMPLE).notes[-1]
+    with pytest.raises(tokspec.CheckError, match="undeclared"):
+        build(f"extends: gpt2\n{template}", SAMPLE)

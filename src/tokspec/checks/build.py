@@ -28,7 +28,7 @@ def check_plan(plan: Plan, progress: Progress) -> None:
         progress.note("check", str(finding))
     if not plan.keeps_base_tokens:
         stand_in = assemble(plan, _stand_in_vocabulary(plan.for_saving))
-        stop_on_errors(_excusing_the_base(plan, check_bundle(stand_in), ()))
+        stop_on_errors(_excusing_old_faults(plan, check_bundle(stand_in), ()))
     if plan.base is None:
         for finding in check_language_rules(plan.spec):
             progress.note("check", str(finding))
@@ -55,12 +55,18 @@ def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
 
 
 def check_result(plan: Plan, bundle: Bundle, texts: Sequence[str]) -> list[Finding]:
-    findings = _excusing_the_base(plan, check_bundle(bundle, texts), texts)
+    findings = _excusing_old_faults(plan, check_bundle(bundle, texts), texts)
     return [*findings, *check_examples(bundle, plan.spec.expect)]
 
 
-def _excusing_the_base(plan: Plan, findings: list[Finding], texts: Sequence[str]) -> list[Finding]:
-    """A fault that the base had already is not the spec's, and is only a warning."""
+def _excusing_old_faults(
+    plan: Plan, findings: list[Finding], texts: Sequence[str]
+) -> list[Finding]:
+    """A fault that the base or a stored template had already is only a warning."""
+    if plan.spec.origin("chat_template").is_stored:  # An earlier release's check let it pass.
+        findings = [
+            replace(f, severity="warning") if f.check == "chat-template" else f for f in findings
+        ]
     if plan.base is None or all(finding.severity != "error" for finding in findings):
         return findings
     # A stage that the spec replaces may fail in a new way under the same check.

@@ -4,6 +4,7 @@ A stored spec's first line is a comment that tells its format. Where a default h
 the old value is written in.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from tokspec.spec.schema.fields import as_list
@@ -19,6 +20,8 @@ _FORMAT_1_LINES = (
 
 def migrate(table: Table) -> None:
     """Bring the tree of a spec file up to date, if a release that stored format 1 wrote it."""
+    if table.first_line in (FORMAT_LINE.strip(), *_FORMAT_1_LINES):
+        table.key_origins = {k: replace(at, is_stored=True) for k, at in table.key_origins.items()}
     if table.first_line in _FORMAT_1_LINES:
         _keep_single_occurrences(table)
         _keep_adapting_rules(table)
@@ -29,9 +32,12 @@ def migrate(table: Table) -> None:
 def _keep_single_occurrences(table: Table) -> None:
     """Format 1 has `min_frequency: 0`, which it does not state for Unigram or with a base."""
     model, adapt = table.get("model"), _section(table, "adapt")
-    if not isinstance(model, Table) or "vocab" in model or "min_frequency" in model:
+    if not isinstance(model, Table) or "vocab" in model:
         return
-    if "base" not in table or "extend_by" in adapt or "retrain" in adapt:
+    if "min_frequency" in model:
+        if model["min_frequency"] == "2" and model.get("type") in ("BPE", "WordPiece"):
+            model.put("weighted_frequency", True, model.origin)  # Its 2 bounds weighted counts.
+    elif "base" not in table or "extend_by" in adapt or "retrain" in adapt:
         model.put("min_frequency", 0, model.origin)
 
 

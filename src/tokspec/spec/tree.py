@@ -30,6 +30,7 @@ class Origin:
     line: int = 0
     folder: Path = field(default_factory=Path)
     is_preset: bool = False
+    is_stored: bool = False  # In a folder's tokspec.yaml, so it has been built before.
 
     def __str__(self) -> str:
         return f"{self.name}:{self.line}" if self.line else self.name

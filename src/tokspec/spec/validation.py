@@ -17,7 +17,14 @@ from tokspec.spec.tree import Problem
 
 _ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout"}
 _VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
-_EXTENDING_KEYS = ("min_frequency", "max_token_length", "character_coverage", "ties", "balance")
+_EXTENDING_KEYS = (
+    "min_frequency",
+    "weighted_frequency",
+    "max_token_length",
+    "character_coverage",
+    "ties",
+    "balance",
+)
 # The keys of `adapt` that act on a key of `model`. Any other key needs `retrain`.
 _ADAPTING_KEYS = {
     **dict.fromkeys(_EXTENDING_KEYS, ("extend_by", "retrain")),

@@ -43,7 +43,7 @@ class MergeTrainer:
             free=pipeline.fixed_tokens - forbidden - set(self._first.tokens),
             forbidden=forbidden,
         )
-        self._rules = with_min_frequency(rules, self._model.min_frequency, data.pooled)
+        self._rules = with_min_frequency(rules, self._model, data.pooled)
         self._engine: Engine | None = None
 
     def train(self, size: int | None, merges: int | None, progress: Progress) -> Vocabulary:

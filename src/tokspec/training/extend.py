@@ -55,7 +55,7 @@ def extend(
         first_seen=model.keeps_order,
         forbidden=known.union(letters),
     )
-    rules = with_min_frequency(rules, getattr(model, "min_frequency", 0), counts)
+    rules = with_min_frequency(rules, model, counts)
     layout, used = _encoded_cells(
         data.words, extended(letters), pipeline, rules.first_seen, progress
     )

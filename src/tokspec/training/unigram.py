@@ -66,7 +66,7 @@ def _candidates(
     """The alphabet and then the longer pieces, with how often each was seen."""
     most = _CANDIDATES_PER_PIECE * wanted
     rules = Rules(max_length=model.max_token_length or _DEFAULT_PIECE_LENGTH, forbidden=taken)
-    rules = with_min_frequency(rules, model.min_frequency, counts)
+    rules = with_min_frequency(rules, model, counts)
     with progress.stage("Finding pieces", most) as advance:
         cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
         engine = Engine(cells, alphabet.tokens, rules, most)

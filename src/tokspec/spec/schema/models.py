@@ -32,6 +32,7 @@ _TRAINING_KEYS = (
     "vocab_size",
     "merges",
     "min_frequency",
+    "weighted_frequency",
     "max_token_length",
     "limit_alphabet",
     "character_coverage",
@@ -182,6 +183,9 @@ class Subword(AlphabetModel):
     )
     # A token that is learned from one occurrence quotes the corpus, and no model can learn it.
     min_frequency: MinFrequency = 2
+    weighted_frequency: bool = Field(
+        False, description="Let a source's weight help one occurrence past `min_frequency: 2`."
+    )
 
 
 class Unigram(Subword):
