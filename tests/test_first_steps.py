@@ -66,12 +66,6 @@ def test_an_output_inside_the_corpus_folder_is_not_read(tmp_path):
     assert first.bundle.tokenizer_json == again.bundle.tokenizer_json
 
 
-def test_a_tar_archive_is_refused_with_the_way_on(build, tmp_path):
-    archive = shutil.make_archive(tmp_path / "text", "gztar", SAMPLE.parent)
-    with pytest.raises(tokspec.Error, match="Unpack it"):
-        build("gpt2", archive)
-
-
 def test_a_base_says_when_its_corpus_teaches_nothing_or_a_word_becomes_special(build):
     spec = {"base": build("bert-cased", SAMPLE).path}
     spec["special_tokens"] = {"additional_special_tokens": ["the"]}

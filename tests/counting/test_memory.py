@@ -37,7 +37,8 @@ def corpus(tmp_path, text):
 
 def loaded_words(pipeline, texts):
     """The words that training would get, and the number of runs that were spilled on the way."""
-    plan, resources = replace(plan_of(pipeline), texts=texts), Resources(Memory())
+    spec = tokspec.load_spec("gpt2", corpus={"texts": texts})
+    plan, resources = replace(plan_of(pipeline), spec=spec), Resources(Memory())
     with count_corpora(list_corpora(plan, resources), plan, resources, Progress()) as counts:
         data = load_training_data(plan, counts, resources.memory, Progress())
         return data.pooled.to_dict(), counts.by_language[""].store.runs

@@ -60,7 +60,7 @@ def _with_fields(value: Any) -> Any:
 def _line_records(file: OpenFile) -> Iterator[Numbered]:
     for number, line in enumerate(lines_of(file.utf8()), 1):
         try:
-            record = from_json(line, cache_strings="keys")
+            record = from_json(line, cache_strings=False)
         except ValueError:  # That parser is the faster and the stricter.
             text = line.decode().lstrip("\ufeff")
             if not text.strip():

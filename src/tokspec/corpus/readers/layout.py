@@ -80,7 +80,8 @@ def _named_header(rows: list[Cells], names: Collection[str]) -> int | None:
         if index == 0:
             return None if _has_a_value(row, rows[1:]) else 0
         if len(row) == 1:
-            is_under_a_title = index < _TITLE_ROWS and not any(map(_is_a_sentence, rows[0]))
+            sentences = sum(_is_a_sentence(",".join(above)) for above in rows[:index])
+            is_under_a_title = index < _TITLE_ROWS and sentences <= 1 and rows[index + 1 :]
             return index if is_under_a_title else None
         is_under_a_title = not any(_is_full(above, len(row)) for above in rows[index - 1 : index])
         if is_under_a_title or (index < _TITLE_ROWS and _heads_numbers(row, rows[index + 1 :])):
