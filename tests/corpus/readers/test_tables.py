@@ -26,7 +26,7 @@ SAVED = {
     "another name": CSV.replace("id,text", "id,review"),
     "an unnamed index": CSV.replace("id,text", ",review"),
     "no header": CSV.removeprefix("id,text\n"),
-    "one column under a title": 'What our guests said in May.\ntext\nHello, wörld\n"She said ""hi"""\nmore; text\n',
+    "a titled column": 'We asked.\ntext\nHello, wörld\n"She said ""hi"""\nmore; text\n',
     "one column": 'text\nHello, wörld\n"She said ""hi"""\nmore; text\n',
 }
 
