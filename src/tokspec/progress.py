@@ -46,8 +46,13 @@ class Progress:
             logging.getLogger("tokspec").warning(printable_lines(text))
 
     @contextmanager
-    def stage(self, name: str, total: int | None = None) -> Iterator[Advance]:
-        """Yield a function that takes the amount of work done since its last call."""
+    def stage(
+        self, name: str, total: int | None = None, status: Callable[[], str] | None = None
+    ) -> Iterator[Advance]:
+        """Yield a function that takes the amount of work done since its last call.
+
+        After each call, what `status` gives is shown beside the name.
+        """
         if not self.bars:
             yield lambda amount: None
             return
@@ -62,4 +67,6 @@ class Progress:
             redirect_stdout=False,
         ) as bar:
             task = bar.add_task(name, total=total)
-            yield lambda amount: bar.advance(task, amount)
+            yield lambda amount: bar.update(
+                task, advance=amount, description=f"{name}, {status()}" if status else name
+            )

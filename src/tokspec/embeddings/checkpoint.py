@@ -101,7 +101,7 @@ def write_weights(source: Checkpoint, architecture: Architecture, folder: Path) 
     """Write the weights and their index. Return the resized tensors' names."""
     resized, more_bytes, more_values = [], 0, 0
     for path in source.weights:
-        tensors, metadata = _load(path)
+        tensors, metadata = load_tensors(path)
         done: dict[tuple[int, ...], Any] = {}  # Tied tensors stay tied.
         for name, old in tensors.items():
             if plan := architecture.plan(name, tuple(old.shape)):
@@ -114,7 +114,7 @@ def write_weights(source: Checkpoint, architecture: Architecture, folder: Path) 
                 tensors[name] = done[key][1]
                 resized.append(name)
             architecture.require_shape(name, tuple(old.shape), tuple(tensors[name].shape))
-        _save(tensors, metadata, folder / path.name)
+        save_tensors(tensors, metadata, folder / path.name)
     if not resized:
         raise InputError(
             f"{source.name}: its {CONFIG} has a vocab_size of {source.rows:,}, "
@@ -129,7 +129,7 @@ def write_weights(source: Checkpoint, architecture: Architecture, folder: Path) 
     return resized
 
 
-def _load(path: Path) -> tuple[dict[str, Any], dict[str, str] | None]:
+def load_tensors(path: Path) -> tuple[dict[str, Any], dict[str, str] | None]:
     import torch
     from safetensors import safe_open
 
@@ -143,7 +143,7 @@ def _load(path: Path) -> tuple[dict[str, Any], dict[str, str] | None]:
         raise InputError(f"{path}: cannot be read as weights: {cause}") from error
 
 
-def _save(tensors: dict[str, Any], metadata: dict[str, str] | None, path: Path) -> None:
+def save_tensors(tensors: dict[str, Any], metadata: dict[str, str] | None, path: Path) -> None:
     import torch
     from safetensors import SafetensorError
     from safetensors.torch import save_file

@@ -1,7 +1,7 @@
 """Write the folder of a resized model: its weights, its configs and its new tokenizer."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tokspec.atomic import staged_folder
@@ -11,6 +11,7 @@ from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
 from tokspec.embeddings.model_config import Renumbering
+from tokspec.embeddings.row_job import RowReport
 from tokspec.errors import InputError, unwritable
 from tokspec.formats.companions import MORE_TEMPLATES, PROCESSOR_CONFIGS, TEMPLATE
 from tokspec.formats.folder import RECORD, own_files, read_record
@@ -74,8 +75,12 @@ def write_resized(
     output: Path,
     in_the_way: list[str],
     progress: Progress,
-) -> list[str]:
-    """Write the model with the tokenizer's files. Return the resized tensors' names."""
+    train: Callable[[Path, list[str]], RowReport] | None,
+) -> tuple[list[str], RowReport | None]:
+    """Write the model with the tokenizer's files, and `train` it before it moves into `output`.
+
+    Return the resized tensors' names, and what `train` returned.
+    """
     configs = {CONFIG: architecture.config}
     if generation := read_object(source.folder / GENERATION_CONFIG):
         configs[GENERATION_CONFIG] = renumbering.token_ids(generation)
@@ -101,11 +106,12 @@ def write_resized(
                     (staging / name).write_bytes(content)
             for name, config in configs.items():
                 (staging / name).write_bytes(to_json(config))
+            report = train(staging, tensors) if train else None
     except OSError as error:
         raise unwritable(output, error) from error
     if in_the_way:
         progress.note("files", f"Moved {', '.join(in_the_way)} to {backup}.")
-    return tensors
+    return tensors, report
 
 
 def _contents(folder: Path, paths: Iterable[Path]) -> dict[str, bytes]:

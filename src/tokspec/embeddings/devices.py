@@ -1,0 +1,50 @@
+"""Choose where a model runs, and in what precision."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from tokspec.errors import InputError
+
+_FIRST_CUDA_WITH_BFLOAT16 = (8, 0)
+
+
+def choose_device(name: str | None) -> torch.device:
+    """Check a device's name. With none, take a GPU if there is one."""
+    if name is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        torch.zeros(1, device=name).item()
+    except Exception as error:  # Each backend has its own.
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(
+            f"the device {name!r} cannot be used: {cause}",
+            "Name one that this PyTorch has, such as cpu, cuda, cuda:1 or mps.",
+        ) from error
+    return torch.device(name)
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """Give bfloat16 where the hardware multiplies it. Elsewhere it is far slower than float32."""
+    if device.type == "cuda":
+        is_native = torch.cuda.get_device_capability(device) >= _FIRST_CUDA_WITH_BFLOAT16
+    elif device.type == "cpu":
+        is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    else:
+        is_native = False
+    return torch.bfloat16 if is_native else torch.float32
+
+
+@contextmanager
+def memory_of(device: torch.device) -> Iterator[None]:
+    """Report a full GPU as an error that the user can act on."""
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError as error:
+        raise InputError(
+            f"the model does not fit in the memory of {device}.",
+            "Free some of it, or name another with --device, such as cpu.",
+        ) from error

@@ -1,0 +1,101 @@
+"""An optimizer for a few thousand embedding rows, each of which is seen only a few times.
+
+It is Adam with two changes:
+
+- Rows share their updates. A row moves by the sum of the updates of its groups: itself, all rows,
+  the rows of its length, and those that start or end with the same pieces. So what is learned
+  about " kitap" also helps " kitaplar".
+- Adam runs in the eigenbasis of the gradients' covariance, as in one-sided SOAP. A model's hidden
+  states vary far more in a few directions than in the rest, and plain Adam learns only those few.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import accumulate
+
+import torch
+
+_MOMENTUM, _DECAY = 0.9, 0.95
+_STEPS_PER_BASIS = 10
+_LONGEST_AFFIX, _LONGEST_LENGTH = 3, 5  # In pieces.
+
+
+class RowGroups:
+    """Which rows share their updates, from the old tokens that each row's token is made of."""
+
+    def __init__(self, pieces: Sequence[Sequence[int]], device: torch.device) -> None:
+        numbers: dict[Hashable, int] = {}
+        rows_by_group = defaultdict(list)
+        groups_by_row = []
+        for row, own in enumerate(pieces):
+            groups = [numbers.setdefault(key, len(numbers)) for key in _group_keys(row, own)]
+            groups_by_row.append(groups)
+            for group in groups:
+                rows_by_group[group].append(row)
+        self.size = len(numbers)
+        self._rows = _bags(list(rows_by_group.values()), device)
+        self._groups = _bags(groups_by_row, device)
+
+    def sum_by_group(self, by_row: torch.Tensor) -> torch.Tensor:
+        return _sum_bags(by_row, *self._rows)
+
+    def sum_by_row(self, by_group: torch.Tensor) -> torch.Tensor:
+        return _sum_bags(by_group, *self._groups)
+
+
+def _group_keys(row: int, pieces: Sequence[int]) -> Iterator[Hashable]:
+    yield "all"
+    yield "row", row
+    yield "length", min(len(pieces), _LONGEST_LENGTH)
+    for length in range(1, min(len(pieces), _LONGEST_AFFIX) + 1):
+        yield "start", *pieces[:length]
+        yield "end", *pieces[-length:]
+
+
+def _bags(lists: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    members = [member for bag in lists for member in bag]
+    starts = list(accumulate(map(len, lists[:-1]), initial=0))
+    return torch.tensor(members, device=device), torch.tensor(starts, device=device)
+
+
+def _sum_bags(values: torch.Tensor, members: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.embedding_bag(members, values, starts, mode="sum")
+
+
+class RowOptimizer:
+    """Moves `rows`, a float32 matrix, in place."""
+
+    def __init__(self, rows: torch.Tensor, groups: RowGroups) -> None:
+        self.rows = rows
+        self._groups = groups
+        self._steps = 0
+        width = rows.shape[1]
+        self._covariance = rows.new_zeros(width, width)
+        self._basis = torch.eye(width, device=rows.device)
+        self._mean = rows.new_zeros(groups.size, width)  # Both moments are in the basis.
+        self._mean_square = rows.new_zeros(groups.size, width)
+
+    def step(self, gradient: torch.Tensor, rate: float) -> None:
+        norm = gradient.norm()
+        if not 0 < norm < torch.inf:
+            return
+        gradient = gradient / norm  # A rare batch has a gradient many times the usual one.
+        self._covariance.lerp_(gradient.T @ gradient, 1 - _DECAY)
+        if self._steps < _STEPS_PER_BASIS / 2 or self._steps % _STEPS_PER_BASIS == 0:
+            self._change_basis()
+        self._steps += 1
+        by_group = self._groups.sum_by_group(gradient @ self._basis)
+        self._mean.lerp_(by_group, 1 - _MOMENTUM)
+        self._mean_square.lerp_(by_group.square(), 1 - _DECAY)
+        update = self._groups.sum_by_row(self._mean / (self._mean_square.sqrt() + 1e-12))
+        bias_correction = (1 - _DECAY**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
+        self.rows.sub_(update @ self._basis.T, alpha=rate * bias_correction)
+
+    def _change_basis(self) -> None:
+        # Not every device has `eigh`, and in float32 it may fail on a matrix of low rank.
+        vectors = torch.linalg.eigh(self._covariance.cpu().double()).eigenvectors
+        basis = vectors.float().to(self.rows.device)
+        rotation = self._basis.T @ basis
+        self._mean = self._mean @ rotation
+        self._mean_square = self._mean_square @ rotation.square()
+        self._basis = basis
