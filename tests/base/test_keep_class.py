@@ -128,6 +128,7 @@ def test_whisper_keeps_its_prefix_its_times_and_its_spelling(tmp_path):
     name = "openai/whisper-tiny"
     added = tokspec.add(name, "<|xx|>", tmp_path / "added")
     old, new = assert_works_alike(name, added.path, language="de", task="transcribe")
+    new.set_prefix_tokens(language="de")  # Version 4.57 does nothing with it on loading.
     assert new.decode(new("a").input_ids).startswith("<|startoftranscript|><|de|><|transcribe|>")
     ids = new.encode("<|0.00|> Hallo<|1.50|>")
     for options in ({"decode_with_timestamps": True}, {"output_offsets": True}):

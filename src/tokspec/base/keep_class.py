@@ -28,7 +28,7 @@ from tokspec.spec.schema.components import STAGES
 
 _OWN_FILES = ("tokenizer.json", "tokenizer_config.json")
 # A class that overrides one of these does more to a text than any tokenizer.json can say.
-_ENTRY_POINTS = ("_encode_plus", "_decode", "_switch_to_input_mode")
+_ENTRY_POINTS = ("__call__", "_decode", "_switch_to_input_mode")
 
 
 class _Misfit(Exception):
