@@ -79,5 +79,5 @@ def test_adding_twice_in_place_remembers_the_first_base(build, tmp_path):
         return read_json(built.path / "tokspec-build.json")["base"]
 
     first = base_of(tokspec.add(build("bert-cased", SAMPLE), "[E1]", tmp_path / "more"))
-    second = base_of(tokspec.add(tmp_path / "more", "[E2]", tmp_path / "more"))
+    second = base_of(tokspec.add(tmp_path / "more", "[E2]", tmp_path / "more", force=True))
     assert second["earlier"] == [first["vocabulary"]]
