@@ -53,11 +53,12 @@ def base(tmp_path_factory):
     built = {}
     lines = SAMPLE.read_text("utf-8").splitlines()
 
-    def base_for(preset):
-        if preset not in built:
-            spec = {"extends": preset, "model": {"vocab_size": 800}, "lossy": True}
+    def base_for(preset, **more):
+        key = (preset, *more.items())
+        if key not in built:
+            spec = {"extends": preset, "model": {"vocab_size": 800}, "lossy": True, **more}
             folder = tmp_path_factory.mktemp(preset)
-            built[preset] = tokspec.build(spec, folder, corpus=lines[: len(lines) // 2])
-        return built[preset]
+            built[key] = tokspec.build(spec, folder, corpus=lines[: len(lines) // 2])
+        return built[key]
 
     return base_for

@@ -17,7 +17,7 @@ LAYERS = [
     ["kernels", "spec"],
     ["corpus", "pipeline"],
     ["formats"],
-    ["counting"],
+    ["counting", "runtimes"],
     ["checks", "training"],
     ["analysis", "base"],
     ["builder", "embeddings", "web"],

@@ -2,6 +2,7 @@
 # The resolved spec, less its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
 language: []
+runtimes: []
 normalizer:
 - {type: NFC}
 - {type: Lowercase}

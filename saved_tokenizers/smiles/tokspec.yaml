@@ -2,6 +2,7 @@
 # The resolved spec, less its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
 language: []
+runtimes: []
 normalizer: []
 pre_tokenizer:
 - {type: Split, regex: '\[[^\]]+\]|Br|Cl|%\d\d|.', behavior: isolated, invert: false}

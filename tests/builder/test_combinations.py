@@ -31,7 +31,7 @@ VERDICTS = {"keep": "identical", "extend": "compatible"} | dict.fromkeys(
     ["prune", "prune+extend", "remove", "prune+lists"], "incompatible"
 )
 FEATURES = {
-    "preset": ["gpt2", "llama2", "bert-cased", "t5", "word", "character", "ctc"],
+    "preset": ["gpt2", "llama2", "served", "bert-cased", "t5", "word", "character", "ctc"],
     "start": ["nothing", *ADAPT],
     "superwords": [False, True],
     "balance": [None, "parallel", "ratios"],
@@ -171,11 +171,14 @@ def name_of(case):
 
 @pytest.mark.parametrize("case", pairwise_cases(), ids=name_of)
 def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, monkeypatch):
+    # "served" is the multilingual preset, as `runtimes` changes it.
+    served = {"runtimes": "llama.cpp"} if case.preset == "served" else {}
+    preset = "multilingual" if served else case.preset
     if case.start == "nothing":
-        start = {"extends": case.preset}
+        start = {"extends": preset}
         spec, model = start, {"vocab_size": 600}
     else:
-        old = base(case.preset)
+        old = base(preset, **served)
         adapt = dict(ADAPT[case.start])
         start = {"base": old.path}
         if "remove" in adapt:
@@ -188,8 +191,10 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         model["superwords"] = True
     if case.balance:
         model["balance"] = BALANCE[case.balance]
-    spec = spec | {"model": model, "lossy": True}
-    corpus = corpus_of(case, case.form, tmp_path / "corpus", counting if case.counts else None)
+    spec = spec | {"model": model, "lossy": True, **served}
+    corpus = corpus_of(
+        case, case.form, tmp_path / "corpus", counting | served if case.counts else None
+    )
     options = {"sizes": [500, 600]} if case.sizes else {}
     if case.memory:
         options["memory"] = psutil.Process().memory_info().rss + 700_000_000
@@ -210,7 +215,7 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
     plain = corpus_of(case, "txt", tmp_path / "plain")
     settings = {"model.balance": BALANCE[case.balance]} if case.balance else {}
     for built in result if case.sizes else [result]:
-        assert tokspec.check(built).ok
+        assert tokspec.check(built, runtime=served.values()).ok
         assert len(built.tokenizer) == built.vocab_size
         # The stored spec rebuilds it, and so needs no force beside a model.
         stored, before = built.path / "tokspec.yaml", read_json(built.path / "tokenizer.json")

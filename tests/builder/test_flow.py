@@ -26,7 +26,7 @@ def test_the_files_are_the_same_for_any_hash_seed_and_number_of_workers(tmp_path
         specs = [f"{name}.yaml" for name in MODELS]
         options = ["-o", number, "--workers", number, "--set", *SETTINGS]
         assert run("build", *specs, *options, cwd=tmp_path).returncode == 0
-    assert len(contents(tmp_path / "1")) == 6 * len(MODELS)
+    assert len(contents(tmp_path / "1")) == 6 * len(MODELS) + 2  # Two hold a tokenizer.model.
     assert contents(tmp_path / "1") == contents(tmp_path / "3")
 
 

@@ -41,6 +41,7 @@ CUTTERS = [
     *({"type": "Punctuation", "behavior": behavior} for behavior in BEHAVIORS),
     *({"type": "Split", "named": name} for name in ("gpt2", "cl100k", "o200k", "multilingual")),
     {"type": "Split", "regex": TIKTOKEN_STYLE},
+    *({"type": "Split", "named": name} for name in ("llama2", "qwen35", "superbpe")),
     *(
         {"type": "Metaspace", "prepend_scheme": scheme, "split": split}
         for scheme, split in product(["always", "first", "never"], [True, False])

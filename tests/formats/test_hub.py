@@ -14,11 +14,13 @@ FILES = {
     "tokenizer.json": stock("gpt2").to_str().encode(),
     "model.safetensors": b"w",
     "own.py": b"c",
+    "text/second/tokenizer.json": stock("bert").to_str().encode(),
 }
 REFUSALS = {
     "missing": (404, "RepoNotFound"),
     "gated": (403, "GatedRepo"),
     "v9": (404, "RevisionNotFound"),
+    "locked": (403, ""),
     "broken": (400, ""),
 }
 
@@ -33,9 +35,11 @@ class Hub(BaseHTTPRequestHandler):
             for name, data in FILES.items()
         ]
         about = listed if "tree" in parts else {"id": "a/b", "sha": COMMIT, "siblings": listed}
-        body = FILES.get(parts[-1]) or json.dumps(about).encode()
+        body = FILES.get("/".join(parts[5:])) or json.dumps(about).encode()
         self.send_response(status)
         self.send_header("X-Error-Code", code)
+        if "locked" in parts:
+            self.send_header("X-Error-Message", "Your organization requires SSO.")
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
@@ -77,12 +81,24 @@ def test_only_tokenizer_files_are_fetched_and_the_cache_serves_offline(hub):
     assert hub.check("a/b@v1", HF_HUB_OFFLINE="1").stdout == result.stdout
 
 
+def test_a_folder_within_a_repository_can_be_named(hub):
+    assert (
+        hub.check("hf:a/b/text/second@v1").stdout.splitlines()[-1].startswith("a/b/text/second@v1:")
+    )
+    fetched = {path.partition(COMMIT)[2] for path in hub.paths if "/resolve/" in path}
+    assert fetched == {"/text/second/tokenizer.json"}
+    assert "a/b/other: holds no tokenizer" in hub.check("hf:a/b/other").stderr
+    assert "write hf:a/b/other" in hub.check("a/b/other").stderr
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("a/missing", "a/missing: is neither a path here nor a repository on the Hub"),
         ("a/gated", "a/gated: is gated"),
         ("a/b@v9", "a/b: has no revision v9"),
+        ("a/locked", "a/locked: the Hub refuses it: Your organization requires SSO."),
+        ("hf:a/b/../c", "is not a Hub id"),
         ("a/broken", "it answered with status 400"),
     ],
 )

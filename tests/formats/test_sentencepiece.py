@@ -92,3 +92,31 @@ def test_what_cannot_keep_its_ids_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(tokspec.InputError, match="is damaged"):
         load_tokenizer(path)
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_user_symbols_are_not_normalized(kind, tmp_path):
+    path = trained(tmp_path, model_type=kind, user_defined_symbols=["\n", "…", "<…>"])
+    assert_same_ids(path, ["a\nb", "so… on ...", " \n\n the <…>\t", "…\n"])
+    again = tokspec.export(path, "sentencepiece", tmp_path / "again.model").files[0]
+    source, copy = (sentencepiece.SentencePieceProcessor(str(each)) for each in (path, again))
+    assert copy.encode("so…\non ...") == source.encode("so…\non ...")
+
+
+def test_the_name_of_a_byte_stays_text_beside_user_symbols(tmp_path):
+    path = trained(tmp_path, model_type="bpe", user_defined_symbols=["<sep>"], byte_fallback=True)
+    assert_same_ids(path, ["<0x41>", "<sep><0x41>", "a<sep><0x41><sep> <0"])
+
+
+def test_an_unused_bpe_piece_that_is_merged_into_is_refused(tmp_path):
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    path = trained(tmp_path, model_type="bpe")
+    proto = ModelProto.FromString(path.read_bytes())
+    proto.pieces.add(piece="<spare>", type=proto.pieces[0].UNUSED)
+    path.write_bytes(proto.SerializeToString())
+    assert_same_ids(path, ["the <spare>"])
+    proto.pieces[3].type = proto.pieces[0].UNUSED
+    path.write_bytes(proto.SerializeToString())
+    with pytest.raises(tokspec.InputError, match="makes the unused piece"):
+        load_tokenizer(path)

@@ -8,6 +8,7 @@ import tokspec
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.tiktoken import to_oniguruma, to_rank_file
 from tokspec.formats.tokenizer_files import split_step
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 BYTES = {bytes([byte]): byte for byte in range(256)}
 
@@ -133,3 +134,19 @@ def test_any_ranks_give_tiktokens_ids(tmp_path, tokens, texts):
     backend = load_tokenizer(path, pre_tokenizer=split_step(pattern)).backend
     texts = [*texts, *tokens, *TEXTS[:2]]
     assert ids_of(backend, texts) == list(map(source.encode, texts))
+
+
+@pytest.mark.parametrize("special_id", [50256, 50257])
+def test_whispers_empty_last_token_keeps_its_id_or_yields_it(special_id, build):
+    path, end = shared("vocab/whisper_multilingual.tiktoken"), "<|endoftext|>"
+    tokens = {"eos_token": {"content": end, "id": special_id}}
+    built = build({"base": path, "pre_tokenizer": "ByteLevel", "special_tokens": tokens})
+    source = need("tiktoken").Encoding(
+        "whisper",
+        pat_str=NAMED_PATTERNS["gpt2"],
+        mergeable_ranks={token: rank for token, rank in read_ranks(path).items() if token},
+        special_tokens={end: special_id},
+    )
+    texts = [*world_texts()[::5], f"a{end}"]
+    assert built.vocab_size == special_id + 1
+    assert ids_of(built.bundle.backend, texts) == source.encode_batch(texts, allowed_special="all")

@@ -7,12 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import CORPORA, corpus_sample, flores, shared, unavailable
+from support import CORPORA, corpus_sample, flores, need, shared, unavailable
 
 import tokspec
 from tokspec.spec.inheritance import PRESETS
 
 HERE = Path(__file__).parent
+PORTABLE = ("portable", "portable superwords")
 IN_TOKENIZERS_1 = """
 import json, sys, tokenizers
 assert tokenizers.__version__.startswith("1.")
@@ -27,12 +28,18 @@ def texts():
     return [line for language in languages for line in flores(language)[::100]]
 
 
-@pytest.fixture(scope="module", params=[*PRESETS, "superwords", "extended"])
+@pytest.fixture(scope="module", params=[*PRESETS, "superwords", "extended", *PORTABLE])
 def built(request, tmp_path_factory):
     size = {"vocab_size": 8000}
     spec = {
         "superwords": {"extends": "multilingual", "model": {**size, "superwords": True}},
         "extended": {"base": shared("vocab/cl100k_base.tiktoken"), "adapt": {"extend_by": 2000}},
+        "portable": {"extends": "multilingual", "model": size, "runtimes": "llama.cpp"},
+        "portable superwords": {
+            "extends": "gpt2",
+            "model": {**size, "superwords": True},
+            "runtimes": "llama.cpp",
+        },
     }.get(request.param, {"extends": request.param, "model": size, "lossy": True})
     corpus = [text for name in CORPORA for text in corpus_sample(name, 100_000)]
     return tokspec.build(spec, tmp_path_factory.mktemp("built"), corpus=corpus)
@@ -51,6 +58,7 @@ def test_tokenizers_1_gives_the_same_ids(built, texts):
     if not (python := os.environ.get("TOKSPEC_TOKENIZERS_1")):
         unavailable("$TOKSPEC_TOKENIZERS_1, a Python that has tokenizers 1.x")
     assert_same_ids([python, "-c", IN_TOKENIZERS_1], built, texts)
+    assert "tokenizers-1" in built.runtimes
 
 
 def test_transformers_js_gives_the_same_ids(built, texts):
@@ -62,6 +70,16 @@ def test_transformers_js_gives_the_same_ids(built, texts):
         assert_same_ids(["node", script], built, texts)
     finally:
         script.unlink()
+    assert "transformers.js" in built.runtimes
+
+
+@pytest.mark.parametrize(
+    "built", ["gpt2", "roberta", "llama3", "chatml", "portable"], indirect=True
+)
+def test_gigatoken_gives_the_same_ids(built, texts):
+    reader = need("gigatoken").Tokenizer(str(built.path))
+    ours = built.tokenizer(texts, add_special_tokens=False)["input_ids"]
+    assert [list(reader.encode(text)) for text in texts] == ours
 
 
 @pytest.mark.folder

@@ -224,8 +224,9 @@ def test_a_long_thai_phrase_is_not_one_unknown_token(build):
 @pytest.mark.parametrize("preset", LOSSLESS)
 def test_a_preset_without_a_normalizer_stays_lossless_under_every_language(preset):
     text = " ".join(language.example for language in all_languages())
-    assert "".join(cutter(preset, list(LANGUAGES))(text)).removeprefix(" ") == text.lstrip(" ")
-    assert resolved({"extends": preset, "language": list(LANGUAGES)}).normalizer == ()
+    assert "".join(cutter(preset, list(LANGUAGES))(text)).lstrip(" ") == text.lstrip(" ")
+    normalizer = resolved({"extends": preset, "language": list(LANGUAGES)}).normalizer
+    assert [step.type for step in normalizer] == (["Prepend"] if preset == "llama2" else [])
 
 
 @pytest.mark.parametrize("code", ["de", "el", "fa", "hi", "ja", "th", "tr", "vi"])

@@ -9,12 +9,13 @@ from tokspec.checks.file_suite import check_files
 from tokspec.checks.findings import Finding
 from tokspec.corpus.blocks import unpack
 from tokspec.corpus.corpus import Corpus
-from tokspec.errors import tokenizers_panics
+from tokspec.errors import InputError, suggest, tokenizers_panics
 from tokspec.formats.loader import TokenizerLike, find_tokenizer
 from tokspec.formats.reading import damage_in
 from tokspec.pipeline.crashes import saved_regexes
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
+from tokspec.spec.schema.root import RUNTIMES
 from tokspec.terminal import Result, printable
 
 _SAMPLE_BYTES = 1_000_000
@@ -55,17 +56,23 @@ class Checked(Result):
 def check(
     tokenizer: TokenizerLike,
     text: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    *,
+    runtime: str | Iterable[str] = (),
 ) -> Checked:
     """Find the faults of a tokenizer, as its files are.
 
     Args:
         tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
         text: Files of your own text to try it on, in any format that a corpus may have.
+        runtime: Also ask whether these, such as "llama.cpp", give the same ids as transformers.
     """
+    runtimes = [runtime] if isinstance(runtime, str) else list(runtime)
+    if unknown := [name for name in runtimes if name not in RUNTIMES]:
+        raise InputError(f"There is no runtime {unknown[0]!r}.", suggest(unknown[0], RUNTIMES))
     files = find_tokenizer(tokenizer)
     texts = _sample([text] if isinstance(text, str | os.PathLike) else list(text))
     with damage_in(files.file), tokenizers_panics(saved_regexes(files.raw)):
-        findings = dict.fromkeys(check_files(files, texts))
+        findings = dict.fromkeys(check_files(files, texts, runtimes))
     return Checked(files.name, sorted(findings, key=lambda finding: finding.severity))
 
 

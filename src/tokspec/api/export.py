@@ -9,19 +9,33 @@ from typing import Any
 from tokspec.base.keep_class import with_own_class
 from tokspec.builder.replacing import judge_replacement
 from tokspec.checks.file_suite import check_beside_model
+from tokspec.checks.model import check_model
 from tokspec.errors import InputError, suggest
 from tokspec.formats.companions import leaving_processor_in
 from tokspec.formats.exporting import Inexpressible
-from tokspec.formats.folder import files_in_the_way, write_files
+from tokspec.formats.folder import files_in_the_way, staged_output, write_files
+from tokspec.formats.gguf import convert_checkpoint, find_converter
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
-from tokspec.formats.tiktoken import to_tiktoken
+from tokspec.formats.reading import read_object
 from tokspec.formats.transformers_folder import write_portable
 from tokspec.formats.vocab_merges import to_vocab_merges
 from tokspec.formats.vocab_txt import to_vocab_txt
+from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
+from tokspec.runtimes.assess import assess
+from tokspec.runtimes.gguf_vocabulary import to_gguf, vocabulary_fields
+from tokspec.runtimes.sentencepiece import to_sentencepiece, with_model_file
+from tokspec.runtimes.tiktoken import to_tiktoken
 from tokspec.terminal import Result, printable, titled
 
-_WRITERS = {"tiktoken": to_tiktoken, "vocab.txt": to_vocab_txt, "vocab-merges": to_vocab_merges}
+_RUNTIMES = {"gguf": "llama.cpp", "sentencepiece": "sentencepiece", "tiktoken": "tiktoken"}
+_WRITERS = {
+    "gguf": to_gguf,
+    "sentencepiece": to_sentencepiece,
+    "tiktoken": to_tiktoken,
+    "vocab.txt": to_vocab_txt,
+    "vocab-merges": to_vocab_merges,
+}
 _FORMATS = ("transformers", *_WRITERS)
 
 
@@ -46,21 +60,34 @@ class Exported(Result):
 
 
 def export(
-    tokenizer: TokenizerLike, to: str, output: str | os.PathLike[str], *, force: bool = False
+    tokenizer: TokenizerLike,
+    to: str,
+    output: str | os.PathLike[str],
+    *,
+    llama_cpp: str | os.PathLike[str] | None = None,
+    outtype: str | None = None,
+    force: bool = False,
 ) -> Exported:
     """Write a tokenizer in another format, or refuse if the format cannot express it.
 
     Args:
         tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
-        to: "transformers", "tiktoken", "vocab.txt" or "vocab-merges".
+        to: "transformers", "gguf", "sentencepiece", "tiktoken", "vocab.txt" or "vocab-merges".
         output: A folder, which may be a checkpoint. For a format of one file, that file.
+        llama_cpp: For "gguf": a checkout of llama.cpp, whose converter then writes the model too.
+        outtype: The type of that converter's weights, such as "f16" or "q8_0".
         force: Move the files that are in the way to a backup.
     """
     if to not in _FORMATS:
         raise InputError(f"There is no format {to!r}.", suggest(to, _FORMATS))
+    if llama_cpp is not None and to != "gguf":
+        raise InputError(f"--llama-cpp is for gguf, not for {to}.", "Leave it out.")
+    if outtype is not None and llama_cpp is None:
+        raise InputError("--outtype is for a model's weights.", "Add --llama-cpp DIR.")
     bundle, path, progress = load_tokenizer(tokenizer), Path(output).expanduser(), Progress()
     if to == "transformers":
         bundle = leaving_processor_in(path, with_own_class(bundle, progress))
+        bundle = with_model_file(bundle, progress)
         findings = list(check_beside_model(bundle, path))  # A damaged config.json stops it here.
         files_in_the_way(path, force)
         _, back_up = judge_replacement(bundle, path, force, progress)
@@ -68,7 +95,12 @@ def export(
         for finding in findings:
             progress.note("files", str(finding))
         return Exported(written, {}, progress.notes)
+    if to in _RUNTIMES:
+        _require_runtime(bundle, to, progress)
     try:
+        if llama_cpp is not None:
+            written = [_export_model(bundle, Path(llama_cpp), outtype, path, force, progress)]
+            return Exported(written, {}, progress.notes)
         files, settings, notes = _WRITERS[to](bundle)
     except Inexpressible as reason:
         raise InputError(
@@ -82,3 +114,35 @@ def export(
     for note in notes:
         progress.note("files", note)
     return Exported([path / name for name in files], settings, progress.notes)
+
+
+def _require_runtime(bundle: Bundle, to: str, progress: Progress) -> None:
+    verdict = assess(bundle, _RUNTIMES[to])
+    if reason := next((each for each in verdict.mismatches if not each.is_caveat), None):
+        raise InputError(
+            f"{bundle.name} cannot be written as {to}: {verdict.sentence(reason)}",
+            reason.fix or "The transformers format holds any tokenizer.",
+        )
+    for caveat in verdict.mismatches:
+        progress.note("files", f"{verdict.sentence(caveat)} {caveat.fix}".rstrip())
+
+
+def _export_model(
+    bundle: Bundle, checkout: Path, outtype: str | None, path: Path, force: bool, progress: Progress
+) -> Path:
+    converter, folder = find_converter(checkout.expanduser()), bundle.folder
+    if folder is None or not (model_config := read_object(folder / "config.json")):
+        raise InputError(
+            f"{bundle.name}: is not a local folder with a model's config.json.",
+            "Give a checkpoint's folder. For the vocabulary alone, leave out --llama-cpp.",
+        )
+    for finding in check_model(model_config, bundle):
+        if finding.severity == "error":
+            raise InputError(f"{folder}: {finding.cause}", finding.fix)
+        progress.note("files", str(finding))
+    fields = vocabulary_fields(bundle)
+    if path.is_dir():
+        path /= "model.gguf"
+    with staged_output(path, force, progress) as staged:
+        convert_checkpoint(converter, folder, fields, staged, outtype)
+    return path

@@ -132,7 +132,7 @@ def _class_files(source: SourceFolder, auto: Any) -> dict[str, bytes]:
     names = [name for name in auto.vocab_files_names.values() if name not in _OWN_FILES]
     patterns = [*names, *companions.TEXT_VOCABULARIES, *companions.BINARY_VOCABULARIES]
     if source.repository:
-        hub.snapshot(source.repository, source.folder.name, patterns)
+        hub.snapshot(source.repository, hub.commit_of(source.folder, source.repository), patterns)
     return companions.read_files(source.folder, patterns)
 
 

@@ -6,11 +6,18 @@ from typing import Any
 
 from tokspec import bytelevel
 from tokspec.base.conflicts import conflicts_with_base, misread_tokens
-from tokspec.base.describe import spec_of
+from tokspec.base.describe import spec_of, splits_of_llama2_preset
 from tokspec.pipeline import hf, resolve
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.crashes import find_crashes
-from tokspec.pipeline.decoder import completed_decoder, derived_decoder, escape, with_word_spaces
+from tokspec.pipeline.decoder import (
+    completed_decoder,
+    derived_decoder,
+    drops_prefix_after_tokens,
+    escape,
+    with_word_spaces,
+    without_prefix_after_special_tokens,
+)
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base
 from tokspec.progress import Progress
@@ -40,6 +47,11 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
         pipeline = _resolve_explicit(whole, explicit)
     refuse_any(misread_tokens(pipeline, base.renamed))
     _note_words_made_special(spec, base.renamed, progress)
+    if any(map(drops_prefix_after_tokens, own.decoder)) or (
+        spec.runtimes and "normalizer" in explicit
+    ):
+        decoder = without_prefix_after_special_tokens(pipeline.decoder, pipeline)
+        pipeline = pipeline if "decoder" in explicit else replace(pipeline, decoder=decoder)
     words = {token.content for token in spec.ordinary_tokens()}
     return replace(pipeline, decoder=with_word_spaces(pipeline.decoder, pipeline, words))
 
@@ -131,6 +143,8 @@ def split_as_trained(pipeline: Pipeline, base: Bundle) -> Pipeline:
     splits_words = len(pipeline.words_function()("a b")) > 1
     if splits_words or marker is None or pipeline.spacing.byte_level:
         return pipeline
+    if preset_splits := splits_of_llama2_preset(base):
+        return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, *preset_splits))
     fixed = pipeline.fixed_tokens.union(bytelevel.FALLBACK_TOKENS)
     longer = [text for text in base.vocabulary.tokens if len(text) > 1 and text not in fixed]
     if any(marker in text.lstrip(marker) for text in longer):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from tokspec.base.describe import describe_pipeline
+from tokspec.base.describe import describe_pipeline, splits_of_llama2_preset
 from tokspec.pipeline.bundle import Bundle
 from tokspec.spec.schema.tokens import ROLES
+from tokspec.spec.writing import to_data
 
 _SETTINGS = (
     "model_max_length",
@@ -24,6 +25,7 @@ _ADDITIONAL = "additional_special_tokens"
 def recipe(bundle: Bundle) -> dict[str, Any]:
     """The data of a spec that trains a tokenizer like this one."""
     data = describe_pipeline(bundle)
+    data["pre_tokenizer"] += to_data(splits_of_llama2_preset(bundle), set_only=True)
     data["model"] = {"type": None, "vocab_size": bundle.size} | data["model"]
     data["special_tokens"] = _special_tokens(data["special_tokens"], bundle)
     words = _as_series(data["added_tokens"])

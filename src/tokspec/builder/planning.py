@@ -27,6 +27,11 @@ def load_base_of(spec: Spec) -> Base | None:
 
 
 def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
+    if spec.runtimes:
+        from tokspec.base.describe import spec_of
+        from tokspec.runtimes.adapt import adapt_to_runtimes
+
+        spec = adapt_to_runtimes(spec, base and spec_of(base.renamed), progress)
     method = _method(spec, base and base.renamed, progress)
     completed = with_attached_words(spec, base and base.renamed)
     if base:

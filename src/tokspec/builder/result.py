@@ -14,7 +14,8 @@ from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_id
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Note
-from tokspec.spec.schema.root import Spec
+from tokspec.runtimes.assess import assess
+from tokspec.spec.schema.root import RUNTIMES, Spec
 from tokspec.terminal import Result, titled
 
 if TYPE_CHECKING:
@@ -68,6 +69,12 @@ class Built(Result):
         return {"vocab_size": self.vocab_size, **{f"{role}_id": ids.get(role) for role in roles}}
 
     @cached_property
+    def runtimes(self) -> dict[str, list[str]]:
+        """The runtimes that can serve it, each with the places where its ids still differ."""
+        verdicts = (assess(self.bundle, runtime) for runtime in RUNTIMES)
+        return {v.runtime: [each.cause for each in v.mismatches] for v in verdicts if v.can_serve}
+
+    @cached_property
     def source_excerpts(self) -> list[Sequence[str]]:
         """Some text of each source, in the order of `readings`."""
         if len(self.readings) <= 1:
@@ -108,6 +115,8 @@ class Built(Result):
             "bytes_per_token": _bytes_per_token(self.excerpts, ids),
             "unknown_rate": round(ids.count(self.bundle.unknown_id) / len(ids), 6) if ids else None,
             "sample": {"text": sample, "tokens": backend.encode(sample).tokens},
+            "runtimes": list(self.runtimes),
+            "runtime_caveats": {name: texts for name, texts in self.runtimes.items() if texts},
             "sources": self.sources,
             "adapt": self.adaptation and self.adaptation.to_dict(),
             "replaced": self.replaced and self.replaced._asdict(),
@@ -138,6 +147,8 @@ class Built(Result):
         rows["sample"] = summary["sample"]["text"]
         ids = self.bundle.backend.encode(rows["sample"]).ids
         rows[""] = " ".join(str(display_id(self.bundle, number)) for number in ids)
+        rows["runtimes"] = ", ".join(self.runtimes) or "only transformers"
+        rows |= {f"but {name}": "; ".join(texts) for name, texts in self.runtimes.items() if texts}
         if self.replaced:
             rows["replaced"] = str(self.replaced)
         rows |= {note.kind: note for note in self.notes if note.kind in ("balance", "hint")}

@@ -17,6 +17,7 @@ from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
+from tokspec.runtimes.sentencepiece import with_model_file
 
 _CHECKED_BYTES = 40_000
 
@@ -32,6 +33,7 @@ def check_and_save(
 ) -> Built:
     excerpts = as_transcripts(bundle, data.excerpts.texts(_CHECKED_BYTES))
     findings = check_result(plan, bundle, excerpts)
+    bundle = with_model_file(bundle, progress)
     spec = stored_spec(plan, data, vocabulary)
     files = bundle.files() | describing_files(spec, bundle, output)
     record = build_record(plan, data, vocabulary)

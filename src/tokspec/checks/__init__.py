@@ -11,6 +11,7 @@ These checks share a file:
     ctc               ctc-labels, and how the other checks decode with CTC
     characters_lost   characters-lost, encoding
     files             files, saved-truncation, saved-padding
+    runtime           runtime
     model             model-size, model-ids
     transformers_4    transformers-4, custom-code
 """

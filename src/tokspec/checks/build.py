@@ -8,6 +8,7 @@ from tokspec.checks.expect import check_examples
 from tokspec.checks.findings import Finding, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
 from tokspec.checks.marks_lost import check_marks
+from tokspec.checks.runtime import check_runtimes, refuse_unserved
 from tokspec.checks.split_words import note_split_words
 from tokspec.checks.step_order import check_step_order
 from tokspec.checks.suite import check_bundle
@@ -27,8 +28,9 @@ def check_plan(plan: Plan, progress: Progress) -> None:
     for finding in check_step_order(plan.pipeline, plan.spec.lossy):
         progress.note("check", str(finding))
     if not plan.keeps_base_tokens:
-        stand_in = assemble(plan, _stand_in_vocabulary(plan.for_saving))
-        stop_on_errors(_excusing_old_faults(plan, check_bundle(stand_in), ()))
+        stop_on_errors(_excusing_old_faults(plan, check_bundle(_stand_in(plan)), ()))
+    if plan.spec.runtimes:
+        refuse_unserved(plan.spec, _stand_in(plan))
     if plan.base is None:
         for finding in check_language_rules(plan.spec):
             progress.note("check", str(finding))
@@ -56,6 +58,7 @@ def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
 
 def check_result(plan: Plan, bundle: Bundle, texts: Sequence[str]) -> list[Finding]:
     findings = _excusing_old_faults(plan, check_bundle(bundle, texts), texts)
+    findings += (f for f in check_runtimes(bundle, plan.spec.runtimes) if f.severity == "error")
     return [*findings, *check_examples(bundle, plan.spec.expect)]
 
 
@@ -77,6 +80,13 @@ def _excusing_old_faults(
 
     inherited = set(map(identity, check_bundle(plan.base.renamed, texts)))
     return [replace(f, severity="warning") if identity(f) in inherited else f for f in findings]
+
+
+def _stand_in(plan: Plan) -> Bundle:
+    """The plan's pipeline, around a vocabulary that needs no training."""
+    if plan.base and plan.keeps_base_tokens:
+        return assemble(plan, plan.base.renamed.vocabulary)
+    return assemble(plan, _stand_in_vocabulary(plan.for_saving))
 
 
 def _stand_in_vocabulary(pipeline: Pipeline) -> Vocabulary:

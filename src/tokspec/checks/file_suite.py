@@ -15,6 +15,7 @@ from tokspec.checks.rebuilt_pipeline import (
     check_rebuilt_pipeline,
     is_decoded_by_class,
 )
+from tokspec.checks.runtime import check_runtimes
 from tokspec.checks.special_tokens import check_listed_tokens
 from tokspec.checks.suite import check_bundle
 from tokspec.checks.tokenizers_1 import check_tokenizers_1
@@ -29,10 +30,15 @@ from tokspec.pipeline.bundle import Bundle
 _DECODING = ("round-trip", "no-decoder", "words-run-together", "token-decoding")
 
 
-def check_files(files: TokenizerFiles, texts: Sequence[str]) -> Iterator[Finding]:
+def check_files(
+    files: TokenizerFiles, texts: Sequence[str], runtimes: Sequence[str] = ()
+) -> Iterator[Finding]:
     yield from check_transformers_4(files)
     yield from check_tokenizer_json(files)
-    yield from check_tokenizers_1(files.raw)
+    if "tokenizers-1" in runtimes:  # It reads the file as it is, and the others its portable form.
+        yield from check_runtimes(files.raw, ["tokenizers-1"])
+    else:
+        yield from check_tokenizers_1(files.raw)
     try:
         bundle = to_portable(files)
     except IdClash:
@@ -56,6 +62,7 @@ def check_files(files: TokenizerFiles, texts: Sequence[str]) -> Iterator[Finding
         yield from check_unknown(bundle, as_transcripts(bundle, texts))
         yield from check_marks_kept(bundle, texts)
         yield from check_unreachable(bundle)
+        yield from check_runtimes(bundle, [name for name in runtimes if name != "tokenizers-1"])
 
 
 def check_beside_model(bundle: Bundle, folder: Path) -> Iterator[Finding]:

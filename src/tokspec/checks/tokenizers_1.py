@@ -1,38 +1,12 @@
-"""Version 1.0 of `tokenizers` loads the tokenizer."""
+"""Version 1.0 of `tokenizers` loads the tokenizer, and gives the same ids."""
 
 from collections.abc import Iterator
 
-from tokspec import bytelevel
 from tokspec.checks.findings import Finding, warning
 from tokspec.pipeline.bundle import Bundle
+from tokspec.runtimes.folder_readers import tokenizers_1_mismatches
 
 
 def check_tokenizers_1(bundle: Bundle) -> Iterator[Finding]:
-    for what, fix in _refused(bundle):
-        yield warning("tokenizers-1", f"tokenizers 1.0 refuses {what}.", fix)
-
-
-def _refused(bundle: Bundle) -> Iterator[tuple[str, str]]:
-    model, steps = bundle.model, bundle.steps("pre_tokenizer")
-    types = [step["type"] for step in steps]
-    if "ByteLevel" in types and model.type != "BPE":
-        yield f"ByteLevel before a {model.type} model", "Use BPE, or Metaspace."
-    if "Metaspace" in types[1:]:
-        place = types.index("Metaspace", 1)
-        before = " and ".join(types[:place])
-        if before != "WhitespaceSplit" or steps[place]["prepend_scheme"] != "always":
-            yield f"Metaspace after {before}", "Put Metaspace first, in a new tokenizer."
-    if model.dropout:
-        yield "BPE dropout", "Save it without dropout, and set that only while training a model."
-    if model.type == "BPE":
-        missing = [token for token in bytelevel.FALLBACK_TOKENS if token not in model.ids]
-        if model.byte_fallback and 0 < len(missing) < len(bytelevel.FALLBACK_TOKENS):
-            yield f"byte fallback that lacks {missing[0]}", "Give it all 256 byte tokens."
-        if model.unk_token is not None and model.unk_token not in model.ids:
-            what = f"the unknown token {model.unk_token}, which is not in the vocabulary"
-            yield what, "Add it to the model's vocabulary, or set unk_token to null there."
-    for step in bundle.steps("post_processor"):
-        order = [piece["Sequence"]["id"] for piece in step.get("pair", ()) if "Sequence" in piece]
-        if "pair" in step and order != ["A", "B"]:
-            shown = " ".join(f"${name}" for name in order)
-            yield f"a pair template with {shown}", "Name $A and then $B, once each."
+    for mismatch in tokenizers_1_mismatches(bundle):
+        yield warning("tokenizers-1", f"tokenizers 1.0 {mismatch.cause}.", mismatch.fix)

@@ -50,8 +50,8 @@ def load_training_data(
         words.append(language(name, corpus, plan.for_counting))
     for name in list(counts.phrases):  # Each sample's text is let go once it is counted.
         blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
-        corpus = _count(blocks, plan.for_saving, scale, memory)
-        phrases.append(language(name, corpus, plan.for_saving))
+        corpus = _count(blocks, plan.for_phrases, scale, memory)
+        phrases.append(language(name, corpus, plan.for_phrases))
     held_out = [list(rescaled(name, sample.blocks())) for name, sample in counts.held_out.items()]
     return TrainingData(words, phrases, held_out, sample_below, counts.excerpts, counts.readings)
 
@@ -77,7 +77,7 @@ def without_held_out(plan: Plan, data: TrainingData, memory: Memory) -> Training
         return rest
 
     words = subtract(data.words, plan.for_counting)
-    return replace(data, words=words, phrases=subtract(data.phrases, plan.for_saving))
+    return replace(data, words=words, phrases=subtract(data.phrases, plan.for_phrases))
 
 
 def read_excerpts(plan: Plan, resources: Resources, progress: Progress) -> TrainingData:

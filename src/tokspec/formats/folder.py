@@ -8,8 +8,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -141,6 +141,22 @@ def write_files(folder: Path, files: dict[str, bytes], force: bool, progress: Pr
     _write(folder, changed, backups)
     for name, backup in backups.items():
         progress.note("files", f"Moved {folder / name} to {backup}.")
+
+
+@contextmanager
+def staged_output(path: Path, force: bool, progress: Progress) -> Iterator[Path]:
+    """Yield a path for another program to write, which then becomes `path`."""
+    exists = os.path.lexists(path)
+    needs_backup(f"{path} exists already." if exists else None, force)
+    backups = {path.name: backup_of(path)} if exists else {}
+    try:
+        with staged_folder(path.parent, backups) as staging:
+            yield staging / "partial"  # The converter would read {ftype} in a name as a field.
+            (staging / "partial").replace(staging / path.name)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    for backup in backups.values():
+        progress.note("files", f"Moved {path} to {backup}.")
 
 
 def remove_own_files(folder: Path) -> None:

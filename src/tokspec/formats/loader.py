@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Protocol
 
 from tokspec.errors import InputError
-from tokspec.formats import tiktoken, transformers_folder
+from tokspec.formats import hub, tiktoken, transformers_folder
 from tokspec.formats.names import Encoding, Repository, locate_name
 from tokspec.formats.portable import to_portable
 from tokspec.formats.reading import damage_in, read_object, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
+from tokspec.formats.tekken import TEKKEN_FILE, is_tekken, read_tekken
 from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
 from tokspec.formats.vocab_txt import read_vocab_txt
 from tokspec.pipeline.bundle import Bundle
@@ -78,7 +79,7 @@ def find_tokenizer(
         files = _read(file, True, pre_tokenizer, special_ids)
         source = files.source and files.source._replace(repository=place.id)
         name = "@".join(filter(None, place))
-        return replace(files, name=name, revision=folder.name, source=source)
+        return replace(files, name=name, revision=hub.commit_of(folder, place.id), source=source)
     file = transformers_folder.vocabulary_file(place, str(place)) if place.is_dir() else place
     with_folder = place.is_dir() or file.name in transformers_folder.VOCABULARY_FILES
     files = _read(file, with_folder, pre_tokenizer, special_ids)
@@ -100,13 +101,14 @@ def _read(
             holds_ranks = suffix == ".tiktoken" or _RANK_LINES.match(opened.read(256))
         if holds_ranks:
             return tiktoken.read_rank_file(file, pre_tokenizer, special_ids)
-        if with_folder:
+        if with_folder and file.name != TEKKEN_FILE:
             return transformers_folder.read_with_settings(file)
         if ".model" in file.name.lower() or suffix == ".spm":
             return read_model_file(file)
         if suffix == ".json":
-            content = parse_tokenizer_json(read_object(file))
-            return TokenizerFiles(str(file), content, is_tokenizer_json=True)
+            if is_tekken(content := read_object(file)):
+                return read_tekken(file, content)
+            return TokenizerFiles(str(file), parse_tokenizer_json(content), is_tokenizer_json=True)
         if suffix == ".txt":
             return TokenizerFiles(str(file), read_vocab_txt(file, {}, {}))
     if suffix in (".yaml", ".yml"):

@@ -21,7 +21,7 @@ _USUAL_FOLDERS = ("saved_tokenizers", "pipelines")
 
 
 class Repository(NamedTuple):
-    id: str
+    id: str  # It may go on to a folder within the repository.
     revision: str | None
 
 
@@ -69,7 +69,7 @@ def _hint(text: str, path: Path, is_id: bool) -> str:
         return f"Did you mean {path.parent / close[0]}?"
     if close := get_close_matches(text, tiktoken.NAMES, n=1, cutoff=0.7):
         return f"Did you mean the tiktoken encoding {close[0]}?"
-    if is_id:
+    if is_id or _HUB_ID.fullmatch("/".join(text.split("/")[:2])):
         return f"If you mean a repository on the Hub, write hf:{text}"
     return "Give a tokenizer's folder or file, a Hub id (OWNER/NAME) or a tiktoken encoding."
 

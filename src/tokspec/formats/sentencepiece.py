@@ -1,9 +1,11 @@
 """SentencePiece's .model files, BPE and Unigram."""
 
 import base64
+import re
 from collections.abc import Iterator
+from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokspec.errors import InputError
 from tokspec.formats.merges import last_merges
@@ -15,15 +17,14 @@ from tokspec.formats.tokenizer_files import (
     split_step,
     stages_only,
 )
-from tokspec.pipeline.bundle import AddedToken
+from tokspec.pipeline.bundle import AddedToken, Bundle, SavedModel
 from tokspec.pipeline.decoder import escape
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN
 
-_MARKER = "▁"
-_NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED, _BYTE = range(1, 7)
+MODEL_FILE = "tokenizer.model"
+MARKER = "▁"
 _UNIGRAM, _BPE = 1, 2
-_Piece = tuple[str, float, int]  # Its text, its score and its kind.
 
 # `Precompiled` applies SentencePiece's rules to letters of under six bytes only, and by the first
 # rule that fits. So it leaves Bengali's two-part vowels apart, and drops the second of two
@@ -39,28 +40,59 @@ _FENCED_PLACES = "|".join(
         r"(?<=\r)(?=\n)",  # One letter to `Precompiled`, which would drop its second half.
     ]
 )
+# SentencePiece does not normalize a user-defined symbol, so one of these stands in for it.
+_STAND_INS = [chr(point) for point in range(0xFDD2, 0xFDF0)]
+_INSIDE_BYTE_NAME = "<(?=0)"
+
+
+class PieceType(IntEnum):
+    """The numbers are the same in GGUF."""
+
+    NORMAL = 1
+    UNKNOWN = 2
+    CONTROL = 3
+    USER_DEFINED = 4
+    UNUSED = 5
+    BYTE = 6
+
+
+class Piece(NamedTuple):
+    text: str
+    score: float
+    type: PieceType
 
 
 def read_model_file(path: Path) -> TokenizerFiles:
     proto = _parse(path)
-    trainer, pieces = proto.trainer_spec, [(p.piece, p.score, p.type) for p in proto.pieces]
+    trainer, pieces = proto.trainer_spec, [Piece(p.piece, p.score, p.type) for p in proto.pieces]
     if trainer.model_type not in (_UNIGRAM, _BPE) or trainer.treat_whitespace_as_suffix:
         raise InputError(
             f"{path}: is a word or character model, or puts ▁ after a word.",
             "Of SentencePiece's models, tokspec reads BPE and Unigram with ▁ before a word.",
         )
-    unknown = next(number for number, piece in enumerate(pieces) if piece[2] == _UNKNOWN)
+    symbols = [piece.text for piece in pieces if piece.type == PieceType.USER_DEFINED]
+    symbols.sort(key=len, reverse=True)
+    normalizers = list(_normalizers(proto.normalizer_spec, symbols, path))
+    if trainer.model_type == _BPE:
+        _refuse_unmatched_bpe(pieces, bool(symbols) and trainer.byte_fallback, path)
+    unknown = next(number for number, piece in enumerate(pieces) if piece.type == PieceType.UNKNOWN)
     model = _bpe(pieces, unknown) if trainer.model_type == _BPE else _unigram(pieces, unknown)
-    special = {text: i for i, (text, _, kind) in enumerate(pieces) if kind in (_UNKNOWN, _CONTROL)}
+    special = {
+        text: i
+        for i, (text, _, kind) in enumerate(pieces)
+        if kind in (PieceType.UNKNOWN, PieceType.CONTROL)
+    }
     tokenizer = new_tokenizer_json(
         model | {"byte_fallback": trainer.byte_fallback},
         [AddedToken(number, text) for text, number in special.items()],
-        normalizer=sequence("normalizers", _normalizers(proto.normalizer_spec)),
-        pre_tokenizer=sequence("pretokenizers", _pre_tokenizers(pieces, model["type"] == "BPE")),
+        normalizer=sequence("normalizers", normalizers),
+        pre_tokenizer=sequence(
+            "pretokenizers", _pre_tokenizers(pieces, symbols if model["type"] == "BPE" else [])
+        ),
         decoder=sequence("decoders", _decoders(proto)),
     )
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
-    roles["unk_token"] = pieces[unknown][0]
+    roles["unk_token"] = pieces[unknown].text
     config = {role: text for role, text in roles.items() if text in special}
     return TokenizerFiles(str(path), tokenizer, config)
 
@@ -81,62 +113,138 @@ def _parse(path: Path) -> Any:
     return proto
 
 
-def _bpe(pieces: list[_Piece], unknown: int) -> Json:
-    ranks = {text: -score for text, score, kind in pieces if kind == _NORMAL}
+def _refuse_unmatched_bpe(pieces: list[Piece], looks_up_bytes: bool, path: Path) -> None:
+    fix = "No tokenizer.json gives its ids. Train the model again without that."
+    made = [piece for piece in pieces if piece.type in (PieceType.NORMAL, PieceType.UNUSED)]
+    if any(piece.type == PieceType.UNUSED for piece in made):
+        merges = last_merges([piece.text for piece in made], [-piece.score for piece in made])
+        for piece, merge in zip(made, merges, strict=True):
+            if piece.type == PieceType.UNUSED and (merge or len(piece.text) == 1):
+                cause = f"SentencePiece makes the unused piece {piece.text!r}, and splits it again."
+                raise InputError(f"{path}: {cause}", fix)
+    spanning = (p.text for p in pieces if "<0" in p.text and p.type != PieceType.BYTE)
+    if looks_up_bytes and (text := next(spanning, None)):
+        cause = f"{path}: has user-defined symbols, byte fallback and the piece {text!r}."
+        raise InputError(cause, fix)
+
+
+def _bpe(pieces: list[Piece], unknown: int) -> Json:
+    ranks = {text: -score for text, score, kind in pieces if kind == PieceType.NORMAL}
     vocab = {text: number for number, (text, _, _) in enumerate(pieces)}
     # Of equal scores the leftmost pair wins, so a run of spaces grows from its start.
     ordered = sorted(ranks, key=lambda text: (ranks[text], -len(text)))
     merges = filter(None, last_merges(ordered, [ranks[text] for text in ordered]))
     return {
         "type": "BPE",
-        "unk_token": pieces[unknown][0],
+        "unk_token": pieces[unknown].text,
         "fuse_unk": True,
         # No merge makes a user's symbol. The pre-tokenizer isolates it, and it is looked up whole.
-        "ignore_merges": any(kind == _USER_DEFINED for _, _, kind in pieces),
+        "ignore_merges": any(kind == PieceType.USER_DEFINED for _, _, kind in pieces),
         "vocab": vocab,
         "merges": [(left, right) for left, right in merges if left in vocab and right in vocab],
     }
 
 
-def _unigram(pieces: list[_Piece], unknown: int) -> Json:
+def _unigram(pieces: list[Piece], unknown: int) -> Json:
     # To `tokenizers` every piece is text, so that it would read "<0x41>" as a byte.
-    vocab = [(t, NEVER_CHOSEN if kind in (_BYTE, _UNUSED) else score) for t, score, kind in pieces]
+    vocab = [
+        (t, NEVER_CHOSEN if kind in (PieceType.BYTE, PieceType.UNUSED) else score)
+        for t, score, kind in pieces
+    ]
     return {"type": "Unigram", "unk_id": unknown, "vocab": vocab}
 
 
-def _normalizers(rules: Any) -> Iterator[Json]:
+def _normalizers(rules: Any, symbols: list[str], path: Path) -> Iterator[Json]:
     if rules.precompiled_charsmap:
-        charsmap = base64.b64encode(rules.precompiled_charsmap).decode()
-        table = {"type": "Precompiled", "precompiled_charsmap": charsmap}
-        if stages_only({"normalizer": table}).normalizer.normalize_str("e\u0301") == "é":
-            yield _replace({"Regex": _FENCED_PLACES}, _FENCE)
-            yield from ({"type": "NFC"}, table, _replace({"String": _FENCE}, ""))
-        else:
-            yield table
+        steps = _character_map(rules.precompiled_charsmap)
+        normalize = stages_only(
+            {"normalizer": sequence("normalizers", steps)}
+        ).normalizer.normalize_str
+        changed = [symbol for symbol in symbols if normalize(symbol) != symbol]
+        if len(changed) > len(_STAND_INS):
+            raise InputError(
+                f"{path}: has {len(changed)} user-defined symbols that its rules would normalize.",
+                f"tokspec can keep {len(_STAND_INS)} of them as they are.",
+            )
+        pairs = list(zip(changed, _STAND_INS, strict=False))
+        yield from (_replace({"String": symbol}, stand_in) for symbol, stand_in in pairs)
+        yield from steps
+        yield from (_replace({"String": stand_in}, symbol) for symbol, stand_in in pairs)
     if rules.remove_extra_whitespaces:
         yield _replace({"Regex": r"\A +|[ ▁]+\z|(?<= ) +"}, "")
     if rules.add_dummy_prefix:
-        yield {"type": "Prepend", "prepend": _MARKER}
-    yield _replace({"String": " "}, _MARKER)
+        yield {"type": "Prepend", "prepend": MARKER}
+    yield _replace({"String": " "}, MARKER)
+
+
+def _character_map(charsmap: bytes) -> list[Json]:
+    table = {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(charsmap).decode()}
+    if stages_only({"normalizer": table}).normalizer.normalize_str("e\u0301") != "é":
+        return [table]
+    fence = _replace({"Regex": _FENCED_PLACES}, _FENCE)
+    return [fence, {"type": "NFC"}, table, _replace({"String": _FENCE}, "")]
+
+
+def is_scaffolding(step: Json) -> bool:
+    """Whether the reader put this step around a character map, to do what SentencePiece does."""
+    texts = (step.get("content"), step.get("pattern", {}).get("String"))
+    return any(text in (_FENCE, *_STAND_INS) for text in texts)
+
+
+def protected_symbols(normalizers: list[Json]) -> set[str]:
+    """The user-defined symbols that the reader keeps from being normalized."""
+    return {step["pattern"]["String"] for step in normalizers if step.get("content") in _STAND_INS}
+
+
+def user_symbols(step: Json, model: SavedModel) -> list[str]:
+    """The user-defined symbols, if this is the step with which the reader isolates them."""
+    pattern = step.get("pattern", {}).get("Regex", "")
+    parts = re.findall(r"(?:\\.|[^|\\])+", pattern, re.DOTALL)
+    symbols = [re.sub(r"\\(.)", r"\1", part) for part in parts]
+    is_that_step = model.ignore_merges and step == split_step("|".join(map(escape, symbols)))
+    return symbols if is_that_step and model.ids.keys() >= set(symbols) else []
 
 
 def _replace(pattern: Json, content: str) -> Json:
     return {"type": "Replace", "pattern": pattern, "content": content}
 
 
-def _pre_tokenizers(pieces: list[_Piece], is_bpe: bool) -> Iterator[Json]:
-    symbols = [text for text, _, kind in pieces if kind == _USER_DEFINED]
-    if symbols and is_bpe:
-        yield split_step("|".join(map(escape, sorted(symbols, key=len, reverse=True))))
+def _pre_tokenizers(pieces: list[Piece], whole_symbols: list[str]) -> Iterator[Json]:
+    if whole_symbols:
+        yield split_step("|".join(map(escape, whole_symbols)))
+        if any(piece.type == PieceType.BYTE for piece in pieces):
+            # Words are looked up whole, and the text <0x41> must not be found as a byte.
+            yield split_step(_INSIDE_BYTE_NAME) | {"behavior": "MergedWithPrevious"}
     # Splitting where no piece spans changes no id, and gives words to count.
-    if not any(_MARKER in text.lstrip(_MARKER) for text, _, _ in pieces):
-        yield split_step(f"{_MARKER}*[^{_MARKER}]+|{_MARKER}+")
+    if not any(MARKER in text.lstrip(MARKER) for text, _, _ in pieces):
+        yield split_step(f"{MARKER}*[^{MARKER}]+|{MARKER}+")
 
 
 def _decoders(proto: Any) -> Iterator[Json]:
-    yield _replace({"String": _MARKER}, " ")
+    yield _replace({"String": MARKER}, " ")
     if proto.trainer_spec.byte_fallback:
         yield {"type": "ByteFallback"}
     yield {"type": "Fuse"}
     if proto.normalizer_spec.add_dummy_prefix:
         yield {"type": "Strip", "content": " ", "start": 1, "stop": 0}
+
+
+def to_model_file(
+    bundle: Bundle, pieces: list[Piece], charsmap: bytes, adds_prefix: bool, collapses_spaces: bool
+) -> bytes:
+    from sentencepiece import sentencepiece_model_pb2
+
+    proto = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
+    for piece in pieces:
+        proto.pieces.add(piece=piece.text, score=piece.score, type=piece.type)
+    trainer, rules = proto.trainer_spec, proto.normalizer_spec
+    trainer.model_type = _BPE if bundle.model.type == "BPE" else _UNIGRAM
+    trainer.vocab_size, trainer.byte_fallback = len(pieces), bundle.model.byte_fallback
+    roles = bundle.roles | {"unk_token": bundle.model.unk_token or ""}
+    for role in ("unk", "bos", "eos", "pad"):
+        text = roles.get(f"{role}_token", "")
+        setattr(trainer, f"{role}_piece", text)
+        setattr(trainer, f"{role}_id", bundle.added_ids.get(text, bundle.model.ids.get(text, -1)))
+    rules.name, rules.precompiled_charsmap = "user_defined" if charsmap else "identity", charsmap
+    rules.add_dummy_prefix, rules.remove_extra_whitespaces = adds_prefix, collapses_spaces
+    return proto.SerializeToString(deterministic=True)

@@ -2,19 +2,15 @@
 
 import hashlib
 import re
-import string
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
 from tokspec import bytelevel
 from tokspec.errors import InputError, import_extra, suggest
-from tokspec.formats.exporting import Converted, Inexpressible, require_model, whole_words
 from tokspec.formats.merges import last_merges
-from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.formats.reading import FETCH_AGAIN, read_small_text
 from tokspec.formats.tokenizer_files import (
     TokenizerFiles,
@@ -22,11 +18,12 @@ from tokspec.formats.tokenizer_files import (
     new_tokenizer_json,
     sequence,
     split_step,
-    stages_only,
 )
-from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.bundle import AddedToken
 from tokspec.pipeline.hf import Json, steps_in
+from tokspec.pipeline.ids import is_reserved
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.spec.schema.tokens import unused_names
 
 NAMES = ("r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony")
 
@@ -50,7 +47,7 @@ def read_rank_file(
     """Read a rank file. The last two arguments serve only for one that OpenAI did not publish."""
     ranks = _parse(path)
     if known := _known(ranks):
-        return _from_ranks(str(path), ranks, *known)
+        return from_ranks(str(path), ranks, *known)
     if pre_tokenizer is None:
         raise InputError(
             f"{path}: is not one of OpenAI's rank files, and a rank file holds no pattern and no "
@@ -59,7 +56,7 @@ def read_rank_file(
             "[{type: Split, named: cl100k}, ByteLevel]\n  special_tokens: {eos_token: "
             f'{{content: "{_END}", id: {max(ranks.values()) + 1}}}}}',
         )
-    files = _from_ranks(str(path), ranks, steps_in(pre_tokenizer), special_ids or {})
+    files = from_ranks(str(path), ranks, steps_in(pre_tokenizer), special_ids or {})
     return replace(files, config={"tokenizer_class": "PreTrainedTokenizerFast", **files.config})
 
 
@@ -78,27 +75,7 @@ def read_encoding(name: str) -> TokenizerFiles:
     steps, _ = _known(ranks) or ([split_step(encoding["pat_str"])], None)
     # One token for an id: o200k_harmony also lists a reserved name for <|endofprompt|>.
     by_id = {number: text for text, number in reversed(encoding["special_tokens"].items())}
-    return _from_ranks(name, ranks, steps, {text: number for number, text in by_id.items()})
-
-
-def to_tiktoken(bundle: Bundle) -> Converted:
-    model = require_model(bundle, "BPE")
-    pattern = _one_pattern(bundle)
-    if model.prefix or model.suffix:
-        raise Inexpressible("its tokens have a prefix or a suffix for their place in a word")
-    if missing := [c for c in bytelevel.ALPHABET if c not in model.ids]:
-        raise Inexpressible(f"it has no token for byte {bytelevel.to_bytes(missing[0])[0]:#04x}")
-    for token in bundle.added_tokens:
-        for flag in ("lstrip", "rstrip", "single_word"):
-            if getattr(token, flag):
-                raise Inexpressible(f"{token.content} has {flag}, and tiktoken matches plainly")
-    ranks = {bytelevel.to_bytes(token): model.ids[token] for token in _ranked(bundle)}
-    framed = bundle.backend.encode("").tokens
-    return Converted(
-        {"tokenizer.tiktoken": to_rank_file(ranks)},
-        {"pat_str": pattern, "special_tokens": bundle.added_ids},
-        [f"tiktoken puts no {' or '.join(framed)} around a text."] if framed else [],
-    )
+    return from_ranks(name, ranks, steps, {text: number for number, text in by_id.items()})
 
 
 def to_rank_file(ranks: Mapping[bytes, int]) -> bytes:
@@ -155,9 +132,16 @@ def _known(ranks: Mapping[bytes, int]) -> tuple[list[Json], Mapping[str, int]] |
     return [byte_level_step() if name == "gpt2" else split_step(NAMED_PATTERNS[name])], special_ids
 
 
-def _from_ranks(
+def from_ranks(
     file: str, ranks: Mapping[bytes, int], steps: list[Json], special_ids: Mapping[str, int]
 ) -> TokenizerFiles:
+    """Make a tokenizer of ranks, with these pre-tokenizer steps in tiktoken's dialect."""
+    if b"" in ranks:  # No text gives the empty token, so its id is only held.
+        spare = next(name for name in unused_names(set(special_ids)) if name.encode() not in ranks)
+        is_taken = ranks[b""] in special_ids.values()
+        ranks = {
+            token or spare.encode(): rank for token, rank in ranks.items() if token or not is_taken
+        }
     tokens = list(map(bytelevel.to_unicode, sorted(ranks, key=ranks.__getitem__)))
     used = sorted(ranks.values())
     vocab = dict(zip(tokens, used, strict=True))
@@ -171,7 +155,10 @@ def _from_ranks(
     model = {
         "type": "BPE",
         # tiktoken looks a whole word up first, which shows only in tokens that no merge makes.
-        "ignore_merges": merges.count(None) > len(bytelevel.ALPHABET),
+        "ignore_merges": any(
+            not (merge or len(token) == 1 or is_reserved(token))
+            for token, merge in zip(tokens, merges, strict=True)
+        ),
         "vocab": vocab | dict(special_ids),
         "merges": filter(None, merges),
     }
@@ -191,46 +178,3 @@ def _from_ranks(
     )
     others = [text for text in special_ids if text != _END]
     return TokenizerFiles(file, tokenizer, {"additional_special_tokens": others})
-
-
-def _one_pattern(bundle: Bundle) -> str:
-    """The pattern with which tiktoken finds the same words as the pipeline."""
-    *splits, last = bundle.steps("pre_tokenizer") or [{"type": None}]
-    if last["type"] != "ByteLevel":
-        raise Inexpressible("it is not byte-level")
-    if normalizers := bundle.steps("normalizer"):
-        raise Inexpressible(f"it has a normalizer, {normalizers[0]['type']}")
-    if last["add_prefix_space"]:
-        raise Inexpressible("it adds a space before the text")
-    if not splits:
-        return NAMED_PATTERNS["gpt2"] if last["use_regex"] else r"[\s\S]+"
-    pattern = splits[0].get("pattern", {}).get("Regex")
-    if len(splits) > 1 or last["use_regex"] or pattern is None:
-        raise Inexpressible("its pre-tokenizer is not one regular expression")
-    if to_oniguruma(pattern) != pattern:
-        raise Inexpressible("its pattern has ^, $ or {m,n}+, which tiktoken reads otherwise")
-    # tiktoken keeps the matches, each apart, and drops the text between them.
-    matches = split_step(pattern) | {"behavior": "Removed", "invert": True}
-    ours = stages_only({"pre_tokenizer": splits[0]}).pre_tokenizer
-    theirs = stages_only({"pre_tokenizer": matches}).pre_tokenizer
-    for text in (*AWKWARD_TEXTS, *string.printable):
-        if ours.pre_tokenize_str(text) != theirs.pre_tokenize_str(text):
-            raise Inexpressible(f"the words of {text!r} are not the matches of its pattern")
-    return pattern
-
-
-def _ranked(bundle: Bundle) -> list[str]:
-    """The tokens that text can give, if merging by their ids does what the merges do."""
-    model = bundle.model
-    place = {tuple(merge): number for number, merge in enumerate(model.merges)}
-    tokens = {*bytelevel.ALPHABET, *map("".join, place), *whole_words(bundle)}
-    ordered = sorted(filter(set(bytelevel.ALPHABET).issuperset, tokens), key=model.ids.__getitem__)
-    merges = last_merges(ordered, [model.ids[token] for token in ordered])
-    for merge, following in pairwise([*filter(None, merges), ()]):
-        if merge not in place or place[merge] > place.get(following, len(place)):
-            raise Inexpressible(
-                f"tiktoken merges in the order of the ids, which gives {''.join(merge)!r} "
-                "another place than its merges do"
-            )
-    pairs = zip(ordered, merges, strict=True)
-    return [token for token, merge in pairs if merge or len(token) == 1 or model.ignore_merges]

@@ -24,7 +24,14 @@ _JSON_FILES = (
 )
 _SETTINGS_FILES = (*_JSON_FILES, TEMPLATE, MORE_TEMPLATES, *PROCESSOR_FILES)
 # In the order in which they are looked for.
-VOCABULARY_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model", "*.tiktoken")
+VOCABULARY_FILES = (
+    "tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "*.model",
+    "*.tiktoken",
+    "tekken.json",
+)
 
 
 def download(repository: str, revision: str | None) -> Path:

@@ -61,11 +61,8 @@ def to_vocab_merges(bundle: Bundle) -> Converted:
         raise Inexpressible(f"the merge {broken[0]!r} holds white space, which merges.txt cannot")
     affixes = {"continuing_subword_prefix": model.prefix, "end_of_word_suffix": model.suffix}
     affixes = {key: affix for key, affix in affixes.items() if affix}
-    if words := exporting.whole_words(bundle):
-        only_merges = bundle.tokenizer_json["model"] | {"ignore_merges": False}
-        merging = Bundle(bundle.tokenizer_json | {"model": only_merges}).backend.model
-        if unmade := [word for word in words if len(merging.tokenize(word)) > 1]:
-            raise Inexpressible(f"it looks words up whole, and no merges lead to {unmade[0]!r}")
+    if model.ignore_merges and (unmade := exporting.unreached_words(bundle)):
+        raise Inexpressible(f"it looks words up whole, and no merges lead to {unmade[0]!r}")
     ids = {token: number for number, token in enumerate(bundle.vocabulary.tokens)}
     lines = "".join(f"{line}\n" for line in ["#version: 0.2", *merges])
     adds_space = bundle.spacing.adds_prefix

@@ -133,6 +133,12 @@ class Bundle:
         object.__setattr__(other, "name", name)
         return other
 
+    def with_files(self, config: Json, extra_files: dict[str, bytes]) -> "Bundle":
+        """Copy the bundle with other files beside tokenizer.json, and keep what is cached."""
+        other = copy.copy(self)
+        other.__dict__.update(config=config, extra_files=extra_files)
+        return other
+
     @property
     def tokenizer_class(self) -> str:
         if self.source:

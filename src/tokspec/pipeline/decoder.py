@@ -13,6 +13,7 @@ from tokspec.spec.schema.components import (
     Decoder,
     Metaspace,
     PlainDecoder,
+    Prepend,
     Replace,
     StripDecoder,
     WordPieceDecoder,
@@ -30,7 +31,35 @@ def completed_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
 
 def derived_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
     decoder = _guarded(list(_derived(pipeline)), pipeline)
+    decoder = without_prefix_after_special_tokens(decoder, pipeline)
     return with_word_spaces(decoder, pipeline, {t.content for t in pipeline.ordinary_tokens()})
+
+
+def without_prefix_after_special_tokens(
+    decoder: tuple[Decoder, ...], pipeline: Pipeline
+) -> tuple[Decoder, ...]:
+    """End the decoder by dropping the space that Prepend puts after a special token."""
+    model, fuses = pipeline.model, PlainDecoder(type="Fuse") in decoder
+    texts = [
+        token.content
+        for token in pipeline.special_tokens.tokens()
+        if not token.normalized and (model.falls_back or token.content != model.unk_token)
+    ]
+    if not (texts and fuses and _prepends_marker(pipeline)):
+        return decoder
+    others = (step for step in decoder if not drops_prefix_after_tokens(step))
+    return (*others, _replace(f"(?<={'|'.join(map(escape, texts))}) ", ""))
+
+
+def drops_prefix_after_tokens(step: Decoder) -> bool:
+    regex = step.regex if isinstance(step, Replace) and not step.content else None
+    return bool(regex and re.fullmatch(r"\(\?<=.+\) ", regex, re.DOTALL))
+
+
+def _prepends_marker(pipeline: Pipeline) -> bool:
+    marker = pipeline.spacing.marker
+    prepends = any(isinstance(s, Prepend) and s.prepend == marker for s in pipeline.normalizer)
+    return prepends and not pipeline.spacing.drops_spaces
 
 
 def _guarded(steps: list[Decoder], pipeline: Pipeline) -> tuple[Decoder, ...]:
@@ -49,7 +78,8 @@ def with_word_spaces(
     schemes = {
         step.prepend_scheme for step in pipeline.pre_tokenizer if isinstance(step, Metaspace)
     }
-    if not (spacing.marker and spacing.adds_prefix) or spacing.byte_level or "first" in schemes:
+    is_only_first = "first" in schemes and not _prepends_marker(pipeline)
+    if not (spacing.marker and spacing.adds_prefix) or spacing.byte_level or is_only_first:
         return decoder
     split = pipeline.words_function()
     lead = "" if "".join(split("a ")).endswith(spacing.marker) else spacing.marker

@@ -14,12 +14,13 @@ from tokspec.spec.schema.components import Component, Patterned, Precompiled
 Json = dict[str, Any]
 
 FLAGS = ("single_word", "lstrip", "rstrip", "normalized")
+_OWN_KEYS = ("type", "regex", "named", "training_only")  # No arguments in the library.
 _MODULES = {"normalizer": normalizers, "pre_tokenizer": pre_tokenizers, "decoder": decoders}
 
 
 def component(module: ModuleType, step: Component) -> Any:
     """Make one step with a module such as `tokenizers.normalizers`."""
-    arguments = {key: value for key, value in step if key not in ("type", "regex", "named")}
+    arguments = {key: value for key, value in step if key not in _OWN_KEYS}
     if isinstance(step, Patterned) and step.expression is not None:
         arguments["pattern"] = tokenizers.Regex(step.expression)
     if isinstance(step, Precompiled):

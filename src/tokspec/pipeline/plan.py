@@ -1,6 +1,6 @@
 """What a build runs. A Spec is what the user wrote; a Plan leaves nothing to decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tokspec.pipeline.bundle import Bundle
@@ -70,8 +70,15 @@ class Plan:
     base: Base | None = None
 
     @property
-    def for_saving(self) -> Pipeline:
+    def for_phrases(self) -> Pipeline:
+        """The pipeline by which the second stage of superwords counts."""
         return phrase_pipeline(self.pipeline)
+
+    @property
+    def for_saving(self) -> Pipeline:
+        pipeline = self.for_phrases
+        steps = (s for s in pipeline.pre_tokenizer if not getattr(s, "training_only", False))
+        return replace(pipeline, pre_tokenizer=tuple(steps))
 
     @property
     def has_corpus(self) -> bool:

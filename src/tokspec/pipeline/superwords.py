@@ -11,6 +11,7 @@ from tokenizers import Regex, pre_tokenizers
 from tokspec.pipeline.decoder import escape
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import ByteLevel, Metaspace, PreTokenizer, Split
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 
 def phrase_regex(pipeline: Pipeline) -> str:
@@ -36,7 +37,7 @@ def word_pipeline(pipeline: Pipeline) -> Pipeline:
 
 
 def phrase_pipeline(pipeline: Pipeline) -> Pipeline:
-    """The pipeline that is saved. Without superwords, it is the same one."""
+    """The pipeline of the second stage, which is saved. Without superwords, it is the same one."""
     steps = (step for step in pipeline.pre_tokenizer if isinstance(step, Metaspace))
     return _ending_in_phrases(pipeline, [step.replace(split=False) for step in steps])
 
@@ -45,4 +46,7 @@ def _ending_in_phrases(pipeline: Pipeline, steps: list[PreTokenizer]) -> Pipelin
     if not (superwords := pipeline.model.superword_settings):
         return pipeline
     last = (s.replace(use_regex=False) for s in pipeline.pre_tokenizer if isinstance(s, ByteLevel))
-    return replace(pipeline, pre_tokenizer=(*steps, Split(regex=superwords.regex), *last))
+    phrases = [Split(regex=superwords.regex)]
+    if superwords.regex == NAMED_PATTERNS["superbpe"]:  # It would let a token span lines.
+        phrases.append(Split(regex=r"[\r\n]+", training_only=True))
+    return replace(pipeline, pre_tokenizer=(*steps, *phrases, *last))

@@ -16,12 +16,16 @@ from tokspec.counting.pretokenize.normalizers import (
 from tokspec.counting.pretokenize.regex import Choice, Node, One, Repeat, Unsupported
 from tokspec.counting.pretokenize.splitters import DropTokensStep, SplitStep
 from tokspec.counting.pretokenize.step import Step
+from tokspec.counting.pretokenize.threes import ThreesStep
 from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
 from tokspec.pipeline import hf
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema import components
 from tokspec.spec.schema.components import Normalizer, PreTokenizer
-from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.spec.schema.patterns import NAMED_PATTERNS, THREES_FROM_THE_RIGHT
+
+# The patterns that split numbers from the right, and the digits that each one groups.
+_THREES = {NAMED_PATTERNS["superbpe"]: "[0-9]", THREES_FROM_THE_RIGHT: r"\p{N}"}
 
 
 def fast_steps(pipeline: Pipeline) -> list[Step] | None:
@@ -104,6 +108,8 @@ def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
 
 def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Step]:
     match component:
+        case components.Split(behavior="isolated") if component.expression in _THREES:
+            yield ThreesStep(_THREES[component.expression])
         case components.Split(behavior=behavior, invert=invert):
             yield SplitStep(_pattern(component), behavior, invert)
         case components.ByteLevel():

@@ -1,9 +1,10 @@
 # Llama 2: BPE on characters, with ▁ for a space and bytes for what it has not seen.
+# SentencePiece and llama.cpp put their space prefix even before a space, which only Prepend does.
+normalizer: Prepend
 pre_tokenizer:
+  # It adds the prefix itself only under a spec that replaces the normalizer.
   - {type: Metaspace, prepend_scheme: first, split: false}
-  # The splits that Llama 2 was trained with: words, signs, runs of spaces, digits and line ends.
-  - type: Split
-    regex: '▁?[\p{L}\p{M}\u200c\u200d]+|▁?[^▁\p{L}\p{M}\p{N}\n]+|▁+(?![^▁])|[▁\p{N}\n]'
+  - {type: Split, named: llama2, training_only: true}
 model: {type: BPE, byte_fallback: true, fuse_unk: true}
 post_processor:
   type: TemplateProcessing

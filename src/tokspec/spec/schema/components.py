@@ -147,11 +147,14 @@ class Punctuation(Component):
 
 class Split(Patterned):
     type: Literal["Split"] = "Split"
-    named: Literal["gpt2", "cl100k", "o200k", "multilingual"] | None = Field(
-        None, description="A well-known pattern."
-    )
+    named: (
+        Literal["gpt2", "cl100k", "o200k", "multilingual", "llama2", "qwen35", "superbpe"] | None
+    ) = Field(None, description="A well-known pattern.")
     behavior: Behavior = "isolated"
     invert: bool = False
+    training_only: bool | None = Field(
+        None, description="No token is learned across it, and the saved tokenizer lacks it."
+    )
 
     @property
     def expression(self) -> str | None:

@@ -54,9 +54,14 @@ class Language(Section):
         return self.flores.partition("_")[2]
 
 
+def read_data_file(path: Path) -> Any:
+    """Read one of the package's own YAML files."""
+    return yaml.load(path.read_bytes(), _LOADER)
+
+
 @cache
 def _read(name: str) -> Any:
-    return yaml.load((_FOLDER / f"{name}.yaml").read_bytes(), _LOADER)
+    return read_data_file(_FOLDER / f"{name}.yaml")
 
 
 def read_rules(entries: list[Any]) -> tuple[Rule, ...]:

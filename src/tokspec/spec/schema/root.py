@@ -1,7 +1,7 @@
 """The Spec itself."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -23,6 +23,8 @@ from tokspec.spec.schema.sources import Source
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, TokenList, expand
 
 Side = Literal["left", "right"]
+Runtime = Literal["llama.cpp", "sentencepiece", "tiktoken", "transformers.js", "tokenizers-1"]
+RUNTIMES: tuple[Runtime, ...] = get_args(Runtime)
 
 
 class HasStages:
@@ -70,6 +72,9 @@ class Spec(Section, HasStages):
     )
     language: Languages = Field(
         (), description="Apply these languages' rules to the preset: two-letter or FLORES codes."
+    )
+    runtimes: Annotated[tuple[Runtime, ...], BeforeValidator(as_list)] = Field(
+        (), description="Where the result must give the same ids. A preset is changed to suit them."
     )
     segmenter: Segmenter | None = Field(
         None, description="Segments Chinese training text into words, which no token then spans."

@@ -1,0 +1,48 @@
+"""What is known of each runtime, read from its file in data/."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokspec.pipeline.hf import Json
+from tokspec.spec.schema.language import read_data_file
+
+_ESCAPE = r"\\[pP]\{[^}]*\}|\\."
+_CLASS = r"\[(?:\\.|[^\]\\])*\]"
+
+
+class Facts(NamedTuple):
+    rules: Sequence[Json] = ()  # Changes to a preset, in the form of a language's rules.
+    superwords: str | None = None  # The named pattern that byte-level superwords need.
+    always_prefixes: bool = (
+        False  # Its space prefix cannot depend on the text, as Metaspace's does.
+    )
+    ignored_flags: Sequence[str] = ()  # Of added tokens.
+    misread: Sequence[str] = ()
+    lacks: Mapping[str, list[Json]] = {}
+    pre_tokenizers: Sequence[Json] = ()
+    needless_splits: Mapping[str, str] = {}
+    space_patterns: Sequence[str] = ()
+
+    def misread_parts(self, pattern: str) -> Iterator[str]:
+        r"""Find the parts of a pattern of `tokenizers` that the runtime reads otherwise.
+
+        >>> list(facts_of("tiktoken").misread_parts(r"[^\s]+|\\w|\w$"))
+        ['\\w', '$']
+        """
+        # In a class, ^ and $ are no anchors.
+        pattern = re.sub(rf"\\.|{_CLASS}", _without_anchors, pattern)
+        finder = f"(?P<misread>{'|'.join(self.misread)})|{_ESCAPE}"
+        return (part[0] for part in re.finditer(finder, pattern) if part["misread"])
+
+
+def _without_anchors(part: re.Match[str]) -> str:
+    return re.sub(r"[$^]", "_", part[0]) if part[0].startswith("[") else part[0]
+
+
+@cache
+def facts_of(runtime: str) -> Facts:
+    content: dict[str, Any] = read_data_file(Path(__file__).parent / "data" / f"{runtime}.yaml")
+    return Facts(**content)

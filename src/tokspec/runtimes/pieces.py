@@ -1,0 +1,189 @@
+"""A ▁ BPE or Unigram tokenizer in SentencePiece's terms, which are also llama.cpp's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tokspec import bytelevel
+from tokspec.formats.exporting import reached_by_rank
+from tokspec.formats.sentencepiece import (
+    MARKER,
+    Piece,
+    PieceType,
+    is_scaffolding,
+    protected_symbols,
+    user_symbols,
+)
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import Json, words_function
+from tokspec.pipeline.vocabulary import NEVER_CHOSEN
+from tokspec.runtimes.facts import facts_of
+from tokspec.runtimes.verdict import Mismatch
+
+_ONE_CHARACTER = re.compile(r"\[(?:\\.|[^\]\\])+\]|\\u[0-9a-fA-F]{4}|\\s|\\p\{\w+\}|[^\\]")
+
+
+@dataclass(frozen=True)
+class PieceModel:
+    bundle: Bundle
+
+    def _markers_in(self, text: str) -> int:
+        return "".join(words_function(self.bundle.backend)(text)).count(MARKER)
+
+    @cached_property
+    def adds_prefix(self) -> bool:
+        return self._markers_in("a") > 0
+
+    @cached_property
+    def collapses_spaces(self) -> bool:
+        return self._markers_in("a  b") == self._markers_in("a b")
+
+    @cached_property
+    def prefixes_after_tokens(self) -> bool:
+        """Whether the text after an added token gets the prefix too."""
+        if any(step["type"] == "Prepend" for step in self.bundle.steps("normalizer")):
+            return True
+        steps = self.bundle.steps("pre_tokenizer")
+        return self.adds_prefix and all(step.get("prepend_scheme") != "first" for step in steps)
+
+    @cached_property
+    def splits_at_white_space(self) -> bool:
+        return any(step["type"] == "WhitespaceSplit" for step in self.bundle.steps("pre_tokenizer"))
+
+    @cached_property
+    def character_steps(self) -> list[Json]:
+        """The normalizer, less the steps that only see to spaces."""
+        steps = self.bundle.steps("normalizer")
+        return [step for step in steps if not (self._is_for_spaces(step) or is_scaffolding(step))]
+
+    def _is_for_spaces(self, step: Json) -> bool:
+        if step["type"] == "Replace":
+            (pattern,) = step["pattern"].values()
+            if pattern == " ":
+                return step["content"] == MARKER
+            is_listed = pattern in facts_of("sentencepiece").space_patterns
+            return is_listed and step["content"] in ("", " ", MARKER)
+        return step["type"] == "Strip" or step.get("prepend") == MARKER
+
+    def mismatches(self) -> Iterator[Mismatch]:
+        """Report what SentencePiece's two algorithms cannot do."""
+        model, spacing = self.bundle.model, self.bundle.spacing
+        if model.type not in ("BPE", "Unigram") or spacing.byte_level or spacing.marker != MARKER:
+            yield Mismatch(
+                "needs BPE or Unigram with ▁ for a space, and this is neither",
+                "Start from the llama2, t5 or xlm-roberta preset.",
+            )
+            return
+        if model.prefix or model.suffix:
+            yield Mismatch("has no prefix or suffix for a token's place in a word", "Remove it.")
+        if self._markers_in("a b") != self._markers_in("a") + 1 or self._markers_in("a") > 1:
+            yield Mismatch("puts one ▁ for the space in 'a b', and this pipeline does not")
+        for step in self.character_steps:
+            regex = step.get("pattern", {}).get("Regex")
+            if step["type"] == "Prepend" or (regex and not _ONE_CHARACTER.fullmatch(regex)):
+                yield Mismatch(
+                    f"can only map characters, which {step['type']} {regex or ''} goes beyond",
+                    "Remove that step from the normalizer.",
+                )
+        for step in self.bundle.steps("pre_tokenizer"):
+            if not self._is_needless(step):
+                yield Mismatch(
+                    f"has no pre-tokenizer for ▁ models, and this one's {step['type']} changes ids",
+                    "Train with `training_only: true` on a Split, as the llama2 preset does.",
+                )
+
+    def _is_needless(self, step: Json) -> bool:
+        kind = step["type"]
+        if kind == "Metaspace" and not step["split"]:
+            return True
+        if user_symbols(step, self.bundle.model):
+            return True
+        name = "Metaspace" if kind == "WhitespaceSplit" else kind
+        if kind == "Split" and step["behavior"] != "Removed":
+            name = step["pattern"].get("Regex")
+        elif step.get("individual_digits"):
+            name = r"\p{N}"
+        spanning = facts_of("sentencepiece").needless_splits.get(name)
+        if spanning is None:
+            return False
+        import regex
+
+        return not any(map(regex.compile(spanning).search, self._ordinary_tokens))
+
+    @cached_property
+    def _ordinary_tokens(self) -> list[str]:
+        bundle = self.bundle
+        if bundle.model.type == "BPE":
+            return ["".join(merge) for merge in bundle.model.merges]
+        others = {*bundle.added_ids, *bytelevel.FALLBACK_TOKENS}
+        scored = zip(bundle.vocabulary.tokens, bundle.vocabulary.scores, strict=True)
+        return [token for token, score in scored if score > NEVER_CHOSEN and token not in others]
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        """The pieces that were user-defined symbols in a .model file."""
+        steps, model = self.bundle.steps("pre_tokenizer"), self.bundle.model
+        isolated = {symbol for step in steps for symbol in user_symbols(step, model)}
+        return isolated | protected_symbols(self.bundle.steps("normalizer"))
+
+    @cached_property
+    def odd_edge(self) -> str | None:
+        """A text with a space at one end, of which SentencePiece keeps more or less."""
+        theirs = self.adds_prefix + (not self.collapses_spaces)
+        return next((text for text in (" a", "a ") if self._markers_in(text) != theirs), None)
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Every token in id order. A BPE token's score is minus the place of its merge."""
+        bundle, vocabulary = self.bundle, self.bundle.vocabulary
+        if bundle.model.type == "BPE":
+            places: dict[str, int] = {}
+            for place, token in enumerate(self._ordinary_tokens):
+                places.setdefault(token, place)
+            others = [
+                token for token in vocabulary.tokens if self._type_of(token) == PieceType.NORMAL
+            ]
+            ranks = dict.fromkeys(others, len(bundle.model.merges)) | places
+            reached_by_rank(bundle.model, ranks)
+            scores = [-float(ranks.get(token, 0)) for token in vocabulary.tokens]
+        else:
+            scores = vocabulary.scores
+        pairs = zip(vocabulary.tokens, scores, strict=True)
+        return [Piece(token, score, self._type_of(token, score)) for token, score in pairs]
+
+    def _type_of(self, token: str, score: float = 0) -> PieceType:
+        bundle = self.bundle
+        if token == bundle.model.unk_token:
+            return PieceType.UNKNOWN
+        if bundle.model.is_fallback(token):
+            return PieceType.BYTE
+        if token in bundle.special_ids:
+            return PieceType.CONTROL
+        if token in bundle.added_ids or token in self.symbols:
+            return PieceType.USER_DEFINED
+        is_unused = bundle.model.type == "Unigram" and score <= NEVER_CHOSEN
+        return PieceType.UNUSED if is_unused else PieceType.NORMAL
+
+    @cached_property
+    def charsmap(self) -> bytes:
+        """SentencePiece's compiled form of the normalizer."""
+        if not (self.character_steps or self.splits_at_white_space):
+            return b""
+        from tokspec.formats.charsmap import to_charsmap
+
+        return to_charsmap(self.character_steps, self.splits_at_white_space)
+
+    def limits(self) -> Iterator[Mismatch]:
+        types = [step["type"] for step in self.character_steps]
+        if types == ["Precompiled"]:
+            yield Mismatch(
+                "composes a few marks, as in Bengali and Tamil, that `tokenizers` leaves apart",
+                scope="limit",
+            )
+        if self.bundle.model.type == "Unigram":
+            yield Mismatch(
+                "has 32-bit scores, so of two splits that tie, such as 0|00 and 00|0, it may take "
+                "the other",
+                scope="limit",
+            )
