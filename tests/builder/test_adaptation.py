@@ -35,6 +35,13 @@ def test_a_file_lists_every_new_token_with_its_true_count(build, base, preset):
     assert summary["least_frequent"][0]["count"] == min(new_tokens(built).values())
 
 
+def test_counts_under_a_share_are_rounded(build, base):
+    mix = [{"path": SAMPLE, "share": 0.37}, {"texts": LINES[:7]}]
+    built = build({"base": base("gpt2").path, "adapt": {"extend_by": 20}}, mix)
+    counts = [row["count"] for row in built.to_dict()["adapt"]["most_frequent"]]
+    assert counts == [round(count, 2) for count in counts] != list(map(round, counts))
+
+
 @pytest.mark.parametrize("preset", ["bert-uncased", "t5"])
 @pytest.mark.parametrize("corpus", ["en", "tr", "ru"])
 def test_wordpiece_and_unigram_add_only_tokens_that_the_corpus_then_uses(

@@ -48,6 +48,23 @@ def test_a_readme_beside_code_is_text(documents_in, tmp_path):
     assert documents_in("d") == ["About", "pass"]
 
 
+def test_a_readme_beside_one_shard_and_its_script_is_left_out(documents_in, tmp_path):
+    write_all(tmp_path / "d", {"README.md": "About", "a.jsonl": '{"text": "a"}', "b.py": "pass"})
+    assert documents_in("d") == ["a", "pass"]
+
+
+@pytest.mark.parametrize("job", [tokspec.check, tokspec.compare])
+def test_a_job_without_a_row_for_each_source_notes_what_it_left_out(build, tmp_path, caplog, job):
+    write_all(tmp_path / "d", {"README.md": "About", "a.csv": "id,text\n1,Good day\n"})
+    job(build("word", ["Good day"]), text=tmp_path / "d")
+    assert "1 side file (README.md); 1 header (id, text)" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.fas", "a.fsa", "a.pep", "a.frn"])
+def test_fasta_is_known_by_its_rarer_extensions(documents_in, name):
+    assert documents_in(name, ">one\nAC\nGT\n") == ["ACGT"]
+
+
 def test_a_build_into_its_own_corpus_gives_the_same_twice(tmp_path):
     write_all(tmp_path / "data/de", {"a.txt": "Guten Tag"})
     write_all(tmp_path / "data/en", {"a.txt": "Good day"})
@@ -112,9 +129,10 @@ POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\ns
         ("a.pdf", b"%PDF-1.7\n", "a PDF document"),
         ("a.txt", gzip.compress(b"a", mtime=0), "compressed by gzip"),
         ("part-0", '{"text": "a"}\n', "format: jsonl"),
+        ("a.jsonl.aa", '{"text": "a"}\n', "format: jsonl"),
         ("part-0", '[\n {\n  "text": "a"}]\n', "format: json`"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_file_that_is_no_text_is_named_for_what_it_is(documents_in, name, content, cause):
     with pytest.raises(InputError, match=cause):

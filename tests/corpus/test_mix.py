@@ -101,6 +101,9 @@ def test_a_tiny_source_with_a_large_share_is_in_the_superword_sample(build, file
         ([{"share": 0.7}, {"share": 0.3}, {}], "leaves nothing"),
         ([{"share": 0.3}, {"share": 0.3}], "to take the rest"),
         ([{"share": 0.3, "weight": 2}, {}], "both share and weight"),
+        ([{"share": 0}, {}], "remove it from the corpus"),
+        ([{"share": 1e-12}, {}], "from 0.000001 to 1"),
+        ([{"share": "30%"}, {}], "Write 30% as 0.3"),
     ],
 )
 def test_shares_that_make_no_mix_are_refused(options, cause):

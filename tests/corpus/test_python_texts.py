@@ -47,6 +47,9 @@ FORMS = {
     "Arrow": lambda: dataset().data.table,
     "an Arrow column": lambda: dataset().data.table["body"],
     "records": lambda: RECORDS,
+    "a slice": lambda: dataset()[:],
+    "named tuples": lambda: need("pandas").DataFrame(RECORDS).itertuples(),
+    "Arrow batches": lambda: dataset().with_format("arrow").iter(7),
     "two datasets": lambda: [dataset(RECORDS[:9]), dataset(RECORDS[9:]).to_iterable_dataset()],
 }
 

@@ -86,6 +86,11 @@ def test_a_glob_on_another_file_system_is_read(tmp_path):
     assert read(f"memory://{tmp_path.name}/*.gz") == TEXT
 
 
+@pytest.mark.hub
+def test_one_file_of_the_hub_is_read():
+    assert read("hf://openai-community/gpt2/merges.txt").startswith(b"#version: 0.2\n")
+
+
 def test_credentials_reach_the_server_and_not_the_folder(build, web):
     sent = []
     web.before = lambda handler, start: sent.append(

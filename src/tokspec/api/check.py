@@ -78,5 +78,7 @@ def check(
 
 def _sample(paths: list[str | os.PathLike[str]]) -> list[str]:
     limited = load_sources(({"path": path, "limit": _SAMPLE_BYTES} for path in paths), "--text")
-    blocks = Corpus(limited, default_split="line").blocks(Progress())
+    corpus, progress = Corpus(limited, default_split="line"), Progress()
+    blocks = list(corpus.blocks(progress))
+    corpus.note_left_out(progress)
     return [document.decode() for document in unpack(block.data for block in blocks)]

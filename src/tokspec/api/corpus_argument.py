@@ -19,6 +19,8 @@ _URL_OR_DATA_FILE = re.compile(
 
 def sources_in(corpus: Any) -> Any:
     """Give a source, or a list of them, as a spec's `corpus` key takes it."""
+    if _is_a_batch(corpus):
+        return {"texts": [corpus]}
     if _is_written_as_a_source(corpus):
         return corpus
     if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
@@ -34,6 +36,13 @@ def sources_in(corpus: Any) -> Any:
 def _is_written_as_a_source(item: Any) -> bool:
     """Whether it is a path or a mapping of options. Beside other sources, a string is a path."""
     return isinstance(item, str | os.PathLike | Mapping) and not _is_a_table(item)
+
+
+def _is_a_batch(item: Any) -> bool:
+    """Whether it maps the names of columns to lists, as a slice of a dataset does."""
+    if not isinstance(item, dict) or item.keys() & _SOURCE_KEYS:
+        return False
+    return bool(item) and all(isinstance(column, list) for column in item.values())
 
 
 def _is_a_table(item: Any) -> bool:

@@ -127,10 +127,9 @@ def _new_tokens(
     # Superwords are counted in the sample that they were learned from.
     corpora = [language.corpus for language in data.phrases or data.words]
     usage = np.sum([encoder.usage(counts) for counts in corpora], axis=0)
+    uses = [round(corpora[0].unscaled(count), 2) for count in map(int, usage)]
     tokens = [
-        NewToken(
-            number, token, str(display_id(bundle, number)), corpora[0].unscaled(int(usage[number]))
-        )
+        NewToken(number, token, str(display_id(bundle, number)), uses[number])
         for number, token in enumerate(bundle.vocabulary.tokens)
         if token not in known
     ]

@@ -115,9 +115,9 @@ class SizeComparison:
 
     def __init__(self, text: str | os.PathLike[str] | None, progress: Progress) -> None:
         self.holds_out = not text
-        self._blocks = list(
-            Corpus(load_sources([text] if text else [], "--held-back")).blocks(progress)
-        )
+        corpus = Corpus(load_sources([text] if text else [], "--held-back"))
+        self._blocks = list(corpus.blocks(progress))
+        corpus.note_left_out(progress)
 
     def start(self, plans: list[Plan], data: TrainingData, resources: Resources) -> None:
         self._plans, self._data = plans, data

@@ -101,6 +101,12 @@ class Corpus:
             if reading.faults.amounts:
                 progress.note("corpus", f"{reading.name}: {reading.faults}.")
 
+    def note_left_out(self, progress: Progress) -> None:
+        """Name what was not read, for a job whose result has no row for each source."""
+        for reading in self.readings:
+            if left_out := str(reading.all_left_out()):
+                progress.note("corpus", f"Left out of {reading.name}: {left_out}.")
+
 
 def _empty(name: str) -> InputError:
     return InputError(f"{name}: is empty, so there is nothing to train on or measure.")

@@ -3,12 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, starmap
+from itertools import chain
 from typing import IO
 
 import numpy as np
 
-from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, end_at, never_ending_in
+from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, never_ending_in
 from tokspec.corpus.credentials import reason
 from tokspec.corpus.faults import Faults
 from tokspec.errors import InputError
@@ -80,8 +80,8 @@ def to_utf8(
                 line += text.count("\n") - data.count(b"\n")
             elif not is_whole or decoder.getstate()[0]:
                 data = text.encode()
-        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         if data:
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
             yield data
 
 
@@ -136,12 +136,26 @@ def with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
 
 def lines_of(parts: Iterable[bytes]) -> Iterator[bytes]:
     """Split into lines, less their LF. The last line is empty if the text ends with LF."""
-    stretches = enumerate(end_at(b"\n", parts, MAX_RECORD_BYTES))
-    return chain.from_iterable(starmap(_split_lines, stretches))
+    return chain.from_iterable(_whole_lines_by_part(parts))
 
 
-def _split_lines(index: int, data: bytes) -> list[bytes]:
-    if index:  # It starts with the end of the line before.
-        return data.split(b"\n")[1:]
-    has_only_cr = b"\n" not in data and b"\r" in data[:-1]  # Excel's "Macintosh" CSV.
-    return data.split(b"\r" if has_only_cr else b"\n")
+def _whole_lines_by_part(parts: Iterable[bytes]) -> Iterator[list[bytes]]:
+    held, is_first = bytearray(), True  # The start of a line that ends in a later part.
+    for data in parts:
+        *lines, rest = data.split(b"\n")
+        if lines:
+            lines[0] = bytes(held) + lines[0]
+            yield _split_at_cr(lines[0]) if is_first and len(lines) == 1 else lines
+            held, is_first = bytearray(), False
+        held += rest
+        if len(held) > MAX_RECORD_BYTES:
+            raise OverflowError(f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
+    if not is_first:
+        yield [bytes(held)]
+    elif held:
+        yield _split_at_cr(bytes(held))
+
+
+def _split_at_cr(data: bytes) -> list[bytes]:
+    """Split a file that has no LF, as Excel's "Macintosh" CSV."""
+    return data.split(b"\r") if b"\r" in data[:-1] else [data]

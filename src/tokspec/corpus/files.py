@@ -50,7 +50,7 @@ class File:
     @cached_property
     def _extensions(self) -> tuple[str, str]:
         """That of the content, and that of its compression."""
-        found = _EXTENSIONS.search(self.name.lower())
+        found = _EXTENSIONS.search(self.name.rpartition("/")[2].lower())
         suffix, compression = (found[1] or "", found[2] or "") if found else ("", "")
         if suffix in _COMPRESSED_TARS:
             return ".tar", _COMPRESSED_TARS[suffix]

@@ -1,6 +1,7 @@
 """From a path, folder, glob or URL to the files that it names."""
 
 import glob
+import io
 import json
 import os
 import re
@@ -64,7 +65,9 @@ def _find_local(location: str, left_out: LeftOut) -> dict[str, File]:
         except OSError as error:
             raise InputError(f"{name}: cannot be read: {reason(error)}.") from error
         # A cluster's workers have other working folders.
-        open_stored = partial(open, os.path.join(here, name), "rb")  # noqa: PTH118
+        whole_path = os.path.join(here, name)  # noqa: PTH118
+        # With a buffer's size, `open` does not ask whether the file is a terminal.
+        open_stored = partial(open, whole_path, "rb", io.DEFAULT_BUFFER_SIZE)
         if stat.S_ISREG(status.st_mode):
             version = f"{status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
             file = File(name, status.st_size, open_stored, version, can_seek=True)

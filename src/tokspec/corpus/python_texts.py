@@ -3,6 +3,7 @@
 `datasets`, pandas and polars are known by their methods, and are never imported.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -21,7 +22,7 @@ def read_python_texts(source: Source, reading: Reading) -> Iterator[bytes]:
         items = _training_split(items, name, reading)
     batches = _arrow_batches(items)
     if batches is None:
-        records = _records(_pandas_rows(items) if hasattr(type(items), "iloc") else items, name)
+        records = _records(_rows(items), name)
         return documents_of(records, source.field or (), reading, f"{name} item ")
 
     from tokspec.corpus.records.columns import documents_in_batches
@@ -61,6 +62,10 @@ def _arrow_batches(items: Any) -> Iterable[Any] | None:
     return items.to_batches() if hasattr(items, "to_batches") else items
 
 
+def _rows(items: Any) -> Iterable[Any]:
+    return _pandas_rows(items) if hasattr(type(items), "iloc") else items
+
+
 def _pandas_rows(frame: Any) -> Iterator[Any]:
     for start in range(0, len(frame), _BATCH_ROWS):
         part = frame.iloc[start : start + _BATCH_ROWS]
@@ -75,12 +80,15 @@ def _records(items: Iterable[Any], name: str) -> Iterator[Numbered]:
             yield number, item
         elif isinstance(item, Mapping):
             yield number, dict(item)
+        elif hasattr(item, "_asdict"):
+            yield number, item._asdict()
+        elif hasattr(item, "to_pylist"):
+            yield from ((number, row) for row in item.to_pylist())
         elif isinstance(item, Iterable) and not isinstance(item, bytes):
-            rows = _pandas_rows(item) if hasattr(type(item), "iloc") else item
-            rows = item.to_pylist() if hasattr(item, "to_pylist") else rows
-            yield from ((number, row) for row in rows)
+            yield from ((number, row) for row in _rows(item))
         else:
             raise InputError(
                 f"{name} item {number} ({type(item).__name__}) is not a string, a record or a "
-                "batch of them."
+                "batch of them.",
+                "Pass files as a list: sorted(paths)." if isinstance(item, os.PathLike) else "",
             )

@@ -23,6 +23,7 @@ from tokspec.spec.schema.sources import Source
 
 UNSHARED = -1  # The group of all the sources that have no `share`.
 _COUNTS_PER_BLOCK = 1 << 16
+_SMALL_FILE_BYTES = 1 << 16  # Its progress is reported only at its end.
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Shard:
             try:
                 for item in readers_for(source)[kind].read(opened):
                     yield item
-                    if size and isinstance(item, bytes):
+                    if size > _SMALL_FILE_BYTES and isinstance(item, bytes):
                         with suppress(OSError):
                             position = stored.tell()
                             advance(position - done)

@@ -44,11 +44,17 @@ def data_files(files: dict[str, File], left_out: LeftOut) -> list[File]:
         else:
             data[path] = file
     left_out.add("other split", *sorted(folder.name for folder in splits))
-    shards = sum(1 for file in data.values() if _DATA_SUFFIXES.fullmatch(file.suffix))
-    if 2 * shards <= len(data):
+    if not (side and _are_mostly_data(list(data.values()))):
         return [file for path, file in files.items() if path in data or path in side]
     left_out.add("side file", *(path.rpartition("/")[2] for path in side))
     return list(data.values())
+
+
+def _are_mostly_data(files: list[File]) -> bool:
+    """By number or by size, as one shard may lie beside the script that loads it."""
+    shards = [file for file in files if _DATA_SUFFIXES.fullmatch(file.suffix)]
+    shard_bytes = sum(file.size or 0 for file in shards)
+    return 2 * len(shards) > len(files) or 2 * shard_bytes > sum(file.size or 0 for file in files)
 
 
 def without_hidden(files: dict[str, File], left_out: LeftOut) -> dict[str, File]:

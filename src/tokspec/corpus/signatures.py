@@ -34,6 +34,7 @@ _STARTS = tuple(_SIGNATURES)
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head)\b", re.IGNORECASE)
 _RECORDS = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*)?(\{\s*"[^\n]*)')
 _NO_SUFFIX = re.compile(r"|\.\d+")
+_JSON_PART = re.compile(r"\.(jsonl?|ndjson)\.[^/]*$")  # As `split` names its parts: a.jsonl.aa
 
 
 def refuse_other_kinds(start: bytes, name: str, suffix: str) -> None:
@@ -57,7 +58,7 @@ def refuse_web_page(start: bytes, name: str, suffix: str) -> None:
 def refuse_unnamed_records(start: bytes, name: str, suffix: str) -> None:
     """Refuse JSON in a pipe or in a file with no extension, which would be read as plain text."""
     found = _RECORDS.match(start)
-    if not (found and _NO_SUFFIX.fullmatch(suffix)):
+    if not found or not (_NO_SUFFIX.fullmatch(suffix) or _JSON_PART.search(name)):
         return
     try:
         json.loads(found[2])

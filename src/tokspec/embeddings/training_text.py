@@ -75,6 +75,7 @@ def _sample(corpus: Corpus, progress: Progress) -> Iterator[tuple[str, float]]:
             for block in shard.blocks(corpus.readings[shard.number], advance):
                 samples[shard.number].show(block)
     corpus.conclude(progress)
+    corpus.note_left_out(progress)
     settle_mix([corpus])
     for sample, reading in zip(samples, corpus.readings, strict=True):
         documents = list(unpack(block.data for block in sample.blocks()))

@@ -159,6 +159,11 @@ def test_a_quote_that_opens_a_cell_of_an_unquoted_tsv_swallows_no_rows(documents
     assert documents_in("a.tsv", 'id\ttext\n1\t"two\nlines"\n') == ["two\nlines"]
 
 
+def test_a_first_row_with_a_label_that_comes_again_is_data(documents_in):
+    rows = "good\tGreat film\nbad\tToo long for me.\ngood\tI liked it.\n"
+    assert documents_in("a.tsv", rows, field=2) == ["Great film", "Too long for me.", "I liked it."]
+
+
 def test_header_settles_a_first_row_that_may_be_either(documents_in):
     with pytest.raises(InputError, match="header: false"):
         documents_in("a.csv", "apple\npear\nplum\n")

@@ -47,6 +47,9 @@ SHAPES = {
     "roles, if asked for": ({"messages": turns("a")}, "messages.role", ["user"]),
     "one language": ({"translation": {"en": "a", "de": "b"}}, "translation.de", ["b"]),
     "Indonesian": ({"translation": {"en": "a", "id": "b"}}, "translation", ["a", "b"]),
+    "beside a region": ({"translation": {"id": "a", "zh-CN": "b"}}, "translation", ["a", "b"]),
+    "a document's text": ({"docs": [{"type": "document", "text": "a"}]}, "docs", ["a"]),
+    "from and text": ({"chat": [{"from": "gpt", "text": "a"}]}, "chat", ["a"]),
     "several": ({"q": TEXTS[0], "n": 1, "a": TEXTS[1]}, ["q", "a"], TEXTS),
     "a key with a dot": ({"a.b": "x", "c": "y"}, "a.b", ["x"]),
     "deep": ({"url": "http://a/b", "doc": {"lang": "en", "pages": TEXTS}}, None, TEXTS),
@@ -97,6 +100,8 @@ def test_every_container_gives_the_same_documents_in_order(read_records, record,
         {"ref": "conv-7", "score": 1},
         {"url": "http://a/b", "content": None},
         {"subset": "train_a", "input_ids": [1, 2]},
+        {"doc": "wiki/en/rivers", "input_ids": [1, 2]},
+        {"messages": json.dumps(turns("Hi"))},
         {"n": 1, "messages": json.dumps(turns("Hi"))},
         {"source": "Good day", "target": "Guten Tag"},
     ],
@@ -116,6 +121,38 @@ def test_text_that_turns_up_late_in_another_field_stops_the_build(read_records):
     records = [{"title": f"A title {n}", "body": None} for n in range(3000)]
     with pytest.raises(InputError, match="has text in the field body"):
         read_records([*records, {"title": "The last", "body": "At last"}])
+
+
+@pytest.mark.parametrize(
+    ("records", "field", "unread"),
+    [
+        ([{"text": "a"}] * 20 + [{"text": None, "body": "b", "n": 1}], None, "body"),
+        ([{"messages": turns("a")}] * 20 + [{"messages": [], "system": "b"}], None, "system"),
+        ([{"messages": turns("a", analysis="b", id="c")}], None, "messages.analysis"),
+        ([{"messages": turns("a", reasoning="b")}], "messages.content", "messages.reasoning"),
+        (turns("a", summary="b"), None, "summary"),
+    ],
+    ids=["late", "late beside a chat", "in a turn", "beside the content", "in a lone turn"],
+)
+def test_text_in_a_field_that_is_not_read_is_named(build, records, field, unread):
+    [row] = build("word", {"texts": records, "field": field}).sources
+    assert row["left_out"] == [{"kind": "other field", "count": 1, "names": [unread]}]
+
+
+@pytest.mark.parametrize("form", ["parquet", "table"])
+def test_a_column_of_bytes_is_read_if_it_is_the_text_and_else_named(build, tmp_path, form):
+    source = table = need("pyarrow").table({"title": ["A"], "text": [b"Hi"], "body": [b"\xff"]})
+    if form == "parquet":
+        source = tmp_path / "a.parquet"
+        need("pyarrow.parquet").write_table(table, source)
+    [row] = build("word", source).sources
+    assert (row["field"], row["bytes"]) == ("text", 2)
+    assert sorted(row["left_out"][0]["names"]) == ["body", "title"]
+
+
+def test_an_array_without_text_is_passed_over(blocks_of):
+    records = [{"messages": turns("a")}, {"messages": need("numpy").array(turns(None, None))}]
+    assert [block.data for block in blocks_of(texts=records)] == [b"\xffa"]
 
 
 def test_parquet_with_views_nulls_and_pictures_is_read(documents_in, tmp_path):

@@ -108,7 +108,7 @@ def open_texts(
     streams = {name: _parallel_batches(sentences) for name, sentences in lines.items()}
     for name, source in _named_sources(sources, lines).items():
         lines[name] = []
-        streams[name] = _source_batches(source, lines[name])
+        streams[name] = _source_batches(source, lines[name], progress)
     return ComparedTexts(streams, lines, parallel, reference, is_sample)
 
 
@@ -159,9 +159,12 @@ def _named_sources(texts: Sequence[Any], taken: Iterable[str]) -> dict[str, Sour
     return dict(zip(names[len(kept) :], sources, strict=True))
 
 
-def _source_batches(source: Source, shown: list[str]) -> Iterator[DocumentBatch]:
+def _source_batches(
+    source: Source, shown: list[str], progress: Progress
+) -> Iterator[DocumentBatch]:
     """Yield the source's documents as they stand, and add some lines of each batch to `shown`."""
-    blocks = (block.data for block in Corpus([source]).blocks(Progress()))
+    corpus = Corpus([source])
+    blocks = (block.data for block in corpus.blocks(Progress()))
     # Half the size, since a batch's last document may itself be of the whole size.
     for documents in batches(_documents(blocks), BATCH_SIZE // 2):
         group = [document.decode() for document in documents]
@@ -170,6 +173,7 @@ def _source_batches(source: Source, shown: list[str]) -> Iterator[DocumentBatch]
         sentences = list(compress(lines, is_filled))
         shown += sentences[:: 1 + len(sentences) // (MOST_SENTENCES + 1)]
         yield DocumentBatch(group, sentences, list(compress(_ends(lines), is_filled)))
+    corpus.note_left_out(progress)
 
 
 def _ends(lines: list[str], start: int = 0) -> list[int]:

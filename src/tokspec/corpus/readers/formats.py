@@ -39,19 +39,20 @@ COUNT_READERS = {
     **dict.fromkeys(["text", "csv", "tsv"], Reader(read_count_table, _TABLE_KEYS)),
     "parquet": Reader(read_parquet_counts, {"field"}),
 }
+# Other text has these too, as Persian does in news.fa beside news.en.
+_MAYBE_FASTA = (".fa", ".fas", ".fsa", ".pep")
 _BY_SUFFIX = {
     **{f".{name}": name for name in TEXT_READERS},
     **dict.fromkeys([".ndjson", ".jsonlines"], "jsonl"),
     ".feather": "arrow",
-    **dict.fromkeys([".fa", ".faa", ".fna", ".ffn"], "fasta"),
+    **dict.fromkeys([".faa", ".fna", ".ffn", ".frn", *_MAYBE_FASTA], "fasta"),
 }
 
 
 def format_of(file: File, source: Source) -> str:
     if source.format:
         return source.format
-    # The extension is also that of Persian text, as in news.fa beside news.en.
-    if file.suffix == ".fa" and file.first_byte not in (None, b">", b";"):
+    if file.suffix in _MAYBE_FASTA and file.first_byte not in (None, b">", b";"):
         return "text"
     return _BY_SUFFIX.get(file.suffix, "text")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from tokspec.corpus.records.survey import is_identifier
+from tokspec.corpus.records.values import is_identifier
 
 Cells = list[str]
 
@@ -81,8 +81,8 @@ def _named_header(rows: list[Cells], names: Collection[str]) -> int | None:
             return None if _has_a_value(row, rows[1:]) else 0
         if len(row) == 1:
             sentences = sum(_is_a_sentence(",".join(above)) for above in rows[:index])
-            is_under_a_title = index < _TITLE_ROWS and sentences <= 1 and rows[index + 1 :]
-            return index if is_under_a_title else None
+            is_under_a_title = index < _TITLE_ROWS and sentences <= 1
+            return index if is_under_a_title and rows[index + 1 :] else None
         is_under_a_title = not any(_is_full(above, len(row)) for above in rows[index - 1 : index])
         if is_under_a_title or (index < _TITLE_ROWS and _heads_numbers(row, rows[index + 1 :])):
             return None if _has_a_value(row, rows[index + 1 :]) else index
@@ -96,7 +96,7 @@ def _is_a_header(top: Cells, body: list[Cells]) -> bool | None:
         return False
     if _heads_numbers(top, body):
         return True
-    if any(map(_is_a_sentence, cells)):
+    if any(map(_is_a_sentence, cells)) or _has_a_label(top, body):
         return False
     words = [word for cell in cells for word in re.split(r"[\W_]+", cell.casefold())]
     if len(top) > 1 or any(map(_COLUMN_WORDS.fullmatch, words)):
@@ -124,6 +124,12 @@ def _has_a_value(row: Cells, body: list[Cells]) -> bool:
     """Whether a row has a number or an id where the rows below have them too."""
     cells = (row[column] for column in _id_columns(len(row), body))
     return any(is_identifier(cell) and not cell.strip().isidentifier() for cell in cells)
+
+
+def _has_a_label(row: Cells, body: list[Cells]) -> bool:
+    """Whether one of a row's cells comes again in its column, as a class label does."""
+    others = [other for other in body if len(other) == len(row) and other != row]
+    return any(cell.strip() and cell == other[n] for other in others for n, cell in enumerate(row))
 
 
 def _heads_numbers(row: Cells, body: list[Cells]) -> bool:

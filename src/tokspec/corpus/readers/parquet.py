@@ -38,20 +38,24 @@ def read_parquet(file: OpenFile) -> Iterator[bytes]:
 def _documents(file: OpenFile) -> Iterator[bytes]:
     with file.random_access() as content:
         table = _open_records(file, content)
-        from tokspec.corpus.records.columns import columns_needed
+        from tokspec.corpus.records.columns import columns_needed, unread_bytes
 
         if choice := _choose(file, table):
+            file.reading.add_fields([], unread_bytes(table.schema_arrow, file.source.field or ()))
             columns = columns_needed(choice, table.schema_arrow.names)
             yield from documents_until_damage(file, _batches(file, table, columns), choice)
 
 
 def _choose(file: OpenFile, table: Any) -> FieldChoice | None:
     """Choose the fields from the file's first rows, so that all its ranges agree."""
-    from tokspec.corpus.records.columns import choose_columns
+    from tokspec.corpus.records.columns import choose_columns, is_named_as_text
 
-    # Bytes are no text, and may be large: pictures or sound.
+    wanted = file.source.field or ()
+    # Other bytes may be large: pictures or sound.
     leaves = map(table.schema.column, range(len(table.schema)))
-    texts = [leaf.path for leaf in leaves if not _is_binary(leaf)]
+    texts = [
+        leaf.path for leaf in leaves if not _is_binary(leaf) or is_named_as_text(leaf.path, wanted)
+    ]
     groups = [n for n in range(table.num_row_groups) if table.metadata.row_group(n).num_rows]
     try:
         batches = table.iter_batches(_HEAD_ROWS, groups[:_HEAD_ROWS], texts, use_threads=False)
@@ -59,7 +63,7 @@ def _choose(file: OpenFile, table: Any) -> FieldChoice | None:
     except (OSError, ValueError) as error:
         file.faults.truncated(file.name, reason(error))
         return None
-    return None if head is None else choose_columns(head, file.source.field or (), file.name)
+    return None if head is None else choose_columns(head, wanted, file.name)
 
 
 def _is_binary(leaf: Any) -> bool:

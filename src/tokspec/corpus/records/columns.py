@@ -20,6 +20,7 @@ from tokspec.corpus.records.survey import FieldChoice
 _BATCH_ROWS = 2048
 _ROWS_AT_ONCE = 8
 _STRINGS = ("string", "large_string", "string_view")
+_BYTES_AS_STRING = {"binary": "string", "large_binary": "large_string"}
 _LISTS = (arrow.ListType, arrow.LargeListType, arrow.FixedSizeListType)
 
 
@@ -30,7 +31,26 @@ class _Texts(NamedTuple):
 
 def choose_columns(head: Any, wanted: Sequence[str], place: str) -> FieldChoice:
     """Choose the fields from a table's first rows."""
-    return survey_head(zip(count(), _records(head)), wanted)[0].choose(place)
+    records = _records(_with_bytes_as_text(head, wanted))
+    return survey_head(zip(count(), records), wanted)[0].choose(place)
+
+
+def is_named_as_text(name: str, wanted: Sequence[str]) -> bool:
+    return name.casefold() in map(str.casefold, wanted or ["text"])
+
+
+def unread_bytes(schema: Any, wanted: Sequence[str]) -> list[str]:
+    """Name the columns of bytes that are not read. Hive and Impala store their strings so."""
+    names = [column.name for column in schema if str(column.type) in _BYTES_AS_STRING]
+    return [name for name in names if not is_named_as_text(name, wanted)]
+
+
+def _with_bytes_as_text(batch: Any, wanted: Sequence[str]) -> Any:
+    for number, column in enumerate(batch.schema):
+        if str(column.type) in _BYTES_AS_STRING and is_named_as_text(column.name, wanted):
+            strings = batch[number].view(_BYTES_AS_STRING[str(column.type)])
+            batch = batch.set_column(number, column.name, strings)
+    return batch
 
 
 def columns_needed(choice: FieldChoice, names: list[str]) -> list[str]:
@@ -49,12 +69,10 @@ def documents_in_batches(
 ) -> Iterator[bytes]:
     """Yield the texts. Unless a `choice` is made already, the first batch makes it."""
     rows = 0
-    parts = (
-        whole.slice(n, _BATCH_ROWS) for whole in batches for n in range(0, len(whole), _BATCH_ROWS)
-    )
-    for batch in parts:
+    for batch in _small_batches(batches, wanted):
         choice = choice or choose_columns(batch, wanted, name)
         reading.add_fields(*choice.names())
+        reading.add_fields([], unread_bytes(batch.schema, wanted))
         for key in _unsettled(choice, batch.schema.names):
             if batch[key].null_count < len(batch):
                 for number, record in enumerate(_records(batch.select([key])), rows + 1):
@@ -74,6 +92,12 @@ def documents_in_batches(
             values = [text and repair_value(text, at, reading.faults) for text, at in pairs]
         yield from (text for text in values if text is not None)
         rows += len(batch)
+
+
+def _small_batches(batches: Iterable[Any], wanted: Sequence[str]) -> Iterator[Any]:
+    for batch in batches:
+        for start in range(0, len(batch), _BATCH_ROWS):
+            yield _with_bytes_as_text(batch.slice(start, _BATCH_ROWS), wanted)
 
 
 def _unsettled(choice: FieldChoice, names: list[str]) -> list[str]:
@@ -104,11 +128,12 @@ def _texts_in(column: Any, path: KeyPath) -> _Texts:
 def _texts_in_struct(column: Any, path: KeyPath) -> _Texts:
     children = dict(zip((field.name for field in column.type), column.flatten(), strict=True))
     keys = path[:1] or text_keys(tuple(children))
-    texts = _in_row_order([_texts_in(children[key], path[1:]) for key in keys if key in children])
-    if path or "type" not in children:
-        return texts
-    is_media = np.array([kind in MEDIA_TYPES for kind in children["type"].to_pylist()], bool)
-    return _taken(texts, np.flatnonzero(~is_media[texts.rows]))
+    parts = {key: _texts_in(children[key], path[1:]) for key in keys if key in children}
+    if "type" in children and not path:
+        is_media = np.array([kind in MEDIA_TYPES for kind in children["type"].to_pylist()], bool)
+        for key in parts.keys() - {"text"}:
+            parts[key] = _taken(parts[key], np.flatnonzero(~is_media[parts[key].rows]))
+    return _in_row_order(list(parts.values()))
 
 
 def _texts_by_row(column: Any, path: KeyPath) -> _Texts:

@@ -7,6 +7,7 @@ media.
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from math import isnan
 from typing import Any
 
 KeyPath = tuple[str, ...]
@@ -19,6 +20,7 @@ MEDIA_TYPES = tuple(
 ID_KEY = re.compile(r"(?i:(.*[\W_])?(u?u?id|guid|idx|index)s?)|.*[a-z](Id|ID)s?")
 _MESSAGE_TEXTS = {"content", "value", "text", "parts", "refusal", "tool_calls", "function_call"}
 _MESSAGE_TEXTS |= {"reasoning", "reasoning_content", "thinking"}
+_LANGUAGE = re.compile(r"[a-z]{2}(-[A-Za-z]{2,4}|_[A-Z]{2})?|[A-Z]{2}")
 _NEVER_TEXT = {"role", "type", "signature", "cache_control", *MEDIA_TYPES} - {"document"}
 
 
@@ -26,7 +28,14 @@ def is_message(keys: Any) -> bool:
     """Whether these are the keys of a chat's turn, in OpenAI's form or in ShareGPT's."""
     if "role" in keys:
         return not _MESSAGE_TEXTS.isdisjoint(keys)
-    return "from" in keys and "value" in keys
+    if "from" not in keys:
+        return False
+    return "value" in keys or set(keys) in ({"from", "text"}, {"from", "content"})
+
+
+def is_null(value: Any) -> bool:
+    """Whether a value is missing. pandas writes a missing text as NaN."""
+    return value is None or (isinstance(value, float) and isnan(value))
 
 
 @lru_cache(1024)
@@ -38,7 +47,7 @@ def text_keys(keys: tuple[Any, ...]) -> tuple[Any, ...]:
     """
     if is_message(keys):
         return tuple(key for key in keys if key in _MESSAGE_TEXTS)
-    if len(keys) > 1 and all(len(str(key)) == 2 for key in keys):
+    if len(keys) > 1 and all(_LANGUAGE.fullmatch(str(key)) for key in keys):
         return keys  # These are languages, and `id` is Indonesian.
     return tuple(key for key in keys if key not in _NEVER_TEXT and not ID_KEY.fullmatch(str(key)))
 
@@ -63,7 +72,9 @@ def collect(value: Any, path: KeyPath, texts: list[str]) -> None:
     if isinstance(value, dict):
         if path:
             collect(value.get(path[0]), path[1:], texts)
-        elif "type" not in value or value["type"] not in MEDIA_TYPES:
+        elif "type" in value and plain(value["type"]) in MEDIA_TYPES:
+            collect(value.get("text"), path, texts)  # A caption, or a document's text.
+        else:
             for key in text_keys(tuple(value)):
                 child = value[key]
                 if type(child) is str:  # The usual case is worth saving a call.

@@ -7,12 +7,13 @@ from typing import Any
 
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.records.paths import collect, plain
-from tokspec.corpus.records.survey import FieldChoice, Survey
+from tokspec.corpus.records.paths import collect, is_null, plain
+from tokspec.corpus.records.survey import MOST_RECORDS, FieldChoice, Survey
 from tokspec.errors import InputError
 
 Numbered = tuple[int, Any]  # A record's number, and its value.
 
+_MOST_KEYS = 1000  # More are data, such as ids, and not the names of fields.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -25,7 +26,7 @@ def survey_head(
         head.append((number, record))
         if isinstance(record, dict):
             survey.add(record)
-        if survey.has_enough or len(head) >= 1000:
+        if survey.has_enough or len(head) >= MOST_RECORDS:
             break
     return survey, head
 
@@ -68,16 +69,20 @@ def _selected(
     records: Iterable[Numbered], choice: FieldChoice, reading: Reading, where: str
 ) -> Iterator[bytes]:
     reading.add_fields(*choice.names())
-    paths, settled = choice.paths, choice.settled_keys
+    paths = choice.paths
+    known = set(choice.known_keys if choice.settled_keys is None else choice.settled_keys)
     # Most sources have one path, which passes through no list and leads to one string.
     top, *below = paths[0] if len(paths) == 1 and paths[0] else [None]
     for number, record in records:
         if not isinstance(record, dict):
             yield from _irregular(record, choice, reading.faults, f"{where}{number}")
             continue
-        if settled is not None and not settled.issuperset(record):
-            refuse_later_text(record, choice, f"{where}{number}")
         value = record.get(top)
+        if (len(record) > 1 or value is None) and not known.issuperset(record):
+            if choice.settled_keys is None:
+                _name_later_fields(record, choice, known, reading)
+            else:
+                refuse_later_text(record, choice, f"{where}{number}")
         if below:
             for key in below:
                 value = value.get(key) if type(value) is dict else None
@@ -103,21 +108,17 @@ def _irregular(
     record = plain(record)
     if isinstance(record, dict) and choice:
         values = [record[path[0]] if path else None for path in choice.paths if _has(record, path)]
-        if not any(_is_null(value) or not isinstance(value, int | float) for value in values):
+        if not any(is_null(value) or not isinstance(value, int | float) for value in values):
             names = ", ".join(choice.names()[0])
             faults.broken_row(place, f"this record has no text in its field {names}")
     elif isinstance(record, str):
         yield _encoded(record, faults, place)
-    elif not _is_null(record):
+    elif not is_null(record):
         faults.broken_row(place, "this record has no fields")
 
 
 def _has(record: dict[str, Any], path: tuple[str, ...]) -> bool:
     return not path or path[0] in record
-
-
-def _is_null(value: Any) -> bool:
-    return value is None or value != value  # pandas writes a missing text as NaN.
 
 
 def _encoded(text: str, faults: Faults, where: str, number: int | str = "") -> bytes:
@@ -133,6 +134,17 @@ def _encoded(text: str, faults: Faults, where: str, number: int | str = "") -> b
         text, amount = _LONE_SURROGATE.subn("\ufffd", text)
         faults.stray_bytes(place, what, amount)
         return text.encode()
+
+
+def _name_later_fields(
+    record: dict[str, Any], choice: FieldChoice, known: set[Any], reading: Reading
+) -> None:
+    """Name as unread the fields that the first records lacked, and add them to `known`."""
+    if len(known) < _MOST_KEYS:
+        survey = Survey()
+        survey.add({key: value for key, value in record.items() if key not in known})
+        reading.add_fields([], list(map(".".join, survey.unread_beside(choice.paths))))
+        known.update(record)
 
 
 def refuse_later_text(record: dict[str, Any], choice: FieldChoice, place: str) -> None:

@@ -3,81 +3,25 @@
 They are those that `field` names, else `text`, else a chat, else the only field with text in it.
 """
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tokspec.corpus.records.paths import ID_KEY, KeyPath, collect, is_message, plain
+from tokspec.corpus.records.paths import KeyPath, collect, is_message, is_null, plain, text_keys
+from tokspec.corpus.records.values import FieldValues, is_identifier, is_json_chat
 from tokspec.errors import InputError, suggest
 
 COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences")
 _CHATS = ("messages", "conversations", "conversation")
-_FEW_RECORDS, _MOST_RECORDS, _MOST_CHARACTERS = 8, 1000, 1 << 20
+_SPEAKER_KEYS = ("role", "from", "name")
+_FEW_RECORDS, MOST_RECORDS, _MOST_CHARACTERS = 8, 1000, 1 << 20
 _SAMPLES, _SAMPLE_CHARACTERS = 64, 200
 _LISTED_FIELDS = 12
-
-_REFERENCE_KEY = re.compile(
-    r"(.*[\W_])?(key|ur[il]|link|hash|sha\d*|md5|digest|path|file_?name|timestamp|date)s?|.*_at"
-)
-_LABEL_KEY = re.compile(r"(.*[\W_])?(lang|language|label|category|source|split|role|type|license)")
-_LABEL = re.compile(r"[\w./-]{1,32}", re.ASCII)
-_IDENTIFIER = re.compile(
-    r"""[\W\d_]+ | [-+\d.,]+[eE][-+]?\d+  # A number or a date.
-      | \d{4}-\d\d-\d\dT\S+
-      | <?(\w+://|urn:|data:\w+/)\S+
-      | ([\w./-]+[-_:/\#]|[a-z]{2,})\d+ # As in conv-7.
-      | ([\w.-]+[-_:])?(?=.*\d)(?=.*[abd-fADE])[\da-fA-F-]{8,}  # A hash, but no SMILES.
-      | (?=.*\d)(?=.*[A-Z])(?=.*[abd-kmqt-z])[\w-]{7,40}  # A random key.
-      | \[\s*\{.*["'](role|from)["']\s*:.*  # A chat that is still JSON.
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def is_identifier(text: str) -> bool:
-    """Whether a value is a number, a date, a URL, a hash or a serial number."""
-    return bool(_IDENTIFIER.fullmatch(text.strip()))
-
-
-@dataclass
-class _Found:
-    """What was seen at the end of one path."""
-
-    samples: list[str] = field(default_factory=list)  # None of them blank.
-    size: int = 0
-    has_numbers: bool = False
-    is_chat: bool = False
-
-    @property
-    def is_blank(self) -> bool:
-        return not (self.samples or self.has_numbers)
-
-    def mostly(self, test: Callable[[str], Any]) -> bool:
-        return 2 * sum(1 for text in self.samples if test(text)) > len(self.samples)
-
-    def is_named_as_an_id(self, key: str) -> bool:
-        has_the_name = ID_KEY.fullmatch(key) or _REFERENCE_KEY.fullmatch(key.casefold())
-        return bool(has_the_name) and not self.mostly(lambda text: text.count(" ") > 1)
-
-    def may_hold_text(self, key: str) -> bool:
-        if self.is_named_as_an_id(key):
-            return False
-        return self.is_blank or not all(map(is_identifier, self.samples))
-
-    def is_text(self, key: str) -> bool:
-        if self.is_chat or not self.samples:
-            return bool(self.samples)
-        if self.is_named_as_an_id(key) or self.mostly(is_identifier):
-            return False
-        repeats = len(self.samples) >= max(_FEW_RECORDS, 4 * len(set(self.samples)))
-        is_label = repeats or _LABEL_KEY.fullmatch(key.casefold())
-        return not (is_label and all(map(_LABEL.fullmatch, self.samples)))
 
 
 class FieldChoice(NamedTuple):
     paths: list[KeyPath]
     unread: list[KeyPath]  # They may hold text too.
+    known_keys: frozenset[Any]  # Those that the first records had at their top.
     # If the one path was all that had text, the keys that are known to hold no other.
     settled_keys: frozenset[str] | None = None
 
@@ -88,8 +32,9 @@ class FieldChoice(NamedTuple):
 class Survey:
     def __init__(self, wanted: Sequence[str] = ()) -> None:
         self._wanted = wanted
-        self._found: dict[KeyPath, _Found] = {}
+        self._found: dict[KeyPath, FieldValues] = {}
         self._inner: dict[KeyPath, None] = {}  # Every path, in the order first seen.
+        self._turn_fields: dict[KeyPath, bool] = {}  # Whether each is read with its turn.
         self._records = self._size = 0
 
     def add(self, record: Any) -> None:
@@ -100,7 +45,7 @@ class Survey:
     def has_enough(self) -> bool:
         if self._records == _FEW_RECORDS and self._is_obvious():
             return True
-        return self._records >= _MOST_RECORDS or self._size >= _MOST_CHARACTERS
+        return self._records >= MOST_RECORDS or self._size >= _MOST_CHARACTERS
 
     def _is_obvious(self) -> bool:
         if self._wanted:
@@ -110,7 +55,10 @@ class Survey:
     def _visit(self, value: Any, path: KeyPath) -> None:
         value = plain(value)
         self._inner[path] = None
-        if isinstance(value, dict) and path and is_message(value):
+        is_turn = isinstance(value, dict) and is_message(value)
+        if is_turn:
+            self._note_turn_fields(value, path)
+        if is_turn and path:
             texts: list[str] = []
             collect(value, (), texts)
             self._note(path, " ".join(texts)).is_chat = True
@@ -124,10 +72,19 @@ class Survey:
         else:
             self._note(path, value)
 
-    def _note(self, path: KeyPath, value: Any) -> _Found:
-        found = self._found.setdefault(path, _Found())
+    def _note_turn_fields(self, turn: dict[str, Any], path: KeyPath) -> None:
+        for key, child in turn.items():
+            if key in _SPEAKER_KEYS or (*path, str(key)) in self._turn_fields:
+                continue
+            texts: list[str] = []
+            collect({key: child}, (), texts)
+            if any(text.strip() and not is_identifier(text[:_SAMPLE_CHARACTERS]) for text in texts):
+                self._turn_fields[(*path, str(key))] = key in text_keys(tuple(turn))
+
+    def _note(self, path: KeyPath, value: Any) -> FieldValues:
+        found = self._found.setdefault(path, FieldValues())
         if not isinstance(value, str):
-            found.has_numbers |= value is not None and value == value  # NaN stands for null.
+            found.has_numbers |= not is_null(value)
         elif value.strip():
             found.size += len(value)
             self._size += len(value)
@@ -155,12 +112,21 @@ class Survey:
             settled = frozenset(known)
         if not self._wanted:
             self._refuse_word_counts(paths[0], place)
+        known_keys = frozenset(path[0] for path in self._inner if path)
+        return FieldChoice(paths, self.unread_beside(paths), known_keys, settled)
+
+    def unread_beside(self, paths: list[KeyPath]) -> list[KeyPath]:
+        """List the fields that may hold text, and that `paths` do not read."""
         unread = [
             path
             for path, found in self._found.items()
             if path and found.may_hold_text(path[-1]) and not any(_overlap(path, p) for p in paths)
         ]
-        return FieldChoice(paths, unread, settled)
+        for path, is_read_with_turn in self._turn_fields.items():
+            readers = [p for p in paths if is_read_with_turn or len(p) >= len(path)]
+            if path not in unread and not any(_overlap(path, p) for p in readers):
+                unread.append(path)
+        return unread
 
     def _named(self, name: str) -> KeyPath | None:
         """Find a path by its name, or failing that by its name in any letter case."""
@@ -192,7 +158,8 @@ class Survey:
             return texts[0]
         if len(self._found) == 1:
             [(path, found)] = self._found.items()
-            if not (found.has_numbers or found.is_named_as_an_id(path[-1])):
+            is_id = found.is_named_as_an_id(path[-1])
+            if not (found.has_numbers or is_id or found.mostly(is_json_chat)):
                 return path
         raise self._unclear(place)
 

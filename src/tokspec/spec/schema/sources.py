@@ -1,7 +1,7 @@
 """The `corpus` section."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -11,6 +11,8 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
+    ValidationError,
+    WrapValidator,
     model_validator,
 )
 from pydantic.json_schema import SkipJsonSchema
@@ -78,6 +80,19 @@ def _as_delimiter(name: str) -> str:
     return delimiter
 
 
+def _as_share(value: Any, validate: Callable[[Any], float]) -> float:
+    try:
+        return validate(value)
+    except ValidationError as error:
+        raise BadValue(
+            f"should be a number from 0.000001 to 1, not {value}.",
+            "Write 30% as 0.3. To leave a source out of the mix, remove it from the corpus.",
+        ) from error
+
+
+Share = Annotated[float, Field(ge=1e-6, le=1), WrapValidator(_as_share)]
+
+
 class Limit(Section):
     model_config = ConfigDict(title="a limit")
 
@@ -124,8 +139,8 @@ class Source(Section):
     keep_line_ends: bool = Field(False, description="With split: line, keep each line's end.")
     language: Word | None = Field(None, description="This text's language, for model.balance.")
     weight: float = Field(1, ge=0.001, le=1e6, description="Multiplies this source's counts.")
-    share: float | None = Field(
-        None, gt=0, le=1, description="This source's part of the mix, by bytes of text."
+    share: Share | None = Field(
+        None, description="This source's part of the mix, by bytes of text."
     )
     limit: Limit | None = Field(None, description="Read a repeatable sample of this size.")
 
