@@ -136,17 +136,19 @@ def test_any_ranks_give_tiktokens_ids(tmp_path, tokens, texts):
     assert ids_of(backend, texts) == list(map(source.encode, texts))
 
 
-@pytest.mark.parametrize("special_id", [50256, 50257])
-def test_whispers_empty_last_token_keeps_its_id_or_yields_it(special_id, build):
+def test_whispers_empty_last_token_keeps_its_id(build):
     path, end = shared("vocab/whisper_multilingual.tiktoken"), "<|endoftext|>"
-    tokens = {"eos_token": {"content": end, "id": special_id}}
-    built = build({"base": path, "pre_tokenizer": "ByteLevel", "special_tokens": tokens})
     source = need("tiktoken").Encoding(
         "whisper",
         pat_str=NAMED_PATTERNS["gpt2"],
-        mergeable_ranks={token: rank for token, rank in read_ranks(path).items() if token},
-        special_tokens={end: special_id},
+        mergeable_ranks=read_ranks(path),
+        special_tokens={end: 50257},
     )
     texts = [*world_texts()[::5], f"a{end}"]
-    assert built.vocab_size == special_id + 1
-    assert ids_of(built.bundle.backend, texts) == source.encode_batch(texts, allowed_special="all")
+    spec = {
+        "pre_tokenizer": "ByteLevel",
+        "special_tokens": {"eos_token": {"content": end, "id": 50257}},
+    }
+    for bundle in (load_tokenizer(path), build({"base": path, **spec}).bundle):
+        assert bundle.size == 50258
+        assert ids_of(bundle.backend, texts) == source.encode_batch(texts, allowed_special="all")

@@ -45,6 +45,7 @@ def test_a_change_is_told_counts_fast_and_is_stored(spec, change, build):
 @pytest.mark.parametrize("preset", ["gpt2", "llama3", "chatml", "llama2", "t5"])
 def test_a_preset_that_suits_is_left_alone(preset, build):
     served = build(preset, SAMPLE, settings=SMALL | {"runtimes": ["llama.cpp"]})
+    assert fast_steps(make_plan(served.spec, None, Memory(None), Progress()).for_counting)
     assert served.bundle.files() == build(preset, SAMPLE, settings=SMALL).bundle.files()
 
 

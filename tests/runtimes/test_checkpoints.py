@@ -68,6 +68,15 @@ def test_a_new_vocabulary_is_converted_with_spare_rows_and_no_edit(build, tmp_pa
     assert differing(sentences(), llama_ids(file, sentences()), built.bundle.backend) == []
 
 
+def test_a_resized_model_gets_the_model_file_of_its_new_tokenizer(build, tmp_path):
+    old = build("llama2", SAMPLE, settings={"model.vocab_size": 600})
+    new = build({"base": with_model(old), "adapt": {"extend_by": 20}}, SAMPLE)
+    tokspec.resize(old.path, new, tmp_path / "resized")
+    assert (
+        contents(tmp_path / "resized")["tokenizer.model"] == contents(new.path)["tokenizer.model"]
+    )
+
+
 def test_what_cannot_be_converted_gives_its_cause_and_writes_nothing(build, tmp_path):
     built = build("chatml", SAMPLE, settings={"model.vocab_size": 600})
     checkout, output = tmp_path / "checkout", tmp_path / "new" / "model.gguf"

@@ -149,6 +149,13 @@ def test_word_piece_gives_the_same_ids_within_its_stated_limit(build, tmp_path):
     assert "Indic" in built.runtimes["llama.cpp"][0]
 
 
+def test_an_added_word_that_is_also_a_word_piece_is_refused(build, tmp_path):
+    word = {"content": "ing", "single_word": False, "normalized": False}
+    start = build("bert-uncased", ["walking talking sing"] * 5, settings={"lossy": True})
+    with pytest.raises(tokspec.InputError, match="would both be 'ing'"):
+        exported(build({"base": start.path, "added_tokens": [word]}), tmp_path)
+
+
 def test_a_prefix_that_only_the_first_word_gets_is_reported_and_runtimes_fix_it(build, tmp_path):
     base = build({"extends": "llama2", "normalizer": [], "model": SIZE}, training_texts())
     assert "after a special token" in str(base)

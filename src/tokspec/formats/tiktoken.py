@@ -35,6 +35,7 @@ _KNOWN = {
     "94b5ca7dff4d00767bc256fd": ("gpt2", {_END: 50256}),
     "223921b76ee99bde995b7ff7": ("cl100k", {_END: 100257, **_FIM, _END_OF_PROMPT: 100276}),
     "446a9538cb6c348e3516120d": ("o200k", {_END: 199999, _END_OF_PROMPT: 200018}),
+    "f8ce6dba8329323e26218dc0": ("gpt2", {_END: 50257}),  # Whisper's multilingual ranks.
 }
 _REGEX_PART = re.compile(
     r"\\[pPxu]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[[^\]]*\]|[^\]\\])*\]|\{\d*,?\d*\}\+|.", re.DOTALL
@@ -138,10 +139,7 @@ def from_ranks(
     """Make a tokenizer of ranks, with these pre-tokenizer steps in tiktoken's dialect."""
     if b"" in ranks:  # No text gives the empty token, so its id is only held.
         spare = next(name for name in unused_names(set(special_ids)) if name.encode() not in ranks)
-        is_taken = ranks[b""] in special_ids.values()
-        ranks = {
-            token or spare.encode(): rank for token, rank in ranks.items() if token or not is_taken
-        }
+        ranks = {token or spare.encode(): rank for token, rank in ranks.items()}
     tokens = list(map(bytelevel.to_unicode, sorted(ranks, key=ranks.__getitem__)))
     used = sorted(ranks.values())
     vocab = dict(zip(tokens, used, strict=True))

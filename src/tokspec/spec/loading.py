@@ -117,7 +117,7 @@ def _explain(detail: ErrorDetails, table: Table) -> Problem:
             cause, fix = f"has the unknown type {context['tag']}.", suggest(context["tag"], known)
             origin = getattr(value, "key_origins", {}).get("type", origin)
         case "literal_error":
-            known = re.findall(r"'(\w+)'", context["expected"])
+            known = re.findall(r"'([^']+)'", context["expected"])
             cause, fix = f"cannot be {value}.", suggest(str(value), known)
         case "model_type" | "model_attributes_type" | "dict_type":
             cause, fix = "should be a mapping of keys.", _MAPPING_EXAMPLES.get(name, "")

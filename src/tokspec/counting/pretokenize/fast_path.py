@@ -119,6 +119,9 @@ def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Ste
                 yield SplitStep(regex.parse(NAMED_PATTERNS["gpt2"]))
         case components.Metaspace(replacement=mark, prepend_scheme=scheme):
             is_split = component is not pipeline.pre_tokenizer[0]
+            prepends = pipeline.normalizer[-1:] == (components.Prepend(prepend=mark),)
+            if scheme == "first" and prepends and not is_split:
+                scheme = "never"  # The text starts with the marker already.
             keeps_start = (_keeps_the_start(step, is_split) for step in pipeline.normalizer)
             if scheme == "first" and not all(keeps_start):
                 raise Unsupported("a prefix that depends on offsets")
