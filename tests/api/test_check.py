@@ -122,6 +122,12 @@ FAULTS = [
         "truncated to 8 ids",
         after("gpt2", lambda t: t.enable_truncation(8)),
     ),
+    fault(
+        "warning saved-truncation",
+        "truncated to 8 ids",
+        after("gpt2", lambda t: t.enable_truncation(8)),
+        config_json={"model_type": "any"},
+    ),
     fault("error saved-padding", "to 8 ids", after("gpt2", lambda t: t.enable_padding(length=8))),
     fault("error model-size", "(id 699)", config_json={"vocab_size": 699}),
     fault("error model-size", "is 10", config_json={"text_config": {"vocab_size": 10}}),

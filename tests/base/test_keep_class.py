@@ -18,6 +18,7 @@ from tokspec.formats.loader import load_tokenizer
 TEXTS = ["The cat lives here.", " two  spaces,\nDon't: 3.14 Müller 北京", LINES[3]]
 CHAT = [{"role": "user", "content": "Hello there"}, {"role": "assistant", "content": "Hi"}]
 PLAIN = "PreTrainedTokenizerFast"
+WHISPER = {"tokenizer_class": "WhisperTokenizer"}
 HUB = {
     "openai/whisper-tiny": {"language": "de", "task": "transcribe"},
     "FacebookAI/roberta-base": {"add_prefix_space": True},
@@ -117,8 +118,7 @@ def test_a_hub_tokenizer_keeps_its_arguments(name, tmp_path):
     assert_works_alike(name, added.path)
     _, new = assert_works_alike(name, added.path, **HUB[name])
     assert "<e1>" in new.tokenize("a<e1>")
-    errors = {f.check for f in tokspec.check(name).findings if f.severity == "error"}
-    assert errors <= {"saved-truncation", "saved-padding"}  # MPNet's file does have both.
+    assert tokspec.check(name).ok
     assert tokspec.check(added).ok
 
 
@@ -229,6 +229,7 @@ def test_a_processor_keeps_its_chat_templates_through_a_rename(gpt2, build, file
     spec = {"base": gpt2, "special_tokens": {"rename": {"<pad>": "<image>"}}}
     built = build(spec)
     tokspec.build(spec, built.path)
+    assert tokspec.build(spec, built.path, check=True).ok
     processor = AutoProcessor.from_pretrained(built.path)
     assert processor.apply_chat_template(CHAT) == "<image>Hello there<image>Hi"
     assert processor.image_token == "<image>"
@@ -236,12 +237,15 @@ def test_a_processor_keeps_its_chat_templates_through_a_rename(gpt2, build, file
         assert processor.apply_chat_template(CHAT, chat_template="short") == "<image>"
 
 
-def test_a_plain_folder_is_changed_and_checked_without_transformers(base, tmp_path):
+@pytest.mark.parametrize("preset", ["llama2", "gpt2", "roberta"])
+def test_our_own_folder_is_changed_and_checked_without_transformers(base, preset, tmp_path):
+    tokspec.add(base(preset), "<x>", tmp_path)  # The class's defaults are asked for once, and kept.
     script = (
         "import sys, tokspec; b = tokspec.add(sys.argv[1], '<x>', sys.argv[2]); tokspec.check(b); "
         "tokspec.explain(b, 'a'); assert 'transformers' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script, base("llama2").path, tmp_path], check=True)
+    subprocess.run([sys.executable, "-c", script, base(preset).path, tmp_path], check=True)
+    assert_works_alike(base(preset).path, tmp_path, add_prefix_space=True)
 
 
 @pytest.mark.parametrize(
@@ -261,14 +265,6 @@ def test_a_new_pre_tokenizer_takes_the_decoder_and_the_offsets_along(
     encoding = backend.encode("the cat")
     assert backend.decode(encoding.ids) == first
     assert encoding.char_to_token(0) is not None
-
-
-def test_add_points_to_free_reserved_slots(build, base, tmp_path):
-    slots = {"additional_special_tokens": ["[unused0]", "[unused1]"]}
-    roomy = build({"base": base("bert-cased").path, "special_tokens": slots})
-    note = tokspec.add(roomy, "[E1]", tmp_path / "a").notes[-1]
-    assert 'rename: {"[unused0]": "[E1]"}' in note
-    assert "slots" not in str(tokspec.add(base("bert-cased"), "[E1]", tmp_path / "b").notes)
 
 
 def character_folder(folder, kind):
@@ -321,3 +317,23 @@ def test_an_export_leaves_a_checkpoints_own_processor(gpt2, tmp_path):
     checkpoint = save(tmp_path / "checkpoint", preprocessor_config_json={"size": 2})
     tokspec.export(gpt2, "transformers", checkpoint)
     assert read_json(checkpoint / "preprocessor_config.json") == {"size": 2}
+
+
+def test_a_word_that_whisper_would_read_as_a_time_is_refused(gpt2, build):
+    save(gpt2, config=read_json(gpt2 / "tokenizer_config.json") | WHISPER)
+    assert build({"base": gpt2, "special_tokens": {"additional_special_tokens": ["<x>"]}})
+    for change in ({"added_tokens": ["tokspec"]}, {"adapt": {"extend_by": 5}}):
+        with pytest.raises(tokspec.SpecError, match="after its timestamps"):
+            build({"base": gpt2, **change}, SAMPLE)
+    accepted = build({"base": gpt2, "added_tokens": ["tokspec"], "lossy": True})
+    stored = accepted.path / "tokspec.yaml"
+    stored.write_text(stored.read_text().replace("lossy: true", ""))
+    assert "would drop that text" in str(build(stored).notes)
+
+
+def test_a_model_keeps_its_processor_when_its_tokenizer_is_replaced(gpt2, tmp_path):
+    save(gpt2, preprocessor_config_json={"size": 1})
+    checkpoint = save(tokspec.add(gpt2, "<x>", tmp_path / "model").path, config_json={})
+    (gpt2 / "preprocessor_config.json").unlink()
+    tokspec.add(gpt2, "<x>", checkpoint)
+    assert read_json(checkpoint / "preprocessor_config.json") == {"size": 1}

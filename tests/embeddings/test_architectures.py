@@ -39,6 +39,7 @@ MODELS = {
     "Olmo2ForCausalLM": TEXT,
     "BertForMaskedLM": TEXT,
     "RobertaForMaskedLM": TEXT,
+    "MPNetForMaskedLM": TEXT,
     "ModernBertForMaskedLM": TEXT | {"cls_token_id": 0, "sep_token_id": 2},
     "BartForConditionalGeneration": SEQ2SEQ,
     "T5ForConditionalGeneration": TEXT | {"decoder_start_token_id": 1, "d_ff": 8},
@@ -87,7 +88,7 @@ def logits(folder, ids):
         return model(**inputs).logits[0]
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if "MPNet" not in name])
 def test_a_model_runs_on_new_ids_and_keeps_the_logits_of_shared_tokens(name, saved, base, tmp_path):
     model, old = saved(name), base("roberta").bundle
     new = tokspec.add(base("bert-cased"), ["[X]", "[Y]"], tmp_path / "new")
@@ -163,3 +164,22 @@ def test_a_model_that_would_not_work_is_refused_by_name(saved, base, tmp_path, c
     with pytest.raises(tokspec.InputError, match=message):
         tokspec.resize(model, base("gpt2"), tmp_path / "resized")
     assert contents(tmp_path) == before
+
+
+def test_a_model_with_a_fixed_pad_id_is_refused_only_if_that_id_moves(saved, base, tmp_path):
+    model = saved("MPNetForMaskedLM")
+    with pytest.raises(tokspec.InputError, match="counts positions from its pad token's id"):
+        tokspec.resize(model, base("bert-cased"), tmp_path / "refused")
+    added = tokspec.add(model, "[X]", tmp_path / "added", model=True)
+    assert logits(added.path, [800]).shape == (1, 801)
+
+
+def test_a_model_that_keeps_a_range_of_ids_for_images_is_refused(base, tmp_path):
+    torch, transformers = need("torch"), need("transformers")
+    model = shutil.copytree(base("roberta").path, tmp_path / "model")
+    vision = {"vocab_offset": 790, "vocab_size": 10}
+    config = transformers.Gemma3nConfig(text_config={"vocab_size": 800}, vision_config=vision)
+    config.save_pretrained(model)
+    torch.save({}, model / "pytorch_model.bin")
+    with pytest.raises(tokspec.InputError, match="_config takes all ids from"):
+        tokspec.resize(model, tokspec.add(model, "[X]", tmp_path / "added"), tmp_path / "resized")

@@ -227,4 +227,21 @@ def test_force_resizes_in_place_and_keeps_the_old_model(saved):
     for size, token in enumerate(["[E1]", "[E2]"], 801):
         tokspec.add(folder, token, folder, model=True, force=True)
         assert load(folder).config.vocab_size == size
-    assert contents(f"{folder}.backup-1") | contents(f"{folder}.backup-2") == before
+    assert contents(f"{folder}.backup-1") == before
+
+
+@pytest.mark.parametrize("command", ["build", "export"])
+def test_a_model_follows_any_tokenizer_that_was_forced_over_its_own(
+    saved, base, build, tmp_path, command
+):
+    folder = saved("LlamaForCausalLM", "llama2")
+    spec = {"base": base("llama2").path, "adapt": {"prune_to": 500}}
+    old, pruned = load(folder), build(spec, LINES)
+    if command == "export":
+        tokspec.export(pruned, "transformers", folder, force=True)
+    else:
+        tokspec.build(spec, folder, corpus=LINES, force=True)
+        tokspec.build(spec, folder, corpus=LINES)
+    for output in (tmp_path / "copy", folder, tmp_path / "copy of the resized"):
+        tokspec.resize(folder, folder, output, force=True)
+        assert_same_logits(old, load(output), [1, 2, 40], pruned)

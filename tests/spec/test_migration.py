@@ -69,3 +69,27 @@ def test_a_stored_template_with_a_marker_in_a_rare_branch_still_builds(build):
     assert "<|undeclared|>" in build(stored, SAMPLE).notes[-1]
     with pytest.raises(tokspec.CheckError, match="undeclared"):
         build(f"extends: gpt2\n{template}", SAMPLE)
+
+
+def stored_over(base, lines):
+    return f"{ADAPTED.splitlines()[0]}\nbase: {base.path}\n{lines}\n"
+
+
+@pytest.mark.parametrize(
+    ("preset", "step", "stage"),
+    [
+        ("roberta", "{type: ByteLevel, add_prefix_space: true}", "post_processor"),
+        ("bert-cased", "{type: Metaspace}", "decoder"),
+    ],
+)
+def test_format_1_replaces_a_stage_and_no_other(base, build, preset, step, stage):
+    text = stored_over(base(preset), f"pre_tokenizer: [{step}]")
+    built, old = build(text), base(preset).bundle.steps(stage)
+    assert built.bundle.steps(stage) == old
+    assert build(built.path / "tokspec.yaml").bundle == built.bundle
+    assert build(text.partition("\n")[2]).bundle.steps(stage) != old
+
+
+def test_reserved_slots_come_first_in_a_retrained_vocabulary(base, build):
+    text = stored_over(base("gpt2"), "adapt: {retrain: 400}\nspecial_tokens: {reserve: 2}")
+    assert build(text, SAMPLE).special_token_ids["<|reserved_0|>"] == 0

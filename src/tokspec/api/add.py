@@ -1,8 +1,6 @@
 """`tokspec add`: add special tokens to a tokenizer, with no spec file."""
 
-import json
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +10,6 @@ from tokspec.api.build import build
 from tokspec.builder.result import Built
 from tokspec.errors import InputError
 from tokspec.formats.loader import TokenizerLike
-from tokspec.progress import Progress
-
-# Such as [unused0], <|reserved_special_token_0|>, <|placeholder1|> and <SPECIAL_20>.
-_PLACEHOLDER = re.compile(r"[<\[]\|?(unused|reserved|placeholder|special)\w*\d\|?[>\]]", re.I)
 
 
 def add(
@@ -41,7 +35,7 @@ def add(
         raise InputError("Give at least one token to add, and no empty one.", "Quote each: '[E1]'")
     spec = {"base": base, "special_tokens": {"additional_special_tokens": texts}}
     if not model:
-        return _pointing_to_free_slots(build(spec, output, force=force), texts)
+        return build(spec, output, force=force)
 
     from tokspec.api.resize import resize
     from tokspec.embeddings.checkpoint import open_checkpoint, refuse_a_used_folder
@@ -52,21 +46,4 @@ def add(
     open_checkpoint(beside)
     built = build(spec, output, force=force)
     resized = resize(beside, built, output, force=force)
-    return _pointing_to_free_slots(replace(built, notes=[*built.notes, *resized.notes]), texts)
-
-
-def _pointing_to_free_slots(built: Built, texts: list[str]) -> Built:
-    """Note the placeholders that could have been renamed, which leaves the model as it is."""
-    bundle, progress = built.bundle, Progress()
-    in_use = {*texts, *bundle.roles.values()}
-    template = str(bundle.config.get("chat_template"))
-    placeholders = filter(_PLACEHOLDER.fullmatch, bundle.vocabulary.tokens)
-    free = [token for token in placeholders if token not in in_use and token not in template]
-    if free:
-        rename = json.dumps(dict(zip(free, texts[:3], strict=False)), ensure_ascii=False)
-        progress.note(
-            "vocabulary",
-            f"Free reserved slots: {len(free):,}. A token that takes one needs no resized model.\n"
-            f"In a spec with this base, write: special_tokens: {{rename: {rename}}}",
-        )
-    return replace(built, notes=[*built.notes, *progress.notes])
+    return replace(built, notes=[*built.notes, *resized.notes])

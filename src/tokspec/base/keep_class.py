@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokspec.base.describe import describe_pipeline
+from tokspec.base.timestamps import check_new_words_decode
 from tokspec.formats import companions, hub
 from tokspec.formats.auto_tokenizer import (
     PLAIN_CLASSES,
@@ -18,13 +19,15 @@ from tokspec.formats.auto_tokenizer import (
     load_auto_from,
     version_name,
 )
-from tokspec.formats.families import names_own_code
+from tokspec.formats.families import is_own_namesake, names_own_code
 from tokspec.formats.portable import class_arguments, is_about_tokens
 from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS, texts_with_special_tokens
 from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder
+from tokspec.pipeline.namesakes import fits_named_class
 from tokspec.pipeline.plan import Base, Plan
 from tokspec.progress import Progress
 from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.root import Spec
 
 _OWN_FILES = ("tokenizer.json", "tokenizer_config.json")
 # A class that overrides one of these does more to a text than any tokenizer.json can say.
@@ -43,15 +46,15 @@ def with_base_class(plan: Plan, result: Bundle, progress: Progress) -> Bundle:
         del files[companions.PROCESSOR_TEMPLATE]
         files |= companions.template_files(result)
     result = replace(result, extra_files=files | result.extra_files)
-    return _handed_on(plan.base, result, plan.spec.is_set("decoder"), progress)
+    return _handed_on(plan.base, result, plan.spec, progress)
 
 
 def with_own_class(bundle: Bundle, progress: Progress) -> Bundle:
     """Make a loaded tokenizer ready to be written, with the class and the files that it had."""
-    return _handed_on(Base(bundle, bundle, False), replace(bundle, source=None), False, progress)
+    return _handed_on(Base(bundle, bundle, False), replace(bundle, source=None), None, progress)
 
 
-def _handed_on(base: Base, result: Bundle, sets_decoder: bool, progress: Progress) -> Bundle:
+def _handed_on(base: Base, result: Bundle, spec: Spec | None, progress: Progress) -> Bundle:
     source = base.as_loaded.source
     if source is None:
         return result
@@ -67,7 +70,7 @@ def _handed_on(base: Base, result: Bundle, sets_decoder: bool, progress: Progres
     if source.tokenizer_class == PLAIN_CLASS:
         return result
     try:
-        return _with_class(base, result, source, sets_decoder, progress)
+        return _with_class(base, result, source, spec, progress)
     except (_Misfit, Unloadable) as reason:
         progress.note(
             "pipeline",
@@ -78,39 +81,48 @@ def _handed_on(base: Base, result: Bundle, sets_decoder: bool, progress: Progres
 
 
 def _with_class(
-    base: Base, result: Bundle, source: SourceFolder, sets_decoder: bool, progress: Progress
+    base: Base, result: Bundle, source: SourceFolder, spec: Spec | None, progress: Progress
 ) -> Bundle:
-    old, new = describe_pipeline(base.renamed), describe_pipeline(result)
-    new["model"]["unk_token"] = old["model"].setdefault("unk_token", None)  # `retrain` fills it in.
-    changed = [part for part in (*STAGES, "model") if old[part] != new[part]]
+    changed = _changed_parts(base.renamed, result)
+    sets_decoder = spec is not None and spec.is_set("decoder")
     if changed and (changed != ["decoder"] or sets_decoder):
         raise _Misfit(f"in transformers 5 it builds its own {changed[0]}, and ignores the new one")
-    auto = load_auto(source.folder)
+    config = _config(base.renamed, result, source)
+    if is_own_namesake(base.as_loaded) and fits_named_class(result, config):
+        return replace(result, config=config)
+    base_auto = load_auto(source.folder)
     words = result.added_ids.keys() - result.special_ids.keys() - base.renamed.added_ids.keys()
     if changed and words:
         cause = "in transformers 5 it builds its own decoder, which lacks the fixes for added words"
-        if not _has_own_entry_points(auto):
+        if not _has_own_entry_points(base_auto):
             raise _Misfit(cause)
         progress.note("pipeline", f"The result keeps {source.tokenizer_class}, but {cause}.")
 
+    old_files = _class_files(source, base_auto)
     is_same_model = _is_same_model(base.as_loaded, result)
-    old_files = _class_files(source, auto)
     files = companions.following_vocabulary(old_files, result, is_same_model)
-    config = _config(base.renamed, result, source)
     if files.keys() != old_files.keys():
         config.pop("add_prefix_space", None)  # With it, version 4.57 insists on the .model file.
     # Beside some models, AutoTokenizer overrules the class that the config names.
-    used = type(auto).__name__
-    for name in dict.fromkeys([config["tokenizer_class"], used]):
+    for name in dict.fromkeys([config["tokenizer_class"], type(base_auto).__name__]):
         if name in PLAIN_CLASSES:
             return result
         named = config | {"tokenizer_class": name}
         kept = replace(result, config=named, extra_files=files | result.extra_files)
-        misfit = _first_misfit(base.as_loaded, auto, kept, is_same_model)
+        auto = load_auto_from(kept.files())
+        misfit = _first_misfit(base.as_loaded, base_auto, kept, auto, is_same_model)
         if not misfit:
-            _note_departure(base.as_loaded, auto, progress)
+            if spec:
+                check_new_words_decode(spec, base.renamed, kept, auto, progress)
+            _note_departure(base.as_loaded, base_auto, progress)
             return kept
     raise _Misfit(misfit)
+
+
+def _changed_parts(base: Bundle, result: Bundle) -> list[str]:
+    old, new = describe_pipeline(base), describe_pipeline(result)
+    new["model"]["unk_token"] = old["model"].setdefault("unk_token", None)  # `retrain` fills it in.
+    return [part for part in (*STAGES, "model") if old[part] != new[part]]
 
 
 def _has_own_entry_points(auto: Any) -> bool:
@@ -159,9 +171,10 @@ def _in_listing_order(listed: list[str], base: Bundle) -> list[str]:
     return listed
 
 
-def _first_misfit(base: Bundle, base_auto: Any, kept: Bundle, is_same_model: bool) -> str:
+def _first_misfit(
+    base: Bundle, base_auto: Any, kept: Bundle, auto: Any, is_same_model: bool
+) -> str:
     """Say how transformers departs from the result's file, where it does not from the base's."""
-    auto = load_auto_from(kept.files())
     ids = auto.get_vocab()
     inherited = base_auto.get_vocab().keys() - base.vocabulary.tokens
     for token, number in (kept.model.ids | kept.added_ids).items():

@@ -38,7 +38,9 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     if base.took_pre_tokenizer:
         explicit.remove("pre_tokenizer")
     whole = _written_out(spec, own, explicit)
-    if explicit and "decoder" not in explicit and _needs_another_decoder(whole, base.renamed):
+    decoder_follows = not ("decoder" in explicit or spec.adapt.keep_stages)
+    writes_anew = explicit & {"normalizer", "pre_tokenizer"}
+    if decoder_follows and writes_anew and _needs_another_decoder(whole, base.renamed):
         whole = _written_out(spec, own, explicit | {"decoder"})  # Unset, it follows from the rest.
     if spec.adapt.retrain:  # A new vocabulary gets all the defaults of one that has no base.
         model = whole.model.with_size(spec.adapt.retrain, "adapt.retrain", spec.origin("adapt"))
@@ -102,7 +104,10 @@ def _tokens(spec: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
     for token in expand(spec.adapt.remove):
         old_special.pop(token.content, None)
         old_added.pop(token.content, None)
-    special = old_special | _over(old_special, spec.special_tokens.tokens())
+    written = spec.special_tokens
+    if spec.adapt.retrain:  # Reserved slots lead a new vocabulary, as they do without a base.
+        written = written.with_defaults(position="first")
+    special = old_special | _over(old_special, written.tokens())
     words = _over(old_added, spec.ordinary_tokens())
     # A renamed slot is a special token, unless the spec lists it as a word.
     for text in spec.special_tokens.rename.values():

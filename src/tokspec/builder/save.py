@@ -12,7 +12,6 @@ from tokspec.checks.findings import stop_on_errors
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import InputError
 from tokspec.formats import folder
-from tokspec.formats.overwriting import backup_of
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.vocabulary import Vocabulary
@@ -64,7 +63,6 @@ def check_and_save(
         raise InputError(cause, refusal.fix) from None
     if backup := backup_of_base(spec, output):
         files |= describing_files(spec.replace(base=str(backup)), bundle, output)
-        record["base"]["backup"] = backup_of(output).name
     folder.write_folder(output, files, record, force, progress, back_up_own=back_up)
     for finding in misfits(bundle, output):
         progress.note("files", str(finding))

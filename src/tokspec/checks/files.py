@@ -18,13 +18,16 @@ def check_tokenizer_json(files: TokenizerFiles) -> Iterator[Finding]:
     if extra := [key for key in tokenizer if key not in TOP_LEVEL_KEYS]:
         cause = f"Tokenizer.from_file fails on the key {extra[0]!r} in tokenizer.json."
         yield error("files", cause, REWRITE)
+    # transformers leaves both in a checkpoint as it trains, and sets them anew on each call.
+    is_checkpoint = "model_type" in files.model_config
     if truncation := tokenizer["truncation"]:
         limit = truncation["max_length"]
         cause = (
             f"tokenizer.json has truncation saved in it: after Tokenizer.from_file, "
             f"'a ' * {limit + 1} and every longer text are truncated to {limit} ids."
         )
-        yield error("saved-truncation", cause, f"Call no_truncation() before saving. {REWRITE}")
+        report = warning if is_checkpoint else error
+        yield report("saved-truncation", cause, f"Call no_truncation() before saving. {REWRITE}")
     if padding := tokenizer["padding"]:
         strategy = padding["strategy"]
         length = f"{strategy['Fixed']} ids" if "Fixed" in strategy else "the longest in its batch"
@@ -32,7 +35,7 @@ def check_tokenizer_json(files: TokenizerFiles) -> Iterator[Finding]:
             f"tokenizer.json has padding saved in it: after Tokenizer.from_file, 'a' is padded to "
             f"{length}."
         )
-        report = error if "Fixed" in strategy else warning
+        report = error if "Fixed" in strategy and not is_checkpoint else warning
         yield report("saved-padding", cause, f"Call no_padding() before saving. {REWRITE}")
 
 

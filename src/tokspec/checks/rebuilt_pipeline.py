@@ -24,7 +24,7 @@ from tokspec.pipeline.hf import Json
 
 
 def check_rebuilt_pipeline(files: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
-    if families.names_own_code(files.config):
+    if families.names_own_code(files.config) or families.is_own_namesake(bundle):
         return
     if families.family_of(files).tokenizer_class or files.model_config.get("model_type"):
         load = partial(auto_tokenizer.load_auto, Path(files.file).parent)

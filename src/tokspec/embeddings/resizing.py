@@ -6,15 +6,15 @@ from pathlib import Path
 
 from tokspec.atomic import staged_folder
 from tokspec.base.keep_class import with_own_class
-from tokspec.base.lineage import read_id_map, replaced_base, vocabulary_digest
+from tokspec.base.lineage import backup_of_models_tokenizer, read_id_map, vocabulary_digest
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
 from tokspec.embeddings.model_config import Renumbering
 from tokspec.embeddings.row_job import RowReport
 from tokspec.errors import InputError, unwritable
-from tokspec.formats.companions import MORE_TEMPLATES, PROCESSOR_CONFIGS, TEMPLATE
-from tokspec.formats.folder import RECORD, own_files, read_record
+from tokspec.formats.companions import MORE_TEMPLATES, TEMPLATE
+from tokspec.formats.folder import PROCESSOR_CONFIGS, RECORD, own_files, read_record
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.overwriting import backup_of
 from tokspec.formats.reading import damage_in, read_object
@@ -26,7 +26,7 @@ from tokspec.spec.loading import load_spec
 
 def own_tokenizer(source: Checkpoint, built: Path | None) -> Bundle:
     """Load the model's tokenizer. If it was saved without one, take the base of `built`."""
-    if backup := replaced_base(source.folder, source.weights):
+    if backup := backup_of_models_tokenizer(source.folder, source.weights):
         return load_tokenizer(backup)
     is_local = Path(source.name).expanduser().exists()
     if not is_local or any(any(source.folder.glob(name)) for name in VOCABULARY_FILES):
@@ -94,7 +94,7 @@ def write_resized(
         new = renumbering.token_ids(old, has_roles=False)
         if new != old:
             configs[path.name] = new
-    backup = backup_of(output)
+    backup = _backup_for(output, in_the_way)
     try:
         with staged_folder(output, {name: backup / name for name in in_the_way}) as staging:
             tensors = write_weights(source, architecture, staging)
@@ -112,6 +112,15 @@ def write_resized(
     if in_the_way:
         progress.note("files", f"Moved {', '.join(in_the_way)} to {backup}.")
     return tensors, report
+
+
+def _backup_for(output: Path, in_the_way: list[str]) -> Path:
+    """Put a replaced model with its tokenizer, if that is in a backup, so that the two load."""
+    paths = [output / name for name in in_the_way]
+    earlier = backup_of_models_tokenizer(output, paths) if paths else None
+    if earlier and not any((earlier / name).exists() for name in in_the_way):
+        return earlier
+    return backup_of(output)
 
 
 def _contents(folder: Path, paths: Iterable[Path]) -> dict[str, bytes]:

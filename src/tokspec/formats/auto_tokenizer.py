@@ -62,10 +62,13 @@ def load_auto(folder: Path) -> Any:
         from transformers import AutoTokenizer
 
         try:
-            return AutoTokenizer.from_pretrained(str(folder), trust_remote_code=False)
+            auto = AutoTokenizer.from_pretrained(str(folder), trust_remote_code=False)
         except Exception as error:  # Each class has its own.
             reason = " ".join(str(error).replace(str(folder), ".").split())[:200].rstrip(".")
             raise Unloadable(f"{version_name()} fails on it: {reason}") from error
+    if auto is False:  # What version 4.57 returns for a slow class without its files.
+        raise Unloadable(f"{version_name()} fails on it: a file of its class is missing")
+    return auto
 
 
 def load_auto_from(files: Mapping[str, bytes]) -> Any:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from tokspec.formats.folder import own_files
+from tokspec.formats.folder import PROCESSOR_CONFIGS, own_files
 from tokspec.formats.reading import damage_in
 from tokspec.pipeline.bundle import Bundle, to_json
 
 TEMPLATE, MORE_TEMPLATES = "chat_template.jinja", "additional_chat_templates/*.jinja"
-PROCESSOR_TEMPLATE, PROCESSOR_CONFIGS = "chat_template.json", "*processor_config.json"
+PROCESSOR_TEMPLATE = "chat_template.json"
 PROCESSOR_FILES = (PROCESSOR_CONFIGS, PROCESSOR_TEMPLATE)
 # Copies of the vocabulary that cannot be written anew. Version 4.57 reads them for some classes.
 BINARY_VOCABULARIES = ("*.model", "*.spm", "*.tiktoken")

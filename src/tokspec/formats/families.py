@@ -18,8 +18,10 @@ import platformdirs
 from tokspec._version import __version__
 from tokspec.atomic import staged_file
 from tokspec.formats.auto_tokenizer import PLAIN_CLASSES, find_class
+from tokspec.formats.folder import foreign_files
 from tokspec.formats.tokenizer_files import TokenizerFiles
-from tokspec.pipeline.bundle import to_json
+from tokspec.pipeline.bundle import Bundle, to_json
+from tokspec.pipeline.namesakes import fits_named_class
 from tokspec.spec.schema.tokens import ROLES
 
 # With no class to go by, a special token that has a customary name takes that role.
@@ -56,6 +58,15 @@ def names_own_code(config: dict[str, Any]) -> bool:
     """Whether the tokenizer's class is in the repository. An old `auto_map` is a list."""
     classes = config.get("auto_map") or {}
     return isinstance(classes, list) or "AutoTokenizer" in classes
+
+
+def is_own_namesake(bundle: Bundle) -> bool:
+    """Whether tokspec named a folder's class as one that fits, so there is nothing to ask."""
+    source = bundle.source
+    if source is None or not fits_named_class(bundle, source.config):
+        return False
+    has_more = any((source.folder / name).exists() for name in ("config.json", "vocab.json"))
+    return not (has_more or foreign_files(source.folder))
 
 
 def family_of(files: TokenizerFiles) -> Family:

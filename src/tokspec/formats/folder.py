@@ -16,7 +16,7 @@ from typing import Any
 from tokspec.atomic import finish_interrupted, staged_folder
 from tokspec.corpus.files import RECORD
 from tokspec.errors import BadValue, InputError, unwritable
-from tokspec.formats.overwriting import backup_of, needs_backup
+from tokspec.formats.overwriting import backup_of, model_in, needs_backup
 from tokspec.pipeline.bundle import to_json
 from tokspec.pipeline.namesakes import FEATURE_EXTRACTOR
 from tokspec.progress import Progress
@@ -24,26 +24,30 @@ from tokspec.spec.schema.fields import locate
 
 FORMAT_VERSION = 1
 README = "README.md"
+PROCESSOR_CONFIGS = "*processor_config.json"
 # Ours are only defaults, so those that someone else wrote are left alone.
 _DEFAULTS = {README, FEATURE_EXTRACTOR}
 
+_VOCABULARIES = (
+    "tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "tokenizer.model",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+)
 # Ours, and those that would override ours or be read in their place.
 _TOKENIZER_FILES = (
     RECORD,
     "tokspec.yaml",
-    "tokenizer.json",
+    *_VOCABULARIES,
     "tokenizer_config.json",
     "special_tokens_map.json",
     "added_tokens.json",
     "chat_template.jinja",
     "chat_template.json",
     "additional_chat_templates",
-    "vocab.txt",
-    "vocab.json",
     "merges.txt",
-    "tokenizer.model",
-    "spiece.model",
-    "sentencepiece.bpe.model",
 )
 
 
@@ -64,11 +68,14 @@ def own_files(folder: Path) -> set[str]:
     def is_unchanged(path: Path) -> bool:
         if path.is_dir():  # Such as the folder of further chat templates.
             return all(map(is_unchanged, path.iterdir()))
-        name = path.relative_to(folder).as_posix()
-        return name in listed and path.is_file() and _digest(path.read_bytes()) == listed[name]
+        return has_digest(path, listed.get(path.relative_to(folder).as_posix()))
 
     entries = {name.partition("/")[0] for name in listed}
     return {RECORD, *(p.name for p in folder.iterdir() if p.name in entries and is_unchanged(p))}
+
+
+def has_digest(path: Path, digest: str | None) -> bool:
+    return path.is_file() and _digest(path.read_bytes()) == digest
 
 
 def foreign_files(folder: Path, names: Iterable[str] = ()) -> list[str]:
@@ -80,10 +87,7 @@ def foreign_files(folder: Path, names: Iterable[str] = ()) -> list[str]:
 
 def holds_files(folder: Path, files: dict[str, bytes]) -> bool:
     """Whether the folder has all of these files, but for their line ends."""
-    return all(
-        (folder / name).is_file() and _digest((folder / name).read_bytes()) == _digest(content)
-        for name, content in files.items()
-    )
+    return all(has_digest(folder / name, _digest(content)) for name, content in files.items())
 
 
 def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> list[str]:
@@ -120,13 +124,20 @@ def write_folder(
     """Write the files and their record. If that fails, the folder is as it was."""
     moved = files_in_the_way(folder, force, tuple(files))
     ours = own_files(folder)
+    if model_in(folder):  # It goes on needing the processor that came with the earlier tokenizer.
+        ours -= {path.name for path in folder.glob(PROCESSOR_CONFIGS)} - files.keys()
     if back_up_own:
         moved += sorted(ours)
     theirs = {name for name in _DEFAULTS - ours if os.path.lexists(folder / name)}
     files = {name: content for name, content in files.items() if name not in theirs}
     digests = {name: _digest(content) for name, content in files.items()}
-    files = {**files, RECORD: _record_json({"format": FORMAT_VERSION, "files": digests, **record})}
     backup = backup_of(folder)
+    record = {"format": FORMAT_VERSION, "files": digests, **record}
+    if model_in(folder) and any(name in _VOCABULARIES for name in moved):
+        record["backup"] = backup.name  # `resize` needs the tokenizer that the model had.
+    elif earlier := read_record(folder).get("backup"):
+        record["backup"] = earlier
+    files[RECORD] = _record_json(record)
     _write(folder, files, {name: backup / name for name in moved}, stale=ours)
     if moved:
         progress.note("files", f"Moved {', '.join(moved)} to {backup}.")

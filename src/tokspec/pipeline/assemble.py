@@ -33,7 +33,8 @@ def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
     if base and not plan.spec.is_set("post_processor"):
         post_processor = renumbered(base.tokenizer_json["post_processor"], plan.id_map(tokens))
         adds_space = pipeline.spacing.adds_prefix
-        if plan.spec.is_set("pre_tokenizer") and adds_space != base.spacing.adds_prefix:
+        offsets_follow = plan.spec.is_set("pre_tokenizer") and not plan.spec.adapt.keep_stages
+        if offsets_follow and adds_space != base.spacing.adds_prefix:
             post_processor = with_prefix_space(post_processor, adds_space)
     else:
         post_processor = post_processor_json(pipeline, id_of)

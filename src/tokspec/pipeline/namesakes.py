@@ -34,6 +34,12 @@ def with_namesake_class(bundle: Bundle) -> Bundle:
     return bundle
 
 
+def fits_named_class(bundle: Bundle, config: Json) -> bool:
+    """Whether a config names GPT-2's or RoBERTa's class just as a new folder would."""
+    settings = _byte_level_settings(bundle)
+    return settings is not None and settings.items() <= config.items()
+
+
 def _types(bundle: Bundle, stage: str) -> list[str]:
     return [step["type"] for step in bundle.steps(stage)]
 

@@ -42,7 +42,7 @@ def _keep_single_occurrences(table: Table) -> None:
 
 
 def _keep_adapting_rules(table: Table) -> None:
-    """Format 1 keeps every merged token, and matches every added word whole."""
+    """Format 1 keeps every merged token and every unset stage, and matches added words whole."""
     if "base" not in table or not isinstance(table.get("adapt", Table(table.origin)), Table):
         return
     adapt = table.get("adapt") or Table(table.origin)
@@ -50,6 +50,8 @@ def _keep_adapting_rules(table: Table) -> None:
         adapt.put("keep_unused", adapt.get("keep_unused", True), adapt.origin)
     if "added_tokens" in table:
         adapt.put("whole_words", adapt.get("whole_words", True), adapt.origin)
+    if "normalizer" in table or "pre_tokenizer" in table:
+        adapt.put("keep_stages", adapt.get("keep_stages", True), adapt.origin)
     if adapt:
         table.put("adapt", adapt, table.key_origins.get("adapt", table.origin))
 

@@ -114,13 +114,11 @@ def _is_a_build_record(record: dict[str, Any]) -> bool:
 
 
 def _file_differences(path: Path, record: dict[str, Any]) -> Iterator[str]:
-    ours = folder.own_files(path)
-    for name in (name for name in record["files"] if name not in ours):
-        yield (
-            f"{name} has changed since the build."
-            if (path / name).exists()
-            else f"{name} is missing."
-        )
+    for name, digest in record["files"].items():
+        if not (path / name).exists():
+            yield f"{name} is missing."
+        elif not folder.has_digest(path / name, digest):
+            yield f"{name} has changed since the build."
     for name in (name for name in folder.foreign_files(path) if name not in record["files"]):
         yield f"{name} is not the build's, and may be read in place of its files."
     if record.get("set_aside") == "failed":

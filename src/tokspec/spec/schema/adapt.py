@@ -49,6 +49,9 @@ class Adapt(Section):
     whole_words: bool = Field(
         False, description="Match added words only whole, also Korean ones and unknown ones."
     )
+    keep_stages: bool = Field(
+        False, description="Leave the base's decoder and offsets alone when a stage is replaced."
+    )
 
     @property
     def needs_corpus(self) -> bool:

@@ -111,7 +111,7 @@ class Spec(Section, HasStages):
         None, description="A Jinja template or {file: PATH}, or a mapping of names to those."
     )
     lossy: bool = Field(
-        False, description="Accept a loss of diacritics, or a step that splits a character's bytes."
+        False, description="Accept lost diacritics, split character bytes, or words read as times."
     )
     expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
         (), description="Examples that the built tokenizer must satisfy."
