@@ -118,6 +118,11 @@ def test_counts_past_64_bits_are_refused(build, tmp_path, rows, weight):
         build("gpt2", {"counts": tmp_path / "a.tsv", "weight": weight})
 
 
+def test_compare_refuses_a_share_as_it_measures_each_source_alone(build):
+    with pytest.raises(tokspec.InputError, match="texts: compare measures text, without"):
+        tokspec.compare(build("word", ["a"]), text={"texts": ["a"], "share": 0.5})
+
+
 def test_a_limit_larger_than_its_source_shows_in_the_summary(build, files):
     sweep = build("gpt2", [files[0], {"path": files[1], "limit": "5MB"}], sizes=[300, 400])
     assert [row["bytes"] for row in sweep.to_dict()["sources"]] == [90_000, 30_000]

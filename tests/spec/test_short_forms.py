@@ -23,6 +23,11 @@ def test_the_sizes_of_a_sweep_may_be_in_thousands(tmp_path):
     assert {"500", "1000"} <= {path.name for path in tmp_path.iterdir()}
 
 
+def test_the_sizes_of_a_sweep_from_python_may_be_in_thousands(tmp_path):
+    tokspec.build("gpt2", tmp_path, corpus=SAMPLE, sizes=["0.5k", 600])
+    assert {"500", "600"} <= {path.name for path in tmp_path.iterdir()}
+
+
 def test_every_kmer_has_an_id(build):
     built = build(ROOT / "pipelines" / "dna-kmers.yaml")
     kmers = [

@@ -39,7 +39,7 @@ def build(
     output: Output = ...,
     *,
     check: Literal[True],
-    sizes: Sequence[int] | None = ...,
+    sizes: Sequence[int | str] | None = ...,
     **options: "Unpack[_Options]",
 ) -> "Verification": ...
 @overload
@@ -56,7 +56,7 @@ def build(
     spec: SpecLike,
     output: Output = ...,
     *,
-    sizes: Sequence[int],
+    sizes: Sequence[int | str],
     check: Literal[False] = ...,
     **options: "Unpack[_Options]",
 ) -> "Sweep": ...
@@ -70,7 +70,7 @@ def build(
     workers: int | None = None,
     memory: str | int | None = None,
     scheduler: Any = None,
-    sizes: Sequence[int] | None = None,
+    sizes: Sequence[int | str] | None = None,
     held_back: Output = None,
     force: bool = False,
     check: bool = False,
@@ -125,7 +125,7 @@ def build(
     return comparison.finish(flow.build(specs, force, comparison))
 
 
-def _by_size(spec: Spec, output: Path, sizes: Sequence[int]) -> dict[Path, Spec]:
+def _by_size(spec: Spec, output: Path, sizes: Sequence[int | str]) -> dict[Path, Spec]:
     from tokspec.builder.sweep import at_sizes
 
     return {output / str(size): sized for size, sized in at_sizes(spec, sizes).items()}

@@ -20,6 +20,7 @@ from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
+from tokspec.spec.schema.fields import parse_token_count
 from tokspec.spec.schema.models import MAX_VOCAB_SIZE
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Origin
@@ -86,8 +87,20 @@ class Sweep(Result):
         )
 
 
-def at_sizes(spec: Spec, sizes: Sequence[int]) -> dict[int, Spec]:
+def _as_size(written: int | str) -> int:
+    try:
+        size = parse_token_count(written)
+    except ValueError as error:
+        fix = "Write whole numbers, as in 8000,16000 or 8k,16k."
+        raise InputError(f"--sizes: {written!r} is not a size.", fix) from error
+    if not (isinstance(size, int) and 0 < size <= MAX_VOCAB_SIZE):
+        raise InputError(f"--sizes: {size!r} is not between 1 and {MAX_VOCAB_SIZE:,}.")
+    return size
+
+
+def at_sizes(spec: Spec, written: Sequence[int | str]) -> dict[int, Spec]:
     """The spec at each size, smallest first."""
+    sizes = list(map(_as_size, written))
     if not sizes:
         raise InputError("no sizes are given to compare.", "Write them as in --sizes 8000,16000.")
     if spec.model.is_fixed or (spec.base and not spec.adapt.retrain):
@@ -95,8 +108,6 @@ def at_sizes(spec: Spec, sizes: Sequence[int]) -> dict[int, Spec]:
             "--sizes trains vocabularies from nothing, and this spec does not.",
             "With a base it takes adapt.retrain. Build any other size by itself, with --set.",
         )
-    if wrong := [n for n in sizes if not (isinstance(n, int) and 0 < n <= MAX_VOCAB_SIZE)]:
-        raise InputError(f"--sizes: {wrong[0]!r} is not between 1 and {MAX_VOCAB_SIZE:,}.")
 
     def at_size(size: int) -> Spec:
         if spec.base:

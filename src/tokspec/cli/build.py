@@ -54,7 +54,7 @@ def command(
         "workers": workers,
         "memory": memory,
         "scheduler": scheduler,
-        "sizes": _numbers(sizes),
+        "sizes": None if sizes is None else sizes.split(","),
         "held_back": held_back,
         "force": force,
         "check": check,
@@ -72,14 +72,3 @@ def command(
     if as_json:
         common.print_json(summaries if len(specs) > 1 else summaries[0])
     raise typer.Exit(exit_status)
-
-
-def _numbers(sizes: str | None) -> Any:
-    from tokspec.spec.schema.fields import parse_token_count
-
-    try:
-        return None if sizes is None else [parse_token_count(size) for size in sizes.split(",")]
-    except ValueError as error:
-        raise tokspec.InputError(
-            f"--sizes {sizes}: write whole numbers, as in 8000,16000 or 8k,16k."
-        ) from error

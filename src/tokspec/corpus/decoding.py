@@ -1,6 +1,7 @@
 """From a file's bytes to valid UTF-8, and to lines."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -135,27 +136,24 @@ def with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def lines_of(parts: Iterable[bytes]) -> Iterator[bytes]:
-    """Split into lines, less their LF. The last line is empty if the text ends with LF."""
-    return chain.from_iterable(_whole_lines_by_part(parts))
+    """Split into lines, each of which ends with LF, even the last."""
+    stretches = _ending_with_lf(parts)
+    first = next(stretches, b"")
+    if first.find(b"\n") == len(first) - 1 and b"\r" in first[:-2]:  # Excel's "Macintosh" CSV.
+        first = first.replace(b"\r", b"\n")
+    # A file finds its lines several times as fast as `split` does.
+    return chain.from_iterable(map(io.BytesIO, chain([first], stretches)))
 
 
-def _whole_lines_by_part(parts: Iterable[bytes]) -> Iterator[list[bytes]]:
-    held, is_first = bytearray(), True  # The start of a line that ends in a later part.
+def _ending_with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """Regroup a stream into whole lines. A part that ends with one is not copied."""
+    held = bytearray()
     for data in parts:
-        *lines, rest = data.split(b"\n")
-        if lines:
-            lines[0] = bytes(held) + lines[0]
-            yield _split_at_cr(lines[0]) if is_first and len(lines) == 1 else lines
-            held, is_first = bytearray(), False
-        held += rest
+        if end := data.rfind(b"\n") + 1:
+            yield bytes(held) + data[:end]
+            held.clear()
+        held += data[end:]
         if len(held) > MAX_RECORD_BYTES:
             raise OverflowError(f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
-    if not is_first:
-        yield [bytes(held)]
-    elif held:
-        yield _split_at_cr(bytes(held))
-
-
-def _split_at_cr(data: bytes) -> list[bytes]:
-    """Split a file that has no LF, as Excel's "Macintosh" CSV."""
-    return data.split(b"\r") if b"\r" in data[:-1] else [data]
+    if held:
+        yield bytes(held) + b"\n"

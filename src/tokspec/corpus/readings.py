@@ -80,9 +80,9 @@ class Reading:
             self._after_start = data.endswith(START)
         if START not in data:
             return 0
-        starts = np.flatnonzero(np.frombuffer(data, np.uint8) == START[0])
-        self.documents += int(np.count_nonzero(np.diff(starts, append=len(data)) > 1))
-        return len(starts)
+        is_start = np.frombuffer(data, np.uint8) == START[0]
+        self.documents += int(np.count_nonzero(is_start[:-1] > is_start[1:]))
+        return int(np.count_nonzero(is_start))
 
     def add_fields(self, read: list[str], unread: list[str]) -> None:
         self.fields = list(dict.fromkeys(self.fields + read))

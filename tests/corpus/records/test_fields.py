@@ -41,6 +41,11 @@ SHAPES = {
         None,
         ["look", '{"q": 1}', "done"],
     ),
+    "arguments as a mapping": (
+        {"messages": turns(None, tool_calls=[{"arguments": {"type": "image", "file": ["a"]}}])},
+        None,
+        ["image", "a"],
+    ),
     "a chat of another name": ({"uid": "x", "dialog": turns(*TEXTS)}, None, TEXTS),
     "one turn": ({"id": "m-1", **turns(TEXTS[0])[0]}, None, TEXTS[:1]),
     "a path": ({"messages": turns(*TEXTS)}, "messages.content", TEXTS),

@@ -150,13 +150,18 @@ def _named_sources(texts: Sequence[Any], taken: Iterable[str]) -> dict[str, Sour
     """Name each source by its language or its file's stem, or by its path if that is `taken`."""
     sources = load_sources(texts, "--text")
     for source in sources:
-        if source.counts or source.weight != 1:
-            raise InputError(f"{source.location}: compare measures text, without counts or weight.")
-    places = [without_credentials(source.location) for source in sources]
+        if source.counts or source.share or source.weight != 1:
+            cause = f"{_place(source)}: compare measures text, without counts, weight or share."
+            raise InputError(cause)
+    places = list(map(_place, sources))
     kept = list(taken)
     short = [s.language or _short_name(place) for s, place in zip(sources, places, strict=True)]
     names = distinct_names(kept + short, kept + places)
     return dict(zip(names[len(kept) :], sources, strict=True))
+
+
+def _place(source: Source) -> str:
+    return "texts" if source.texts else without_credentials(source.location)
 
 
 def _source_batches(

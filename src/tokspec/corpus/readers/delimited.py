@@ -44,7 +44,7 @@ class DelimitedTable:
     ) -> None:
         self._file, self._is_entry = file, is_entry
         self._names = {*names, *(name.casefold() for name in file.source.field or ())}
-        self._lines = (line.decode() + "\n" for line in lines_of(file.utf8()))
+        self._lines = map(bytes.decode, lines_of(file.utf8()))
         self._head = list(islice(self._lines, _HEAD_LINES))
         if not is_entry:
             _read_to_closing_quote(self._head, self._lines)

@@ -62,7 +62,7 @@ def _line_records(file: OpenFile) -> Iterator[Numbered]:
         try:
             record = from_json(line, cache_strings=False)
         except ValueError:  # That parser is the faster and the stricter.
-            text = line.decode().lstrip("\ufeff")
+            text = line[:-1].decode().lstrip("\ufeff")
             if not text.strip():
                 continue
             try:

@@ -13,7 +13,7 @@ import pyarrow as arrow
 
 from tokspec.corpus.decoding import repair_value
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.records.paths import MEDIA_TYPES, KeyPath, collect, text_keys
+from tokspec.corpus.records.paths import MEDIA_TYPES, TOOL_ARGUMENTS, KeyPath, collect, text_keys
 from tokspec.corpus.records.selection import refuse_later_text, survey_head
 from tokspec.corpus.records.survey import FieldChoice
 
@@ -127,6 +127,8 @@ def _texts_in(column: Any, path: KeyPath) -> _Texts:
 
 def _texts_in_struct(column: Any, path: KeyPath) -> _Texts:
     children = dict(zip((field.name for field in column.type), column.flatten(), strict=True))
+    if TOOL_ARGUMENTS in children and str(children[TOOL_ARGUMENTS].type) not in _STRINGS:
+        return _texts_by_row(column, path)
     keys = path[:1] or text_keys(tuple(children))
     parts = {key: _texts_in(children[key], path[1:]) for key in keys if key in children}
     if "type" in children and not path:

@@ -17,6 +17,7 @@ MEDIA_TYPES = tuple(
     for medium in ("image", "audio", "video", "file", "document")
     for name in (medium, f"{medium}_url", f"input_{medium}")
 )
+TOOL_ARGUMENTS = "arguments"  # They are text whatever their names, even `file` or `type`.
 ID_KEY = re.compile(r"(?i:(.*[\W_])?(u?u?id|guid|idx|index)s?)|.*[a-z](Id|ID)s?")
 _MESSAGE_TEXTS = {"content", "value", "text", "parts", "refusal", "tool_calls", "function_call"}
 _MESSAGE_TEXTS |= {"reasoning", "reasoning_content", "thinking"}
@@ -79,6 +80,8 @@ def collect(value: Any, path: KeyPath, texts: list[str]) -> None:
                 child = value[key]
                 if type(child) is str:  # The usual case is worth saving a call.
                     texts.append(child)
+                elif key == TOOL_ARGUMENTS:
+                    texts += _strings_in(child)
                 else:
                     collect(child, path, texts)
     elif isinstance(value, list):
@@ -89,3 +92,11 @@ def collect(value: Any, path: KeyPath, texts: list[str]) -> None:
             texts.append(value)
     elif value is not None and isinstance(plain(value), dict | list):
         collect(plain(value), path, texts)
+
+
+def _strings_in(value: Any) -> list[str]:
+    value = plain(value)
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _strings_in(item)]
+    return [value] if isinstance(value, str) else []
