@@ -32,7 +32,7 @@ def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Find
         whole = bundle.backend.encode(*texts, add_special_tokens=not example.messages)
         tokens = [bundle.backend.id_to_token(number) for number in bare.ids]
         decoded = decode_as_text(bundle, bare.ids)
-        if bundle.config["clean_up_tokenization_spaces"]:
+        if bundle.config.get("clean_up_tokenization_spaces"):
             decoded = _LOOSE_SPACE.sub(r"\1\2", decoded)
         results = {
             "tokens": (example.tokens and list(example.tokens), tokens),
