@@ -138,7 +138,7 @@ def test_a_turkish_suffix_stays_whole(preset):
     assert not suffixes - Counter(cutter(preset, "tr")(text))
 
 
-@pytest.mark.parametrize("code", having("not cut at a mark"))
+@pytest.mark.parametrize("code", having("not split at a combining mark"))
 @pytest.mark.parametrize("preset", ["gpt2", "llama3"])
 def test_no_word_is_cut_from_its_marks_or_joiners(preset, code):
     text = " ".join([*sentences(code), LANGUAGES[code].example])

@@ -28,7 +28,8 @@ def to_gguf(bundle: Bundle) -> Converted:
 def vocabulary_fields(bundle: Bundle) -> Fields:
     kind = vocabulary_kind(bundle)
     own = _piece_fields(bundle) if kind in ("llama", "t5") else _plain_fields(bundle)
-    if repeated := [token for token, times in Counter(own["tokens"]).items() if times > 1]:
+    tokens: list[str] = own["tokens"]
+    if repeated := [token for token, times in Counter(tokens).items() if times > 1]:
         raise Inexpressible(f"two of its tokens would both be {repeated[0]!r} there")
     fields = {"model": kind, "pre": "default", **own, **_special_fields(bundle)}
     return {f"tokenizer.ggml.{key}": value for key, value in fields.items()} | _templates(bundle)
