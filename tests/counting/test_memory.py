@@ -127,11 +127,9 @@ def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path)
     assert "are a weighted sample" in done.stderr
     assert int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024) < 300_000_000
     limited, repeated = contents(output), contents(build(output / "tokspec.yaml", path).path)
-    limited_record, record = (
-        json.loads(files.pop("tokspec.json")) for files in (limited, repeated)
-    )
+    records = [json.loads(files.pop("tokspec-build.json")) for files in (limited, repeated)]
     assert repeated == limited
-    assert limited_record == record | {"fitted_to_memory": True}
+    assert records[0] == records[1] | {"fitted_to_memory": True}
 
 
 def shrink_the_machine(monkeypatch):
