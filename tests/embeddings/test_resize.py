@@ -245,3 +245,27 @@ def test_a_model_follows_any_tokenizer_that_was_forced_over_its_own(
     for output in (tmp_path / "copy", folder, tmp_path / "copy of the resized"):
         tokspec.resize(folder, folder, output, force=True)
         assert_same_logits(old, load(output), [1, 2, 40], pruned)
+
+
+def test_a_forced_out_tokenizer_is_known_by_the_weights_and_not_by_file_times(
+    saved, base, build, tmp_path
+):
+    folder = saved("LlamaForCausalLM", "llama2")
+    spec = {"base": base("llama2").path, "adapt": {"prune_to": 500}}
+    old, pruned = load(folder), build(spec, LINES)
+    tokspec.export(pruned, "transformers", folder, force=True)
+    copy = shutil.copytree(folder, tmp_path / "elsewhere" / folder.name, copy_function=shutil.copy)
+    with pytest.raises(tokspec.InputError, match="its backup is gone"):
+        tokspec.resize(copy, pruned, tmp_path / "resized")
+    shutil.copytree(f"{folder}.backup-1", f"{copy}.backup-1")
+    (copy / "model.safetensors").touch()
+    tokspec.resize(copy, pruned, tmp_path / "resized")
+    assert_same_logits(old, load(tmp_path / "resized"), [1, 2, 40], pruned)
+
+
+def test_the_backup_of_a_tokenizer_with_the_same_ids_is_not_needed(saved, base, build, tmp_path):
+    folder = saved("LlamaForCausalLM", "llama2")
+    same_ids = build({"base": base("llama2").path, "model_max_length": 64})
+    tokspec.export(same_ids, "transformers", folder, force=True)
+    shutil.rmtree(f"{folder}.backup-1")
+    assert tokspec.resize(folder, same_ids, tmp_path / "resized").new_tokens == 0

@@ -90,8 +90,9 @@ def export(
         bundle = with_model_file(bundle, progress)
         findings = list(check_beside_model(bundle, path))  # A damaged config.json stops it here.
         files_in_the_way(path, force)
-        _, back_up = judge_replacement(bundle, path, force, progress)
-        written = write_portable(bundle, path, force, progress, back_up)
+        replaced, back_up = judge_replacement(bundle, path, force, progress)
+        keeps_ids = bool(replaced and replaced.keeps_ids)
+        written = write_portable(bundle, path, force, progress, back_up, keeps_ids)
         for finding in findings:
             progress.note("files", str(finding))
         return Exported(written, {}, progress.notes)

@@ -7,7 +7,6 @@ from typing import Any
 
 from tokspec.errors import InputError
 from tokspec.formats.folder import own_files, read_record
-from tokspec.formats.overwriting import model_in
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.spec.schema.components import STAGES
@@ -70,19 +69,3 @@ def read_id_map(folder: Path, recorded: dict[str, Any]) -> dict[int, int] | None
             f"{folder / ID_MAP}: is missing or has changed.", "Build the folder again."
         )
     return {int(old): new for old, new in read_object(folder / ID_MAP).items()}
-
-
-def backup_of_models_tokenizer(folder: Path, weights: list[Path]) -> Path | None:
-    """Find a model's own tokenizer in its backup, if another has since taken its place."""
-    written = max(path.stat().st_mtime for path in weights)
-    found, seen = folder, {folder}
-    while name := read_record(found).get("backup"):
-        backup = folder.resolve().with_name(Path(name).name)
-        if backup in seen or not backup.is_dir():
-            break
-        # Weights that came after the backup were made for what replaced it.
-        if model_in(backup) or backup.stat().st_mtime < written:
-            break
-        found = backup
-        seen.add(backup)
-    return None if found == folder else found

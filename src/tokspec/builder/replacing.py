@@ -30,6 +30,11 @@ class Replaced(NamedTuple):
     moved: int = 0
     changed: tuple[str, ...] = ()
 
+    @property
+    def keeps_ids(self) -> bool:
+        """Whether both have the same ids, with the same meanings."""
+        return self.verdict != "incompatible" and not self.added
+
     def __str__(self) -> str:
         counts = f"{self.moved:,} ids moved, {self.added:,} added, {self.removed:,} removed"
         parts = f"; changed: {', '.join(self.changed)}" if self.changed else ""

@@ -63,7 +63,8 @@ def check_and_save(
         raise InputError(cause, refusal.fix) from None
     if backup := backup_of_base(spec, output):
         files |= describing_files(spec.replace(base=str(backup)), bundle, output)
-    folder.write_folder(output, files, record, force, progress, back_up_own=back_up)
+    keeps_ids = bool(replaced and replaced.keeps_ids)
+    folder.write_folder(output, files, record, force, progress, back_up, keeps_ids)
     for finding in misfits(bundle, output):
         progress.note("files", str(finding))
     clear_set_aside(output, files, plan.spec)

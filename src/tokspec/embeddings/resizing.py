@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokspec.atomic import staged_folder
 from tokspec.base.keep_class import with_own_class
-from tokspec.base.lineage import backup_of_models_tokenizer, read_id_map, vocabulary_digest
+from tokspec.base.lineage import read_id_map, vocabulary_digest
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
@@ -14,7 +14,14 @@ from tokspec.embeddings.model_config import Renumbering
 from tokspec.embeddings.row_job import RowReport
 from tokspec.errors import InputError, unwritable
 from tokspec.formats.companions import MORE_TEMPLATES, TEMPLATE
-from tokspec.formats.folder import PROCESSOR_CONFIGS, RECORD, own_files, read_record
+from tokspec.formats.displaced import backup_of_models_tokenizer
+from tokspec.formats.folder import (
+    PROCESSOR_CONFIGS,
+    RECORD,
+    own_files,
+    read_record,
+    record_for_a_copy,
+)
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.overwriting import backup_of
 from tokspec.formats.reading import damage_in, read_object
@@ -26,7 +33,12 @@ from tokspec.spec.loading import load_spec
 
 def own_tokenizer(source: Checkpoint, built: Path | None) -> Bundle:
     """Load the model's tokenizer. If it was saved without one, take the base of `built`."""
-    if backup := backup_of_models_tokenizer(source.folder, source.weights):
+    if backup := backup_of_models_tokenizer(source.folder, read_record(source.folder)):
+        if not backup.is_dir():
+            raise InputError(
+                f"{source.name}: --force replaced the model's tokenizer, and its backup is gone.",
+                f"Save the tokenizer that the weights were trained with in {backup}.",
+            )
         return load_tokenizer(backup)
     is_local = Path(source.name).expanduser().exists()
     if not is_local or any(any(source.folder.glob(name)) for name in VOCABULARY_FILES):
@@ -62,9 +74,10 @@ def tokenizer_files(tokenizer: Bundle, progress: Progress) -> dict[str, bytes]:
     folder = tokenizer.folder
     if not (folder and read_record(folder)):
         return with_own_class(tokenizer, progress).files()
-    names = {*read_record(folder)["files"], RECORD, TEMPLATE}
+    names = {*read_record(folder)["files"], TEMPLATE}
     present = (*folder.glob("*"), *folder.glob(MORE_TEMPLATES))
-    return _contents(folder, (p for p in present if p.relative_to(folder).as_posix() in names))
+    paths = (path for path in present if path.relative_to(folder).as_posix() in names)
+    return _contents(folder, paths) | {RECORD: record_for_a_copy(folder)}
 
 
 def write_resized(
@@ -116,8 +129,7 @@ def write_resized(
 
 def _backup_for(output: Path, in_the_way: list[str]) -> Path:
     """Put a replaced model with its tokenizer, if that is in a backup, so that the two load."""
-    paths = [output / name for name in in_the_way]
-    earlier = backup_of_models_tokenizer(output, paths) if paths else None
+    earlier = backup_of_models_tokenizer(output, read_record(output)) if in_the_way else None
     if earlier and not any((earlier / name).exists() for name in in_the_way):
         return earlier
     return backup_of(output)

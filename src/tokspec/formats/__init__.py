@@ -8,5 +8,6 @@ runtimes/. A folder's pipeline may be in its class (by_class), which is asked th
 auto_tokenizer, and companions are the files that a class or a processor reads. The formats share
 reading (small files), exporting (what a writer returns), merges (from ranks) and probes (texts
 that tell two pipelines apart).
-fixed_vocabulary reads a spec's `model.vocab`. folder writes files, by the rule in overwriting.
+fixed_vocabulary reads a spec's `model.vocab`. folder writes files, by the rule in overwriting,
+and displaced remembers where the tokenizer of a model went.
 """

@@ -16,6 +16,7 @@ from typing import Any
 from tokspec.atomic import finish_interrupted, staged_folder
 from tokspec.corpus.files import RECORD
 from tokspec.errors import BadValue, InputError, unwritable
+from tokspec.formats.displaced import DISPLACED, backup_of_models_tokenizer, displaced_entry
 from tokspec.formats.overwriting import backup_of, model_in, needs_backup
 from tokspec.pipeline.bundle import to_json
 from tokspec.pipeline.namesakes import FEATURE_EXTRACTOR
@@ -58,6 +59,11 @@ def read_record(folder: Path) -> dict[str, Any]:
         if isinstance(record, dict) and isinstance(record.get("files"), dict):
             return record
     return {}
+
+
+def record_for_a_copy(folder: Path) -> bytes:
+    """The record, less what it says of the weights beside it."""
+    return _record_json({k: v for k, v in read_record(folder).items() if k != DISPLACED})
 
 
 def own_files(folder: Path) -> set[str]:
@@ -120,6 +126,7 @@ def write_folder(
     force: bool,
     progress: Progress,
     back_up_own: bool = False,
+    keeps_ids: bool = False,
 ) -> None:
     """Write the files and their record. If that fails, the folder is as it was."""
     moved = files_in_the_way(folder, force, tuple(files))
@@ -133,10 +140,13 @@ def write_folder(
     digests = {name: _digest(content) for name, content in files.items()}
     backup = backup_of(folder)
     record = {"format": FORMAT_VERSION, "files": digests, **record}
-    if model_in(folder) and any(name in _VOCABULARIES for name in moved):
-        record["backup"] = backup.name  # `resize` needs the tokenizer that the model had.
-    elif earlier := read_record(folder).get("backup"):
-        record["backup"] = earlier
+    earlier = read_record(folder)
+    displaced = earlier.get(DISPLACED)  # `resize` needs the tokenizer that the model had.
+    displaces = not keeps_ids and any(name in _VOCABULARIES for name in moved)
+    if displaces and not backup_of_models_tokenizer(folder, earlier):
+        displaced = displaced_entry(folder, backup)
+    if displaced:
+        record[DISPLACED] = displaced
     files[RECORD] = _record_json(record)
     _write(folder, files, {name: backup / name for name in moved}, stale=ours)
     if moved:

@@ -77,7 +77,7 @@ def read_with_settings(path: Path) -> TokenizerFiles:
 
 
 def write_portable(
-    bundle: Bundle, folder: Path, force: bool, progress: Progress, back_up: bool
+    bundle: Bundle, folder: Path, force: bool, progress: Progress, back_up: bool, keeps_ids: bool
 ) -> list[Path]:
     """Write a tokenizer's files into a folder, unless they are there already."""
     contents = bundle.files()
@@ -87,7 +87,7 @@ def write_portable(
         obstacle = f"{folder} holds a tokenizer that tokspec built." if holds_build else None
         back_up = needs_backup(obstacle, force) or back_up
         record = {"versions": {"tokspec": __version__}, "exported": True}
-        write_folder(folder, contents, record, force, progress, back_up_own=back_up)
+        write_folder(folder, contents, record, force, progress, back_up, keeps_ids)
     return [folder / name for name in contents]
 
 
