@@ -3,7 +3,8 @@ import json
 import pytest
 from foreign import GENERIC, TEXTS, as_dict, ids_of, read_ranks, save, stock
 from support import HF_FILES, SAMPLE, contents, need, run, shared
-from tokenizers import AddedToken, BertWordPieceTokenizer, ByteLevelBPETokenizer, Regex
+from tokenizers import AddedToken, BertWordPieceTokenizer, ByteLevelBPETokenizer, Regex, Tokenizer
+from tokenizers.models import WordPiece
 from tokenizers.pre_tokenizers import ByteLevel, Digits, Sequence, Split
 
 import tokspec
@@ -126,6 +127,27 @@ def test_gpt2s_readers_take_vocab_and_merges_and_give_the_same_ids(preset, tmp_p
 def test_another_pipeline_than_the_readers_is_shown_by_example(preset, tmp_path):
     (note,) = tokspec.export(preset("llama3"), "vocab-merges", tmp_path / "out").notes
     assert "is not GPT-2's" in note
+
+
+def test_a_token_that_the_files_reader_takes_for_another_is_refused(tmp_path):
+    # The reader of vocab.txt trims each line.
+    tokenizer = Tokenizer(WordPiece({"[UNK]": 0, "a": 1, "a\u00a0": 2}))
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    with pytest.raises(tokspec.InputError, match=r"its reader encodes .* as"):
+        tokspec.export(tmp_path / "tokenizer.json", "vocab.txt", tmp_path / "vocab.txt")
+    assert not (tmp_path / "vocab.txt").exists()
+
+
+def test_what_vocab_txt_cannot_tell_its_reader_is_noted(build, tmp_path):
+    spec = {
+        "extends": "bert-cased",
+        "model": {"max_input_chars_per_word": 300},
+        "added_tokens": [{"content": "cat", "single_word": True}],
+    }
+    built = build(spec, ["a cat concatenates"] * 2)
+    flags, limit = tokspec.export(built, "vocab.txt", tmp_path / "vocab.txt").notes
+    assert "as 'cat' has" in flags
+    assert "up to 300 characters" in limit
 
 
 def cut_by(*steps):

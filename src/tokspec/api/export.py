@@ -18,14 +18,13 @@ from tokspec.formats.gguf import convert_checkpoint, find_converter
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.formats.reading import read_object
 from tokspec.formats.transformers_folder import write_portable
-from tokspec.formats.vocab_merges import to_vocab_merges
-from tokspec.formats.vocab_txt import to_vocab_txt
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
 from tokspec.runtimes.assess import assess
 from tokspec.runtimes.gguf_vocabulary import to_gguf, vocabulary_fields
 from tokspec.runtimes.sentencepiece import to_sentencepiece, with_model_file
 from tokspec.runtimes.tiktoken import to_tiktoken
+from tokspec.runtimes.vocabulary_files import export_vocab_merges, export_vocab_txt
 from tokspec.terminal import Result, printable, titled
 
 _RUNTIMES = {"gguf": "llama.cpp", "sentencepiece": "sentencepiece", "tiktoken": "tiktoken"}
@@ -33,8 +32,8 @@ _WRITERS = {
     "gguf": to_gguf,
     "sentencepiece": to_sentencepiece,
     "tiktoken": to_tiktoken,
-    "vocab.txt": to_vocab_txt,
-    "vocab-merges": to_vocab_merges,
+    "vocab.txt": export_vocab_txt,
+    "vocab-merges": export_vocab_merges,
 }
 _FORMATS = ("transformers", *_WRITERS)
 

@@ -10,6 +10,8 @@ from tokspec.formats.tokenizer_files import framing_step, new_tokenizer_json
 from tokspec.pipeline.bundle import AddedToken, Bundle
 from tokspec.pipeline.hf import Json
 
+BERTS_LONGEST_WORD = 100
+
 _SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
@@ -28,7 +30,7 @@ def read_vocab_txt(path: Path, config: Json, roles: dict[str, str]) -> Json:
         "type": "WordPiece",
         "unk_token": unknown,
         "continuing_subword_prefix": "##",
-        "max_input_chars_per_word": 100,
+        "max_input_chars_per_word": BERTS_LONGEST_WORD,
         "vocab": ids,
     }
     cls, sep = roles.get("cls_token", "[CLS]"), roles.get("sep_token", "[SEP]")

@@ -5,5 +5,6 @@ data/ has one file for each runtime, which facts reads. assess asks a runtime fo
 tiktoken each find their mismatches and make their export, which trial runs in the real reader.
 llama.cpp is no dependency, so its export, gguf_vocabulary, is tried by the tests alone.
 pieces describes the ▁ models that the first two share, and added_tokens finds what none of the
-three can match. folder_readers has the two that read tokenizer.json.
+three can match. folder_readers has the two that read tokenizer.json, and vocabulary_files
+tries the exports that hold only a vocabulary.
 """
