@@ -58,6 +58,8 @@ def own_input(spec: Spec, output: Path) -> str | None:
 
 
 def _base_lies_in(spec: Spec, output: Path) -> bool:
+    if not spec.base:
+        return False
     replaced = (*folder.own_files(output), *folder.foreign_files(output))
     return bool(input_obstacle([output, *(output / name for name in replaced)], [spec.base]))
 

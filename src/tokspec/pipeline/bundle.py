@@ -276,12 +276,16 @@ class Bundle:
     def _with_model(self, model: Json) -> tokenizers.Tokenizer:
         return tokenizers.Tokenizer.from_str(json.dumps(self.tokenizer_json | {"model": model}))
 
-    def files(self) -> dict[str, bytes]:
-        """Each file's name and content."""
+    @cached_property
+    def _saved_json(self) -> bytes:
         model = self.tokenizer_json["model"]
         whole = self._with_model(model) if self.model.dropout else self.backend
+        return (whole.to_str(pretty=True) + "\n").encode()
+
+    def files(self) -> dict[str, bytes]:
+        """Each file's name and content."""
         return {
-            "tokenizer.json": (whole.to_str(pretty=True) + "\n").encode(),
+            "tokenizer.json": self._saved_json,
             "tokenizer_config.json": to_json(self.config),
             "special_tokens_map.json": to_json(self.special_tokens_map),
             **self.extra_files,
