@@ -37,6 +37,13 @@ def staged_file(path: Path) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file so that no reader sees a part of it. Its folder is made if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with staged_file(path) as file:
+        file.write(content)
+
+
 @contextmanager
 def staged_folder(
     folder: Path, backups: Mapping[str, Path] | None = None, stale: Iterable[str] = ()

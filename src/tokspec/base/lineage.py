@@ -40,23 +40,29 @@ def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
         "vocabulary": vocabulary_digest(base),
         "pipeline": pipeline_digest(base),
         "earlier": _earlier_vocabularies(base),
-        "id_map": None if _is_unmoved(base, new_ids) else ID_MAP,
+        "id_map": None if is_unmoved(base, new_ids) else ID_MAP,
     }
 
 
 def _earlier_vocabularies(loaded: Bundle) -> list[str]:
     """Those that the base itself grew from with no id moved. Their models can follow too."""
-    recorded = read_record(loaded.folder).get("base") if loaded.folder else None
-    if not (loaded.folder and recorded) or "tokenizer.json" not in own_files(loaded.folder):
+    recorded = recorded_base(loaded.folder) if loaded.folder else None
+    if not recorded or recorded["id_map"]:
         return []
-    return [] if recorded["id_map"] else [*recorded["earlier"], recorded["vocabulary"]]
+    return [*recorded["earlier"], recorded["vocabulary"]]
+
+
+def recorded_base(folder: Path) -> dict[str, Any] | None:
+    """The folder's record of its base, unless its tokenizer has changed since the build."""
+    recorded = read_record(folder).get("base")
+    return recorded if recorded and "tokenizer.json" in own_files(folder) else None
 
 
 def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:
-    return {} if _is_unmoved(base, new_ids) else {ID_MAP: to_json(new_ids)}
+    return {} if is_unmoved(base, new_ids) else {ID_MAP: to_json(new_ids)}
 
 
-def _is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
+def is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
     return len(new_ids) == base.size and list(new_ids) == list(new_ids.values())
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokspec.atomic import staged_folder
 from tokspec.base.keep_class import with_own_class
-from tokspec.base.lineage import read_id_map, vocabulary_digest
+from tokspec.base.lineage import is_unmoved, read_id_map, recorded_base, vocabulary_digest
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
@@ -18,7 +18,6 @@ from tokspec.formats.displaced import backup_of_models_tokenizer
 from tokspec.formats.folder import (
     PROCESSOR_CONFIGS,
     RECORD,
-    own_files,
     read_record,
     record_for_a_copy,
 )
@@ -58,15 +57,13 @@ def own_tokenizer(source: Checkpoint, built: Path | None) -> Bundle:
 
 def follow_ids(base: Bundle, tokenizer: Bundle) -> dict[int, int] | None:
     """Lead from the model's ids to the tokenizer's. None says that no id has moved."""
-    recorded = read_record(tokenizer.folder).get("base") if tokenizer.folder else None
     # Only the record of a build knows of a renamed token.
-    bases = (recorded["vocabulary"], *recorded["earlier"]) if recorded else ()
-    is_as_built = tokenizer.folder and "tokenizer.json" in own_files(tokenizer.folder)
-    if tokenizer.folder and recorded and is_as_built and vocabulary_digest(base) in bases:
-        return read_id_map(tokenizer.folder, recorded)
+    if tokenizer.folder and (recorded := recorded_base(tokenizer.folder)):
+        bases = (recorded["vocabulary"], *recorded["earlier"])
+        if vocabulary_digest(base) in bases:
+            return read_id_map(tokenizer.folder, recorded)
     new_ids = match_by_bytes(base, tokenizer)
-    is_unmoved = len(new_ids) == base.size and list(new_ids) == list(new_ids.values())
-    return None if is_unmoved else new_ids
+    return None if is_unmoved(base, new_ids) else new_ids
 
 
 def tokenizer_files(tokenizer: Bundle, progress: Progress) -> dict[str, bytes]:

@@ -17,6 +17,7 @@ from tokspec.formats.tokenizer_files import (
     TokenizerFiles,
     new_tokenizer_json,
     parse_tokenizer_json,
+    replace_step,
     sequence,
 )
 from tokspec.formats.vocab_merges import read_vocab_merges
@@ -127,19 +128,16 @@ def _characters(auto: Any) -> Json:
         "unk_token": auto.unk_token,
         "fuse_unk": len(tokens("\u2603\u2603")) == 1,
     }
-    restore = [_replace(delimiter, " "), {"type": "Fuse"}] if delimiter else []
+    steps = (replace_step({"String": old}, new) for old, new in replaced.items())
+    restore = [replace_step({"String": delimiter}, " "), {"type": "Fuse"}] if delimiter else []
     return new_tokenizer_json(
         model,
         sorted(({token.content: token for token in longer} | added).values()),
-        normalizer=sequence("normalizers", (_replace(*pair) for pair in replaced.items())),
+        normalizer=sequence("normalizers", steps),
         pre_tokenizer=None if delimiter else {"type": "WhitespaceSplit"},
         post_processor=_template(auto, letters[0]) if letters else None,
         decoder=sequence("decoders", restore),
     )
-
-
-def _replace(old: str, new: str) -> Json:
-    return {"type": "Replace", "pattern": {"String": old}, "content": new}
 
 
 def _template(auto: Any, letter: str) -> Json | None:

@@ -18,15 +18,15 @@ import platformdirs
 import tokenizers
 
 from tokspec._version import __version__
-from tokspec.atomic import staged_file
-from tokspec.formats.tokenizer_files import sequence, stages_only
+from tokspec.atomic import write_whole
+from tokspec.formats.tokenizer_files import replace_step, sequence, stages_only
 from tokspec.pipeline.hf import Json
 
 _BLOCK = 128
 # Surrogates are no text. Beyond these blocks there are only ideographs and private use.
 _SPANS = ((0, 0xD800), (0xE000, 0x20000), (0x2F800, 0x2FA80), (0xE0000, 0xE0200))
 _HALF_WIDTH_KANA, _HALF_WIDTH_MARKS = range(0xFF66, 0xFF9E), "\uff9e\uff9f"
-_WHITE_SPACE = {"type": "Replace", "pattern": {"Regex": r"\s"}, "content": " "}
+_WHITE_SPACE = replace_step({"Regex": r"\s"}, " ")
 
 
 def to_charsmap(steps: list[Json], unifies_white_space: bool) -> bytes:
@@ -42,9 +42,7 @@ def to_charsmap(steps: list[Json], unifies_white_space: bool) -> bytes:
         return path.read_bytes()
     charsmap = _compile(_rules(steps))
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with staged_file(path) as file:
-            file.write(charsmap)
+        write_whole(path, charsmap)
     return charsmap
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from tokspec.formats.folder import PROCESSOR_CONFIGS, own_files
 from tokspec.formats.reading import damage_in
+from tokspec.formats.vocab_merges import to_merges_file
+from tokspec.formats.vocab_txt import to_lines
 from tokspec.pipeline.bundle import Bundle, to_json
 
 TEMPLATE, MORE_TEMPLATES = "chat_template.jinja", "additional_chat_templates/*.jinja"
@@ -61,5 +63,4 @@ def _vocabulary_file(name: str, old: bytes, bundle: Bundle) -> bytes:
         # A multilingual CTC model has a vocabulary for each language.
         language = bundle.config.get("target_lang")
         return to_json(json.loads(old) | {language: ids} if language else ids)
-    merges = ["#version: 0.2", *map(" ".join, bundle.model.merges)]
-    return "".join(f"{line}\n" for line in (merges if name == "merges.txt" else tokens)).encode()
+    return to_merges_file(bundle.model) if name == "merges.txt" else to_lines(tokens)

@@ -16,7 +16,7 @@ from typing import Any
 import platformdirs
 
 from tokspec._version import __version__
-from tokspec.atomic import staged_file
+from tokspec.atomic import write_whole
 from tokspec.formats.auto_tokenizer import PLAIN_CLASSES, find_class
 from tokspec.formats.folder import foreign_files
 from tokspec.formats.tokenizer_files import TokenizerFiles
@@ -87,9 +87,7 @@ def _remembered(name: str) -> Family:
         return Family(**json.loads(path.read_bytes()))
     family = _asked(name)
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with staged_file(path) as file:
-            file.write(to_json(asdict(family)))
+        write_whole(path, to_json(asdict(family)))
     return family
 
 

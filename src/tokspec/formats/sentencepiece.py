@@ -13,6 +13,7 @@ from tokspec.formats.reading import FETCH_AGAIN
 from tokspec.formats.tokenizer_files import (
     TokenizerFiles,
     new_tokenizer_json,
+    replace_step,
     sequence,
     split_step,
     stages_only,
@@ -167,22 +168,22 @@ def _normalizers(rules: Any, symbols: list[str], path: Path) -> Iterator[Json]:
                 f"tokspec can keep {len(_STAND_INS)} of them as they are.",
             )
         pairs = list(zip(changed, _STAND_INS, strict=False))
-        yield from (_replace({"String": symbol}, stand_in) for symbol, stand_in in pairs)
+        yield from (replace_step({"String": symbol}, stand_in) for symbol, stand_in in pairs)
         yield from steps
-        yield from (_replace({"String": stand_in}, symbol) for symbol, stand_in in pairs)
+        yield from (replace_step({"String": stand_in}, symbol) for symbol, stand_in in pairs)
     if rules.remove_extra_whitespaces:
-        yield _replace({"Regex": r"\A +|[ ▁]+\z|(?<= ) +"}, "")
+        yield replace_step({"Regex": r"\A +|[ ▁]+\z|(?<= ) +"}, "")
     if rules.add_dummy_prefix:
         yield {"type": "Prepend", "prepend": MARKER}
-    yield _replace({"String": " "}, MARKER)
+    yield replace_step({"String": " "}, MARKER)
 
 
 def _character_map(charsmap: bytes) -> list[Json]:
     table = {"type": "Precompiled", "precompiled_charsmap": base64.b64encode(charsmap).decode()}
     if stages_only({"normalizer": table}).normalizer.normalize_str("e\u0301") != "é":
         return [table]
-    fence = _replace({"Regex": _FENCED_PLACES}, _FENCE)
-    return [fence, {"type": "NFC"}, table, _replace({"String": _FENCE}, "")]
+    fence = replace_step({"Regex": _FENCED_PLACES}, _FENCE)
+    return [fence, {"type": "NFC"}, table, replace_step({"String": _FENCE}, "")]
 
 
 def is_scaffolding(step: Json) -> bool:
@@ -205,10 +206,6 @@ def user_symbols(step: Json, model: SavedModel) -> list[str]:
     return symbols if is_that_step and model.ids.keys() >= set(symbols) else []
 
 
-def _replace(pattern: Json, content: str) -> Json:
-    return {"type": "Replace", "pattern": pattern, "content": content}
-
-
 def _pre_tokenizers(pieces: list[Piece], whole_symbols: list[str]) -> Iterator[Json]:
     if whole_symbols:
         yield split_step("|".join(map(escape, whole_symbols)))
@@ -221,7 +218,7 @@ def _pre_tokenizers(pieces: list[Piece], whole_symbols: list[str]) -> Iterator[J
 
 
 def _decoders(proto: Any) -> Iterator[Json]:
-    yield _replace({"String": MARKER}, " ")
+    yield replace_step({"String": MARKER}, " ")
     if proto.trainer_spec.byte_fallback:
         yield {"type": "ByteFallback"}
     yield {"type": "Fuse"}

@@ -92,6 +92,10 @@ def split_step(regex: str) -> Json:
     return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
 
 
+def replace_step(pattern: Json, content: str) -> Json:
+    return {"type": "Replace", "pattern": pattern, "content": content}
+
+
 def framing_step(kind: str, cls: str, sep: str, ids: dict[str, int]) -> Json | None:
     """A post-processor such as BertProcessing, if the vocabulary has both of its tokens."""
     if cls not in ids or sep not in ids:

@@ -12,8 +12,8 @@ from tokspec.formats.tokenizer_files import (
     new_tokenizer_json,
     parse_merges,
 )
-from tokspec.formats.vocab_txt import parse_lines
-from tokspec.pipeline.bundle import AddedToken, Bundle, to_json
+from tokspec.formats.vocab_txt import parse_lines, to_lines
+from tokspec.pipeline.bundle import AddedToken, Bundle, SavedModel, to_json
 from tokspec.pipeline.hf import Json
 
 _ROBERTA_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
@@ -52,6 +52,10 @@ def read_merges(path: Path) -> list[tuple[str, ...]]:
     return parse_merges(lines[1:] if has_header else lines)
 
 
+def to_merges_file(model: SavedModel) -> bytes:
+    return to_lines(["#version: 0.2", *map(" ".join, model.merges)])
+
+
 def to_vocab_merges(bundle: Bundle) -> Converted:
     model = exporting.require_model(bundle, "BPE")
     if model.byte_fallback:
@@ -64,10 +68,9 @@ def to_vocab_merges(bundle: Bundle) -> Converted:
     if model.ignore_merges and (unmade := exporting.unreached_words(bundle)):
         raise Inexpressible(f"it looks words up whole, and no merges lead to {unmade[0]!r}")
     ids = {token: number for number, token in enumerate(bundle.vocabulary.tokens)}
-    lines = "".join(f"{line}\n" for line in ["#version: 0.2", *merges])
     adds_space = bundle.spacing.adds_prefix
     return Converted(
-        {"vocab.json": to_json(ids), "merges.txt": lines.encode()},
+        {"vocab.json": to_json(ids), "merges.txt": to_merges_file(model)},
         {**affixes, "add_prefix_space": adds_space, **exporting.token_settings(bundle)},
         exporting.pipeline_notes(bundle, {"pre_tokenizer": byte_level_step(adds_space)}, "GPT-2"),
     )

@@ -1,5 +1,6 @@
 """BERT's vocab.txt. Its pipeline comes from the settings beside it, as it does in transformers."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from tokspec.errors import InputError
@@ -51,6 +52,10 @@ def parse_lines(text: str) -> list[str]:
     return [line.rstrip(" \t") or line for line in lines]
 
 
+def to_lines(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
 def read_line_ids(path: Path) -> dict[str, int]:
     """Read each token with its id. In BERT's pipeline, white space is never a token."""
     refuse_placeholder(path)
@@ -86,7 +91,7 @@ def to_vocab_txt(bundle: Bundle) -> Converted:
         "tokenize_chinese_chars": " 中" in probe,
     }
     return Converted(
-        {"vocab.txt": "".join(f"{token}\n" for token in tokens).encode()},
+        {"vocab.txt": to_lines(tokens)},
         settings | exporting.token_settings(bundle),
         exporting.pipeline_notes(bundle, bert_stages(settings), "BERT"),
     )

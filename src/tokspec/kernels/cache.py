@@ -14,7 +14,7 @@ import llvmlite
 import platformdirs
 from llvmlite import binding as llvm
 
-from tokspec.atomic import staged_file
+from tokspec.atomic import write_whole
 from tokspec.kernels.arguments import Shape
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
@@ -51,9 +51,7 @@ def _read(path: Path) -> bytes | None:
 
 def _write(path: Path, code: bytes) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with staged_file(path) as file:
-            file.write(hashlib.sha256(code).digest() + code)
+        write_whole(path, hashlib.sha256(code).digest() + code)
     except OSError as error:
         _say(
             f"The compiled kernels cannot be kept in {path.parent} ({error.strerror}), so every "
