@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 DATA = Path(os.environ.get("TOKSPEC_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -24,6 +25,37 @@ def corpus(name: str) -> Path:
         subprocess.run([sys.executable, __file__, name], check=True)
         (WORK / f"{name}.partial").rename(path)
     return path
+
+
+def in_shards(text: Path, extension: str) -> Path:
+    """A text file as 16 shards of `jsonl.zst` or `parquet`, with about 20 kB in each record."""
+    folder = WORK / f"{text.stem}-{extension}"
+    if not folder.exists():
+        subprocess.run([sys.executable, __file__, folder.name, str(text), extension], check=True)
+        (WORK / f"{folder.name}.partial").rename(folder)
+    return folder
+
+
+def _make_shards(folder: Path, text: Path, extension: str) -> None:
+    import pyarrow.parquet
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with text.open(encoding="utf-8", newline="") as file:
+        for number in range(1, 17):
+            texts, size = [], 0
+            while number == 16 or size < text.stat().st_size / 16:
+                if not (lines := file.readlines(20_000)):
+                    break
+                texts.append("".join(lines))
+                size += len(texts[-1].encode())
+            path = folder / f"{number:02}.{extension}"
+            if extension == "parquet":
+                pyarrow.parquet.write_table(pyarrow.table({"text": texts}), path, 1000)
+                continue
+            with pyarrow.output_stream(path, "zstd") as shard:
+                for row, each in enumerate(texts):
+                    record = {"id": f"{number}-{row}", "text": each, "meta": {"size": len(each)}}
+                    shard.write(json.dumps(record).encode() + b"\n")
 
 
 def flores(language: str) -> list[str]:
@@ -62,6 +94,10 @@ def _make(name: str, path: Path) -> None:
             for number in range(10_000):
                 part = lines[number * len(lines) // 10_000 : (number + 1) * len(lines) // 10_000]
                 (path / f"{number:05}.txt").write_text("\n".join(part), "utf-8")
+        case "en-files.zip":
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                for file in sorted(corpus("en-files").iterdir()):
+                    archive.write(file, file.name)
         case "dna-5mb.txt" | "dna-50mb.txt":
             size = int(name[4:-6]) * 10**6
             path.write_bytes(random.Random(0).randbytes(size).translate(b"ACGT" * 64))
@@ -77,4 +113,8 @@ def _make(name: str, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    _make(sys.argv[1], WORK / f"{sys.argv[1]}.partial")
+    partial = WORK / f"{sys.argv[1]}.partial"
+    if sys.argv[2:]:
+        _make_shards(partial, Path(sys.argv[2]), sys.argv[3])
+    else:
+        _make(sys.argv[1], partial)

@@ -13,7 +13,7 @@ PACKAGE = Path(tokspec.__file__).parent
 # A part may import only from the layers before its own. The package's root is "".
 LAYERS = [
     ["terminal"],
-    ["_version", "atomic", "batching", "bytelevel", "errors", "pages", "progress"],
+    ["_version", "atomic", "batching", "bytelevel", "errors", "machine", "pages", "progress"],
     ["kernels", "spec"],
     ["corpus", "pipeline"],
     ["formats"],

@@ -112,10 +112,10 @@ def test_ranges_of_parquet_read_as_the_whole(tmp_path):
     assert_ranges_read_as_the_whole({"path": tmp_path / "a.parquet"}, 1024)
 
 
-def test_a_fault_in_a_range_is_placed_from_the_start_of_that_range(tmp_path):
+def test_a_fault_in_a_range_has_its_line_in_the_whole_file(tmp_path):
     path = tmp_path / "a.txt"
     path.write_bytes(b"1234567\n" * 11 + b"caf\xe9\n" + b"1234567\n" * 20)
-    with pytest.raises(tokspec.InputError, match=r"a\.txt \(from byte 72\):3: "):
+    with pytest.raises(tokspec.InputError, match=r"a\.txt:12: "):
         read({"path": path, "split": "line"}, 64)
 
 

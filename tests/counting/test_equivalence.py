@@ -222,3 +222,23 @@ def test_odd_corners_count_as_the_library_does(normalizer, pre_tokenizer, tokens
     spec = pipeline(normalizer, pre_tokenizer, tokens)
     documents = ["cats1 cats CATS Cats", "İz axxx ax x", "½ aßb ss ﬁn"]
     assert counted(spec, documents).to_dict() == stock_counts(spec, documents)
+
+
+def test_a_pattern_whose_own_characters_add_too_many_states_takes_the_general_path():
+    assert fast_steps(pipeline([], [{"type": "Split", "regex": "[^。]*の.{20}"}])) is None
+
+
+@pytest.mark.parametrize("behavior", ["isolated", "removed", "merged_with_next", None])
+def test_a_pattern_that_the_corpus_makes_too_large_is_still_exact(behavior):
+    regex = r"[^.]*\p{Hiragana}.{20}"
+    spec = pipeline(
+        [] if behavior else [{"type": "Replace", "regex": regex, "content": "x y"}],
+        [{"type": "Split", "regex": regex, "behavior": behavior or "isolated"}, "WhitespaceSplit"],
+    )
+    chance = random.Random(0)
+    documents = [
+        "".join(chance.choices("ab .\nの", [9, 9, 3, 1, 0.3, 1], k=300)) for _ in range(20)
+    ]
+    documents.insert(0, "plain words. " * 50)
+    assert fast_steps(spec) is not None
+    assert counted(spec, documents, 200).to_dict() == stock_counts(spec, documents)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
+from itertools import chain, repeat
 
 import numpy as np
 import pytest
@@ -11,8 +12,11 @@ from scaling import full_disk, growing_text, run_after
 from support import HF_FILES, SAMPLE, contents, counted, need, plan_of, resolved
 
 import tokspec
-from tokspec.counting import memory
+from tokspec.corpus.blocks import Block
+from tokspec.counting import chunks, general_path, memory
 from tokspec.counting.count import count_corpora, list_corpora
+from tokspec.counting.counter import count_words
+from tokspec.counting.hash_table import HashTable
 from tokspec.counting.loading import load_training_data
 from tokspec.counting.memory import Memory, TableSizes
 from tokspec.counting.resources import Resources
@@ -134,7 +138,7 @@ def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path)
 
 def shrink_the_machine(monkeypatch):
     monkeypatch.setattr(memory, "_SURELY_FREE", 0)
-    monkeypatch.setattr(memory, "available", lambda: 100_000)
+    monkeypatch.setattr(memory, "available_memory", lambda: 100_000)
 
 
 def test_without_a_limit_a_build_too_large_stops_and_keeps_its_counts(build, corpus):
@@ -176,3 +180,37 @@ def test_text_that_cannot_be_cut_to_fit_is_refused(build, tmp_path, monkeypatch,
         build(
             WORDS | {"pre_tokenizer": pre_tokenizer}, {"path": tmp_path / "a.txt", "split": "file"}
         )
+
+
+@pytest.fixture
+def short_word_limit(monkeypatch):
+    for module in (chunks, general_path):
+        monkeypatch.setattr(module, "MAX_WORD_BYTES", 2_000_000)
+
+
+@pytest.mark.usefixtures("short_word_limit")
+def test_an_endless_word_is_refused_as_soon_as_it_passes_the_limit():
+    blocks = chain([Block(b"\xffsome words ")], repeat(Block(b"a" * 100_000)))
+    with pytest.raises(tokspec.InputError, match=r"limit for one word\. A part of it is 'a+'"):
+        count_words(blocks, resolved("gpt2"))
+
+
+@pytest.mark.usefixtures("short_word_limit")
+@pytest.mark.parametrize("pre_tokenizer", ["WhitespaceSplit", "UnicodeScripts"])
+def test_a_word_past_the_limit_is_refused_among_other_documents(pre_tokenizer):
+    spec = resolved(WORDS | {"pre_tokenizer": pre_tokenizer})
+    with pytest.raises(tokspec.InputError, match="limit for one word"):
+        counted(spec, ["b", "a" * 3_000_000, "c"], 1 << 30)
+
+
+@pytest.mark.usefixtures("short_word_limit")
+def test_long_text_with_no_safe_boundary_is_not_one_word():
+    spec = resolved(WORDS | {"pre_tokenizer": {"type": "FixedLength", "length": 4}})
+    assert counted(spec, ["ACGT" * 1_000_000]).to_dict() == {b"ACGT": 1_000_000}
+
+
+def test_a_table_that_grows_keeps_its_counts_and_its_order(text):
+    words, table = [word * (1 + len(word) % 5) for word in text.encode().split()], HashTable(4, 8)
+    table.add(Pieces.of(words, [1] * len(words)))
+    found = table.pieces()
+    assert list(zip(found.texts(), found.counts, strict=True)) == list(Counter(words).items())

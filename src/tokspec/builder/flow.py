@@ -11,7 +11,6 @@ from tokspec.builder.replacing import check_output, check_plan_fits_model
 from tokspec.builder.replacing_counts import check_count_output, count_target
 from tokspec.builder.result import Built
 from tokspec.builder.save import check_and_save
-from tokspec.builder.warm_up import compile_elsewhere
 from tokspec.checks.build import check_corpus, check_plan
 from tokspec.corpus.readings import Reading
 from tokspec.counting.count import Counts, count_corpora, list_corpora
@@ -99,6 +98,8 @@ class Flow:
         """The count's checkpoints stay until the block has ended well."""
         corpora = list_corpora(plan, self.resources, holds_out)
         if self.resources.memory.limit:
+            from tokspec.builder.warm_up import compile_elsewhere
+
             compile_elsewhere(plan.for_counting, self.progress)
         with (
             tokenizers_panics(own_regexes(plan.spec)),

@@ -9,8 +9,13 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 
-from tokspec.corpus.blocks import Block, pack
+import numpy as np
+
+from tokspec.corpus import scans
+from tokspec.corpus.blocks import Block, pack, pack_joined
+from tokspec.corpus.readers.json_kernel import FieldExtractor
 from tokspec.counting.counter import count_words
+from tokspec.counting.hash_table import HashTable
 from tokspec.counting.scale import runs
 from tokspec.counting.training_data import LanguageCounts, TrainingData
 from tokspec.errors import Error
@@ -39,6 +44,15 @@ def compile_elsewhere(pipeline: Pipeline, progress: Progress) -> None:
         )
 
 
+def _read_json_lines() -> None:
+    """Use the kernels of the readers."""
+    lines = b'{"text": "a"}\n' * scans.KERNEL_BYTES
+    scans.is_surely_utf8(lines)
+    scans.count_byte(lines, b"\n")
+    list(FieldExtractor(("text",)).read(lines))
+    list(pack_joined(lines, np.array([0, 1])))
+
+
 def warm_up() -> None:
     logging.disable()
     pipeline = pickle.load(sys.stdin.buffer)
@@ -47,5 +61,7 @@ def warm_up() -> None:
     plan = Plan(Spec(), Train(), pipeline, pipeline)
     with suppress(Error):  # The real build will say what is wrong with the spec.
         counts = count_words(map(Block, pack(map(str.encode, AWKWARD_TEXTS))), pipeline, 1)
+        _read_json_lines()
+        HashTable(slots=4).add(counts.words)
         runs.joined([runs.merge([runs.to_run(counts.words).records], False, 0).words])
         Trainer(TrainingData([LanguageCounts("", counts)]), plan, 1).train(plan, Progress())

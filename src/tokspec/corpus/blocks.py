@@ -1,12 +1,18 @@
 """The value that passes from reading to counting."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tokspec.batching import batches
+from tokspec.kernels import kernel
+from tokspec.kernels.pieces import Array
 
 # Valid UTF-8 never holds this byte, so it can show where a document starts.
 START = b"\xff"
+START_BYTE = START[0]
 BLOCK_BYTES = 1 << 20
 MAX_RECORD_BYTES = 1 << 30
 
@@ -25,6 +31,24 @@ class Block(NamedTuple):
 def pack(documents: Iterable[bytes]) -> Iterator[bytes]:
     """Join whole documents into the data of blocks of about BLOCK_BYTES."""
     return (START.join([b"", *batch]) for batch in batches(documents, BLOCK_BYTES))
+
+
+def pack_joined(text: Any, bounds: Array) -> Iterator[bytes]:
+    """`pack` for documents that lie end to end in a buffer, with no Python object for each."""
+    firsts = np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], 2 * BLOCK_BYTES)).tolist()
+    for first, last in pairwise(dict.fromkeys([0, *firsts, len(bounds) - 1])):
+        out = np.empty(bounds[last] - bounds[first] + last - first, np.uint8)
+        _copy_documents(np.frombuffer(text, np.uint8), bounds[first : last + 1], out)
+        yield out.tobytes()
+
+
+@kernel
+def _copy_documents(text: Array, bounds: Array, out: Array) -> None:
+    for i in range(len(bounds) - 1):
+        start, position = bounds[i], bounds[i] - bounds[0] + i
+        out[position] = START_BYTE
+        for offset in range(bounds[i + 1] - start):
+            out[position + 1 + offset] = text[start + offset]
 
 
 def end_at(byte: bytes, stream: Iterable[bytes], limit: int | None = None) -> Iterator[bytes]:

@@ -8,15 +8,18 @@ import sys
 from collections.abc import Callable
 from typing import IO, Any
 
-_READ_BYTES = 1 << 16
+from isal import igzip_lib
+
+# A step that meets damage gives nothing, so small steps save more of a damaged file.
+_STEP_BYTES, _SALVAGING_STEP_BYTES = 1 << 18, 1 << 13
 _LARGEST_WINDOW_BITS = 31  # As `zstd --long=31` writes.
 
 
 class _JoinedStreams(io.RawIOBase):
     """Streams end to end. The standard library stops, unsaid, at padding or damage between two."""
 
-    def __init__(self, stored: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
-        self._stored, self._new_decompressor = stored, new_decompressor
+    def __init__(self, stored: IO[bytes], new_decompressor: Callable[[], Any], step: int) -> None:
+        self._stored, self._new_decompressor, self._step = stored, new_decompressor, step
         self._decompressor, self._position = new_decompressor(), 0
 
     def readable(self) -> bool:
@@ -31,7 +34,7 @@ class _JoinedStreams(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         if whence != io.SEEK_SET or offset < self._position:
             raise io.UnsupportedOperation("a compressed file is read only forwards")
-        while self._position < offset and self.read(min(offset - self._position, _READ_BYTES)):
+        while self._position < offset and self.read(min(offset - self._position, self._step)):
             pass
         return self._position
 
@@ -45,7 +48,7 @@ class _JoinedStreams(io.RawIOBase):
                     return 0
                 self._decompressor = self._new_decompressor()
             elif self._decompressor.needs_input:
-                stored = self._stored.read(_READ_BYTES)
+                stored = self._stored.read(self._step)
                 if not stored:
                     raise EOFError("the compressed data ends early")
             data = self._decompressor.decompress(stored, len(buffer))
@@ -55,25 +58,37 @@ class _JoinedStreams(io.RawIOBase):
 
     def _after_padding(self, stored: bytes) -> bytes:
         while not stored.lstrip(b"\0"):
-            stored = self._stored.read(_READ_BYTES)
+            stored = self._stored.read(self._step)
             if not stored:
                 break
         return stored.lstrip(b"\0")
 
 
-def _open_zstd(stored: IO[bytes]) -> Any:
+def _gzip() -> Any:
+    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+
+
+def _zstd() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
     options = {zstd.DecompressionParameter.window_log_max: _LARGEST_WINDOW_BITS}
-    return zstd.open(stored, options=options)  # type: ignore[arg-type, unused-ignore]
+    return zstd.ZstdDecompressor(options=options)  # type: ignore[arg-type, unused-ignore]
 
 
-DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
-    ".gz": gzip.open,
-    ".xz": lambda stored: io.BufferedReader(_JoinedStreams(stored, lzma.LZMADecompressor)),
-    ".bz2": lambda stored: io.BufferedReader(_JoinedStreams(stored, bz2.BZ2Decompressor)),
-    ".zst": _open_zstd,
-    ".zstd": _open_zstd,
+DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    ".gz": _gzip,
+    ".xz": lzma.LZMADecompressor,
+    ".bz2": bz2.BZ2Decompressor,
+    ".zst": _zstd,
+    ".zstd": _zstd,
 }
+
+
+def decompressed(stored: IO[bytes], extension: str, salvages: bool) -> Any:
+    """With `salvages`, as much as possible of what precedes damage is read."""
+    if salvages and extension == ".gz":
+        return gzip.open(stored)  # The slower, but it gives all the text before a wrong checksum.
+    step = _SALVAGING_STEP_BYTES if salvages else _STEP_BYTES
+    return io.BufferedReader(_JoinedStreams(stored, DECOMPRESSORS[extension], step))

@@ -3,15 +3,14 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import IO
 
-import numpy as np
-
 from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, never_ending_in
 from tokspec.corpus.credentials import reason
-from tokspec.corpus.faults import Faults
+from tokspec.corpus.faults import Faults, Place
+from tokspec.corpus.scans import count_byte
 from tokspec.errors import InputError
 
 _FIRST_READ = 1 << 14
@@ -31,16 +30,18 @@ _DAMAGED_LINE = re.compile(f"^.*{_STRAY}.*\n?", re.MULTILINE)
 codecs.register_error("tokspec.stray", lambda error: (_STRAY, error.end))
 
 
-def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]:
+def read_bytes(content: IO[bytes], name: str, faults: Faults, offset: int = 0) -> Iterator[bytes]:
     """Read a file's content in parts that end with a line, unless that line is very long."""
-    held, size, offset = [], 0, 0
+    held, size = [], 0
     read = getattr(content, "read1", content.read)  # What precedes a fault is not lost.
     while True:
         try:
             # Asking for a whole block costs more than all the rest of reading a small file.
             data = read(min(BLOCK_BYTES - size, max(_FIRST_READ, 16 * (offset + size))))
             if size + len(data) == BLOCK_BYTES and hasattr(content, "peek"):
-                data += content.readline(BLOCK_BYTES)
+                held.append(data)
+                size = BLOCK_BYTES
+                data = content.readline(BLOCK_BYTES)
         except Exception as error:  # Each compression and file system has errors of its own.
             faults.truncated(f"{name}, after {offset + size:,} bytes", reason(error))
             data = b""
@@ -54,39 +55,49 @@ def read_bytes(content: IO[bytes], name: str, faults: Faults) -> Iterator[bytes]
 
 
 def to_utf8(
-    parts: Iterable[bytes], name: str, encoding: str | None, faults: Faults, offset: int = 0
+    parts: Iterable[bytes],
+    place: Place,
+    encoding: str | None,
+    faults: Faults,
+    offset: int = 0,
+    is_valid: Callable[[bytes], bool] = bytes.isascii,
 ) -> Iterator[bytes]:
     """Convert to valid UTF-8 with no byte-order mark, in parts that split no character.
 
-    `offset` is where in their file the parts start.
+    `offset` is where in their file the parts start. A part that `is_valid` is not decoded.
     """
-    decoder, line = None, 1
+    decoder, line, earlier = None, 1, b""
     held: list[str] = []  # The start of a line, which is skipped too if its end is damaged.
     for data in chain(parts, [b""]):
+        if data or any(held) or (decoder and decoder.getstate()[0]):  # Else no fault can follow.
+            line, earlier = line + count_byte(earlier, b"\n"), b""
         if decoder is None:
             if not offset:
-                encoding, data = _start_of_file(data, name, encoding)
+                encoding, data = _start_of_file(data, place.name, encoding)
             encoding = encoding or "utf-8"
             decoder = codecs.getincrementaldecoder(encoding)("tokspec.stray")
-        is_whole = encoding == "utf-8" and not decoder.getstate()[0] and faults.policy != "skip"
-        if not (is_whole and data.isascii()):
+        is_whole = encoding == "utf-8" and not decoder.getstate()[0]
+        if faults.policy == "skip":
+            is_whole = is_whole and not any(held) and data.endswith(b"\n")
+        if not (is_whole and is_valid(data)):
             try:
                 text = decoder.decode(data, final=not data)
             except UnicodeError as error:
-                raise InputError(f"{name}: cannot be read as {encoding}: {error}.") from error
+                raise InputError(f"{place.name}: cannot be read as {encoding}: {error}.") from error
             if faults.policy == "skip":
-                text = _whole_lines(held, text, is_last=not data)
+                text = _ended_lines(held, text, is_last=not data)
             if _STRAY in text:
-                data = _repair(text, name, line, encoding, faults).encode()
+                first = place.at(line + text.count("\n", 0, text.index(_STRAY)))
+                data = _repair(text, first, encoding, faults).encode()
                 line += text.count("\n") - data.count(b"\n")
             elif not is_whole or decoder.getstate()[0]:
                 data = text.encode()
         if data:
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            earlier = data
             yield data
 
 
-def _whole_lines(held: list[str], text: str, is_last: bool) -> str:
+def _ended_lines(held: list[str], text: str, is_last: bool) -> str:
     """Give the lines that end in `text`, and keep the rest in `held`."""
     end = len(text) if is_last else text.rfind("\n") + 1
     if not (end or is_last):
@@ -111,16 +122,15 @@ def _start_of_file(data: bytes, name: str, encoding: str | None) -> tuple[str | 
     return encoding, data
 
 
-def repair_value(data: bytes, name: str, faults: Faults) -> bytes:
+def repair_value(data: bytes, place: Place | str, faults: Faults) -> bytes:
     """Treat the stray bytes in one whole text that is meant to be UTF-8."""
     text = data.decode("utf-8", "tokspec.stray")
-    return _repair(text, name, 1, "utf-8", faults).encode() if _STRAY in text else data
+    return _repair(text, place, "utf-8", faults).encode() if _STRAY in text else data
 
 
-def _repair(text: str, name: str, line: int, encoding: str | None, faults: Faults) -> str:
-    lines = text[: text.index(_STRAY)].split("\n")
-    place = f"{name}:{line + len(lines) - 1}"
-    what = f"the byte after {lines[-1][-20:]!r} is not valid {encoding}"
+def _repair(text: str, place: Place | str, encoding: str | None, faults: Faults) -> str:
+    before = text[: text.index(_STRAY)].rpartition("\n")[2]
+    what = f"the byte after {before[-20:]!r} is not valid {encoding}"
     if faults.policy == "skip":
         text, amount = _DAMAGED_LINE.subn("", text)
     else:
@@ -135,18 +145,22 @@ def with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
         yield data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
-def lines_of(parts: Iterable[bytes]) -> Iterator[bytes]:
-    """Split into lines, each of which ends with LF, even the last."""
+def whole_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """Regroup a stream into stretches of lines, each of which ends with LF, even the last."""
     stretches = _ending_with_lf(parts)
     first = next(stretches, b"")
     if first.find(b"\n") == len(first) - 1 and b"\r" in first[:-2]:  # Excel's "Macintosh" CSV.
         first = first.replace(b"\r", b"\n")
+    return chain([first], stretches)
+
+
+def split_lines(stretches: Iterable[bytes]) -> Iterator[bytes]:
     # A file finds its lines several times as fast as `split` does.
-    return chain.from_iterable(map(io.BytesIO, chain([first], stretches)))
+    return chain.from_iterable(map(io.BytesIO, stretches))
 
 
 def _ending_with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
-    """Regroup a stream into whole lines. A part that ends with one is not copied."""
+    """A part that ends with a whole line is not copied."""
     held = bytearray()
     for data in parts:
         if end := data.rfind(b"\n") + 1:

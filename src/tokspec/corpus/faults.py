@@ -1,8 +1,29 @@
 """What happens to the damaged parts of a source, as its `errors` key says."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from tokspec.errors import InputError
+
+
+class Place(NamedTuple):
+    """A line, row or record of a file. In a range, those before it are counted only to show it.
+
+    >>> str(Place("a.txt").at(3)), str(Place("a.json", ", record ", lambda: 10).at(3))
+    ('a.txt:3', 'a.json, record 13')
+    """
+
+    name: str
+    unit: str = ":"
+    count_earlier: Callable[[], int] = int
+    number: int = 0
+
+    def at(self, number: int) -> "Place":
+        return Place(self.name, self.unit, self.count_earlier, number)
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.unit}{self.count_earlier() + self.number}"
 
 
 @dataclass
@@ -11,9 +32,9 @@ class Faults:
 
     policy: str = "strict"
     amounts: dict[str, int] = field(default_factory=dict)  # By what was done.
-    first_place: str = ""
+    first_place: Place | str = ""
 
-    def stray_bytes(self, place: str, what: str, amount: int) -> None:
+    def stray_bytes(self, place: Place | str, what: str, amount: int) -> None:
         if self.policy == "strict":
             raise InputError(
                 f"{place}: {what}.",
@@ -24,12 +45,12 @@ class Faults:
         done = "stray byte(s) replaced" if self.policy == "replace" else "damaged line(s) skipped"
         self._count(place, done, amount)
 
-    def broken_row(self, place: str, what: str) -> None:
+    def broken_row(self, place: Place | str, what: str) -> None:
         if self.policy != "skip":
             raise InputError(f"{place}: {what}.", "Fix it, or set `errors: skip` on this source.")
         self._count(place, "broken row(s) skipped", 1)
 
-    def truncated(self, place: str, what: str) -> None:
+    def truncated(self, place: Place | str, what: str) -> None:
         if self.policy == "strict":
             raise InputError(
                 f"{place}: the file is truncated or damaged: {what}.",
@@ -42,7 +63,11 @@ class Faults:
         for done, amount in other.amounts.items():
             self._count(other.first_place, done, amount)
 
-    def _count(self, place: str, done: str, amount: int) -> None:
+    def to_state(self) -> dict[str, Any]:
+        self.first_place = str(self.first_place)
+        return dict(vars(self))
+
+    def _count(self, place: Place | str, done: str, amount: int) -> None:
         if not self.amounts:
             self.first_place = place
         self.amounts[done] = self.amounts.get(done, 0) + amount

@@ -6,11 +6,12 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
+from math import inf
 from typing import IO, Any
 
-from tokspec.corpus.compression import DECOMPRESSORS
+from tokspec.corpus.compression import DECOMPRESSORS, decompressed
 from tokspec.corpus.credentials import reason
 from tokspec.errors import InputError
 
@@ -21,7 +22,7 @@ _COMPRESSION = "|".join(map(re.escape, DECOMPRESSORS))
 _EXTENSIONS = re.compile(rf"(?=\.)(\.\w+)??({_COMPRESSION})?$")
 _COMPRESSED_TARS = {".tgz": ".gz", ".txz": ".xz", ".tbz": ".bz2", ".tbz2": ".bz2", ".tzst": ".zst"}
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-_LFS_POINTER_BYTES = range(120, 200)
+LFS_POINTER_BYTES = range(120, 200)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Archive:
     least_shard_bytes: float  # Opening it for fewer would cost more than reading them.
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
     """One stream of bytes. `name` is safe to show, and `size` is as stored, if known.
 
@@ -47,31 +48,23 @@ class File:
     can_seek: bool = False
     archive: Archive | None = None
 
-    @cached_property
-    def _extensions(self) -> tuple[str, str]:
-        """That of the content, and that of its compression."""
-        found = _EXTENSIONS.search(self.name.rpartition("/")[2].lower())
-        suffix, compression = (found[1] or "", found[2] or "") if found else ("", "")
-        if suffix in _COMPRESSED_TARS:
-            return ".tar", _COMPRESSED_TARS[suffix]
-        return suffix, compression
-
-    @property
-    def is_compressed(self) -> bool:
-        return bool(self._extensions[1])
+    def __post_init__(self) -> None:
+        ending = ".".join(["", *self.name.rpartition("/")[2].split(".")[1:][-2:]])
+        # The extension that says what the content is, and that of any compression.
+        self.suffix, self.compression = _extensions(ending)
 
     @property
     def is_pipe(self) -> bool:
         return self.size is None and "://" not in self.name
 
     @property
-    def has_random_access(self) -> bool:
-        return self.can_seek and not self.is_compressed
+    def is_cheap_to_reread(self) -> bool:
+        is_streamed = self.archive and self.archive.least_shard_bytes == inf
+        return not (self.size is None or is_streamed or "://" in self.name)
 
     @property
-    def suffix(self) -> str:
-        """The extension that says what the content is, under any compression."""
-        return self._extensions[0]
+    def has_random_access(self) -> bool:
+        return self.can_seek and not self.compression
 
     @cached_property
     def first_byte(self) -> bytes | None:
@@ -83,7 +76,9 @@ class File:
         return None
 
     @contextmanager
-    def open(self, open_archive: Any = None) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    def open(
+        self, open_archive: Any = None, salvages: bool = False
+    ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         """The content, and the stored file beneath it."""
         with ExitStack() as stack:
             if self.archive and open_archive is None:
@@ -91,9 +86,7 @@ class File:
             opener = partial(self.open_stored, open_archive) if self.archive else self.open_stored
             try:
                 stored = stack.enter_context(opener())
-                is_pointer = (
-                    self.size in _LFS_POINTER_BYTES and _LFS_POINTER in stored.peek(64)[:40]
-                )
+                is_pointer = self.size in LFS_POINTER_BYTES and _LFS_POINTER in stored.peek(64)[:40]
             except Exception as error:  # Each file system has errors of its own.
                 raise InputError(f"{self.name}: cannot be opened: {reason(error)}.") from error
             if is_pointer:
@@ -101,8 +94,22 @@ class File:
                     f"{self.name} is a Git LFS pointer, and not the file that it stands for.",
                     "Run `git lfs pull` in its repository.",
                 )
-            decompress = DECOMPRESSORS.get(self._extensions[1])
-            yield (stack.enter_context(decompress(stored)) if decompress else stored), stored
+            if not self.compression:
+                yield stored, stored
+            else:
+                yield (
+                    stack.enter_context(decompressed(stored, self.compression, salvages)),
+                    stored,
+                )
+
+
+@lru_cache(256)
+def _extensions(ending: str) -> tuple[str, str]:
+    found = _EXTENSIONS.search(ending.lower())
+    suffix, compression = (found[1] or "", found[2] or "") if found else ("", "")
+    if suffix in _COMPRESSED_TARS:
+        return ".tar", _COMPRESSED_TARS[suffix]
+    return suffix, compression
 
 
 def with_open_archives(files: Iterable[File]) -> Iterator[tuple[File, Any]]:

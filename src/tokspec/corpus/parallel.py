@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 
 from tokspec.corpus import decoding
-from tokspec.corpus.faults import Faults
+from tokspec.corpus.faults import Faults, Place
 from tokspec.corpus.files import File
 from tokspec.corpus.listing import find_files
 from tokspec.errors import InputError
@@ -70,7 +70,8 @@ def _lines(file: File) -> list[str]:
     with file.open() as (content, _):
         parts = decoding.read_bytes(content, file.name, faults)
         try:
-            data = b"".join(decoding.with_lf(decoding.to_utf8(parts, file.name, None, faults)))
+            parts = decoding.to_utf8(parts, Place(file.name), None, faults)
+            data = b"".join(decoding.with_lf(parts))
         except InputError as error:
             # The usual advice names keys of a spec's source, which these files do not have.
             fix = "Parallel files are whole text files in UTF-8."

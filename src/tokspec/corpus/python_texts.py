@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from tokspec.corpus.blocks import pack
+from tokspec.corpus.faults import Place
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.selection import Numbered, documents_of
 from tokspec.errors import InputError
@@ -16,6 +18,7 @@ _BATCH_ROWS = 2048
 
 
 def read_python_texts(source: Source, reading: Reading) -> Iterator[bytes]:
+    """Yield the data of blocks."""
     assert source.texts
     items, name = source.texts.items, source.texts.name
     if isinstance(items, Mapping):
@@ -23,11 +26,11 @@ def read_python_texts(source: Source, reading: Reading) -> Iterator[bytes]:
     batches = _arrow_batches(items)
     if batches is None:
         records = _records(_rows(items), name)
-        return documents_of(records, source.field or (), reading, f"{name} item ")
+        return pack(documents_of(records, source.field or (), reading, Place(name, " item ")))
 
-    from tokspec.corpus.records.columns import documents_in_batches
+    from tokspec.corpus.records.columns import pack_batches
 
-    return documents_in_batches(batches, source.field or (), reading, name, None)
+    return pack_batches(batches, source.field or (), reading, Place(name, ", row "), None)
 
 
 def _training_split(splits: Mapping[str, Any], name: str, reading: Reading) -> Any:

@@ -7,7 +7,12 @@ neighbours find the same one, each for itself.
 import io
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
+
+from tokspec.corpus.blocks import BLOCK_BYTES
+from tokspec.corpus.files import File
+from tokspec.corpus.scans import count_byte
 
 # Ranges start at multiples of this, and a boundary is sought in one such window at a time.
 WINDOW_BYTES = 1 << 14
@@ -52,6 +57,12 @@ def aligned(content: IO[bytes], span: range, size: int, find: FindBoundary) -> r
 
     start = next_boundary(span.start, span.stop) if span.start else 0
     return range(start, next_boundary(span.stop, size) if start < size else size)
+
+
+def lines_before(file: File, offset: int) -> int:
+    with file.open() as (content, _):
+        parts = iter(partial(RangeReader(content, range(offset)).read, BLOCK_BYTES), b"")
+        return sum(count_byte(part, b"\n") for part in parts)
 
 
 class RangeReader(io.RawIOBase):

@@ -1,25 +1,23 @@
 """What a source turned out to hold. The readings of its parts add up to that of the whole."""
 
 import os
-import zlib
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-import numpy as np
+from isal.isal_zlib import crc32, crc32_combine
 
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.left_out import LeftOut
 from tokspec.corpus.sampling import Excerpts
+from tokspec.corpus.scans import count_byte, count_doubled
 from tokspec.errors import InputError
 
 # No count of a word or a pair can pass the weighted bytes of the text, which stay below this.
 MAX_MASS = 1 << 62
-_EXCERPTS = 128
 _SUMS = ("size", "documents", "text_bytes", "mass")
-_CRC_POLYNOMIAL = 0xEDB88320
-_X_TO_THE_8 = 1 << 23  # In CRC-32 the highest bit is the lowest power.
 
 
 @dataclass
@@ -41,7 +39,7 @@ class Reading:
     unread_fields: list[str] = field(default_factory=list)
     left_out: LeftOut = field(default_factory=LeftOut)
     faults: Faults = field(default_factory=Faults)
-    excerpts: Excerpts = field(default_factory=lambda: Excerpts(_EXCERPTS), compare=False)
+    excerpts: Excerpts = field(default_factory=Excerpts, compare=False)
 
     # Known once all the sources are read.
     share: float = 1
@@ -52,10 +50,10 @@ class Reading:
     def show(self, block: Block) -> None:
         self.has_text = self.has_text or bool(block.data.strip(START + b" \t\r\n"))
         self.size += len(block.data)
-        self.checksum = zlib.crc32(block.data, self.checksum)
+        self.checksum = crc32(block.data, self.checksum)
         self.excerpts.show(block)
         if block.counts:
-            self.checksum = zlib.crc32(repr(block.counts).encode(), self.checksum)
+            self.checksum = crc32(repr(block.counts).encode(), self.checksum)
             words = zip(block.data.split(START)[1:], block.counts, strict=True)
             text_bytes = sum(len(word) * count for word, count in words)
             self.documents += sum(block.counts)
@@ -70,7 +68,7 @@ class Reading:
         """Add some rows of a count file to the size and the checksum."""
         for data in (text[bounds[0] : bounds[-1]], counts.data):
             self.size += memoryview(data).nbytes
-            self.checksum = zlib.crc32(data, self.checksum)
+            self.checksum = crc32(data, self.checksum)
 
     def _count_documents(self, data: bytes) -> int:
         """Add the documents whose text starts in the data, and return how many markers it has."""
@@ -78,11 +76,9 @@ class Reading:
             self.documents += 1
         if data:
             self._after_start = data.endswith(START)
-        if START not in data:
-            return 0
-        is_start = np.frombuffer(data, np.uint8) == START[0]
-        self.documents += int(np.count_nonzero(is_start[:-1] > is_start[1:]))
-        return int(np.count_nonzero(is_start))
+        if markers := count_byte(data, START):
+            self.documents += markers - count_doubled(data, START) - self._after_start
+        return markers
 
     def add_fields(self, read: list[str], unread: list[str]) -> None:
         self.fields = list(dict.fromkeys(self.fields + read))
@@ -90,9 +86,11 @@ class Reading:
 
     def extend(self, other: "Reading") -> None:
         """Add the part of the source that follows."""
-        self.checksum = _moved_on(self.checksum, other.size) ^ other.checksum
+        self.checksum = crc32_combine(self.checksum, other.checksum, other.size)
         for name in _SUMS:
             setattr(self, name, getattr(self, name) + getattr(other, name))
+        if self.mass > MAX_MASS:
+            raise too_heavy(self.name)
         self.has_text |= other.has_text
         self.add_fields(other.fields, other.unread_fields)
         self.left_out.extend(other.left_out)
@@ -112,7 +110,7 @@ class Reading:
         return {
             "plain": {name: getattr(self, name) for name in plain},
             "left_out": asdict(self.left_out),
-            "faults": asdict(self.faults),
+            "faults": self.faults.to_state(),
             "excerpts": self.excerpts.to_state(),
         }
 
@@ -131,27 +129,15 @@ class Reading:
         }
 
 
+def all_excerpts(readings: Iterable[Reading]) -> Excerpts:
+    excerpts = Excerpts()
+    for reading in readings:
+        excerpts.extend(reading.excerpts)
+    return excerpts
+
+
 def too_heavy(name: str) -> InputError:
     return InputError(
         f"{name}: with their weights and shares, the counts go past 64 bits.",
         "Use smaller counts, or weights and shares that lie closer together.",
     )
-
-
-def _moved_on(checksum: int, size: int) -> int:
-    """A checksum's share in that of a text `size` bytes longer: its product with x ** (8 size)."""
-    power = _X_TO_THE_8
-    while size and checksum:
-        if size & 1:
-            checksum = _product(checksum, power)
-        power, size = _product(power, power), size >> 1
-    return checksum
-
-
-def _product(left: int, right: int) -> int:
-    product = 0
-    for bit in reversed(range(32)):
-        if left >> bit & 1:
-            product ^= right
-        right = (right >> 1) ^ (_CRC_POLYNOMIAL if right & 1 else 0)
-    return product

@@ -82,8 +82,8 @@ class Excerpts(TextSample):
 
     _breaks = rb"[ \n\xff]", rb"[^\x80-\xbf]"
 
-    def __init__(self, count: int = _EXCERPTS) -> None:
-        super().__init__(count * _EXCERPT_BYTES, windows=count)
+    def __init__(self) -> None:
+        super().__init__(_EXCERPTS * _EXCERPT_BYTES, windows=_EXCERPTS)
 
     def texts(self, most_bytes: int = _EXCERPTS * _EXCERPT_BYTES) -> list[str]:
         passages = list(_passages((block.data for block in self.blocks()), _EXCERPT_BYTES))

@@ -8,13 +8,14 @@ from typing import Any
 
 from tokspec.batching import batches
 from tokspec.corpus import ranges
-from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, pack
+from tokspec.corpus.blocks import BLOCK_BYTES, START, Block
 from tokspec.corpus.count_files import Header
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.files import File, with_open_archives
 from tokspec.corpus.python_texts import read_python_texts
 from tokspec.corpus.readers.formats import TEXT_READERS, format_of, readers_for
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.readers.text import read_small_text_file
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import sample
 from tokspec.errors import InputError
@@ -23,7 +24,7 @@ from tokspec.spec.schema.sources import Source
 
 UNSHARED = -1  # The group of all the sources that have no `share`.
 _COUNTS_PER_BLOCK = 1 << 16
-_SMALL_FILE_BYTES = 1 << 16  # Its progress is reported only at its end.
+_SMALL_FILE_BYTES, _FEW_FILES = 1 << 16, 64
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class Shard:
         """As stored, and as far as it is known."""
         return len(self.span) if self.span else sum(file.size or 0 for file in self.files)
 
+    @property
+    def needs_one_reader(self) -> bool:
+        """Whether the calling thread should read it, as it must a caller's iterator or a pipe.
+
+        Small local files are mostly work for the interpreter, over which threads would only fight.
+        """
+        if not self.files or any(file.is_pipe for file in self.files):
+            return True
+        is_local = "://" not in self.files[0].name
+        return is_local and len(self.files) > max(_FEW_FILES, self.size // _SMALL_FILE_BYTES)
+
     def blocks(
         self, reading: Reading, advance: Advance, find_boundary: ranges.FindBoundary | None = None
     ) -> Iterator[Block]:
@@ -58,9 +70,13 @@ class Shard:
             nonlocal last_pass  # A sample reads the files more than once.
             last_pass = Reading(faults=Faults(self.source.errors))
             if self.source.texts:
-                yield from pack(read_python_texts(self.source, last_pass))
+                yield from read_python_texts(self.source, last_pass)
             for file, archive in with_open_archives(self.files):
-                yield from self._read_file(file, archive, last_pass, advance, find_boundary)
+                if data := self._read_if_small_text(file, archive):
+                    advance(file.size or 0)
+                    yield data
+                else:
+                    yield from self._read_file(file, archive, last_pass, advance, find_boundary)
 
         for block in self._to_blocks(read):
             reading.show(block)
@@ -82,6 +98,14 @@ class Shard:
             for data in sample(joined, limit, can_reread) if limit else joined():
                 yield Block(data, self.weight)
 
+    def _read_if_small_text(self, file: File, archive: Any) -> bytes | None:
+        is_small = file.size and file.size <= _SMALL_FILE_BYTES and not file.compression
+        if not is_small or self.span or self.source.counts or not file.is_cheap_to_reread:
+            return None
+        if format_of(file, self.source) != "text":
+            return None
+        return read_small_text_file(file, archive, self.source, self.split)
+
     def _read_file(
         self,
         file: File,
@@ -94,7 +118,7 @@ class Shard:
         source, size, kind = self.source, file.size or 0, format_of(file, self.source)
         span = self.span or range(size)
         done = span.start
-        with file.open(archive) as (content, stored):
+        with file.open(archive, salvages=source.errors != "strict") as (content, stored):
             if self.span:
                 if stored.seek(0, 2) != size:
                     raise InputError(f"{file.name} changed its size while it was being read.")

@@ -37,6 +37,11 @@ _NO_SUFFIX = re.compile(r"|\.\d+")
 _JSON_PART = re.compile(r"\.(jsonl?|ndjson)\.[^/]*$")  # As `split` names its parts: a.jsonl.aa
 
 
+def may_be_refused(start: bytes) -> bool:
+    """A quick test. If it is false, the functions below refuse no local file."""
+    return start.startswith(_STARTS) or bool(_RECORDS.match(start))
+
+
 def refuse_other_kinds(start: bytes, name: str, suffix: str) -> None:
     if start.startswith(_STARTS):
         kind, fix = next(_SIGNATURES[each] for each in _STARTS if start.startswith(each))

@@ -12,17 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokspec.corpus.blocks import START, Block
+from tokspec.corpus.blocks import START, START_BYTE, Block
+from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
 from tokspec.counting.pretokenize.step import Boundary, Step, Verdict
 from tokspec.kernels import kernel, step
-from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded
+from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded_copy
 from tokspec.kernels.steps import bytes_between, decode, lowest_bit
 
-_START = START[0]
 _NEW, _ASKED, _UNSAFE, _SAFE = range(4)
 # The table of verdicts has a place for each pair of ASCII characters, and then two for each
 # other character: before a space, and before a line end.
 _ASCII_PAIRS = 128 * 128
+_PROBE_BYTES = 1 << 14
 _CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|\w[,;.(]")
 
 
@@ -57,23 +58,43 @@ class Chunker:
             is_safe = [self.is_safe_boundary(*pair) for pair in pairs]
             self._verdicts[places] = np.where(is_safe, _SAFE, _UNSAFE)
 
-    def batches(self, blocks: Iterable[Block]) -> Iterator[TextBatch]:
+    def batches(self, blocks: Iterable[Block], tables: TableSizes) -> Iterator[TextBatch]:
         """Yield the blocks with their ends moved to safe boundaries."""
         held: list[memoryview] = []
-        weight = 0
+        weight = unsplit = 0
         for block in blocks:
             if held and (block.counts or block.weight != weight):
-                yield TextBatch(padded(held), weight, None)
-                held = []
+                yield TextBatch(padded_copy(held), weight, None)
+                held, unsplit = [], 0
+            tables.allow_unsplit(unsplit)
             data, weight = memoryview(block.data), block.weight
             end = len(data) if block.counts else self.last_boundary(block.data)
             if end:
-                yield TextBatch(padded([*held, data[:end]]), weight, block.counts)
-                held = []
+                yield TextBatch(padded_copy([*held, data[:end]]), weight, block.counts)
+                held, unsplit = [], 0
             if end < len(data):
                 held.append(data[end:])
+                unsplit += len(data) - end
+                if unsplit > MAX_WORD_BYTES and self._ends_in_a_long_word(data):
+                    raise word_too_long(data[-_PROBE_BYTES:])
         if held:
-            yield TextBatch(padded(held), weight, None)
+            yield TextBatch(padded_copy(held), weight, None)
+
+    def _ends_in_a_long_word(self, data: memoryview) -> bool:
+        """Text with no safe boundary may still be many words, such as the k-mers of a genome."""
+        tail = data[-_PROBE_BYTES:].tobytes().decode(errors="ignore").encode()
+        words = self.words(Pieces.of([tail], [1]))
+        return bool((words.ends - words.starts > _PROBE_BYTES // 2).any())
+
+    def words(self, chunks: Pieces) -> Pieces:
+        """Normalize and pre-tokenize chunks."""
+        for each in self._steps:
+            chunks = each.apply(chunks)
+        if len(chunks.data) > MAX_WORD_BYTES:
+            too_long = chunks.starts[chunks.ends - chunks.starts > MAX_WORD_BYTES]
+            if len(too_long):
+                raise word_too_long(chunks.data[too_long[0] :].data)
+        return chunks
 
     def last_boundary(self, data: bytes) -> int:
         """Find a safe boundary near the end of the text, or else return 0."""
@@ -90,7 +111,7 @@ class Chunker:
         while (size := _find_boundaries(batch.data, self._verdicts, bounds)) < 0:
             self._fill_verdicts(-size)
         if batch.counts:
-            documents = np.cumsum(batch.data[bounds[:size]] == _START) - 1
+            documents = np.cumsum(batch.data[bounds[:size]] == START_BYTE) - 1
             counts = np.array(batch.counts, np.int64)[documents] * batch.weight
         else:
             counts = np.full(size, batch.weight, np.int64)
@@ -99,7 +120,7 @@ class Chunker:
 
 def strip_start_markers(chunks: Pieces) -> Pieces:
     """Take START off the chunks that begin with it, and record that nothing precedes them."""
-    is_first = chunks.data[chunks.starts] == _START
+    is_first = chunks.data[chunks.starts] == START_BYTE
     preceded_by = is_first.astype(np.uint8) * np.uint8(NOTHING)
     return chunks._replace(starts=chunks.starts + is_first, preceded_by=preceded_by)
 
@@ -137,16 +158,16 @@ def _find_boundaries(data: Array, verdicts: Array, bounds: Array) -> int:
     end, size, asked = len(data) - PADDING, 0, 0
     bounds[0] = 0
     for base in range(1, end, 64):
-        starts = bytes_between(data, base, _START, _START)
+        starts = bytes_between(data, base, START_BYTE, START_BYTE)
         gaps = bytes_between(data, base, 32, 32) | bytes_between(data, base, 10, 10)
         punctuation = bytes_between(data, base, 9, 126) & ~_alphanumerics(data, base)
-        places = gaps & bytes_between(data, base - 1, 33, _START - 1) | starts
+        places = gaps & bytes_between(data, base - 1, 33, START_BYTE - 1) | starts
         places |= punctuation & _alphanumerics(data, base - 1)
         while places:
             index = base + lowest_bit(places)
             places &= places - 1
             verdict = _SAFE
-            if data[index] != _START:
+            if data[index] != START_BYTE:
                 place = _place(data, index)
                 verdict = verdicts[place]
                 if verdict <= _ASKED:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.mix import MixSample, settle_mix
 from tokspec.corpus.parallel import read_parallel
-from tokspec.corpus.readings import Reading
+from tokspec.corpus.readings import Reading, all_excerpts
 from tokspec.corpus.sampling import Excerpts
 from tokspec.counting.identity import check_count_file
 from tokspec.counting.resources import Resources
@@ -31,8 +31,11 @@ class Counts:
     phrases: dict[str, MixSample]
     held_out: dict[str, MixSample]
     by_language: dict[str, ResumableCount] = field(default_factory=dict)
-    excerpts: Excerpts = field(default_factory=Excerpts)
     readings: list[Reading] = field(default_factory=list)
+
+    @cached_property
+    def excerpts(self) -> Excerpts:
+        return all_excerpts(self.readings)
 
 
 def default_split(plan: Plan) -> str:
@@ -99,7 +102,6 @@ def count_corpora(
                     count.store.save()
                 counts.by_language[name] = count
                 counts.readings += corpus.readings
-                counts.excerpts.extend(counter.excerpts)
         settle_mix(list(corpora.values()))
         for count in counts.by_language.values():
             count.store.factors = count.corpus.factors

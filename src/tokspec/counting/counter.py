@@ -4,11 +4,12 @@ Most text is repetition. Each thread first counts raw chunks, and then normalize
 pre-tokenizes only the distinct ones, whenever its table of them is full.
 """
 
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from queue import Queue
-from threading import Event, Lock
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from queue import Empty, Queue, SimpleQueue
+from threading import Event, Lock, Thread
 
 from tokspec.corpus.blocks import Block
 from tokspec.counting.chunks import Chunker, TextBatch, strip_start_markers
@@ -16,10 +17,13 @@ from tokspec.counting.general_path import count_with_tokenizers
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory, TableSizes
 from tokspec.counting.pretokenize.fast_path import fast_steps
-from tokspec.counting.pretokenize.step import Step
+from tokspec.counting.streams import SharedStreams, Stream, in_order
 from tokspec.counting.training_data import WordCounts
 from tokspec.kernels.pieces import Pieces
 from tokspec.pipeline.pipeline import Pipeline
+
+_GRACE_SECONDS = 0.5
+_STREAMS_PER_THREAD = 8
 
 
 def count_words(
@@ -32,83 +36,121 @@ def count_words(
     """Count the pipeline's words. All the words are held, and `memory` bounds only the rest."""
     words, memory = HashTable(), memory or Memory()
     threads = memory.threads(workers)
-    add_words(blocks, pipeline, fast_steps(pipeline), words, threads, memory.tables(threads))
+    counter = WordCounter(pipeline, threads, memory.tables(threads))
+    counter.add([Stream(iter(blocks))], words, reads_here=True)
     return WordCounts(words.pieces(), pipeline.is_byte_level, scale)
 
 
-def add_words(
-    blocks: Iterable[Block],
-    pipeline: Pipeline,
-    steps: Sequence[Step] | None,
-    words: HashTable,
-    workers: int,
-    tables: TableSizes,
-) -> None:
-    """`steps` is the pipeline's fast form, if it has one."""
-    if steps is None:
-        count_with_tokenizers(blocks, pipeline, words, tables)
-    else:
-        _Counter(steps, words, tables).count(blocks, 1 if pipeline.model.keeps_order else workers)
+class WordCounter:
+    def __init__(self, pipeline: Pipeline, threads: int, tables: TableSizes) -> None:
+        self.pipeline, self._threads, self._tables = pipeline, threads, tables
+        steps = fast_steps(pipeline)
+        self.chunker = None if steps is None else Chunker(steps)  # None on the general path.
+
+    def add(self, streams: Iterable[Stream[Block]], words: HashTable, reads_here: bool) -> None:
+        """With `reads_here`, the streams are read in order and on the calling thread."""
+        chunker, tables = self.chunker, self._tables
+        if chunker is None:
+            count_with_tokenizers(in_order(streams), self.pipeline, words, tables)
+            return
+        batches = (Stream(chunker.batches(s.items, tables), s.conclude) for s in streams)
+        keeps_order = self.pipeline.model.keeps_order
+        team = _Team(chunker, words, tables, 1 if keeps_order else self._threads)
+        if reads_here or keeps_order or not tables.has_room_for_readers:
+            team.feed(in_order(batches))
+        else:
+            team.share(SharedStreams(batches, _STREAMS_PER_THREAD * self._threads))
 
 
-class _Counter:
-    """Adds the words that `steps` make of some text to `words`."""
+class _Team:
+    """Threads that add the words of some text to `words`. The first error stops them all."""
 
-    def __init__(self, steps: Sequence[Step], words: HashTable, tables: TableSizes) -> None:
-        self._steps, self._words, self._tables = steps, words, tables
-        self._unsplit = 0
-        self._chunker = Chunker(steps)
+    def __init__(self, chunker: Chunker, words: HashTable, tables: TableSizes, size: int) -> None:
+        self._chunker, self._words, self._tables, self._size = chunker, words, tables, size
         self._adding, self._stopped = Lock(), Event()
+        self._outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
 
-    def count(self, blocks: Iterable[Block], workers: int) -> None:
+    def share(self, streams: SharedStreams[TextBatch]) -> None:
+        """Let each thread read what it counts."""
+        with self._running(lambda: self._count(streams), streams.close):
+            self._wait()
+
+    def feed(self, batches: Iterable[TextBatch]) -> None:
         """Read on this thread, which a database cursor or Ctrl-C may need, and count on others."""
-        jobs: Queue[TextBatch | None] = Queue(2 * workers)
-        with ThreadPoolExecutor(workers) as pool:
-            outcomes = [pool.submit(self._work, jobs) for _ in range(workers)]
+        queue: Queue[TextBatch | None] = Queue(2 * self._size)
+        ends = iter([None] * self._size)
+
+        def count() -> None:
+            jobs = iter(queue.get, None)
             try:
-                for job in self._chunker.batches(self._measured(blocks)):
-                    self._unsplit = 0
-                    jobs.put(job)
-                    if self._stopped.is_set():
-                        break
+                self._count(jobs)
             except BaseException:
                 self._stopped.set()
                 raise
             finally:
-                for _ in outcomes:
-                    jobs.put(None)
+                deque(jobs, maxlen=0)  # The reader must never wait for a thread that has failed.
+
+        def close() -> None:
+            for end in ends:
+                queue.put(end)
+
+        with self._running(count, close):
+            for batch in batches:
+                queue.put(batch)
+                if self._stopped.is_set():
+                    break
+            close()
+            self._wait()
+
+    @contextmanager
+    def _running(self, work: Callable[[], None], close: Callable[[], None]) -> Iterator[None]:
+        def run() -> None:
             try:
-                for outcome in outcomes:
-                    outcome.result()
-            finally:
-                self._stopped.set()
+                work()
+            except BaseException as error:
+                self._outcomes.put(error)
+            else:
+                self._outcomes.put(None)
 
-    def _measured(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        for block in blocks:
-            self._unsplit = self._tables.allow_unsplit(self._unsplit) + len(block.data)
-            yield block
-
-    def _work(self, queue: Queue[TextBatch | None]) -> None:
-        jobs = iter(queue.get, None)
+        # Daemons, as one that waits for a silent server must not hold up an error or Ctrl-C.
+        threads = [Thread(target=run, daemon=True) for _ in range(self._size)]
         try:
-            chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes)
-            for job in jobs:
-                rest = chunks.add_what_fits(self._chunker.chunks(job))
-                if rest.size:
-                    self._add_words(chunks.pieces())
-                    chunks.clear()
-                    self._add_words(rest)
-            self._add_words(chunks.pieces())
-        except BaseException:
-            self._stopped.set()
-            deque(jobs, maxlen=0)  # The reader must never wait for a thread that has failed.
-            raise
+            for thread in threads:
+                thread.start()
+            yield
+        finally:
+            with self._adding:
+                self._stopped.set()
+            close()
+            deadline = time.monotonic() + _GRACE_SECONDS
+            for thread in filter(Thread.is_alive, threads):
+                thread.join(deadline - time.monotonic())
+
+    def _wait(self) -> None:
+        running = self._size
+        while running:
+            with suppress(Empty):  # On Windows, Ctrl-C ends no wait.
+                if error := self._outcomes.get(timeout=0.1):
+                    raise error
+                running -= 1
+
+    def _count(self, batches: Iterable[TextBatch]) -> None:
+        chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes)
+        for batch in batches:
+            if self._stopped.is_set():
+                return
+            rest = chunks.add_what_fits(self._chunker.chunks(batch))
+            if rest.size:
+                self._add_words(chunks.pieces())
+                chunks.clear()
+                self._add_words(rest)
+        self._add_words(chunks.pieces())
 
     def _add_words(self, chunks: Pieces) -> None:
         for pieces in strip_start_markers(chunks).batches(self._tables.batch_bytes):
             if self._stopped.is_set():
                 return
-            for step in self._steps:
-                pieces = step.apply(pieces)
+            words = self._chunker.words(pieces)
             with self._adding:
-                self._words.add(pieces)
+                if not self._stopped.is_set():
+                    self._words.add(words)

@@ -12,7 +12,7 @@ from tokspec import bytelevel
 from tokspec.batching import batches
 from tokspec.corpus.blocks import START, Block, unpack
 from tokspec.counting.hash_table import HashTable
-from tokspec.counting.memory import TableSizes
+from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
 from tokspec.counting.pretokenize.fast_path import segmenting_steps
 from tokspec.kernels.pieces import Pieces
 from tokspec.pipeline import hf
@@ -99,4 +99,6 @@ def _passages(document: str, split: Callable[[str], list[str]]) -> Iterator[str]
                 break
         else:
             break
+    if len(document) - start > MAX_WORD_BYTES and len(split(document[-_PASSAGE:])) == 1:
+        raise word_too_long(document[start : start + _CONTEXT].encode())
     yield document[start:]

@@ -42,7 +42,7 @@ class HashTable:
         self._table = _Table(
             _Slot.zeros(slots),
             np.empty(text_bytes + PADDING, np.uint8),
-            np.zeros(slots * 5 // 8 + 1, np.int64),
+            np.zeros(_most_entries(slots) + 1, np.int64),
             _Probe.zeros(_BATCH),
             np.zeros(1, np.int64),
         )
@@ -83,10 +83,15 @@ class HashTable:
             text[:used] = table.text[:used]
             self._table = table._replace(text=text)
         else:
-            pieces, slots = self.pieces(), len(table.slots)
-            self._table = HashTable(slots * (4 if slots < 1 << 20 else 2), len(table.text))._table
-            del table
-            self.add(pieces)
+            slots = _Slot.zeros(len(table.slots) * (4 if len(table.slots) < 1 << 20 else 2))
+            bounds = np.zeros(_most_entries(len(slots)) + 1, np.int64)
+            bounds[: len(table.bounds)] = table.bounds
+            self._table = table._replace(slots=slots, bounds=bounds)
+            _move_slots(table.slots, self._table)
+
+
+def _most_entries(slots: int) -> int:
+    return slots * 5 // 8
 
 
 @step
@@ -158,6 +163,25 @@ def _add(table: _Table, pieces: Pieces) -> int:
                 index = (index + 1) & mask
             slot.count += counts[i] if length else 0
     return len(starts)
+
+
+@kernel
+def _move_slots(old: Records, table: _Table) -> None:
+    """Fill a larger table. Neighbours stay near each other, so few writes miss the cache."""
+    slots, text, bounds, _, _ = table
+    mask = len(slots) - 1
+    for i in range(len(old)):
+        # Only a long piece's text is read, by way of its bounds.
+        later, soon = old[min(i + 2 * _BATCH, len(old) - 1)], old[min(i + _BATCH, len(old) - 1)]
+        prefetch(bounds, later.entry if later.length > 16 else 0)
+        prefetch(text, bounds[soon.entry if soon.length > 16 else 0] + 16)
+        slot = old[i]
+        if slot.length:
+            start = bounds[slot.entry if slot.length > 16 else 0]
+            index = _hash(text, start, slot.length, slot.head, slot.neck) & mask
+            while slots[index].length:
+                index = (index + 1) & mask
+            slots[index] = slot
 
 
 @kernel

@@ -6,7 +6,7 @@ from math import lcm
 
 from tokspec.corpus.blocks import Block, pack
 from tokspec.corpus.mix import settle_mix
-from tokspec.corpus.sampling import Excerpts
+from tokspec.corpus.readings import all_excerpts
 from tokspec.counting.count import Counts, list_corpora
 from tokspec.counting.counter import count_words
 from tokspec.counting.memory import Memory
@@ -89,11 +89,11 @@ def read_excerpts(plan: Plan, resources: Resources, progress: Progress) -> Train
     if plan.base:
         note = "The corpus is only checked on. To learn from it, set adapt.extend_by."
         progress.note("corpus", note)
-    [corpus], excerpts = list_corpora(plan, resources).values(), Excerpts()
-    for block in corpus.blocks(progress):
-        excerpts.show(block)
+    [corpus] = list_corpora(plan, resources).values()
+    for _ in corpus.blocks(progress):
+        pass
     settle_mix([corpus])
-    return TrainingData(excerpts=excerpts, readings=corpus.readings)
+    return TrainingData(excerpts=all_excerpts(corpus.readings), readings=corpus.readings)
 
 
 def _count(blocks: Iterable[Block], pipeline: Pipeline, scale: int, memory: Memory) -> WordCounts:

@@ -5,17 +5,18 @@ import os
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from tokspec.errors import InputError
+from tokspec.machine import available_cores, available_memory
 from tokspec.pipeline.plan import Extend, Plan
 from tokspec.spec.schema.fields import parse_size
 
 MB = 10**6
 # Training keeps the positions in the distinct words as 32-bit integers.
 MAX_SYMBOLS = 2**31 - 1024
+MAX_WORD_BYTES = 1 << 28  # The longest human chromosome fits.
 # Python and the libraries. They take less, so that a limit gives the same rule on every run.
 _LEAST_RESERVED, _RESERVED = 150 * MB, 200 * MB
 _LEAST_ROOM = 100 * MB
@@ -25,10 +26,6 @@ _THREAD_BYTES = 40 * MB
 _TOKEN_BYTES = 700
 _SAMPLED_BYTE = 16  # What the second stage of superwords takes for each byte of its sample.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_CONTAINER_FILES = (
-    ("memory.max", "memory.stat", "anon"),
-    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
-)
 
 
 class Cost(NamedTuple):
@@ -68,6 +65,7 @@ class TableSizes(NamedTuple):
     batch_bytes: int = 1 << 18
     library_characters: int = 1 << 21  # The text of one call to `tokenizers`.
     most_unsplit: int | None = None
+    has_room_for_readers: bool = True  # Each holds a decompressor, or some pages of Parquet.
 
     def allow_unsplit(self, size: int) -> int:
         """Text with no safe boundary is held all at once, at many times its size."""
@@ -150,7 +148,7 @@ class Memory:
         """How many of the `wanted` bytes there is room for, if `held` are in use already."""
         if self.limit is not None:
             return min(wanted, self._room)
-        return wanted if wanted <= _SURELY_FREE else min(wanted, available() + held)
+        return wanted if wanted <= _SURELY_FREE else min(wanted, available_memory() + held)
 
     def threads(self, wanted: int | None) -> int:
         """By default, one for each core."""
@@ -165,6 +163,7 @@ class Memory:
         return tables._replace(
             library_characters=min(tables.library_characters, self._room // 400),
             most_unsplit=self._room // 50 // threads,
+            has_room_for_readers=not is_tight,
         )
 
     def lets_grow(self, table_bytes: int) -> bool:
@@ -181,25 +180,18 @@ class Memory:
         return min(self._room // 32, 16 * MB) if self.limit else 16 * MB
 
 
+def word_too_long(word: bytes | memoryview) -> InputError:
+    part = bytes(word[:60]).decode(errors="ignore")[:20]
+    return InputError(
+        f"the corpus has a word of over {MAX_WORD_BYTES >> 20} MiB, which is the limit for one "
+        f"word. A part of it is {part!r}.",
+        "Check that this is text. If it is, divide it into lines and set `split: line`, or use a "
+        "pre_tokenizer that splits it.",
+    )
+
+
 def _glibc() -> ctypes.CDLL | None:
     return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-
-
-def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
-def available() -> int:
-    """The free memory of the machine, or of the container if that is less."""
-    import psutil
-
-    free, groups = psutil.virtual_memory().available, Path("/sys/fs/cgroup")
-    for limit, usage, key in _CONTAINER_FILES:
-        with suppress(OSError, ValueError):
-            words = (groups / usage).read_text().split()
-            free = min(free, int((groups / limit).read_text()) - int(words[words.index(key) + 1]))
-    return free
 
 
 def show(size: float) -> str:

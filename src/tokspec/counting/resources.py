@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tokspec.counting.memory import Memory, available_cores
+from tokspec.counting.memory import Memory
 from tokspec.errors import InputError, import_extra
+from tokspec.machine import available_cores
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Count shards. This process and a cluster's workers both do it with this code."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -10,16 +8,12 @@ import numpy as np
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.mix import MixSample
-from tokspec.corpus.ranges import FindBoundary
 from tokspec.corpus.readings import MAX_MASS, Reading, too_heavy
-from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
-from tokspec.counting.chunks import Chunker
-from tokspec.counting.counter import add_words
+from tokspec.counting.counter import WordCounter
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
-from tokspec.counting.pretokenize.fast_path import fast_steps
-from tokspec.counting.pretokenize.step import Step
+from tokspec.counting.streams import Stream
 from tokspec.kernels.pieces import Pieces, padded
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.progress import Advance
@@ -27,47 +21,50 @@ from tokspec.progress import Advance
 _MADE_UP_WORDS = 4000
 
 
-@dataclass
 class ShardCounter:
-    pipeline: Pipeline
-    threads: int = 1
-    tables: TableSizes = field(default_factory=TableSizes)
-    samples: Sequence[MixSample] = ()
-    advance: Advance = lambda amount: None
-    excerpts: Excerpts = field(default_factory=Excerpts)
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        threads: int = 1,
+        tables: TableSizes | None = None,
+        samples: Sequence[MixSample] = (),
+    ) -> None:
+        self.pipeline, self.samples = pipeline, samples
+        self.advance: Advance = lambda amount: None
+        self._counter = WordCounter(pipeline, threads, tables or TableSizes())
 
-    @cached_property
-    def steps(self) -> Sequence[Step] | None:
-        return fast_steps(self.pipeline)
+    @property
+    def divides_documents(self) -> bool:
+        """Whether a shard may end within a document."""
+        return self._counter.chunker is not None
 
     def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: HashTable) -> None:
         """Add the shards' words to `words`, and fill in their sources' readings."""
-        for is_text, group in groupby(shards, lambda shard: shard.header is None):
+        for (is_text, reads_here), group in groupby(shards, self._kind):
             if is_text:
-                blocks = (block for s in group for block in self.blocks(s, readings[s.number]))
-                add_words(
-                    self._shown(blocks), self.pipeline, self.steps, words, self.threads, self.tables
-                )
+                streams = (self._stream(shard, readings[shard.number]) for shard in group)
+                self._counter.add(streams, words, reads_here)
             else:
                 for shard in group:
                     self._add_count_file(shard, readings[shard.number], words)
 
+    def _kind(self, shard: Shard) -> tuple[bool, bool]:
+        """Whether it is text, and must be read here. A sample's windows depend on all before."""
+        return shard.header is None, bool(self.samples) or shard.needs_one_reader
+
+    def _stream(self, shard: Shard, source: Reading) -> Stream[Block]:
+        """Each shard has a reading of its own, so the sum does not depend on who read it when."""
+        reading = Reading(source.name)
+        return Stream(self.blocks(shard, reading), lambda: source.extend(reading))
+
     def blocks(self, shard: Shard, reading: Reading) -> Iterator[Block]:
+        chunker = self._counter.chunker
         for block in shard.blocks(
-            reading, self.advance, self._find_boundary if shard.span else None
+            reading, self.advance, chunker.last_boundary if chunker else None
         ):
             for sample in self.samples:
                 sample.groups[shard.group].show(block)
             yield block
-
-    def _shown(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        for block in blocks:
-            self.excerpts.show(block)
-            yield block
-
-    @cached_property
-    def _find_boundary(self) -> FindBoundary | None:
-        return None if self.steps is None else Chunker(self.steps).last_boundary
 
     def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:
         assert shard.header
@@ -86,9 +83,7 @@ class ShardCounter:
             reading.show_columns(text, bounds, counts)
             if pieces.size:
                 reading.has_text = True
-                made_up = Block(START + self._made_up_text(pieces))
-                self.excerpts.show(made_up)
-                reading.excerpts.show(made_up)
+                reading.excerpts.show(Block(START + self._made_up_text(pieces)))
         self.advance(shard.size)
 
     def _made_up_text(self, words: Pieces) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.corpus.decoding import to_utf8
-from tokspec.corpus.faults import Faults
+from tokspec.corpus.faults import Faults, Place
 from tokspec.errors import Error, InputError
 from tokspec.pipeline.hf import Json
 
@@ -19,7 +19,7 @@ def read_small_text(path: Path) -> str:
     with damage_in(path):
         data = path.read_bytes()
     try:
-        text = b"".join(to_utf8([data], str(path), None, Faults("strict"))).decode()
+        text = b"".join(to_utf8([data], Place(str(path)), None, Faults("strict"))).decode()
     except InputError as error:  # Its fix names the keys of a corpus.
         raise InputError(error.cause, "Save the file as UTF-8, or fetch it again.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")

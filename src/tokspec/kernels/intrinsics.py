@@ -98,6 +98,11 @@ def _lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.cttz(values[0], ir.IntType(1)(0))
 
 
+@_implements(steps.count_bits, int64, int64)
+def _count_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.ctpop(values[0])
+
+
 @_implements(steps.prefetch, void, Array, int64)
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
     address = _address(context, builder, signature, values, width=0)

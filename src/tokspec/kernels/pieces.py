@@ -66,5 +66,10 @@ class Pieces(NamedTuple):
             yield self.select(slice(first, last))
 
 
+def padded_copy(parts: Iterable[Any]) -> Array:
+    """`padded` for a few large parts, which NumPy copies without the interpreter lock."""
+    return np.concatenate([np.frombuffer(part, np.uint8) for part in (*parts, bytes(PADDING))])
+
+
 def padded(parts: Iterable[Any]) -> Array:
     return np.frombuffer(bytearray().join([*parts, bytes(PADDING)]), np.uint8)

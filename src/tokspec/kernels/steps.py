@@ -1,6 +1,6 @@
 """Steps, the functions that kernels call, and those that all kernels share.
 
-The five with no `@step` are machine operations. Their bodies say what they mean, and intrinsics.py
+The six with no `@step` are machine operations. Their bodies say what they mean, and intrinsics.py
 has the instructions that are compiled in their place.
 """
 
@@ -37,6 +37,10 @@ def bytes_between(data: Any, index: int, low: int, high: int) -> int:
 
 def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
+
+
+def count_bits(bits: int) -> int:
+    return (bits % 2**64).bit_count()
 
 
 def prefetch(array: Any, index: int) -> None:

@@ -5,7 +5,7 @@ import codecs
 import pytest
 
 from tokspec import InputError
-from tokspec.corpus import decoding
+from tokspec.corpus import decoding, shards
 from tokspec.corpus.blocks import BLOCK_BYTES
 
 TEXT = "één\n\n \n北京 🙂\ntwo\n"
@@ -81,3 +81,19 @@ def test_a_record_past_the_limit_is_refused(documents_in, monkeypatch):
 )
 def test_a_damaged_line_is_skipped_whole(documents_in, line):
     assert documents_in("a.txt", b"first\n" + line, errors="skip") == ["first"]
+
+
+@pytest.mark.parametrize("newlines", ["lf", "keep"])
+@pytest.mark.parametrize(
+    "options", [{"split": "file"}, {"split": "line"}, {"keep_line_ends": True}]
+)
+def test_small_files_read_in_one_go_as_they_do_in_parts(
+    blocks_of, tmp_path, monkeypatch, options, newlines
+):
+    texts = [b"a\r\nb\r", "é\n\n".encode(), b"\xef\xbb\xbfc", "d".encode("utf-16"), b"\xe9", b""]
+    for number, text in enumerate([*texts, b'{"text": "e"}', b"\r\r\n"]):
+        (tmp_path / f"{number}.txt").write_bytes(text)
+    source = {"path": ".", "newlines": newlines, "errors": "replace", **options}
+    at_once = blocks_of(**source)
+    monkeypatch.setattr(shards, "_SMALL_FILE_BYTES", 0)
+    assert at_once == blocks_of(**source)

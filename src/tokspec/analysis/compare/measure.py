@@ -1,6 +1,5 @@
 """Encode texts in batches, and sum up what each tokenizer makes of each."""
 
-import os
 from collections import Counter, deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, fields
@@ -12,12 +11,13 @@ from tokspec.analysis.compare.losses import LossFinder, Lost
 from tokspec.analysis.compare.texts import ComparedTexts, DocumentBatch, Integers
 from tokspec.analysis.tokens import encoding_errors
 from tokspec.bytelevel import is_misread
+from tokspec.machine import available_cores
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
 
 # One more than the cores, as each at times waits for the interpreter. But each thread holds a
 # batch's tokens, which can take 350 MB.
-_THREADS = min(4, 1 + (os.cpu_count() or 1))
+_THREADS = min(4, 1 + available_cores())
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokspec.corpus.credentials import reason
+from tokspec.corpus.faults import Place
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.errors import import_extra
 
@@ -12,15 +13,17 @@ _FILE_FORM = b"ARROW1"
 
 def read_arrow(file: OpenFile) -> Iterator[bytes]:
     ipc = import_extra("pyarrow.ipc", "parquet", "Reading Arrow")
-    return file.packed(documents_until_damage(file, _batches(file, ipc), None))
+    return file.with_newlines(pack_until_damage(file, _batches(file, ipc), None))
 
 
-def documents_until_damage(file: OpenFile, batches: Iterator[Any], choice: Any) -> Iterator[bytes]:
-    from tokspec.corpus.records.columns import documents_in_batches
+def pack_until_damage(
+    file: OpenFile, batches: Iterator[Any], choice: Any, earlier_rows: int = 0
+) -> Iterator[bytes]:
+    from tokspec.corpus.records.columns import pack_batches
 
-    wanted = file.source.field or ()
+    wanted, where = file.source.field or (), Place(file.name, ", row ")
     try:
-        yield from documents_in_batches(batches, wanted, file.reading, file.name, choice)
+        yield from pack_batches(batches, wanted, file.reading, where, choice, earlier_rows)
     except (OSError, ValueError, EOFError) as error:
         file.faults.truncated(file.name, reason(error))
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
-from tokspec.corpus.decoding import lines_of
+from tokspec.corpus.decoding import split_lines, whole_lines
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.readers.layout import Layout, bare, count_layout, text_layout
 from tokspec.corpus.readers.open_file import OpenFile
@@ -44,7 +44,7 @@ class DelimitedTable:
     ) -> None:
         self._file, self._is_entry = file, is_entry
         self._names = {*names, *(name.casefold() for name in file.source.field or ())}
-        self._lines = map(bytes.decode, lines_of(file.utf8()))
+        self._lines = map(bytes.decode, split_lines(whole_lines(file.utf8())))
         self._head = list(islice(self._lines, _HEAD_LINES))
         if not is_entry:
             _read_to_closing_quote(self._head, self._lines)

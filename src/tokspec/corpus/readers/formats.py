@@ -7,7 +7,8 @@ from tokspec.corpus.files import File
 from tokspec.corpus.readers.arrow import read_arrow
 from tokspec.corpus.readers.counts import read_count_table
 from tokspec.corpus.readers.fasta import read_fasta
-from tokspec.corpus.readers.json import read_json_array, read_json_lines
+from tokspec.corpus.readers.json import read_json_array
+from tokspec.corpus.readers.json_lines import read_json_lines
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.readers.parquet import read_parquet, read_parquet_counts
 from tokspec.corpus.readers.tables import read_table

@@ -1,78 +1,26 @@
-"""JSON Lines, and JSON arrays. Both are read as Python's `json` reads them."""
+"""JSON arrays, read as Python's `json` reads them."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import chain
 from typing import Any
 
-from pydantic_core import from_json
-
-from tokspec.corpus import ranges
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
-from tokspec.corpus.decoding import lines_of
-from tokspec.corpus.faults import Faults
+from tokspec.corpus.faults import Place
 from tokspec.corpus.readers.open_file import OpenFile
-from tokspec.corpus.readings import Reading
-from tokspec.corpus.records.paths import is_message
-from tokspec.corpus.records.selection import Numbered, documents_of, survey_head
-from tokspec.corpus.records.survey import FieldChoice
+from tokspec.corpus.records.paths import with_fields
+from tokspec.corpus.records.selection import Numbered, documents_of
 
 # Files that were joined have a byte-order mark wherever one of them starts.
 _GAP = re.compile("[ \t\r\n\ufeff]*")
 _LONGEST_LITERAL = 32
 
 
-def read_json_lines(file: OpenFile) -> Iterator[bytes]:
-    part = file.aligned(ranges.before_line_end)
-    if part is None:
-        return iter(())
-    choice = _choice_at_the_start(file) if part.span else None
-    records, wanted = _line_records(part), part.source.field or ()
-    return part.packed(documents_of(records, wanted, part.reading, f"{part.name}:", choice))
-
-
 def read_json_array(file: OpenFile) -> Iterator[bytes]:
     """Read a top-level array, or records one after another: JSON Lines are often named .json."""
-    records = ((number, _with_fields(value)) for number, value in _array_records(file))
-    wanted, where = file.source.field or (), f"{file.name}, record "
+    records = ((number, with_fields(value)) for number, value in _array_records(file))
+    wanted, where = file.source.field or (), Place(file.name, ", record ")
     return file.packed(documents_of(records, wanted, file.reading, where))
-
-
-def _choice_at_the_start(file: OpenFile) -> FieldChoice | None:
-    """Choose the fields from the file's first records, so that all its ranges agree."""
-    file.content.seek(0)
-    records = _line_records(replace(file, reading=Reading(faults=Faults("skip"))))
-    first = next(records, (0, None))
-    if not isinstance(first[1], dict):
-        return None
-    survey, _ = survey_head(chain([first], records), file.source.field or ())
-    return survey.choose(f"{file.name}:{first[0]}")
-
-
-def _with_fields(value: Any) -> Any:
-    """Name a record that is a bare list of a chat's turns."""
-    is_chat = isinstance(value, list) and value and isinstance(value[0], dict)
-    return {"messages": value} if is_chat and is_message(value[0]) else value
-
-
-def _line_records(file: OpenFile) -> Iterator[Numbered]:
-    for number, line in enumerate(lines_of(file.utf8()), 1):
-        try:
-            record = from_json(line, cache_strings=False)
-        except ValueError:  # That parser is the faster and the stricter.
-            text = line[:-1].decode().lstrip("\ufeff")
-            if not text.strip():
-                continue
-            try:
-                record = json.loads(text)
-            except (ValueError, RecursionError) as error:
-                hint = " (an array needs `format: json`)" if text.startswith("[") else ""
-                what = f"not valid JSON: {error}{hint}".replace("line 1 ", "")
-                file.faults.broken_row(f"{file.name}:{number}", what)
-                continue
-        yield number, record if type(record) is dict else _with_fields(record)
 
 
 def _array_records(file: OpenFile) -> Iterator[Numbered]:

@@ -4,13 +4,15 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO
 
 from tokspec.corpus import decoding, files, ranges, signatures
 from tokspec.corpus.blocks import pack
-from tokspec.corpus.faults import Faults
+from tokspec.corpus.faults import Faults, Place
 from tokspec.corpus.files import File
 from tokspec.corpus.readings import Reading
+from tokspec.corpus.scans import is_surely_utf8
 from tokspec.spec.schema.sources import Source
 
 
@@ -32,6 +34,13 @@ class OpenFile:
     def faults(self) -> Faults:
         return self.reading.faults
 
+    @property
+    def place(self) -> Place:
+        """Of the lines in `content`."""
+        if not self.start:
+            return Place(self.name)
+        return Place(self.name, ":", partial(ranges.lines_before, self.stored, self.start))
+
     def aligned(self, find_boundary: ranges.FindBoundary) -> "OpenFile | None":
         """Narrow the content to the span, with both ends at boundaries. None if that is empty."""
         if self.span is None:
@@ -39,16 +48,14 @@ class OpenFile:
         span = ranges.aligned(self.content, self.span, self.size, find_boundary)
         if not span:
             return None
-        # Lines are numbered from the start of the range.
-        name = f"{self.name} (from byte {span.start:,})" if span.start else self.name
         content = io.BufferedReader(ranges.RangeReader(self.content, span))
-        return replace(self, name=name, content=content, span=span, start=span.start)
+        return replace(self, content=content, span=span, start=span.start)
 
     def random_access(self) -> AbstractContextManager[IO[bytes]]:
         return files.random_access(self.stored, self.content)
 
     def _raw_parts(self) -> Iterator[bytes]:
-        parts = decoding.read_bytes(self.content, self.name, self.faults)
+        parts = decoding.read_bytes(self.content, self.name, self.faults, self.start)
         first, suffix = next(parts, b""), self.stored.suffix
         if not self.start:
             signatures.refuse_other_kinds(first, self.name, suffix)
@@ -61,13 +68,15 @@ class OpenFile:
             yield from parts
 
     def utf8(self) -> Iterator[bytes]:
-        parts = self._raw_parts()
-        parts = decoding.to_utf8(parts, self.name, self.source.encoding, self.faults, self.start)
-        return self._with_newlines(parts)
+        parts, encoding = self._raw_parts(), self.source.encoding
+        parts = decoding.to_utf8(
+            parts, self.place, encoding, self.faults, self.start, is_surely_utf8
+        )
+        return self.with_newlines(parts)
 
     def packed(self, documents: Iterable[bytes]) -> Iterator[bytes]:
         """Join whole documents into the data of blocks."""
-        return self._with_newlines(pack(documents))
+        return self.with_newlines(pack(documents))
 
-    def _with_newlines(self, parts: Iterator[bytes]) -> Iterator[bytes]:
+    def with_newlines(self, parts: Iterator[bytes]) -> Iterator[bytes]:
         return parts if self.source.newlines == "keep" else decoding.with_lf(parts)

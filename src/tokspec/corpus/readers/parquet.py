@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
+from tokspec.corpus.blocks import BLOCK_BYTES
 from tokspec.corpus.credentials import reason
 from tokspec.corpus.decoding import repair_value
-from tokspec.corpus.readers.arrow import documents_until_damage
+from tokspec.corpus.readers.arrow import pack_until_damage
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.records.survey import FieldChoice
 from tokspec.errors import InputError, import_extra
 
 COUNT_FILE_KEY = b"tokspec"  # In the metadata of a count file, which is no input for these readers.
-_HEAD_ROWS, _BATCH_ROWS = 256, 2048
+_HEAD_ROWS, _MOST_BATCH_ROWS = 256, 4096
 
 
 def open_parquet(content: IO[bytes], name: str) -> Any:
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
     try:
-        return parquet.ParquetFile(content)
+        # Page by page: by default it reads ahead through the whole file, and keeps what it read.
+        return parquet.ParquetFile(content, pre_buffer=False, buffer_size=BLOCK_BYTES)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{name}: is truncated, or is not a Parquet file: {reason(error)}.", "Fetch it again."
@@ -32,10 +34,10 @@ def count_file_among_others(name: str) -> InputError:
 
 
 def read_parquet(file: OpenFile) -> Iterator[bytes]:
-    return file.packed(_documents(file))
+    return file.with_newlines(_read_texts(file))
 
 
-def _documents(file: OpenFile) -> Iterator[bytes]:
+def _read_texts(file: OpenFile) -> Iterator[bytes]:
     with file.random_access() as content:
         table = _open_records(file, content)
         from tokspec.corpus.records.columns import columns_needed, unread_bytes
@@ -43,7 +45,9 @@ def _documents(file: OpenFile) -> Iterator[bytes]:
         if choice := _choose(file, table):
             file.reading.add_fields([], unread_bytes(table.schema_arrow, file.source.field or ()))
             columns = columns_needed(choice, table.schema_arrow.names)
-            yield from documents_until_damage(file, _batches(file, table, columns), choice)
+            earlier = map(table.metadata.row_group, range(_row_groups(file, table).start))
+            earlier_rows = sum(group.num_rows for group in earlier)
+            yield from pack_until_damage(file, _batches(file, table, columns), choice, earlier_rows)
 
 
 def _choose(file: OpenFile, table: Any) -> FieldChoice | None:
@@ -113,9 +117,19 @@ def _open_records(file: OpenFile, content: IO[bytes]) -> Any:
     return table
 
 
+def _row_groups(file: OpenFile, table: Any) -> range:
+    """A range of the file stands for its share of the row groups."""
+    if not file.span:
+        return range(table.num_row_groups)
+    ends = file.span.start, file.span.stop
+    return range(*(table.num_row_groups * offset // file.size for offset in ends))
+
+
 def _batches(file: OpenFile, table: Any, columns: list[str]) -> Iterator[Any]:
-    groups = None
-    if file.span:  # A range stands for its share of the row groups.
-        ends = file.span.start, file.span.stop
-        groups = range(*(table.num_row_groups * offset // file.size for offset in ends))
-    yield from table.iter_batches(_BATCH_ROWS, groups, columns=columns, use_threads=False)
+    """Yield batches of about a block each, as far as the size of the row groups tells."""
+    numbers = _row_groups(file, table)
+    groups = list(map(table.metadata.row_group, numbers))
+    size = sum(group.total_byte_size for group in groups)
+    rows = BLOCK_BYTES * sum(group.num_rows for group in groups) // max(1, size)
+    rows = min(max(1, rows), _MOST_BATCH_ROWS)
+    yield from table.iter_batches(rows, numbers, columns=columns, use_threads=False)

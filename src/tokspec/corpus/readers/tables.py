@@ -15,9 +15,7 @@ def read_table(file: OpenFile) -> Iterator[bytes]:
         raise word_counts_as_text(file.name, "1")
     names = _column_names(table)
     records = ((line, dict(zip(names, row, strict=False))) for line, row in table.body())
-    return file.packed(
-        documents_of(records, file.source.field or (), file.reading, f"{file.name}:")
-    )
+    return file.packed(documents_of(records, file.source.field or (), file.reading, file.place))
 
 
 def _column_names(table: DelimitedTable) -> list[str]:

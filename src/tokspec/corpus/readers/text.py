@@ -1,13 +1,18 @@
 """Plain text files, as one document or as one for each paragraph or line."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from tokspec.corpus import ranges
 from tokspec.corpus.blocks import START, never_ending_in, pack, unpack
+from tokspec.corpus.files import LFS_POINTER_BYTES, File
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.signatures import may_be_refused
+from tokspec.spec.schema.sources import Source
 
 _BLANK_LINES = re.compile(rb"\r?\n(?:[ \t\r]*\n)+")
 
@@ -20,12 +25,35 @@ def read_text_file(file: OpenFile) -> Iterator[bytes]:
         return part.utf8()
     stream: Iterator[bytes] = chain([START], part.utf8())
     if part.split == "line":
-        line_end = b"\n" + START if part.source.keep_line_ends else START
-        stream = (data.replace(b"\n", line_end) for data in stream)
+        stream = (_as_lines(data, part.source) for data in stream)
     elif part.split == "paragraph":
         stream = (_BLANK_LINES.sub(START, data) for data in never_ending_in(None, stream))
         stream = pack(paragraph.strip(b"\r\n") for paragraph in unpack(stream))
     return _without_last_start(stream) if part.span and part.span.stop < part.size else stream
+
+
+def read_small_text_file(file: File, archive: Any, source: Source, split: str) -> bytes | None:
+    """Do in one go what `read_text_file` does, whose set-up costs more than reading a small file.
+
+    Give None for a file that needs any care, such as one with a byte-order mark or damage.
+    """
+    if split == "paragraph" or source.encoding or file.size in LFS_POINTER_BYTES:
+        return None
+    try:
+        with file.open_stored(archive) if archive else file.open_stored() as stored:
+            data = stored.read()
+        data.decode()
+    except Exception:  # `read_text_file` meets it again, and reports it.
+        return None
+    if b"\0" in data or data.startswith(BOM_UTF8) or may_be_refused(data):
+        return None
+    if source.newlines != "keep" and b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    return START + (_as_lines(data, source) if split == "line" else data)
+
+
+def _as_lines(data: bytes, source: Source) -> bytes:
+    return data.replace(b"\n", b"\n" + START if source.keep_line_ends else START)
 
 
 def _boundary_finder(file: OpenFile) -> ranges.FindBoundary:

@@ -5,13 +5,15 @@ It gives what `selection` gives for the same records, in the same order.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as arrow
 
+from tokspec.corpus.blocks import pack, pack_joined
 from tokspec.corpus.decoding import repair_value
+from tokspec.corpus.faults import Place
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import MEDIA_TYPES, TOOL_ARGUMENTS, KeyPath, collect, text_keys
 from tokspec.corpus.records.selection import refuse_later_text, survey_head
@@ -25,7 +27,7 @@ _LISTS = (arrow.ListType, arrow.LargeListType, arrow.FixedSizeListType)
 
 
 class _Texts(NamedTuple):
-    values: list[bytes | None]
+    values: Any  # An Arrow array of `large_binary`, with a null for a missing text.
     rows: Any  # For each value, the row that it comes from.
 
 
@@ -60,38 +62,51 @@ def columns_needed(choice: FieldChoice, names: list[str]) -> list[str]:
     return list(dict.fromkeys([*(path[0] for path in choice.paths), *_unsettled(choice, names)]))
 
 
-def documents_in_batches(
+def pack_batches(
     batches: Iterable[Any],
     wanted: Sequence[str],
     reading: Reading,
-    name: str,
+    where: Place,
     choice: FieldChoice | None,
+    rows: int = 0,
 ) -> Iterator[bytes]:
-    """Yield the texts. Unless a `choice` is made already, the first batch makes it."""
-    rows = 0
+    """Yield the data of blocks. Unless a `choice` is made already, the first batch makes it.
+
+    `rows` is the number of those that precede the batches.
+    """
     for batch in _small_batches(batches, wanted):
-        choice = choice or choose_columns(batch, wanted, name)
+        choice = choice or choose_columns(batch, wanted, where.name)
         reading.add_fields(*choice.names())
         reading.add_fields([], unread_bytes(batch.schema, wanted))
         for key in _unsettled(choice, batch.schema.names):
             if batch[key].null_count < len(batch):
                 for number, record in enumerate(_records(batch.select([key])), rows + 1):
-                    refuse_later_text(record, choice, f"{name}, row {number}")
+                    refuse_later_text(record, choice, where.at(number))
         columns = [batch[path[0]] if path else batch.to_struct_array() for path in choice.paths]
         paths = (path[1:] for path in choice.paths)
         texts = _in_row_order(list(map(_texts_in, columns, paths)))
-        values = texts.values
         try:
             for column in columns:
                 column.validate(full=True)
         except ValueError:
             if reading.faults.policy == "strict":
                 raise
-            places = (f"{name}, row {rows + row + 1}" for row in texts.rows.tolist())
-            pairs = zip(values, places, strict=True)
+            places = (where.at(rows + row + 1) for row in texts.rows.tolist())
+            pairs = zip(texts.values.to_pylist(), places, strict=True)
             values = [text and repair_value(text, at, reading.faults) for text, at in pairs]
-        yield from (text for text in values if text is not None)
+            yield from pack(text for text in values if text is not None)
+        else:
+            yield from _packed(texts.values)
         rows += len(batch)
+
+
+def _packed(values: Any) -> Iterator[bytes]:
+    present = values.drop_null() if values.null_count else values
+    if not len(present):
+        return iter(())
+    _, offsets, text = present.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(present) + 1, 8 * present.offset)
+    return pack_joined(text or b"", bounds)
 
 
 def _small_batches(batches: Iterable[Any], wanted: Sequence[str]) -> Iterator[Any]:
@@ -111,9 +126,9 @@ def _texts_in(column: Any, path: KeyPath) -> _Texts:
         return _texts_in(column.dictionary_decode(), path)
     if str(kind) in _STRINGS and not path:
         # Arrow cannot cast a view that has nulls.
-        binary = column.view(arrow.binary_view()) if str(kind) == "string_view" else None
-        values = (column.cast("large_binary") if binary is None else binary).to_pylist()
-        return _Texts(values, np.arange(len(column)))
+        if str(kind) == "string_view":
+            column = _binary(column.view(arrow.binary_view()).to_pylist())
+        return _Texts(column.cast("large_binary"), np.arange(len(column)))
     if isinstance(kind, _LISTS):
         items = _texts_in(column.flatten(), path)
         lengths = [length or 0 for length in column.value_lengths().to_pylist()]
@@ -140,26 +155,30 @@ def _texts_in_struct(column: Any, path: KeyPath) -> _Texts:
 
 def _texts_by_row(column: Any, path: KeyPath) -> _Texts:
     """Read a rarer type, such as a map or JSON, through Python's objects."""
-    values: list[bytes | None] = []
+    values: list[bytes] = []
     rows: list[int] = []
     for row, value in enumerate(column.to_pylist()):
         texts: list[str] = []
         collect(_as_json_has_it(value, column.type), path, texts)
         values += map(str.encode, texts)
         rows += [row for _ in texts]
-    return _Texts(values, np.array(rows, np.int64))
+    return _Texts(_binary(values), np.array(rows, np.int64))
 
 
 def _in_row_order(parts: list[_Texts]) -> _Texts:
     if len(parts) == 1:
         return parts[0]
     rows = np.concatenate([np.zeros(0, np.int64), *(part.rows for part in parts)])
-    values = list(chain.from_iterable(part.values for part in parts))
+    values = arrow.concat_arrays([part.values for part in parts] or [_binary([])])
     return _taken(_Texts(values, rows), np.argsort(rows, kind="stable"))
 
 
 def _taken(texts: _Texts, places: Any) -> _Texts:
-    return _Texts(list(map(texts.values.__getitem__, places.tolist())), texts.rows[places])
+    return _Texts(texts.values.take(places), texts.rows[places])
+
+
+def _binary(values: Sequence[bytes | None]) -> Any:
+    return arrow.array(values, arrow.large_binary())
 
 
 def _records(batch: Any) -> Iterator[dict[str, Any]]:
@@ -176,7 +195,11 @@ def _values(column: Any) -> list[Any]:
     try:
         return [_as_json_has_it(value, kind) for value in column.to_pylist()]
     except UnicodeError:  # The damage is reported when the column is read.
-        texts = _texts_in(column, ()).values if str(kind) in _STRINGS else [None] * len(column)
+        texts = (
+            _texts_in(column, ()).values.to_pylist()
+            if str(kind) in _STRINGS
+            else [None] * len(column)
+        )
         return [text and text.decode(errors="replace") for text in texts]
 
 

@@ -34,6 +34,12 @@ def is_message(keys: Any) -> bool:
     return "value" in keys or set(keys) in ({"from", "text"}, {"from", "content"})
 
 
+def with_fields(record: Any) -> Any:
+    """Name a record that is a bare list of a chat's turns."""
+    is_chat = isinstance(record, list) and record and isinstance(record[0], dict)
+    return {"messages": record} if is_chat and is_message(record[0]) else record
+
+
 def is_null(value: Any) -> bool:
     """Whether a value is missing. pandas writes a missing text as NaN."""
     return value is None or (isinstance(value, float) and isnan(value))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from tokspec.corpus.faults import Faults
+from tokspec.corpus.faults import Faults, Place
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import collect, is_null, plain
 from tokspec.corpus.records.survey import MOST_RECORDS, FieldChoice, Survey
@@ -35,74 +35,81 @@ def documents_of(
     records: Iterable[Numbered],
     wanted: Sequence[str],
     reading: Reading,
-    where: str,
+    where: Place,
     choice: FieldChoice | None = None,
 ) -> Iterator[bytes]:
-    """Give the records' texts. `where`, followed by a record's number, is that record's place.
+    """Give the records' texts.
 
     Unless a `choice` is made already, the first records that have fields make it.
     """
     if choice:
-        return _selected(records, choice, reading, where)
+        return Selection(choice, reading, where).documents(records)
     return chain.from_iterable(_choosing(iter(records), wanted, reading, where))
 
 
 def _choosing(
-    records: Iterator[Numbered], wanted: Sequence[str], reading: Reading, where: str
+    records: Iterator[Numbered], wanted: Sequence[str], reading: Reading, where: Place
 ) -> Iterator[Iterable[bytes]]:
     """Yield the text of each record up to the first that has fields, and then all the rest."""
     for number, record in records:
         if isinstance(record, dict):
             survey, head = survey_head(chain([(number, record)], records), wanted)
-            choice = survey.choose(f"{where}{number}")
-            yield _selected(chain(head, records), choice, reading, where)
+            choice = survey.choose(where.at(number))
+            yield Selection(choice, reading, where).documents(chain(head, records))
         elif not isinstance(record, str):
-            yield _irregular(record, None, reading.faults, f"{where}{number}")
+            yield _irregular(record, None, reading.faults, where.at(number))
         elif wanted:
-            cause = f"{where}{number}: this record is a plain string, with no field {wanted[0]}."
+            cause = f"{where.at(number)}: this record is a plain string, with no field {wanted[0]}."
             raise InputError(cause, "Remove `field:` from this source.")
         else:
             yield [_encoded(record, reading.faults, where, number)]
 
 
-def _selected(
-    records: Iterable[Numbered], choice: FieldChoice, reading: Reading, where: str
-) -> Iterator[bytes]:
-    reading.add_fields(*choice.names())
-    paths = choice.paths
-    known = set(choice.known_keys if choice.settled_keys is None else choice.settled_keys)
-    # Most sources have one path, which passes through no list and leads to one string.
-    top, *below = paths[0] if len(paths) == 1 and paths[0] else [None]
-    for number, record in records:
-        if not isinstance(record, dict):
-            yield from _irregular(record, choice, reading.faults, f"{where}{number}")
-            continue
-        value = record.get(top)
-        if (len(record) > 1 or value is None) and not known.issuperset(record):
-            if choice.settled_keys is None:
-                _name_later_fields(record, choice, known, reading)
-            else:
-                refuse_later_text(record, choice, f"{where}{number}")
-        if below:
-            for key in below:
-                value = value.get(key) if type(value) is dict else None
-        if type(value) is str:
-            try:
-                yield value.encode()
-            except UnicodeError:
-                yield _encoded(value, reading.faults, where, number)
-            continue
-        texts: list[str] = []
-        for path in paths:
-            collect(record, path, texts)
-        if not texts:
-            yield from _irregular(record, choice, reading.faults, f"{where}{number}")
-        for text in texts:
-            yield _encoded(text, reading.faults, where, number)
+class Selection:
+    """Reads the chosen fields of records, and watches for others."""
+
+    def __init__(self, choice: FieldChoice, reading: Reading, where: Place) -> None:
+        self._choice, self._reading, self._where = choice, reading, where
+        reading.add_fields(*choice.names())
+        settled = choice.settled_keys
+        # A record with only these keys at its top needs no closer look.
+        self.known_keys = set(choice.known_keys if settled is None else settled)
+
+    def documents(self, records: Iterable[Numbered]) -> Iterator[bytes]:
+        choice, reading, where = self._choice, self._reading, self._where
+        paths, known = choice.paths, self.known_keys
+        # Most sources have one path, which passes through no list and leads to one string.
+        top, *below = paths[0] if len(paths) == 1 and paths[0] else [None]
+        for number, record in records:
+            if not isinstance(record, dict):
+                yield from _irregular(record, choice, reading.faults, where.at(number))
+                continue
+            value = record.get(top)
+            if (len(record) > 1 or value is None) and not known.issuperset(record):
+                if choice.settled_keys is None:
+                    _name_later_fields(record, choice, known, reading)
+                else:
+                    refuse_later_text(record, choice, where.at(number))
+            if below:
+                for key in below:
+                    value = value.get(key) if type(value) is dict else None
+            if type(value) is str:
+                try:
+                    yield value.encode()
+                except UnicodeError:
+                    yield _encoded(value, reading.faults, where, number)
+                continue
+            texts: list[str] = []
+            for path in paths:
+                collect(record, path, texts)
+            if not texts:
+                yield from _irregular(record, choice, reading.faults, where.at(number))
+            for text in texts:
+                yield _encoded(text, reading.faults, where, number)
 
 
 def _irregular(
-    record: Any, choice: FieldChoice | None, faults: Faults, place: str
+    record: Any, choice: FieldChoice | None, faults: Faults, place: Place
 ) -> Iterator[bytes]:
     """Read a record that is a bare string or list. Tell a null field from a missing one."""
     record = plain(record)
@@ -112,7 +119,7 @@ def _irregular(
             names = ", ".join(choice.names()[0])
             faults.broken_row(place, f"this record has no text in its field {names}")
     elif isinstance(record, str):
-        yield _encoded(record, faults, place)
+        yield _encoded(record, faults, place, place.number)
     elif not is_null(record):
         faults.broken_row(place, "this record has no fields")
 
@@ -121,12 +128,12 @@ def _has(record: dict[str, Any], path: tuple[str, ...]) -> bool:
     return not path or path[0] in record
 
 
-def _encoded(text: str, faults: Faults, where: str, number: int | str = "") -> bytes:
+def _encoded(text: str, faults: Faults, where: Place, number: int) -> bytes:
     """Encode a text. Half of a surrogate pair is damage, as a stray byte is."""
     try:
         return text.encode()
     except UnicodeError:
-        place = f"{where}{number}"
+        place = where.at(number)
         what = "this text has half of a surrogate pair, which is not valid Unicode"
         if faults.policy != "replace":
             faults.broken_row(place, what)
@@ -147,7 +154,7 @@ def _name_later_fields(
         known.update(record)
 
 
-def refuse_later_text(record: dict[str, Any], choice: FieldChoice, place: str) -> None:
+def refuse_later_text(record: dict[str, Any], choice: FieldChoice, place: Place) -> None:
     """Stop at text in a field that the first records lacked or left blank: they misled."""
     settled = choice.settled_keys or ()
     others = {key: value for key, value in record.items() if key not in settled}

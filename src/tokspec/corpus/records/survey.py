@@ -6,6 +6,7 @@ They are those that `field` names, else `text`, else a chat, else the only field
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from tokspec.corpus.faults import Place
 from tokspec.corpus.records.paths import KeyPath, collect, is_message, is_null, plain, text_keys
 from tokspec.corpus.records.values import FieldValues, is_identifier, is_json_chat
 from tokspec.errors import InputError, suggest
@@ -95,7 +96,7 @@ class Survey:
     def text_paths(self) -> list[KeyPath]:
         return [path for path, found in self._found.items() if path and found.is_text(path[-1])]
 
-    def choose(self, place: str) -> FieldChoice:
+    def choose(self, place: Place | str) -> FieldChoice:
         text, chats = self._named("text"), self._chats()
         settled = None
         if self._wanted:
@@ -142,7 +143,7 @@ class Survey:
         paths = [(name,) for name in _CHATS]
         return [path for path in paths if path in self._found and self._found[path].is_chat]
 
-    def _wanted_path(self, name: str, place: str) -> KeyPath:
+    def _wanted_path(self, name: str, place: Place | str) -> KeyPath:
         path = self._named(name)
         if path is None:
             names = [".".join(known) for known in self._inner if known]
@@ -152,7 +153,7 @@ class Survey:
             raise InputError(f"{place}: the field {name} does not hold text. {self._listing()}")
         return path
 
-    def _only_text(self, place: str) -> KeyPath:
+    def _only_text(self, place: Place | str) -> KeyPath:
         texts = self.text_paths()
         if len(texts) == 1:
             return texts[0]
@@ -163,7 +164,7 @@ class Survey:
                 return path
         raise self._unclear(place)
 
-    def _unclear(self, place: str) -> InputError:
+    def _unclear(self, place: Place | str) -> InputError:
         largest = sorted(self.text_paths(), key=lambda path: -self._found[path].size)
         names = [".".join(path) for path in largest[:3]] or ["NAME"]
         fix = f"Add `field: {names[0]}` to this source, or pass --set corpus.field={names[0]}"
@@ -186,14 +187,14 @@ class Survey:
             lines.append(f"  and {len(ranked) - _LISTED_FIELDS:,} more")
         return "\n".join(lines)
 
-    def _refuse_word_counts(self, words: KeyPath, place: str) -> None:
+    def _refuse_word_counts(self, words: KeyPath, place: Place | str) -> None:
         found = self._found.get(words)
         has_counts = any(self._named(name) in self._found for name in COUNT_NAMES)
         if has_counts and found and not found.mostly(lambda text: " " in text.strip()):
             raise word_counts_as_text(place, ".".join(words))
 
 
-def word_counts_as_text(place: str, words: str) -> InputError:
+def word_counts_as_text(place: Place | str, words: str) -> InputError:
     return InputError(
         f"{place}: this is a table of words and their counts, and as text each word counts once.",
         "Give it as {counts: PATH}, as in --set 'corpus={counts: PATH}'. To ignore the counts, "

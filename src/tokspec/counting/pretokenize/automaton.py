@@ -39,6 +39,8 @@ class _Instruction(NamedTuple):
 
 
 class Automaton:
+    """New characters can multiply the states. Past a limit it `is_too_large`, and has no tables."""
+
     def __init__(self, pattern: Node) -> None:
         if regex.can_be_empty(pattern):
             raise Unsupported("a pattern that matches nothing")
@@ -48,9 +50,8 @@ class Automaton:
         self._kinds: list[Kind] = [None]
         self._lock = Lock()
         self.tables = Transitions(np.zeros(CODE_POINTS, np.uint16), np.zeros(0, np.int32), 0)
-        self._state_limit: float = _MAX_STATES
+        self.is_too_large = False
         self.learn(_ASCII)
-        self._state_limit = float("inf")
 
     def learn(self, characters: str) -> None:
         """Extend the tables to cover these characters."""
@@ -64,8 +65,8 @@ class Automaton:
                     if kind not in self._kinds:
                         self._kinds.append(kind)
                     columns[ord(character)] = self._kinds.index(kind)
-                if len(self._kinds) > known:
-                    self.tables = Transitions(columns, self._tabulate(), len(self._kinds))
+                if len(self._kinds) > known and not self.is_too_large:
+                    self._tabulate()
 
     def kind(self, character: str) -> Kind:
         return self._kinds[self.tables.columns[ord(character)]]
@@ -142,7 +143,7 @@ class Automaton:
                 stack += then[::-1]
         return tuple(dict.fromkeys(later)), bool(stack)
 
-    def _tabulate(self) -> Array:
+    def _tabulate(self) -> None:
         states: list[tuple[int, ...]] = [(), (self._entry,)]
         numbers = {state: number for number, state in enumerate(states)}
         moves = []
@@ -153,6 +154,7 @@ class Automaton:
                     numbers[later] = len(states)
                     states.append(later)
                 moves.append(2 * numbers[later] * len(self._kinds) + matched)
-            if len(states) > self._state_limit:
-                raise Unsupported("a pattern with very many states")
-        return np.array(moves, np.int32)
+            if len(states) > _MAX_STATES:
+                self.is_too_large = True
+                return
+        self.tables = self.tables._replace(moves=np.array(moves, np.int32), start=len(self._kinds))

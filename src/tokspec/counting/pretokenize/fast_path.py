@@ -15,7 +15,7 @@ from tokspec.counting.pretokenize.normalizers import (
 )
 from tokspec.counting.pretokenize.regex import Choice, Node, One, Repeat, Unsupported
 from tokspec.counting.pretokenize.splitters import DropTokensStep, SplitStep
-from tokspec.counting.pretokenize.step import Step
+from tokspec.counting.pretokenize.step import PatternStep, Step
 from tokspec.counting.pretokenize.threes import ThreesStep
 from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
 from tokspec.pipeline import hf
@@ -76,6 +76,14 @@ def _pattern(component: components.Patterned) -> Node:
     return regex.parse(component.expression)
 
 
+def _tried(step: PatternStep, component: components.Patterned) -> Step:
+    """Show the step the pattern's own characters, which are those most likely to add states."""
+    step.learn(component.expression or component.pattern or "")
+    if step.is_too_large:
+        raise Unsupported("a pattern with very many states")
+    return step
+
+
 def _is_per_character(component: Normalizer) -> bool:
     if isinstance(component, components.Replace):
         if split_lookbehind(component):
@@ -92,9 +100,11 @@ def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
         for component in group:
             match component:
                 case components.Replace() if rest := split_lookbehind(component):
-                    yield LookbehindStep(rest, hf.component(normalizers, component))
+                    step = LookbehindStep(rest, hf.component(normalizers, component))
+                    yield _tried(step, component)
                 case components.Replace(content=content):
-                    yield ReplaceStep(_pattern(component), content)
+                    replace = hf.component(normalizers, component)
+                    yield _tried(ReplaceStep(_pattern(component), content, replace), component)
                 case components.Prepend(prepend=text):
                     yield PrefixStep(text, TOKEN, once=False)
                 case components.StripNormalizer(left=left, right=right):
@@ -111,7 +121,8 @@ def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Ste
         case components.Split(behavior="isolated") if component.expression in _THREES:
             yield ThreesStep(_THREES[component.expression])
         case components.Split(behavior=behavior, invert=invert):
-            yield SplitStep(_pattern(component), behavior, invert)
+            split = hf.component(pre_tokenizers, component)
+            yield _tried(SplitStep(_pattern(component), behavior, invert, split), component)
         case components.ByteLevel():
             if component.add_prefix_space:
                 yield PrefixStep(" ", TEXT, once=True)

@@ -25,12 +25,12 @@ class LookbehindStep(SplitStep):
     """Finds the few pieces that hold the `rest` of the pattern, and runs `normalizer` on those."""
 
     def __init__(self, rest: Node, normalizer: Any) -> None:
-        super().__init__(rest, "removed", invert=True)
+        super().__init__(rest, "removed", invert=True, component=normalizer)
         self._normalize = normalizer.normalize_str
 
-    def apply(self, pieces: Pieces) -> Pieces:
+    def _apply_tables(self, pieces: Pieces) -> Pieces:
         numbered = pieces._replace(counts=np.arange(pieces.size))
-        chosen = np.unique(super().apply(numbered).counts)
+        chosen = np.unique(super()._apply_tables(numbered).counts)
         if not len(chosen):
             return pieces
         texts = [self._normalize(text.decode()).encode() for text in pieces.select(chosen).texts()]

@@ -90,12 +90,11 @@ class TranslateStep(TabledStep):
 
 
 class ReplaceStep(PatternStep):
-    def __init__(self, pattern: Node, content: str) -> None:
-        super().__init__(pattern)
+    def __init__(self, pattern: Node, content: str, component: Any) -> None:
+        super().__init__(pattern, component)
         self._content = content
 
-    def apply(self, pieces: Pieces) -> Pieces:
-        self.learn_from(pieces)
+    def _apply_tables(self, pieces: Pieces) -> Pieces:
         content = Pieces.of([self._content.encode()], [1])
         out = step.room_to_rewrite(pieces, pieces.total_bytes * max(1, content.total_bytes))
         text_kernels.replace(pieces, self._automaton.tables, content, out)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import tokenizers
@@ -24,14 +25,15 @@ _JOINED = {
 
 
 class SplitStep(PatternStep):
-    def __init__(self, pattern: Node, behavior: str = "isolated", invert: bool = False) -> None:
-        super().__init__(pattern)
+    def __init__(
+        self, pattern: Node, behavior: str = "isolated", invert: bool = False, component: Any = None
+    ) -> None:
+        super().__init__(pattern, component)
         self._kept = [int(invert)] if behavior == "removed" else [0, 1]
         self._joined = [(left ^ invert, right ^ invert) for left, right in _JOINED[behavior]]
         self._verdicts: dict[tuple[Kind, Kind], Boundary | None] = {}
 
-    def apply(self, pieces: Pieces) -> Pieces:
-        self.learn_from(pieces)
+    def _apply_tables(self, pieces: Pieces) -> Pieces:
         keeps = sum(1 << kind for kind in self._kept)
         joins = sum(1 << (2 * left + right) for left, right in self._joined)
         out = Pieces.room(pieces.data, pieces.total_bytes)

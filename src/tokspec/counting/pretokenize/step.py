@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from enum import Enum
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from tokspec.counting.pretokenize import text_kernels
 from tokspec.counting.pretokenize.automaton import Automaton, Kind
 from tokspec.counting.pretokenize.regex import Node
-from tokspec.kernels.pieces import CODE_POINTS, PADDING, Array, Pieces, padded
+from tokspec.kernels.pieces import CODE_POINTS, PADDING, TEXT, Array, Pieces, padded
 
 
 class Boundary(Enum):
@@ -53,11 +54,41 @@ class TabledStep(Step):
 
 
 class PatternStep(TabledStep):
-    """A step that looks for a pattern."""
+    """A step that looks for a pattern.
 
-    def __init__(self, pattern: Node) -> None:
+    A user's pattern comes with its Hugging Face `component`, which takes over if some character
+    of the corpus makes the automaton too large.
+    """
+
+    def __init__(self, pattern: Node, component: Any = None) -> None:
         super().__init__()
-        self._automaton = Automaton(pattern)
+        self._automaton, self._component = Automaton(pattern), component
+
+    @property
+    def is_too_large(self) -> bool:
+        return self._automaton.is_too_large
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        self.learn_from(pieces)
+        return self._apply_component(pieces) if self.is_too_large else self._apply_tables(pieces)
+
+    @abstractmethod
+    def _apply_tables(self, pieces: Pieces) -> Pieces: ...
+
+    def _apply_component(self, pieces: Pieces) -> Pieces:
+        texts, parents, is_first = [], [], []
+        for parent, text in enumerate(map(bytes.decode, pieces.texts())):
+            if hasattr(self._component, "normalize_str"):
+                parts = [(self._component.normalize_str(text), (0, len(text)))]
+            else:
+                parts = self._component.pre_tokenize_str(text)
+            for part, (start, _) in parts:
+                texts.append(part.encode())
+                parents.append(parent)
+                is_first.append(start == 0)
+        out = Pieces.of(texts, pieces.counts[parents])
+        out.preceded_by[:] = np.where(is_first, pieces.preceded_by[parents], TEXT)
+        return out
 
     def learn(self, characters: str) -> None:
         self._automaton.learn(characters)

@@ -23,10 +23,10 @@ from tokspec.progress import Progress
 from tokspec.spec.writing import to_data
 
 GROUP_BYTES = 16 << 20
-RANGE_BYTES = 256 << 20
+RANGE_BYTES = 64 << 20
 # The wait for a checkpoint doubles from the first to the last, so that they cost next to nothing.
 FIRST_WAIT, LAST_WAIT = 10.0, 160.0
-_STATE_FORMAT = 2
+_STATE_FORMAT = 3
 
 
 class ResumableCount:
@@ -42,8 +42,8 @@ class ResumableCount:
     ) -> None:
         self.corpus, self.counter, self.progress = corpus, counter, progress
         sizes = shard_bytes or GROUP_BYTES, shard_bytes or RANGE_BYTES
-        splits_documents = counter.steps is not None
-        self.shards = [part for s in corpus.shards for part in s.divided(*sizes, splits_documents)]
+        divides = counter.divides_documents
+        self.shards = [part for s in corpus.shards for part in s.divided(*sizes, divides)]
         self.workspace = Workspace(self._key(counter.pipeline, is_local=shard_bytes is None))
         self.store = Store(self.workspace, memory, counter.pipeline.model.keeps_order)
         self.done = self._checkpoints = self._saved = 0
@@ -97,7 +97,6 @@ class ResumableCount:
     def _restore(self, state: dict[str, Any]) -> None:
         for number in {shard.number for shard in self.shards[: self.done]}:
             self.corpus.readings[number].restore(state["readings"][number])
-        self.counter.excerpts.restore(state["excerpts"])
         self.progress.note(
             "resume",
             f"Resuming an earlier count: {self.done:,} of {len(self.shards):,} shards are done.",
@@ -147,7 +146,6 @@ class ResumableCount:
             "runs": self.store.run_groups,
             "fingerprint": _fingerprint(self.shards[self._saved : self.done]),
             "readings": [reading.to_state() for reading in self.corpus.readings],
-            "excerpts": self.counter.excerpts.to_state(),
         }
         self.workspace.add_checkpoint(self._checkpoints, state)
         if not self._checkpoints:

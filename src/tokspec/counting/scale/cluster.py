@@ -19,18 +19,17 @@ from tokspec._version import __version__
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.credentials import reason, without_credentials
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.scale import runs
-from tokspec.counting.scale.checkpoints import RANGE_BYTES, ResumableCount
+from tokspec.counting.scale.checkpoints import ResumableCount
 from tokspec.counting.scale.runs import BUCKETS, Run
 from tokspec.counting.shard_counter import ShardCounter
 from tokspec.errors import Error, InputError
 from tokspec.kernels.pieces import Array
 from tokspec.pipeline.pipeline import Pipeline
 
-_LEAST_SHARD_BYTES = 1 << 18
+_LEAST_SHARD_BYTES, _MOST_SHARD_BYTES = 1 << 18, 1 << 28
 _SHARDS_PER_THREAD = 8
 # Of a wave's ranks, 32 bits number a shard's words and 14 the shards.
 _RANK_BITS, _MOST_SHARDS = 32, 1 << 14
@@ -69,7 +68,7 @@ def shard_bytes(corpus: Corpus) -> int:
                 f"{corpus.readings[shard.number].name} cannot be read by a cluster's workers.",
                 "Give files or URLs that they can all open, or count without a scheduler.",
             )
-    return min(max(1 << (corpus.size // 256).bit_length(), _LEAST_SHARD_BYTES), RANGE_BYTES)
+    return min(max(1 << (corpus.size // 256).bit_length(), _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES)
 
 
 class _Wave(NamedTuple):
@@ -152,9 +151,7 @@ def _send(client: Any, pending: Sequence[Shard], pipeline: Pipeline) -> _Wave:
 
 def _receive(client: Any, wave: _Wave, count: ResumableCount) -> None:
     for shard, future in zip(wave.shards, wave.summaries, strict=True):
-        reading, excerpts = future.result()
-        count.corpus.readings[shard.number].extend(reading)
-        count.counter.excerpts.extend(excerpts)
+        count.corpus.readings[shard.number].extend(future.result())
         count.counter.advance(shard.size)
     offsets = client.gather(client.map(_offsets, wave.sums, pure=False))
     count.store.turn_to(wave.shards[0].group)
@@ -179,19 +176,19 @@ class _Order:
         self.shard, self.pipeline = replace(shard, number=0), pipeline
 
 
-def _count(order: _Order) -> tuple[Reading, Excerpts, Run]:
+def _count(order: _Order) -> tuple[Reading, Run]:
     counter, words = ShardCounter(order.pipeline), HashTable()
     reading = Reading(without_credentials(order.shard.source.location))
     counter.add([order.shard], [reading], words)
-    return reading, counter.excerpts, runs.to_run(words.pieces())
+    return reading, runs.to_run(words.pieces())
 
 
-def _summary(counted: tuple[Reading, Excerpts, Run]) -> tuple[Reading, Excerpts]:
-    return counted[:2]
+def _summary(counted: tuple[Reading, Run]) -> Reading:
+    return counted[0]
 
 
-def _part(counted: tuple[Reading, Excerpts, Run], first: int, last: int) -> Array:
-    return counted[2].part(range(first, last)).copy()
+def _part(counted: tuple[Reading, Run], first: int, last: int) -> Array:
+    return counted[1].part(range(first, last)).copy()
 
 
 def _add_up(parts: list[Array], in_order: bool) -> Run:
