@@ -17,7 +17,8 @@ from measure import race
 
 import tokspec
 from tokspec.corpus.blocks import START, Block
-from tokspec.counting.chunks import Chunker
+from tokspec.counting.chunks import Chunker, Scratch
+from tokspec.counting.memory import TableSizes
 from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
@@ -94,7 +95,10 @@ def _chunks(spec: tokspec.Spec, text: bytes) -> int:
     if (steps := fast_steps(resolve(spec, Progress()))) is None:
         return 0
     chunker = Chunker(steps)
-    return sum(chunker.chunks(job).size for job in chunker.batches([Block(START + text)]))
+    return sum(
+        chunker.chunks(job, Scratch()).size
+        for job in chunker.batches([Block(START + text)], TableSizes())
+    )
 
 
 def chinese() -> Iterator[Row]:

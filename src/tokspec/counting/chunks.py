@@ -23,7 +23,7 @@ _NEW, _ASKED, _UNSAFE, _SAFE = range(4)
 # The table of verdicts has a place for each pair of ASCII characters, and then two for each
 # other character: before a space, and before a line end.
 _ASCII_PAIRS = 128 * 128
-_PROBE_BYTES = 1 << 14
+_PROBE_BYTES, _MOST_SCRATCH = 1 << 14, 1 << 22
 _CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|\w[,;.(]")
 
 
@@ -33,6 +33,27 @@ class TextBatch(NamedTuple):
     data: Array
     weight: int
     counts: Sequence[int] | None
+
+
+class Scratch:
+    """Arrays that one thread uses for batch after batch, as new ones cost page faults."""
+
+    def __init__(self) -> None:
+        self._bounds = self._counts = np.zeros(1, np.int64)
+
+    def bounds(self, length: int) -> Array:
+        if length > _MOST_SCRATCH:
+            return np.empty(length, np.int64)
+        if length > len(self._bounds):
+            self._bounds = np.empty(2 * length, np.int64)
+        return self._bounds
+
+    def counts(self, length: int, weight: int) -> Array:
+        if length > _MOST_SCRATCH:
+            return np.full(length, weight, np.int64)
+        if length > len(self._counts) or self._counts[0] != weight:
+            self._counts = np.full(length * 5 // 4, weight, np.int64)
+        return self._counts[:length]
 
 
 class Chunker:
@@ -105,16 +126,16 @@ class Chunker:
                     return found.end() - 1
         return start
 
-    def chunks(self, batch: TextBatch) -> Pieces:
+    def chunks(self, batch: TextBatch, scratch: Scratch) -> Pieces:
         """Split the batch into chunks. One that starts a document begins with START."""
-        bounds = np.empty(len(batch.data), np.int64)
+        bounds = scratch.bounds(len(batch.data))
         while (size := _find_boundaries(batch.data, self._verdicts, bounds)) < 0:
             self._fill_verdicts(-size)
         if batch.counts:
             documents = np.cumsum(batch.data[bounds[:size]] == START_BYTE) - 1
             counts = np.array(batch.counts, np.int64)[documents] * batch.weight
         else:
-            counts = np.full(size, batch.weight, np.int64)
+            counts = scratch.counts(size, batch.weight)
         return Pieces.over(batch.data, bounds[: size + 1], counts)
 
 

@@ -91,7 +91,7 @@ def count_corpora(
                 client = connection.enter_context(cluster.connected(resources.scheduler))
                 count_the_rest = partial(cluster.count_on, client)
             memory.measure()
-            threads = memory.threads(resources.workers)
+            threads = resources.threads
             for name, corpus in corpora.items():
                 samples = [each[name] for each in (counts.phrases, counts.held_out) if each]
                 counter = ShardCounter(plan.for_counting, threads, memory.tables(threads), samples)

@@ -9,14 +9,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, Queue, SimpleQueue
-from threading import Event, Lock, Thread
+from threading import Event, Thread
 
 from tokspec.corpus.blocks import Block
-from tokspec.counting.chunks import Chunker, TextBatch, strip_start_markers
+from tokspec.counting.chunks import Chunker, Scratch, TextBatch, strip_start_markers
 from tokspec.counting.general_path import count_with_tokenizers
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory, TableSizes
 from tokspec.counting.pretokenize.fast_path import fast_steps
+from tokspec.counting.shared_table import SharedTable, parts_for
 from tokspec.counting.streams import SharedStreams, Stream, in_order
 from tokspec.counting.training_data import WordCounts
 from tokspec.kernels.pieces import Pieces
@@ -34,11 +35,12 @@ def count_words(
     memory: Memory | None = None,
 ) -> WordCounts:
     """Count the pipeline's words. All the words are held, and `memory` bounds only the rest."""
-    words, memory = HashTable(), memory or Memory()
+    memory = memory or Memory()
     threads = memory.threads(workers)
     counter = WordCounter(pipeline, threads, memory.tables(threads))
+    words = SharedTable(counter.table_parts)
     counter.add([Stream(iter(blocks))], words, reads_here=True)
-    return WordCounts(words.pieces(), pipeline.is_byte_level, scale)
+    return WordCounts(words.take_words(), pipeline.is_byte_level, scale)
 
 
 class WordCounter:
@@ -47,7 +49,12 @@ class WordCounter:
         steps = fast_steps(pipeline)
         self.chunker = None if steps is None else Chunker(steps)  # None on the general path.
 
-    def add(self, streams: Iterable[Stream[Block]], words: HashTable, reads_here: bool) -> None:
+    @property
+    def table_parts(self) -> int:
+        is_alone = self.chunker is None or self.pipeline.model.keeps_order
+        return 1 if is_alone or self._tables.is_tight else parts_for(self._threads)
+
+    def add(self, streams: Iterable[Stream[Block]], words: SharedTable, reads_here: bool) -> None:
         """With `reads_here`, the streams are read in order and on the calling thread."""
         chunker, tables = self.chunker, self._tables
         if chunker is None:
@@ -56,7 +63,7 @@ class WordCounter:
         batches = (Stream(chunker.batches(s.items, tables), s.conclude) for s in streams)
         keeps_order = self.pipeline.model.keeps_order
         team = _Team(chunker, words, tables, 1 if keeps_order else self._threads)
-        if reads_here or keeps_order or not tables.has_room_for_readers:
+        if reads_here or keeps_order or tables.is_tight:
             team.feed(in_order(batches))
         else:
             team.share(SharedStreams(batches, _STREAMS_PER_THREAD * self._threads))
@@ -65,9 +72,9 @@ class WordCounter:
 class _Team:
     """Threads that add the words of some text to `words`. The first error stops them all."""
 
-    def __init__(self, chunker: Chunker, words: HashTable, tables: TableSizes, size: int) -> None:
+    def __init__(self, chunker: Chunker, words: SharedTable, tables: TableSizes, size: int) -> None:
         self._chunker, self._words, self._tables, self._size = chunker, words, tables, size
-        self._adding, self._stopped = Lock(), Event()
+        self._stopped = Event()
         self._outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
 
     def share(self, streams: SharedStreams[TextBatch]) -> None:
@@ -118,9 +125,11 @@ class _Team:
             for thread in threads:
                 thread.start()
             yield
+        except BaseException:
+            self._stopped.set()
+            self._words.abandon()
+            raise
         finally:
-            with self._adding:
-                self._stopped.set()
             close()
             deadline = time.monotonic() + _GRACE_SECONDS
             for thread in filter(Thread.is_alive, threads):
@@ -136,10 +145,11 @@ class _Team:
 
     def _count(self, batches: Iterable[TextBatch]) -> None:
         chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes)
+        scratch = Scratch()
         for batch in batches:
             if self._stopped.is_set():
                 return
-            rest = chunks.add_what_fits(self._chunker.chunks(batch))
+            rest = chunks.add_what_fits(self._chunker.chunks(batch, scratch))
             if rest.size:
                 self._add_words(chunks.pieces())
                 chunks.clear()
@@ -150,7 +160,4 @@ class _Team:
         for pieces in strip_start_markers(chunks).batches(self._tables.batch_bytes):
             if self._stopped.is_set():
                 return
-            words = self._chunker.words(pieces)
-            with self._adding:
-                if not self._stopped.is_set():
-                    self._words.add(words)
+            self._words.add(self._chunker.words(pieces))

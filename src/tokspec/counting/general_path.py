@@ -11,9 +11,9 @@ import tokenizers
 from tokspec import bytelevel
 from tokspec.batching import batches
 from tokspec.corpus.blocks import START, Block, unpack
-from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
 from tokspec.counting.pretokenize.fast_path import segmenting_steps
+from tokspec.counting.shared_table import SharedTable
 from tokspec.kernels.pieces import Pieces
 from tokspec.pipeline import hf
 from tokspec.pipeline.pipeline import Pipeline
@@ -26,7 +26,7 @@ _AFTER_WORD = re.compile(r"(?<=\S)[ \n]|(?<=\w)[.,]")
 
 
 def count_with_tokenizers(
-    blocks: Iterable[Block], pipeline: Pipeline, words: HashTable, sizes: TableSizes
+    blocks: Iterable[Block], pipeline: Pipeline, words: SharedTable, sizes: TableSizes
 ) -> None:
     tokenizer = pipeline.word_splitter()
     split = hf.words_function(tokenizer)

@@ -4,6 +4,7 @@ A slot holds a piece's first sixteen bytes, so most pieces are found in one cach
 whole text is `text[bounds[i]:bounds[i + 1]]`; entries are numbered in the order first seen.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,11 +84,20 @@ class HashTable:
             text[:used] = table.text[:used]
             self._table = table._replace(text=text)
         else:
-            slots = _Slot.zeros(len(table.slots) * (4 if len(table.slots) < 1 << 20 else 2))
+            slots = _Slot.zeros(len(table.slots) * (4 if len(table.slots) < 1 << 18 else 2))
             bounds = np.zeros(_most_entries(len(slots)) + 1, np.int64)
             bounds[: len(table.bounds)] = table.bounds
             self._table = table._replace(slots=slots, bounds=bounds)
             _move_slots(table.slots, self._table)
+
+
+def sorted_into_parts(pieces: Pieces, parts: int) -> list[Pieces]:
+    """Divide pieces by those bits of their hash that pick no slot. `parts` is a power of two."""
+    if parts == 1:
+        return [pieces]
+    out, ends = Pieces.room(pieces.data, pieces.size), np.zeros(parts + 1, np.int64)
+    _sort_into_parts(pieces, np.empty(pieces.size, np.uint8), ends, out)
+    return [out.select(slice(*each)) for each in pairwise([0, *ends[:-1].tolist()])]
 
 
 def _most_entries(slots: int) -> int:
@@ -163,6 +173,26 @@ def _add(table: _Table, pieces: Pieces) -> int:
                 index = (index + 1) & mask
             slot.count += counts[i] if length else 0
     return len(starts)
+
+
+@kernel
+def _sort_into_parts(pieces: Pieces, part_of: Array, cursors: Array, out: Pieces) -> None:
+    """A counting sort. It leaves each part's end in `cursors`, which has one more entry."""
+    data, starts, ends, counts, _ = pieces
+    for i in range(len(starts)):
+        length = ends[i] - starts[i]
+        head, neck = (
+            _first_bytes(data, starts[i], length),
+            _first_bytes(data, starts[i] + 8, length - 8),
+        )
+        part_of[i] = _hash(data, starts[i], length, head, neck) >> 32 & len(cursors) - 2
+        cursors[part_of[i] + 1] += 1
+    for part in range(1, len(cursors)):
+        cursors[part] += cursors[part - 1]
+    for i in range(len(starts)):
+        place = cursors[part_of[i]]
+        out.starts[place], out.ends[place], out.counts[place] = starts[i], ends[i], counts[i]
+        cursors[part_of[i]] = place + 1
 
 
 @kernel

@@ -62,10 +62,10 @@ class TableSizes(NamedTuple):
 
     chunk_slots: int = 1 << 19
     chunk_bytes: int = 16 << 20
-    batch_bytes: int = 1 << 18
+    batch_bytes: int = 1 << 19
     library_characters: int = 1 << 21  # The text of one call to `tokenizers`.
     most_unsplit: int | None = None
-    has_room_for_readers: bool = True  # Each holds a decompressor, or some pages of Parquet.
+    is_tight: bool = False  # Then one thread reads, as each would hold a file's buffers.
 
     def allow_unsplit(self, size: int) -> int:
         """Text with no safe boundary is held all at once, at many times its size."""
@@ -163,7 +163,7 @@ class Memory:
         return tables._replace(
             library_characters=min(tables.library_characters, self._room // 400),
             most_unsplit=self._room // 50 // threads,
-            has_room_for_readers=not is_tight,
+            is_tight=is_tight,
         )
 
     def lets_grow(self, table_bytes: int) -> bool:

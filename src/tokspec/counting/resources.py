@@ -5,7 +5,6 @@ from typing import Any
 
 from tokspec.counting.memory import Memory
 from tokspec.errors import InputError, import_extra
-from tokspec.machine import available_cores
 
 
 @dataclass(frozen=True)
@@ -32,4 +31,4 @@ class Resources:
 
     @property
     def threads(self) -> int:
-        return self.workers or available_cores()
+        return self.memory.threads(self.workers)

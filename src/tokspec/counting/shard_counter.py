@@ -11,8 +11,8 @@ from tokspec.corpus.mix import MixSample
 from tokspec.corpus.readings import MAX_MASS, Reading, too_heavy
 from tokspec.corpus.shards import Shard
 from tokspec.counting.counter import WordCounter
-from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
+from tokspec.counting.shared_table import SharedTable
 from tokspec.counting.streams import Stream
 from tokspec.kernels.pieces import Pieces, padded
 from tokspec.pipeline.pipeline import Pipeline
@@ -32,13 +32,14 @@ class ShardCounter:
         self.pipeline, self.samples = pipeline, samples
         self.advance: Advance = lambda amount: None
         self._counter = WordCounter(pipeline, threads, tables or TableSizes())
+        self.table_parts = self._counter.table_parts
 
     @property
     def divides_documents(self) -> bool:
         """Whether a shard may end within a document."""
         return self._counter.chunker is not None
 
-    def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: HashTable) -> None:
+    def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: SharedTable) -> None:
         """Add the shards' words to `words`, and fill in their sources' readings."""
         for (is_text, reads_here), group in groupby(shards, self._kind):
             if is_text:
@@ -66,7 +67,7 @@ class ShardCounter:
                 sample.groups[shard.group].show(block)
             yield block
 
-    def _add_count_file(self, shard: Shard, reading: Reading, words: HashTable) -> None:
+    def _add_count_file(self, shard: Shard, reading: Reading, words: SharedTable) -> None:
         assert shard.header
         documents, text_bytes, mass = shard.header.totals()
         reading.documents += documents

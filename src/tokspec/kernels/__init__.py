@@ -7,7 +7,7 @@ only to compile, since that import takes longer than the rest of a small build.
 
 calling.py has `@kernel`, and steps.py has `@step` and the steps that kernels share. arguments.py
 passes values to machine code, cache.py keeps that code, and compiler.py and intrinsics.py make it.
-pieces.py is the form in which kernels take text.
+pieces.py is the form in which kernels take text, and threads.py runs several at once.
 """
 
 from tokspec.kernels.arguments import Record, Records

@@ -24,9 +24,12 @@ _SAME_TOPIC = 10_000
 class MergeTrainer:
     """Learns a pipeline's merges. A smaller vocabulary is a stop on the way to a larger one."""
 
-    def __init__(self, data: TrainingData, alphabet: Alphabet, pipeline: Pipeline) -> None:
+    def __init__(
+        self, data: TrainingData, alphabet: Alphabet, pipeline: Pipeline, threads: int
+    ) -> None:
         assert isinstance(pipeline.model, Merged)
         self.alphabet, self._model, self._data = alphabet, pipeline.model, data
+        self._threads = threads
         self._characters = [bytelevel.to_unicode(c.encode()) for c in pipeline.merged_characters]
         self._first = Vocabulary(
             alphabet.tokens + self._characters,
@@ -83,11 +86,13 @@ class MergeTrainer:
     ) -> Engine:
         rules = replace(self._rules, max_words=max_words, nearby=_SAME_TOPIC if max_words else 0)
         layout = lay_out_languages(languages, self._lay_out)
-        return Engine(layout, so_far.tokens, rules, most, so_far.merges)
+        return Engine(layout, so_far.tokens, rules, most, so_far.merges, self._threads)
 
     def _lay_out(self, counts: WordCounts) -> cells.Cells:
         lengths = self.alphabet.word_lengths if counts is self.alphabet.source else None
-        return cells.lay_out(counts, self.alphabet.table, self._rules.first_seen, lengths)
+        return cells.lay_out(
+            counts, self.alphabet.table, self._rules.first_seen, lengths, self._threads
+        )
 
     def _result(self, so_far: Vocabulary, engine: Engine) -> Vocabulary:
         seen = map(self._data.pooled.unscaled, engine.merge_counts)

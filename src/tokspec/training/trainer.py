@@ -66,5 +66,5 @@ class Trainer:
 
             return train_unigram(counts, alphabet, model, taken, room, self._threads, progress)
         if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
-            self._merger = MergeTrainer(self._data, alphabet, self._largest)
+            self._merger = MergeTrainer(self._data, alphabet, self._largest, self._threads)
         return self._merger.train(model.vocab_size, model.merges, progress)

@@ -38,8 +38,8 @@ def train_unigram(
     progress: Progress,
 ) -> Vocabulary:
     wanted = room - len(set(alphabet.tokens) - taken)
-    texts, seen = _candidates(counts, alphabet, model, taken, wanted, progress)
-    cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
+    texts, seen = _candidates(counts, alphabet, model, taken, wanted, threads, progress)
+    cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths, threads)
     pieces = _Pieces(texts, seen / counts.scale, len(alphabet.tokens), cells, counts.scale, threads)
     rounds = ceil(log(max(1, wanted) / max(1, wanted, pieces.learned), _KEPT_PER_ROUND))
     with progress.stage("Training Unigram", rounds + 1) as advance:
@@ -61,6 +61,7 @@ def _candidates(
     model: Unigram,
     taken: Set[str],
     wanted: int,
+    threads: int,
     progress: Progress,
 ) -> tuple[list[str], Array]:
     """The alphabet and then the longer pieces, with how often each was seen."""
@@ -68,8 +69,8 @@ def _candidates(
     rules = Rules(max_length=model.max_token_length or _DEFAULT_PIECE_LENGTH, forbidden=taken)
     rules = with_min_frequency(rules, model, counts)
     with progress.stage("Finding pieces", most) as advance:
-        cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths)
-        engine = Engine(cells, alphabet.tokens, rules, most)
+        cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths, threads)
+        engine = Engine(cells, alphabet.tokens, rules, most, threads=threads)
         engine.run(None, most, advance)
     # Where min_frequency lets it in, what was seen once is a candidate only to fill the size.
     learned = max(wanted, sum(count > counts.scale for count in engine.merge_counts))

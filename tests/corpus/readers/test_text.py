@@ -85,7 +85,7 @@ def test_a_damaged_line_is_skipped_whole(documents_in, line):
 
 @pytest.mark.parametrize("newlines", ["lf", "keep"])
 @pytest.mark.parametrize(
-    "options", [{"split": "file"}, {"split": "line"}, {"keep_line_ends": True}]
+    "options", [{"split": "file"}, {"split": "line"}, {"split": "line", "keep_line_ends": True}]
 )
 def test_small_files_read_in_one_go_as_they_do_in_parts(
     blocks_of, tmp_path, monkeypatch, options, newlines

@@ -81,7 +81,7 @@ def _engine_states(
 
     from tokspec.training.merges.cells import make_room
     from tokspec.training.merges.engine import Engine, Rules
-    from tokspec.training.merges.pairs import count_pairs, unpack_key
+    from tokspec.training.merges.pairs import PairCount, unpack_key
 
     alphabet = sorted(set("".join(counts)))
     lengths = np.array([len(word) for word in counts], np.int64)
@@ -94,7 +94,7 @@ def _engine_states(
         texts = ["", *engine.tokens]
         words = [[texts[symbol] for symbol in cells.symbols[span] if symbol > 0] for span in spans]
         pairs = {}
-        for key, count in sorted(count_pairs(cells)[["key", "count"]].tolist()):
+        for key, count in sorted(PairCount(cells).rows[["key", "count"]].tolist()):
             left, right, _ = unpack_key(key)
             pairs[texts[left], texts[right]] = count
         engine.run(None, min(done + 1, most), lambda amount: None)

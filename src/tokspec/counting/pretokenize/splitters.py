@@ -72,22 +72,23 @@ class DropTokensStep(Step):
         )
         beginnings = sorted({token.content.encode()[:4] for token in tokens})
         self._beginning = re.compile(b"|".join(map(re.escape, beginnings)))
+        self._first_pairs = np.zeros(
+            1 << 16, np.uint8
+        )  # By the first byte plus 256 times the next.
+        for first, *rest in beginnings:
+            self._first_pairs.reshape(256, 256)[rest[0] if rest else slice(None), first] = 1
         self._inner = {t.content[i : i + 2] for t in tokens for i in range(len(t.content) - 1)}
         self._last = {token.content[-1] for token in tokens if token.rstrip or edges_matter}
         words = [token.content for token in tokens if token.single_word]
         self._word_starts, self._word_ends = {w[0] for w in words}, {w[-1] for w in words}
 
     def apply(self, pieces: Pieces) -> Pieces:
-        if not pieces.size:
+        is_marked = np.empty(pieces.size, bool)
+        text_kernels.mark_pieces_with(pieces, self._first_pairs, is_marked)
+        marked = np.flatnonzero(is_marked)
+        chosen = marked[list(map(bool, map(self._beginning.search, pieces.select(marked).texts())))]
+        if not len(chosen):
             return pieces
-        low, high = int(pieces.starts.min()), int(pieces.ends.max())
-        hits = [found.start() for found in self._beginning.finditer(pieces.data.data, low, high)]
-        if not hits:
-            return pieces
-        # A hit may also run over from the piece before, and so hide one at a piece's start.
-        chosen = np.flatnonzero(
-            np.searchsorted(hits, pieces.ends) > np.searchsorted(hits, pieces.starts - 3)
-        )
         texts = [text.decode() for text in pieces.select(chosen).texts()]
         found = [self._spans(text) for text in texts]
         repeats = np.ones(pieces.size, np.int64)

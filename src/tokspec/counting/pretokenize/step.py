@@ -42,15 +42,16 @@ class TabledStep(Step):
 
     def __init__(self) -> None:
         self._seen = np.zeros(CODE_POINTS, np.uint8)
-        self._seen[:128] = text_kernels.SEEN
+        self._seen[:128] = 1
         self._lock = Lock()
 
     def learn_from(self, pieces: Pieces) -> None:
-        with self._lock:
-            seen = self._seen[: text_kernels.mark_new(pieces, self._seen) + 1]
-            new = np.flatnonzero(seen == text_kernels.NEW)
-            self.learn("".join(map(chr, new.tolist())))
-            seen[new] = text_kernels.SEEN
+        found, codes = np.zeros(CODE_POINTS // 8, np.uint8), np.empty(CODE_POINTS, np.int32)
+        new = codes[: text_kernels.find_unseen(pieces, self._seen, found, codes)]
+        if len(new):
+            with self._lock:
+                self.learn("".join(map(chr, new.tolist())))
+                self._seen[new] = 1
 
 
 class PatternStep(TabledStep):

@@ -5,8 +5,6 @@ from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import TEXT, Array, Pieces
 from tokspec.kernels.steps import decode, load_word, store_word
 
-UNSEEN, NEW, SEEN = 0, 1, 2
-
 # An entry of a translation table holds up to seven bytes, under their number in the top byte.
 NEEDS_CONTEXT = -1
 
@@ -14,9 +12,12 @@ _HIGH_BITS = -0x7F7F7F7F7F7F7F80
 
 
 @kernel
-def mark_new(pieces: Pieces, seen: Array) -> int:
-    """Mark the characters beyond ASCII that are UNSEEN as NEW, and return the highest."""
-    data, highest = pieces.data, 0
+def find_unseen(pieces: Pieces, seen: Array, found: Array, codes: Array) -> int:
+    """List the characters beyond ASCII that are not `seen`, once each. Return how many.
+
+    `found` has a bit for each code point, and starts as zeros.
+    """
+    data, size = pieces.data, 0
     for i in range(len(pieces.starts)):
         index, end = pieces.starts[i], pieces.ends[i]
         while index < end:
@@ -24,10 +25,22 @@ def mark_new(pieces: Pieces, seen: Array) -> int:
                 index += 8
                 continue
             code, width = decode(data, index)
-            if seen[code] == UNSEEN:
-                seen[code], highest = NEW, max(highest, code)
+            if not (seen[code] or found[code >> 3] >> (code & 7) & 1):
+                found[code >> 3] |= 1 << (code & 7)
+                codes[size] = code
+                size += 1
             index += width
-    return highest
+    return size
+
+
+@kernel
+def mark_pieces_with(pieces: Pieces, pairs: Array, is_marked: Array) -> None:
+    """Mark each piece in which some byte, with the one after it, is in the table of `pairs`."""
+    for i in range(len(pieces.starts)):
+        marks = 0
+        for index in range(pieces.starts[i], pieces.ends[i]):
+            marks |= pairs[load_word(pieces.data, index) & 0xFFFF]
+        is_marked[i] = marks
 
 
 @step

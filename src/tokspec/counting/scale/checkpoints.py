@@ -45,7 +45,8 @@ class ResumableCount:
         divides = counter.divides_documents
         self.shards = [part for s in corpus.shards for part in s.divided(*sizes, divides)]
         self.workspace = Workspace(self._key(counter.pipeline, is_local=shard_bytes is None))
-        self.store = Store(self.workspace, memory, counter.pipeline.model.keeps_order)
+        in_order = counter.pipeline.model.keeps_order
+        self.store = Store(self.workspace, memory, in_order, counter.table_parts)
         self.done = self._checkpoints = self._saved = 0
         self._wait, self._last_time = FIRST_WAIT, time.monotonic()
 

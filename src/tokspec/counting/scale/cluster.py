@@ -20,11 +20,11 @@ from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.credentials import reason, without_credentials
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.shards import Shard
-from tokspec.counting.hash_table import HashTable
 from tokspec.counting.scale import runs
 from tokspec.counting.scale.checkpoints import ResumableCount
 from tokspec.counting.scale.runs import BUCKETS, Run
 from tokspec.counting.shard_counter import ShardCounter
+from tokspec.counting.shared_table import SharedTable
 from tokspec.errors import Error, InputError
 from tokspec.kernels.pieces import Array
 from tokspec.pipeline.pipeline import Pipeline
@@ -177,10 +177,10 @@ class _Order:
 
 
 def _count(order: _Order) -> tuple[Reading, Run]:
-    counter, words = ShardCounter(order.pipeline), HashTable()
+    counter, words = ShardCounter(order.pipeline), SharedTable()
     reading = Reading(without_credentials(order.shard.source.location))
     counter.add([order.shard], [reading], words)
-    return reading, runs.to_run(words.pieces())
+    return reading, runs.to_run(words.take_words())
 
 
 def _summary(counted: tuple[Reading, Run]) -> Reading:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tokspec.counting.memory import Memory
 from tokspec.counting.scale import runs
 from tokspec.counting.scale.runs import BUCKETS, Ranked
 from tokspec.counting.scale.workspace import Workspace
+from tokspec.counting.shared_table import SharedTable
 from tokspec.errors import InputError
 from tokspec.kernels.pieces import Array, Pieces
 
@@ -22,15 +24,15 @@ _RANK_BITS = 46
 class _SpillingTable(HashTable):
     """Where it has no room to grow, it starts again with its words on disk."""
 
-    def __init__(self, store: "Store") -> None:
-        super().__init__(text_bytes=store.memory.table_text)
-        self._store = store
+    def __init__(self, store: "Store", parts: int) -> None:
+        super().__init__(text_bytes=store.memory.table_text // parts)
+        self._store, self._parts = store, parts
 
     def add(self, pieces: Pieces) -> None:
         while (pieces := self.add_what_fits(pieces)).size and len(self):
-            if self._store.memory.lets_grow(self.memory):
+            if self._store.memory.lets_grow(self.memory * self._parts):
                 break
-            self._store.spill()
+            self._store.spill_part(self)
         if pieces.size:
             super().add(pieces)
 
@@ -41,12 +43,13 @@ class Store:
     A run holds words of one group of sources, and is multiplied by that group's factor when read.
     """
 
-    def __init__(self, workspace: Workspace, memory: Memory, in_order: bool) -> None:
+    def __init__(self, workspace: Workspace, memory: Memory, in_order: bool, parts: int) -> None:
         self.workspace, self.memory, self.in_order = workspace, memory, in_order
         self.group = UNSHARED  # Of the words that are being added.
         self.run_groups: list[int] = []
         self.factors: dict[int, int] = {}
-        self.table: HashTable = _SpillingTable(self)
+        self.table = SharedTable(parts, lambda: _SpillingTable(self, parts))
+        self._writing = Lock()
         self._words: Pieces | None = None
 
     @property
@@ -59,10 +62,15 @@ class Store:
             self.group = group
 
     def spill(self) -> None:
-        if len(self.table):
-            run = runs.to_run(self.table.pieces())
-            self.add_run(run.offsets, [run.records])
-            self.table.clear()
+        for part in self.table.parts:
+            self.spill_part(part)
+
+    def spill_part(self, part: HashTable) -> None:
+        if len(part):
+            with self._writing:
+                run = runs.to_run(part.pieces())
+                self.add_run(run.offsets, [run.records])
+            part.clear()
 
     def add_run(self, offsets: Array, records: Iterable[Array]) -> None:
         with self.workspace.writing(self._path(self.runs).name) as file:
@@ -83,7 +91,7 @@ class Store:
         if self.runs:
             self.spill()
         else:
-            self._words = self.table.pieces()
+            self._words = self.table.take_words()
         del self.table
 
     @property

@@ -21,7 +21,7 @@ from tokspec.training.merges.probing import find, home
 from tokspec.training.merges.state import State
 from tokspec.training.merges.tokens import words_in_pair
 
-_LOOKAHEAD = 16
+_LOOKAHEAD = 48
 
 
 @step
@@ -47,9 +47,9 @@ def _rewrite(state: State, pair: Pair, new: int) -> tuple[int, int, int]:
     start, stop = pair.start, pair.start + pair.length
     visits = met = saved = 0
     for i in range(start, min(start + _LOOKAHEAD, stop)):
-        prefetch(symbols, state.positions[i])
+        _prefetch_around(state, state.positions[i])
     for i in range(start, stop):
-        prefetch(symbols, state.positions[min(i + _LOOKAHEAD, stop - 1)])
+        _prefetch_around(state, state.positions[min(i + _LOOKAHEAD, stop - 1)])
         position = state.positions[i]
         if not _stands_at(symbols, position, left, right):
             continue
@@ -65,6 +65,13 @@ def _rewrite(state: State, pair: Pair, new: int) -> tuple[int, int, int]:
         symbols[position] = new
         symbols[position + 1] = symbols[middle] = symbols[following - 1] = position - following
     return visits, met, saved
+
+
+@step
+def _prefetch_around(state: State, position: int) -> None:
+    """A pair's neighbours often lie on the cache line before or after its own."""
+    prefetch(state.cells.symbols, position - 4)
+    prefetch(state.cells.symbols, position + 12)
 
 
 @step

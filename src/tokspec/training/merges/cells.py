@@ -7,7 +7,7 @@ its neighbours are one step away. Its other cells are negative too.
 Words of equal count lie together, so that `weights[position >> shift]` is a position's count.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,9 +19,11 @@ from tokspec.errors import InputError
 from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces
 from tokspec.kernels.steps import decode
+from tokspec.kernels.threads import even_ranges, run_together
 
 # A character's form is the sum of these: a model may add a prefix or a suffix there.
 CONTINUING, FINAL, FORMS = 1, 2, 4
+_WORDS_PER_CALL = 1 << 16
 
 
 class Cells(NamedTuple):
@@ -53,13 +55,21 @@ def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Arr
 
 
 def lay_out(
-    counts: WordCounts, table: Array, in_order: bool, lengths: Array | None = None
+    counts: WordCounts, table: Array, in_order: bool, lengths: Array | None = None, threads: int = 1
 ) -> Cells:
     """The words as cells, with the symbols that `table` gives their bytes or characters."""
     if lengths is None:
         lengths = measure(counts)[1]
     cells, positions = make_room(lengths, counts.words.counts, in_order)
-    _write_words(counts.words, counts.byte_level, table, positions, cells.symbols)
+
+    def write(numbers: range) -> Iterator[None]:
+        for start in numbers[::_WORDS_PER_CALL]:
+            some = slice(start, min(start + _WORDS_PER_CALL, numbers.stop))
+            words = counts.words.select(some)
+            _write_words(words, counts.byte_level, table, positions[some], cells.symbols)
+            yield
+
+    run_together(list(map(write, even_ranges(len(lengths), threads, _WORDS_PER_CALL))))
     return cells
 
 

@@ -58,7 +58,7 @@ class Engine:
     """Learns merges over cells in which symbol i + 1 is `tokens[i]`.
 
     `most` is how many tokens it may be asked to add in all. The `earlier` merges, whose results
-    are among the tokens, are applied first.
+    are among the tokens, are applied first. `threads` build the index, and one merges.
     """
 
     def __init__(
@@ -68,8 +68,9 @@ class Engine:
         rules: Rules,
         most: int,
         earlier: Sequence[tuple[str, str]] = (),
+        threads: int = 1,
     ) -> None:
-        self.rules = rules
+        self.rules, self._threads = rules, threads
         self.merges: list[tuple[str, str]] = []
         self.merge_counts: list[int] = []
         self._texts = ["", *tokens]
@@ -191,20 +192,20 @@ class Engine:
     def _index(self, floor: int | None) -> None:
         """Index the pairs seen `floor` times or more. By default, those that are likely to win."""
         state = self._drop_table()
-        rows = pairs.count_pairs(state.cells, self._borders)
+        counted = pairs.PairCount(state.cells, self._borders, self._threads)
         if floor is None:
-            floor = int(rows.count.sum()) // (_FLOOR_MARGIN * max(self._most, 1))
+            floor = int(counted.rows.count.sum()) // (_FLOOR_MARGIN * max(self._most, 1))
         limits = state.limits
         limits.min_count = max(self.rules.min_count, 1 if self._borders else floor)
         # A pair that wins in one language is merged in all, however rare it is there.
         limits.min_indexed = 1 if self._borders or len(state.replayed) else limits.min_count
-        is_mergeable = np.empty(len(rows), np.uint8)
-        mark_mergeable(state, rows, is_mergeable)
-        rows = rows.compress(is_mergeable)
+        is_mergeable = np.empty(len(counted.rows), np.uint8)
+        mark_mergeable(state, counted.rows, is_mergeable)
+        rows = counted.list_positions(is_mergeable, state.positions)
+        del counted
         state.used.positions = rows.length.sum()
         self._state = state._replace(visits=Visit.zeros(2 * rows.length.max(initial=0)))
-        table = pairs.index_pairs(state.cells, self._borders, rows, state.positions, 2 * self._most)
-        self._use_table(table, rows)
+        self._use_table(table_of(pairs.Pair, 2 * self._most, rows), rows)
 
     def _grow_table(self) -> None:
         rows = pairs.rows_of(self._state.pairs, self._state.limits.min_indexed)

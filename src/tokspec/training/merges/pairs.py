@@ -3,19 +3,20 @@
 Counts are always exact. Positions may be stale, so whoever reads one checks the cells.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import Array
-from tokspec.training.merges.cells import Cells, after
+from tokspec.kernels.threads import even_ranges, run_together
+from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.probing import find, table_of
 
-_CELLS_PER_CALL = 1 << 23
+_LEAST_CELLS, _CELLS_PER_CALL = 1 << 19, 1 << 23
+_MOST_THREADS = 8  # Each has a table of its own pairs.
 
 
 class Pair(Record):
@@ -23,6 +24,11 @@ class Pair(Record):
     count: int
     start: int  # Its list is `positions[start:start + length]`, in ascending order.
     length: int
+
+
+class _Numbered(Record):
+    key: int
+    number: int
 
 
 @step
@@ -41,70 +47,122 @@ def rows_of(table: Records, min_count: int = 1) -> Records:
     return table.compress(table.count >= min_count)
 
 
-def count_pairs(cells: Cells, borders: Sequence[int] = ()) -> Records:
-    """A row for every pair in the cells, with its count and the length of its list."""
-    table, used = table_of(Pair, 1 << 14), np.zeros(1, np.int64)
+class _Stretch(NamedTuple):
+    """The cells that one thread goes through."""
 
-    def count(part: int, position: int, stop: int) -> int:
-        nonlocal table
-        position = _count(cells, table, used, part, position, stop)
-        if position < stop:
-            table = table_of(Pair, min(int(used[0]), 1 << 19), rows_of(table))
-        return position
-
-    _sweep(cells, borders, count)
-    return rows_of(table)
+    positions: range
+    rows: Records  # Its own count of each of its pairs.
+    numbers: Array  # For each of those, its row in the sum.
 
 
-def index_pairs(
-    cells: Cells, borders: Sequence[int], rows: Records, positions: Array, room: int
-) -> Records:
-    """A table of these rows of `count_pairs`, with their lists of positions filled in."""
-    empty = rows.copy()
-    empty.start = np.cumsum(rows.length, dtype=np.int64) - rows.length
-    empty.length = 0
-    table = table_of(Pair, room, empty)
-    _sweep(cells, borders, partial(_list_positions, cells.symbols, table, positions))
-    return table
+class PairCount:
+    """`rows` has every pair in the cells, with its count and the length of its list."""
+
+    def __init__(self, cells: Cells, borders: Sequence[int] = (), threads: int = 1) -> None:
+        self._cells, self._borders = cells, borders
+        ranges = even_ranges(len(cells.symbols) - 2, min(threads, _MOST_THREADS), _LEAST_CELLS)
+        found: dict[range, Records] = {}
+        run_together([self._count(positions, found) for positions in ranges])
+        self.rows, numbers = _add_up([found[positions] for positions in ranges])
+        self._stretches = list(map(_Stretch, ranges, map(found.get, ranges), numbers))
+
+    def list_positions(self, is_kept: Array, positions: Array) -> Records:
+        """Give the rows that are kept, with their lists of positions filled in."""
+        lengths = self.rows.length * is_kept
+        cursors = np.cumsum(lengths, dtype=np.int64) - lengths
+        self.rows.start, jobs = cursors, []
+        for stretch in self._stretches:
+            stretch.rows.start = cursors[stretch.numbers]
+            cursors[stretch.numbers] += stretch.rows.length
+            jobs.append(self._list(stretch, is_kept, positions))
+        run_together(jobs)
+        return self.rows.compress(is_kept)
+
+    def _count(self, positions: range, found: dict[range, Records]) -> Iterator[None]:
+        table, used = table_of(Pair, 1 << 14), np.zeros(1, np.int64)
+        for part, start, stop in self._steps(positions):
+            while (start := _count(self._cells, table, used, part, start, stop)) < stop:
+                table = table_of(Pair, min(int(used[0]), 1 << 19), rows_of(table))
+            yield
+        found[positions] = rows_of(table)
+
+    def _list(self, stretch: _Stretch, is_kept: Array, positions: Array) -> Iterator[None]:
+        cursors = table_of(Pair, 0, stretch.rows.compress(is_kept[stretch.numbers]))
+        for part, start, stop in self._steps(stretch.positions):
+            _list_positions(self._cells.symbols, cursors, positions, part, start, stop)
+            yield
+
+    def _steps(self, positions: range) -> Iterator[tuple[int, int, int]]:
+        """Divide positions by part, and into steps that are short enough for Ctrl-C."""
+        for part, (start, stop) in enumerate(pairwise([0, *self._borders, positions.stop])):
+            start, stop = max(start, positions.start), min(stop, positions.stop)
+            for first in range(start, stop, _CELLS_PER_CALL):
+                yield part, first, min(first + _CELLS_PER_CALL, stop)
 
 
-def _sweep(cells: Cells, borders: Sequence[int], advance: Callable[[int, int, int], int]) -> None:
-    """Go through each part in stretches that are short enough for Ctrl-C."""
-    for part, (position, end) in enumerate(pairwise([0, *borders, len(cells.symbols) - 2])):
-        while position < end:
-            position = advance(part, position, min(position + _CELLS_PER_CALL, end))
+def _add_up(counts: list[Records]) -> tuple[Records, list[Array]]:
+    """The sum of several lists of rows, and for each of their rows its number in the sum."""
+    if len(counts) == 1:
+        return counts[0], [np.arange(len(counts[0]))]
+    most = sum(map(len, counts))
+    table, rows = table_of(_Numbered, most), Pair.zeros(most)
+    numbers, size = [np.empty(len(each), np.int64) for each in counts], 0
+    for each, own_numbers in zip(counts, numbers, strict=True):
+        size = _add_rows(each.view(rows.dtype), table, rows, size, own_numbers)
+    return rows[:size], numbers
 
 
 @kernel
-def _count(cells: Cells, table: Records, used: Array, part: int, position: int, stop: int) -> int:
+def _add_rows(more: Records, table: Records, rows: Records, size: int, numbers: Array) -> int:
+    for i in range(len(more)):
+        entry = table[find(table, more[i].key)]
+        if not entry.key:
+            entry.key, entry.number = more[i].key, size
+            size += 1
+        row, numbers[i] = rows[entry.number], entry.number
+        row.key = entry.key
+        row.count += more[i].count
+        row.length += more[i].length
+    return size
+
+
+@step
+def _key_at(symbols: Array, position: int, part: int) -> int:
+    """The key of the pair that starts at this position, or 0."""
+    if symbols[position] <= 0:
+        return 0
+    right = symbols[position + 1]
+    if right < 0:
+        right = symbols[position - right]
+    return pair_key(symbols[position], right, part) if right else 0
+
+
+@kernel
+def _count(cells: Cells, table: Records, used: Array, part: int, start: int, stop: int) -> int:
     """Count pairs until `stop`, or until the table is half full. Return the position reached."""
-    symbols = cells.symbols
-    while position < stop:
-        following = after(symbols, position)
-        if symbols[position] and symbols[following]:
-            key = pair_key(symbols[position], symbols[following], part)
+    for position in range(start, stop):
+        key = _key_at(cells.symbols, position, part)
+        if key:
             pair = table[find(table, key)]
             if not pair.key:
                 if 2 * used[0] > len(table):
-                    break
+                    return position
                 pair.key = key
                 used[0] += 1
             pair.count += cells.weights[position >> cells.shift]
             pair.length += 1
-        position = following
-    return position
+    return stop
 
 
 @kernel
 def _list_positions(
-    symbols: Array, table: Records, positions: Array, part: int, position: int, stop: int
-) -> int:
-    while position < stop:
-        following = after(symbols, position)
-        if symbols[position] and symbols[following]:
-            pair = table[find(table, pair_key(symbols[position], symbols[following], part))]
+    symbols: Array, table: Records, positions: Array, part: int, start: int, stop: int
+) -> None:
+    """Each pair's `start` in the table is where its next position goes."""
+    for position in range(start, stop):
+        key = _key_at(symbols, position, part)
+        if key:
+            pair = table[find(table, key)]
             if pair.key:
-                positions[pair.start + pair.length] = position
-                pair.length += 1
-        position = following
-    return position
+                positions[pair.start] = position
+                pair.start += 1
