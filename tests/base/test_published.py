@@ -9,11 +9,11 @@ from foreign import HUB_IDS, ids_of
 from support import CORPORA, ROOT, corpus_sample, counted, flores, resolved, shared
 
 import tokspec
-from tokspec.base.describe import describe_pipeline
 from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.pipeline import hf
+from tokspec.pipeline.describe import describe_pipeline
 
 
 def many_texts():

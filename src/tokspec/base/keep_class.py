@@ -8,7 +8,6 @@ gets the plain class, which follows the file.
 from dataclasses import replace
 from typing import Any
 
-from tokspec.base.describe import describe_pipeline
 from tokspec.base.timestamps import check_new_words_decode
 from tokspec.formats import companions, hub
 from tokspec.formats.auto_tokenizer import (
@@ -23,6 +22,7 @@ from tokspec.formats.families import is_own_namesake, names_own_code
 from tokspec.formats.portable import class_arguments, is_about_tokens
 from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS, texts_with_special_tokens
 from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder
+from tokspec.pipeline.describe import describe_pipeline
 from tokspec.pipeline.namesakes import fits_named_class
 from tokspec.pipeline.plan import Base, Plan
 from tokspec.progress import Progress

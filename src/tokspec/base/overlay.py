@@ -6,7 +6,6 @@ from typing import Any
 
 from tokspec import bytelevel
 from tokspec.base.conflicts import conflicts_with_base, misread_tokens
-from tokspec.base.describe import spec_of, splits_of_llama2_preset
 from tokspec.pipeline import hf, resolve
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.crashes import find_crashes
@@ -18,6 +17,7 @@ from tokspec.pipeline.decoder import (
     with_word_spaces,
     without_prefix_after_special_tokens,
 )
+from tokspec.pipeline.describe import spec_of, splits_of_llama2_preset
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base
 from tokspec.progress import Progress

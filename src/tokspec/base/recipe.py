@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from tokspec.base.describe import describe_pipeline, splits_of_llama2_preset
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.describe import describe_pipeline, splits_of_llama2_preset
 from tokspec.spec.schema.tokens import ROLES
 from tokspec.spec.writing import to_data
 

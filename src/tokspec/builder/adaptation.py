@@ -123,7 +123,7 @@ def _new_tokens(
     if not (plan.spec.adapt.extend_by or plan.spec.adapt.retrain):
         return []
     known = {*base.vocabulary.tokens, *bundle.added_ids}
-    encoder = Encoder(bundle.vocabulary, plan.pipeline.model, progress)
+    encoder = Encoder.of(bundle.vocabulary, plan.pipeline.model, progress)
     # Superwords are counted in the sample that they were learned from.
     corpora = [language.corpus for language in data.phrases or data.words]
     usage = np.sum([encoder.usage(counts) for counts in corpora], axis=0)

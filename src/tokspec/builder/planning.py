@@ -28,7 +28,7 @@ def load_base_of(spec: Spec) -> Base | None:
 
 def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
     if spec.runtimes:
-        from tokspec.base.describe import spec_of
+        from tokspec.pipeline.describe import spec_of
         from tokspec.runtimes.adapt import adapt_to_runtimes
 
         spec = adapt_to_runtimes(spec, base and spec_of(base.renamed), progress)

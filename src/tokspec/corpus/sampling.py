@@ -4,11 +4,10 @@ import random
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from math import ceil
 
-from tokspec.corpus.blocks import BLOCK_BYTES, START, pack, unpack
+from tokspec.corpus.blocks import START, pack, unpack
 from tokspec.corpus.text_sample import TextSample
 from tokspec.errors import InputError
 from tokspec.spec.schema.sources import Limit
@@ -17,28 +16,36 @@ _PASSAGE_BYTES = 4096
 _EXCERPT_BYTES = 512
 _EXCERPTS = 512
 
+Read = Callable[[], Iterable[bytes]]
 
-def sample(read: Callable[[], Iterable[bytes]], limit: Limit, can_reread: bool) -> Iterator[bytes]:
-    """Draw documents from all over a source. One pass measures it, and one selects."""
+
+@contextmanager
+def spooled(stream: Iterable[bytes], needer: str) -> Iterator[Read]:
+    """Copy the data of blocks to a temporary file, and give a function that reads them again."""
     with ExitStack() as stack:
-        if not can_reread:
-            try:
-                spool = stack.enter_context(tempfile.TemporaryFile())
-                spool.writelines(read())
-                spool.flush()
-            except OSError as error:
-                with suppress(OSError):
-                    stack.close()
-                raise InputError(
-                    f"`limit` needs a copy of this stream in {tempfile.gettempdir()}: "
-                    f"{error.strerror}.",
-                    "Free some space, or set TMPDIR to another folder.",
-                ) from error
+        try:
+            spool = stack.enter_context(tempfile.TemporaryFile())
+            sizes = list(map(spool.write, stream))
+            spool.flush()
+        except OSError as error:
+            with suppress(OSError):
+                stack.close()
+            raise InputError(
+                f"{needer} needs a copy of this stream in {tempfile.gettempdir()}: "
+                f"{error.strerror}.",
+                "Free some space, or set TMPDIR to another folder.",
+            ) from error
 
-            def read() -> Iterable[bytes]:
-                spool.seek(0)
-                return iter(partial(spool.read, BLOCK_BYTES), b"")
+        def read() -> Iterable[bytes]:
+            spool.seek(0)
+            return map(spool.read, sizes)
 
+        yield read
+
+
+def sample(read: Read, limit: Limit, can_reread: bool) -> Iterator[bytes]:
+    """Draw documents from all over a source. One pass measures it, and one selects."""
+    with nullcontext(read) if can_reread else spooled(read(), "`limit`") as read:
         if limit.documents:
             total = sum(1 for document in unpack(read()) if document)
             yield from pack(_select(unpack(read()), bool, limit.documents, total))

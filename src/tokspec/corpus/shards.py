@@ -50,6 +50,10 @@ class Shard:
         return len(self.span) if self.span else sum(file.size or 0 for file in self.files)
 
     @property
+    def can_reread(self) -> bool:
+        return bool(self.files) and all(file.version for file in self.files)
+
+    @property
     def needs_one_reader(self) -> bool:
         """Whether the calling thread should read it, as it must a caller's iterator or a pipe.
 
@@ -94,8 +98,7 @@ class Shard:
                 yield Block(data, self.weight, [count for _, count in batch])
         else:
             limit = self.source.limit
-            can_reread = bool(self.files) and all(file.version for file in self.files)
-            for data in sample(joined, limit, can_reread) if limit else joined():
+            for data in sample(joined, limit, self.can_reread) if limit else joined():
                 yield Block(data, self.weight)
 
     def _read_if_small_text(self, file: File, archive: Any) -> bytes | None:

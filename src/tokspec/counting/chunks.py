@@ -5,6 +5,7 @@ punctuation. The steps are asked about each pair of neighbours once, when it fir
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from threading import Lock
@@ -14,6 +15,7 @@ import numpy as np
 
 from tokspec.corpus.blocks import START, START_BYTE, Block
 from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
+from tokspec.counting.pretokenize.splitters import DropTokensStep
 from tokspec.counting.pretokenize.step import Boundary, Step, Verdict
 from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded_copy
@@ -62,6 +64,11 @@ class Chunker:
         self._verdicts = np.zeros(_ASCII_PAIRS + 2 * CODE_POINTS, np.uint8)
         self._lock = Lock()
         self.is_safe_boundary = cache(self._is_safe_boundary)
+
+    @property
+    def dropped_tokens(self) -> Counter[int]:
+        """How often each special or added token that has an id was taken out of the text."""
+        return sum((s.dropped for s in self._steps if isinstance(s, DropTokensStep)), Counter())
 
     def _is_safe_boundary(self, before: str, after: str) -> bool:
         verdict: Verdict = before, after

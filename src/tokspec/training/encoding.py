@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.models import Model
 from tokspec.training.merges import cells
 
-_BATCH_BYTES = 1 << 18
+_BATCH_BYTES, _ROW = 1 << 18, 256
 
 
 class Segmented(NamedTuple):
@@ -35,41 +36,53 @@ class Segmented(NamedTuple):
 class Encoder:
     """The `tokenizers` model alone, which takes each text for one finished word."""
 
-    def __init__(self, vocabulary: Vocabulary, model: Model, progress: Progress) -> None:
+    def __init__(self, model: tokenizers.models.Model, size: int, progress: Progress) -> None:
+        self._tokenizer, self._size, self._progress = tokenizers.Tokenizer(model), size, progress
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, model: Model, progress: Progress) -> "Encoder":
         steady = model_json(model, vocabulary) | {"dropout": None}
-        self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
-        self._size, self._progress = len(vocabulary.tokens), progress
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps({"model": steady}))
+        return cls(tokenizer.model, len(vocabulary.tokens), progress)
 
     def segment(self, counts: WordCounts) -> Segmented:
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
-        for batch in self._batches(counts):
-            ids.append(batch.ids)
-            lengths.append(batch.lengths)
+        for _, words in self._batches(counts):
+            batch = self._encode(words)
+            ids.append(batch[0])
+            lengths.append(batch[1])
         return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
 
     def usage(self, counts: WordCounts) -> Array:
         """How often each id is used. Only one batch of words is held at a time."""
         total = np.zeros(self._size)
-        for batch in self._batches(counts):
-            total += batch.usage(self._size)
+        by_count = counts.words.select(np.argsort(counts.words.counts, kind="stable"))
+        for seen, words in self._batches(replace(counts, words=by_count)):
+            # Words of one count go in as one text, as each text has a cost of its own.
+            firsts = np.union1d(np.flatnonzero(np.diff(seen)) + 1, np.arange(0, len(seen), _ROW))
+            rows = [words[first:end] for first, end in pairwise([*firsts.tolist(), len(words)])]
+            total += Segmented(*self._encode(rows), seen[firsts]).usage(self._size)
         return total
 
-    def _batches(self, counts: WordCounts) -> Iterator[Segmented]:
+    def _batches(self, counts: WordCounts) -> Iterator[tuple[Array, list[str]]]:
         with self._progress.stage("Encoding the words", counts.words.size) as advance:
             for words in counts.words.batches(_BATCH_BYTES):
-                rows = self._encode(list(map(counts.as_token, words.texts())))
-                ids = np.fromiter(chain.from_iterable(rows), np.int32)
-                yield Segmented(ids, np.fromiter(map(len, rows), np.int64), words.counts)
+                yield words.counts, list(map(counts.as_token, words.texts()))
                 advance(words.size)
 
-    def _encode(self, words: list[str]) -> list[list[int]]:
+    def _encode(self, texts: list[str] | list[list[str]]) -> tuple[Array, Array]:
+        """Give all the ids of some words, or of some lists of words, and how many each has."""
         try:
-            return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(words)]
+            encodings = self._tokenizer.encode_batch_fast(texts, isinstance(texts[0], list))
         except Exception as error:  # The library has no narrower type.
             raise InputError(
                 f"the base cannot encode the corpus: {error}.",
                 "Give it an unknown token: special_tokens.unk_token.",
             ) from error
+        rows = [encoding.ids for encoding in encodings]
+        return np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(
+            map(len, rows), np.int64
+        )
 
 
 def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:

@@ -72,7 +72,7 @@ def extend(
         return engine.tokens[done:]
 
     def usage_of(new: list[str]) -> list[float]:
-        return list(Encoder(extended(new), model, Progress()).usage(counts)[len(base.tokens) :])
+        return list(Encoder.of(extended(new), model, Progress()).usage(counts)[len(base.tokens) :])
 
     with progress.stage("Merging", most if takes_all else None) as advance:
         if takes_all:
@@ -100,7 +100,7 @@ def _encoded_cells(
 
     A token that is not text, such as the unknown one, is a boundary.
     """
-    encoder = Encoder(vocabulary, pipeline.model, progress)
+    encoder = Encoder.of(vocabulary, pipeline.model, progress)
     texts = (counts for each in languages for counts in (each.corpus, each.parallel) if counts)
     words = {id(counts): encoder.segment(counts) for counts in texts}
     not_text = {token.content for token in pipeline.special_tokens.tokens()}

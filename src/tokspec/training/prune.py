@@ -30,7 +30,7 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
     model, size, base = pipeline.model, method.size, remove(method, progress)
     framing = {token for token, _ in method.base.template_ids}
     saved = method.base.model
-    usage = Encoder(base, model, progress).usage(counts).tolist()
+    usage = Encoder.of(base, model, progress).usage(counts).tolist()
     worth = dict(zip(base.tokens, usage, strict=True))
     worth |= dict.fromkeys(
         worth.keys() & (_indispensable(base, pipeline, saved) | framing | method.kept), math.inf

@@ -33,6 +33,7 @@ class Comparison(PageResult):
     viewer: dict[str, Any]
     names: dict[str, str]  # Each language's name in English.
     losses: list[Loss]  # What each lossy row lost.
+    sampled: dict[str, int]  # For each large text, the bytes of its sample.
 
     @property
     def _overall(self) -> Ranking:
@@ -61,7 +62,11 @@ class Comparison(PageResult):
     @property
     def _caveats(self) -> list[str]:
         if not self.is_sample:
-            return []
+            return [
+                f"{self.names[text]} is large, so its whole words, exact sentences and lost text "
+                f"are measured on {size / 1e6:.1f} MB from all over it. All else is exact."
+                for text, size in self.sampled.items()
+            ]
         return [
             f"This is only a sample: {self.rows[0].sentences} model-written sentences in each "
             "language. For figures to rely on, give --parallel or --text."
@@ -75,6 +80,7 @@ class Comparison(PageResult):
         return {
             "reference": self.reference,
             "sample": self.is_sample,
+            "sampled": self.sampled,
             "context": self.context,
             "price": self.price,
             "best": self.best,
@@ -157,5 +163,7 @@ def compare_bundles(
         if r.lossy
     ]
     names = language_names(list(texts.batches), texts.parallel)
+    first = sums[bundles[0].name]
+    sampled = {name: totals.sample_bytes for name, totals in first.items() if totals.sample_bytes}
     options = texts.reference, texts.is_sample, context, price
-    return Comparison(rows, summaries, *options, viewer, names, losses)
+    return Comparison(rows, summaries, *options, viewer, names, losses, sampled)

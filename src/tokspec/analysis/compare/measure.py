@@ -2,13 +2,13 @@
 
 from collections import Counter, deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import chain, pairwise
 
 import numpy as np
 
 from tokspec.analysis.compare.losses import LossFinder, Lost
-from tokspec.analysis.compare.texts import ComparedTexts, DocumentBatch, Integers
+from tokspec.analysis.compare.texts import ComparedTexts, DocumentBatch, Integers, LargeText
 from tokspec.analysis.tokens import encoding_errors
 from tokspec.bytelevel import is_misread
 from tokspec.machine import available_cores
@@ -26,7 +26,7 @@ class Totals:
     characters: int
     bytes: int
     sentences: int
-    exact_sentences: int
+    exact_sentences: float
     lost_characters: float
     losses: Counter[Lost]
     words: int
@@ -35,6 +35,7 @@ class Totals:
     letters: int
     unspaced_letters: int
     sentence_tokens: list[int]  # For parallel text only.
+    sample_bytes: int = 0  # Of a large text: how much the figures on sentences are measured on.
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
@@ -60,10 +61,30 @@ def measure_texts(
     with progress.stage("Encoding", total) as advance, ThreadPoolExecutor(_THREADS) as pool:
         for name, stream in texts.batches.items():
             for batch in stream:
+                if isinstance(batch, LargeText):
+                    collect(leaving=0)
+                    for bundle in bundles:
+                        sums[bundle.name][name] = _scaled_up(sums[bundle.name][name], bundle, batch)
+                    continue
                 pending += [(sums[n], name, pool.submit(meters[n].measure, batch)) for n in sums]
                 collect(leaving=2 * _THREADS)
         collect(leaving=0)
     return sums
+
+
+def _scaled_up(sample: Totals, bundle: Bundle, text: LargeText) -> Totals:
+    """Put the exact totals of the whole text in place of the sample's, and keep its shares."""
+    from tokspec.analysis.compare.large_text import token_uses
+
+    size = text.size
+    return replace(
+        sample,
+        **size._asdict(),
+        uses=token_uses(bundle, text),
+        exact_sentences=sample.exact_sentences / max(1, sample.sentences) * size.sentences,
+        lost_characters=sample.lost_characters / sample.characters * size.characters,
+        sample_bytes=sample.bytes,
+    )
 
 
 class _Meter:

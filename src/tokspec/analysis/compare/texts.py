@@ -4,22 +4,26 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import accumulate, compress
+from functools import cache, cached_property, partial
+from itertools import accumulate, chain, compress
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokspec.analysis.compare.text_size import TextSize, size_of
 from tokspec.analysis.loading import distinct_names
 from tokspec.batching import batches
-from tokspec.corpus.blocks import START
+from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.credentials import without_credentials
 from tokspec.corpus.files import STANDARD_INPUT, File
 from tokspec.corpus.parallel import read_parallel, stem_of
+from tokspec.corpus.sampling import Read, spooled
+from tokspec.corpus.text_sample import TextSample
 from tokspec.errors import InputError, suggest
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
@@ -33,6 +37,9 @@ SAMPLE = Path(__file__).parent / "sample"
 # measured in bytes, of which each may be a token. Parallel text is measured in characters, so that
 # a set such as FLORES is one text in every script.
 BATCH_SIZE = 500_000
+# Of a source with more text, the figures that need whole sentences are measured on a sample.
+LARGE_BYTES = 8_000_000
+_SAMPLE_BYTES, _SAMPLE_WINDOWS = 1 << 20, 256
 MOST_SENTENCES = 40  # That a page shows of one text.
 _LAST_GAP = re.compile(rb".*\S(?= \S)|.*\n|.*(?=[^\x80-\xbf])", re.DOTALL)
 
@@ -82,10 +89,15 @@ def _kind_of(character: str) -> tuple[bool, bool, bool]:
     return not character.isspace(), is_letter, is_letter and is_unspaced(character)
 
 
+class LargeText(NamedTuple):
+    read: Read
+    size: TextSize
+
+
 class ComparedTexts(NamedTuple):
     """Parallel languages and corpus sources, by name, with the reference first."""
 
-    batches: dict[str, Iterator[DocumentBatch]]
+    batches: dict[str, Iterator[DocumentBatch | LargeText]]
     lines: dict[str, list[str]]  # For the page. A source's fill up as its batches are read.
     parallel: dict[str, list[str]]
     reference: str | None
@@ -105,7 +117,9 @@ def open_texts(
     parallel = {} if folder is None else read_parallel(folder, progress)
     reference = _choose_reference(list(parallel), wanted)
     lines = dict(sorted(parallel.items(), key=lambda item: item[0] != reference))
-    streams = {name: _parallel_batches(sentences) for name, sentences in lines.items()}
+    streams: dict[str, Iterator[DocumentBatch | LargeText]] = {
+        name: _parallel_batches(sentences) for name, sentences in lines.items()
+    }
     for name, source in _named_sources(sources, lines).items():
         lines[name] = []
         streams[name] = _source_batches(source, lines[name], progress)
@@ -166,19 +180,48 @@ def _place(source: Source) -> str:
 
 def _source_batches(
     source: Source, shown: list[str], progress: Progress
-) -> Iterator[DocumentBatch]:
-    """Yield the source's documents as they stand, and add some lines of each batch to `shown`."""
+) -> Iterator[DocumentBatch | LargeText]:
+    """Yield all of a source's documents. Of a large source, yield a sample and then the whole."""
     corpus = Corpus([source])
-    blocks = (block.data for block in corpus.blocks(Progress()))
+    rest = (block.data for block in corpus.blocks(Progress()))
+    head = next(batches(rest, LARGE_BYTES))
+    if sum(map(len, head)) < LARGE_BYTES:
+        yield from _document_batches(chain(head, rest), shown)
+    else:
+        is_local = "://" not in _place(source) and all(s.can_reread for s in corpus.shards)
+        with ExitStack() as stack:
+            blocks: Iterable[bytes] = chain(head, rest)
+            read: Read = partial(_read_again, source)
+            if not is_local:
+                read = stack.enter_context(spooled(blocks, "compare"))
+                blocks = read()
+            sample = TextSample(_SAMPLE_BYTES, windows=_SAMPLE_WINDOWS)
+            size = size_of(_shown_to(sample, blocks))
+            yield from _document_batches((block.data for block in sample.blocks()), shown)
+            yield LargeText(read, size)
+    corpus.note_left_out(progress)
+
+
+def _read_again(source: Source) -> Iterator[bytes]:
+    return (block.data for block in Corpus([source]).blocks(Progress(is_silent=True)))
+
+
+def _shown_to(sample: TextSample, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    for data in blocks:
+        sample.show(Block(data))
+        yield data
+
+
+def _document_batches(blocks: Iterable[bytes], shown: list[str]) -> Iterator[DocumentBatch]:
+    """Yield documents as they stand, and add some lines of each batch to `shown`."""
     # Half the size, since a batch's last document may itself be of the whole size.
-    for documents in batches(_documents(blocks), BATCH_SIZE // 2):
+    for documents in batches(documents_in(blocks), BATCH_SIZE // 2):
         group = [document.decode() for document in documents]
         lines = "\n".join(group).split("\n")
         is_filled = [bool(line.strip()) for line in lines]
         sentences = list(compress(lines, is_filled))
         shown += sentences[:: 1 + len(sentences) // (MOST_SENTENCES + 1)]
         yield DocumentBatch(group, sentences, list(compress(_ends(lines), is_filled)))
-    corpus.note_left_out(progress)
 
 
 def _ends(lines: list[str], start: int = 0) -> list[int]:
@@ -194,7 +237,7 @@ def _short_name(place: str) -> str:
     return stem_of(File(place, None, bytes))
 
 
-def _documents(stream: Iterable[bytes]) -> Iterator[bytes]:
+def documents_in(stream: Iterable[bytes]) -> Iterator[bytes]:
     """Yield whole documents, but split very long ones before a space."""
     held = b""
     for data in stream:

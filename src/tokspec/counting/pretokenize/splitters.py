@@ -1,7 +1,9 @@
 """Steps that split text: the pre-tokenizers, and the search for special and added tokens."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -65,11 +67,13 @@ class DropTokensStep(Step):
     """
 
     def __init__(self, tokens: Sequence[Token], edges_matter: bool) -> None:
+        self.dropped, self._lock = Counter[int](), Lock()  # Of the tokens that have an id.
         self._finder = tokenizers.Tokenizer(tokenizers.models.WordLevel({"": 0}, ""))
         flags = {"lstrip", "rstrip", "single_word"}
         self._finder.add_tokens(
             [tokenizers.AddedToken(t.content, **t.model_dump(include=flags)) for t in tokens]
         )
+        self._ids = {self._finder.token_to_id(token.content): token.id for token in tokens}
         beginnings = sorted({token.content.encode()[:4] for token in tokens})
         self._beginning = re.compile(b"|".join(map(re.escape, beginnings)))
         self._first_pairs = np.zeros(
@@ -90,7 +94,7 @@ class DropTokensStep(Step):
         if not len(chosen):
             return pieces
         texts = [text.decode() for text in pieces.select(chosen).texts()]
-        found = [self._spans(text) for text in texts]
+        found = list(map(self._spans, texts, pieces.counts[chosen].tolist()))
         repeats = np.ones(pieces.size, np.int64)
         repeats[chosen] = [len(spans) for spans in found]
         parents = np.repeat(np.arange(pieces.size), repeats)
@@ -101,7 +105,7 @@ class DropTokensStep(Step):
         out.preceded_by[parts] = np.where(spans[:, 0], TOKEN, out.preceded_by[parts])
         return out
 
-    def _spans(self, text: str) -> list[tuple[int, int]]:
+    def _spans(self, text: str, count: int) -> list[tuple[int, int]]:
         """Return the byte ranges that lie between tokens."""
         encoding = self._finder.encode(text)
         spans, character, byte = [], 0, 0
@@ -111,6 +115,9 @@ class DropTokensStep(Step):
                 character = end
                 byte = first + len(text[start:end].encode())
                 spans.append((first, byte))
+            elif (number := self._ids[token_id]) is not None:
+                with self._lock:
+                    self.dropped[number] += count
         return spans
 
     def is_safe_boundary(self, before: str, after: str) -> Verdict:

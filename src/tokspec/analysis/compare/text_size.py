@@ -1,0 +1,62 @@
+"""Count a large text's characters, words and lines, as `DocumentBatch` does for a small one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tokspec.corpus.blocks import START_BYTE
+from tokspec.kernels import Record, kernel
+from tokspec.kernels.pieces import Array
+from tokspec.kernels.steps import decode
+
+_LAST_SPACE = 0x3000
+_LINE_END = ord("\n")
+
+
+class TextSize(NamedTuple):
+    characters: int
+    bytes: int
+    words: int  # All that stands between spaces.
+    sentences: int  # Lines that are not blank.
+
+
+class _Tally(Record):
+    characters: int
+    markers: int
+    words: int
+    sentences: int
+    is_in_word: int
+    is_in_sentence: int
+
+
+def size_of(blocks: Iterable[bytes]) -> TextSize:
+    is_solid = np.array([not chr(code).isspace() for code in range(_LAST_SPACE + 2)], np.uint8)
+    tally, size = _Tally.zeros(1)[0], 0
+    for data in blocks:
+        _add_block(np.frombuffer(data, np.uint8), is_solid, tally)
+        size += len(data)
+    return TextSize(
+        *map(int, (tally.characters, size - tally.markers, tally.words, tally.sentences))
+    )
+
+
+@kernel
+def _add_block(data: Array, is_solid: Array, tally: _Tally) -> None:
+    index, in_word, in_sentence = 0, tally.is_in_word, tally.is_in_sentence
+    characters = words = sentences = 0
+    while index < len(data):
+        if data[index] == START_BYTE:
+            tally.markers += 1
+            index, in_word, in_sentence = index + 1, 0, 0
+            continue
+        code, width = decode(data, index)
+        solid = is_solid[min(code, _LAST_SPACE + 1)] + 0
+        words += solid & ~in_word
+        sentences += solid & ~in_sentence
+        in_word, in_sentence = solid, (in_sentence | solid) & (code != _LINE_END)
+        index, characters = index + width, characters + 1
+    tally.characters += characters
+    tally.words += words
+    tally.sentences += sentences
+    tally.is_in_word, tally.is_in_sentence = in_word, in_sentence
