@@ -114,22 +114,27 @@ def test_a_sample_keeps_frequent_words_and_weights_up_the_rare(text):
     assert sum(kept.values()) == pytest.approx(exact.total(), rel=0.02)
 
 
-def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path):
+def peak_of(*arguments):
+    """A command's peak bytes and its notes. Its parent is small, as a peak starts at that size."""
     need("resource")
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True)"
+    measure += "; print(r.getrusage(-1)[2])"
+    command = [sys.executable, "-c", measure, sys.executable, "-m", "tokspec", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024), done.stderr
+
+
+def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path):
     path, output = tmp_path / "a.txt", tmp_path / "out"
     path.write_text(np.random.default_rng(0).bytes(12_000_000).hex(" ", 10))
-    command = [sys.executable, "-m", "tokspec", "build", "multilingual", f"--corpus={path}"]
-    command += [f"-o{output}", "--memory=300MB", "--set=model.vocab_size=2000"]
-    command += [
-        "--set=pre_tokenizer=[{type: Split, pattern: ' ', behavior: merged_with_next}, ByteLevel]"
-    ]
-    # From a small parent, as a child's peak starts at its parent's size.
-    measure = (
-        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(-1)[2])"
+    options = [f"--corpus={path}", f"-o{output}", "--memory=300MB", "--set=model.vocab_size=2000"]
+    split = "{type: Split, pattern: ' ', behavior: merged_with_next}"
+    peak, notes = peak_of(
+        "build", "multilingual", *options, f"--set=pre_tokenizer=[{split}, ByteLevel]"
     )
-    done = subprocess.run([sys.executable, "-c", measure, *command], capture_output=True, text=True)
-    assert "are a weighted sample" in done.stderr
-    assert int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024) < 300_000_000
+    assert "are a weighted sample" in notes
+    assert peak < 300_000_000
     limited, repeated = contents(output), contents(build(output / "tokspec.yaml", path).path)
     records = [json.loads(files.pop("tokspec-build.json")) for files in (limited, repeated)]
     assert repeated == limited
@@ -214,3 +219,14 @@ def test_a_table_that_grows_keeps_its_counts_and_its_order(text):
     table.add(Pieces.of(words, [1] * len(words)))
     found = table.pieces()
     assert list(zip(found.texts(), found.counts, strict=True)) == list(Counter(words).items())
+
+
+def test_parquet_is_read_within_the_limit(tmp_path):
+    lines = growing_text(40_000).split("\n")
+    table = need("pyarrow").table({"text": lines * (250_000_000 // len("".join(lines)))})
+    options = {"compression": "none", "use_dictionary": False}
+    need("pyarrow.parquet").write_table(table, tmp_path / "a.parquet", **options)
+    source = f"--corpus={tmp_path / 'a.parquet'}"
+    peak, _ = peak_of("build", "gpt2", source, f"-o{tmp_path / 'out'}", "--memory=300MB")
+    (tmp_path / "a.parquet").unlink()
+    assert peak < 300_000_000

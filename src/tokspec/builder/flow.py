@@ -1,7 +1,7 @@
 """The one flow of a build from nothing, a build from a base, a sweep of sizes and a count."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from tokspec.builder.result import Built
 from tokspec.builder.save import check_and_save
 from tokspec.checks.build import check_corpus, check_plan
 from tokspec.corpus.readings import Reading
+from tokspec.counting.allocators import giving_back_at_once
 from tokspec.counting.count import Counts, count_corpora, list_corpora
 from tokspec.counting.loading import load_training_data, read_excerpts
 from tokspec.counting.memory import training_cost
@@ -96,15 +97,16 @@ class Flow:
     @contextmanager
     def _counts(self, plan: Plan, holds_out: bool = False) -> Iterator[Counts]:
         """The count's checkpoints stay until the block has ended well."""
-        corpora = list_corpora(plan, self.resources, holds_out)
-        if self.resources.memory.limit:
-            from tokspec.builder.warm_up import compile_elsewhere
+        is_limited = bool(self.resources.memory.limit)
+        with giving_back_at_once() if is_limited else nullcontext():
+            corpora = list_corpora(plan, self.resources, holds_out)
+            if is_limited:
+                from tokspec.builder.warm_up import compile_elsewhere
 
-            compile_elsewhere(plan.for_counting, self.progress)
-        with (
-            tokenizers_panics(own_regexes(plan.spec)),
-            self.resources.memory.unmapping_freed_blocks(),
-            count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts,
-        ):
-            check_corpus(plan, counts.excerpts, self.progress)
-            yield counts
+                compile_elsewhere(plan.for_counting, self.progress)
+            with (
+                tokenizers_panics(own_regexes(plan.spec)),
+                count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts,
+            ):
+                check_corpus(plan, counts.excerpts, self.progress)
+                yield counts

@@ -40,6 +40,8 @@ def before_paragraph(window: bytes) -> int:
 
 def in_valid_text(find: FindBoundary, window: bytes) -> int:
     """Ask `find` with zeros in place of the bytes that are no whole character."""
+    if window.isascii():
+        return find(window)
     return find(_STRAY_BYTE.sub("\0", window.decode(errors="surrogateescape")).encode())
 
 

@@ -27,6 +27,7 @@ _NEW, _ASKED, _UNSAFE, _SAFE = range(4)
 _ASCII_PAIRS = 128 * 128
 _PROBE_BYTES, _MOST_SCRATCH = 1 << 14, 1 << 22
 _CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|\w[,;.(]")
+_CANDIDATE_ENDS = b" \n,;.("
 
 
 class TextBatch(NamedTuple):
@@ -128,7 +129,10 @@ class Chunker:
         """Find a safe boundary near the end of the text, or else return 0."""
         start = max(0, data.rfind(START))
         for tail in (256, 16384):
-            for found in _CANDIDATE.finditer(data, max(start, len(data) - tail)):
+            first = max(start, len(data) - tail)
+            if all(data.find(byte, first) < 0 for byte in _CANDIDATE_ENDS):  # Far quicker to tell.
+                continue
+            for found in _CANDIDATE.finditer(data, first):
                 if self.is_safe_boundary(*found[0].decode()):
                     return found.end() - 1
         return start

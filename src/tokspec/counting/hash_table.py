@@ -13,6 +13,7 @@ from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import PADDING, Array, Pieces
 from tokspec.kernels.steps import load_word, prefetch, scramble, store_word
 
+FIRST_SLOTS = 1 << 16
 _BATCH = 64
 
 
@@ -39,7 +40,7 @@ class _Table(NamedTuple):
 
 
 class HashTable:
-    def __init__(self, slots: int = 1 << 16, text_bytes: int = 1 << 20) -> None:
+    def __init__(self, slots: int = FIRST_SLOTS, text_bytes: int = 1 << 20) -> None:
         self._table = _Table(
             _Slot.zeros(slots),
             np.empty(text_bytes + PADDING, np.uint8),

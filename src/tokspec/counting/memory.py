@@ -1,13 +1,9 @@
 """How much memory there is, and how counting and training share it."""
 
-import ctypes
-import os
-import platform
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
+from tokspec.counting.allocators import give_back_freed_memory
 from tokspec.errors import InputError
 from tokspec.machine import available_cores, available_memory
 from tokspec.pipeline.plan import Extend, Plan
@@ -25,7 +21,6 @@ _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
 _TOKEN_BYTES = 700
 _SAMPLED_BYTE = 16  # What the second stage of superwords takes for each byte of its sample.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Cost(NamedTuple):
@@ -107,10 +102,10 @@ class Memory:
         """Take note of what the process holds besides words, as that is not there to share out."""
         if self.limit is None:
             return
+        import llvmlite.binding  # noqa: F401  The kernels will load it, and it is large.
         import psutil
 
-        if libc := _glibc():  # It keeps what was freed, and that counts as the process's.
-            libc.malloc_trim(0)
+        give_back_freed_memory()
         held = psutil.Process().memory_info().rss - words_bytes + 30 * MB
         reserved = max(self.limit - self.usual_room, held + -held % (25 * MB))
         self._room = self.limit - reserved
@@ -120,25 +115,6 @@ class Memory:
                 f"--memory is {show(self.limit)}, which leaves too little room to work in.",
                 f"Raise it to {-(-enough // MB)}MB or more.",
             )
-
-    @contextmanager
-    def unmapping_freed_blocks(self) -> Iterator[None]:
-        """Under a limit, have glibc give large blocks back at once. It would keep up to 32 MB each.
-
-        Afterwards its thresholds are those that it sets by itself once such a block is freed.
-        """
-        is_tuned = {"MALLOC_MMAP_THRESHOLD_", "GLIBC_TUNABLES"} & os.environ.keys()
-        libc = _glibc() if self.limit and not is_tuned else None
-        if libc is None:
-            yield
-            return
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2 << 20)
-        try:
-            yield
-        finally:
-            libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-            libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
     def require(self, cost: Cost) -> None:
         """Refuse at once a limit that the vocabulary alone would take up."""
@@ -188,10 +164,6 @@ def word_too_long(word: bytes | memoryview) -> InputError:
         "Check that this is text. If it is, divide it into lines and set `split: line`, or use a "
         "pre_tokenizer that splits it.",
     )
-
-
-def _glibc() -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def show(size: float) -> str:

@@ -27,7 +27,7 @@ _LISTS = (arrow.ListType, arrow.LargeListType, arrow.FixedSizeListType)
 
 
 class _Texts(NamedTuple):
-    values: Any  # An Arrow array of `large_binary`, with a null for a missing text.
+    values: Any  # An Arrow array of binary values, with a null for a missing text.
     rows: Any  # For each value, the row that it comes from.
 
 
@@ -105,8 +105,9 @@ def _packed(values: Any) -> Iterator[bytes]:
     if not len(present):
         return iter(())
     _, offsets, text = present.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(present) + 1, 8 * present.offset)
-    return pack_joined(text or b"", bounds)
+    width = 4 if present.type == arrow.binary() else 8
+    bounds = np.frombuffer(offsets, f"i{width}", len(present) + 1, width * present.offset)
+    return pack_joined(text or b"", bounds.astype(np.int64))
 
 
 def _small_batches(batches: Iterable[Any], wanted: Sequence[str]) -> Iterator[Any]:
@@ -127,8 +128,10 @@ def _texts_in(column: Any, path: KeyPath) -> _Texts:
     if str(kind) in _STRINGS and not path:
         # Arrow cannot cast a view that has nulls.
         if str(kind) == "string_view":
-            column = _binary(column.view(arrow.binary_view()).to_pylist())
-        return _Texts(column.cast("large_binary"), np.arange(len(column)))
+            values = _binary(column.view(arrow.binary_view()).to_pylist())
+        else:
+            values = column.view(arrow.binary() if kind == arrow.string() else arrow.large_binary())
+        return _Texts(values, np.arange(len(column)))
     if isinstance(kind, _LISTS):
         items = _texts_in(column.flatten(), path)
         lengths = [length or 0 for length in column.value_lengths().to_pylist()]
@@ -169,7 +172,9 @@ def _in_row_order(parts: list[_Texts]) -> _Texts:
     if len(parts) == 1:
         return parts[0]
     rows = np.concatenate([np.zeros(0, np.int64), *(part.rows for part in parts)])
-    values = arrow.concat_arrays([part.values for part in parts] or [_binary([])])
+    values = arrow.concat_arrays(
+        [part.values.cast("large_binary") for part in parts] or [_binary([])]
+    )
     return _taken(_Texts(values, rows), np.argsort(rows, kind="stable"))
 
 

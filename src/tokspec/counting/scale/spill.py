@@ -8,7 +8,7 @@ from threading import Lock
 import numpy as np
 
 from tokspec.corpus.shards import UNSHARED
-from tokspec.counting.hash_table import HashTable
+from tokspec.counting.hash_table import FIRST_SLOTS, HashTable
 from tokspec.counting.memory import Memory
 from tokspec.counting.scale import runs
 from tokspec.counting.scale.runs import BUCKETS, Ranked
@@ -25,7 +25,7 @@ class _SpillingTable(HashTable):
     """Where it has no room to grow, it starts again with its words on disk."""
 
     def __init__(self, store: "Store", parts: int) -> None:
-        super().__init__(text_bytes=store.memory.table_text // parts)
+        super().__init__(FIRST_SLOTS // parts, store.memory.table_text // parts)
         self._store, self._parts = store, parts
 
     def add(self, pieces: Pieces) -> None:
