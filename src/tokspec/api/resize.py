@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.corpus_argument import sources_in
+from tokspec.api.garbage import collecting_seldom
 from tokspec.checks.rebuilt_pipeline import check_rebuilt_pipeline
 from tokspec.corpus.corpus import Corpus
 from tokspec.embeddings.architecture import Architecture
@@ -47,6 +48,7 @@ class Resized(Result):
         return titled(f"Resized the model into {self.path}", summary)
 
 
+@collecting_seldom()
 def resize(
     model: str | os.PathLike[str],
     tokenizer: TokenizerLike,
@@ -66,7 +68,7 @@ def resize(
         tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
         output: A new or empty folder, or the tokenizer's. It gets the model and the tokenizer.
         corpus: Text to train the new rows on, in any form that `build` takes.
-        steps: The training steps. By default 400, or fewer for a small corpus.
+        steps: The training steps. By default 600, or fewer for a small corpus.
         device: Where to train, such as "cpu" or "cuda:1". By default a GPU, if there is one.
         seed: Chooses the batches. By default 0.
         force: Replace the model and the tokenizer in `output`, and keep a backup.

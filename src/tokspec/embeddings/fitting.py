@@ -15,8 +15,9 @@ from tokspec.embeddings.training_text import EncodedPassage, TrainingText
 from tokspec.progress import Progress
 
 _WINDOW_TOKENS, _WINDOWS_PER_STEP = 48, 8
-_DEFAULT_STEPS, _FEWEST_DEFAULT_STEPS, _MOST_DEFAULT_EPOCHS = 400, 30, 3
-_RATE = 0.012  # As a part of the spread of a table's values.
+_OWN_WINDOWS, _STEPS_PER_OWN_WINDOW, _OWN_WEIGHT = 48, 3, 6
+_DEFAULT_STEPS, _FEWEST_DEFAULT_STEPS, _MOST_DEFAULT_EPOCHS = 600, 30, 3
+_RATE = 0.016  # As a part of the spread of a table's values.
 _WARMUP_STEPS = 5
 _CHECKS = 4
 
@@ -44,7 +45,10 @@ def fit_rows(
 ) -> Fitted:
     """Train the rows that are the keys of `pieces`. Give those that did best on held-out text."""
     chance = random.Random(seed)
-    windows = _Windows(text.training, pieces, min(_WINDOW_TOKENS, model.longest_window))
+    length = min(_WINDOW_TOKENS, model.longest_window)
+    windows = _Windows(text.training, pieces, length)
+    # The model's own text keeps the new tokens unlikely in the languages that it knew.
+    own_windows = model.write_windows(_OWN_WINDOWS, length, list(pieces), seed)
     steps = steps or windows.default_steps
     new_ids = torch.tensor(list(pieces), device=model.device)
     groups = RowGroups(list(pieces.values()), model.device)
@@ -57,6 +61,8 @@ def fit_rows(
     with progress.stage("Training", steps, lambda: f"loss {recent_loss:.2f}") as advance:
         for step in range(1, steps + 1):
             batch, weights = windows.draw(chance)
+            if own_windows and step % _STEPS_PER_OWN_WINDOW == 0:
+                batch[0], weights[0] = chance.choice(own_windows), _OWN_WEIGHT
             losses, predicted = model.losses(batch, chance)
             loss = (losses * losses.new_tensor(weights)).sum() / max(1, predicted)
             rate = _RATE * min(step / _WARMUP_STEPS, 1 - (step - 1) / steps)

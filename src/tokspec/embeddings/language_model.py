@@ -2,8 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from transformers.models.auto import modeling_auto
 
 from tokspec.embeddings.checkpoint import Checkpoint
 from tokspec.errors import InputError
+from tokspec.formats.auto_tokenizer import quiet_transformers
 from tokspec.pipeline.bundle import Bundle
 
 _IGNORED = -100
@@ -114,6 +114,25 @@ class LanguageModel:
         text_bytes = sum(len(text.encode()) for text in texts)
         return Score(loss, tokens, loss * tokens / math.log(2) / text_bytes)
 
+    def write_windows(
+        self, count: int, length: int, avoided: list[int], seed: int
+    ) -> list[list[int]]:
+        """Sample text from a causal model, with none of the `avoided` ids in it."""
+        start = self._before + self._first_context()
+        if self.is_masked or not start:
+            return []
+        gpus = [self.device] if self.device.type == "cuda" else []
+        prompts = self._padded([start] * count, 0)
+        settings = {"do_sample": True, "max_new_tokens": length, "min_new_tokens": length}
+        with torch.random.fork_rng(gpus), quiet_transformers():
+            torch.manual_seed(seed)
+            config = transformers.GenerationConfig(
+                **settings, suppress_tokens=avoided, pad_token_id=0
+            )
+            self.module.generation_config = config
+            ids = self.module.generate(prompts, attention_mask=torch.ones_like(prompts))
+        return ids[:, len(start) :].tolist()
+
     def _first_context(self) -> list[int]:
         """Give a causal model a token to predict a text's first from, if it gets none anyway."""
         roles = self.tokenizer.roles
@@ -142,31 +161,22 @@ class LanguageModel:
 
 def _load_module(folder: Path, is_masked: bool, dtype: torch.dtype) -> torch.nn.Module:
     kind = transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
+    has_bars = transformers.logging.is_progress_bar_enabled()
     try:
-        with _quiet_transformers():
+        with quiet_transformers():
+            transformers.logging.disable_progress_bar()
             # On short windows, plain attention has the faster backward pass.
             module, report = kind.from_pretrained(
                 folder, dtype=dtype, attn_implementation="eager", output_loading_info=True
             )
     except Exception as error:  # Each architecture has its own.
         raise InputError(f"{folder}: transformers cannot load this model: {error}") from error
+    finally:
+        if has_bars:
+            transformers.logging.enable_progress_bar()
     if report["missing_keys"]:
         raise InputError(
             f"{folder}: is not a whole language model: it lacks {min(report['missing_keys'])}.",
             _ONLY_LANGUAGE_MODELS,
         )
     return module.eval().requires_grad_(False)
-
-
-@contextmanager
-def _quiet_transformers() -> Iterator[None]:
-    logging = transformers.utils.logging
-    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if has_bars:
-            logging.enable_progress_bar()

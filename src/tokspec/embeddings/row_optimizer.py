@@ -1,12 +1,12 @@
 """An optimizer for a few thousand embedding rows, each of which is seen only a few times.
 
-It is Adam with two changes:
+It is RMSProp, as momentum only delays the few updates that a row gets, with two changes:
 
 - Rows share their updates. A row moves by the sum of the updates of its groups: itself, all rows,
   the rows of its length, and those that start or end with the same pieces. So what is learned
   about " kitap" also helps " kitaplar".
-- Adam runs in the eigenbasis of the gradients' covariance, as in one-sided SOAP. A model's hidden
-  states vary far more in a few directions than in the rest, and plain Adam learns only those few.
+- It runs in the eigenbasis of the gradients' covariance, as in one-sided SOAP. A model's hidden
+  states vary far more in a few directions than in the rest, and only those would be learned.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from itertools import accumulate
 
 import torch
 
-_MOMENTUM, _DECAY = 0.9, 0.95
+_DECAY, _COVARIANCE_DECAY = 0.998, 0.95
 _STEPS_PER_BASIS = 10
 _LONGEST_AFFIX, _LONGEST_LENGTH = 3, 5  # In pieces.
 
@@ -72,23 +72,21 @@ class RowOptimizer:
         width = rows.shape[1]
         self._covariance = rows.new_zeros(width, width)
         self._basis = torch.eye(width, device=rows.device)
-        self._mean = rows.new_zeros(groups.size, width)  # Both moments are in the basis.
-        self._mean_square = rows.new_zeros(groups.size, width)
+        self._mean_square = rows.new_zeros(groups.size, width)  # In the basis.
 
     def step(self, gradient: torch.Tensor, rate: float) -> None:
         norm = gradient.norm()
         if not 0 < norm < torch.inf:
             return
         gradient = gradient / norm  # A rare batch has a gradient many times the usual one.
-        self._covariance.lerp_(gradient.T @ gradient, 1 - _DECAY)
+        self._covariance.lerp_(gradient.T @ gradient, 1 - _COVARIANCE_DECAY)
         if self._steps < _STEPS_PER_BASIS / 2 or self._steps % _STEPS_PER_BASIS == 0:
             self._change_basis()
         self._steps += 1
         by_group = self._groups.sum_by_group(gradient @ self._basis)
-        self._mean.lerp_(by_group, 1 - _MOMENTUM)
         self._mean_square.lerp_(by_group.square(), 1 - _DECAY)
-        update = self._groups.sum_by_row(self._mean / (self._mean_square.sqrt() + 1e-12))
-        bias_correction = (1 - _DECAY**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
+        update = self._groups.sum_by_row(by_group / (self._mean_square.sqrt() + 1e-12))
+        bias_correction = (1 - _DECAY**self._steps) ** 0.5
         self.rows.sub_(update @ self._basis.T, alpha=rate * bias_correction)
 
     def _change_basis(self) -> None:
@@ -96,6 +94,5 @@ class RowOptimizer:
         vectors = torch.linalg.eigh(self._covariance.cpu().double()).eigenvectors
         basis = vectors.float().to(self.rows.device)
         rotation = self._basis.T @ basis
-        self._mean = self._mean @ rotation
         self._mean_square = self._mean_square @ rotation.square()
         self._basis = basis
