@@ -1,4 +1,4 @@
-"""The stock parity trainer: python stock_parity.py LIKE_FOLDER OUTPUT DEV_FOLDER FILE..."""
+"""The stock parity trainer: python parity_trainer.py LIKE_FOLDER OUTPUT DEV_FOLDER FILE..."""
 
 import sys
 from pathlib import Path

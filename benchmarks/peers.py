@@ -28,7 +28,7 @@ def sentencepiece(corpus: str, size: int, output: str) -> None:
     )
 
 
-def stock(corpus: str, size: int, output: str, like: str) -> object:
+def tokenizers(corpus: str, size: int, output: str, like: str) -> object:
     """Train with the normalizer, pre-tokenizer and kind of model of the folder `like`."""
     import json
 
@@ -48,11 +48,21 @@ def stock(corpus: str, size: int, output: str, like: str) -> object:
     return tokenizer
 
 
-def stock_saved(corpus: str, size: int, output: str, like: str) -> None:
+def tokenizers_saved(corpus: str, size: int, output: str, like: str) -> None:
     from transformers import PreTrainedTokenizerFast
 
-    tokenizer = stock(corpus, size, output, like)
+    tokenizer = tokenizers(corpus, size, output, like)
     PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(output)
+
+
+def encode(corpus: str, size: int, folder: str) -> None:
+    """Not a trainer: encode all the text with the tokenizer in a folder."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
+    with open(corpus, encoding="utf-8") as file:
+        while lines := file.readlines(1 << 20):
+            tokenizer.encode_batch_fast(lines)
 
 
 if __name__ == "__main__":

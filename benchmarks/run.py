@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from inputs import WORK, corpus
+from inputs import WORK, corpus, in_shards
 from measure import race, run_once
 
 PEERS = str(Path(__file__).with_name("peers.py"))
@@ -38,15 +38,15 @@ def build(preset: str, path: Path, size: int, *settings: str) -> list[str]:
 def against(peers: str, preset: str, path: Path, size: int, *settings: str) -> Row:
     commands = {"tokspec": build(preset, path, size, "lossy=true", *settings)}
     for peer in peers.split():
-        like = [_untrained(preset, settings)] if peer.startswith("stock") else []
-        learned = 1 if preset == "character" else size  # So the stock trainer merges nothing.
+        like = [_untrained(preset, settings)] if peer.startswith("tokenizers") else []
+        learned = 1 if preset == "character" else size  # So Hugging Face's trainer merges nothing.
         arguments = [peer, str(path), str(learned), str(WORK / "peer"), *like]
         commands[peer] = [sys.executable, PEERS, *arguments]
     return Row(" ".join([preset, *settings, path.name, f"{size // 1000}k"]), commands)
 
 
 def _untrained(preset: str, settings: tuple[str, ...]) -> str:
-    """A folder with the preset's pipeline and an empty model, for the stock trainer."""
+    """A folder with the preset's pipeline and an empty model, for Hugging Face's trainer."""
     run_once(build(preset, corpus("en-1mb.txt"), 1000, *settings))
     tokenizer = json.loads((OUTPUT / "tokenizer.json").read_text("utf-8"))
     tokenizer |= {"added_tokens": [], "post_processor": None}
@@ -57,18 +57,18 @@ def _untrained(preset: str, settings: tuple[str, ...]) -> str:
 
 
 def bpe(large: Path | None) -> Iterator[Row]:
-    yield against("gigabpe rustbpe stock", "gpt2", corpus("zh.txt"), 32_000)
-    yield against("gigabpe rustbpe stock", "gpt2", corpus("all.txt"), 64_000)
+    yield against("gigabpe rustbpe tokenizers", "gpt2", corpus("zh.txt"), 32_000)
+    yield against("gigabpe rustbpe tokenizers", "gpt2", corpus("all.txt"), 64_000)
     if large:
         yield against("gigabpe", "gpt2", large, 64_000)
-    yield against("gigabpe rustbpe stock", "gpt2", corpus("en.txt"), 32_000)
-    yield against("stock_saved gigabpe", "gpt2", corpus("en-1mb.txt"), 8000)
+    yield against("gigabpe rustbpe tokenizers", "gpt2", corpus("en.txt"), 32_000)
+    yield against("tokenizers_saved gigabpe", "gpt2", corpus("en-1mb.txt"), 8000)
 
 
 def presets(large: Path | None) -> Iterator[Row]:
     names = "bert-uncased bert-cased bert-chinese roberta llama3 llama2 chatml multilingual"
     for preset in [*names.split(), "word", "character"]:
-        yield against("stock", preset, corpus("all.txt"), 64_000)
+        yield against("tokenizers", preset, corpus("all.txt"), 64_000)
 
 
 def others(large: Path | None) -> Iterator[Row]:
@@ -76,7 +76,7 @@ def others(large: Path | None) -> Iterator[Row]:
     yield against("sentencepiece", "t5", corpus("zh.txt"), 32_000)
     for step in ("UnicodeScripts", r"{type: Split, regex: '(?<=[a-z])(?=[A-Z])| ?\b\w+\b'}"):
         slow = f"pre_tokenizer=[{step}, ByteLevel]"  # Neither has a fast path.
-        yield against("stock", "gpt2", corpus("de.txt"), 32_000, slow)
+        yield against("tokenizers", "gpt2", corpus("de.txt"), 32_000, slow)
 
 
 def sources(large: Path | None) -> Iterator[Row]:
@@ -86,6 +86,7 @@ def sources(large: Path | None) -> Iterator[Row]:
         "en.parquet": "import pyarrow.parquet as p; p.read_table(path)['text'].to_pylist()",
         "en.txt.gz": "import gzip; gzip.open(path).read()",
         "en-files": "import pathlib; [f.read_bytes() for f in pathlib.Path(path).iterdir()]",
+        "en-files.zip": "import zipfile; z = zipfile.ZipFile(path); [*map(z.read, z.namelist())]",
     }
     plain = build("gpt2", corpus("en.txt"), 32_000)
 
@@ -99,6 +100,30 @@ def sources(large: Path | None) -> Iterator[Row]:
     reading = python("list(open(path))", "en.txt")
     commands = {"tokspec": python(iterator, "en.txt"), "as text": plain, "reading": reading}
     yield Row("en.txt by a Python iterator", commands)
+
+
+def shards(large: Path | None) -> Iterator[Row]:
+    """The large file against the same text in 16 shards, and those with one worker."""
+    if large:
+        commands = {"tokspec": build("gpt2", large, 64_000)}
+        for extension in ("jsonl.zst", "parquet"):
+            commands[extension] = build("gpt2", in_shards(large, extension), 64_000)
+            commands[f"{extension}, one worker"] = [*commands[extension], "--workers=1"]
+        yield Row(f"{large.name} as text", commands)
+
+
+def superwords(large: Path | None) -> Iterator[Row]:
+    usual = build("gpt2", corpus("en.txt"), 32_000, "model.superwords=true")
+    from_the_right = [*usual, "--set=runtimes=[llama.cpp]"]
+    yield Row("superwords en.txt 32k", {"tokspec": usual, "threes from the right": from_the_right})
+
+
+def compare(large: Path | None) -> Iterator[Row]:
+    run_once(build("multilingual", corpus("all.txt"), 64_000))
+    for path in map(corpus, ("en.txt", "all.txt")):
+        ours = [*TOKSPEC, "compare", str(OUTPUT), f"--text={path}"]
+        encode = [sys.executable, PEERS, "encode", str(path), "0", str(OUTPUT)]
+        yield Row(f"compare {path.name}", {"tokspec": ours, "encode_batch_fast": encode})
 
 
 def growth(large: Path | None) -> Iterator[Row]:
@@ -126,7 +151,8 @@ def start_up() -> None:
         print(f"{name}: {costs[2]}")
 
 
-GROUPS = {group.__name__: group for group in (bpe, presets, others, sources, growth)}
+_GROUPS = bpe, presets, others, sources, shards, superwords, compare, growth
+GROUPS = {group.__name__: group for group in _GROUPS}
 
 
 def main() -> None:

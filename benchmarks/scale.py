@@ -132,7 +132,7 @@ def count_as_a_worker(name: str) -> float:
     order, rates = cluster._Order(Corpus(spec.corpus).shards[0], resolve(spec, Progress())), []
     for _ in range(3):
         start = time.process_time()
-        reading, _, run = cluster._count(order)
+        reading, run = cluster._count(order)
         cluster._add_up([run.records], False)
         rates.append(reading.size / 1e6 / (time.process_time() - start))
     return sorted(rates)[1]

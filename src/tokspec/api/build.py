@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from tokspec.api.arguments import default_output, load_request
+from tokspec.api.garbage import collecting_seldom
 from tokspec.errors import InputError, tokenizers_panics
 from tokspec.progress import Progress
 from tokspec.spec.loading import Settings, SpecLike
@@ -61,6 +62,7 @@ def build(
     **options: "Unpack[_Options]",
 ) -> "Sweep": ...
 @tokenizers_panics()
+@collecting_seldom()
 def build(
     spec: SpecLike,
     output: Output = None,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from tokspec.api.garbage import collecting_seldom
 from tokspec.checks.file_suite import check_files
 from tokspec.checks.findings import Finding
 from tokspec.corpus.blocks import unpack
@@ -53,6 +54,7 @@ class Checked(Result):
         return f"1 {severity}" if number == 1 else f"{number or 'no'} {severity}s"
 
 
+@collecting_seldom()
 def check(
     tokenizer: TokenizerLike,
     text: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),

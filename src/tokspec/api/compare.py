@@ -8,10 +8,12 @@ from tokspec.analysis.compare.comparison import Comparison, compare_bundles
 from tokspec.analysis.compare.texts import open_texts
 from tokspec.analysis.loading import Tokenizers, flatten_lists, load_tokenizers
 from tokspec.analysis.page_result import page_path
+from tokspec.api.garbage import collecting_seldom
 from tokspec.errors import InputError
 from tokspec.progress import Progress
 
 
+@collecting_seldom()
 def compare(
     *tokenizers: Tokenizers,
     parallel: str | os.PathLike[str] | None = None,

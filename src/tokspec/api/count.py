@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.arguments import load_request
+from tokspec.api.garbage import collecting_seldom
 from tokspec.builder.flow import Flow
 from tokspec.corpus import count_files
 from tokspec.corpus.readings import Reading
@@ -45,6 +46,7 @@ class Counted(Result):
 
 
 @tokenizers_panics()
+@collecting_seldom()
 def count(
     spec: SpecLike,
     output: str | os.PathLike[str],

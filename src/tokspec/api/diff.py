@@ -1,12 +1,14 @@
 """`tokspec diff`: can a model that was trained with one tokenizer use another?"""
 
 from tokspec.analysis.diff.difference import Difference
+from tokspec.api.garbage import collecting_seldom
 from tokspec.errors import InputError, tokenizers_panics
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.pipeline.bundle import Bundle
 
 
 @tokenizers_panics()
+@collecting_seldom()
 def diff(old: TokenizerLike, new: TokenizerLike) -> Difference:
     """Compare two tokenizers by what their ids mean and what their pipelines do.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tokspec.api.garbage import collecting_seldom
 from tokspec.base.keep_class import with_own_class
 from tokspec.builder.replacing import judge_replacement
 from tokspec.checks.file_suite import check_beside_model
@@ -58,6 +59,7 @@ class Exported(Result):
         return "\n".join(lines)
 
 
+@collecting_seldom()
 def export(
     tokenizer: TokenizerLike,
     to: str,

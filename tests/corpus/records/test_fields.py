@@ -206,3 +206,8 @@ def test_a_field_with_only_some_text_is_named_as_left_out(build):
 def test_a_refusal_gives_the_line_to_add(build):
     with pytest.raises(tokspec.InputError, match=r"field: \[output, instruction, input\]"):
         build("gpt2", shared("records/alpaca_en_demo.json"))
+
+
+def test_a_field_below_another_is_read_once(documents_in):
+    record = '{"messages": [{"role": "user", "content": "Hi"}]}'
+    assert documents_in("a.jsonl", record, field=["messages.content", "messages"]) == ["Hi"]

@@ -101,6 +101,8 @@ class Survey:
         settled = None
         if self._wanted:
             paths = list(dict.fromkeys(self._wanted_path(name, place) for name in self._wanted))
+            # A path below another would be read twice.
+            paths = [p for p in paths if not any(p[:end] in paths for end in range(1, len(p)))]
         elif text and (self._has_strings(text) or not chats):
             paths = [text]
         elif chats:
