@@ -10,7 +10,7 @@ PAGE = Path(__file__).with_name("spec.md")
 INTRODUCTION = """\
 # Spec reference
 
-Every key of a spec. [Train a tokenizer](build.md) explains how they work together. This page is
+Every key of a spec. [Building a tokenizer](build.md) explains how they work together. This page is
 generated from the JSON Schema by `python docs/spec_reference.py`.
 
 For completion in an editor, save the schema with `tokspec schema > tokspec.schema.json` and start

@@ -1,7 +1,7 @@
-"""Extend a causal model's vocabulary, train the new rows, and go on to a LoRA fine-tune.
+"""Fine-tune a model that `tokspec resize` wrote with LoRA, so that its new rows train too.
 
-pip install ".[models,training]" peft
-python examples/train_lora.py HuggingFaceTB/SmolLM2-135M-Instruct turkish.txt out/lora
+pip install ".[training]" peft
+python examples/train_lora.py resized turkish.txt tuned
 """
 
 import argparse
@@ -21,6 +21,12 @@ import tokspec
 WINDOW = 128
 
 
+def new_ids_in(folder: Path) -> list[int]:
+    """The first column of the list that a build with `extend_by` writes."""
+    rows = (folder / "new_tokens.tsv").read_text("utf-8").splitlines()[1:]
+    return sorted(int(row.partition("\t")[0]) for row in rows)
+
+
 def lora_config(model: PreTrainedModel, new_ids: list[int]) -> LoraConfig:
     """LoRA leaves the embeddings frozen, so the new rows must be named. A tied head follows."""
     embeddings, head = model.get_input_embeddings(), model.get_output_embeddings()
@@ -31,21 +37,15 @@ def lora_config(model: PreTrainedModel, new_ids: list[int]) -> LoraConfig:
     )
 
 
-def train(base: str, corpus: Path, output: Path, new_tokens: int, steps: int) -> Trainer:
-    spec = {"base": base, "adapt": {"extend_by": new_tokens}}
-    built = tokspec.build(spec, output / "tokenizer", corpus=corpus)
-    resized = tokspec.resize(base, built, output / "resized", corpus=corpus, steps=steps)
-    print(resized)
-
-    old_ids = AutoTokenizer.from_pretrained(base).get_vocab().values()
-    new_ids = sorted(set(built.tokenizer.get_vocab().values()) - set(old_ids))
-    model = AutoModelForCausalLM.from_pretrained(resized.path)
-    ids = built.tokenizer(corpus.read_text("utf-8"), verbose=False).input_ids
+def train(resized: Path, corpus: Path, output: Path, steps: int) -> Trainer:
+    model = AutoModelForCausalLM.from_pretrained(resized)
+    tokenizer = AutoTokenizer.from_pretrained(resized)
+    ids = tokenizer(corpus.read_text("utf-8"), verbose=False).input_ids
     windows = (ids[start : start + WINDOW] for start in range(0, len(ids) - WINDOW, WINDOW))
     trainer = Trainer(
-        model=get_peft_model(model, lora_config(model, new_ids)),
+        model=get_peft_model(model, lora_config(model, new_ids_in(resized))),
         args=TrainingArguments(
-            str(output / "checkpoints"),
+            str(output),
             max_steps=steps,
             learning_rate=3e-4,
             per_device_train_batch_size=4,
@@ -56,17 +56,16 @@ def train(base: str, corpus: Path, output: Path, new_tokens: int, steps: int) ->
         train_dataset=[{"input_ids": window, "labels": window} for window in windows],
     )
     trainer.train()
-    trainer.model.merge_and_unload().save_pretrained(output / "model")
-    tokspec.export(built.path, "transformers", output / "model")
+    trainer.model.merge_and_unload().save_pretrained(output)
+    tokspec.export(resized, "transformers", output)
     return trainer
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
+    parser.add_argument("resized", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--new-tokens", type=int, default=2000)
-    parser.add_argument("--steps", type=int, default=400, help="For each of the two trainings.")
+    parser.add_argument("--steps", type=int, default=400)
     options = parser.parse_args()
-    train(options.model, options.corpus, options.output, options.new_tokens, options.steps)
+    train(options.resized, options.corpus, options.output, options.steps)

@@ -1,4 +1,7 @@
-"""The manual's `bash` and `python` blocks run, in order, and its `yaml` blocks load."""
+"""The manual's `bash` and `python` blocks run, in order, and its `yaml` blocks load.
+
+A `yaml` block that starts with a file's name in a comment is saved under that name.
+"""
 
 import os
 import re
@@ -8,25 +11,49 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, unavailable
+from serving import llama_cpp, llama_cpp_source
+from support import ROOT, need, unavailable
 
 import tokspec
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# What a guide tells its reader to install.
+NEEDS = {
+    "bert.md": ["accelerate"],
+    "language-model.md": ["gigatoken"],
+    "extend-a-model.md": ["peft", "gguf"],
+    "shrink-a-model.md": ["sentence_transformers"],
+}
+FROM_THE_HUB = ("extend-a-model.md", "shrink-a-model.md")
 
 
 def blocks_of(page):
     return re.findall(r"(?ms)^```(bash|python|yaml)\n(.*?)^```$", page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.hub] if page.name in FROM_THE_HUB else [])
+        for page in PAGES
+        if blocks_of(page)
+    ],
+)
 def test_the_examples_on_a_page_work(page, tmp_path, monkeypatch):
     bash = shutil.which("bash") or unavailable("bash")
-    for folder in ("pipelines", "saved_tokenizers"):
+    for module in NEEDS.get(page.name, ()):
+        need(module)
+    if "$LLAMA_CPP" in page.read_text("utf-8"):
+        monkeypatch.setenv("LLAMA_CPP", str(llama_cpp_source()))
+        monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{llama_cpp('bin')}")
+    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
+        monkeypatch.setenv(f"GIT_{name}", "test")
+    for folder in ("examples", "pipelines", "saved_tokenizers"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    if page.name not in FROM_THE_HUB:
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     names = {}
     for language, code in blocks_of(page):
         if language == "bash":
@@ -37,17 +64,28 @@ def test_the_examples_on_a_page_work(page, tmp_path, monkeypatch):
         elif language == "python":
             exec(code, names)
         else:
-            Path("example.yaml").write_text(code, "utf-8")
-            assert isinstance(tokspec.load_spec("example.yaml"), tokspec.Spec)
+            named = re.match(r"# (\S+\.yaml)\n", code)
+            path = Path(named[1] if named else "example.yaml")
+            path.write_text(code, "utf-8")
+            assert isinstance(tokspec.load_spec(path), tokspec.Spec)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
-    targets = [link.partition("#")[0] for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose)]
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), link
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    links = [f"({page.relative_to(ROOT).as_posix()})" for page in PAGES[1:]]
+    assert [link for link in links if link not in readme] == []

@@ -288,7 +288,8 @@ def test_a_gpu_is_taken_by_default_in_bfloat16_only_if_it_has_that(
 def test_the_lora_example_trains_the_new_rows_and_no_old_one(pretrained, tmp_path, kind):
     need("peft")
     script = runpy.run_path(str(ROOT / "examples" / "train_lora.py"))
-    script["train"](str(pretrained(kind)[0]), SAMPLE, tmp_path, new_tokens=100, steps=10)
+    tokspec.resize(*pretrained(kind), tmp_path / "resized")
+    script["train"](tmp_path / "resized", SAMPLE, tmp_path / "model", steps=10)
     changed = changed_rows(tmp_path / "resized", tmp_path / "model")
     tables = [name for name, tensor in tensors(tmp_path / "model").items() if len(tensor) == 900]
     assert len(tables) == (1 if kind == "tied" else 2)
