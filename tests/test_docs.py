@@ -34,7 +34,9 @@ def blocks_of(page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.hub] if page.name in FROM_THE_HUB else [])
+        pytest.param(
+            page, id=page.name, marks=[pytest.mark.hub] if page.name in FROM_THE_HUB else []
+        )
         for page in PAGES
         if blocks_of(page)
     ],

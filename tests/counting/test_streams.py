@@ -45,7 +45,7 @@ def read_by(threads, streams, most_ahead=4):
 def test_every_item_is_given_once_and_streams_conclude_in_order():
     concluded = []
     streams = (
-        Stream(((n, i) for i in range(n % 7 * 30)), lambda n=n: concluded.append(n))
+        Stream(iter([(n, i) for i in range(n % 7 * 30)]), lambda n=n: concluded.append(n))
         for n in range(100)
     )
     assert sorted(read_by(8, streams)) == [(n, i) for n in range(100) for i in range(n % 7 * 30)]

@@ -8,6 +8,7 @@ records/      the text in records; `python_texts` for a caller's iterable, datas
 mix           the factors that give sources their shares
 summary       a row for each source, with what was `left_out`
 decoding      bytes to valid UTF-8; `faults` for damage, `ranges` for a part of a large file
+scans         kernels that validate and count a block's bytes
 blocks        the value that passes to counting; `readings` adds up what a source held
 text_sample   windows at even steps; `sampling` has the excerpts for checks, and a source's `limit`
 count_files   the Parquet file that `tokspec count` writes

@@ -39,7 +39,8 @@ class Corpus:
             found = _shards_of(source, number, default_split, left_out)
             name = source.texts.name if source.texts else without_credentials(source.location)
             files = sum(len(shard.files) for shard in found)
-            self.readings.append(Reading(name, _options(found[0]), files, left_out))
+            size = sum(shard.size for shard in found)
+            self.readings.append(Reading(name, _options(found[0]), files, left_out, size))
             shards += found
         weights = [
             Fraction(shard.source.weight).limit_denominator(1000)

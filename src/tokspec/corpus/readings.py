@@ -27,6 +27,7 @@ class Reading:
     options: dict[str, Any] = field(default_factory=dict)
     files: int = 0
     files_left_out: LeftOut = field(default_factory=LeftOut)
+    stored_bytes: int = 0
 
     # Added up over its parts.
     size: int = 0  # Of its blocks, which hold a marker for each document.

@@ -89,8 +89,10 @@ class Excerpts(TextSample):
 
     _breaks = rb"[ \n\xff]", rb"[^\x80-\xbf]"
 
-    def __init__(self) -> None:
-        super().__init__(_EXCERPTS * _EXCERPT_BYTES, windows=_EXCERPTS)
+    def __init__(self, part: float = 1) -> None:
+        """Of a small `part` of a source, fewer are needed."""
+        count = _EXCERPTS if part > 1 / 8 else _EXCERPTS // 4
+        super().__init__(count * _EXCERPT_BYTES, windows=count)
 
     def texts(self, most_bytes: int = _EXCERPTS * _EXCERPT_BYTES) -> list[str]:
         passages = list(_passages((block.data for block in self.blocks()), _EXCERPT_BYTES))

@@ -9,6 +9,7 @@ from tokspec.corpus import count_files
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.mix import MixSample
 from tokspec.corpus.readings import MAX_MASS, Reading, too_heavy
+from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
 from tokspec.counting.counter import WordCounter
 from tokspec.counting.memory import TableSizes
@@ -55,7 +56,8 @@ class ShardCounter:
 
     def _stream(self, shard: Shard, source: Reading) -> Stream[Block]:
         """Each shard has a reading of its own, so the sum does not depend on who read it when."""
-        reading = Reading(source.name)
+        part = shard.size / source.stored_bytes if shard.size and source.stored_bytes else 1
+        reading = Reading(source.name, excerpts=Excerpts(part))
         return Stream(self.blocks(shard, reading), lambda: source.extend(reading))
 
     def blocks(self, shard: Shard, reading: Reading) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """A table of words that threads add to at once. A word's hash picks the part that holds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from threading import Lock
 
 import numpy as np
@@ -40,15 +40,19 @@ class SharedTable:
                 pass
 
     def take_words(self) -> Pieces:
-        """Give all the words, and free the slots."""
-        if len(self.parts) == 1:
-            return self.parts.pop().pieces()
-        parts = [self.parts.pop().pieces() for _ in self._locks]
-        offsets = np.cumsum([0, *(part.total_bytes for part in parts)]).tolist()
-        texts = [part.data[: part.total_bytes] for part in parts]
-        ends = [part.ends + offset for part, offset in zip(parts, offsets, strict=False)]
-        return Pieces.over(
-            np.concatenate([*texts, np.zeros(PADDING, np.uint8)]),
-            np.concatenate([np.zeros(1, np.int64), *ends]),
-            np.concatenate([part.counts for part in parts]),
-        )
+        """Give all the words, and free the slots one part at a time."""
+        return words_of(self.parts.pop() for _ in self._locks)
+
+
+def words_of(parts: Iterable[HashTable]) -> Pieces:
+    found = [part.pieces() for part in parts]
+    if len(found) == 1:
+        return found[0]
+    offsets = np.cumsum([0, *(words.total_bytes for words in found)]).tolist()
+    texts = [words.data[: words.total_bytes] for words in found]
+    ends = [words.ends + offset for words, offset in zip(found, offsets, strict=False)]
+    return Pieces.over(
+        np.concatenate([*texts, np.zeros(PADDING, np.uint8)]),
+        np.concatenate([np.zeros(1, np.int64), *ends]),
+        np.concatenate([words.counts for words in found]),
+    )

@@ -1,6 +1,6 @@
 """Exact counts of any number of words: in a table while they fit, and else in runs on disk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from threading import Lock
@@ -13,7 +13,7 @@ from tokspec.counting.memory import Memory
 from tokspec.counting.scale import runs
 from tokspec.counting.scale.runs import BUCKETS, Ranked
 from tokspec.counting.scale.workspace import Workspace
-from tokspec.counting.shared_table import SharedTable
+from tokspec.counting.shared_table import SharedTable, words_of
 from tokspec.errors import InputError
 from tokspec.kernels.pieces import Array, Pieces
 
@@ -32,7 +32,7 @@ class _SpillingTable(HashTable):
         while (pieces := self.add_what_fits(pieces)).size and len(self):
             if self._store.memory.lets_grow(self.memory * self._parts):
                 break
-            self._store.spill_part(self)
+            self._store.spill_parts([self])
         if pieces.size:
             super().add(pieces)
 
@@ -62,14 +62,15 @@ class Store:
             self.group = group
 
     def spill(self) -> None:
-        for part in self.table.parts:
-            self.spill_part(part)
+        self.spill_parts(self.table.parts)
 
-    def spill_part(self, part: HashTable) -> None:
-        if len(part):
-            with self._writing:
-                run = runs.to_run(part.pieces())
-                self.add_run(run.offsets, [run.records])
+    def spill_parts(self, parts: Sequence[HashTable]) -> None:
+        if not any(map(len, parts)):
+            return
+        with self._writing:
+            run = runs.to_run(words_of(parts))
+            self.add_run(run.offsets, [run.records])
+        for part in parts:
             part.clear()
 
     def add_run(self, offsets: Array, records: Iterable[Array]) -> None:

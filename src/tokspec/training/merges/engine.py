@@ -142,12 +142,16 @@ class Engine:
         used, texts = self._state.used, self._texts
         used.merges = 0
         outcome = merge_loop.choose(self._state, self._latest[:wanted], self._handover)
-        for left, right, symbol, count in self._latest[: used.merges].tolist():
-            self.merges.append((texts[left], texts[right]))
-            self.merge_counts.append(count)
+        latest, known = self._latest[: used.merges], len(texts)
+        lefts, rights = latest.left.tolist(), latest.right.tolist()
+        for left, right, symbol in zip(lefts, rights, latest.symbol.tolist(), strict=True):
             if symbol == len(texts):
                 texts.append(self._join(texts[left], texts[right]))
-                self._size += 1
+        self.merges += zip(
+            map(texts.__getitem__, lefts), map(texts.__getitem__, rights), strict=True
+        )
+        self.merge_counts += latest.count.tolist()
+        self._size += len(texts) - known
         advance(int(used.merges))
         return outcome
 
