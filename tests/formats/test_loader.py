@@ -271,3 +271,16 @@ def test_a_damaged_file_exits_with_status_2_and_no_traceback(tmp_path):
     assert (result.returncode, result.stdout) == (2, "")
     assert "tokenizer.json: is damaged" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("saved", "templates"),
+    [
+        ("A", {"default": "A"}),
+        ("", {}),
+        ([{"name": "default", "template": "A"}, {"name": "rag", "template": ""}], {"default": "A"}),
+        ({"default": "A", "rag": "B"}, {"default": "A", "rag": "B"}),
+    ],
+)
+def test_chat_templates_are_read_by_name_from_any_form_of_the_config(tmp_path, saved, templates):
+    assert bundle_of(tmp_path, stock("gpt2"), {"chat_template": saved}).chat_templates == templates

@@ -30,7 +30,7 @@ def conflicts_with_base(spec: Spec, own: Spec, base: Bundle) -> Iterator[Problem
         for role in (role for role, text in kept_roles.items() if text == token.content):
             cause = f"{token.content} is the base's {role}, so it cannot be an added token."
             yield Problem(token.origin(), cause, "Remove it from added_tokens.")
-    if spec.chat_template is None and not base.config.get("chat_template"):
+    if spec.chat_template is None and not base.chat_templates:
         yield from conversations_without_template(spec)
 
 

@@ -16,7 +16,6 @@ _SETTINGS = (
     "padding_side",
     "truncation_side",
     "clean_up_tokenization_spaces",
-    "chat_template",
 )
 _SHORTEST_SERIES = 4
 _ADDITIONAL = "additional_special_tokens"
@@ -33,11 +32,10 @@ def recipe(bundle: Bundle) -> dict[str, Any]:
     data |= {key: bundle.config.get(key) for key in _SETTINGS}
     if (data["model_max_length"] or 0) >= 2**63:
         del data["model_max_length"]  # It stands for no limit.
-    if isinstance(templates := data["chat_template"], list):
-        data["chat_template"] = {t["name"]: t["template"] for t in templates}
-    if any(
-        step["type"] == "ByteLevel" for step in (data["normalizer"] + data["pre_tokenizer"])[:-1]
-    ):
+    templates = bundle.chat_templates
+    data["chat_template"] = templates["default"] if list(templates) == ["default"] else templates
+    steps = data["normalizer"] + data["pre_tokenizer"]
+    if any(step["type"] == "ByteLevel" for step in steps[:-1]):
         data["lossy"] = True  # A later step may split a character's bytes, as Falcon's does.
     return _without_blanks(data)
 

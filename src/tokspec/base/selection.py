@@ -66,12 +66,9 @@ def _uses(spec: Spec, base: Bundle) -> Iterator[tuple[str, str]]:
 
 
 def _use_in_chats(token: str, spec: Spec, base: Bundle) -> str | None:
-    template = spec.chat_template or base.config.get("chat_template") or ""
-    return (
-        "the chat template writes it"
-        if token in base.special_ids and token in str(template)
-        else None
-    )
+    templates = str(spec.chat_template or base.chat_templates)
+    is_written = token in base.special_ids and token in templates
+    return "the chat template writes it" if is_written else None
 
 
 def tokens_to_keep(spec: Spec, base: Bundle, progress: Progress) -> frozenset[str]:
@@ -108,7 +105,7 @@ def note_spare_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
     if not new:
         return
     used = {*base.roles.values(), *(token.content for token in spec.named_tokens())}
-    template = str(base.config.get("chat_template"))
+    template = "\n".join(base.chat_templates.values())
     slots = filter(is_spare, base.vocabulary.tokens)
     if spare := [slot for slot in slots if slot not in used and slot not in template]:
         renames = to_line(dict(zip(spare[:_SHOWN_RENAMES], new, strict=False)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokspec.checks.findings import Finding, error, warning
-from tokspec.checks.rendering import Chat, Rendering, render_chats, templates_of
+from tokspec.checks.rendering import Chat, Rendering, render_chats
 from tokspec.pipeline.bundle import Bundle
 
 _MARKER = re.compile(r"<\|[^\s|<>]+\|>|<｜[^\s｜<>]+｜>")
@@ -47,7 +47,7 @@ _TOOL_CHATS = [
 
 
 def check_chat_template(bundle: Bundle) -> Iterator[Finding]:
-    templates = templates_of(bundle)
+    templates = bundle.chat_templates
     for name, template in templates.items():
         title = "the template" if len(templates) == 1 else f"the template {name}"
         is_for_tools = name == ("tool_use" if "tool_use" in templates else "default")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tokspec.checks.ctc import decode_as_text
 from tokspec.checks.findings import Finding, error
-from tokspec.checks.rendering import Rendering, render_chats, template_for, templates_of
+from tokspec.checks.rendering import Rendering, render_chats, template_for
 from tokspec.pipeline.bundle import Bundle
 from tokspec.spec.schema.expect import Example
 
@@ -52,6 +52,6 @@ def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Find
 def _rendered(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Rendering]:
     """The conversation of each example that has one, up to any that does not finish."""
     chats = [{"messages": each.messages, "tools": each.tools} for each in examples if each.messages]
-    templates = templates_of(bundle)
+    templates = bundle.chat_templates
     jobs = [(template_for(chat, templates) or _NO_DEFAULT, chat) for chat in chats]
     yield from render_chats(bundle, jobs)

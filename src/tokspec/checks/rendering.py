@@ -28,14 +28,6 @@ class Rendering(NamedTuple):
     is_endless: bool = False
 
 
-def templates_of(bundle: Bundle) -> dict[str, str]:
-    """The templates by name. A single one is the default."""
-    templates = bundle.config.get("chat_template")
-    if isinstance(templates, list):
-        return {row["name"]: row["template"] for row in templates}
-    return {"default": templates} if isinstance(templates, str) else {}
-
-
 def template_for(chat: Chat, templates: dict[str, str]) -> str | None:
     """The one that transformers chooses."""
     if chat.get("tools") is not None and "tool_use" in templates:

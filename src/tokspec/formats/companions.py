@@ -35,12 +35,10 @@ def leaving_processor_in(folder: Path, bundle: Bundle) -> Bundle:
 
 def template_files(bundle: Bundle) -> dict[str, bytes]:
     """Write the chat templates as files. A processor does not look for them in the config."""
-    templates = bundle.config.get("chat_template") or []
-    if isinstance(templates, str):
-        return {TEMPLATE: templates.encode()}
-    paths = {each["name"]: MORE_TEMPLATES.replace("*", each["name"]) for each in templates}
-    paths["default"] = TEMPLATE
-    return {paths[each["name"]]: each["template"].encode() for each in templates}
+    return {
+        TEMPLATE if name == "default" else MORE_TEMPLATES.replace("*", name): template.encode()
+        for name, template in bundle.chat_templates.items()
+    }
 
 
 def following_vocabulary(

@@ -154,10 +154,12 @@ def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str
         **({**named, "extra_special_tokens": named} if named else {}),
     }
     result["model_max_length"] = int(min(result["model_max_length"], NO_LIMIT))
-    if list(files.templates) == ["default"]:
-        result["chat_template"] = files.templates["default"]
-    elif files.templates:
-        result["chat_template"] = [{"name": k, "template": v} for k, v in files.templates.items()]
+    inline = config.get("chat_template")
+    templates = files.templates or (inline if isinstance(inline, dict) else {})
+    if list(templates) == ["default"]:
+        result["chat_template"] = templates["default"]
+    elif templates:
+        result["chat_template"] = [{"name": k, "template": v} for k, v in templates.items()]
     return result
 
 

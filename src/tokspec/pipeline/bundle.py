@@ -184,6 +184,14 @@ class Bundle:
         return {role: self.config[role] for role in ROLES if self.config.get(role)}
 
     @property
+    def chat_templates(self) -> dict[str, str]:
+        """The templates by name. A single one is the default, and an empty one is none."""
+        saved = self.config.get("chat_template")
+        if isinstance(saved, list):
+            return {row["name"]: row["template"] for row in saved if row["template"]}
+        return {"default": saved} if saved and isinstance(saved, str) else {}
+
+    @property
     def unknown_id(self) -> int | None:
         return None if self.model.unk_token is None else self.model.ids.get(self.model.unk_token)
 

@@ -93,10 +93,8 @@ def _special_fields(bundle: Bundle) -> Fields:
 
 
 def _templates(bundle: Bundle) -> Fields:
-    templates = bundle.config.get("chat_template") or []
-    if isinstance(templates, str):
-        return {"tokenizer.chat_template": templates}
-    by_name = {re.sub(r"[^A-Za-z0-9]", "_", each["name"]): each["template"] for each in templates}
+    templates = bundle.chat_templates.items()
+    by_name = {re.sub(r"[^A-Za-z0-9]", "_", name): template for name, template in templates}
     fields: Fields = {}
     if "default" in by_name:
         fields["tokenizer.chat_template"] = by_name.pop("default")

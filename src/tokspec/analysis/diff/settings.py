@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tokspec.analysis.diff.change import Change, first_change
-from tokspec.checks.rendering import Chat, render_chats, templates_of
+from tokspec.checks.rendering import Chat, render_chats
 from tokspec.pipeline import hf
 from tokspec.pipeline.bundle import AddedToken, Bundle
 from tokspec.spec.schema.tokens import ROLES
@@ -87,7 +87,7 @@ def _tokens(bundle: Bundle, text: str) -> list[str]:
 
 
 def _chat_template_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
-    before, after = templates_of(old), templates_of(new)
+    before, after = old.chat_templates, new.chat_templates
     for name in before | after:
         if before.get(name) == after.get(name):
             continue
