@@ -230,6 +230,16 @@ def test_force_resizes_in_place_and_keeps_the_old_model(saved):
     assert contents(f"{folder}.backup-1") == before
 
 
+@pytest.mark.parametrize("resizes", [False, True])
+def test_notes_call_a_model_unfit_only_if_it_is_left_so(saved, caplog, resizes):
+    folder = saved("LlamaForCausalLM", "llama2")
+    built = tokspec.add(folder, "[E1]", folder, model=resizes, force=True)
+    for said in (caplog.text, " ".join(built.notes)):
+        assert f"to {folder}.backup-1" in said
+        assert ("would crash" in said) != resizes
+        assert ("cannot use the new tokenizer" in said) != resizes
+
+
 @pytest.mark.parametrize("command", ["build", "export"])
 def test_a_model_follows_any_tokenizer_that_was_forced_over_its_own(
     saved, base, build, tmp_path, command

@@ -6,12 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tokspec.api.build import build
+from tokspec.api.arguments import load_request
+from tokspec.api.garbage import collecting_seldom
+from tokspec.builder.flow import Flow
 from tokspec.builder.result import Built
-from tokspec.errors import InputError
+from tokspec.counting.memory import Memory
+from tokspec.counting.resources import Resources
+from tokspec.errors import InputError, tokenizers_panics
 from tokspec.formats.loader import TokenizerLike
+from tokspec.progress import Progress
 
 
+@tokenizers_panics()
+@collecting_seldom()
 def add(
     tokenizer: TokenizerLike,
     tokens: str | Iterable[str],
@@ -33,17 +40,19 @@ def add(
     texts = [tokens] if isinstance(tokens, str) else list(tokens)
     if not texts or not all(isinstance(text, str) and text for text in texts):
         raise InputError("Give at least one token to add, and no empty one.", "Quote each: '[E1]'")
-    spec = {"base": base, "special_tokens": {"additional_special_tokens": texts}}
+    written = {"base": base, "special_tokens": {"additional_special_tokens": texts}}
+    spec, output = load_request(written, (), None), Path(output).expanduser()
+    flow = Flow(Resources(Memory()), Progress(), resizes_model=model)
     if not model:
-        return build(spec, output, force=force)
+        return flow.build({output: spec}, force)[0]
 
     from tokspec.api.resize import resize
     from tokspec.embeddings.checkpoint import open_checkpoint, refuse_a_used_folder
 
     # Nothing is written unless there is a model, and room for it.
     beside = Path(base).parent if Path(base).is_file() else base
-    refuse_a_used_folder(Path(output).expanduser(), may_hold_others=True, force=force)
+    refuse_a_used_folder(output, may_hold_others=True, force=force)
     open_checkpoint(beside)
-    built = build(spec, output, force=force)
+    [built] = flow.build({output: spec}, force)
     resized = resize(beside, built, output, force=force)
     return replace(built, notes=[*built.notes, *resized.notes])

@@ -39,6 +39,7 @@ class Flow:
 
     resources: Resources
     progress: Progress
+    resizes_model: bool = False  # The caller then puts a model that fits into the folder.
 
     def build(
         self, specs: Mapping[Path, Spec], force: bool, comparison: "SizeComparison | None" = None
@@ -62,7 +63,10 @@ class Flow:
                     from tokspec.base.keep_class import with_base_class
 
                     bundle = with_base_class(plan, bundle, notes)
-                builds.append(check_and_save(plan, data, vocabulary, bundle, output, force, notes))
+                built = check_and_save(
+                    plan, data, vocabulary, bundle, output, force, notes, self.resizes_model
+                )
+                builds.append(built)
             return builds
 
     def count(self, spec: Spec, output: Path, force: bool) -> tuple[int, list[Reading]]:

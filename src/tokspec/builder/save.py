@@ -29,6 +29,7 @@ def check_and_save(
     output: Path,
     force: bool,
     progress: Progress,
+    resizes_model: bool,
 ) -> Built:
     excerpts = as_transcripts(bundle, data.excerpts.texts(_CHECKED_BYTES))
     findings = check_result(plan, bundle, excerpts)
@@ -54,9 +55,11 @@ def check_and_save(
         stop_on_errors(findings, f"{output} was not touched. The failed tokenizer is in {failed}.")
     for finding in findings:
         progress.note("check", str(finding))
+    # What is said of the folder's model would be stale once a resized one has taken its place.
+    model_notes = Progress(is_silent=True) if resizes_model else progress
     try:
         folder.files_in_the_way(output, force, tuple(files))
-        replaced, back_up = judge_replacement(bundle, output, force, progress, plan.spec)
+        replaced, back_up = judge_replacement(bundle, output, force, model_notes, plan.spec)
     except InputError as refusal:
         kept = set_aside(output, "new", files, record, plan.spec, progress)
         cause = f"{refusal.cause} Nothing there was changed, and the new tokenizer is in {kept}."
@@ -66,7 +69,7 @@ def check_and_save(
     keeps_ids = bool(replaced and replaced.keeps_ids)
     folder.write_folder(output, files, record, force, progress, back_up, keeps_ids)
     for finding in misfits(bundle, output):
-        progress.note("files", str(finding))
+        model_notes.note("files", str(finding))
     clear_set_aside(output, files, plan.spec)
     return Built(
         output,
