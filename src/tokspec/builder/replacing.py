@@ -49,16 +49,18 @@ def check_output(spec: Spec, output: Path, force: bool) -> None:
 
 def own_input(spec: Spec, output: Path) -> str | None:
     """Say that the folder's tokenizer is the spec's base, or a file of it another input."""
-    ours = [output / name for name in folder.own_files(output)]
     if _base_lies_in(spec, output):
         return f"{output} holds the base, {spec.base}, which would be lost."
     # A stored spec may rebuild its own folder, but one that another spec extends must stay.
     extended = {spec.origin(key).name for key in spec.model_fields_set} - {spec.origin().name}
-    return input_obstacle(ours, [*extended, *(source.location for source in spec.corpus)])
+    inputs = [*extended, *(source.location for source in spec.corpus)]
+    if not input_obstacle(folder.recorded_files(output), inputs):  # Then nothing need be hashed.
+        return None
+    return input_obstacle([output / name for name in folder.own_files(output)], inputs)
 
 
 def _base_lies_in(spec: Spec, output: Path) -> bool:
-    if not spec.base:
+    if not (spec.base and input_obstacle([output, *output.glob("*")], [spec.base])):
         return False
     replaced = (*folder.own_files(output), *folder.foreign_files(output))
     return bool(input_obstacle([output, *(output / name for name in replaced)], [spec.base]))
@@ -108,8 +110,7 @@ def judge_replacement(
 ) -> tuple[Replaced | None, bool]:
     """Compare a result with the folder's tokenizer, and tell whether that must go to a backup."""
     obstacle = own_input(spec, output) if spec else None
-    is_there = (output / "tokenizer.json").exists() and not folder.foreign_files(output)
-    if is_there and folder.holds_files(output, bundle.files()):
+    if folder.holds_files(output, bundle.files()) and not folder.foreign_files(output):
         return Replaced(), needs_backup(obstacle, force)
     if not (old := _tokenizer_in(output)):
         if folder.own_files(output) and (model := model_in(output)):
@@ -158,7 +159,7 @@ def _model_config(output: Path) -> Json:
 
 
 def _tokenizer_in(output: Path) -> Bundle | None:
-    if not (folder.own_files(output) or folder.foreign_files(output)):
+    if not folder.has_tokenizer_files(output):
         return None
     from tokspec.formats.loader import load_tokenizer  # Most builds need none of the readers.
 

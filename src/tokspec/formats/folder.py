@@ -76,8 +76,19 @@ def own_files(folder: Path) -> set[str]:
             return all(map(is_unchanged, path.iterdir()))
         return has_digest(path, listed.get(path.relative_to(folder).as_posix()))
 
-    entries = {name.partition("/")[0] for name in listed}
-    return {RECORD, *(p.name for p in folder.iterdir() if p.name in entries and is_unchanged(p))}
+    return {p.name for p in recorded_files(folder) if p.name == RECORD or is_unchanged(p)}
+
+
+def recorded_files(folder: Path) -> list[Path]:
+    """The record and what it lists, changed or not. Unlike `own_files`, this hashes nothing."""
+    if not (record := read_record(folder)):
+        return []
+    names = {RECORD, *(name.partition("/")[0] for name in record["files"])}
+    return [path for path in folder.iterdir() if path.name in names]
+
+
+def has_tokenizer_files(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in _TOKENIZER_FILES)
 
 
 def has_digest(path: Path, digest: str | None) -> bool:
@@ -86,18 +97,32 @@ def has_digest(path: Path, digest: str | None) -> bool:
 
 def foreign_files(folder: Path, names: Iterable[str] = ()) -> list[str]:
     """The tokenizer files, and those of these names, that are there and are not ours."""
-    ours = own_files(folder) | _DEFAULTS
+    return _foreign(folder, names, own_files(folder))
+
+
+def _foreign(folder: Path, names: Iterable[str], ours: set[str]) -> list[str]:
     wanted = dict.fromkeys(name.partition("/")[0] for name in (*_TOKENIZER_FILES, *names))
-    return [name for name in wanted if name not in ours and os.path.lexists(folder / name)]
+    harmless = ours | _DEFAULTS
+    return [name for name in wanted if name not in harmless and os.path.lexists(folder / name)]
 
 
 def holds_files(folder: Path, files: dict[str, bytes]) -> bool:
     """Whether the folder has all of these files, but for their line ends."""
-    return all(has_digest(folder / name, _digest(content)) for name, content in files.items())
+    paths = {folder / name: content for name, content in files.items()}
+    return all(
+        path.is_file() and _with_lf(path.read_bytes()) == _with_lf(content)
+        for path, content in paths.items()
+    )
 
 
 def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> list[str]:
     """The foreign files that must go to a backup. Without `force` they are an error."""
+    _make_ready(folder)
+    return _in_the_way(folder, force, names, own_files(folder))
+
+
+def _make_ready(folder: Path) -> None:
+    """Refuse a folder that cannot be written, and complete any save that was interrupted."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"{folder}: cannot be a folder, because {nearest} is a file.")
@@ -111,7 +136,10 @@ def files_in_the_way(folder: Path, force: bool, names: tuple[str, ...] = ()) -> 
         finish_interrupted(folder)
     except (OSError, ValueError) as error:
         raise InputError(f"{folder}: an interrupted save cannot be completed: {error}.") from error
-    foreign = foreign_files(folder, names)
+
+
+def _in_the_way(folder: Path, force: bool, names: Iterable[str], ours: set[str]) -> list[str]:
+    foreign = _foreign(folder, names, ours)
     cause = (
         f"{folder} holds {', '.join(foreign)}, which tokspec did not write or which changed since."
     )
@@ -129,8 +157,9 @@ def write_folder(
     keeps_ids: bool = False,
 ) -> None:
     """Write the files and their record. If that fails, the folder is as it was."""
-    moved = files_in_the_way(folder, force, tuple(files))
+    _make_ready(folder)
     ours = own_files(folder)
+    moved = _in_the_way(folder, force, files, ours)
     if model_in(folder):  # It goes on needing the processor that came with the earlier tokenizer.
         ours -= {path.name for path in folder.glob(PROCESSOR_CONFIGS)} - files.keys()
     if back_up_own:
@@ -208,9 +237,12 @@ def _holds(path: Path, data: bytes) -> bool:
 
 
 def _digest(content: bytes) -> str:
-    # Line ends do not count: git changes them on Windows, and nobody has edited the file.
-    plain = content.replace(b"\r\n", b"\n") if b"\r" in content else content
-    return "sha256:" + hashlib.sha256(plain).hexdigest()
+    return "sha256:" + hashlib.sha256(_with_lf(content)).hexdigest()
+
+
+def _with_lf(content: bytes) -> bytes:
+    """Line ends do not count: git changes them on Windows, and nobody has edited the file."""
+    return content.replace(b"\r\n", b"\n") if b"\r" in content else content
 
 
 def _record_json(record: dict[str, Any]) -> bytes:
