@@ -54,7 +54,7 @@ def _only_grew(old: Bundle, new: Bundle, match: IdMatch) -> bool:
         return not _rescored(old, new, match)
     if new.model.merges[: len(old.model.merges)] == old.model.merges:
         later = new.model.merges[len(old.model.merges) :]
-        return not _merges_within(new, later, set(match.new_ids.values()))
+        return not any(_merges_within(new, later, set(match.new_ids.values())))
     return not _reordered(old, new, match)
 
 
@@ -67,11 +67,11 @@ def _rescored(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
 
 def _merges_within(
     bundle: Bundle, merges: Sequence[Sequence[str]], ids: Container[int]
-) -> list[_Merge]:
+) -> Iterator[_Merge]:
     """The merges whose parts and result are all among `ids`."""
     model = bundle.model
     numbered = ((model.ids[a], model.ids[b], model.ids[model.joined(a, b)]) for a, b in merges)
-    return [m for m in numbered if m[0] in ids and m[1] in ids and m[2] in ids]
+    return (m for m in numbered if m[0] in ids and m[1] in ids and m[2] in ids)
 
 
 def _reordered(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
