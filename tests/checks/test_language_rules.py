@@ -8,7 +8,7 @@ from support import flores
 
 import tokspec
 from tokspec.checks.language_rules import check_language_rules
-from tokspec.checks.marks_lost import check_marks
+from tokspec.checks.marks_lost import check_diacritics
 from tokspec.spec.schema.language import all_languages
 
 
@@ -76,15 +76,19 @@ def test_nothing_is_said_of_components_that_are_right_already(keys):
 def test_a_damaged_corpus_is_told_its_language(language):
     texts = flores(language.flores)[:300]
     spec = {"extends": "bert-uncased"}
-    message = "".join(finding.message for finding in check_marks(tokspec.load_spec(spec), texts))
+    message = "".join(
+        finding.message for finding in check_diacritics(tokspec.load_spec(spec), texts)
+    )
     assert re.findall("`language: (.*?)`", message) == ([language.code] if message else [])
-    assert not list(check_marks(tokspec.load_spec({**spec, "language": language.code}), texts))
+    assert not list(check_diacritics(tokspec.load_spec({**spec, "language": language.code}), texts))
 
 
 @pytest.mark.parametrize("preset", ["bert-uncased", "bert-cased", "t5", "xlm-roberta"])
 def test_each_line_that_a_stopped_build_offers_lets_it_pass(preset):
     def check(**keys):
-        return list(check_marks(tokspec.load_spec({"extends": preset, **keys}), ["آن می\u200cروم"]))
+        return list(
+            check_diacritics(tokspec.load_spec({"extends": preset, **keys}), ["آن می\u200cروم"])
+        )
 
     lines = re.findall("`(.*?)`", check()[0].message)
     assert [line.partition(":")[0] for line in lines] == ["language", "normalizer", "lossy"]

@@ -47,7 +47,7 @@ def compare(
     inputs = flatten_lists([text])
     page = None if html is None else page_path(html, force, inputs)
     report = Progress(bars=progress)
-    texts = open_texts(parallel, [] if text is None else flatten_lists([text]), reference, report)
+    texts = open_texts(parallel, [] if text is None else inputs, reference, report)
     comparison = compare_bundles(load_tokenizers(tokenizers), texts, context, price, report)
     if page:
         comparison.save_html(page, force=force, inputs=inputs)

@@ -8,7 +8,7 @@ from typing import Any
 
 from tokspec.api.garbage import collecting_seldom
 from tokspec.base.keep_class import with_own_class
-from tokspec.builder.replacing import judge_replacement
+from tokspec.builder.replacing import check_replacement
 from tokspec.checks.file_suite import check_beside_model
 from tokspec.checks.model import check_model
 from tokspec.errors import InputError, suggest
@@ -91,7 +91,7 @@ def export(
         bundle = with_model_file(bundle, progress)
         findings = list(check_beside_model(bundle, path))  # A damaged config.json stops it here.
         files_in_the_way(path, force)
-        replaced, back_up = judge_replacement(bundle, path, force, progress)
+        replaced, back_up = check_replacement(bundle, path, force, progress)
         keeps_ids = bool(replaced and replaced.keeps_ids)
         written = write_portable(bundle, path, force, progress, back_up, keeps_ids)
         for finding in findings:
@@ -105,10 +105,7 @@ def export(
             return Exported(written, {}, progress.notes)
         files, settings, notes = _WRITERS[to](bundle)
     except Inexpressible as reason:
-        raise InputError(
-            f"{bundle.name} cannot be written as {to}: {reason}.",
-            "The transformers format holds any tokenizer.",
-        ) from None
+        raise _refusal(bundle, to, f"{reason}.") from None
     if len(files) == 1 and not path.is_dir():  # The output names that one file.
         (content,) = files.values()
         path, files = path.parent, {path.name: content}
@@ -118,13 +115,15 @@ def export(
     return Exported([path / name for name in files], settings, progress.notes)
 
 
+def _refusal(bundle: Bundle, to: str, reason: str, fix: str = "") -> InputError:
+    cause = f"{bundle.name} cannot be written as {to}: {reason}"
+    return InputError(cause, fix or "The transformers format holds any tokenizer.")
+
+
 def _require_runtime(bundle: Bundle, to: str, progress: Progress) -> None:
     verdict = assess(bundle, _RUNTIMES[to])
     if reason := next((each for each in verdict.mismatches if not each.is_caveat), None):
-        raise InputError(
-            f"{bundle.name} cannot be written as {to}: {verdict.sentence(reason)}",
-            reason.fix or "The transformers format holds any tokenizer.",
-        )
+        raise _refusal(bundle, to, verdict.sentence(reason), reason.fix)
     for caveat in verdict.mismatches:
         progress.note("files", f"{verdict.sentence(caveat)} {caveat.fix}".rstrip())
 

@@ -23,5 +23,5 @@ def _marked(example: Any, special: set[int]) -> dict[str, Any]:
     fields = example if isinstance(example, Mapping) else {"input_ids": example}
     lists = {k: v.tolist() if hasattr(v, "tolist") else v for k, v in fields.items()}
     ids = lists["input_ids"]
-    marks = zip(ids, lists.get("special_tokens_mask", [0] * len(ids)), strict=True)
-    return lists | {"special_tokens_mask": [int(mark or i in special) for i, mark in marks]}
+    masks = zip(ids, lists.get("special_tokens_mask", [0] * len(ids)), strict=True)
+    return lists | {"special_tokens_mask": [int(mask or i in special) for i, mask in masks]}

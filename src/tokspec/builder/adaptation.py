@@ -82,23 +82,15 @@ class Adaptation:
         if self.removed:
             rows["removed"] = f"{self.removed:,} tokens"
             rows["now unknown"] = describe_characters(self.unknown_characters)
+        if not self.sources:
+            return titled("Against the base", rows)
         cells = [["source", "tokens before", "tokens after", "change"]]
         for source in self.sources:
             before, after = source["tokens_before"], source["tokens_after"]
             change = f"{after / before - 1:+.1%}" if before else "-"
             cells.append([printable(source["name"]), f"{before:,}", f"{after:,}", change])
-        lines = [f"  {line}" for line in table(cells, "<>>>")] if self.sources else []
-        return "\n".join(
-            [
-                titled(
-                    "Against the base, with tokens estimated from excerpts"
-                    if self.sources
-                    else "Against the base",
-                    rows,
-                ),
-                *lines,
-            ]
-        )
+        heading = titled("Against the base, with tokens estimated from excerpts", rows)
+        return "\n".join([heading, *(f"  {line}" for line in table(cells, "<>>>"))])
 
 
 def _listed(tokens: Sequence[NewToken]) -> str:

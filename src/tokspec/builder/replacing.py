@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tokspec.checks.findings import Finding
-from tokspec.checks.model import check_model
+from tokspec.checks.model import check_model, text_config
 from tokspec.errors import InputError
 from tokspec.formats import folder
 from tokspec.formats.overwriting import backup_of, input_obstacle, model_in, needs_backup
@@ -105,7 +105,7 @@ def _most_ids(plan: Plan) -> int | None:
     return None
 
 
-def judge_replacement(
+def check_replacement(
     bundle: Bundle, output: Path, force: bool, progress: Progress, spec: Spec | None = None
 ) -> tuple[Replaced | None, bool]:
     """Compare a result with the folder's tokenizer, and tell whether that must go to a backup."""
@@ -135,8 +135,7 @@ def judge_replacement(
 def _why_unfit(found: "Difference", replaced: Replaced, output: Path) -> str | None:
     if not found.spares_the_model:
         return f"it is {replaced}"
-    config = _model_config(output)
-    rows = (config.get("text_config") or config).get("vocab_size") or found.old.size
+    rows = text_config(_model_config(output)).get("vocab_size") or found.old.size
     if found.new.size > max(rows, found.old.size):
         return f"it has {found.new.size:,} ids, and the model has rows for {rows:,}"
     return None

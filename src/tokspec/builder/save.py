@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tokspec.builder.provenance import build_record, describing_files, stored_spec
-from tokspec.builder.replacing import backup_of_base, judge_replacement, misfits
+from tokspec.builder.replacing import backup_of_base, check_replacement, misfits
 from tokspec.builder.result import Built
 from tokspec.builder.set_aside import clear_set_aside, set_aside
 from tokspec.checks.build import check_result
@@ -59,7 +59,7 @@ def check_and_save(
     model_notes = Progress(is_silent=True) if resizes_model else progress
     try:
         folder.files_in_the_way(output, force, tuple(files))
-        replaced, back_up = judge_replacement(bundle, output, force, model_notes, plan.spec)
+        replaced, back_up = check_replacement(bundle, output, force, model_notes, plan.spec)
     except InputError as refusal:
         kept = set_aside(output, "new", files, record, plan.spec, progress)
         cause = f"{refusal.cause} Nothing there was changed, and the new tokenizer is in {kept}."

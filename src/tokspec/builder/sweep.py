@@ -74,11 +74,10 @@ class Sweep(Result):
             "{path}",
         )
         rows = [[printable(cell.format(**row)) for cell in cells] for row in self.to_dict()["rows"]]
+        headings = ["size", "tokens", "bytes/token", "rarely seen", "folder"]
         return "\n".join(
             [
-                *table(
-                    [["size", "tokens", "bytes/token", "rarely seen", "folder"], *rows], ">>>><"
-                ),
+                *table([headings, *rows], ">>>><"),
                 *(printable(f"Replaced {b.path}, {b.replaced}") for b in self if b.replaced),
                 f"Tokens are counted on {self.held_back_bytes:,} bytes of held-out text.",
                 f"A token is rarely seen if the corpus has it fewer than {RARE_BELOW} times.",
@@ -151,10 +150,8 @@ class SizeComparison:
             raise InputError(
                 "the corpus is too small to hold any out.", "Name a text with --held-back."
             )
-        trainer, silent = (
-            Trainer(data, self._plans[-1], resources.threads),
-            Progress(is_silent=True),
-        )
+        trainer = Trainer(data, self._plans[-1], resources.threads)
+        silent = Progress(is_silent=True)
         bundles = (assemble(plan, trainer.train(plan, silent)) for plan in self._plans)
         return _measure(self._blocks, bundles)
 

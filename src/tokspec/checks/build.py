@@ -7,7 +7,7 @@ from tokspec import bytelevel
 from tokspec.checks.expect import check_examples
 from tokspec.checks.findings import Finding, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
-from tokspec.checks.marks_lost import check_marks
+from tokspec.checks.marks_lost import check_diacritics
 from tokspec.checks.runtime import check_runtimes, refuse_unserved
 from tokspec.checks.split_words import note_split_words
 from tokspec.checks.step_order import check_step_order
@@ -44,12 +44,12 @@ def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
     if not plan.pipeline.normalizer:
         return
     if plan.base is None:
-        stop_on_errors(check_marks(spec, excerpts.texts()))
+        stop_on_errors(check_diacritics(spec, excerpts.texts()))
         return
     # A base was made for its normalizer, so there the loss stops no build.
     if not spec.is_set("normalizer"):
         spec = spec.replace(normalizer=plan.pipeline.normalizer)
-    for finding in check_marks(spec, excerpts.texts()):
+    for finding in check_diacritics(spec, excerpts.texts()):
         if not plan.spec.is_set("normalizer"):
             fix = "That is the base's normalizer. To keep them, choose a cased base."
             finding = replace(finding, fix=fix)

@@ -8,7 +8,7 @@ from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
 from tokspec.checks.findings import Finding
 from tokspec.checks.ids import check_ids
-from tokspec.checks.marks_lost import check_marks_kept
+from tokspec.checks.marks_lost import check_diacritics_kept
 from tokspec.checks.model import check_model
 from tokspec.checks.rebuilt_pipeline import (
     check_rebuilt_beside,
@@ -60,7 +60,7 @@ def check_files(
             yield from check_rebuilt_pipeline(files, bundle)
             yield from check_framing(files, bundle)
         yield from check_unknown(bundle, as_transcripts(bundle, texts))
-        yield from check_marks_kept(bundle, texts)
+        yield from check_diacritics_kept(bundle, texts)
         yield from check_unreachable(bundle)
         yield from check_runtimes(bundle, [name for name in runtimes if name != "tokenizers-1"])
 

@@ -7,7 +7,7 @@ from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
 from tokspec.spec.language_rules import apply_rule, rules_of
 from tokspec.spec.schema.root import Spec
-from tokspec.spec.writing import to_data, to_line
+from tokspec.spec.writing import short_form, to_data, to_line
 
 
 def check_language_rules(spec: Spec) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def _changed_lines(old: Spec, new: Spec) -> list[str]:
         if getattr(old, stage) != getattr(new, stage):
             steps = to_data(getattr(new, stage), set_only=True)
             # A list replaces the preset's steps, where a mapping would merge with them.
-            lines.append(f"{stage}: {to_line([s if len(s) > 1 else s['type'] for s in steps])}")
+            lines.append(f"{stage}: {to_line(list(map(short_form, steps)))}")
     if old.model != new.model:
         lines.append(f"model: {to_line(to_data(new.model, set_only=True))}")
     return lines

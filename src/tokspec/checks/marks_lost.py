@@ -15,7 +15,7 @@ from tokspec.spec.language_rules import apply_language_rules, language_conflicts
 from tokspec.spec.schema.components import BertNormalizer, Component, Replace
 from tokspec.spec.schema.language import Language, all_languages
 from tokspec.spec.schema.root import Spec
-from tokspec.spec.writing import to_data, to_line
+from tokspec.spec.writing import short_form, to_data, to_line
 
 _MAX_DAMAGED_SHARE = 0.01
 _JOINERS = "\u200c\u200d"
@@ -24,7 +24,7 @@ _JOINERS = "\u200c\u200d"
 Culprit = str | Component
 
 
-def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
+def check_diacritics(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
     """`spec` is as written, not resolved: a step that it sets explicitly is no accident."""
     if spec.lossy or not any(_suspects(spec)):
         return
@@ -42,7 +42,7 @@ def check_marks(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
         )
 
 
-def check_marks_kept(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
+def check_diacritics_kept(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
     """Warn of anyone's tokenizer, for which nothing says whether the loss was meant."""
     if (normalizer := bundle.backend.normalizer) is None:
         return
@@ -125,10 +125,10 @@ def _replaces_joiners(step: Component) -> bool:
 
 def _is_damaged(word: str, result: str) -> bool:
     is_taken_apart = any("\u1100" <= c <= "\u11ff" and c not in word for c in result)
-    return is_taken_apart or _marks(result) < _marks(word)
+    return is_taken_apart or _count_diacritics(result) < _count_diacritics(word)
 
 
-def _marks(word: str) -> int:
+def _count_diacritics(word: str) -> int:
     decomposed = unicodedata.normalize("NFD", word)
     return sum(unicodedata.category(c)[0] == "M" or c in _JOINERS for c in decomposed)
 
@@ -139,5 +139,5 @@ def _normalizer_line(spec: Spec, culprits: list[Culprit]) -> str:
         for step in spec.normalizer
         if step not in culprits
     ]
-    short = [step if len(step) > 1 else step["type"] for step in steps]
+    short = list(map(short_form, steps))
     return "normalizer: " + to_line(short[0] if len(short) == 1 else short)

@@ -7,9 +7,14 @@ from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 
 
-def check_model(config: Json, bundle: Bundle) -> Iterator[Finding]:
+def text_config(config: Json) -> Json:
+    """A model's config, with the values of its text part if it has other parts too."""
     nested = config.get("text_config")
-    model = config | (nested if isinstance(nested, dict) else {})
+    return config | nested if isinstance(nested, dict) else config
+
+
+def check_model(config: Json, bundle: Bundle) -> Iterator[Finding]:
+    model = text_config(config)
     rows = model.get("vocab_size")
     if isinstance(rows, int) and rows < bundle.size:
         cause = (

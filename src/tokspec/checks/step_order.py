@@ -76,10 +76,8 @@ def _unmatched_tokens(pipeline: Pipeline) -> Iterator[Problem]:
         for index, text in pipeline.written_by_normalizer.items():
             if token.content not in text or token.single_word:
                 continue
-            sought, written = (
-                _normalized(steps, token.content),
-                _normalized(steps[index + 1 :], text),
-            )
+            sought = _normalized(steps, token.content)
+            written = _normalized(steps[index + 1 :], text)
             if sought not in written:
                 yield Problem(
                     steps[index].origin(),

@@ -34,7 +34,7 @@ def _unmade(bundle: Bundle, tokens: list[str]) -> list[str]:
         return []
     longer = [token for token in tokens if len(model.strip_affixes(token)) > 1]
     if model.prefix or model.suffix:
-        made = {left + right.removeprefix(model.prefix) for left, right in model.merges}
+        made = {model.joined(left, right) for left, right in model.merges}
         return [token for token in longer if token not in made]
     return [token for token in longer if len(tokenize(token)) > 1]
 

@@ -16,7 +16,7 @@ def command(
         typer.Option(metavar="PATH", help="Train the new rows on this text. May be repeated."),
     ] = None,
     steps: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Training steps. Default: up to 400.")
+        int | None, typer.Option(min=1, metavar="N", help="Training steps. Default: up to 600.")
     ] = None,
     device: Annotated[
         str | None,

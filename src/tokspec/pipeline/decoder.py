@@ -155,12 +155,14 @@ def _derived(pipeline: Pipeline) -> Iterator[Decoder]:
         return
     to_space = [Replace(pattern=spacing.marker, content=" ")] if spacing.marker else []
     spans_tokens = len(spacing.marker or "") > 1
-    yield from [] if spans_tokens else to_space
+    if not spans_tokens:
+        yield from to_space
     if model.falls_back:
         yield PlainDecoder(type="ByteFallback")
     if not spacing.byte_level:
         yield PlainDecoder(type="Fuse")
-    yield from to_space if spans_tokens else []
+    if spans_tokens:
+        yield from to_space
     if spacing.adds_prefix or (by_model and model.prefix):
         yield StripDecoder(left=1)
 

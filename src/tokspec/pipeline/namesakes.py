@@ -74,9 +74,8 @@ def _byte_level_settings(bundle: Bundle) -> Json | None:
         return None
     if _types(bundle, "post_processor") == ["ByteLevel"]:
         return {"tokenizer_class": "GPT2TokenizerFast", **_missing(bundle, _GPT2_ROLES)}
-    if _types(bundle, "post_processor") != ["RobertaProcessing"] or _missing(
-        bundle, _ROBERTA_ROLES
-    ):
+    has_roles = not _missing(bundle, _ROBERTA_ROLES)
+    if not (has_roles and _types(bundle, "post_processor") == ["RobertaProcessing"]):
         return None
     [step], roles = framing, bundle.roles
     found = step["cls"][0], step["sep"][0], step["add_prefix_space"]

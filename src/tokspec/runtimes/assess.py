@@ -27,7 +27,7 @@ _CONVERSIONS: dict[str, Callable[[Bundle], object]] = {
 
 
 def assess(bundle: Bundle, runtime: str) -> Verdict:
-    """Judge by the pipeline and the added tokens, quickly enough for every build."""
+    """Assess the pipeline and the added tokens, quickly enough for every build."""
     return Verdict(runtime, list(dict.fromkeys(_MISMATCHES[runtime](bundle))))
 
 

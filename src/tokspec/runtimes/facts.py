@@ -16,9 +16,7 @@ _CLASS = r"\[(?:\\.|[^\]\\])*\]"
 class Facts(NamedTuple):
     rules: Sequence[Json] = ()  # Changes to a preset, in the form of a language's rules.
     superwords: str | None = None  # The named pattern that byte-level superwords need.
-    always_prefixes: bool = (
-        False  # Its space prefix cannot depend on the text, as Metaspace's does.
-    )
+    always_prefixes: bool = False  # Unlike Metaspace's, its prefix does not depend on the text.
     ignored_flags: Sequence[str] = ()  # Of added tokens.
     misread: Sequence[str] = ()
     lacks: Mapping[str, list[Json]] = {}

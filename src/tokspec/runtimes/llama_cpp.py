@@ -74,7 +74,8 @@ def _splits(bundle: Bundle) -> Iterator[str]:
         keeps_matches = (step.get("behavior"), step.get("invert")) == ("Removed", True)
         regex = step.get("pattern", {}).get("Regex")
         if step["type"] == "ByteLevel" and step is steps[-1]:
-            yield from [NAMED_PATTERNS["gpt2"]] if step["use_regex"] else []
+            if step["use_regex"]:
+                yield NAMED_PATTERNS["gpt2"]
         elif step.get("individual_digits"):
             yield r"\p{N}"
         elif regex and (isolates or (keeps_matches and regex in NAMED_PATTERNS.values())):
@@ -109,16 +110,16 @@ def _looks_up_alike(row: Json, bundle: Bundle) -> bool:
 def _bpe_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
     yield from byte_level_mismatches(bundle)
     rows = _rows_for(bundle)
+    has_same_lookup = any(_looks_up_alike(row, bundle) for row in rows)
     if not rows:
         yield Mismatch(
             "has only its own pre-tokenizers, and none of them splits as this one does",
             _ASK_FOR_IT.format("the pre-tokenizer and superwords.regex")
             + " Or use Split with the named pattern gpt2, cl100k or qwen35.",
         )
-    elif not any(_looks_up_alike(row, bundle) for row in rows):
-        for word in unreached_words(bundle)[:1]:
-            cause = f"does not look words up whole with this pattern, and no merges make {word!r}"
-            yield Mismatch(cause, "Set model.ignore_merges: false.")
+    elif not has_same_lookup and (words := unreached_words(bundle)):
+        cause = f"does not look words up whole with this pattern, and no merges make {words[0]!r}"
+        yield Mismatch(cause, "Set model.ignore_merges: false.")
     yield from (Mismatch(row["limit"], scope="limit") for row in rows if "limit" in row)
     if bundle.model.unk_token and not bundle.model.ids.keys() >= set(bytelevel.ALPHABET):
         yield Mismatch("drops a byte that has no token, where this model gives its unknown token")
@@ -137,7 +138,7 @@ def _word_piece_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
         yield Mismatch("always puts [CLS] and [SEP] around WordPiece's tokens", "Add a template.")
     yield Mismatch(
         "keeps combining marks, loses parts of Hangul syllables and has no limit on a word's "
-        "length, so Korean and text with separate marks, as in Indic scripts, get other ids",
+        "length, so Korean and text with combining marks, as in Indic scripts, get other ids",
         scope="limit",
     )
 

@@ -178,7 +178,8 @@ class PieceModel:
         types = [step["type"] for step in self.character_steps]
         if types == ["Precompiled"]:
             yield Mismatch(
-                "composes a few marks, as in Bengali and Tamil, that `tokenizers` leaves apart",
+                "composes a few combining marks, as in Bengali and Tamil, that `tokenizers` "
+                "leaves apart",
                 scope="limit",
             )
         if self.bundle.model.type == "Unigram":

@@ -51,10 +51,10 @@ def load_spec(
     return loaded if loaded.base else language_rules.apply_language_rules(loaded)
 
 
-def load_sources(given: Iterable[Any], option: str) -> tuple[Source, ...]:
+def load_sources(written: Iterable[Any], option: str) -> tuple[Source, ...]:
     """The sources that an option such as `--text` names. Each is a path or a mapping."""
     problems: list[Problem] = []
-    table = tree.from_python({"corpus": shield_texts(list(given))}, Origin(option))
+    table = tree.from_python({"corpus": shield_texts(list(written))}, Origin(option))
     sources = _validate(table, problems)[0].corpus
     tree.refuse_any(problems)
     return sources
@@ -86,7 +86,8 @@ def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:
         details = error.errors()
     problems += [_explain(detail, table) for detail in details if not _is_an_echo(detail, details)]
     unreadable = {str(detail["loc"][0]) for detail in details}
-    unreadable |= {"model"} if "base" in unreadable else set()  # It may lack its type.
+    if "base" in unreadable:
+        unreadable.add("model")  # It may lack its type.
     rest = Table(table.origin)
     for key in (key for key in table if key not in unreadable):
         rest.put(key, table[key], table.key_origins[key])

@@ -226,7 +226,8 @@ class _Converter:
             else:
                 is_null = value_node.tag.endswith(":null")
                 table.put(key, None if is_null else value, self.at(key_node))
-                table.blank_keys.update([key] if is_null and not value else [])
+                if is_null and not value:
+                    table.blank_keys.add(key)
         for other in inherited:
             for key in (key for key in other if key not in table):
                 table.put(key, other[key], other.key_origins[key])

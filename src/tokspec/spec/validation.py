@@ -198,7 +198,8 @@ def conversations_without_template(spec: Spec) -> Iterator[Problem]:
 
 def _chat(spec: Spec) -> Iterator[Problem]:
     if spec.chat_template is None:
-        yield from () if spec.base else conversations_without_template(spec)
+        if not spec.base:
+            yield from conversations_without_template(spec)
         return
 
     from tokspec.spec.chat_template import syntax_error

@@ -38,6 +38,11 @@ def to_data(value: Any, set_only: bool = False) -> Any:
     return data
 
 
+def short_form(step: dict[str, Any]) -> Any:
+    """A component's data, or its bare name if it sets nothing."""
+    return step if len(step) > 1 else step["type"]
+
+
 def to_yaml(data: Any) -> str:
     return _dump(data, flow=None)
 

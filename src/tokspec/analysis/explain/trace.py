@@ -225,7 +225,7 @@ class _MergeReplay:
                 continue
             following = self.is_live.find(1, cell + 1)
             left, right = self.cells[cell], self.cells[following]
-            token = f"{left.token}{str(right.token).removeprefix(self.bundle.model.prefix)}"
+            token = self.bundle.model.joined(str(left.token), str(right.token))
             data = left.piece.data + right.piece.data
             merged = left.piece._replace(data=data, suffix=right.piece.suffix)
             self.cells[cell] = _Symbol(token, merged)
