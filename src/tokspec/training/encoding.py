@@ -80,9 +80,8 @@ class Encoder:
                 "Give it an unknown token: special_tokens.unk_token.",
             ) from error
         rows = [encoding.ids for encoding in encodings]
-        return np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(
-            map(len, rows), np.int64
-        )
+        ids = np.fromiter(chain.from_iterable(rows), np.int32)
+        return ids, np.fromiter(map(len, rows), np.int64)
 
 
 def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:

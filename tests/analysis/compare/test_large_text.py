@@ -62,3 +62,15 @@ def test_they_are_exact_for_published_tokenizers(path, documents, monkeypatch, t
 def test_they_are_exact_where_words_cannot_be_counted(build, documents, monkeypatch, settings):
     built = build("gpt2", documents, settings={"model.vocab_size": 900, "lossy": True, **settings})
     small_and_large(monkeypatch, built, lambda: {"texts": documents})
+
+
+def test_a_large_text_whose_sample_is_empty_is_measured_whole(tokenizer, tmp_path):
+    (tmp_path / "a.txt").write_text("\n" * 9_000_000 + "a")
+    source = {"path": tmp_path / "a.txt", "split": "line"}
+    [row] = tokspec.compare(tokenizer("roberta"), text=source).rows
+    assert (row.tokens, row.sentences, row.exact_share) == (1, 1, 1)
+
+
+def test_a_long_document_is_not_split_inside_a_special_token(tokenizer):
+    [row] = tokspec.compare(tokenizer("roberta"), text={"texts": ["<mask>" * 200_000]}).rows
+    assert row.tokens == 200_000

@@ -64,7 +64,7 @@ class Comparison(PageResult):
         if not self.is_sample:
             return [
                 f"{self.names[text]} is large, so its whole words, exact sentences and lost text "
-                f"are measured on {size / 1e6:.1f} MB from all over it. All else is exact."
+                f"are measured on {size / 1e6:.1f} MB from all over it."
                 for text, size in self.sampled.items()
             ]
         return [

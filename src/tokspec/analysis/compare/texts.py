@@ -41,7 +41,8 @@ BATCH_SIZE = 500_000
 LARGE_BYTES = 8_000_000
 _SAMPLE_BYTES, _SAMPLE_WINDOWS = 1 << 20, 256
 MOST_SENTENCES = 40  # That a page shows of one text.
-_LAST_GAP = re.compile(rb".*\S(?= \S)|.*\n|.*(?=[^\x80-\xbf])", re.DOTALL)
+# Before a space, or else after a line, between two special tokens, or between two characters.
+_LAST_GAP = re.compile(rb".*\S(?= \S)|.*\n|.*[>\]](?=[<\[])|.*(?=[^\x80-\xbf])", re.DOTALL)
 
 Integers = NDArray[np.int64]
 
@@ -197,7 +198,9 @@ def _source_batches(
                 blocks = read()
             sample = TextSample(_SAMPLE_BYTES, windows=_SAMPLE_WINDOWS)
             size = size_of(_shown_to(sample, blocks))
-            yield from _document_batches((block.data for block in sample.blocks()), shown)
+            windows = [block.data for block in sample.blocks()]
+            has_text = any(data.strip(START) for data in windows)  # Else the text is little.
+            yield from _document_batches(windows if has_text else read(), shown)
             yield LargeText(read, size)
     corpus.note_left_out(progress)
 

@@ -76,11 +76,9 @@ class DropTokensStep(Step):
         self._ids = {self._finder.token_to_id(token.content): token.id for token in tokens}
         beginnings = sorted({token.content.encode()[:4] for token in tokens})
         self._beginning = re.compile(b"|".join(map(re.escape, beginnings)))
-        self._first_pairs = np.zeros(
-            1 << 16, np.uint8
-        )  # By the first byte plus 256 times the next.
+        self._first_pairs = np.zeros((256, 256), np.uint8)  # By the second byte, then the first.
         for first, *rest in beginnings:
-            self._first_pairs.reshape(256, 256)[rest[0] if rest else slice(None), first] = 1
+            self._first_pairs[rest[0] if rest else slice(None), first] = 1
         self._inner = {t.content[i : i + 2] for t in tokens for i in range(len(t.content) - 1)}
         self._last = {token.content[-1] for token in tokens if token.rstrip or edges_matter}
         words = [token.content for token in tokens if token.single_word]
@@ -88,9 +86,10 @@ class DropTokensStep(Step):
 
     def apply(self, pieces: Pieces) -> Pieces:
         is_marked = np.empty(pieces.size, bool)
-        text_kernels.mark_pieces_with(pieces, self._first_pairs, is_marked)
+        text_kernels.mark_pieces_with(pieces, self._first_pairs.ravel(), is_marked)
         marked = np.flatnonzero(is_marked)
-        chosen = marked[list(map(bool, map(self._beginning.search, pieces.select(marked).texts())))]
+        hits = map(self._beginning.search, pieces.select(marked).texts())
+        chosen = marked[np.fromiter(map(bool, hits), bool)]
         if not len(chosen):
             return pieces
         texts = [text.decode() for text in pieces.select(chosen).texts()]
