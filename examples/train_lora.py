@@ -1,7 +1,7 @@
 """Fine-tune a model that `tokspec resize` wrote with LoRA, so that its new rows train too.
 
 pip install ".[training]" peft
-python examples/train_lora.py resized turkish.txt tuned
+python examples/train_lora.py HuggingFaceTB/SmolLM2-135M-Instruct resized turkish.txt tuned
 """
 
 import argparse
@@ -12,6 +12,7 @@ from transformers import (
     AutoModelForCausalLM,
     AutoTokenizer,
     PreTrainedModel,
+    PreTrainedTokenizerFast,
     Trainer,
     TrainingArguments,
 )
@@ -19,12 +20,6 @@ from transformers import (
 import tokspec
 
 WINDOW = 128
-
-
-def new_ids_in(folder: Path) -> list[int]:
-    """The first column of the list that a build with `extend_by` writes."""
-    rows = (folder / "new_tokens.tsv").read_text("utf-8").splitlines()[1:]
-    return sorted(int(row.partition("\t")[0]) for row in rows)
 
 
 def lora_config(model: PreTrainedModel, new_ids: list[int]) -> LoraConfig:
@@ -37,13 +32,18 @@ def lora_config(model: PreTrainedModel, new_ids: list[int]) -> LoraConfig:
     )
 
 
-def train(resized: Path, corpus: Path, output: Path, steps: int) -> Trainer:
+def train(original: str, resized: Path, corpus: Path, output: Path, steps: int) -> Trainer:
     model = AutoModelForCausalLM.from_pretrained(resized)
-    tokenizer = AutoTokenizer.from_pretrained(resized)
+    # This class follows tokenizer.json, as llama.cpp does. A model's own class may not.
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(resized)
+    known = AutoTokenizer.from_pretrained(original).get_vocab()
+    new_ids = sorted(
+        number for token, number in tokenizer.get_vocab().items() if token not in known
+    )
     ids = tokenizer(corpus.read_text("utf-8"), verbose=False).input_ids
     windows = (ids[start : start + WINDOW] for start in range(0, len(ids) - WINDOW, WINDOW))
     trainer = Trainer(
-        model=get_peft_model(model, lora_config(model, new_ids_in(resized))),
+        model=get_peft_model(model, lora_config(model, new_ids)),
         args=TrainingArguments(
             str(output),
             max_steps=steps,
@@ -63,9 +63,10 @@ def train(resized: Path, corpus: Path, output: Path, steps: int) -> Trainer:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("original", help="The model before the resize.")
     parser.add_argument("resized", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--steps", type=int, default=400)
     options = parser.parse_args()
-    train(options.resized, options.corpus, options.output, options.steps)
+    train(options.original, options.resized, options.corpus, options.output, options.steps)

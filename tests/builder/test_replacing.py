@@ -207,3 +207,10 @@ def test_a_stored_spec_that_is_being_extended_is_not_replaced(tmp_path):
     folder = tokspec.build("word", tmp_path / "out", corpus=["a b"]).path
     with pytest.raises(tokspec.InputError, match=r"tokspec\.yaml is also an input"):
         tokspec.build({"extends": folder, "model_max_length": 9}, folder, corpus=unread())
+
+
+@pytest.mark.hub
+def test_what_a_base_leaves_to_its_class_is_no_change(tmp_path):
+    tokspec.add("openai-community/gpt2", ["<a>"], tmp_path / "out")
+    again = tokspec.add("openai-community/gpt2", ["<a>", "<b>"], tmp_path / "out")
+    assert again.replaced == ("compatible", 1, 0, 0, ())

@@ -289,7 +289,7 @@ def test_the_lora_example_trains_the_new_rows_and_no_old_one(pretrained, tmp_pat
     need("peft")
     script = runpy.run_path(str(ROOT / "examples" / "train_lora.py"))
     tokspec.resize(*pretrained(kind), tmp_path / "resized")
-    script["train"](tmp_path / "resized", SAMPLE, tmp_path / "model", steps=10)
+    script["train"](pretrained(kind)[0], tmp_path / "resized", SAMPLE, tmp_path / "model", steps=10)
     changed = changed_rows(tmp_path / "resized", tmp_path / "model")
     tables = [name for name, tensor in tensors(tmp_path / "model").items() if len(tensor) == 900]
     assert len(tables) == (1 if kind == "tied" else 2)

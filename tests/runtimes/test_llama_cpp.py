@@ -96,6 +96,7 @@ def test_llama_cpps_own_converter_needs_no_help_with_a_folder(name, build, tmp_p
     shape = {"hidden_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1}
     config = {"architectures": ["LlamaForCausalLM"], "model_type": "llama", **shape}
     save(built.path, config_json=config | {"vocab_size": built.vocab_size})
+    need("torch")
     converter, file = llama_cpp_source() / "convert_hf_to_gguf.py", tmp_path / "own.gguf"
     command = [sys.executable, "-B", converter, built.path, "--vocab-only", "--outfile", file]
     subprocess.run(command, check=True, capture_output=True)

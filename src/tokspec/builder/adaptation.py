@@ -77,8 +77,8 @@ class Adaptation:
         rows = {}
         if self.new_tokens:
             rows["new tokens"] = f"{len(self.new_tokens):,}, listed in {NEW_TOKENS}"
-            rows["most frequent"] = _listed(self.new_tokens)
-            rows["least frequent"] = _listed(self.new_tokens[::-1])
+            rows["most used"] = _listed(self.new_tokens)
+            rows["least used"] = _listed(self.new_tokens[::-1])
         if self.removed:
             rows["removed"] = f"{self.removed:,} tokens"
             rows["now unknown"] = describe_characters(self.unknown_characters)

@@ -55,7 +55,8 @@ def refuse_a_used_folder(output: Path, may_hold_others: bool, force: bool) -> li
     model = sorted(path.name for pattern in _MODEL_FILES for path in output.glob(pattern))
     found = model if may_hold_others else sorted(path.name for path in output.glob("[!.]*"))
     if found:
-        cause = f"{output} already holds {found[0]}, and the resized model is always a copy."
+        what = "a model" if model else found[0]
+        cause = f"{output} already holds {what}, and the resized model is always a copy."
         needs_backup(cause, force)
     return model if may_hold_others else [*model, *own_files(output), *foreign_files(output)]
 

@@ -32,6 +32,8 @@ from tokspec.spec.validation import find_conflicts
 
 TokenOrSeries = TypeVar("TokenOrSeries", bound=Token | Series)
 
+_WHOLE_WORD_MODELS = ("WordLevel", "WordPiece")
+
 
 def resolve(spec: Spec, progress: Progress, fixed_vocabulary: Sequence[str] = ()) -> Pipeline:
     pipeline = Pipeline.of(spec)
@@ -66,8 +68,19 @@ def with_pre_tokenizer_defaults(pipeline: Pipeline) -> Pipeline:
             # A marker before every piece would decode as a space that the text never had.
             so_far = replace(pipeline, pre_tokenizer=tuple(steps)).spacing
             step = step.with_defaults(prepend_scheme="always" if so_far.drops_spaces else "first")
+        elif getattr(step, "training_only", False) and pipeline.model.type in _WHOLE_WORD_MODELS:
+            step = _saved_split(step, pipeline.model.type)
         steps.append(step)
     return replace(pipeline, pre_tokenizer=tuple(steps))
+
+
+def _saved_split(split: PreTokenizer, model: str) -> PreTokenizer:
+    """Without the split, these models would take a whole text for one word."""
+    origin = split.origin("training_only")
+    if not origin.is_preset:
+        cause = f"{model} needs the same words in use as in training, so no split is training_only."
+        raise refusal([Problem(origin, cause, "Remove that key, or use BPE or Unigram.")])
+    return split.replace(training_only=None)
 
 
 def _with_full_coverage(pipeline: Pipeline, tokens: Sequence[str], progress: Progress) -> Pipeline:

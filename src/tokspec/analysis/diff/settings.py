@@ -6,7 +6,7 @@ from functools import partial
 from tokspec.analysis.diff.change import Change, first_change
 from tokspec.checks.rendering import Chat, render_chats
 from tokspec.pipeline import hf
-from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken, Bundle
 from tokspec.spec.schema.tokens import ROLES
 
 _SETTINGS = (
@@ -120,7 +120,9 @@ def _config_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
             "tokenizer_class", old.tokenizer_class, new.tokenizer_class, breaks_model=False
         )
     for key in _SETTINGS:
-        if old.config.get(key) != new.config.get(key):
+        # Only a loaded config has what the files leave to their class.
+        is_left_to_class = key not in new.config and new.tokenizer_class != PLAIN_CLASS
+        if old.config.get(key) != new.config.get(key) and (new.source or not is_left_to_class):
             yield Change(key, old.config.get(key), new.config.get(key), breaks_model=False)
 
 

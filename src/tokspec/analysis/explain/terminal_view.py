@@ -86,10 +86,10 @@ def _window(pieces: Sequence[DisplayPiece], at: int, width: int) -> str:
 
 
 def _tokens(tokens: list[EncodedToken], masks: list[int]) -> list[str]:
-    rows = [["id", "type", "mask", "token", "text", ""]]
+    rows = [["id", "type", "special", "token", "text", ""]]
     for token, mask in zip(tokens, masks, strict=True):
         notes = {
-            "added": mask,
+            "from the template": mask,
             "unknown": token.unknown,
             "special": token.special,
             "part of a character": token.partial,
