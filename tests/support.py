@@ -1,6 +1,6 @@
 """Helpers for all the tests."""
 
-import importlib
+import importlib.metadata
 import json
 import lzma
 import os
@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 import tokspec
 from tokspec.corpus.blocks import START, Block
@@ -33,12 +34,15 @@ def unavailable(what):
     (pytest.fail if IN_CI else pytest.skip)(f"needs {what}")
 
 
-def need(module):
-    """Import an extra's module."""
+def need(module, version=None):
+    """Import an extra's module, in that version or a later one."""
     try:
-        return importlib.import_module(module)
+        found = importlib.import_module(module)
     except ImportError:
         unavailable(f"the package {module}")
+    if version and Version(importlib.metadata.version(module)) < Version(version):
+        unavailable(f"{module} {version} or later")
+    return found
 
 
 def shared(path=""):

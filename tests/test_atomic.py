@@ -82,7 +82,7 @@ def dying(function):
         return function(*arguments, **options) if left[0] >= 0 else os._exit(9)
     return step
 
-shutil.move, shutil.rmtree, os.replace = map(dying, (shutil.move, shutil.rmtree, os.replace))
+shutil.move, shutil.rmtree, Path.replace = map(dying, (shutil.move, shutil.rmtree, Path.replace))
 with staged_folder(folder, {"a": folder.with_name("backup") / "a"}, ["stale"]) as new:
     for name in "abc":
         (new / name).write_bytes(b"new")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from foreign import BERT_ROLES, GENERIC, HUB_IDS, as_dict, save, stock
-from support import SAMPLE, contents, run
+from support import SAMPLE, contents, need, run
 from tokenizers import normalizers, pre_tokenizers, processors
 
 import tokspec
@@ -235,6 +235,7 @@ def test_a_hub_tokenizer_has_no_errors(name):
 def test_a_rebuilt_pipeline_is_shown_as_transformers_gives_it(
     tokenizer, config, model_type, tmp_path
 ):
+    need("transformers", "5")
     from transformers import AutoTokenizer
 
     tokenizer.normalizer = tokenizer.normalizer or normalizers.Lowercase()

@@ -68,6 +68,7 @@ def test_an_export_replaces_a_build_only_with_force_and_keeps_it(preset, checkpo
 
 
 def test_an_export_beside_a_model_that_it_does_not_fit_says_so(checkpoint, tmp_path):
+    need("transformers", "5")
     model = save(tmp_path / "qwen", config_json={"model_type": "qwen2", "vocab_size": 10})
     exported = tokspec.export(checkpoint, "transformers", model)
     assert exported.files == [model / name for name in HF_FILES]

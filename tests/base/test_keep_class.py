@@ -97,6 +97,7 @@ def small(kind, folder):
 
 
 def test_every_family_works_after_an_addition_and_an_export(tmp_path, subtests):
+    need("transformers", "5")
     made = [kind for kind in fast_classes() if small(kind, tmp_path / kind.__name__)]
     assert len(made) > 40
     for kind in made:
@@ -207,6 +208,7 @@ def test_a_class_that_would_ignore_the_spec_gives_way(gpt2, build, change, cause
 
 
 def test_a_class_that_would_frame_a_text_wrongly_gives_way(build, tmp_path):
+    need("transformers", "5")
     assert small(transformers.T5Tokenizer, tmp_path / "t5")
     built = build({"base": tmp_path / "t5", "special_tokens": {"eos_token": "<stop>"}})
     assert any("would encode ''" in note for note in built.notes)
@@ -304,6 +306,7 @@ def test_a_folder_of_a_character_class_gives_the_ids_of_transformers(kind, tmp_p
     "model_type", ["qwen3_5_moe_text", "qwen4_exp", "siglip2", "hyperclovax_vision_v2"]
 )
 def test_check_asks_transformers_what_it_does_beside_a_model(model_type, tmp_path):
+    need("transformers", "5")
     content = json.loads(stock("gpt2").to_str()) | {"normalizer": {"type": "Lowercase"}}
     save(tmp_path, content, {"tokenizer_class": PLAIN}, config_json={"model_type": model_type})
     theirs = outcome(lambda: AutoTokenizer.from_pretrained(tmp_path).tokenize("The cat sat."))

@@ -90,6 +90,8 @@ def logits(folder, ids):
 
 @pytest.mark.parametrize("name", [name for name in MODELS if "MPNet" not in name])
 def test_a_model_runs_on_new_ids_and_keeps_the_logits_of_shared_tokens(name, saved, base, tmp_path):
+    if name.startswith(("Gemma4", "Mllama")):
+        need("transformers", "5")
     model, old = saved(name), base("roberta").bundle
     new = tokspec.add(base("bert-cased"), ["[X]", "[Y]"], tmp_path / "new")
     resized = tokspec.resize(model, new, tmp_path / "resized").path

@@ -85,7 +85,7 @@ def test_the_verdicts_on_transformers_js_hold(bundles):
 
 
 def test_tiktoken_takes_exactly_the_patterns_that_it_reads_alike(bundles, tmp_path):
-    tiktoken = need("tiktoken")
+    tiktoken = need("tiktoken", "0.12")
     for pattern, bundle in zip(PATTERNS, bundles, strict=False):
         ranks = {bytelevel.to_bytes(token): number for token, number in bundle.model.ids.items()}
         settings = {"pat_str": rf"{pattern}|[\s\S]", "mergeable_ranks": ranks, "special_tokens": {}}

@@ -43,10 +43,10 @@ def _options(
 
 
 def main() -> None:
-    # Nothing here multiplies matrices, and imports make many objects but no garbage.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if "resize" not in sys.argv:  # No other command multiplies matrices, and threads start slowly.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would search every package.
-    gc.set_threshold(200_000)
+    gc.set_threshold(200_000)  # Imports make many objects, but no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # What is piped on is UTF-8. A terminal keeps its own encoding.

@@ -75,7 +75,8 @@ def read_records(request, tmp_path, blocks_of):
         elif form == "records":
             source = {"texts": iter(records)}
         else:
-            table = need("pyarrow").Table.from_pylist(records)
+            # Early versions reorder the keys of the records that they are given.
+            table = need("pyarrow", "21").Table.from_pylist(records)
             if form == "table":
                 source = {"texts": table}
             elif form == "parquet":
@@ -161,7 +162,7 @@ def test_an_array_without_text_is_passed_over(blocks_of):
 
 
 def test_parquet_with_views_nulls_and_pictures_is_read(documents_in, tmp_path):
-    arrow = need("pyarrow")
+    arrow = need("pyarrow", "21")
     text = arrow.array([TEXTS[0], None, TEXTS[1]], arrow.string_view())
     table = arrow.table({"image": [{"bytes": b"\xff", "path": "a.png"}] * 3, "caption": text})
     need("pyarrow.parquet").write_table(table, tmp_path / "a.parquet")
