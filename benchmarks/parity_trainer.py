@@ -1,4 +1,4 @@
-"""The stock parity trainer: python parity_trainer.py LIKE_FOLDER OUTPUT DEV_FOLDER FILE..."""
+"""Hugging Face's parity trainer: python parity_trainer.py LIKE_FOLDER OUTPUT DEV_FOLDER FILE..."""
 
 import sys
 from pathlib import Path

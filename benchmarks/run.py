@@ -47,6 +47,8 @@ def against(peers: str, preset: str, path: Path, size: int, *settings: str) -> R
 
 def _untrained(preset: str, settings: tuple[str, ...]) -> str:
     """A folder with the preset's pipeline and an empty model, for Hugging Face's trainer."""
+    if preset == "llama2":  # The peer must train with the split that the folder leaves out.
+        settings = (*settings, "pre_tokenizer.1.training_only=false")
     run_once(build(preset, corpus("en-1mb.txt"), 1000, *settings))
     tokenizer = json.loads((OUTPUT / "tokenizer.json").read_text("utf-8"))
     tokenizer |= {"added_tokens": [], "post_processor": None}

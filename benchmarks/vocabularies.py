@@ -114,14 +114,14 @@ def balance() -> None:
 
 
 def parity() -> None:
-    """The stock ParityBpeTrainer, with the same pipeline."""
+    """Hugging Face's ParityBpeTrainer, with the same pipeline."""
     build(trained_on(corpus("en-1mb.txt"), "multilingual", 1000))
     files = [str(corpus(f"{code}.txt")) for code in LANGUAGES]
     script = str(Path(__file__).with_name("parity_trainer.py"))
     cost = run_once(
         [sys.executable, script, str(OUTPUT), str(WORK / "peer.json"), dev_folder(), *files]
     )
-    report("stock ParityBpeTrainer", Tokenizer.from_file(str(WORK / "peer.json")), cost)
+    report("ParityBpeTrainer", Tokenizer.from_file(str(WORK / "peer.json")), cost)
 
 
 def extension() -> None:

@@ -9,7 +9,7 @@ from itertools import chain, repeat
 import numpy as np
 import pytest
 from scaling import full_disk, growing_text, run_after
-from support import HF_FILES, SAMPLE, contents, counted, need, plan_of, resolved
+from support import HF_FILES, SAMPLE, contents, corpus_sample, counted, need, plan_of, resolved
 
 import tokspec
 from tokspec.corpus.blocks import Block
@@ -139,6 +139,14 @@ def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path)
     records = [json.loads(files.pop("tokspec-build.json")) for files in (limited, repeated)]
     assert repeated == limited
     assert records[0] == records[1] | {"fitted_to_memory": True}
+
+
+def test_a_limit_holds_while_another_tokenizer_is_replaced(build, tmp_path):
+    path = tmp_path / "zh.txt"
+    path.write_text("".join(corpus_sample("zh", 10**7)), "utf-8")
+    old = build("gpt2", path, settings={"model.vocab_size": 64_000}).path
+    options = f"--corpus={path}", f"-o{old}", "--set=model.vocab_size=64000", "--memory=320MB"
+    assert peak_of("build", "multilingual", *options)[0] < 320_000_000
 
 
 def shrink_the_machine(monkeypatch):

@@ -58,6 +58,8 @@ class Flow:
             for plan, output in zip(plans, specs, strict=True):
                 notes = self.progress.branch()
                 vocabulary = trainer.train(plan, notes)
+                if plan is plans[-1]:
+                    del trainer  # Saving needs its memory, as it may load the folder's tokenizer.
                 bundle = assemble(plan, vocabulary)
                 if plan.base:
                     from tokspec.base.keep_class import with_base_class

@@ -47,7 +47,7 @@ def training_cost(plan: Plan) -> Cost:
     elif model.type in ("WordLevel", "Character"):
         return Cost(50, 2, _TOKEN_BYTES * tokens if model.type == "WordLevel" else 0)
     copies = 2 if model.balance_settings else 1
-    per_byte = 22 if model.keeps_order else 14
+    per_byte = 26 if model.keeps_order else 18
     sample = model.superword_settings.sample if model.superword_settings else 0
     return Cost(40 * copies, per_byte * copies, _TOKEN_BYTES * tokens + _SAMPLED_BYTE * sample)
 
