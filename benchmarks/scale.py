@@ -47,6 +47,7 @@ def build(name: str, *options: str, preset: str = "multilingual", size: int = 64
 
 
 def count(*options: str, preset: str = "multilingual") -> Cost:
+    COUNTS.unlink(missing_ok=True)
     return run_once([*TOKSPEC, "count", preset, f"-o{COUNTS}", "--set=lossy=true", *options])
 
 
