@@ -88,6 +88,7 @@ def test_tiktoken_reads_the_ranks_and_gives_the_same_ids(name, build, tmp_path):
 
 
 def test_a_rank_file_comes_back_byte_for_byte(tmp_path):
+    need("tiktoken")
     source = shared("vocab/cl100k_base.tiktoken")
     exported = tokspec.export(source, "tiktoken", tmp_path)
     assert exported.files[0].read_bytes() == source.read_bytes()

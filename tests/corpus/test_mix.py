@@ -41,6 +41,7 @@ def test_a_share_builds_what_its_weight_does(build, files, settings):
 
 
 def test_the_counts_hold_each_share_whatever_the_sizes(tmp_path):
+    need("pyarrow")
     corpus = [
         {"texts": ["a"] * 1009, "share": 0.07},
         {"texts": ["b"] * 13},
@@ -55,6 +56,7 @@ def test_the_counts_hold_each_share_whatever_the_sizes(tmp_path):
 
 
 def test_a_mix_is_the_same_from_counts_in_little_memory_and_on_a_cluster(build, files, tmp_path):
+    need("pyarrow")
     large, small = files
     mix = [{"path": small, "share": 0.37}, large]
     wanted = build("gpt2", mix, settings=SMALL).bundle

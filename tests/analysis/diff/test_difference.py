@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import permutations
 
 import pytest
-from support import SAMPLE, read_json, run, shared
+from support import SAMPLE, need, read_json, run, shared
 
 import tokspec
 from tokspec.analysis.diff.difference import Difference
@@ -53,6 +53,8 @@ def test_a_folder_and_its_export_are_identical(base, tmp_path, preset):
     ],
 )
 def test_a_folder_and_its_bare_vocabulary_are_identical(base, tmp_path, preset, to, name):
+    if to == "tiktoken":
+        need("tiktoken")
     tokspec.export(base(preset), to, tmp_path / name)
     for pair in permutations([base(preset), tmp_path / name]):
         found = tokspec.diff(*pair)
