@@ -81,6 +81,12 @@ def test_only_tokenizer_files_are_fetched_and_the_cache_serves_offline(hub):
     assert hub.check("a/b@v1", HF_HUB_OFFLINE="1").stdout == result.stdout
 
 
+def test_the_default_branch_is_served_offline_too(hub):
+    result = hub.check("a/b")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert hub.check("a/b", HF_HUB_OFFLINE="1").stdout == result.stdout
+
+
 def test_a_folder_within_a_repository_can_be_named(hub):
     assert (
         hub.check("hf:a/b/text/second@v1").stdout.splitlines()[-1].startswith("a/b/text/second@v1:")

@@ -8,8 +8,8 @@ from tokspec.errors import InputError
 
 
 def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:
-    """Fetch the files that match. `repository` may go on to a folder: OWNER/NAME/FOLDER."""
-    from huggingface_hub import snapshot_download
+    """Fetch the files that match. `repository` may include a folder: OWNER/NAME/FOLDER."""
+    from huggingface_hub import hf_hub_download, model_info, snapshot_download
     from huggingface_hub.utils import tqdm
 
     class Silent(tqdm):
@@ -18,8 +18,15 @@ def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path
 
     name, inner = _parts(repository)
     wanted = ["/".join([*inner, pattern]) for pattern in patterns]
+    # A mirror may resolve `main` to a commit that it lacks, so ask for its default commit.
+    commit = revision
+    with suppress(Exception):  # The download then uses the cache, or reports the cause.
+        commit = revision or model_info(name).sha
     try:
-        root = snapshot_download(name, revision=revision, allow_patterns=wanted, tqdm_class=Silent)
+        root = snapshot_download(name, revision=commit, allow_patterns=wanted, tqdm_class=Silent)
+        fetched = (path for pattern in wanted for path in Path(root).glob(pattern))
+        if commit != revision and (path := next(filter(Path.is_file, fetched), None)):
+            hf_hub_download(name, path.relative_to(root).as_posix())  # Caches `main`, for offline.
         return Path(root, *inner)
     except Exception as error:  # Each version of the client has its own HTTP library.
         cause, fix = _cause_and_fix(error, revision)
