@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support import CORPORA, corpus_sample, flores, shared, unavailable
 
-from tokspec.runtimes.trial import TRIAL_TEXTS
+from tokspec.formats.probes import TRIAL_TEXTS
 
 CHAT_TEMPLATE = (
     "{% for m in messages %}{{ '[' + m.role + ']' + m.content + eos_token + '\n' }}{% endfor %}"

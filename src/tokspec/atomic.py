@@ -141,3 +141,9 @@ def _discard(staging: Path) -> None:
     with suppress(OSError):
         (staging / _JOURNAL).unlink()
     shutil.rmtree(staging, ignore_errors=True)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)

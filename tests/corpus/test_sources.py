@@ -10,7 +10,7 @@ import pytest
 from support import contents, need
 
 from tokspec import InputError
-from tokspec.corpus.listing import check_location
+from tokspec.corpus.io.listing import check_location
 
 LINES = [f"line {number} é" for number in range(20_000)]
 DATA = "\n".join(LINES).encode()

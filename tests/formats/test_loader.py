@@ -11,8 +11,8 @@ from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizer
 
 import tokspec
 from tokspec.checks.suite import check_bundle
+from tokspec.formats.huggingface.portable import to_portable
 from tokspec.formats.loader import load_tokenizer
-from tokspec.formats.portable import to_portable
 from tokspec.formats.tokenizer_files import TokenizerFiles
 
 

@@ -19,8 +19,8 @@ from tokenizers import AddedToken, Regex, Tokenizer, models, pre_tokenizers
 
 import tokspec
 from tokspec import bytelevel
+from tokspec.exporters.conversion import texts_around
 from tokspec.runtimes.facts import facts_of
-from tokspec.runtimes.trial import texts_around
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 SIZE = {"vocab_size": 4000}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.corpus_argument import sources_in
-from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.listing import check_location
+from tokspec.corpus.io.credentials import without_credentials
+from tokspec.corpus.io.listing import check_location
 from tokspec.errors import InputError, SpecError
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import Settings, SpecLike, load_spec

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tokspec.corpus.credentials import without_credentials
+from tokspec.corpus.io.credentials import without_credentials
 from tokspec.errors import InputError
 
 _ITEMS_TRIED = 200

@@ -1,7 +1,7 @@
 """`tokspec diff`: can a model that was trained with one tokenizer use another?"""
 
-from tokspec.analysis.diff.difference import Difference
 from tokspec.api.garbage import collecting_seldom
+from tokspec.compatibility.difference import Difference
 from tokspec.errors import InputError, tokenizers_panics
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.pipeline.bundle import Bundle

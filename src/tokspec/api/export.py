@@ -7,25 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.garbage import collecting_seldom
-from tokspec.base.keep_class import with_own_class
 from tokspec.builder.replacing import check_replacement
 from tokspec.checks.file_suite import check_beside_model
 from tokspec.checks.model import check_model
 from tokspec.errors import InputError, suggest
-from tokspec.formats.companions import leaving_processor_in
-from tokspec.formats.exporting import Inexpressible
-from tokspec.formats.folder import files_in_the_way, staged_output, write_files
-from tokspec.formats.gguf import convert_checkpoint, find_converter
+from tokspec.exporters.conversion import Inexpressible
+from tokspec.exporters.gguf import convert_checkpoint, find_converter, to_gguf, vocabulary_fields
+from tokspec.exporters.sentencepiece import to_sentencepiece, with_model_file
+from tokspec.exporters.tiktoken import to_tiktoken
+from tokspec.exporters.vocabulary_files import to_vocab_merges, to_vocab_txt
+from tokspec.formats.folder import files_in_the_way, staged_output, write_loose_files
+from tokspec.formats.huggingface.base_class import with_own_class
+from tokspec.formats.huggingface.extra_files import leaving_processor_in
+from tokspec.formats.huggingface.reader import write_portable
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.formats.reading import read_object
-from tokspec.formats.transformers_folder import write_portable
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
 from tokspec.runtimes.assess import assess
-from tokspec.runtimes.gguf_vocabulary import to_gguf, vocabulary_fields
-from tokspec.runtimes.sentencepiece import to_sentencepiece, with_model_file
-from tokspec.runtimes.tiktoken import to_tiktoken
-from tokspec.runtimes.vocabulary_files import export_vocab_merges, export_vocab_txt
 from tokspec.terminal import Result, printable, titled
 
 _RUNTIMES = {"gguf": "llama.cpp", "sentencepiece": "sentencepiece", "tiktoken": "tiktoken"}
@@ -33,8 +32,8 @@ _WRITERS = {
     "gguf": to_gguf,
     "sentencepiece": to_sentencepiece,
     "tiktoken": to_tiktoken,
-    "vocab.txt": export_vocab_txt,
-    "vocab-merges": export_vocab_merges,
+    "vocab.txt": to_vocab_txt,
+    "vocab-merges": to_vocab_merges,
 }
 _FORMATS = ("transformers", *_WRITERS)
 
@@ -109,7 +108,7 @@ def export(
     if len(files) == 1 and not path.is_dir():  # The output names that one file.
         (content,) = files.values()
         path, files = path.parent, {path.name: content}
-    write_files(path, files, force, progress)
+    write_loose_files(path, files, force, progress)
     for note in notes:
         progress.note("files", note)
     return Exported([path / name for name in files], settings, progress.notes)
@@ -121,11 +120,11 @@ def _refusal(bundle: Bundle, to: str, reason: str, fix: str = "") -> InputError:
 
 
 def _require_runtime(bundle: Bundle, to: str, progress: Progress) -> None:
-    verdict = assess(bundle, _RUNTIMES[to])
-    if reason := next((each for each in verdict.mismatches if not each.is_caveat), None):
-        raise _refusal(bundle, to, verdict.sentence(reason), reason.fix)
-    for caveat in verdict.mismatches:
-        progress.note("files", f"{verdict.sentence(caveat)} {caveat.fix}".rstrip())
+    support = assess(bundle, _RUNTIMES[to])
+    if reason := next((each for each in support.mismatches if not each.is_caveat), None):
+        raise _refusal(bundle, to, support.sentence(reason), reason.fix)
+    for caveat in support.mismatches:
+        progress.note("files", f"{support.sentence(caveat)} {caveat.fix}".rstrip())
 
 
 def _export_model(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from tokspec.errors import InputError, suggest
-from tokspec.formats.folder import write_files
+from tokspec.formats.folder import write_loose_files
 from tokspec.progress import Progress
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import load_spec
@@ -85,7 +85,7 @@ def init(
     else:
         text = _FROM_TEMPLATE.format(**common, **_from_tokenizer(from_tokenizer))
     if path:
-        write_files(path.parent, {path.name: text.encode()}, force, Progress())
+        write_loose_files(path.parent, {path.name: text.encode()}, force, Progress())
     return text
 
 
@@ -115,11 +115,11 @@ def _from_preset(preset: str, codes: list[str]) -> dict[str, str]:
 
 
 def _from_tokenizer(tokenizer: "TokenizerLike") -> dict[str, str]:
-    from tokspec.base.recipe import recipe
+    from tokspec.adapt.starter_spec import starter_spec
     from tokspec.formats.loader import load_tokenizer
 
     loaded = load_tokenizer(tokenizer)
-    sections = [_section(key, value) for key, value in recipe(loaded).items()]
+    sections = [_section(key, value) for key, value in starter_spec(loaded).items()]
     # A character map fills many screens, so it goes last.
     sections.sort(key=lambda section: "precompiled_charsmap" in section)
     return {"tokenizer": to_line(loaded.name), "keys": "".join(sections).lstrip()}

@@ -13,14 +13,14 @@ from tokspec.builder.result import Built
 from tokspec.builder.save import check_and_save
 from tokspec.checks.build import check_corpus, check_plan
 from tokspec.corpus.readings import Reading
-from tokspec.counting.allocators import giving_back_at_once
 from tokspec.counting.count import Counts, count_corpora, list_corpora
 from tokspec.counting.loading import load_training_data, read_excerpts
-from tokspec.counting.memory import training_cost
+from tokspec.counting.memory import giving_back_at_once, training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.count_file import save_counts
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import tokenizers_panics
+from tokspec.formats.huggingface.new_class import with_model_class
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.crashes import own_regexes
 from tokspec.pipeline.plan import Plan
@@ -62,9 +62,11 @@ class Flow:
                     del trainer  # Saving needs its memory, as it may load the folder's tokenizer.
                 bundle = assemble(plan, vocabulary)
                 if plan.base:
-                    from tokspec.base.keep_class import with_base_class
+                    from tokspec.formats.huggingface.base_class import with_base_class
 
                     bundle = with_base_class(plan, bundle, notes)
+                else:
+                    bundle = with_model_class(bundle)
                 built = check_and_save(
                     plan, data, vocabulary, bundle, output, force, notes, self.resizes_model
                 )

@@ -1,11 +1,11 @@
 """Decide all that a build will do, before any text is read."""
 
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
 from tokspec.counting.memory import Memory
 from tokspec.formats.fixed_vocabulary import read_fixed_vocabulary
-from tokspec.pipeline.attached_words import with_attached_words
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ctc import without_line_ends
 from tokspec.pipeline.pipeline import Pipeline
@@ -15,13 +15,14 @@ from tokspec.pipeline.superwords import phrase_regex, word_pipeline
 from tokspec.progress import Progress
 from tokspec.spec.method_validation import sources_by_language
 from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import Series, Token
 from tokspec.spec.tree import Problem, refusal
 
 
 def load_base_of(spec: Spec) -> Base | None:
     if spec.base is None:
         return None
-    from tokspec.base.load import load_base  # Most builds need none of the readers.
+    from tokspec.adapt.loading import load_base  # Most builds need none of the readers.
 
     return load_base(spec.base, spec)
 
@@ -33,9 +34,9 @@ def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress)
 
         spec = adapt_to_runtimes(spec, base and spec_of(base.renamed), progress)
     method = _method(spec, base and base.renamed, progress)
-    completed = with_attached_words(spec, base and base.renamed)
+    completed = _with_attached_words(spec, base and base.renamed)
     if base:
-        from tokspec.base.overlay import resolve_over, split_as_trained
+        from tokspec.adapt.overlay import resolve_over, split_as_trained
 
         pipeline = resolve_over(completed, base, progress)
         for_counting = split_as_trained(pipeline, base.renamed)
@@ -54,7 +55,7 @@ def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress)
 def _method(spec: Spec, base: Bundle | None, progress: Progress) -> Method:
     adapt = spec.adapt
     if base and not adapt.retrain:
-        from tokspec.base.selection import note_spare_slots, tokens_to_keep, tokens_to_remove
+        from tokspec.adapt.selection import note_spare_slots, tokens_to_keep, tokens_to_remove
 
         if not adapt.changes_vocabulary:
             note_spare_slots(spec, base, progress)
@@ -89,3 +90,24 @@ def _with_superword_defaults(pipeline: Pipeline, memory: Memory) -> Any:
     sample = min(settings.sample, memory.superword_sample)
     settings = settings.with_defaults(regex=phrase_regex(pipeline), sample=sample)
     return pipeline.model.replace(superwords=settings)
+
+
+def _with_attached_words(spec: Spec, base: Bundle | None) -> Spec:
+    """Turn `single_word` off, unless it is set, for the words that matching whole would fail.
+
+    Korean writes its particles against the word. And where the base cannot encode a word, it
+    would make an unknown token of that word with any ending.
+    """
+    if spec.adapt.whole_words or not spec.added_tokens:
+        return spec
+
+    def attaches(entry: Token | Series) -> bool:
+        if isinstance(entry, Series) or (base and entry.content in base.added_ids):
+            return False
+        names = (unicodedata.name(end, "") for end in (entry.content[0], entry.content[-1]))
+        if any(name.startswith("HANGUL") for name in names):
+            return True
+        return bool(base and not spec.adapt.retrain and base.is_unknown(entry.content))
+
+    entries = (e.with_defaults(single_word=False) if attaches(e) else e for e in spec.added_tokens)
+    return spec.replace(added_tokens=tuple(entries))

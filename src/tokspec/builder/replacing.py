@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tokspec.checks.findings import Finding
-from tokspec.checks.model import check_model, text_config
+from tokspec.checks.model import check_model, text_part
 from tokspec.errors import InputError
 from tokspec.formats import folder
 from tokspec.formats.overwriting import backup_of, input_obstacle, model_in, needs_backup
@@ -18,7 +18,7 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 
 if TYPE_CHECKING:
-    from tokspec.analysis.diff.difference import Difference
+    from tokspec.compatibility.difference import Difference
 
 
 class Replaced(NamedTuple):
@@ -83,7 +83,7 @@ def check_plan_fits_model(plan: Plan, output: Path, force: bool) -> None:
 
 
 def _certain_breaks(plan: Plan, old: Bundle) -> Iterator[str]:
-    from tokspec.analysis.diff.stages import word_changes
+    from tokspec.compatibility.stages import word_changes
 
     in_use = {token for token in old.vocabulary.tokens if not is_spare(token)}
     needed = in_use | {token.content for token in plan.pipeline.matched_tokens}
@@ -117,7 +117,7 @@ def check_replacement(
             obstacle = f"{output} holds a model ({model}), and a tokenizer that cannot be compared."
         return None, needs_backup(obstacle, force)
 
-    from tokspec.analysis.diff.difference import Difference
+    from tokspec.compatibility.difference import Difference
 
     found = Difference.between(old, bundle)
     changed = tuple(change.part for change in found.changes)
@@ -135,7 +135,7 @@ def check_replacement(
 def _why_unfit(found: "Difference", replaced: Replaced, output: Path) -> str | None:
     if not found.spares_the_model:
         return f"it is {replaced}"
-    rows = text_config(_model_config(output)).get("vocab_size") or found.old.size
+    rows = text_part(_model_config(output)).get("vocab_size") or found.old.size
     if found.new.size > max(rows, found.old.size):
         return f"it has {found.new.size:,} ids, and the model has rows for {rows:,}"
     return None

@@ -7,8 +7,8 @@ from itertools import chain, count
 from pathlib import Path
 
 from tokspec.corpus import count_files
-from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.listing import find_files
+from tokspec.corpus.io.credentials import without_credentials
+from tokspec.corpus.io.listing import find_files
 from tokspec.corpus.readings import Reading
 from tokspec.errors import InputError
 from tokspec.formats.overwriting import back_up, input_obstacle, needs_backup

@@ -21,7 +21,7 @@ from tokspec.terminal import Result, titled
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast
 
-    from tokspec.builder.adaptation import Adaptation
+    from tokspec.adapt.report import Adaptation
 
 _SHOWN_TOKENS = 12
 _SAMPLE_CHARACTERS = 60

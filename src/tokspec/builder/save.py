@@ -11,12 +11,12 @@ from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.findings import stop_on_errors
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import InputError
+from tokspec.exporters.sentencepiece import with_model_file
 from tokspec.formats import folder
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
-from tokspec.runtimes.sentencepiece import with_model_file
 
 _CHECKED_BYTES = 40_000
 
@@ -38,14 +38,14 @@ def check_and_save(
     files = bundle.files() | describing_files(spec, bundle, output)
     record = build_record(plan, data, vocabulary)
     if plan.base:
-        from tokspec.base import lineage
+        from tokspec.adapt import lineage
 
         id_map = plan.id_map(bundle.vocabulary.tokens)
         files |= lineage.id_map_file(plan.base.as_loaded, id_map)
         record["base"] = lineage.base_record(plan.base.as_loaded, id_map)
     adaptation = None
     if plan.spec.adapt.changes_vocabulary:
-        from tokspec.builder.adaptation import Adaptation
+        from tokspec.adapt.report import Adaptation
 
         adaptation = Adaptation.of(plan, data, bundle, progress)
         files |= adaptation.files()

@@ -1,7 +1,10 @@
 """What a build checks: its plan before counting, its corpus before training, and its result."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+
+from tokenizers import Regex, pre_tokenizers
 
 from tokspec import bytelevel
 from tokspec.checks.expect import check_examples
@@ -9,7 +12,6 @@ from tokspec.checks.findings import Finding, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
 from tokspec.checks.marks_lost import check_diacritics
 from tokspec.checks.runtime import check_runtimes, refuse_unserved
-from tokspec.checks.split_words import note_split_words
 from tokspec.checks.step_order import check_step_order
 from tokspec.checks.suite import check_bundle
 from tokspec.corpus.sampling import Excerpts
@@ -21,6 +23,12 @@ from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
+
+_SAMPLE_BYTES = 20_000
+_WORD_WITH_MARKS = "किताब"
+_LEAST_SHARE_OF_MARKS = 0.03
+_LEAST_GAIN = 1.25
 
 
 def check_plan(plan: Plan, progress: Progress) -> None:
@@ -40,7 +48,7 @@ def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
     """Refuse a normalizer that would strip the corpus of its diacritics by accident."""
     spec = plan.spec
     if isinstance(plan.method, Train):
-        note_split_words(plan.for_saving, excerpts, progress)
+        _note_split_words(plan.for_saving, excerpts, progress)
     if not plan.pipeline.normalizer:
         return
     if plan.base is None:
@@ -103,3 +111,24 @@ def _stand_in_vocabulary(pipeline: Pipeline) -> Vocabulary:
     }
     tokens = sorted(set(words) if model.type == "WordLevel" else forms)
     return Vocabulary(tokens, scores=[-1.0] * len(tokens))
+
+
+def _note_split_words(pipeline: Pipeline, excerpts: Excerpts, progress: Progress) -> None:
+    """No token spans two words, so the bytes per word bound the bytes per token."""
+    split = pipeline.words_function()
+    if not pipeline.is_byte_level or len(split(_WORD_WITH_MARKS)) == 1:
+        return
+    text = "\n".join(excerpts.texts(_SAMPLE_BYTES))
+    marks = sum(unicodedata.category(c)[0] == "M" for c in text if not c.isascii())
+    if marks <= _LEAST_SHARE_OF_MARKS * len(text):
+        return
+    other = pre_tokenizers.Split(Regex(NAMED_PATTERNS["multilingual"]), "isolated")
+    size = len(text.encode())
+    now, then = size / max(1, len(split(text))), size / len(other.pre_tokenize_str(text))
+    if then > _LEAST_GAIN * now:
+        progress.note(
+            "hint",
+            "The pre-tokenizer splits this corpus's words at their combining marks, so no "
+            f"vocabulary can pass {now:.1f} bytes per token. The multilingual pattern allows "
+            f"{then:.1f}: `pre_tokenizer: [{{type: Split, named: multilingual}}, ByteLevel]`",
+        )

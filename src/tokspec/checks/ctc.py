@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from tokspec.checks.findings import Finding, warning
+from tokspec.formats.huggingface.new_class import CTC_CLASS
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
-from tokspec.pipeline.namesakes import CTC_CLASS
 
 
 def ctc_step(bundle: Bundle) -> Json | None:

@@ -1,12 +1,13 @@
 """The checks that `tokspec check` runs, on a tokenizer's files as they are."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
-from tokspec.checks.findings import Finding
+from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.checks.ids import check_ids
 from tokspec.checks.marks_lost import check_diacritics_kept
 from tokspec.checks.model import check_model
@@ -18,27 +19,28 @@ from tokspec.checks.rebuilt_pipeline import (
 from tokspec.checks.runtime import check_runtimes
 from tokspec.checks.special_tokens import check_listed_tokens
 from tokspec.checks.suite import check_bundle
-from tokspec.checks.tokenizers_1 import check_tokenizers_1
-from tokspec.checks.transformers_4 import check_transformers_4
-from tokspec.checks.unknown import check_unknown
 from tokspec.checks.unreachable import check_unreachable
-from tokspec.formats.portable import IdClash, special_names, to_portable
+from tokspec.formats.huggingface.class_defaults import class_name
+from tokspec.formats.huggingface.portable import IdClash, special_names, to_portable
 from tokspec.formats.reading import read_object
 from tokspec.formats.tokenizer_files import TokenizerFiles
 from tokspec.pipeline.bundle import Bundle
+from tokspec.runtimes.folder_readers import tokenizers_1_mismatches
 
 _DECODING = ("round-trip", "no-decoder", "words-run-together", "token-decoding")
+_MAX_UNKNOWN_SHARE = 0.001
 
 
 def check_files(
     files: TokenizerFiles, texts: Sequence[str], runtimes: Sequence[str] = ()
 ) -> Iterator[Finding]:
-    yield from check_transformers_4(files)
+    yield from _check_transformers_4(files)
     yield from check_tokenizer_json(files)
     if "tokenizers-1" in runtimes:  # It reads the file as it is, and the others its portable form.
         yield from check_runtimes(files.raw, ["tokenizers-1"])
     else:
-        yield from check_tokenizers_1(files.raw)
+        for mismatch in tokenizers_1_mismatches(files.raw):
+            yield warning("tokenizers-1", f"tokenizers 1.0 {mismatch.cause}.", mismatch.fix)
     try:
         bundle = to_portable(files)
     except IdClash:
@@ -59,7 +61,7 @@ def check_files(
         if files.is_transformers_folder:
             yield from check_rebuilt_pipeline(files, bundle)
             yield from check_framing(files, bundle)
-        yield from check_unknown(bundle, as_transcripts(bundle, texts))
+        yield from _check_unknown(bundle, as_transcripts(bundle, texts))
         yield from check_diacritics_kept(bundle, texts)
         yield from check_unreachable(bundle)
         yield from check_runtimes(bundle, [name for name in runtimes if name != "tokenizers-1"])
@@ -70,3 +72,36 @@ def check_beside_model(bundle: Bundle, folder: Path) -> Iterator[Finding]:
     if model_config := read_object(folder / "config.json"):
         yield from check_model(model_config, bundle)
         yield from check_rebuilt_beside(model_config, bundle)
+
+
+def _check_transformers_4(files: TokenizerFiles) -> Iterator[Finding]:
+    config = files.config
+    if config.get("tokenizer_class") == "TokenizersBackend":
+        cause = "AutoTokenizer fails in transformers 4.57, which has no class TokenizersBackend."
+        yield error("transformers-4", cause, REWRITE)
+    if isinstance(config.get("extra_special_tokens"), list):
+        cause = "loading fails in transformers 4.57, because extra_special_tokens is a list."
+        yield error("transformers-4", cause, REWRITE)
+    if files.is_transformers_folder and not class_name(files):
+        cause = "AutoTokenizer fails in transformers 4.57, because no file names a tokenizer_class."
+        yield warning("transformers-4", cause, REWRITE)
+    if "auto_map" in config:
+        cause = "the config's auto_map names code in the repository, which tokspec does not run."
+        yield warning("custom-code", cause, "Compare its ids with those of `tokspec explain`.")
+
+
+def _check_unknown(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
+    if bundle.unknown_id is None:
+        return
+    name, unknown = bundle.model.unk_token or "", Counter[str]()
+    encodings = bundle.backend.encode_batch(list(texts), add_special_tokens=False)
+    total = sum(map(len, encodings))
+    for text, encoding in zip(texts, encodings, strict=True):
+        for number, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+            if number == bundle.unknown_id:
+                unknown[text[start:end][:30]] += 1
+    del unknown[name]
+    if unknown.total() > total * _MAX_UNKNOWN_SHARE:
+        examples = first_few([text for text, _ in unknown.most_common()])
+        cause = f"{unknown.total() / total:.1%} of the text's tokens are {name}, for {examples}."
+        yield warning("unknown", cause, "Extend the vocabulary on this text, with adapt.extend_by.")

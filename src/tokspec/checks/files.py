@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokspec.checks.findings import REWRITE, Finding, error, warning
 from tokspec.errors import InputError
-from tokspec.formats.portable import content_of
+from tokspec.formats.huggingface.portable import content_of
 from tokspec.formats.reading import read_object
 from tokspec.formats.tokenizer_files import TOP_LEVEL_KEYS, TokenizerFiles
 from tokspec.formats.vocab_txt import read_line_ids

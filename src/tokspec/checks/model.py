@@ -6,15 +6,17 @@ from tokspec.checks.findings import Finding, error, warning
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 
+_TEXT_SECTIONS = ("text_config", "decoder", "generator", "thinker_config", "language_config")
 
-def text_config(config: Json) -> Json:
-    """A model's config, with the values of its text part if it has other parts too."""
-    nested = config.get("text_config")
-    return config | nested if isinstance(nested, dict) else config
+
+def text_part(config: Json) -> Json:
+    """The section that describes the language model, which a larger model may nest."""
+    nested = (text_part(config[key]) for key in _TEXT_SECTIONS if isinstance(config.get(key), dict))
+    return next((part for part in nested if "vocab_size" in part), config)
 
 
 def check_model(config: Json, bundle: Bundle) -> Iterator[Finding]:
-    model = text_config(config)
+    model = config | text_part(config)
     rows = model.get("vocab_size")
     if isinstance(rows, int) and rows < bundle.size:
         cause = (

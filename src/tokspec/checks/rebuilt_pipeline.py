@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.checks.findings import REWRITE, Finding, error, warning
-from tokspec.formats import auto_tokenizer, families
-from tokspec.formats.auto_tokenizer import Observed
+from tokspec.formats.huggingface import auto_tokenizer, class_defaults
+from tokspec.formats.huggingface.auto_tokenizer import Observed
 from tokspec.formats.probes import (
     EVERYDAY_TEXTS,
     UNUSUAL_TEXTS,
@@ -24,12 +24,12 @@ from tokspec.pipeline.hf import Json
 
 
 def check_rebuilt_pipeline(files: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
-    if families.names_own_code(files.config) or families.is_own_namesake(bundle):
+    if class_defaults.names_own_code(files.config) or class_defaults.has_class_chosen_here(bundle):
         return
-    if families.family_of(files).tokenizer_class or files.model_config.get("model_type"):
+    if class_defaults.defaults_of(files).tokenizer_class or files.model_config.get("model_type"):
         load = partial(auto_tokenizer.load_auto, Path(files.file).parent)
-        yield from _check_class(load, families.named_class(files), bundle)
-    if not families.family_of(files).tokenizer_class:
+        yield from _check_class(load, class_defaults.named_class(files), bundle)
+    if not class_defaults.defaults_of(files).tokenizer_class:
         yield from _check_prefix_space(files.config, bundle)
 
 
@@ -43,7 +43,7 @@ def check_rebuilt_beside(model_config: Json, bundle: Bundle) -> Iterator[Finding
 
 def is_decoded_by_class(files: TokenizerFiles, bundle: Bundle) -> bool:
     """Whether the class has code that completes what the file's decoder does, as CLIP's has."""
-    if not (files.source and families.family_of(files).tokenizer_class):
+    if not (files.source and class_defaults.defaults_of(files).tokenizer_class):
         return False
     ids = bundle.backend.encode("the cat", add_special_tokens=False).ids
     try:

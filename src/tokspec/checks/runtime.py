@@ -1,28 +1,51 @@
 """A runtime such as llama.cpp gives the ids that transformers gives."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tokspec.checks.findings import Finding, error, warning
+from tokspec.exporters.conversion import Inexpressible
+from tokspec.exporters.gguf import vocabulary_fields
+from tokspec.exporters.sentencepiece import to_sentencepiece
+from tokspec.exporters.tiktoken import ranks_of
 from tokspec.pipeline.bundle import Bundle
-from tokspec.runtimes.assess import assess, assess_fully
+from tokspec.runtimes.assess import RuntimeSupport, assess
+from tokspec.runtimes.facts import Mismatch
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem, refuse_any
+
+# As much of each export as needs no extra.
+_CONVERSIONS: dict[str, Callable[[Bundle], object]] = {
+    "llama.cpp": vocabulary_fields,
+    "sentencepiece": to_sentencepiece,
+    "tiktoken": ranks_of,
+}
 
 
 def check_runtimes(bundle: Bundle, runtimes: Iterable[str]) -> Iterator[Finding]:
     for runtime in runtimes:
-        verdict = assess_fully(bundle, runtime)
-        for mismatch in verdict.mismatches:
+        support = _assess_fully(bundle, runtime)
+        for mismatch in support.mismatches:
             report = warning if mismatch.is_caveat else error
-            yield report("runtime", verdict.sentence(mismatch), mismatch.fix, runtime)
+            yield report("runtime", support.sentence(mismatch), mismatch.fix, runtime)
 
 
 def refuse_unserved(spec: Spec, stand_in: Bundle) -> None:
     """Refuse all that would give other ids in the spec's runtimes, but for their own limits."""
-    verdicts = [assess(stand_in, runtime) for runtime in spec.runtimes]
+    supports = [assess(stand_in, runtime) for runtime in spec.runtimes]
     refuse_any(
-        Problem(spec.origin("runtimes"), verdict.sentence(mismatch), mismatch.fix)
-        for verdict in verdicts
-        for mismatch in verdict.mismatches
+        Problem(spec.origin("runtimes"), support.sentence(mismatch), mismatch.fix)
+        for support in supports
+        for mismatch in support.mismatches
         if mismatch.scope != "limit"
     )
+
+
+def _assess_fully(bundle: Bundle, runtime: str) -> RuntimeSupport:
+    """Also convert the vocabulary, whose merges may have an order that no ranks give."""
+    support = assess(bundle, runtime)
+    if support.can_serve and runtime in _CONVERSIONS:
+        try:
+            _CONVERSIONS[runtime](bundle)
+        except Inexpressible as reason:
+            return RuntimeSupport(runtime, [Mismatch(f"cannot take this vocabulary, as {reason}")])
+    return support

@@ -8,10 +8,10 @@ from typing import Any
 
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import Block
-from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.files import File
+from tokspec.corpus.io.credentials import without_credentials
+from tokspec.corpus.io.files import File
+from tokspec.corpus.io.listing import find_files
 from tokspec.corpus.left_out import LeftOut
-from tokspec.corpus.listing import find_files
 from tokspec.corpus.readers.formats import FORMAT_KEYS, format_of, readers_for
 from tokspec.corpus.readers.parquet import count_file_among_others
 from tokspec.corpus.readings import Reading

@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from tokspec.corpus.credentials import reason
-from tokspec.corpus.files import File, random_access
+from tokspec.corpus.io.credentials import reason
+from tokspec.corpus.io.files import File, random_access
 from tokspec.corpus.readers.parquet import COUNT_FILE_KEY, open_parquet
 from tokspec.errors import InputError, import_extra
 

@@ -4,10 +4,10 @@ import os
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
-from tokspec.corpus import decoding
 from tokspec.corpus.faults import Faults, Place
-from tokspec.corpus.files import File
-from tokspec.corpus.listing import find_files
+from tokspec.corpus.io import decoding
+from tokspec.corpus.io.files import File
+from tokspec.corpus.io.listing import find_files
 from tokspec.errors import InputError
 from tokspec.progress import Progress
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import IO, Any
 
 from tokspec.corpus.blocks import BLOCK_BYTES
-from tokspec.corpus.files import File
+from tokspec.corpus.io.files import File
 from tokspec.corpus.scans import count_byte
 
 # Ranges start at multiples of this, and a boundary is sought in one such window at a time.

@@ -11,7 +11,7 @@ from tokspec.corpus import ranges
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block
 from tokspec.corpus.count_files import Header
 from tokspec.corpus.faults import Faults
-from tokspec.corpus.files import File, with_open_archives
+from tokspec.corpus.io.files import File, with_open_archives
 from tokspec.corpus.python_texts import read_python_texts
 from tokspec.corpus.readers.formats import TEXT_READERS, format_of, readers_for
 from tokspec.corpus.readers.open_file import OpenFile

@@ -16,7 +16,7 @@ import numpy as np
 from tokspec.corpus.blocks import START, START_BYTE, Block
 from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
 from tokspec.counting.pretokenize.splitters import DropTokensStep
-from tokspec.counting.pretokenize.step import Boundary, Step, Verdict
+from tokspec.counting.pretokenize.step import Boundary, BoundaryAnswer, Step
 from tokspec.kernels import kernel, step
 from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded_copy
 from tokspec.kernels.steps import bytes_between, decode, lowest_bit
@@ -72,7 +72,7 @@ class Chunker:
         return sum((s.dropped for s in self._steps if isinstance(s, DropTokensStep)), Counter())
 
     def _is_safe_boundary(self, before: str, after: str) -> bool:
-        verdict: Verdict = before, after
+        verdict: BoundaryAnswer = before, after
         for each in self._steps:
             if not isinstance(verdict, Boundary):
                 verdict = each.is_safe_boundary(*verdict)

@@ -1,9 +1,13 @@
 """How much memory there is, and how counting and training share it."""
 
+import ctypes
+import os
+import platform
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from tokspec.counting.allocators import give_back_freed_memory
 from tokspec.errors import InputError
 from tokspec.machine import available_cores, available_memory
 from tokspec.pipeline.plan import Extend, Plan
@@ -21,6 +25,8 @@ _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
 _TOKEN_BYTES = 700
 _SAMPLED_BYTE = 16  # What the second stage of superwords takes for each byte of its sample.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_ARROW_POOL = "ARROW_DEFAULT_MEMORY_POOL"
 
 
 class Cost(NamedTuple):
@@ -105,7 +111,7 @@ class Memory:
         import llvmlite.binding  # noqa: F401  The kernels will load it, and it is large.
         import psutil
 
-        give_back_freed_memory()
+        _give_back_freed_memory()
         held = psutil.Process().memory_info().rss - words_bytes + 30 * MB
         reserved = max(self.limit - self.usual_room, held + -held % (25 * MB))
         self._room = self.limit - reserved
@@ -168,3 +174,33 @@ def word_too_long(word: bytes | memoryview) -> InputError:
 
 def show(size: float) -> str:
     return f"{size / 10**9:.1f} GB" if size >= 10**9 else f"{size / MB:.3g} MB"
+
+
+def _give_back_freed_memory() -> None:
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
+@contextmanager
+def giving_back_at_once() -> Iterator[None]:
+    """Have large blocks unmapped as they are freed. glibc would keep up to 32 MB each.
+
+    Afterwards its thresholds are those that it sets by itself once such a block is freed.
+    """
+    with ExitStack() as restoring:
+        if _ARROW_POOL not in os.environ:  # Arrow reads it once, when it is first imported.
+            os.environ[_ARROW_POOL] = "system"
+            restoring.callback(os.environ.pop, _ARROW_POOL, None)
+        is_tuned = {"MALLOC_MMAP_THRESHOLD_", "GLIBC_TUNABLES"} & os.environ.keys()
+        if (libc := _glibc()) and not is_tuned:
+            libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+            libc.mallopt(_M_TRIM_THRESHOLD, 2 << 20)
+            restoring.callback(libc.mallopt, _M_MMAP_THRESHOLD, 32 << 20)
+            restoring.callback(libc.mallopt, _M_TRIM_THRESHOLD, 64 << 20)
+        yield
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

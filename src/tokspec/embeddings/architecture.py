@@ -11,10 +11,11 @@ from itertools import takewhile
 from math import prod
 from typing import Any
 
-from tokspec.embeddings.model_config import Renumbering, text_part, with_changes, with_size
+from tokspec.checks.model import text_part
+from tokspec.embeddings.model_config import Renumbering, with_changes, with_size
 from tokspec.embeddings.rows import Rows, shifted_rows
 from tokspec.errors import InputError
-from tokspec.formats.auto_tokenizer import quiet_transformers
+from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 from tokspec.pipeline.hf import Json
 
 Shape = tuple[int, ...]
@@ -103,7 +104,7 @@ class Architecture:
         """Give the rows, axis and new length of a checkpoint's tensor, or None if it stays."""
         known = self._counterpart(name, shape)
         if known is None:
-            is_ours = self.old_size in shape and not self._namesakes(name)
+            is_ours = self.old_size in shape and not self._same_name(name)
             return (self.rows, shape.index(self.old_size), self.rows.size) if is_ours else None
         if known in self.positions:
             return self.positions[known], 0, self.new[known][0]
@@ -118,7 +119,7 @@ class Architecture:
     def require_shape(self, name: str, old: Shape, written: Shape) -> None:
         """Refuse a tensor that the new config would not load."""
         known = self._counterpart(name, old)
-        wanted = [self.new[each] for each in ([known] if known else self._namesakes(name))]
+        wanted = [self.new[each] for each in ([known] if known else self._same_name(name))]
         # transformers transposes some tensors as it loads them.
         if wanted and prod(written) not in map(prod, wanted):
             raise InputError(
@@ -127,7 +128,7 @@ class Architecture:
                 "See whether the model loads in transformers as it is.",
             )
 
-    def _namesakes(self, name: str) -> list[str]:
+    def _same_name(self, name: str) -> list[str]:
         """A checkpoint may have its names with or without the base model's prefix."""
         if name in self.old:
             return [name]
@@ -143,9 +144,9 @@ class Architecture:
             same_ending = list(takewhile(lambda pair: pair[0] == pair[1], ends))
             return len(same_ending), len({*parts} & {*others})
 
-        alike = [each for each in self._namesakes(name) or self.old if self.old[each] == shape]
+        alike = [each for each in self._same_name(name) or self.old if self.old[each] == shape]
         best = max(alike, key=likeness, default=None)
-        return best if best and (likeness(best)[0] > 1 or self._namesakes(name)) else None
+        return best if best and (likeness(best)[0] > 1 or self._same_name(name)) else None
 
 
 def _following_pad(model: Any, old: Json, new: Json, name: str) -> tuple[Json, dict[str, Rows]]:

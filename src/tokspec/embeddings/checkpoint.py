@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.atomic import finish_interrupted
+from tokspec.checks.model import text_part
 from tokspec.embeddings.architecture import Architecture, with_defaults
-from tokspec.embeddings.model_config import text_part
 from tokspec.errors import InputError, import_extra
 from tokspec.formats import hub
-from tokspec.formats.companions import PROCESSOR_FILES
 from tokspec.formats.folder import foreign_files, own_files
+from tokspec.formats.huggingface.extra_files import PROCESSOR_FILES
 from tokspec.formats.names import Repository, locate_name
 from tokspec.formats.overwriting import needs_backup
 from tokspec.formats.reading import damage_in, read_object

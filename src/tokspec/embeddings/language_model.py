@@ -12,7 +12,7 @@ from transformers.models.auto import modeling_auto
 
 from tokspec.embeddings.checkpoint import Checkpoint
 from tokspec.errors import InputError
-from tokspec.formats.auto_tokenizer import quiet_transformers
+from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 from tokspec.pipeline.bundle import Bundle
 
 _IGNORED = -100

@@ -14,13 +14,6 @@ _HOLDS_IDS = re.compile(r"(.*_)?token_(id|ids|index|indices)|(begin_)?suppress_t
 _HOLDS_NAMED_IDS = ("lang_to_id", "task_to_id", "vocabulary_map")
 _HOLDS_PHRASES = ("bad_words_ids", "force_words_ids")
 _ALWAYS_WRITTEN = ("bos_token", "eos_token", "pad_token")
-_TEXT_SECTIONS = ("text_config", "decoder", "generator", "thinker_config", "language_config")
-
-
-def text_part(config: Json) -> Json:
-    """The section that describes the language model, which a larger model may nest."""
-    nested = (text_part(config[key]) for key in _TEXT_SECTIONS if isinstance(config.get(key), dict))
-    return next((part for part in nested if "vocab_size" in part), config)
 
 
 def with_size(config: Json, old: int, new: int) -> Json:

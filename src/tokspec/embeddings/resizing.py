@@ -4,27 +4,23 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from tokspec.adapt.lineage import is_unmoved, read_id_map, recorded_base, vocabulary_digest
 from tokspec.atomic import staged_folder
-from tokspec.base.keep_class import with_own_class
-from tokspec.base.lineage import is_unmoved, read_id_map, recorded_base, vocabulary_digest
+from tokspec.corpus.io.files import RECORD
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import CONFIG, GENERATION_CONFIG, Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
 from tokspec.embeddings.model_config import Renumbering
 from tokspec.embeddings.row_job import RowReport
 from tokspec.errors import InputError, unwritable
-from tokspec.formats.companions import MORE_TEMPLATES, TEMPLATE
 from tokspec.formats.displaced import backup_of_models_tokenizer
-from tokspec.formats.folder import (
-    PROCESSOR_CONFIGS,
-    RECORD,
-    read_record,
-    record_for_a_copy,
-)
+from tokspec.formats.folder import PROCESSOR_CONFIGS, read_record, record_for_a_copy
+from tokspec.formats.huggingface.base_class import with_own_class
+from tokspec.formats.huggingface.extra_files import MORE_TEMPLATES, TEMPLATE
+from tokspec.formats.huggingface.reader import VOCABULARY_FILES
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.overwriting import backup_of
 from tokspec.formats.reading import damage_in, read_object
-from tokspec.formats.transformers_folder import VOCABULARY_FILES
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_spec

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.atomic import finish_interrupted, staged_folder
-from tokspec.corpus.files import RECORD
+from tokspec.corpus.io.files import RECORD
 from tokspec.errors import BadValue, InputError, unwritable
 from tokspec.formats.displaced import DISPLACED, backup_of_models_tokenizer, displaced_entry
+from tokspec.formats.huggingface.new_class import FEATURE_EXTRACTOR
 from tokspec.formats.overwriting import backup_of, model_in, needs_backup
 from tokspec.pipeline.bundle import to_json
-from tokspec.pipeline.namesakes import FEATURE_EXTRACTOR
 from tokspec.progress import Progress
 from tokspec.spec.schema.fields import locate
 
@@ -182,7 +182,9 @@ def write_folder(
         progress.note("files", f"Moved {', '.join(moved)} to {backup}.")
 
 
-def write_files(folder: Path, files: dict[str, bytes], force: bool, progress: Progress) -> None:
+def write_loose_files(
+    folder: Path, files: dict[str, bytes], force: bool, progress: Progress
+) -> None:
     """Write files that no record lists. Any other content under their names needs `force`."""
     changed = {name: data for name, data in files.items() if not _holds(folder / name, data)}
     in_the_way = [name for name in changed if os.path.lexists(folder / name)]

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Protocol
 
 from tokspec.errors import InputError
-from tokspec.formats import hub, tiktoken, transformers_folder
+from tokspec.formats import hub, tiktoken
+from tokspec.formats.huggingface import reader
+from tokspec.formats.huggingface.portable import to_portable
 from tokspec.formats.names import Encoding, Repository, locate_name
-from tokspec.formats.portable import to_portable
 from tokspec.formats.reading import damage_in, read_object, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
 from tokspec.formats.tekken import TEKKEN_FILE, is_tekken, read_tekken
@@ -74,14 +75,14 @@ def find_tokenizer(
     if isinstance(place, Encoding):
         return replace(tiktoken.read_encoding(place.name), name=place.name)
     if isinstance(place, Repository):
-        folder = transformers_folder.download(*place)
-        file = transformers_folder.vocabulary_file(folder, place.id)
+        folder = reader.download(*place)
+        file = reader.vocabulary_file(folder, place.id)
         files = _read(file, True, pre_tokenizer, special_ids)
         source = files.source and files.source._replace(repository=place.id)
         name = "@".join(filter(None, place))
         return replace(files, name=name, revision=hub.commit_of(folder, place.id), source=source)
-    file = transformers_folder.vocabulary_file(place, str(place)) if place.is_dir() else place
-    with_folder = place.is_dir() or file.name in transformers_folder.VOCABULARY_FILES
+    file = reader.vocabulary_file(place, str(place)) if place.is_dir() else place
+    with_folder = place.is_dir() or file.name in reader.VOCABULARY_FILES
     files = _read(file, with_folder, pre_tokenizer, special_ids)
     if not with_folder:
         return replace(files, name=file.stem)
@@ -102,7 +103,7 @@ def _read(
         if holds_ranks:
             return tiktoken.read_rank_file(file, pre_tokenizer, special_ids)
         if with_folder and file.name != TEKKEN_FILE:
-            return transformers_folder.read_with_settings(file)
+            return reader.read_with_settings(file)
         if ".model" in file.name.lower() or suffix == ".spm":
             return read_model_file(file)
         if suffix == ".json":

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from tokspec.corpus.credentials import without_credentials
+from tokspec.corpus.io.credentials import without_credentials
 from tokspec.errors import InputError
 from tokspec.formats import tiktoken
 

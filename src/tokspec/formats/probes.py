@@ -19,6 +19,9 @@ AWKWARD_TEXTS = (
 )
 EVERYDAY_TEXTS = ("The cat sat.", "It cost 2000 in 1999", "Schön", "I'M here.\nNext(line)", "北京")
 UNUSUAL_TEXTS = (*AWKWARD_TEXTS, "a  1", "e\u0301")
+# Model-written. Dialects of regular expressions disagree on these.
+_RARE_TEXTS = ("x² ½ ٣٤ ⓐ a_b", "a\u00a0b\u2003c\r\n d\n", "1234567 ১২৩৪ «Ab» aB", "ＡＢ ﬁn …")
+TRIAL_TEXTS = (*EVERYDAY_TEXTS, *UNUSUAL_TEXTS, *_RARE_TEXTS)
 
 
 def texts_with_special_tokens(bundle: Bundle) -> list[str]:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tokspec.corpus.decoding import to_utf8
 from tokspec.corpus.faults import Faults, Place
+from tokspec.corpus.io.decoding import to_utf8
 from tokspec.errors import Error, InputError
 from tokspec.pipeline.hf import Json
 

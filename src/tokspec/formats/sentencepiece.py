@@ -18,14 +18,14 @@ from tokspec.formats.tokenizer_files import (
     split_step,
     stages_only,
 )
-from tokspec.pipeline.bundle import AddedToken, Bundle, SavedModel
-from tokspec.pipeline.decoder import escape
-from tokspec.pipeline.hf import Json
+from tokspec.pipeline.bundle import AddedToken, SavedModel
+from tokspec.pipeline.hf import Json, escape
+from tokspec.pipeline.spacing import spans_words, word_regex
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN
 
 MODEL_FILE = "tokenizer.model"
 MARKER = "▁"
-_UNIGRAM, _BPE = 1, 2
+UNIGRAM_TYPE, BPE_TYPE = 1, 2
 
 # `Precompiled` applies SentencePiece's rules to letters of under six bytes only, and by the first
 # rule that fits. So it leaves Bengali's two-part vowels apart, and drops the second of two
@@ -66,7 +66,7 @@ class Piece(NamedTuple):
 def read_model_file(path: Path) -> TokenizerFiles:
     proto = _parse(path)
     trainer, pieces = proto.trainer_spec, [Piece(p.piece, p.score, p.type) for p in proto.pieces]
-    if trainer.model_type not in (_UNIGRAM, _BPE) or trainer.treat_whitespace_as_suffix:
+    if trainer.model_type not in (UNIGRAM_TYPE, BPE_TYPE) or trainer.treat_whitespace_as_suffix:
         raise InputError(
             f"{path}: is a word or character model, or puts ▁ after a word.",
             "Of SentencePiece's models, tokspec reads BPE and Unigram with ▁ before a word.",
@@ -74,10 +74,10 @@ def read_model_file(path: Path) -> TokenizerFiles:
     symbols = [piece.text for piece in pieces if piece.type == PieceType.USER_DEFINED]
     symbols.sort(key=len, reverse=True)
     normalizers = list(_normalizers(proto.normalizer_spec, symbols, path))
-    if trainer.model_type == _BPE:
+    if trainer.model_type == BPE_TYPE:
         _refuse_unmatched_bpe(pieces, bool(symbols) and trainer.byte_fallback, path)
     unknown = next(number for number, piece in enumerate(pieces) if piece.type == PieceType.UNKNOWN)
-    model = _bpe(pieces, unknown) if trainer.model_type == _BPE else _unigram(pieces, unknown)
+    model = _bpe(pieces, unknown) if trainer.model_type == BPE_TYPE else _unigram(pieces, unknown)
     special = {
         text: i
         for i, (text, _, kind) in enumerate(pieces)
@@ -213,8 +213,8 @@ def _pre_tokenizers(pieces: list[Piece], whole_symbols: list[str]) -> Iterator[J
             # Words are looked up whole, and the text <0x41> must not be found as a byte.
             yield split_step(_INSIDE_BYTE_NAME) | {"behavior": "MergedWithPrevious"}
     # Splitting where no piece spans changes no id, and gives words to count.
-    if not any(MARKER in text.lstrip(MARKER) for text, _, _ in pieces):
-        yield split_step(f"{MARKER}*[^{MARKER}]+|{MARKER}+")
+    if not spans_words((piece.text for piece in pieces), MARKER):
+        yield split_step(word_regex(MARKER))
 
 
 def _decoders(proto: Any) -> Iterator[Json]:
@@ -224,24 +224,3 @@ def _decoders(proto: Any) -> Iterator[Json]:
     yield {"type": "Fuse"}
     if proto.normalizer_spec.add_dummy_prefix:
         yield {"type": "Strip", "content": " ", "start": 1, "stop": 0}
-
-
-def to_model_file(
-    bundle: Bundle, pieces: list[Piece], charsmap: bytes, adds_prefix: bool, collapses_spaces: bool
-) -> bytes:
-    from sentencepiece import sentencepiece_model_pb2
-
-    proto = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
-    for piece in pieces:
-        proto.pieces.add(piece=piece.text, score=piece.score, type=piece.type)
-    trainer, rules = proto.trainer_spec, proto.normalizer_spec
-    trainer.model_type = _BPE if bundle.model.type == "BPE" else _UNIGRAM
-    trainer.vocab_size, trainer.byte_fallback = len(pieces), bundle.model.byte_fallback
-    roles = bundle.roles | {"unk_token": bundle.model.unk_token or ""}
-    for role in ("unk", "bos", "eos", "pad"):
-        text = roles.get(f"{role}_token", "")
-        setattr(trainer, f"{role}_piece", text)
-        setattr(trainer, f"{role}_id", bundle.added_ids.get(text, bundle.model.ids.get(text, -1)))
-    rules.name, rules.precompiled_charsmap = "user_defined" if charsmap else "identity", charsmap
-    rules.add_dummy_prefix, rules.remove_extra_whitespaces = adds_prefix, collapses_spaces
-    return proto.SerializeToString(deterministic=True)

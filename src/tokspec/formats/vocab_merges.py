@@ -3,8 +3,6 @@
 from pathlib import Path
 
 from tokspec.errors import InputError
-from tokspec.formats import exporting
-from tokspec.formats.exporting import Converted, Inexpressible
 from tokspec.formats.reading import read_object, read_small_text, refuse_placeholder
 from tokspec.formats.tokenizer_files import (
     byte_level_step,
@@ -13,7 +11,7 @@ from tokspec.formats.tokenizer_files import (
     parse_merges,
 )
 from tokspec.formats.vocab_txt import parse_lines, to_lines
-from tokspec.pipeline.bundle import AddedToken, Bundle, SavedModel, to_json
+from tokspec.pipeline.bundle import AddedToken, SavedModel
 from tokspec.pipeline.hf import Json
 
 _ROBERTA_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
@@ -54,23 +52,3 @@ def read_merges(path: Path) -> list[tuple[str, ...]]:
 
 def to_merges_file(model: SavedModel) -> bytes:
     return to_lines(["#version: 0.2", *map(" ".join, model.merges)])
-
-
-def to_vocab_merges(bundle: Bundle) -> Converted:
-    model = exporting.require_model(bundle, "BPE")
-    if model.byte_fallback:
-        raise Inexpressible("it falls back on byte tokens, which these files cannot say")
-    merges = [" ".join(merge) for merge in model.merges]
-    if broken := [merge for merge in merges if len(merge.split()) != 2]:
-        raise Inexpressible(f"the merge {broken[0]!r} holds white space, which merges.txt cannot")
-    affixes = {"continuing_subword_prefix": model.prefix, "end_of_word_suffix": model.suffix}
-    affixes = {key: affix for key, affix in affixes.items() if affix}
-    if model.ignore_merges and (unmade := exporting.unreached_words(bundle)):
-        raise Inexpressible(f"it looks words up whole, and no merges lead to {unmade[0]!r}")
-    ids = {token: number for number, token in enumerate(bundle.vocabulary.tokens)}
-    adds_space = bundle.spacing.adds_prefix
-    return Converted(
-        {"vocab.json": to_json(ids), "merges.txt": to_merges_file(model)},
-        {**affixes, "add_prefix_space": adds_space, **exporting.token_settings(bundle)},
-        exporting.pipeline_notes(bundle, {"pre_tokenizer": byte_level_step(adds_space)}, "GPT-2"),
-    )

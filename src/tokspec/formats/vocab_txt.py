@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tokspec.errors import InputError
-from tokspec.formats import exporting
-from tokspec.formats.exporting import Converted, Inexpressible
 from tokspec.formats.reading import read_small_text, refuse_placeholder
 from tokspec.formats.tokenizer_files import framing_step, new_tokenizer_json
-from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.bundle import AddedToken
 from tokspec.pipeline.hf import Json
 
 BERTS_LONGEST_WORD = 100
@@ -72,26 +70,3 @@ def bert_stages(config: Json) -> Json:
         "lowercase": config.get("do_lower_case", True),
     }
     return {"normalizer": normalizer, "pre_tokenizer": {"type": "BertPreTokenizer"}}
-
-
-def to_vocab_txt(bundle: Bundle) -> Converted:
-    model = exporting.require_model(bundle, "WordPiece")
-    if model.prefix != "##":
-        raise Inexpressible(f"its continuing_subword_prefix is {model.prefix!r}, not ##")
-    if bundle.spacing.byte_level or bundle.spacing.marker:
-        raise Inexpressible("its tokens hold spaces, which BERT's pipeline drops")
-    tokens = bundle.vocabulary.tokens
-    if broken := [token for token in tokens if "\n" in token or "\r" in token]:
-        raise Inexpressible(f"the token {broken[0]!r} holds a line end")
-    normalizer = bundle.backend.normalizer
-    probe = normalizer.normalize_str("Aé中") if normalizer else "Aé中"
-    settings = {
-        "do_lower_case": "a" in probe,
-        "strip_accents": "e" in probe and "\u0301" not in probe,
-        "tokenize_chinese_chars": " 中" in probe,
-    }
-    return Converted(
-        {"vocab.txt": to_lines(tokens)},
-        settings | exporting.token_settings(bundle),
-        exporting.pipeline_notes(bundle, bert_stages(settings), "BERT"),
-    )

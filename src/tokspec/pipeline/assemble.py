@@ -9,7 +9,6 @@ from tokspec import bytelevel
 from tokspec.pipeline import hf, ids
 from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken, Bundle
 from tokspec.pipeline.hf import Json
-from tokspec.pipeline.namesakes import with_namesake_class
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.post_processor import post_processor_json, renumbered, with_prefix_space
@@ -58,8 +57,7 @@ def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
     roles = pipeline.special_tokens.roles
     without_role = {token.content for token in added if token.special}.difference(roles.values())
     additional = [text for text in _listing_order(plan, fillers) if text in without_role]
-    bundle = portable(tokenizer_json, roles, additional, _settings(plan))
-    return bundle if base else with_namesake_class(bundle)
+    return portable(tokenizer_json, roles, additional, _settings(plan))
 
 
 def portable(

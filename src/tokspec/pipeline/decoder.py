@@ -6,6 +6,7 @@ from typing import Any
 
 from tokspec import bytelevel
 from tokspec.pipeline import ids
+from tokspec.pipeline.hf import escape
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import (
     CTC,
@@ -189,8 +190,3 @@ def whole_token(token: str, replacement: str) -> Replace:
 
 def _replace(regex: str, content: str) -> Replace:
     return Replace(regex=regex, content=content)
-
-
-def escape(text: str) -> str:
-    """A regular expression for this very text, in a form that JavaScript reads too."""
-    return re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", text)

@@ -10,7 +10,7 @@ from tokspec.errors import InputError
 from tokspec.pipeline import hf
 from tokspec.pipeline.bundle import Bundle
 from tokspec.spec import tree
-from tokspec.spec.schema.components import STAGES, Split
+from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.templates import Slot
@@ -62,16 +62,6 @@ def describe_pipeline(bundle: Bundle) -> dict[str, Any]:
             token for text, token in tokens.items() if text not in (*special, *roles.values())
         ],
     }
-
-
-def splits_of_llama2_preset(bundle: Bundle) -> list[Split]:
-    """The splits that the llama2 preset makes in training, if it trained this tokenizer."""
-    steps = (*bundle.steps("normalizer"), *bundle.steps("pre_tokenizer"))
-    if [step["type"] for step in steps] != ["Prepend", "Metaspace"] or bundle.model.type != "BPE":
-        return []
-    split = Split(named="llama2", training_only=True)
-    words = hf.stage_of("pre_tokenizer", [split]).pre_tokenize_str
-    return [split] if all(len(words("".join(merge))) == 1 for merge in bundle.model.merges) else []
 
 
 def _step(step: dict[str, Any], stage: str) -> dict[str, Any]:

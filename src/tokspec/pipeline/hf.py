@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
@@ -66,3 +67,8 @@ def words_function(tokenizer: tokenizers.Tokenizer) -> Callable[[str], list[str]
         return [word for word, _ in pre_tokenizer.pre_tokenize_str(text)]
 
     return words
+
+
+def escape(text: str) -> str:
+    """A regular expression for this very text, in a form that JavaScript reads too."""
+    return re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", text)

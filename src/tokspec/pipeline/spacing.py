@@ -1,12 +1,13 @@
 """What a normalizer and a pre-tokenizer do with white space, found by trying them."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import tokenizers
 
 from tokspec import bytelevel
-from tokspec.pipeline.hf import as_json, steps_in, words_function
+from tokspec.pipeline.hf import as_json, escape, steps_in, words_function
 
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
@@ -59,3 +60,14 @@ def _marker_of(step: dict) -> str | None:
     if step["type"] == "Replace" and step["pattern"] in ({"String": " "}, {"Regex": " "}):
         return step["content"] if step["content"].strip() else None
     return step["replacement"] if step["type"] == "Metaspace" else None
+
+
+def spans_words(tokens: Iterable[str], marker: str) -> bool:
+    """Tell whether any token crosses a space, as `▁of▁the` does and `▁▁if` does not."""
+    return any(marker in token.lstrip(marker) for token in tokens)
+
+
+def word_regex(marker: str) -> str:
+    """Match a word with the markers before it. Unless tokens span words, this changes no id."""
+    marker = escape(marker)
+    return f"{marker}*[^{marker}]+|{marker}+"

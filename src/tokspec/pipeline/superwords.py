@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tokenizers import Regex, pre_tokenizers
 
-from tokspec.pipeline.decoder import escape
+from tokspec.pipeline.hf import escape
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import ByteLevel, Metaspace, PreTokenizer, Split
 from tokspec.spec.schema.patterns import NAMED_PATTERNS

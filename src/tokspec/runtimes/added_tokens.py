@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from tokspec.pipeline.bundle import Bundle
-from tokspec.runtimes.facts import facts_of
-from tokspec.runtimes.verdict import Mismatch
+from tokspec.runtimes.facts import Mismatch, facts_of
 
 _EXAMPLES = {"single_word": "x{}x", "lstrip": "a {}", "rstrip": "{} a", "normalized": "a {} b"}
 

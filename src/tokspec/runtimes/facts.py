@@ -4,13 +4,29 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.language import read_data_file
 
 _ESCAPE = r"\\[pP]\{[^}]*\}|\\."
 _CLASS = r"\[(?:\\.|[^\]\\])*\]"
+
+
+class Mismatch(NamedTuple):
+    """One way in which a runtime's ids differ. The cause reads on from the runtime's name.
+
+    The scope tells where: in any "text", at an added "token", only by the space "prefix", or
+    only in rare text, by a "limit" that no setting lifts. The last two do not stop an export.
+    """
+
+    cause: str
+    fix: str = ""
+    scope: Literal["text", "token", "prefix", "limit"] = "text"
+
+    @property
+    def is_caveat(self) -> bool:
+        return self.scope in ("prefix", "limit")
 
 
 class Facts(NamedTuple):

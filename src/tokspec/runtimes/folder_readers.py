@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from tokspec import bytelevel
 from tokspec.pipeline.bundle import Bundle
 from tokspec.runtimes.added_tokens import flag_mismatches
-from tokspec.runtimes.facts import facts_of
-from tokspec.runtimes.verdict import Mismatch
+from tokspec.runtimes.facts import Mismatch, facts_of
 
 
 def transformers_js_mismatches(bundle: Bundle) -> Iterator[Mismatch]:

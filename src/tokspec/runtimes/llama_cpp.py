@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from tokenizers.models import BPE
+
 from tokspec import bytelevel
-from tokspec.formats.exporting import unreached_words
 from tokspec.formats.vocab_txt import bert_stages
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
+from tokspec.pipeline.ids import is_reserved
 from tokspec.runtimes.added_tokens import flag_mismatches, overlap_mismatches
-from tokspec.runtimes.facts import facts_of
+from tokspec.runtimes.facts import Mismatch, facts_of
 from tokspec.runtimes.pieces import PieceModel
 from tokspec.runtimes.tiktoken import byte_level_mismatches
-from tokspec.runtimes.verdict import Mismatch
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 _ASK_FOR_IT = "Train with `runtimes: [llama.cpp]`, and leave {} to it."
@@ -170,3 +171,11 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
         cause = f"differs in the space prefix {' and '.join(places)}"
         yield Mismatch(cause, _ASK_FOR_IT.format("the prefix"), "prefix")
     yield from described.limits()
+
+
+def unreached_words(bundle: Bundle) -> list[str]:
+    """The tokens whose own text the merges alone would split. Looking words up finds them."""
+    model = bundle.model
+    merging = BPE(model.ids, list(map(tuple, model.merges)))
+    words = (token for token in model.ids if not (token in bundle.added_ids or is_reserved(token)))
+    return [word for word in words if len(merging.tokenize(word)) > 1]

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tokspec import bytelevel
-from tokspec.formats.exporting import reached_by_rank
 from tokspec.formats.sentencepiece import (
     MARKER,
-    Piece,
-    PieceType,
     is_scaffolding,
     protected_symbols,
     user_symbols,
@@ -18,8 +15,7 @@ from tokspec.formats.sentencepiece import (
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json, words_function
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN
-from tokspec.runtimes.facts import facts_of
-from tokspec.runtimes.verdict import Mismatch
+from tokspec.runtimes.facts import Mismatch, facts_of
 
 _ONE_CHARACTER = re.compile(r"\[(?:\\.|[^\]\\])+\]|\\u[0-9a-fA-F]{4}|\\s|\\p\{\w+\}|[^\\]")
 
@@ -109,10 +105,10 @@ class PieceModel:
             return False
         import regex
 
-        return not any(map(regex.compile(spanning).search, self._ordinary_tokens))
+        return not any(map(regex.compile(spanning).search, self.ordinary_tokens))
 
     @cached_property
-    def _ordinary_tokens(self) -> list[str]:
+    def ordinary_tokens(self) -> list[str]:
         bundle = self.bundle
         if bundle.model.type == "BPE":
             return ["".join(merge) for merge in bundle.model.merges]
@@ -132,47 +128,6 @@ class PieceModel:
         """A text with a space at one end, of which SentencePiece keeps more or less."""
         theirs = self.adds_prefix + (not self.collapses_spaces)
         return next((text for text in (" a", "a ") if self._markers_in(text) != theirs), None)
-
-    @cached_property
-    def pieces(self) -> list[Piece]:
-        """Every token in id order. A BPE token's score is minus the place of its merge."""
-        bundle, vocabulary = self.bundle, self.bundle.vocabulary
-        if bundle.model.type == "BPE":
-            places: dict[str, int] = {}
-            for place, token in enumerate(self._ordinary_tokens):
-                places.setdefault(token, place)
-            others = [
-                token for token in vocabulary.tokens if self._type_of(token) == PieceType.NORMAL
-            ]
-            ranks = dict.fromkeys(others, len(bundle.model.merges)) | places
-            reached_by_rank(bundle.model, ranks)
-            scores = [-float(ranks.get(token, 0)) for token in vocabulary.tokens]
-        else:
-            scores = vocabulary.scores
-        pairs = zip(vocabulary.tokens, scores, strict=True)
-        return [Piece(token, score, self._type_of(token, score)) for token, score in pairs]
-
-    def _type_of(self, token: str, score: float = 0) -> PieceType:
-        bundle = self.bundle
-        if token == bundle.model.unk_token:
-            return PieceType.UNKNOWN
-        if bundle.model.is_fallback(token):
-            return PieceType.BYTE
-        if token in bundle.special_ids:
-            return PieceType.CONTROL
-        if token in bundle.added_ids or token in self.symbols:
-            return PieceType.USER_DEFINED
-        is_unused = bundle.model.type == "Unigram" and score <= NEVER_CHOSEN
-        return PieceType.UNUSED if is_unused else PieceType.NORMAL
-
-    @cached_property
-    def charsmap(self) -> bytes:
-        """SentencePiece's compiled form of the normalizer."""
-        if not (self.character_steps or self.splits_at_white_space):
-            return b""
-        from tokspec.formats.charsmap import to_charsmap
-
-        return to_charsmap(self.character_steps, self.splits_at_white_space)
 
     def limits(self) -> Iterator[Mismatch]:
         types = [step["type"] for step in self.character_steps]

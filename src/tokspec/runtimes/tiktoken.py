@@ -5,16 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from tokspec import bytelevel
-from tokspec.errors import import_extra
-from tokspec.formats.exporting import Converted, Inexpressible, reached_by_rank, whole_words
-from tokspec.formats.tiktoken import to_rank_file
+from tokspec.formats.probes import TRIAL_TEXTS
 from tokspec.formats.tokenizer_files import split_step, stages_only
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json, words_function
 from tokspec.runtimes.added_tokens import flag_mismatches
-from tokspec.runtimes.facts import facts_of
-from tokspec.runtimes.trial import TRIAL_TEXTS, require_same_ids, texts_around
-from tokspec.runtimes.verdict import Mismatch
+from tokspec.runtimes.facts import Mismatch, facts_of
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 _BYTE_LEVEL = "Start from a byte-level preset, such as gpt2 or multilingual."
@@ -78,35 +74,3 @@ def _pattern_mismatches(splits: list[Json], last: Json) -> Iterator[Mismatch]:
     if text := next((text for text in texts if ours(text) != theirs(text)), None):
         cause = f"drops what its pattern skips, and the words of {text!r} are not the matches"
         yield Mismatch(cause, "Write a pattern that matches all of any text.")
-
-
-def ranks_of(bundle: Bundle) -> dict[bytes, int]:
-    """The tokens that text can give, if merging by their ids does what the merges do."""
-    model = bundle.model
-    tokens = {*bytelevel.ALPHABET, *map("".join, model.merges), *whole_words(bundle)}
-    ranks = {
-        token: model.ids[token] for token in filter(set(bytelevel.ALPHABET).issuperset, tokens)
-    }
-    reached = reached_by_rank(model, ranks)
-    kept = ranks if model.ignore_merges else reached  # tiktoken looks every word up whole first.
-    return {bytelevel.to_bytes(token): ranks[token] for token in kept}
-
-
-def to_tiktoken(bundle: Bundle) -> Converted:
-    tiktoken = import_extra("tiktoken", "tiktoken", "Trying the export in its reader")
-    *splits, last = bundle.steps("pre_tokenizer")
-    whole = NAMED_PATTERNS["gpt2"] if last["use_regex"] else r"[\s\S]+"
-    pattern = splits[0]["pattern"]["Regex"] if splits else whole
-    ranks, settings = ranks_of(bundle), {"pat_str": pattern, "special_tokens": bundle.added_ids}
-    try:
-        reader = tiktoken.Encoding("trial", mergeable_ranks=ranks, **settings)
-    except ValueError as error:
-        raise Inexpressible(f"tiktoken refuses its pattern: {error}") from error
-    texts = [*TRIAL_TEXTS, *texts_around(bundle.added_ids)]
-    require_same_ids(bundle, lambda text: reader.encode(text, allowed_special="all"), texts)
-    framed = bundle.backend.encode("").tokens
-    return Converted(
-        {"tokenizer.tiktoken": to_rank_file(ranks)},
-        settings,
-        [f"tiktoken puts no {' or '.join(framed)} around a text."] if framed else [],
-    )

@@ -1,6 +1,6 @@
 """BPE, and WordPiece, which is BPE with a prefix whose merges are not kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tokspec import bytelevel
@@ -10,10 +10,10 @@ from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import Merged
 from tokspec.training.alphabet import Alphabet
-from tokspec.training.balance import lay_out_languages, note_exhausted
 from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges import cells
-from tokspec.training.merges.engine import Engine, Rules
+from tokspec.training.merges.cells import Cells
+from tokspec.training.merges.engine import BalancedCells, Engine, Rules
 from tokspec.training.shortfall import note_shortfall
 
 # A phrase that comes again within this many symbols is likely a name from one article, and is
@@ -98,3 +98,22 @@ class MergeTrainer:
         seen = map(self._data.pooled.unscaled, engine.merge_counts)
         merges = so_far.merges + engine.merges
         return Vocabulary(engine.tokens, merges, [*so_far.merge_counts, *seen])
+
+
+def lay_out_languages(
+    languages: Sequence[LanguageCounts], lay_out: Callable[[WordCounts], Cells]
+) -> Cells | BalancedCells:
+    corpora = [lay_out(language.corpus) for language in languages]
+    if len(corpora) == 1:
+        return corpora[0]
+    parallel = [lay_out(language.parallel) for language in languages if language.parallel]
+    return BalancedCells(corpora, parallel, [language.ratio for language in languages])
+
+
+def note_exhausted(engine: Engine, languages: Sequence[LanguageCounts], progress: Progress) -> None:
+    if len(languages) > 1 and (names := [languages[i].language for i in engine.exhausted]):
+        progress.note(
+            "balance",
+            f"{', '.join(names)} ran out of pairs and dropped out of the balance, so it may take "
+            "more tokens than the other languages. Give it more text.",
+        )

@@ -19,7 +19,7 @@ from tokspec.pipeline.plan import Extend, Prune
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
 from tokspec.progress import Advance, Progress
 from tokspec.training.alphabet import letter_counts
-from tokspec.training.balance import lay_out_languages, note_exhausted
+from tokspec.training.bpe import lay_out_languages, note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
 from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges.cells import Cells

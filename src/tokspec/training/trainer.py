@@ -1,6 +1,10 @@
 """Run the method that a plan names. The rarer ones are imported when needed, to start sooner."""
 
-from tokspec.counting.training_data import TrainingData
+from collections.abc import Set
+
+import numpy as np
+
+from tokspec.counting.training_data import TrainingData, WordCounts
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Extend, FromDictionary, Keep, Method, Plan, Prune
 from tokspec.pipeline.vocabulary import Vocabulary
@@ -9,7 +13,6 @@ from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigr
 from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
 from tokspec.training.shortfall import note_shortfall
-from tokspec.training.word_level import choose_words
 
 
 class Trainer:
@@ -55,7 +58,7 @@ class Trainer:
         counts, model, taken = self._data.pooled, pipeline.model, pipeline.fixed_tokens
         room = (model.vocab_size or 0) - len(taken)
         if isinstance(model, WordLevel):
-            return choose_words(counts, taken, room, model.min_frequency)
+            return _choose_words(counts, taken, room, model.min_frequency)
         alphabet = choose_alphabet(
             counts, model, taken, room if model.vocab_size else None, progress
         )
@@ -68,3 +71,14 @@ class Trainer:
         if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
             self._merger = MergeTrainer(self._data, alphabet, self._largest, self._threads)
         return self._merger.train(model.vocab_size, model.merges, progress)
+
+
+def _choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency: int) -> Vocabulary:
+    """Words by falling count, then by code point, as the library's WordLevelTrainer orders them."""
+    words = counts.words
+    place = max(0, words.size - room - len(taken))
+    least = max(np.partition(words.counts, place)[place], min_frequency * counts.scale)
+    frequent = words.select(words.counts >= least)
+    texts = map(counts.as_token, frequent.texts())
+    ranked = sorted(zip((-frequent.counts).tolist(), texts, strict=True))
+    return Vocabulary([word for _, word in ranked if word not in taken][:room])

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from tokspec.analysis.explain.explanation import Explainer, checked_texts
 from tokspec.analysis.explain.lookup import VocabularyIndex
@@ -12,9 +11,8 @@ from tokspec.errors import InputError
 from tokspec.pages.rendering import render_page
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import direction_of
+from tokspec.pipeline.hf import Json
 from tokspec.web import example
-
-Json = dict[str, Any]
 
 _TEXT = "Tokenizers don't read words. Kediler, 猫, گربه‌ها 🐈"
 

@@ -5,8 +5,9 @@ import codecs
 import pytest
 
 from tokspec import InputError
-from tokspec.corpus import decoding, shards
+from tokspec.corpus import shards
 from tokspec.corpus.blocks import BLOCK_BYTES
+from tokspec.corpus.io import decoding
 
 TEXT = "één\n\n \n北京 🙂\ntwo\n"
 

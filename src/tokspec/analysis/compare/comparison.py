@@ -2,12 +2,13 @@
 
 import csv
 import io
+import re
+from collections.abc import Container
 from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any
 
 from tokspec.analysis.compare import figures
 from tokspec.analysis.compare.figures import ComparisonRow, TokenizerSummary, columns_of, in_full
-from tokspec.analysis.compare.language_names import language_names
 from tokspec.analysis.compare.losses import Loss
 from tokspec.analysis.compare.measure import measure_texts
 from tokspec.analysis.compare.ranking import Ranking, rank_language, rank_overall
@@ -18,6 +19,8 @@ from tokspec.analysis.page_result import PageResult
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
 from tokspec.terminal import paragraph
+
+_CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))?")
 
 
 @dataclass(frozen=True, repr=False)
@@ -162,8 +165,32 @@ def compare_bundles(
         for r in rows
         if r.lossy
     ]
-    names = language_names(list(texts.batches), texts.parallel)
+    names = _language_names(list(texts.batches), texts.parallel)
     first = sums[bundles[0].name]
     sampled = {name: totals.sample_bytes for name, totals in first.items() if totals.sample_bytes}
     options = texts.reference, texts.is_sample, context, price
     return Comparison(rows, summaries, *options, viewer, names, losses, sampled)
+
+
+def _language_names(stems: list[str], parallel: Container[str]) -> dict[str, str]:
+    """Return a distinct name for each text. One that is no parallel language keeps its own.
+
+    >>> stems = ["pes_Arab", "zho_Hans", "zho_Hant"]
+    >>> list(_language_names(stems, stems).values())
+    ['Persian', 'Chinese (zho_Hans)', 'Chinese (zho_Hant)']
+    """
+    plain = [_english_name(stem) if stem in parallel else stem for stem in stems]
+    return {
+        stem: f"{name} ({stem})" if plain.count(name) > 1 and name != stem else name
+        for stem, name in zip(stems, plain, strict=True)
+    }
+
+
+def _english_name(stem: str) -> str:
+    from babel.core import Locale, get_global
+
+    code = _CODE.fullmatch(stem)
+    if not code:
+        return stem
+    names = Locale("en").languages
+    return names.get(code[1]) or names.get(get_global("language_aliases").get(code[1]), stem)

@@ -1,20 +1,29 @@
 """The figures of a comparison, and how each is named and written."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from tokspec.analysis.compare.measure import Totals
-from tokspec.analysis.compare.scripts import script_shares
 from tokspec.bytelevel import readable
 from tokspec.pipeline.bundle import Bundle
 
 # A tokenizer that loses more of a text than this has not paid for all of it.
 MOST_LOST = 0.01
+_SCRIPTS = (
+    "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Ethiopic Devanagari "
+    "Bengali Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala Thai Lao Khmer Myanmar "
+    "Tibetan Mongolian Han Hiragana Katakana Bopomofo Hangul Cherokee Tifinagh"
+)
+_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{sc={name}}})" for name in _SCRIPTS.split()))
+_LETTER = regex.compile(r"[[\p{L}\p{M}]--[\p{sc=Common}\p{sc=Inherited}]]", regex.VERSION1)
 
 
 @dataclass(frozen=True)
@@ -161,7 +170,7 @@ def summary_of(bundle: Bundle, rows: list[ComparisonRow]) -> TokenizerSummary:
         worst_premium=worst.premium,
         worst_language=None if worst.premium is None else worst.language,
         lossy_in=[row.language for row in rows if row.lossy],
-        scripts=script_shares(bundle),
+        scripts=_script_shares(bundle),
     )
 
 
@@ -181,3 +190,30 @@ def _spread(totals: Totals, reference: Totals) -> list[float] | list[None]:
     ours, theirs = np.array(totals.sentence_tokens), np.array(reference.sentence_tokens)
     premiums = ours[theirs > 0] / theirs[theirs > 0]
     return np.percentile(premiums, [10, 90]).tolist() if len(premiums) else [None, None]
+
+
+def _script_shares(bundle: Bundle) -> dict[str, float]:
+    """Return each script's share of the ids, largest first. A token goes by its first letter."""
+    named = {*bundle.control_ids, bundle.unknown_id}
+    kinds = Counter(
+        "special" if number in named else _kind_of(data)
+        for number, data in enumerate(bundle.bytes_by_id)
+    )
+    return {kind: amount / bundle.size for kind, amount in kinds.most_common()}
+
+
+def _kind_of(data: bytes) -> str:
+    text = data.decode(errors="ignore")
+    if script := next(filter(None, map(_script_of, text)), None):
+        return script
+    if len(text.encode()) < len(data):
+        return "bytes"
+    return "digits" if any(map(str.isdigit, text)) else "symbols"
+
+
+@cache
+def _script_of(character: str) -> str | None:
+    if not _LETTER.match(character):
+        return None
+    found = _SCRIPT.match(character)
+    return found.lastgroup if found else "other scripts"

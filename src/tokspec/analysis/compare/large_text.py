@@ -3,7 +3,6 @@
 The counting kernels give its distinct words, and the tokenizer's own model encodes each once.
 """
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
@@ -25,6 +24,7 @@ from tokspec.pipeline import hf
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.describe import spec_of
 from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.spacing import spans_words, word_regex
 from tokspec.progress import Progress
 from tokspec.spec.schema.components import Split
 from tokspec.spec.schema.tokens import SpecialTokens, Token
@@ -87,7 +87,5 @@ def _free_splits(bundle: Bundle) -> list[Split]:
         return []
     if model.prefix or model.suffix or model.ignore_merges or marker not in model.ids:
         return []
-    if any(right.startswith(marker) and not left.endswith(marker) for left, right in model.merges):
-        return []
-    escaped = re.escape(marker)
-    return [Split(regex=f"{escaped}*[^{escaped}]+|{escaped}+")]
+    merged = map("".join, model.merges)
+    return [] if spans_words(merged, marker) else [Split(regex=word_regex(marker))]

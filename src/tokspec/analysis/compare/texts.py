@@ -19,8 +19,8 @@ from tokspec.analysis.loading import distinct_names
 from tokspec.batching import batches
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.files import STANDARD_INPUT, File
+from tokspec.corpus.io.credentials import without_credentials
+from tokspec.corpus.io.files import STANDARD_INPUT, File
 from tokspec.corpus.parallel import read_parallel, stem_of
 from tokspec.corpus.sampling import Read, spooled
 from tokspec.corpus.text_sample import TextSample

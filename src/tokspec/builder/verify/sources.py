@@ -5,8 +5,8 @@ from typing import Any
 
 from tokspec.corpus import count_files
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.credentials import without_credentials
-from tokspec.corpus.listing import find_files
+from tokspec.corpus.io.credentials import without_credentials
+from tokspec.corpus.io.listing import find_files
 from tokspec.corpus.readings import Reading
 from tokspec.errors import InputError
 from tokspec.progress import Progress

@@ -138,7 +138,7 @@ def _base_differences(
             yield f"base is {spec.base} in the spec, and was {recorded['name']} in the build."
         return
 
-    from tokspec.base.lineage import pipeline_digest, vocabulary_digest
+    from tokspec.adapt.lineage import pipeline_digest, vocabulary_digest
 
     if vocabulary_digest(base.as_loaded) != recorded["vocabulary"]:
         yield f"the base {spec.base} has another vocabulary than {recorded['name']} had."

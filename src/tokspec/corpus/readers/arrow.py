@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tokspec.corpus.credentials import reason
 from tokspec.corpus.faults import Place
+from tokspec.corpus.io.credentials import reason
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.errors import import_extra
 

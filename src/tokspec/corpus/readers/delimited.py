@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import Any
 
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
-from tokspec.corpus.decoding import split_lines, whole_lines
 from tokspec.corpus.faults import Faults
+from tokspec.corpus.io.decoding import split_lines, whole_lines
 from tokspec.corpus.readers.layout import Layout, bare, count_layout, text_layout
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.errors import InputError

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tokspec.corpus.files import File
+from tokspec.corpus.io.files import File
 from tokspec.corpus.readers.arrow import read_arrow
 from tokspec.corpus.readers.counts import read_count_table
 from tokspec.corpus.readers.fasta import read_fasta

@@ -9,8 +9,8 @@ from pydantic_core import from_json
 
 from tokspec.corpus import ranges, scans
 from tokspec.corpus.blocks import pack
-from tokspec.corpus.decoding import split_lines, whole_lines
 from tokspec.corpus.faults import Faults, Place
+from tokspec.corpus.io.decoding import split_lines, whole_lines
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import with_fields

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO
 
-from tokspec.corpus import decoding, files, ranges, signatures
+from tokspec.corpus import ranges
 from tokspec.corpus.blocks import pack
 from tokspec.corpus.faults import Faults, Place
-from tokspec.corpus.files import File
+from tokspec.corpus.io import decoding, files, signatures
+from tokspec.corpus.io.files import File
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.scans import is_surely_utf8
 from tokspec.spec.schema.sources import Source

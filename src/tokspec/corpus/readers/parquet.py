@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from tokspec.corpus.blocks import BLOCK_BYTES
-from tokspec.corpus.credentials import reason
-from tokspec.corpus.decoding import repair_value
+from tokspec.corpus.io.credentials import reason
+from tokspec.corpus.io.decoding import repair_value
 from tokspec.corpus.readers.arrow import pack_until_damage
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.records.survey import FieldChoice

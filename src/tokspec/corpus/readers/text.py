@@ -9,9 +9,9 @@ from typing import Any
 
 from tokspec.corpus import ranges
 from tokspec.corpus.blocks import START, never_ending_in, pack, unpack
-from tokspec.corpus.files import LFS_POINTER_BYTES, File
+from tokspec.corpus.io.files import LFS_POINTER_BYTES, File
+from tokspec.corpus.io.signatures import may_be_refused
 from tokspec.corpus.readers.open_file import OpenFile
-from tokspec.corpus.signatures import may_be_refused
 from tokspec.spec.schema.sources import Source
 
 _BLANK_LINES = re.compile(rb"\r?\n(?:[ \t\r]*\n)+")

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as arrow
 
 from tokspec.corpus.blocks import pack, pack_joined
-from tokspec.corpus.decoding import repair_value
 from tokspec.corpus.faults import Place
+from tokspec.corpus.io.decoding import repair_value
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import MEDIA_TYPES, TOOL_ARGUMENTS, KeyPath, collect, text_keys
 from tokspec.corpus.records.selection import refuse_later_text, survey_head

@@ -6,7 +6,6 @@ from itertools import groupby
 from tokenizers import normalizers, pre_tokenizers
 
 from tokspec.counting.pretokenize import regex
-from tokspec.counting.pretokenize.lookbehind import LookbehindStep, split_lookbehind
 from tokspec.counting.pretokenize.normalizers import (
     PrefixStep,
     ReplaceStep,
@@ -14,9 +13,14 @@ from tokspec.counting.pretokenize.normalizers import (
     TranslateStep,
 )
 from tokspec.counting.pretokenize.regex import Choice, Node, One, Repeat, Unsupported
-from tokspec.counting.pretokenize.splitters import DropTokensStep, SplitStep
+from tokspec.counting.pretokenize.splitters import (
+    DigitGroupsStep,
+    DropTokensStep,
+    LookbehindStep,
+    SplitStep,
+    split_lookbehind,
+)
 from tokspec.counting.pretokenize.step import PatternStep, Step
-from tokspec.counting.pretokenize.threes import ThreesStep
 from tokspec.kernels.pieces import NOTHING, TEXT, TOKEN
 from tokspec.pipeline import hf
 from tokspec.pipeline.pipeline import Pipeline
@@ -119,7 +123,7 @@ def _normalizing(chain: Iterable[Normalizer]) -> Iterator[Step]:
 def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Step]:
     match component:
         case components.Split(behavior="isolated") if component.expression in _THREES:
-            yield ThreesStep(_THREES[component.expression])
+            yield DigitGroupsStep(_THREES[component.expression])
         case components.Split(behavior=behavior, invert=invert):
             split = hf.component(pre_tokenizers, component)
             yield _tried(SplitStep(_pattern(component), behavior, invert, split), component)

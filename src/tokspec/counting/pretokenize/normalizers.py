@@ -9,7 +9,13 @@ import numpy as np
 
 from tokspec.counting.pretokenize import step, text_kernels
 from tokspec.counting.pretokenize.regex import Node
-from tokspec.counting.pretokenize.step import Boundary, PatternStep, Step, TabledStep, Verdict
+from tokspec.counting.pretokenize.step import (
+    Boundary,
+    BoundaryAnswer,
+    PatternStep,
+    Step,
+    TabledStep,
+)
 from tokspec.counting.pretokenize.text_kernels import NEEDS_CONTEXT
 from tokspec.kernels.pieces import CODE_POINTS, TEXT, Pieces
 
@@ -83,7 +89,7 @@ class TranslateStep(TabledStep):
         texts = [self._normalize(text.decode()) for text in pieces.select(left).texts()]
         return step.with_texts(out, written, left, texts) if texts else out
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         self.learn(before + after)
         left, right = self._normalized[before], self._normalized[after]
         return (left[-1], right[0]) if left and right else Boundary.UNSAFE
@@ -100,7 +106,7 @@ class ReplaceStep(PatternStep):
         text_kernels.replace(pieces, self._automaton.tables, content, out)
         return out
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         left, right = self._kinds(before, after)
         stays = self._content.startswith(after) or not self._automaton.can_start(right)
         changes = self._automaton.can_hold(left) or not stays
@@ -126,7 +132,7 @@ class PrefixStep(Step):
         text_kernels.prepend(pieces, chosen, Pieces.of([prefix], [1]), out)
         return out
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         return (before, after) if self._reach > TEXT or after == self._text else Boundary.UNSAFE
 
 
@@ -151,6 +157,6 @@ class StripStep(Step):
                 edges[chosen] += sign * np.array(lost, np.int64)
         return pieces._replace(starts=starts, ends=ends)
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         # What follows the boundary may be stripped, and then it is as if the text ended there.
         return Boundary.UNSAFE if before.isspace() else (before, after)

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 
 from tokspec.counting.pretokenize.segmenters import Segment
-from tokspec.counting.pretokenize.step import Step, Verdict
+from tokspec.counting.pretokenize.step import BoundaryAnswer, Step
 from tokspec.kernels.pieces import CODE_POINTS, TEXT, Array, Pieces, padded
 from tokspec.spec.schema.segmenters import SEAM
 
@@ -27,7 +27,7 @@ class SegmenterStep(Step):
         self._segment, self._seams = segment, seams
         self._run = re.compile(f"[^\\s{re.escape(marker)}\udc80-\udcff]{{2,}}")
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         return before, after
 
     def apply(self, pieces: Pieces) -> Pieces:

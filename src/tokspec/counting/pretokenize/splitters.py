@@ -9,11 +9,18 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from tokspec.counting.pretokenize import text_kernels
+from tokspec.counting.pretokenize import regex, text_kernels
 from tokspec.counting.pretokenize.automaton import Kind
-from tokspec.counting.pretokenize.regex import Node
-from tokspec.counting.pretokenize.step import Boundary, PatternStep, Step, Verdict
-from tokspec.kernels.pieces import TOKEN, Pieces
+from tokspec.counting.pretokenize.regex import Node, One
+from tokspec.counting.pretokenize.step import (
+    Boundary,
+    BoundaryAnswer,
+    PatternStep,
+    Step,
+    with_texts,
+)
+from tokspec.kernels.pieces import TEXT, TOKEN, Pieces
+from tokspec.spec.schema.components import Replace
 from tokspec.spec.schema.tokens import Token
 
 # For each behavior, the neighbours that become one piece: 1 is a delimiter, and 0 is not.
@@ -24,6 +31,7 @@ _JOINED = {
     "merged_with_next": [(1, 0)],
     "contiguous": [(0, 0), (1, 1)],
 }
+_LOOKBEHIND = re.compile(r"\(\?<=([^()]+)\)([^|]+)")
 
 
 class SplitStep(PatternStep):
@@ -42,7 +50,7 @@ class SplitStep(PatternStep):
         size = text_kernels.split(pieces, self._automaton.tables, keeps, joins, out)
         return out.select(slice(size))
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         kinds = self._kinds(before, after)
         if kinds not in self._verdicts:
             self._verdicts[kinds] = self._boundary_between(*kinds)
@@ -119,7 +127,64 @@ class DropTokensStep(Step):
                     self.dropped[number] += count
         return spans
 
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         touches = before + after in self._inner or before in self._last
         touches |= after in self._word_starts or (before in self._word_ends and not after.isspace())
         return Boundary.UNSAFE if touches or before.isspace() else (before, after)
+
+
+class DigitGroupsStep(SplitStep):
+    """Isolates each number, and groups its runs of `digits`: `a1234` gives `a`, `1` and `234`."""
+
+    def __init__(self, digits: str) -> None:
+        super().__init__(regex.parse(r"\p{N}+"))
+        self._runs = SplitStep(regex.parse(digits + "{3,}"), "removed", invert=True)
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        pieces = super().apply(pieces)
+        runs = self._runs.apply(pieces._replace(counts=np.arange(pieces.size)))
+        lengths = runs.ends - runs.starts
+        # Each byte of the runs, and then the first byte of each of their digits.
+        run_of = np.repeat(np.arange(runs.size), lengths)
+        places = np.arange(len(run_of)) + (runs.ends - np.cumsum(lengths))[run_of]
+        is_first = pieces.data[places] & 0xC0 != 0x80
+        run_of, places = run_of[is_first], places[is_first]
+        remaining = np.searchsorted(run_of, run_of, "right") - np.arange(len(run_of))
+        owners = runs.counts[run_of]
+        is_break = (remaining % 3 == 0) & (places > pieces.starts[owners])
+        owners, places = owners[is_break], places[is_break]
+
+        out = pieces.select(np.insert(np.arange(pieces.size), owners + 1, owners))
+        new = owners + 1 + np.arange(len(owners))
+        out.starts[new], out.ends[new - 1], out.preceded_by[new] = places, places, TEXT
+        return out
+
+
+def split_lookbehind(component: Replace) -> Node | None:
+    """Parse what follows `(?<=X)` in the pattern, if it starts so and X is one character."""
+    found = _LOOKBEHIND.fullmatch(component.expression or "")
+    return regex.parse(found[2]) if found and isinstance(regex.parse(found[1]), One) else None
+
+
+class LookbehindStep(SplitStep):
+    """Finds the few pieces that hold the `rest` of the pattern, and runs `normalizer` on those."""
+
+    def __init__(self, rest: Node, normalizer: Any) -> None:
+        super().__init__(rest, "removed", invert=True, component=normalizer)
+        self._normalize = normalizer.normalize_str
+
+    def _apply_tables(self, pieces: Pieces) -> Pieces:
+        numbered = pieces._replace(counts=np.arange(pieces.size))
+        chosen = np.unique(super()._apply_tables(numbered).counts)
+        if not len(chosen):
+            return pieces
+        texts = [self._normalize(text.decode()).encode() for text in pieces.select(chosen).texts()]
+        low, high = int(pieces.starts.min()), int(pieces.ends.max())
+        starts, ends = pieces.starts - low, pieces.ends - low
+        shifted = pieces._replace(data=pieces.data[low:], starts=starts, ends=ends)
+        return with_texts(shifted, high - low, chosen, texts)
+
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
+        left, right = self._kinds(before, after)
+        touches = self._automaton.can_hold(left) or self._automaton.can_start(right)
+        return Boundary.UNSAFE if touches else (before, after)

@@ -21,7 +21,7 @@ class Boundary(Enum):
 
 
 # A verdict, or else the two characters that are neighbours after the step.
-Verdict = Boundary | tuple[str, str]
+BoundaryAnswer = Boundary | tuple[str, str]
 
 
 class Step(ABC):
@@ -30,7 +30,7 @@ class Step(ABC):
         """Do to each piece what the Hugging Face component does."""
 
     @abstractmethod
-    def is_safe_boundary(self, before: str, after: str) -> Verdict:
+    def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         """Tell whether the text may be split between these two characters before this step."""
 
     def learn(self, characters: str) -> None:  # noqa: B027

@@ -17,7 +17,7 @@ import tokenizers
 
 from tokspec._version import __version__
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.credentials import reason, without_credentials
+from tokspec.corpus.io.credentials import reason, without_credentials
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.shards import Shard
 from tokspec.counting.scale import runs

@@ -1,5 +1,6 @@
 """The `model` section. Each type takes only the keys that it acts on."""
 
+from itertools import product
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
@@ -17,7 +18,6 @@ from tokspec.spec.schema.fields import (
     Word,
     as_list,
 )
-from tokspec.spec.schema.kmers import kmers_of
 from tokspec.spec.schema.methods import Balance, Superwords, SuperwordsOrFlag
 from tokspec.spec.tree import Origin
 
@@ -42,6 +42,7 @@ _TRAINING_KEYS = (
     "superwords",
     "balance",
 )
+_MOST_KMERS = 300_000  # A folder's spec lists them all.
 
 
 class Entry(Section):
@@ -90,7 +91,7 @@ class Model(Section):
         if isinstance(values.get("vocab"), str):
             values["vocab_file"] = values.pop("vocab")
         elif isinstance(values.get("vocab"), dict):
-            values["vocab"] = kmers_of(values["vocab"])
+            values["vocab"] = _kmers_of(values["vocab"])
         return values
 
     def with_size(self: SectionT, size: int, key: str, origin: Origin) -> SectionT:
@@ -243,3 +244,23 @@ AnyModel = Annotated[
     Field(discriminator="type"),
     BeforeValidator(as_mapping),
 ]
+
+
+def _kmers_of(settings: dict[str, Any]) -> list[str]:
+    """Each letter, for what is left over at a sequence's end, and then every k-mer.
+
+    >>> _kmers_of({"alphabet": "AT", "k": 2})
+    ['A', 'T', 'AA', 'AT', 'TA', 'TT']
+    """
+    letters, k = settings.get("alphabet"), str(settings.get("k", 1))
+    is_length = k.isdecimal() and len(k) < 3 and int(k) > 0
+    if settings.keys() - {"alphabet", "k"} or not (isinstance(letters, str) and is_length):
+        raise BadValue(
+            "has a vocab that is not a list, a file, or an alphabet and a length from 1 to 99.",
+            "For every k-mer, write vocab: {alphabet: ACGT, k: 6}",
+        )
+    if len(set(letters)) != len(letters) or len(letters.split()) != 1 or "," in letters:
+        raise BadValue(f"has the alphabet {letters!r}.", "Write each letter once, as in ACGT.")
+    if (count := len(letters) ** int(k)) > _MOST_KMERS:
+        raise BadValue(f"asks for {count:,} k-mers, and the most is {_MOST_KMERS:,}.", "Lower k.")
+    return list(dict.fromkeys([*letters, *map("".join, product(letters, repeat=int(k)))]))

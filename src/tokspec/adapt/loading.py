@@ -1,0 +1,121 @@
+"""Give some of a tokenizer's ids a new text."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from tokspec import bytelevel
+from tokspec.errors import InputError, suggest
+from tokspec.formats.loader import load_tokenizer
+from tokspec.formats.reading import damage_in
+from tokspec.pipeline import hf
+from tokspec.pipeline.bundle import Bundle, to_json
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Base
+from tokspec.pipeline.resolve import with_pre_tokenizer_defaults
+from tokspec.spec import tree
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import SpecialTokens
+from tokspec.spec.tree import Problem
+
+_SUGGESTED_FROM = 5000
+
+
+def load_base(name: str, spec: Spec) -> Base:
+    try:
+        loaded, took_pre_tokenizer = load_tokenizer(name), False
+    except InputError:
+        if not spec.pre_tokenizer:
+            raise
+        # A rank file that is not a published one has only the pattern and ids that the spec gives.
+        stage = with_pre_tokenizer_defaults(Pipeline.of(spec)).hf_stage("pre_tokenizer")
+        pinned = {t.content: t.id for t in spec.special_tokens.tokens() if t.id is not None}
+        loaded = load_tokenizer(name, pre_tokenizer=hf.as_json(stage), special_ids=pinned)
+        took_pre_tokenizer = True
+    return Base(loaded, _renamed_base(loaded, spec.special_tokens), took_pre_tokenizer)
+
+
+def _renamed_base(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
+    """The base with the new texts wherever the old ones stood, chat templates included."""
+    names = special_tokens.rename
+    if not names:
+        return base
+    origin = special_tokens.origin("rename")
+    tree.refuse_any(Problem(origin, *mistake) for mistake in _mistakes(base, names))
+    model = dict(base.tokenizer_json["model"])
+    if isinstance(vocab := model["vocab"], dict):
+        model["vocab"] = {names.get(text, text): number for text, number in vocab.items()}
+        model["unk_token"] = names.get(model["unk_token"], model["unk_token"])
+    else:
+        model["vocab"] = [[names.get(text, text), score] for text, score in vocab]
+    tokenizer = {
+        **base.tokenizer_json,
+        "model": model,
+        "added_tokens": _renamed(base.tokenizer_json["added_tokens"], names),
+        "post_processor": _renamed(base.tokenizer_json["post_processor"], names),
+    }
+    config = _renamed_config(base.config, names)
+    files = {name: _renamed_file(name, data, names) for name, data in base.extra_files.items()}
+    return replace(
+        base, tokenizer_json=tokenizer, config=config, special_tokens_map={}, extra_files=files
+    )
+
+
+def _renamed_file(name: str, content: bytes, names: dict[str, str]) -> bytes:
+    """Rename in one of a processor's files, which may name its tokens and hold its template."""
+    with damage_in(name):
+        old = json.loads(content)
+        new = _renamed_config(old, names)
+    return content if new == old else to_json(new)
+
+
+def _renamed_config(config: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    result = {
+        key: _renamed(value, names) if key.endswith(("_token", "_tokens")) else value
+        for key, value in config.items()
+    }
+    if result.get("chat_template"):
+        result["chat_template"] = _renamed_within(result["chat_template"], names)
+    return result
+
+
+def _renamed(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_renamed(item, names) for item in value]
+    if not isinstance(value, dict):
+        return names.get(value, value) if isinstance(value, str) else value
+    result = {k: v if k in ("type", "Sequence") else _renamed(v, names) for k, v in value.items()}
+    if value.get("type") == "TemplateProcessing":
+        result["special_tokens"] = {each["id"]: each for each in result["special_tokens"].values()}
+    return result
+
+
+def _renamed_within(template: Any, names: dict[str, str]) -> Any:
+    if isinstance(template, list):
+        return [{**each, "template": _renamed_within(each["template"], names)} for each in template]
+    # A plain word may be part of the template's own code, so only markers are replaced.
+    markers = sorted((text for text in names if not text.isidentifier()), key=len, reverse=True)
+    pattern = "|".join(map(re.escape, markers)) or "(?!)"
+    return re.sub(pattern, lambda found: names[found[0]], template)
+
+
+def _mistakes(base: Bundle, names: dict[str, str]) -> Iterator[tuple[str, str]]:
+    known = base.added_ids | base.model.ids
+    needed = {*bytelevel.FALLBACK_TOKENS, *(bytelevel.ALPHABET if base.spacing.byte_level else ())}
+    for left, right in base.model.merges:
+        needed.update((left, right, base.model.joined(left, right)))
+    seen = set()
+    for old, new in names.items():
+        if old not in known:
+            likely = [*base.added_ids, *(text for text in known if text[:2] == old[:2])]
+            hint = suggest(old, likely[:_SUGGESTED_FROM])
+            fix = hint if hint.startswith("Did") else "To add a token, list it instead."
+            yield f"rename names {old}, which the base does not have.", fix
+        elif old in needed:
+            cause = f"{old} cannot be renamed: the base needs it to encode other text."
+            yield cause, "Rename an unused or special token, or add a new one."
+        if new in seen or (new in known and new not in names):
+            yield f"rename would give two ids the text {new}.", "Choose another text."
+        seen.add(new)

@@ -1,0 +1,171 @@
+"""Lay a spec over its base's pipeline and tokens. What it leaves unset is the base's."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from tokspec import bytelevel
+from tokspec.adapt.conflicts import conflicts_with_base, misread_tokens
+from tokspec.pipeline import hf, resolve
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.crashes import find_crashes
+from tokspec.pipeline.decoder import (
+    completed_decoder,
+    derived_decoder,
+    drops_prefix_after_tokens,
+    with_word_spaces,
+    without_prefix_after_special_tokens,
+)
+from tokspec.pipeline.describe import spec_of
+from tokspec.pipeline.hf import escape
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Base
+from tokspec.pipeline.spacing import spans_words
+from tokspec.progress import Progress
+from tokspec.spec.language_rules import apply_language_rules
+from tokspec.spec.schema.adapt import Adapt
+from tokspec.spec.schema.components import STAGES, Split
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, expand
+from tokspec.spec.tree import refuse_any
+from tokspec.spec.validation import stage_conflicts
+
+
+def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
+    """The pipeline of the whole result: every stage, and the old tokens with the new."""
+    own = spec_of(base.renamed)
+    refuse_any(conflicts_with_base(spec, own, base.renamed))
+    explicit = set(filter(spec.is_set, STAGES))
+    if base.took_pre_tokenizer:
+        explicit.remove("pre_tokenizer")
+    whole = _written_out(spec, own, explicit)
+    decoder_follows = not ("decoder" in explicit or spec.adapt.keep_stages)
+    writes_anew = explicit & {"normalizer", "pre_tokenizer"}
+    if decoder_follows and writes_anew and _needs_another_decoder(whole, base.renamed):
+        whole = _written_out(spec, own, explicit | {"decoder"})  # Unset, it follows from the rest.
+    if spec.adapt.retrain:  # A new vocabulary gets all the defaults of one that has no base.
+        model = whole.model.with_size(spec.adapt.retrain, "adapt.retrain", spec.origin("adapt"))
+        pipeline = resolve.resolve(apply_language_rules(whole.replace(model=model)), progress)
+    else:
+        pipeline = _resolve_explicit(whole, explicit)
+    refuse_any(misread_tokens(pipeline, base.renamed))
+    _note_words_made_special(spec, base.renamed, progress)
+    if any(map(drops_prefix_after_tokens, own.decoder)) or (
+        spec.runtimes and "normalizer" in explicit
+    ):
+        decoder = without_prefix_after_special_tokens(pipeline.decoder, pipeline)
+        pipeline = pipeline if "decoder" in explicit else replace(pipeline, decoder=decoder)
+    words = {token.content for token in spec.ordinary_tokens()}
+    return replace(pipeline, decoder=with_word_spaces(pipeline.decoder, pipeline, words))
+
+
+def _needs_another_decoder(whole: Spec, base: Bundle) -> bool:
+    """Whether the new stages write bytes or spaces otherwise than the base's decoder reads them."""
+    pipeline = Pipeline.of(whole)
+    refuse_any(find_crashes(pipeline))
+    if whole.is_set("pre_tokenizer"):
+        pipeline = resolve.with_pre_tokenizer_defaults(pipeline)
+    old, new = base.spacing, pipeline.spacing
+    if old.byte_level and new.byte_level:
+        return old.marker != new.marker
+    return replace(new, splits_lines=old.splits_lines, drops_spaces=old.drops_spaces) != old
+
+
+def _written_out(spec: Spec, own: Spec, explicit: set[str]) -> Spec:
+    """The spec as it would read with no `base`, had it listed all that the base supplies."""
+    stages = {stage: getattr(own, stage) for stage in STAGES if stage not in explicit}
+    if not stages.get("decoder"):
+        stages.pop("decoder", None)  # Left unset, it follows from the rest.
+    named = None if own.is_byte_level else spec.special_tokens.roles.get("unk_token")
+    model = own.model.replace(unk_token=own.model.unk_token or named).under(spec.model)
+    special, added = _tokens(spec, own)
+    whole = spec.replace(**stages, model=model, special_tokens=special, added_tokens=added)
+    return whole.replace(base=None, adapt=Adapt(), expect=())
+
+
+def _resolve_explicit(whole: Spec, explicit: set[str]) -> Pipeline:
+    """Fill in only the stages that the spec sets. The base's own stay as they are."""
+    pipeline = Pipeline.of(whole)
+    if explicit:
+        refuse_any([*find_crashes(pipeline), *stage_conflicts(whole)])
+    if "normalizer" in explicit:
+        pipeline = resolve.with_normalizer_defaults(pipeline)
+    if "pre_tokenizer" in explicit:
+        pipeline = resolve.with_pre_tokenizer_defaults(pipeline)
+    if "post_processor" in explicit:
+        pipeline = resolve.with_post_processor_defaults(pipeline)
+    pipeline = resolve.with_token_defaults(pipeline, "last")
+    decoder = completed_decoder(pipeline) if whole.is_set("decoder") else derived_decoder(pipeline)
+    return replace(pipeline, decoder=decoder)
+
+
+def _tokens(spec: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
+    old_special = {token.content: token for token in own.special_tokens.tokens()}
+    old_added = {token.content: token for token in own.ordinary_tokens()}
+    for token in expand(spec.adapt.remove):
+        old_special.pop(token.content, None)
+        old_added.pop(token.content, None)
+    written = spec.special_tokens
+    if spec.adapt.retrain:  # Reserved slots lead a new vocabulary, as they do without a base.
+        written = written.with_defaults(position="first")
+    special = old_special | _over(old_special, written.tokens())
+    words = _over(old_added, spec.ordinary_tokens())
+    # A renamed slot is a special token, unless the spec lists it as a word.
+    for text in spec.special_tokens.rename.values():
+        special.setdefault(text, Token(content=text))
+    roles = own.special_tokens.roles | spec.special_tokens.roles
+    special = {text: token for text, token in special.items() if text not in words}
+    added = {text: token for text, token in (old_added | words).items() if text not in special}
+    section = SpecialTokens(
+        additional_special_tokens=tuple(special.values()),
+        position=spec.special_tokens.with_defaults(position="last").position,
+        **{role: special[roles[role]] for role in ROLES if role in roles},
+    )
+    return section, tuple(added.values())
+
+
+def _over(old: dict[str, Token], tokens: list[Token]) -> dict[str, Token]:
+    """The tokens, each with the settings that the base has for it where the spec has none."""
+
+    def settings(text: str) -> dict[str, Any]:
+        return old[text].model_dump(include={*hf.FLAGS, "position"}) if text in old else {}
+
+    return {token.content: token.with_defaults(**settings(token.content)) for token in tokens}
+
+
+def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> None:
+    for text in (token.content for token in spec.special_tokens.tokens()):
+        if text.isalnum() and text in base.model.ids and text not in base.special_ids:
+            progress.note(
+                "vocabulary",
+                f"{text} was an ordinary token. As a special one it is split out of longer words, "
+                "and skip_special_tokens drops it.\nFor a word, use added_tokens in a spec.",
+            )
+
+
+def split_as_trained(pipeline: Pipeline, base: Bundle) -> Pipeline:
+    """Add the splits that SentencePiece makes only in training, and that show in its tokens."""
+    marker = pipeline.spacing.marker
+    splits_words = len(pipeline.words_function()("a b")) > 1
+    if splits_words or marker is None or pipeline.spacing.byte_level:
+        return pipeline
+    if preset_splits := splits_of_llama2_preset(base):
+        return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, *preset_splits))
+    fixed = pipeline.fixed_tokens.union(bytelevel.FALLBACK_TOKENS)
+    longer = [text for text in base.vocabulary.tokens if len(text) > 1 and text not in fixed]
+    if spans_words(longer, marker):
+        return pipeline
+    characters, space = "".join(longer), escape(marker)
+    alone = space + "".join(kind for kind in (r"\d", r"\n") if not re.search(kind, characters))
+    regex = f"{space}?[^{alone}]+|{space}+(?![^{space}])|[{alone}]"
+    return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, Split(regex=regex)))
+
+
+def splits_of_llama2_preset(bundle: Bundle) -> list[Split]:
+    """The splits that the llama2 preset makes in training, if it trained this tokenizer."""
+    steps = (*bundle.steps("normalizer"), *bundle.steps("pre_tokenizer"))
+    if [step["type"] for step in steps] != ["Prepend", "Metaspace"] or bundle.model.type != "BPE":
+        return []
+    split = Split(named="llama2", training_only=True)
+    words = hf.stage_of("pre_tokenizer", [split]).pre_tokenize_str
+    return [split] if all(len(words("".join(merge))) == 1 for merge in bundle.model.merges) else []

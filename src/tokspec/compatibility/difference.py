@@ -1,0 +1,139 @@
+"""The answer to "can a model that was trained with the old tokenizer use the new one?"."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from os.path import commonprefix
+from typing import Any, Literal
+
+from tokspec.compatibility import settings, stages
+from tokspec.compatibility.change import Change
+from tokspec.compatibility.meanings import IdMatch, match_ids
+from tokspec.compatibility.model import model_changes
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import display_id
+from tokspec.pipeline.ids import is_spare
+from tokspec.terminal import Result, clip, printable, titled
+
+Verdict = Literal["identical", "compatible", "incompatible"]
+
+_EXAMPLES = 5
+_SHOWN_WIDTH = 100
+_CONTEXT = 30
+
+
+@dataclass(frozen=True)
+class Difference(Result):
+    """What differs between two tokenizers. Printing it shows the verdict and the reasons."""
+
+    old: Bundle = field(repr=False)
+    new: Bundle = field(repr=False)
+    match: IdMatch = field(repr=False)
+    changes: list[Change]
+
+    @classmethod
+    def between(cls, old: Bundle, new: Bundle) -> "Difference":
+        match = match_ids(old, new)
+        changes = [
+            *stages.word_changes(old.backend, new.backend),
+            *model_changes(old, new, match),
+            *stages.post_processor_changes(old, new),
+            *stages.decoder_changes(old, new, match),
+            *settings.matching_changes(old, new),
+            *settings.setting_changes(old, new),
+        ]
+        return cls(old, new, match, changes)
+
+    @property
+    def added(self) -> int:
+        return len(self.match.added)
+
+    @property
+    def removed(self) -> int:
+        return len(self.match.removed)
+
+    @property
+    def moved(self) -> int:
+        return len(self.match.moved)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.removed or self.moved or any(change.breaks_model for change in self.changes):
+            return "incompatible"
+        return "compatible" if self.added or self.changes else "identical"
+
+    @property
+    def spares_the_model(self) -> bool:
+        """Whether it is compatible, or would be but for spare slots that were put to use."""
+        tokens = self.old.vocabulary.tokens
+        lost = (tokens[number] for number in (*self.match.removed, *self.match.moved))
+        return all(map(is_spare, lost)) and not any(each.breaks_model for each in self.changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        changes = list(map(asdict, self.changes))
+        counts = {key: getattr(self, key) for key in ("verdict", "added", "removed", "moved")}
+        return counts | {"changes": changes, "examples": self._examples(), "notes": self.notes}
+
+    @property
+    def notes(self) -> list[str]:
+        bare = (each.name for each in (self.old, self.new) if not settings.has_settings(each))
+        return [
+            f"{name} has no config, so roles, templates and settings were not compared."
+            for name in dict.fromkeys(bare)
+        ]
+
+    def _examples(self) -> dict[str, list[dict[str, Any]]]:
+        old, new, match = self.old.vocabulary.tokens, self.new.vocabulary.tokens, self.match
+        return {
+            "added": [{"token": new[n], "new_id": n} for n in match.added[:_EXAMPLES]],
+            "removed": [{"token": old[n], "old_id": n} for n in match.removed[:_EXAMPLES]],
+            "moved": [
+                {"token": old[n], "old_id": n, "new_id": match.new_ids[n]}
+                for n in match.moved[:_EXAMPLES]
+            ],
+        }
+
+    def __str__(self) -> str:
+        rows = {}
+        for kind, examples in self._examples().items():
+            listed = map(self._describe, examples)
+            number = getattr(self, kind)
+            more = ", ..." if number > len(examples) else ""
+            rows[kind] = f"{number:,}: {', '.join(listed)}{more}" if number else "0"
+        blocks = [titled(f"{self.verdict}: {self._advice()}", rows)]
+        for change in self.changes:
+            on = "" if change.text is None else f", on {_shown(change.text)}"
+            harmless = "" if change.breaks_model else " (does not affect the model)"
+            old, new = _from_first_difference(_shown(change.old), _shown(change.new))
+            blocks.append(titled(f"{change.part}{on}{harmless}", {"old": old, "new": new}))
+        return "\n".join([*blocks, *map(printable, self.notes)])
+
+    def _describe(self, example: dict[str, Any]) -> str:
+        ids = [example[key] for key in ("old_id", "new_id") if key in example]
+        owner = self.old if "old_id" in example else self.new
+        return f"{display_id(owner, ids[0])} {' -> '.join(map(str, ids))}"
+
+    def _advice(self) -> str:
+        if self.verdict == "identical":
+            return "both give the same ids."
+        if self.verdict == "incompatible" and self.spares_the_model:
+            return "spare slots were renamed, which harms only a model that used them."
+        if self.verdict == "incompatible":
+            return "a model of the old tokenizer cannot use the new one as it is."
+        if self.new.size > self.old.size:
+            return (
+                f"every old id stays. The model needs {self.new.size:,} rows: see tokspec resize."
+            )
+        return "every old id means what it did."
+
+
+def _shown(value: Any) -> str:
+    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _from_first_difference(*texts: str) -> list[str]:
+    """Clip long texts so that the place where they part still shows."""
+    if max(map(len, texts)) <= _SHOWN_WIDTH:
+        return list(texts)
+    start = max(0, len(commonprefix(texts)) - _CONTEXT)  # noqa: RUF071 (these are no paths)
+    lead = "…" if start else ""
+    return [clip(lead + text[start:], _SHOWN_WIDTH) for text in texts]

@@ -1,0 +1,138 @@
+"""One file of a corpus, wherever it is stored, and its bytes."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
+from math import inf
+from typing import IO, Any
+
+from tokspec.corpus.io.compression import DECOMPRESSORS, decompressed
+from tokspec.corpus.io.credentials import reason
+from tokspec.errors import InputError
+
+STANDARD_INPUT = "-"
+RECORD = "tokspec-build.json"  # It lists the files that a build wrote into its folder.
+
+_COMPRESSION = "|".join(map(re.escape, DECOMPRESSORS))
+_EXTENSIONS = re.compile(rf"(?=\.)(\.\w+)??({_COMPRESSION})?$")
+_COMPRESSED_TARS = {".tgz": ".gz", ".txz": ".xz", ".tbz": ".bz2", ".tbz2": ".bz2", ".tzst": ".zst"}
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER_BYTES = range(120, 200)
+
+
+@dataclass(frozen=True, eq=False)
+class Archive:
+    """`open` gives an object from which its files are opened, one after another."""
+
+    open: Callable[[], Any] = field(repr=False)
+    least_shard_bytes: float  # Opening it for fewer would cost more than reading them.
+
+
+@dataclass
+class File:
+    """One stream of bytes. `name` is safe to show, and `size` is as stored, if known.
+
+    `version` changes when the content does. It is None where that cannot be told, as in a pipe.
+    In an `archive`, `open_stored` takes that archive, opened.
+    """
+
+    name: str
+    size: int | None
+    open_stored: Callable[..., Any] = field(repr=False)
+    version: str | None = None
+    can_seek: bool = False
+    archive: Archive | None = None
+
+    def __post_init__(self) -> None:
+        ending = ".".join(["", *self.name.rpartition("/")[2].split(".")[1:][-2:]])
+        # The extension that says what the content is, and that of any compression.
+        self.suffix, self.compression = _extensions(ending)
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.size is None and "://" not in self.name
+
+    @property
+    def is_cheap_to_reread(self) -> bool:
+        is_streamed = self.archive and self.archive.least_shard_bytes == inf
+        return not (self.size is None or is_streamed or "://" in self.name)
+
+    @property
+    def has_random_access(self) -> bool:
+        return self.can_seek and not self.compression
+
+    @cached_property
+    def first_byte(self) -> bytes | None:
+        """The first that is no white space or byte-order mark. None if it is not cheap to read."""
+        if self.is_pipe or self.archive:
+            return None
+        with self.open() as (content, _), suppress(Exception):  # Its reader reports any damage.
+            return content.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n")[:1]
+        return None
+
+    @contextmanager
+    def open(
+        self, open_archive: Any = None, salvages: bool = False
+    ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The content, and the stored file beneath it."""
+        with ExitStack() as stack:
+            if self.archive and open_archive is None:
+                open_archive = stack.enter_context(self.archive.open())
+            opener = partial(self.open_stored, open_archive) if self.archive else self.open_stored
+            try:
+                stored = stack.enter_context(opener())
+                is_pointer = self.size in LFS_POINTER_BYTES and _LFS_POINTER in stored.peek(64)[:40]
+            except Exception as error:  # Each file system has errors of its own.
+                raise InputError(f"{self.name}: cannot be opened: {reason(error)}.") from error
+            if is_pointer:
+                raise InputError(
+                    f"{self.name} is a Git LFS pointer, and not the file that it stands for.",
+                    "Run `git lfs pull` in its repository.",
+                )
+            if not self.compression:
+                yield stored, stored
+            else:
+                yield (
+                    stack.enter_context(decompressed(stored, self.compression, salvages)),
+                    stored,
+                )
+
+
+@lru_cache(256)
+def _extensions(ending: str) -> tuple[str, str]:
+    found = _EXTENSIONS.search(ending.lower())
+    suffix, compression = (found[1] or "", found[2] or "") if found else ("", "")
+    if suffix in _COMPRESSED_TARS:
+        return ".tar", _COMPRESSED_TARS[suffix]
+    return suffix, compression
+
+
+def with_open_archives(files: Iterable[File]) -> Iterator[tuple[File, Any]]:
+    """Yield each file with what `File.open` takes. Neighbours share one opening of an archive."""
+    for archive, neighbours in groupby(files, lambda file: file.archive):
+        with ExitStack() as stack:
+            opened = stack.enter_context(archive.open()) if archive else None
+            yield from ((file, opened) for file in neighbours)
+
+
+@contextmanager
+def random_access(file: File, content: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Give the content so that it can be read from its end, by way of a copy if need be."""
+    if file.has_random_access:
+        yield content
+        return
+    with tempfile.TemporaryFile() as copy:
+        try:
+            shutil.copyfileobj(content, copy)
+            copy.seek(0)
+        except Exception as error:  # Each compression has errors of its own.
+            raise InputError(
+                f"{file.name}: cannot be copied to {tempfile.gettempdir()}: {reason(error)}.",
+                "If it is truncated, fetch it again. If the disk is full, set TMPDIR.",
+            ) from error
+        yield copy

@@ -1,0 +1,62 @@
+"""What the writers share whose formats hold only a vocabulary."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from tokspec.formats.merges import last_merges
+from tokspec.pipeline.bundle import Bundle, SavedModel
+from tokspec.pipeline.hf import Json
+
+
+class Inexpressible(Exception):
+    """The format cannot hold this tokenizer. The message says why."""
+
+
+class Converted(NamedTuple):
+    """A tokenizer in another format, not yet on the disk."""
+
+    files: dict[str, bytes]
+    settings: Json  # What the files cannot hold, as the arguments of their reader.
+    notes: list[str]
+
+
+def reached_by_rank(model: SavedModel, ranks: Mapping[str, int]) -> list[str]:
+    """The tokens that an encoder can give which merges by these ranks, as tiktoken does.
+
+    Raises `Inexpressible` unless that encoder does what the model's merges do.
+    """
+    place = {tuple(merge): number for number, merge in enumerate(model.merges)}
+    ordered = sorted(ranks, key=ranks.__getitem__)
+    merges = last_merges(ordered, [ranks[token] for token in ordered])
+    for merge, following in pairwise([*filter(None, merges), ()]):
+        if merge not in place or place[merge] > place.get(following, len(place)):
+            raise Inexpressible(
+                f"its reader merges in the order of the tokens, which gives {''.join(merge)!r} "
+                "another place than the merges do"
+            )
+    pairs = zip(ordered, merges, strict=True)
+    return [token for token, merge in pairs if merge or len(token) == 1]
+
+
+def texts_around(tokens: Iterable[str]) -> list[str]:
+    """Put each token alone, within text, and beside itself and the next."""
+    listed = list(tokens)
+    frames = ("{0}", "a{0}b", "a {0} b", "{0}{0}")
+    texts = [frame.format(token) for token in listed for frame in frames]
+    return texts + [left + right for left, right in pairwise(listed)]
+
+
+def require_same_ids(
+    bundle: Bundle, encode: Callable[[str], list[int]], texts: Iterable[str]
+) -> None:
+    """Raise `Inexpressible` with the first text that the reader's `encode` gives other ids."""
+    scores = bundle.vocabulary.scores
+    for text in texts:
+        ours, theirs = bundle.backend.encode(text, add_special_tokens=False).ids, encode(text)
+        if ours == theirs:
+            continue
+        if scores and abs(sum(scores[i] for i in ours) - sum(scores[i] for i in theirs)) < 1e-4:
+            continue  # Unigram's best splits tie.
+        shown = [[bundle.vocabulary.tokens[i] for i in ids] for ids in (theirs, ours)]
+        raise Inexpressible(f"its reader encodes {text!r} as {shown[0]}, not as {shown[1]}")

@@ -1,0 +1,113 @@
+"""Ask the installed transformers what it makes of a folder. No repository's code is run."""
+
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+
+from tokspec.atomic import write_files
+from tokspec.errors import InputError
+from tokspec.pipeline.bundle import PLAIN_CLASS
+
+PLAIN_CLASSES = (PLAIN_CLASS, "TokenizersBackend", "PreTrainedTokenizer", "PythonBackend")
+
+
+class Unloadable(InputError):
+    """AutoTokenizer raises an error on a folder."""
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Hide its advice, which is about calls that the user did not make."""
+    from transformers import logging
+
+    level = logging.get_verbosity()
+    logging.set_verbosity(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.set_verbosity(level)
+
+
+def version_name() -> str:
+    import transformers
+
+    return f"transformers {transformers.__version__}"
+
+
+def find_class(name: str) -> Any:
+    """Find the class of a name or a model type, or None if transformers has none of its own."""
+    with quiet_transformers():
+        from transformers import PreTrainedTokenizerBase
+        from transformers.models.auto import tokenization_auto as auto
+
+        mapped: Any = auto.TOKENIZER_MAPPING_NAMES.get(name, name)
+        if isinstance(mapped, tuple):  # Version 4 has a slow class and a fast one.
+            mapped = mapped[1] or mapped[0]
+        stem = str(mapped).removesuffix("Fast")
+        for each in (f"{stem}Fast", stem):
+            kind = auto.tokenizer_class_from_name(each)
+            if isinstance(kind, type) and issubclass(kind, PreTrainedTokenizerBase):
+                return None if kind.__name__ in PLAIN_CLASSES else kind
+    return None
+
+
+def load_auto(folder: Path) -> Any:
+    with quiet_transformers():
+        from transformers import AutoTokenizer
+
+        try:
+            auto = AutoTokenizer.from_pretrained(str(folder), trust_remote_code=False)
+        except Exception as error:  # Each class has its own.
+            reason = " ".join(str(error).replace(str(folder), ".").split())[:200].rstrip(".")
+            raise Unloadable(f"{version_name()} fails on it: {reason}") from error
+    if auto is False:  # What version 4.57 returns for a slow class without its files.
+        raise Unloadable(f"{version_name()} fails on it: a file of its class is missing")
+    return auto
+
+
+def load_auto_from(files: Mapping[str, bytes]) -> Any:
+    """Load files that are not on the disk yet."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), files)
+        return load_auto(Path(folder))
+
+
+class Observed:
+    """What a tokenizer does with a text, be it one of transformers or of `tokenizers`.
+
+    Tokens stand for ids, so that two vocabularies can be compared.
+    """
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self.backend = getattr(tokenizer, "backend_tokenizer", None)  # A slow class has none.
+        if isinstance(tokenizer, tokenizers.Tokenizer):
+            self.backend = tokenizer
+        elif self.backend:
+            self.backend.no_truncation()
+            self.backend.no_padding()
+
+    def tokens(self, text: str) -> list[str]:
+        return self._encode(text, add_special_tokens=False)
+
+    def framed(self, text: str) -> list[str]:
+        """Encode a text alone and then paired with itself, with the special tokens."""
+        return self._encode(text) + self._encode(text, text)
+
+    def _encode(self, *texts: str, **options: bool) -> list[str]:
+        try:
+            if self.backend:
+                ids = self.backend.encode(*texts, **options).ids
+                return list(map(self.backend.id_to_token, ids))
+            with quiet_transformers():
+                ids = self.tokenizer.encode(*texts, **options)
+            return self.tokenizer.convert_ids_to_tokens(ids)
+        except Exception as error:  # To raise is a way of behaving, and is compared as one.
+            return [f"an error: {error}"]

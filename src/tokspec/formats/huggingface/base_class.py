@@ -1,0 +1,251 @@
+"""Hand on a base's tokenizer class and its files, so that the same calls work with the result.
+
+A class may take only the vocabulary from tokenizer.json, and build the other stages from its code.
+So the result is loaded in transformers first. Where the class would encode it wrongly, the result
+gets the plain class, which follows the file.
+"""
+
+import inspect
+from dataclasses import replace
+from typing import Any
+
+from tokspec.formats import hub
+from tokspec.formats.huggingface import extra_files
+from tokspec.formats.huggingface.auto_tokenizer import (
+    PLAIN_CLASSES,
+    Observed,
+    Unloadable,
+    load_auto,
+    load_auto_from,
+    version_name,
+)
+from tokspec.formats.huggingface.class_defaults import has_class_chosen_here, names_own_code
+from tokspec.formats.huggingface.new_class import fits_named_class
+from tokspec.formats.huggingface.portable import class_arguments, is_about_tokens
+from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS, texts_with_special_tokens
+from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder
+from tokspec.pipeline.describe import describe_pipeline
+from tokspec.pipeline.plan import Base, Plan
+from tokspec.progress import Progress
+from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.tree import Problem, refusal
+
+_OWN_FILES = ("tokenizer.json", "tokenizer_config.json")
+# A class that overrides one of these does more to a text than any tokenizer.json can say.
+_ENTRY_POINTS = ("__call__", "_decode", "_switch_to_input_mode")
+
+
+class _Misfit(Exception):
+    """The class cannot serve the result. The message says why."""
+
+
+def with_base_class(plan: Plan, result: Bundle, progress: Progress) -> Bundle:
+    """Give the result of a build its base's class and files."""
+    assert plan.base
+    files = dict(plan.base.renamed.extra_files)
+    if plan.spec.is_set("chat_template") and extra_files.PROCESSOR_TEMPLATE in files:
+        del files[extra_files.PROCESSOR_TEMPLATE]
+        files |= extra_files.template_files(result)
+    result = replace(result, extra_files=files | result.extra_files)
+    return _handed_on(plan.base, result, plan.spec, progress)
+
+
+def with_own_class(bundle: Bundle, progress: Progress) -> Bundle:
+    """Make a loaded tokenizer ready to be written, with the class and the files that it had."""
+    return _handed_on(Base(bundle, bundle, False), replace(bundle, source=None), None, progress)
+
+
+def _handed_on(base: Base, result: Bundle, spec: Spec | None, progress: Progress) -> Bundle:
+    source = base.as_loaded.source
+    if source is None:
+        return result
+    has_processor = result.extra_files or "processor_class" in result.config
+    if has_processor and source.has_template_files:
+        result = replace(
+            result, extra_files=result.extra_files | extra_files.template_files(result)
+        )
+    if names_own_code(source.config):
+        progress.note(
+            "pipeline",
+            f"The class of {base.as_loaded.name} is code in its repository, which tokspec does not "
+            f"run. The result loads as {PLAIN_CLASS}, and does what tokenizer.json says.",
+        )
+    if source.tokenizer_class == PLAIN_CLASS:
+        return result
+    try:
+        return _with_class(base, result, source, spec, progress)
+    except (_Misfit, Unloadable) as reason:
+        progress.note(
+            "pipeline",
+            f"The result cannot keep the class {source.tokenizer_class}: {reason}.\n"
+            f"It loads as {PLAIN_CLASS}, without that class's own arguments and methods.",
+        )
+        return result
+
+
+def _with_class(
+    base: Base, result: Bundle, source: SourceFolder, spec: Spec | None, progress: Progress
+) -> Bundle:
+    changed = _changed_parts(base.renamed, result)
+    sets_decoder = spec is not None and spec.is_set("decoder")
+    if changed and (changed != ["decoder"] or sets_decoder):
+        raise _Misfit(f"in transformers 5 it builds its own {changed[0]}, and ignores the new one")
+    config = _config(base.renamed, result, source)
+    if has_class_chosen_here(base.as_loaded) and fits_named_class(result, config):
+        return replace(result, config=config)
+    base_auto = load_auto(source.folder)
+    words = result.added_ids.keys() - result.special_ids.keys() - base.renamed.added_ids.keys()
+    if changed and words:
+        cause = "in transformers 5 it builds its own decoder, which lacks the fixes for added words"
+        if not _has_own_entry_points(base_auto):
+            raise _Misfit(cause)
+        progress.note("pipeline", f"The result keeps {source.tokenizer_class}, but {cause}.")
+
+    old_files = _class_files(source, base_auto)
+    is_same_model = _is_same_model(base.as_loaded, result)
+    files = extra_files.following_vocabulary(old_files, result, is_same_model)
+    if files.keys() != old_files.keys():
+        config.pop("add_prefix_space", None)  # With it, version 4.57 insists on the .model file.
+    # Beside some models, AutoTokenizer overrules the class that the config names.
+    for name in dict.fromkeys([config["tokenizer_class"], type(base_auto).__name__]):
+        if name in PLAIN_CLASSES:
+            return result
+        named = config | {"tokenizer_class": name}
+        kept = replace(result, config=named, extra_files=files | result.extra_files)
+        auto = load_auto_from(kept.files())
+        misfit = _first_misfit(base.as_loaded, base_auto, kept, auto, is_same_model)
+        if not misfit:
+            if spec:
+                _check_new_words_decode(spec, base.renamed, kept, auto, progress)
+            _note_departure(base.as_loaded, base_auto, progress)
+            return kept
+    raise _Misfit(misfit)
+
+
+def _changed_parts(base: Bundle, result: Bundle) -> list[str]:
+    old, new = describe_pipeline(base), describe_pipeline(result)
+    new["model"]["unk_token"] = old["model"].setdefault("unk_token", None)  # `retrain` fills it in.
+    return [part for part in (*STAGES, "model") if old[part] != new[part]]
+
+
+def _has_own_entry_points(auto: Any) -> bool:
+    from transformers import PreTrainedTokenizerFast as Plain
+
+    kind = type(auto)
+    return any(getattr(kind, name, None) != getattr(Plain, name, None) for name in _ENTRY_POINTS)
+
+
+def _is_same_model(base: Bundle, result: Bundle) -> bool:
+    """Whether the result is the base with nothing but added tokens after it."""
+    tokens = result.vocabulary.tokens
+    return tokens[: base.size] == base.vocabulary.tokens and all(
+        token in result.added_ids for token in tokens[base.size :]
+    )
+
+
+def _class_files(source: SourceFolder, auto: Any) -> dict[str, bytes]:
+    names = [name for name in auto.vocab_files_names.values() if name not in _OWN_FILES]
+    patterns = [*names, *extra_files.TEXT_VOCABULARIES, *extra_files.BINARY_VOCABULARIES]
+    if source.repository:
+        hub.snapshot(source.repository, hub.commit_of(source.folder, source.repository), patterns)
+    return extra_files.read_files(source.folder, patterns)
+
+
+def _config(base: Bundle, result: Bundle, source: SourceFolder) -> dict[str, Any]:
+    """The base's own config, with the changes. What it left to its class is left to it again."""
+    changes = {
+        key: value
+        for key, value in result.config.items()
+        if is_about_tokens(key) or key == "chat_template" or value != base.config.get(key)
+    }
+    config = class_arguments(source.config) | changes
+    if listed := config.get("additional_special_tokens"):
+        config["additional_special_tokens"] = _in_listing_order(listed, base)
+    named = source.config.get("tokenizer_class") or source.tokenizer_class
+    return {"tokenizer_class": named} | config
+
+
+def _in_listing_order(listed: list[str], base: Bundle) -> list[str]:
+    """Keep the last listed token last, if a class may count on from it, as to Whisper's times."""
+    last = next(reversed(base.config.get("additional_special_tokens", ())), None)
+    ordinary = set(base.added_ids.values()) - set(base.special_ids.values())
+    if last in listed and base.added_ids[last] + 1 in ordinary:
+        return [*(token for token in listed if token != last), last]
+    return listed
+
+
+def _first_misfit(
+    base: Bundle, base_auto: Any, kept: Bundle, auto: Any, is_same_model: bool
+) -> str:
+    """Say how transformers departs from the result's file, where it does not from the base's."""
+    ids = auto.get_vocab()
+    inherited = base_auto.get_vocab().keys() - base.vocabulary.tokens
+    for token, number in (kept.model.ids | kept.added_ids).items():
+        if ids.pop(token, None) != number:
+            return f"{version_name()} would not give {token!r} its id, {number}"
+    if surplus := sorted(ids.keys() - inherited):
+        return f"{version_name()} would add the token {surplus[0]!r}"
+
+    encoders = [Observed(each) for each in (base.backend, base_auto, kept.backend, auto)]
+    trials = [(Observed.tokens, text) for text in _texts(base)] + [(Observed.framed, "")]
+    trials += [(Observed.tokens, text) for text in _new_texts(base, kept)]
+    for encode, text in trials:
+        old_file, old, new_file, new = (encode(encoder, text) for encoder in encoders)
+        if old == old_file:
+            wanted = new_file
+        elif old_file == new_file and (is_same_model or not text):
+            wanted = old
+        else:
+            continue
+        if new != wanted:
+            return f"{version_name()} would encode {text!r} as {new}, not as {wanted}"
+    return ""
+
+
+def _texts(base: Bundle) -> list[str]:
+    return [*texts_with_special_tokens(base), *EVERYDAY_TEXTS, *UNUSUAL_TEXTS]
+
+
+def _new_texts(base: Bundle, result: Bundle) -> list[str]:
+    """The texts of some of the tokens that the base lacks."""
+    old = set(base.vocabulary.tokens)
+    new = [number for number, token in enumerate(result.vocabulary.tokens) if token not in old]
+    some = new[:: len(new) // 100 + 1]
+    return [result.bytes_of_id(number).decode(errors="ignore").strip() or "a" for number in some]
+
+
+def _note_departure(base: Bundle, auto: Any, progress: Progress) -> None:
+    in_file, in_class = Observed(base.backend).tokens, Observed(auto).tokens
+    if text := next((text for text in _texts(base) if in_class(text) != in_file(text)), None):
+        progress.note(
+            "pipeline",
+            f"Readers disagree about {base.name}, and so about the result: {version_name()} "
+            f"encodes {text!r} as {in_class(text)}.\nIts tokenizer.json, which transformers 4.57 "
+            f"mostly follows, gives {in_file(text)}.",
+        )
+
+
+def _check_new_words_decode(
+    spec: Spec, base: Bundle, result: Bundle, auto: Any, progress: Progress
+) -> None:
+    """Refuse a new ordinary token that `auto`, the result in transformers, decodes as a time."""
+    if "decode_with_timestamps" not in inspect.signature(auto.decode).parameters:
+        return
+    harmless = {*base.vocabulary.tokens, *result.special_ids}
+    new = [number for number, token in enumerate(result.vocabulary.tokens) if token not in harmless]
+    text, time = auto.decode(new[-1:]), auto.decode(new[-1:], decode_with_timestamps=True)
+    if text == time:
+        return
+    cause = (
+        f"{type(auto).__name__} takes every id after its timestamps for a time. It would read the "
+        f"new token {text!r} as {time}, and the speech pipeline would drop that text."
+    )
+    was_built = any(spec.origin(key).is_stored for key in spec.model_fields_set)
+    if not (spec.lossy or was_built):
+        fix = (
+            "Fine-tune with the tokens that the base has, or use adapt.retrain. If you need "
+            "neither timestamps nor that pipeline, write `lossy: true`."
+        )
+        raise refusal([Problem(spec.origin("base"), cause, fix)])
+    progress.note("pipeline", cause)

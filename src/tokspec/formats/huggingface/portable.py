@@ -1,0 +1,243 @@
+"""From a tokenizer as its files have it to the portable form, with every id kept."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from tokspec import bytelevel
+from tokspec.errors import InputError
+from tokspec.formats.huggingface import class_defaults
+from tokspec.formats.reading import damage_in
+from tokspec.formats.tokenizer_files import TokenizerFiles, stages_only
+from tokspec.pipeline.assemble import NO_LIMIT, portable
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.hf import Json, words_function
+from tokspec.spec.schema.tokens import ROLES, unused_names
+
+_LISTS = ("additional_special_tokens", "extra_special_tokens")
+_NAMED = ("extra_special_tokens", "model_specific_special_tokens")
+_DEFAULTS = {
+    "model_max_length": NO_LIMIT,
+    "padding_side": "right",
+    "truncation_side": "right",
+    "clean_up_tokenization_spaces": False,
+}
+# What is left over from a call or a machine, and what names code.
+_LEFT_OVER = frozenset(
+    """
+    tokenizer_class auto_map backend added_tokens_decoder vocab_size from_slow use_fast max_length
+    stride truncation truncation_strategy padding pad_to_multiple_of pad_token_type_id name_or_path
+    is_local local_files_only cache_dir trust_remote_code token use_auth_token revision init_inputs
+    """.split()  # noqa: SIM905
+)
+# What only another class reads, and what would make the plain one rewrite the pipeline.
+_DROPPED = _LEFT_OVER.union(
+    """
+    add_bos_token add_eos_token add_prefix_space trim_offsets errors do_lower_case
+    do_basic_tokenize never_split strip_accents tokenize_chinese_chars keep_accents remove_space
+    legacy extra_ids sp_model_kwargs max_len
+    """.split()  # noqa: SIM905
+)
+_PATHS = ("_file", "_path")
+
+
+class IdClash(InputError):
+    """Two tokens have one id."""
+
+
+def to_portable(files: TokenizerFiles) -> Bundle:
+    with damage_in(Path(files.file).with_name("tokenizer_config.json")):
+        roles, additional, named = special_names(files)
+        settings = _settings(files, roles, named)
+        special = [*roles.values(), *named.values(), *additional]
+        listed = list(_listed_elsewhere(files, special))
+    added = _added_tokens(files, listed, special)
+    tokenizer = files.raw.tokenizer_json | {
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [token._asdict() for token in added],
+        "model": _whole_model(files, added),
+    }
+    bundle = portable(tokenizer, roles, additional, settings)
+    place = ("name", "folder", "revision", "extra_files", "source")
+    return replace(bundle, **{key: getattr(files, key) for key in place})
+
+
+def class_arguments(config: Json) -> Json:
+    """Pick what a config tells its class, less its tokens. A role that it turns off is kept."""
+    return {
+        key: value
+        for key, value in config.items()
+        if key not in _LEFT_OVER
+        and not key.endswith(_PATHS)
+        and (not is_about_tokens(key) or (key in ROLES and not value))
+    }
+
+
+def is_about_tokens(key: str) -> bool:
+    """Whether a key of the config names or lists tokens."""
+    return key in (*ROLES, *_LISTS, *_NAMED, "added_tokens_decoder") or _is_own_name(key)
+
+
+def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dict[str, str]]:
+    """The roles, the tokens with no role, and those with a name of their own (`image_token`)."""
+    config = _token_config(files)
+    found = _default_roles(files) | {role: config[role] for role in ROLES if role in config}
+    roles = {role: content_of(found[role]) for role in ROLES if found.get(role)}
+    listed = [token for key in _LISTS if isinstance(config.get(key), list) for token in config[key]]
+    if "extra_ids" in config or class_defaults.defaults_of(files).name == "t5":
+        sentinels = (f"<extra_id_{n}>" for n in range(len(files.raw.added_ids)))
+        listed += [name for name in sentinels if name in files.raw.added_ids]
+    top_level = {key: token for key, token in config.items() if _is_own_name(key)}
+    groups = [top_level, *(config[key] for key in _NAMED if isinstance(config.get(key), dict))]
+    named = {
+        key: content_of(token)
+        for group in groups
+        for key, token in group.items()
+        if isinstance(token, str | dict)
+    }
+    return roles, list(dict.fromkeys(map(content_of, listed))), named
+
+
+def content_of(token: str | Json) -> str:
+    """A token's text. Some versions write a token as a mapping, with its flags."""
+    content = token["content"] if isinstance(token, dict) else token
+    if not isinstance(content, str):
+        raise TypeError(f"a special token is {content!r}, which is not text")
+    return content
+
+
+def _is_own_name(key: str) -> bool:
+    return key.endswith("_token") and key not in ROLES and key not in _DROPPED
+
+
+def _token_config(files: TokenizerFiles) -> Json:
+    """The config, with what special_tokens_map.json adds to it."""
+    # transformers reads the map only beside a config that lists no tokens. But version 5, which
+    # writes `backend`, writes no map: one that lies beside its config is stale.
+    if "added_tokens_decoder" in files.config or "backend" in files.config:
+        return files.config
+    both = (files.config, files.special_tokens_map)
+    additional = [token for file in both for token in file.get("additional_special_tokens") or ()]
+    return files.config | files.special_tokens_map | {"additional_special_tokens": additional}
+
+
+def _default_roles(files: TokenizerFiles) -> dict[str, str]:
+    defaults, raw = class_defaults.defaults_of(files), files.raw
+    if defaults.name in ("unnamed", "unknown"):
+        customary = reversed(class_defaults.CUSTOMARY_ROLES)  # So that the first name wins.
+        return {role: text for role, text in customary if text in raw.special_ids}
+    known = raw.model.ids.keys() | raw.added_ids
+    return {role: text for role, text in defaults.roles.items() if text in known}
+
+
+def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str]) -> Json:
+    config = files.config
+    uses_types = "cls_token" in roles and any(
+        step["type"] == "BertProcessing"
+        or any(slot["type_id"] for piece in step.get("pair", ()) for slot in piece.values())
+        for step in files.raw.steps("post_processor")
+    )
+    inputs = ["input_ids", *(["token_type_ids"] if uses_types else []), "attention_mask"]
+    skipped = {*_DROPPED, *ROLES, *_LISTS, *_NAMED}
+    result = {
+        **_DEFAULTS,
+        "model_input_names": inputs,
+        **class_defaults.defaults_of(files).settings,
+        **({"model_max_length": config["max_len"]} if config.get("max_len") else {}),
+        **{
+            key: value
+            for key, value in config.items()
+            if value is not None and key not in skipped and not key.endswith(_PATHS)
+        },
+        **({**named, "extra_special_tokens": named} if named else {}),
+    }
+    result["model_max_length"] = int(min(result["model_max_length"], NO_LIMIT))
+    inline = config.get("chat_template")
+    templates = files.templates or (inline if isinstance(inline, dict) else {})
+    if list(templates) == ["default"]:
+        result["chat_template"] = templates["default"]
+    elif templates:
+        result["chat_template"] = [{"name": k, "template": v} for k, v in templates.items()]
+    return result
+
+
+def _added_tokens(
+    files: TokenizerFiles, listed: list[AddedToken], special: list[str]
+) -> list[AddedToken]:
+    """The tokens of all the files, with the ids that they get on loading.
+
+    That is their id in the model's vocabulary, or else the next free one, whatever a file says.
+    """
+    model_ids, free = files.raw.model.ids, count(files.raw.model.size)
+    tokens: dict[str, AddedToken] = {}
+    for token in (*files.raw.added_tokens, *listed):
+        text = token.content
+        if text and text not in tokens:
+            number = model_ids[text] if text in model_ids else next(free)
+            tokens[text] = token._replace(id=number, special=text in special or token.special)
+    return sorted(tokens.values())
+
+
+def _listed_elsewhere(files: TokenizerFiles, special: list[str]) -> Iterator[AddedToken]:
+    """The tokens that the other files name, in the order in which transformers adds them."""
+    decoder = files.config.get("added_tokens_decoder") or {}
+    for number in sorted(decoder, key=int):
+        yield AddedToken.of(decoder[number] | {"id": 0})
+    if not decoder:
+        for text in sorted(files.added_ids, key=files.added_ids.__getitem__):
+            yield AddedToken(0, text, normalized=text not in special, special=text in special)
+    for entry in _token_config(files).values():
+        if isinstance(entry, dict) and "content" in entry:
+            yield AddedToken.of(entry | {"id": 0})
+    yield from (AddedToken(0, text) for text in special)
+
+
+def _whole_model(files: TokenizerFiles, added: list[AddedToken]) -> Json:
+    """The model with no gap in its ids, and with the added tokens that it can safely hold."""
+    model, model_ids = files.tokenizer_json["model"], files.raw.model.ids
+    outside = [token for token in added if token.content not in model_ids]
+    by_id = {number: text for text, number in model_ids.items()}
+    if len(by_id) < len(model_ids) or any(token.id in by_id for token in outside):
+        raise IdClash(
+            f"{files.file}: gives two tokens the same id.",
+            "Run `tokspec check` on it to see which.",
+        )
+    # An id outside the vocabulary follows from its size, so the first token left out is the last.
+    words = words_function(stages_only({"pre_tokenizer": files.tokenizer_json["pre_tokenizer"]}))
+    single_words = [token.content for token in added if token.single_word]
+    for token in outside:
+        if _could_be_produced(token.content, files.raw, words, single_words):
+            break
+        by_id[token.id] = token.content
+    size = max(by_id, default=-1) + 1
+    if not size or size > 2 * len(by_id) + 100_000:
+        raise InputError(f"{files.file}: has {len(by_id):,} tokens for {size:,} ids.")
+    if size == len(model_ids):
+        return model
+    spare = unused_names({*model_ids, *(token.content for token in added)})
+    tokens = [by_id[number] if number in by_id else next(spare) for number in range(size)]
+    if model["type"] != "Unigram":
+        return model | {"vocab": dict(zip(tokens, count()))}
+    # The lowest score sets that of the unknown token, so it must stay the lowest.
+    scores = dict(model["vocab"])
+    lowest = min(scores.values())
+    return model | {"vocab": [(text, scores.get(text, lowest)) for text in tokens]}
+
+
+def _could_be_produced(
+    text: str, raw: Bundle, words: Callable[[str], list[str]], single_words: list[str]
+) -> bool:
+    """Whether the model, if it held this added token, might find it where it was not matched."""
+    model = raw.model
+    if text in bytelevel.FALLBACK_TOKENS or model.strip_affixes(text) != text:
+        return True
+    if model.type == "BPE" and not model.ignore_merges and len(text) > 1:
+        return False
+    is_rewritten = bytelevel.is_misread(text) or "▁" in text
+    # Inside a word a `single_word` token is passed over, and so is any token that starts in it.
+    tails = (other[start:] for other in single_words for start in range(len(other)))
+    may_be_passed_over = any(tail.startswith(text) or text.startswith(tail) for tail in tails)
+    may_reach_model = may_be_passed_over or bool(raw.tokenizer_json["normalizer"])
+    return is_rewritten or (may_reach_model and any(text in word for word in words(text)))

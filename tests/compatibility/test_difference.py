@@ -1,0 +1,200 @@
+"""tokspec diff."""
+
+import json
+import shutil
+from dataclasses import replace
+from itertools import permutations
+
+import pytest
+from support import SAMPLE, need, read_json, run, shared
+
+import tokspec
+from tokspec.compatibility.difference import Difference
+
+PRESETS = ["bert-uncased", "roberta", "llama2", "t5", "chatml"]
+
+
+@pytest.fixture
+def edited(base, tmp_path):
+    """`edited(preset, change)` compares a tokenizer with a copy whose JSON `change` has edited."""
+
+    def compare(preset, change):
+        copy = shutil.copytree(base(preset).path, tmp_path / "copy")
+        file = "tokenizer.json"
+        content = read_json(copy / file)
+        change(content)
+        (copy / file).write_text(json.dumps(content))
+        return tokspec.diff(base(preset), copy)
+
+    return compare
+
+
+def stage_changes(found):
+    """A build with a stage that the base's class would rewrite also gets another class."""
+    return [change for change in found.changes if change.part != "tokenizer_class"]
+
+
+def counts(found):
+    return found.verdict, found.added, found.removed, found.moved
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_folder_and_its_export_are_identical(base, tmp_path, preset):
+    tokspec.export(base(preset), "transformers", tmp_path / "out")
+    assert counts(tokspec.diff(base(preset), tmp_path / "out")) == ("identical", 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("preset", "to", "name"),
+    [
+        ("bert-uncased", "vocab.txt", "vocab.txt"),
+        ("gpt2", "tiktoken", "my.tiktoken"),
+        ("multilingual", "tiktoken", "my.tiktoken"),
+    ],
+)
+def test_a_folder_and_its_bare_vocabulary_are_identical(base, tmp_path, preset, to, name):
+    if to == "tiktoken":
+        need("tiktoken")
+    tokspec.export(base(preset), to, tmp_path / name)
+    for pair in permutations([base(preset), tmp_path / name]):
+        found = tokspec.diff(*pair)
+        assert (found.verdict, found.changes) == ("identical", [])
+        assert "not compared" in str(found)
+
+
+def test_what_a_bare_vocabulary_loses_is_a_change(base, tmp_path):
+    tokspec.export(base("gpt2"), "vocab-merges", tmp_path)
+    assert [change.part for change in tokspec.diff(base("gpt2"), tmp_path).changes] == [
+        "token <|pad|>"
+    ]
+
+
+@pytest.mark.parametrize("name", ["r50k_base.tiktoken", "mistral_tokenizer_v1.model"])
+def test_a_file_and_its_conversion_are_identical(build, name):
+    file = shared(f"vocab/{name}")
+    assert tokspec.diff(file, build({"base": file})).verdict == "identical"
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_growing_is_compatible_and_shrinking_is_not(build, base, preset):
+    tokens = {"special_tokens": {"additional_special_tokens": "<x>"}, "added_tokens": ["Müller"]}
+    grown = build({"base": base(preset).path, "adapt": {"extend_by": 30}, **tokens}, SAMPLE)
+    found = tokspec.diff(base(preset), grown)
+    assert (counts(found), stage_changes(found)) == (("compatible", 32, 0, 0), [])
+    assert counts(tokspec.diff(grown, base(preset))) == ("incompatible", 0, 32, 0)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_counts_agree_with_the_vocabularies_of_transformers(build, base, preset):
+    new = build({"base": base(preset).path, "adapt": {"prune_to": 500, "extend_by": 30}}, SAMPLE)
+    before, after = base(preset).tokenizer.get_vocab(), new.tokenizer.get_vocab()
+    moved = sum(after.get(token, number) != number for token, number in before.items())
+    expected = "incompatible", len(after.keys() - before), len(before.keys() - after), moved
+    assert counts(tokspec.diff(base(preset), new)) == expected
+
+
+@pytest.mark.parametrize("other", ["bert-uncased", "llama2"])
+def test_tokens_are_matched_across_notations(base, other):
+    old, new = base("roberta"), base(other)
+    match = tokspec.diff(old, new).match
+    [the] = new.tokenizer("the", add_special_tokens=False)["input_ids"]
+    assert match.new_ids[old.tokenizer.convert_tokens_to_ids("Ġthe")] == the
+
+
+@pytest.mark.parametrize(
+    ("settings", "part"),
+    [
+        ({"normalizer": "Lowercase"}, "normalizer"),
+        ({"normalizer": {"type": "Replace", "pattern": "\u2603", "content": "*"}}, "normalizer"),
+        ({"normalizer": {"type": "Replace", "regex": "colou?r", "content": "hue"}}, "normalizer"),
+        ({"pre_tokenizer": [{"type": "Split", "named": "cl100k"}, "ByteLevel"]}, "pre_tokenizer"),
+    ],
+)
+def test_a_changed_stage_comes_with_a_text_that_shows_it(build, base, settings, part):
+    old, new = base("gpt2"), build({"base": base("gpt2").path, **settings})
+    found = tokspec.diff(old, new)
+    [change] = stage_changes(found)
+    assert (counts(found), change.part) == (("incompatible", 0, 0, 0), part)
+    assert len(change.text) < 40
+    stages = [getattr(built.tokenizer.backend_tokenizer, part) for built in (old, new)]
+    method = "normalize_str" if part == "normalizer" else "pre_tokenize_str"
+    before, after = (getattr(s, method)(change.text) if s else change.text for s in stages)
+    assert before != after
+
+
+@pytest.mark.parametrize(
+    ("preset", "settings"),
+    [
+        ("gpt2", {"pre_tokenizer": [{"type": "Split", "named": "gpt2"}, "ByteLevel"]}),
+        ("bert-uncased", {"post_processor": "BertProcessing"}),
+    ],
+)
+def test_a_stage_that_is_only_written_differently_is_no_change(build, base, preset, settings):
+    new = build({"base": base(preset).path, **settings})
+    assert stage_changes(tokspec.diff(base(preset), new)) == []
+
+
+@pytest.mark.parametrize(
+    ("preset", "settings", "part", "verdict"),
+    [
+        (
+            "bert-uncased",
+            {"post_processor": {"type": "TemplateProcessing", "single": "[CLS] $A"}},
+            "post_processor",
+            "incompatible",
+        ),
+        ("llama2", {"special_tokens": {"eos_token": "<end>"}}, "eos_token", "incompatible"),
+        ("gpt2", {"special_tokens": {"mask_token": "<mask>"}}, "mask_token", "compatible"),
+        ("chatml", {"chat_template": "{{ messages[0].content }}"}, "chat_template", "incompatible"),
+        ("gpt2", {"chat_template": "{{ messages[0].content }}"}, "chat_template", "compatible"),
+        ("gpt2", {"model_max_length": 7}, "model_max_length", "compatible"),
+        ("gpt2", {"model": {"dropout": 0.1}}, "model.dropout", "compatible"),
+        (
+            "gpt2",
+            {"added_tokens": [{"content": "he", "single_word": False}]},
+            "token he",
+            "incompatible",
+        ),
+    ],
+)
+def test_only_what_a_model_relies_on_makes_it_incompatible(
+    build, base, preset, settings, part, verdict
+):
+    found = tokspec.diff(base(preset), build({"base": base(preset).path, **settings}))
+    assert (found.verdict, found.changes[0].part) == (verdict, part)
+    assert part in str(found)
+
+
+@pytest.mark.parametrize(
+    ("preset", "change", "part"),
+    [
+        ("gpt2", lambda json: json["model"]["merges"].reverse(), "model"),
+        ("gpt2", lambda json: json["model"]["merges"].pop(), "model"),
+        ("t5", lambda json: json["model"]["vocab"][400].__setitem__(1, -99), "model"),
+        ("bert-uncased", lambda json: json["model"].update(max_input_chars_per_word=20), "model"),
+        ("llama2", lambda json: json["decoder"]["decoders"].pop(), "decoder"),
+        ("roberta", lambda json: json["added_tokens"][-1].update(lstrip=False), "token <mask>"),
+    ],
+)
+def test_an_edit_that_moves_no_id_is_found(edited, preset, change, part):
+    found = edited(preset, change)
+    assert (counts(found), found.changes[0].part) == (("incompatible", 0, 0, 0), part)
+    assert found.changes[0].old != found.changes[0].new
+
+
+def test_the_command_exits_with_1_only_if_incompatible(base):
+    same, other = (
+        run("diff", base("gpt2").path, base(name).path, "--json") for name in ("gpt2", "t5")
+    )
+    assert (same.returncode, other.returncode) == (0, 1)
+    assert (
+        json.loads(same.stdout).items()
+        >= {"verdict": "identical", "moved": 0, "changes": []}.items()
+    )
+    assert run("diff", base("gpt2").path, "./absent").returncode == 2
+
+
+def test_another_class_is_a_change(base):
+    old = base("gpt2").bundle
+    new = replace(old, config=old.config | {"tokenizer_class": "WhisperTokenizer"})
+    assert [change.part for change in Difference.between(old, new).changes] == ["tokenizer_class"]
