@@ -9,6 +9,7 @@ import pytest
 from support import contents
 
 from tokspec.atomic import finish_interrupted, staged_file, staged_folder
+from tokspec.errors import InputError
 
 
 def test_a_file_takes_its_name_only_when_it_is_complete(tmp_path):
@@ -25,18 +26,6 @@ def test_a_file_takes_its_name_only_when_it_is_complete(tmp_path):
     assert contents(tmp_path) == {"page.html": b"first"}
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs pipes and links")
-def test_a_pipe_and_a_link_are_written_through(tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    (tmp_path / "link").symlink_to("target")
-    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
-    for name in ("pipe", "link"):
-        with staged_file(tmp_path / name) as file:
-            file.write(b"new")
-    assert os.read(reader, 9) == (tmp_path / "target").read_bytes() == b"new"
-    os.close(reader)
-
-
 def test_a_folder_gets_its_new_files_and_keeps_the_others(tmp_path):
     for name in ("replaced", "backed up", "stale", "other"):
         (tmp_path / name).write_bytes(b"old")
@@ -49,7 +38,7 @@ def test_a_folder_gets_its_new_files_and_keeps_the_others(tmp_path):
 
 
 def test_a_failure_leaves_no_new_folder(tmp_path):
-    with pytest.raises(KeyboardInterrupt), staged_folder(tmp_path / "out") as new:
+    with pytest.raises(KeyboardInterrupt), staged_folder(tmp_path / "out", {}) as new:
         (new / "a").write_bytes(b"half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == []
@@ -59,7 +48,7 @@ def test_a_failure_leaves_no_new_folder(tmp_path):
 def test_files_and_folders_get_the_rights_of_the_umask(tmp_path):
     before = os.umask(0o027)
     try:
-        with staged_folder(tmp_path / "out") as new:
+        with staged_folder(tmp_path / "out", {}) as new:
             (new / "part").mkdir()
             with staged_file(new / "part" / "a"):
                 pass
@@ -83,12 +72,12 @@ def dying(function):
     return step
 
 shutil.move, shutil.rmtree, Path.replace = map(dying, (shutil.move, shutil.rmtree, Path.replace))
-with staged_folder(folder, {"a": folder.with_name("backup") / "a"}, ["stale"]) as new:
+with staged_folder(folder, {"a": folder.with_name("out.backup-1") / "a"}, ["stale"]) as new:
     for name in "abc":
         (new / name).write_bytes(b"new")
 """
 BEFORE = {"out/a": b"old", "out/b": b"old", "out/stale": b"old"}
-AFTER = {"backup/a": b"old", "out/a": b"new", "out/b": b"new", "out/c": b"new"}
+AFTER = {"out.backup-1/a": b"old", "out/a": b"new", "out/b": b"new", "out/c": b"new"}
 
 
 def kill_a_save(folder, step):
@@ -113,3 +102,40 @@ def test_completing_a_save_destroys_no_file_that_was_written_since(tmp_path):
         os.utime(tmp_path / "out" / name, (2**32, 2**32))
     finish_interrupted(tmp_path / "out")
     assert contents(tmp_path) == AFTER | {"out/a": b"mine", "out/b": b"mine"}
+
+
+def test_a_lock_tells_a_live_save_from_an_abandoned_one(tmp_path):
+    abandoned = tmp_path / f".tokspec-{os.getpid()}"
+    (abandoned / "new").mkdir(parents=True)
+    with staged_folder(tmp_path, {}) as new:
+        (new / "a").write_bytes(b"new")
+        finish_interrupted(tmp_path)
+        assert not abandoned.exists()
+    assert contents(tmp_path) == {"a": b"new"}
+
+
+def test_the_new_files_are_on_disk_before_an_old_one_leaves(tmp_path, monkeypatch):
+    (tmp_path / "a").write_bytes(b"old")
+    synced = set()
+
+    def fsync(descriptor):
+        if (tmp_path / "a").read_bytes() == b"old":
+            synced.add(os.fstat(descriptor).st_ino)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with staged_folder(tmp_path, {}) as new:
+        for name in "ab":
+            (new / name).write_bytes(b"new")
+    assert {(tmp_path / name).stat().st_ino for name in "ab"} <= synced
+
+
+@pytest.mark.parametrize("journal", ['{"../mine": null}', '{"a": "../mine"}', "[1]"])
+def test_a_journal_reaches_no_file_outside_its_folder(tmp_path, journal):
+    staging = tmp_path / "out" / ".tokspec-1"
+    (staging / "old").mkdir(parents=True)
+    for path in (tmp_path / "mine", tmp_path / "out" / "a"):
+        path.write_text(path.name)
+    (staging / "journal.json").write_text(journal)
+    with pytest.raises(InputError, match="cannot be completed"):
+        finish_interrupted(tmp_path / "out")
+    assert (tmp_path / "mine").read_text() == "mine"

@@ -69,9 +69,9 @@ def test_an_output_inside_the_corpus_folder_is_not_read(tmp_path):
 def test_a_base_says_when_its_corpus_teaches_nothing_or_a_word_becomes_special(build):
     spec = {"base": build("bert-cased", SAMPLE).path}
     spec["special_tokens"] = {"additional_special_tokens": ["the"]}
-    notes = {note.kind: note for note in build(spec, SAMPLE).notes}
-    assert "adapt.extend_by" in notes["corpus"]
-    assert "the was an ordinary token" in notes["vocabulary"]
+    notes = str(build(spec, SAMPLE).notes)
+    assert "adapt.extend_by" in notes
+    assert "the was an ordinary token" in notes
 
 
 def test_adding_twice_in_place_remembers_the_first_base(build, tmp_path):

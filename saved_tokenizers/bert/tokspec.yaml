@@ -1,6 +1,6 @@
-# tokspec stored spec, format 2
-# The resolved spec, less its corpus. To repeat the build:
+# The spec of this tokenizer, without its corpus. To repeat the build:
 #   tokspec build tokspec.yaml --corpus PATH
+spec_version: 3
 language: []
 runtimes: []
 normalizer:
@@ -12,13 +12,11 @@ model:
   type: WordPiece
   vocab_size: 1500
   unk_token: '[UNK]'
+  min_frequency: 2
   character_coverage: 1.0
   initial_alphabet: []
-  min_frequency: 2
-  weighted_frequency: false
   ties: lowest_id
   continuing_subword_prefix: '##'
-  max_input_chars_per_word: 100
 post_processor:
 - {type: TemplateProcessing, single: '[CLS] $A [SEP]', pair: '[CLS] $A [SEP] $B:1 [SEP]:1'}
 decoder:

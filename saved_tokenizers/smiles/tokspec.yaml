@@ -1,6 +1,6 @@
-# tokspec stored spec, format 2
-# The resolved spec, less its corpus. To repeat the build:
-#   tokspec build tokspec.yaml --corpus PATH
+# The spec of this tokenizer, without its corpus. To repeat the build:
+#   tokspec build tokspec.yaml
+spec_version: 3
 language: []
 runtimes: []
 normalizer: []

@@ -30,24 +30,13 @@ if TYPE_CHECKING:
     from tokspec.spec.schema.root import Spec as Spec
 
 # Each name is imported on first use, so that `tokspec --help` pays for none of them.
-_HOMES = {
+_COMMANDS = "add build check compare count diff explain export init lab resize schema"
+_HOMES = {name: f"api.{name}" for name in _COMMANDS.split()} | {
     "Built": "builder.result",
     "MaskingCollator": "api.masking_collator",
     "Spec": "spec.schema.root",
     "Sweep": "builder.sweep",
-    "add": "api.add",
-    "build": "api.build",
-    "check": "api.check",
-    "compare": "api.compare",
-    "count": "api.count",
-    "diff": "api.diff",
-    "explain": "api.explain",
-    "export": "api.export",
-    "init": "api.init",
-    "lab": "api.lab",
     "load_spec": "spec.loading",
-    "resize": "api.resize",
-    "schema": "api.schema",
 }
 
 __all__ = ["CheckError", "Error", "InputError", "SpecError"]

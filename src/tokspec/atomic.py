@@ -1,36 +1,41 @@
-"""Write files so that they appear complete or not at all, with the rights that the umask gives."""
+"""Write files so that they appear complete or not at all, even if the process is killed.
 
+New files are staged in a hidden folder inside their destination, which the writer locks:
+
+    .tokspec-3fa91c/new/           the new files
+    .tokspec-3fa91c/journal.json   written once they are all on disk: which old files leave
+    .tokspec-3fa91c/old/           the old files, until the new ones are all in place
+"""
+
+import glob
 import json
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
-_PREFIX = ".tokspec-"
-_STAGING = re.compile(rf"{re.escape(_PREFIX)}(?P<process>\d{{1,9}})-[0-9a-f]+")
-_JOURNAL = "journal.json"
+from tokspec.errors import InputError
 
-# Each name that leaves the folder, with the path of its backup from there, if it has one.
+_STAGING = ".tokspec-"
+_JOURNAL = "journal.json"
+_BACKUP = re.compile(r"(\.\./)?[^/]+\.backup-\d+(?(1)/[^/]+)")
+
+# The names that leave the folder, each with the relative path of its backup, if it gets one.
 _Leaving = dict[str, str | None]
 
 
 @contextmanager
 def staged_file(path: Path) -> Iterator[IO[bytes]]:
-    """Yield a binary file that takes its name only once all of it is on the disk."""
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        with path.open("wb") as file:
-            yield file
-        return
-    path = Path(os.path.realpath(path))
-    partial = path.with_name(f"{_PREFIX}{os.urandom(6).hex()}.partial")
+    """Yield a binary file that takes its name only once all of it is on disk."""
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
     try:
         with partial.open("xb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+        _sync(partial)
         partial.replace(path)
     finally:
         with suppress(OSError):
@@ -38,44 +43,39 @@ def staged_file(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that no reader sees a part of it. Its folder is made if need be."""
+    """Write a file so that no reader sees a part of it. Make its folder if needed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with staged_file(path) as file:
         file.write(content)
 
 
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
 @contextmanager
 def staged_folder(
-    folder: Path, backups: Mapping[str, Path] | None = None, stale: Iterable[str] = ()
+    folder: Path, backups: Mapping[str, Path], stale: Iterable[str] = ()
 ) -> Iterator[Path]:
     """Yield an empty folder, whose entries then move into `folder` together.
 
-    An entry replaces the one of its name. Before that, each name in `backups` moves to its path,
-    and each name in `stale` is removed. After any failure, everything is as it was. After a kill,
-    `finish_interrupted` goes on from the journal, which is written before the first move.
+    Each name in `backups` first moves to its path, and each name in `stale` is removed. After an
+    error, everything is as it was. After a kill, `finish_interrupted` completes the moves.
     """
-    backups = backups or {}
     parents = {folder, *(backup.parent for backup in backups.values())}
     missing = [parent for parent in parents if not parent.exists()]
     # Not a TemporaryDirectory: on Windows, its files would keep rights for the owner alone.
-    staging = folder / f"{_PREFIX}{os.getpid()}-{os.urandom(6).hex()}"
+    staging = folder / f"{_STAGING}{os.urandom(6).hex()}"
     try:
-        for parent in parents:
-            parent.mkdir(parents=True, exist_ok=True)
-        finish_interrupted(folder)
-        for part in ("new", "old"):
-            (staging / part).mkdir(parents=True)
-        yield staging / "new"
-        names = sorted({*backups, *stale, *(path.name for path in (staging / "new").iterdir())})
-        leaving: _Leaving = {name: None for name in names if os.path.lexists(folder / name)}
-        for name in backups.keys() & leaving:
-            backup = backups[name].parent.resolve() / backups[name].name
-            leaving[name] = os.path.relpath(backup, folder.resolve())
-        with staged_file(staging / _JOURNAL) as journal:
-            journal.write(json.dumps(leaving).encode())
-        _move_all(_moves(staging, leaving))
+        (staging / "old").mkdir(parents=True)
+        with locked(staging, waits=True):
+            (staging / "new").mkdir()
+            yield staging / "new"
+            _commit(staging, backups, stale)
     except BaseException:
-        if not any(staging.glob("old/*")):  # Else they could not be put back: see the journal.
+        if not any(staging.glob("old/*")):  # If some could not be put back, the journal must stay.
             _discard(staging)
         for parent in missing:
             with suppress(OSError):
@@ -84,27 +84,67 @@ def staged_folder(
     _discard(staging)
 
 
-def finish_interrupted(folder: Path) -> None:
-    """Complete the moves of a process that was killed among them, or clear away what it staged."""
-    for staging in sorted(folder.glob(f"{_PREFIX}*")):
-        found = _STAGING.fullmatch(staging.name)
-        if found and (staging / _JOURNAL).is_file():
-            _move_all(list(_remaining_moves(staging)))
+def finish_interrupted(path: Path) -> None:
+    """Complete or clear any killed save in a folder, or in the folder of a file."""
+    folder = path if os.path.isdir(path) else path.parent  # noqa: PTH112 (Path's own may raise)
+    for name in glob.glob(f"{_STAGING}*/", root_dir=folder):  # noqa: PTH207
+        staging = folder / name
+        journal = staging / _JOURNAL
+        if staging.is_symlink():
+            continue
+        try:
+            with locked(staging, waits=journal.exists()) as is_abandoned:
+                if journal.exists():
+                    _move_all(list(_remaining_moves(staging)), journal)
+                elif not is_abandoned:
+                    continue
             _discard(staging)
-        elif found:
-            import psutil
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            if os.path.exists(journal):  # noqa: PTH110
+                cause = f"{folder}: an interrupted save cannot be completed: {error}."
+                raise InputError(cause, f"Its new files are in {staging / 'new'}.") from error
 
-            if not psutil.pid_exists(int(found["process"])):
-                _discard(staging)
+
+@contextmanager
+def locked(folder: Path, waits: bool = False) -> Iterator[bool]:
+    """Yield whether the folder's lock was taken. Importing filelock would slow a build by 15%."""
+    with (folder / "lock").open("ab") as file:
+        is_taken = False
+        with suppress(OSError):  # Another process has it, or the file system has no locks.
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if waits else msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX if waits else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_taken = True
+        yield is_taken
+
+
+def _commit(staging: Path, backups: Mapping[str, Path], stale: Iterable[str]) -> None:
+    folder, new = staging.parent, staging / "new"
+    _sync(*new.rglob("*"), new)
+    names = sorted({*backups, *stale, *(path.name for path in new.iterdir())})
+    if len(names) == 1 and not backups and (new / names[0]).is_file():  # One rename does it all.
+        (new / names[0]).replace(folder / names[0])
+        return
+    leaving: _Leaving = {name: None for name in names if os.path.lexists(folder / name)}
+    for name in backups.keys() & leaving:
+        backup = backups[name].parent.resolve() / backups[name].name
+        leaving[name] = Path(os.path.relpath(backup, folder.resolve())).as_posix()
+    write_whole(staging / _JOURNAL, json.dumps(leaving).encode())
+    _sync(staging, folder)
+    _move_all(_moves(staging, leaving), staging / _JOURNAL)
 
 
 def _moves(staging: Path, leaving: _Leaving) -> list[tuple[Path, Path]]:
-    """The old entries all leave before a new one arrives, so no reader meets a mixture."""
+    """List the renames. The old entries all leave first, so that no reader meets a mixture."""
     folder = staging.parent
     moves = [
         (folder / name, folder / backup if backup else staging / "old" / name)
         for name, backup in leaving.items()
-        if Path(name).name == name
     ]
     return moves + [(path, folder / path.name) for path in sorted(staging.glob("new/*"))]
 
@@ -112,11 +152,16 @@ def _moves(staging: Path, leaving: _Leaving) -> list[tuple[Path, Path]]:
 def _remaining_moves(staging: Path) -> Iterator[tuple[Path, Path]]:
     """Leave out the moves that were made, and those that would destroy a file written since."""
     journal, vacated = staging / _JOURNAL, set()
-    for source, target in _moves(staging, json.loads(journal.read_bytes())):
-        is_free = target in vacated or not os.path.lexists(target)
-        # The folder may come from anywhere, so its journal is not trusted to reach far.
-        is_near = target.parent.resolve().is_relative_to(staging.parent.resolve().parent)
-        if not (is_free and is_near and os.path.lexists(source)):
+    leaving = json.loads(journal.read_bytes())
+    # The folder may come from anyone, so its journal must not reach other files.
+    is_safe = all(
+        Path(name).name == name != ".." and (not backup or _BACKUP.fullmatch(backup))
+        for name, backup in leaving.items()
+    )
+    if not is_safe or any(path.is_symlink() for path in staging.iterdir()):
+        raise ValueError("it names files outside the folder")
+    for source, target in _moves(staging, leaving):
+        if not os.path.lexists(source) or (os.path.lexists(target) and target not in vacated):
             continue
         is_discarded = target.parent == staging / "old"
         if not (is_discarded and source.lstat().st_mtime > journal.stat().st_mtime):
@@ -124,26 +169,35 @@ def _remaining_moves(staging: Path) -> Iterator[tuple[Path, Path]]:
             yield source, target
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
+def _move_all(moves: list[tuple[Path, Path]], journal: Path) -> None:
+    """Make all the moves and delete their journal, or else undo them."""
     started = []
     try:
         for source, target in moves:
             started.append((source, target))
+            target.parent.mkdir(exist_ok=True)
             shutil.move(source, target)
     except BaseException:
         for source, target in reversed(started):
             if not os.path.lexists(source):
                 shutil.move(target, source)
         raise
+    _sync(*{target.parent for _, target in moves})
+    journal.unlink()
+
+
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        is_folder = path.is_dir()
+        with suppress(OSError) if is_folder else nullcontext():  # Not every system syncs folders.
+            descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def _discard(staging: Path) -> None:
     with suppress(OSError):
         (staging / _JOURNAL).unlink()
     shutil.rmtree(staging, ignore_errors=True)
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(content)

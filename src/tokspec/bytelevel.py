@@ -22,17 +22,17 @@ def to_unicode(data: bytes) -> str:
 
 
 def to_bytes(token: str) -> bytes:
-    """The inverse of `to_unicode`."""
+    """Invert `to_unicode`."""
     return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
 
 
 def is_misread(text: str) -> bool:
-    """Whether the ByteLevel decoder would read this plain text as other bytes."""
+    """Tell whether the ByteLevel decoder would read this plain text as other bytes."""
     return not text.isascii() and all(ord(character) in _BYTE_OF for character in text)
 
 
 def readable(data: bytes) -> tuple[str, bool]:
-    """Bytes as text, and whether they hold part of a character.
+    """Decode bytes for display, and tell whether they hold part of a character.
 
     >>> readable(" ف".encode()[:2])
     (' <0xD9>', True)

@@ -1,13 +1,21 @@
-"""The errors that users see. Each message names a cause and a way on."""
+"""The errors that users see. Each message names a cause and a fix."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+from urllib.parse import unquote
 
 from tokspec.terminal import printable_lines
+
+# A password may hold a slash, as those of S3 often do. Digits alone after the colon are a port.
+_USER = r"[^\s/]*@|[^\s/:@\[]*:(?!\d+/|:)[^\s@]*@"
+# fsspec chains URLs with ::, as in zip://a.txt::https://host/a.zip
+_PATH = r"(?:(?!::\w+://)[^\s?'\"])*"
+_URL = re.compile(rf"(\w://)({_USER})?({_PATH})(\?[^\s'\"]*)?")
 
 
 class Error(Exception):
@@ -25,7 +33,7 @@ class Error(Exception):
 
 
 class BadValue(Error, ValueError):
-    """A value that its key cannot take. The cause reads on from the key's name."""
+    """A value that its key cannot take. The cause is written to follow the key's name."""
 
 
 class SpecError(Error):
@@ -50,7 +58,7 @@ class OutOfDate(CheckError):
 
 @contextmanager
 def tokenizers_panics(regexes: Iterable[str] = ()) -> Iterator[None]:
-    """A panic in `tokenizers` is a BaseException of a class that cannot be imported.
+    """Turn a panic in `tokenizers`, a BaseException that cannot be imported, into an error.
 
     `regexes` are the pipeline's, to be named if a search gave up.
     """
@@ -59,6 +67,8 @@ def tokenizers_panics(regexes: Iterable[str] = ()) -> Iterator[None]:
     except BaseException as error:
         if type(error).__name__ != "PanicException":
             raise
+        if "ThreadPoolBuildError" in str(error):
+            raise out_of_memory(RuntimeError("can't start new thread")) from None
         if "retry-limit" in str(error):
             raise CheckError(
                 f"the regex {' or '.join(regexes) or 'of a Split or a Replace'} backtracks so "
@@ -71,10 +81,6 @@ def tokenizers_panics(regexes: Iterable[str] = ()) -> Iterator[None]:
             "Known causes: a Replace whose regex matches nothing at all, and a Strip decoder "
             "with `right`.",
         ) from error
-
-
-def unwritable(path: object, error: OSError) -> InputError:
-    return InputError(f"{path}: cannot be written: {error.strerror}.")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -99,3 +105,37 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
             f"{purpose} needs {module.partition('.')[0]}, which could not be imported ({error}).",
             f'In the tokspec checkout, run: pip install ".[{extra}]"',
         ) from error
+
+
+def out_of_memory(error: BaseException) -> InputError:
+    return InputError(
+        f"this process ran out of memory or threads ({str(error) or type(error).__name__}).",
+        "Use fewer --workers, set --memory, or raise the process's limits (ulimit -v and -u).",
+    )
+
+
+def without_credentials(text: str) -> str:
+    """Drop the user, password and query of every URL in a text."""
+    return _URL.sub(r"\1\3", text)
+
+
+def reason(error: BaseException, url: str = "") -> str:
+    """Describe an error in one line, without the secrets of `url` that it may quote."""
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    text = without_credentials(text)
+    for _, user, _, query in _URL.findall(url):
+        secrets = re.split("[:/@]", user) + re.findall("=([^&]{8,})", query)
+        for secret in sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+    return " ".join(text.split())[:300].rstrip(".")
+
+
+@contextmanager
+def reported_as(cause: str, fix: str = "") -> Iterator[None]:
+    """Report a library's error after `cause`. Most libraries have no one type for theirs."""
+    try:
+        yield
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{cause}: {reason(error)}.", fix) from error

@@ -4,20 +4,10 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from typing import Literal
 
 from tokspec.terminal import printable_lines
 
 Advance = Callable[[int], None]
-NoteKind = Literal[
-    "pipeline", "corpus", "resume", "memory", "vocabulary", "balance", "check", "hint", "files"
-]
-
-
-class Note(str):
-    """Something that the user should know, and that stops nothing. It is its own text."""
-
-    kind: NoteKind
 
 
 class Progress:
@@ -26,24 +16,29 @@ class Progress:
     def __init__(self, bars: bool = False, is_silent: bool = False) -> None:
         self.is_silent = is_silent
         self.bars = bars
-        self.notes: list[Note] = []
+        self.notes: list[str] = []
+        self.highlights: dict[str, str] = {}
         self._logged: set[str] = set()
 
     def branch(self) -> "Progress":
-        """For one of several results: it has the notes so far, and then only its own."""
+        """Copy the notes so far for one of several results, which then adds its own."""
         branch = copy(self)
         branch.notes = list(self.notes)
         return branch
 
-    def note(self, kind: NoteKind, text: str) -> None:
+    def note(self, text: str) -> None:
+        """Tell the user something that stops nothing."""
         if self.is_silent or text in self.notes:
             return
-        note = Note(text)
-        note.kind = kind
-        self.notes.append(note)
+        self.notes.append(text)
         if text not in self._logged:
             self._logged.add(text)
             logging.getLogger("tokspec").warning(printable_lines(text))
+
+    def highlight(self, label: str, text: str) -> None:
+        """Make a note that a build's summary repeats."""
+        self.note(text)
+        self.highlights = self.highlights | {label: text}
 
     @contextmanager
     def stage(

@@ -14,7 +14,7 @@ class Result(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
 
     @abstractmethod
     def __str__(self) -> str: ...
@@ -29,12 +29,12 @@ def printable(text: str) -> str:
 
 
 def printable_lines(text: str) -> str:
-    """For a message that quotes names from files. Its own line ends stay."""
+    """Escape control characters except line ends, for a message that quotes file contents."""
     return "\n".join(map(printable, text.split("\n")))
 
 
 def visible(text: str) -> str:
-    """Escape every character of a name or a sentence that leaves no ink, such as a joiner."""
+    """Escape every invisible character, such as a joiner."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
@@ -46,7 +46,7 @@ def amount_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2, strip: bool = True) -> list[str]:
+def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2) -> list[str]:
     """Lay cells out as lines. `align` has `<` or `>` for each column."""
     widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     lines = []
@@ -54,18 +54,18 @@ def table(rows: Sequence[Sequence[str]], align: str, gap: int = 2, strip: bool =
         spaces = (" " * (width - width_of(cell)) for cell, width in zip(row, widths, strict=True))
         cells = zip(row, spaces, align, strict=True)
         lines.append((" " * gap).join(a + b if side == "<" else b + a for a, b, side in cells))
-    return [line.rstrip() for line in lines] if strip else lines
+    return [line.rstrip() for line in lines]
 
 
 def titled(title: str, rows: Mapping[str, str]) -> str:
-    """A title, and under it a line for each label and its value."""
+    """Lay out a title, and under it a line for each label and its value."""
     width = max(map(len, rows), default=0)
     lines = (f"  {label:{width}}  {value}".rstrip() for label, value in rows.items())
     return "\n".join(map(printable, [title, *lines]))
 
 
 def width_of(text: str) -> int:
-    """The columns that a text takes: a Chinese character takes two."""
+    """Count the terminal columns that a text takes. A Chinese character takes two."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len

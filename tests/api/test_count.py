@@ -107,9 +107,9 @@ def test_options_for_text_are_refused_on_a_count_file(build, counts):
 
 
 def test_another_format_version_is_refused(build, counts, parquet):
-    table = parquet.read_table(counts).replace_schema_metadata({"tokspec": '{"format": 2}'})
+    table = parquet.read_table(counts).replace_schema_metadata({"tokspec": '{"format": 3}'})
     parquet.write_table(table, counts)
-    with pytest.raises(tokspec.InputError, match="of format 2"):
+    with pytest.raises(tokspec.InputError, match="of format 3"):
         build("gpt2", counts)
 
 
@@ -125,7 +125,7 @@ def test_a_file_that_is_no_count_is_not_overwritten(tmp_path, parquet):
     theirs = tmp_path / "texts.parquet"
     parquet.write_table(need("pyarrow").table({"text": LINES}), theirs)
     with pytest.raises(tokspec.InputError, match="exists, and is not a count file"):
-        tokspec.count("gpt2", theirs, corpus=theirs)
+        tokspec.count("gpt2", theirs, corpus=SAMPLE)
     assert parquet.read_table(theirs)["text"].to_pylist() == LINES
 
 

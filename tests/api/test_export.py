@@ -213,5 +213,5 @@ def test_a_file_in_the_way_needs_force_and_goes_to_a_backup(checkpoint, tmp_path
     tokspec.export(checkpoint, "vocab-merges", folder)
     assert contents(folder).keys() == {"vocab.json", "merges.txt", "merges.txt.backup-1"}
     assert contents(folder)["merges.txt.backup-1"] == b"mine"
-    with pytest.raises(tokspec.InputError, match="cannot be written"):
+    with pytest.raises(tokspec.InputError, match="cannot be a folder"):
         tokspec.export(checkpoint, "vocab-merges", folder / "vocab.json")

@@ -26,7 +26,7 @@ def test_a_valid_spec_builds_a_sound_folder(build, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_other_spec_builds_a_sound_folder_or_gives_a_message(build, capfd, seed):
-    chance = random.Random(seed)
+    chance, builds = random.Random(seed), 0
     for _ in range(15):
         spec, corpus = random_spec(chance, sorted(PRESETS)), chance.choice(CORPORA)
         try:
@@ -35,4 +35,6 @@ def test_any_other_spec_builds_a_sound_folder_or_gives_a_message(build, capfd, s
             assert error.cause
         else:
             assert_sound(built, build, corpus, spec)
+            builds += 1
+    assert builds >= 3, "nearly every spec was refused, so little was tested"
     assert "panicked" not in capfd.readouterr().err

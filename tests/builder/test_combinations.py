@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from support import ROOT, SAMPLE, need, read_json
+from support import ROOT, SAMPLE, contents, need, read_json
 
 import tokspec
 from tokspec.counting.scale.checkpoints import ResumableCount
@@ -38,12 +38,16 @@ FEATURES = {
     "sizes": [False, True],
     "memory": [False, True],
     "counts": [False, True],
+    "long_words": [False, True],
+    "weights": [False, True],
     "form": ["txt", "jsonl.gz", "csv", "parquet", "python", "shared chats"],
 }
 TEXTS = {
     "en": [line for line in SAMPLE.read_text("utf-8").splitlines() if line],
     "tr": (SAMPLE.parent / "turkish.txt").read_text("utf-8").splitlines(),
 }
+LONG_WORDS = ["A gene: " + "acgt" * 40, "An id: " + "0f3a9" * 500]
+WEIGHTS = {"en": 0.3, "tr": 50}
 BALANCE = {
     "parallel": {"parallel": str(SAMPLE.parent / "parallel")},
     "ratios": {"ratios": {"en": 1, "tr": 1.2}},
@@ -112,7 +116,7 @@ def refusals_of(case):
 def pairwise_cases():
     """Cases that build cover all the pairs that they can, so that no refusal hides a pair."""
     cases = [dict(zip(FEATURES, values, strict=True)) for values in product(*FEATURES.values())]
-    random.Random(0).shuffle(cases)
+    cases = random.Random(0).sample(cases, 10_000)  # All of them would slow every test run.
     chosen, covered = [], set()
     for most_refusals in (0, 1, 2):
         pool = [
@@ -149,7 +153,10 @@ def source_in(form, lines, path):
 def corpus_of(case, form, folder, counted_by=None):
     folder.mkdir()
     has_share = case.form == "shared chats"
-    texts = TEXTS if case.balance or has_share else {"en": TEXTS["en"] + TEXTS["tr"]}
+    is_mixed = case.balance or has_share or case.weights
+    texts = TEXTS if is_mixed else {"en": TEXTS["en"] + TEXTS["tr"]}
+    if case.long_words:
+        texts = texts | {"en": [*texts["en"], *LONG_WORDS]}
     sources = []
     for language, lines in texts.items():
         source = source_in(form, lines, folder / language)
@@ -161,6 +168,8 @@ def corpus_of(case, form, folder, counted_by=None):
             source = {"counts": counted.path}
         if has_share and language == "tr":
             source["share"] = 0.4
+        elif case.weights:
+            source["weight"] = WEIGHTS[language]
         sources.append(source | {"language": language} if case.balance else source)
     return sources
 
@@ -205,13 +214,13 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
             build(spec, corpus, **options)
         return
     result = build(spec, corpus, **options)
-    unread = (
-        corpus_of(case, "python", tmp_path / "again")
-        if case.form == "python" and not case.counts
-        else corpus
-    )
     output = result.builds[0].path.parent if case.sizes else result.path
-    assert tokspec.build(spec, output, corpus=unread, check=True, **options).ok
+    first = contents(output)
+    for name, check in (("twice", False), ("checked", True)):
+        if case.form == "python" and not case.counts:  # An iterator is read only once.
+            corpus = corpus_of(case, "python", tmp_path / name)
+        tokspec.build(spec, output, corpus=corpus, check=check, **options)
+        assert contents(output) == first
     plain = corpus_of(case, "txt", tmp_path / "plain")
     settings = {"model.balance": BALANCE[case.balance]} if case.balance else {}
     for built in result if case.sizes else [result]:

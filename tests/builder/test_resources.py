@@ -71,7 +71,6 @@ print(resource.getrusage(0).ru_minflt - before)
 def test_a_failed_warm_up_is_reported(build, monkeypatch):
     monkeypatch.setattr(warm_up, "_SCRIPT", "raise SystemExit('no compiler')")
     [note] = build("gpt2", SAMPLE, memory=room_for(400), settings=["model.vocab_size=300"]).notes
-    assert note.kind == "memory"
     assert "(no compiler)" in note
 
 

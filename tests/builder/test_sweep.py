@@ -88,7 +88,7 @@ def test_held_back_text_that_is_no_path_is_refused(build):
 def test_each_size_has_its_own_notes(build):
     small, large = build("gpt2", SAMPLE, sizes=[400, 50_000])
     assert small.notes == []
-    assert [note.kind for note in large.notes] == ["vocabulary"]
+    assert ["allows only" in note for note in large.notes] == [True]
 
 
 def test_a_retrained_base_is_swept_as_a_new_tokenizer_is(build, base):

@@ -20,4 +20,4 @@ def test_the_summary_gives_a_line_that_helps_hindi(build):
 
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
 def test_other_scripts_get_no_hint(build, language):
-    assert "hint" not in [note.kind for note in build("gpt2", corpus_sample(language)).notes]
+    assert "combining marks" not in str(build("gpt2", corpus_sample(language)))

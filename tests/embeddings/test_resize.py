@@ -279,3 +279,21 @@ def test_the_backup_of_a_tokenizer_with_the_same_ids_is_not_needed(saved, base, 
     tokspec.export(same_ids, "transformers", folder, force=True)
     shutil.rmtree(f"{folder}.backup-1")
     assert tokspec.resize(folder, same_ids, tmp_path / "resized").new_tokens == 0
+
+
+def test_add_with_unreadable_weights_changes_nothing(saved):
+    folder = saved("BertForMaskedLM", "bert-cased")
+    weights = folder / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-100])
+    before = contents(folder.parent)
+    with pytest.raises(tokspec.InputError):
+        tokspec.add(folder, "<x>", folder, model=True, force=True)
+    assert contents(folder.parent) == before
+
+
+def test_a_resized_model_names_no_folder_of_the_old_one(saved, tmp_path):
+    folder = saved("BertForMaskedLM", "bert-cased")
+    config = read_json(folder / "config.json") | {"_name_or_path": "/home/acme-merger/bert"}
+    (folder / "config.json").write_text(json.dumps(config))
+    added = tokspec.add(folder, "<x>", tmp_path / "added", model=True)
+    assert not any(b"acme-merger" in data for data in contents(added.path).values())

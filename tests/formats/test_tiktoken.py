@@ -6,7 +6,7 @@ from support import need, shared
 
 import tokspec
 from tokspec.formats.loader import load_tokenizer
-from tokspec.formats.tiktoken import to_oniguruma, to_rank_file
+from tokspec.formats.tiktoken import RankSettings, to_oniguruma, to_rank_file
 from tokspec.formats.tokenizer_files import split_step
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
@@ -86,7 +86,7 @@ def test_an_unknown_rank_file_needs_its_pattern(tmp_path):
 
 def test_a_pattern_is_read_as_tiktoken_reads_it(tmp_path):  # P3
     pattern = split_step(r"\p{N}{1,3}+|a$|[^\p{N}]+")
-    backend = load_tokenizer(rank_file(tmp_path), pre_tokenizer=pattern).backend
+    backend = load_tokenizer(rank_file(tmp_path), RankSettings(pattern)).backend
     cut = backend.pre_tokenizer.pre_tokenize_str
     assert [word for word, _ in cut("1234567")] == ["123", "456", "7"]
     assert [word for word, _ in cut("a\nb")] == ["aĊb"]
@@ -118,7 +118,7 @@ def test_special_ids_beyond_a_gap_hold_in_transformers(tmp_path):  # P9
 
 def test_a_special_id_cannot_be_a_rank(tmp_path):
     with pytest.raises(tokspec.InputError, match="cannot have id 65"):
-        load_tokenizer(rank_file(tmp_path), pre_tokenizer=split_step("."), special_ids={"<a>": 65})
+        load_tokenizer(rank_file(tmp_path), RankSettings(split_step("."), {"<a>": 65}))
 
 
 @settings(max_examples=200)
@@ -131,7 +131,7 @@ def test_any_ranks_give_tiktokens_ids(tmp_path, tokens, texts):
     source = need("tiktoken").Encoding(
         "own", pat_str=pattern, mergeable_ranks=read_ranks(path), special_tokens={}
     )
-    backend = load_tokenizer(path, pre_tokenizer=split_step(pattern)).backend
+    backend = load_tokenizer(path, RankSettings(split_step(pattern))).backend
     texts = [*texts, *tokens, *TEXTS[:2]]
     assert ids_of(backend, texts) == list(map(source.encode, texts))
 

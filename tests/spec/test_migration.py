@@ -1,9 +1,13 @@
 """A stored spec keeps the defaults of the release that wrote it."""
 
+import re
+import shutil
+
 import pytest
 from support import ROOT, SAMPLE
 
 import tokspec
+from tokspec.spec.writing import to_data
 
 STORED = ROOT / "tests" / "stored" / "format-1"
 ADAPTED = (STORED / "adapted" / "tokspec.yaml").read_text("utf-8")
@@ -53,41 +57,46 @@ def test_format_1_leaves_a_token_that_the_normalizer_writes_as_text(build):
     assert "<num>" in build(text.partition("\n")[2], SAMPLE).bundle.backend.encode("12").tokens
 
 
-def test_format_1_compares_a_min_frequency_of_2_with_weighted_counts(build, tmp_path):
-    (tmp_path / "a.txt").write_text("once")
-    text = (STORED / "specs" / "gpt2.yaml").read_text("utf-8")
-    source = {"path": tmp_path / "a.txt", "weight": 2}
-    built = build(text.replace("min_frequency: 0", "min_frequency: 2"), source)
-    assert built.bundle.backend.encode("once").tokens == ["once"]
-    assert build(built.path / "tokspec.yaml", source).bundle == built.bundle
-    assert len(build("gpt2", source).bundle.backend.encode("once")) == 4
+@pytest.mark.parametrize("release", ["format-1", "format-2", "today"])
+def test_being_stored_excuses_no_check(base, build, release):
+    folder = base("chatml").path if release == "today" else STORED.with_name(release) / "chatml"
+    text = (folder / "tokspec.yaml").read_text("utf-8")
+    misspelt = text[: text.index("chat_template")] + 'chat_template: "{{ messages }}<|im_strat|>"'
+    with pytest.raises(tokspec.CheckError, match="im_strat"):
+        build(misspelt, SAMPLE)
 
 
-def test_a_stored_template_with_a_marker_in_a_rare_branch_still_builds(build):
-    template = 'chat_template: "{{ messages }}{% if tools %}<|undeclared|>{% endif %}"\n'
-    stored = (STORED / "specs" / "gpt2.yaml").read_text("utf-8") + template
-    assert "<|undeclared|>" in build(stored, SAMPLE).notes[-1]
-    with pytest.raises(tokspec.CheckError, match="undeclared"):
-        build(f"extends: gpt2\n{template}", SAMPLE)
+@pytest.mark.parametrize("release", ["format-1", "format-2", "today"])
+def test_comments_change_nothing(base, tmp_path, release):
+    source = base("chatml").path if release == "today" else STORED.with_name(release) / "chatml"
+    stored = shutil.copytree(source, tmp_path / "copy") / "tokspec.yaml"
+    text, expected = stored.read_text("utf-8"), to_data(tokspec.load_spec(stored))
+    assert to_data(loaded(f"# Licensed under MIT.\n\n{text}", tmp_path)) == expected
+    for edited in (text.partition("\n")[2], re.sub(r"(?m)^#.*\n", "", text)):
+        stored.write_text(edited, "utf-8")
+        assert to_data(tokspec.load_spec(stored)) == expected
+
+
+@pytest.mark.parametrize("version", ["4", "0", "new"])
+def test_an_unknown_version_is_refused_with_its_line(tmp_path, version):
+    with pytest.raises(tokspec.SpecError, match=f":2: spec_version is {version}"):
+        loaded(f"extends: gpt2\nspec_version: {version}", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "model: {weighted_frequency: true}",
+        *(f"adapt: {{{key}: true}}" for key in ("keep_unused", "whole_words", "keep_stages")),
+    ],
+)
+def test_a_removed_key_is_refused_with_the_upgrade_step(tmp_path, line):
+    with pytest.raises(tokspec.SpecError, match="base: FOLDER"):
+        loaded(f"base: {STORED / 'bert'}\n{line}", tmp_path)
 
 
 def stored_over(base, lines):
     return f"{ADAPTED.splitlines()[0]}\nbase: {base.path}\n{lines}\n"
-
-
-@pytest.mark.parametrize(
-    ("preset", "step", "stage"),
-    [
-        ("roberta", "{type: ByteLevel, add_prefix_space: true}", "post_processor"),
-        ("bert-cased", "{type: Metaspace}", "decoder"),
-    ],
-)
-def test_format_1_replaces_a_stage_and_no_other(base, build, preset, step, stage):
-    text = stored_over(base(preset), f"pre_tokenizer: [{step}]")
-    built, old = build(text), base(preset).bundle.steps(stage)
-    assert built.bundle.steps(stage) == old
-    assert build(built.path / "tokspec.yaml").bundle == built.bundle
-    assert build(text.partition("\n")[2]).bundle.steps(stage) != old
 
 
 def test_reserved_slots_come_first_in_a_retrained_vocabulary(base, build):

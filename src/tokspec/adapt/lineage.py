@@ -1,4 +1,4 @@
-"""What a folder remembers of its base, so that a model can follow it."""
+"""Record a folder's base, so that `resize` can map a model's rows to the new ids."""
 
 import hashlib
 import json
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.errors import InputError
-from tokspec.formats.folder import own_files, read_record
+from tokspec.folders import own_files, read_record
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.spec.schema.components import STAGES
@@ -15,12 +15,12 @@ ID_MAP = "id_map.json"
 
 
 def vocabulary_digest(bundle: Bundle) -> str:
-    """Equal for two tokenizers whose ids mean the same, whatever files they came from."""
+    """Hash what the ids mean, whatever files the tokenizer came from."""
     return _digest(bundle.vocabulary.tokens)
 
 
 def pipeline_digest(bundle: Bundle) -> str:
-    """The same for the rest of what a build takes over from its base."""
+    """Hash the stages, merges, roles and template that a build takes from its base."""
     stages = [bundle.steps(stage) for stage in STAGES]
     model, template = bundle.model, bundle.config.get("chat_template")
     return _digest(
@@ -45,7 +45,7 @@ def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
 
 
 def _earlier_vocabularies(loaded: Bundle) -> list[str]:
-    """Those that the base itself grew from with no id moved. Their models can follow too."""
+    """List the base's ancestors with no id moved since. Their models can be resized too."""
     recorded = recorded_base(loaded.folder) if loaded.folder else None
     if not recorded or recorded["id_map"]:
         return []
@@ -53,7 +53,7 @@ def _earlier_vocabularies(loaded: Bundle) -> list[str]:
 
 
 def recorded_base(folder: Path) -> dict[str, Any] | None:
-    """The folder's record of its base, unless its tokenizer has changed since the build."""
+    """Return the folder's record of its base, unless its tokenizer changed since the build."""
     recorded = read_record(folder).get("base")
     return recorded if recorded and "tokenizer.json" in own_files(folder) else None
 
@@ -67,7 +67,7 @@ def is_unmoved(base: Bundle, new_ids: dict[int, int]) -> bool:
 
 
 def read_id_map(folder: Path, recorded: dict[str, Any]) -> dict[int, int] | None:
-    """Each kept token's old id with its new one, or None if no id moved."""
+    """Read the map from old ids to new ones, or return None if no id moved."""
     if not recorded["id_map"]:
         return None
     if ID_MAP not in own_files(folder):

@@ -1,4 +1,4 @@
-"""Give some of a tokenizer's ids a new text."""
+"""Load a spec's base, and rename the tokens that `special_tokens.rename` lists."""
 
 import json
 import re
@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from tokspec import bytelevel
-from tokspec.errors import InputError, suggest
+from tokspec.errors import suggest
 from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.reading import damage_in
+from tokspec.formats.tiktoken import RankSettings, UnknownRanks
 from tokspec.pipeline import hf
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.pipeline.pipeline import Pipeline
@@ -26,19 +27,21 @@ _SUGGESTED_FROM = 5000
 def load_base(name: str, spec: Spec) -> Base:
     try:
         loaded, took_pre_tokenizer = load_tokenizer(name), False
-    except InputError:
+    except UnknownRanks:
         if not spec.pre_tokenizer:
             raise
         # A rank file that is not a published one has only the pattern and ids that the spec gives.
         stage = with_pre_tokenizer_defaults(Pipeline.of(spec)).hf_stage("pre_tokenizer")
         pinned = {t.content: t.id for t in spec.special_tokens.tokens() if t.id is not None}
-        loaded = load_tokenizer(name, pre_tokenizer=hf.as_json(stage), special_ids=pinned)
-        took_pre_tokenizer = True
+        loaded, took_pre_tokenizer = (
+            load_tokenizer(name, RankSettings(hf.as_json(stage), pinned)),
+            True,
+        )
     return Base(loaded, _renamed_base(loaded, spec.special_tokens), took_pre_tokenizer)
 
 
 def _renamed_base(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
-    """The base with the new texts wherever the old ones stood, chat templates included."""
+    """Replace the renamed tokens everywhere in the base, chat templates included."""
     names = special_tokens.rename
     if not names:
         return base
@@ -64,7 +67,7 @@ def _renamed_base(base: Bundle, special_tokens: SpecialTokens) -> Bundle:
 
 
 def _renamed_file(name: str, content: bytes, names: dict[str, str]) -> bytes:
-    """Rename in one of a processor's files, which may name its tokens and hold its template."""
+    """Rename tokens in a processor's file, which may list them and hold a chat template."""
     with damage_in(name):
         old = json.loads(content)
         new = _renamed_config(old, names)

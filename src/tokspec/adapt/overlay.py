@@ -1,11 +1,11 @@
-"""Lay a spec over its base's pipeline and tokens. What it leaves unset is the base's."""
+"""Apply a spec to its base's pipeline and tokens. What it leaves unset comes from the base."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from tokspec import bytelevel
-from tokspec.adapt.conflicts import conflicts_with_base, misread_tokens
 from tokspec.pipeline import hf, resolve
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.crashes import find_crashes
@@ -27,28 +27,27 @@ from tokspec.spec.schema.adapt import Adapt
 from tokspec.spec.schema.components import STAGES, Split
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, expand
-from tokspec.spec.tree import refuse_any
-from tokspec.spec.validation import stage_conflicts
+from tokspec.spec.tree import Problem, refuse_any
+from tokspec.spec.validation import conversations_without_template, stage_conflicts
 
 
 def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
-    """The pipeline of the whole result: every stage, and the old tokens with the new."""
+    """Resolve the pipeline of the result: every stage, and the old tokens with the new."""
     own = spec_of(base.renamed)
-    refuse_any(conflicts_with_base(spec, own, base.renamed))
+    refuse_any(_conflicts_with_base(spec, own, base.renamed))
     explicit = set(filter(spec.is_set, STAGES))
     if base.took_pre_tokenizer:
         explicit.remove("pre_tokenizer")
     whole = _written_out(spec, own, explicit)
-    decoder_follows = not ("decoder" in explicit or spec.adapt.keep_stages)
     writes_anew = explicit & {"normalizer", "pre_tokenizer"}
-    if decoder_follows and writes_anew and _needs_another_decoder(whole, base.renamed):
+    if "decoder" not in explicit and writes_anew and _needs_another_decoder(whole, base.renamed):
         whole = _written_out(spec, own, explicit | {"decoder"})  # Unset, it follows from the rest.
     if spec.adapt.retrain:  # A new vocabulary gets all the defaults of one that has no base.
         model = whole.model.with_size(spec.adapt.retrain, "adapt.retrain", spec.origin("adapt"))
         pipeline = resolve.resolve(apply_language_rules(whole.replace(model=model)), progress)
     else:
         pipeline = _resolve_explicit(whole, explicit)
-    refuse_any(misread_tokens(pipeline, base.renamed))
+    refuse_any(_misread_tokens(pipeline, base.renamed))
     _note_words_made_special(spec, base.renamed, progress)
     if any(map(drops_prefix_after_tokens, own.decoder)) or (
         spec.runtimes and "normalizer" in explicit
@@ -60,7 +59,7 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
 
 
 def _needs_another_decoder(whole: Spec, base: Bundle) -> bool:
-    """Whether the new stages write bytes or spaces otherwise than the base's decoder reads them."""
+    """Tell whether the new stages write bytes or spaces that the base's decoder misreads."""
     pipeline = Pipeline.of(whole)
     refuse_any(find_crashes(pipeline))
     if whole.is_set("pre_tokenizer"):
@@ -72,7 +71,7 @@ def _needs_another_decoder(whole: Spec, base: Bundle) -> bool:
 
 
 def _written_out(spec: Spec, own: Spec, explicit: set[str]) -> Spec:
-    """The spec as it would read with no `base`, had it listed all that the base supplies."""
+    """Copy the base's stages and tokens into the spec, so that it needs no `base`."""
     stages = {stage: getattr(own, stage) for stage in STAGES if stage not in explicit}
     if not stages.get("decoder"):
         stages.pop("decoder", None)  # Left unset, it follows from the rest.
@@ -125,7 +124,7 @@ def _tokens(spec: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
 
 
 def _over(old: dict[str, Token], tokens: list[Token]) -> dict[str, Token]:
-    """The tokens, each with the settings that the base has for it where the spec has none."""
+    """Fill in each token's unset flags from the base's token with the same text."""
 
     def settings(text: str) -> dict[str, Any]:
         return old[text].model_dump(include={*hf.FLAGS, "position"}) if text in old else {}
@@ -137,14 +136,13 @@ def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> No
     for text in (token.content for token in spec.special_tokens.tokens()):
         if text.isalnum() and text in base.model.ids and text not in base.special_ids:
             progress.note(
-                "vocabulary",
                 f"{text} was an ordinary token. As a special one it is split out of longer words, "
                 "and skip_special_tokens drops it.\nFor a word, use added_tokens in a spec.",
             )
 
 
 def split_as_trained(pipeline: Pipeline, base: Bundle) -> Pipeline:
-    """Add the splits that SentencePiece makes only in training, and that show in its tokens."""
+    """Infer the splits that SentencePiece made only in training from its tokens, and add them."""
     marker = pipeline.spacing.marker
     splits_words = len(pipeline.words_function()("a b")) > 1
     if splits_words or marker is None or pipeline.spacing.byte_level:
@@ -162,10 +160,52 @@ def split_as_trained(pipeline: Pipeline, base: Bundle) -> Pipeline:
 
 
 def splits_of_llama2_preset(bundle: Bundle) -> list[Split]:
-    """The splits that the llama2 preset makes in training, if it trained this tokenizer."""
+    """Return the training-only splits of the llama2 preset, if it trained this tokenizer."""
     steps = (*bundle.steps("normalizer"), *bundle.steps("pre_tokenizer"))
     if [step["type"] for step in steps] != ["Prepend", "Metaspace"] or bundle.model.type != "BPE":
         return []
     split = Split(named="llama2", training_only=True)
     words = hf.stage_of("pre_tokenizer", [split]).pre_tokenize_str
     return [split] if all(len(words("".join(merge))) == 1 for merge in bundle.model.merges) else []
+
+
+def _conflicts_with_base(spec: Spec, own: Spec, base: Bundle) -> Iterator[Problem]:
+    """Find what a spec asks that its base cannot give. `own` is the base's pipeline as a spec."""
+    model, kind = spec.model, own.model.type
+    if model.is_set("type") and model.type != kind:
+        cause = f"model.type is {model.type}, but the base is {kind}."
+        yield Problem(model.origin("type"), cause, "Remove it.")
+    for key in sorted(model.model_fields_set.difference(type(own.model).model_fields)):
+        yield Problem(model.origin(key), f"model.{key} is not a key of {kind}.", "Remove it.")
+    if kind == "WordLevel" and (spec.adapt.extend_by or spec.adapt.prune_to):
+        cause = "extend_by and prune_to take BPE, WordPiece or Unigram, and the base is WordLevel."
+        yield Problem(spec.origin("adapt"), cause, "Use retrain, or added_tokens.")
+    unknown, old = spec.special_tokens.unk_token, own.model.unk_token
+    if unknown and old not in (None, unknown.content):
+        fix = f'Rename it instead: special_tokens.rename: {{"{old}": "{unknown.content}"}}'
+        yield Problem(unknown.origin(), f"the base's unknown token is {old}.", fix)
+    kept_roles = own.special_tokens.roles | spec.special_tokens.roles
+    for token in spec.ordinary_tokens():
+        for role in (role for role, text in kept_roles.items() if text == token.content):
+            cause = f"{token.content} is the base's {role}, so it cannot be an added token."
+            yield Problem(token.origin(), cause, "Remove it from added_tokens.")
+    if spec.chat_template is None and not base.chat_templates:
+        yield from conversations_without_template(spec)
+
+
+def _misread_tokens(pipeline: Pipeline, base: Bundle) -> Iterator[Problem]:
+    """Find new tokens that a byte-level vocabulary would decode as other bytes."""
+    if not pipeline.is_byte_level:
+        return
+    for token in pipeline.named_tokens():
+        text = token.content
+        if text in base.added_ids or not bytelevel.is_misread(text):
+            continue
+        if text in pipeline.merged_characters:
+            is_new = bytelevel.to_unicode(text.encode()) not in base.model.ids
+            if is_new and pipeline.model.type != "BPE":
+                cause = f"the added token {text} would stand for a byte in this base."
+                yield Problem(token.origin(), cause, "Use a longer token.")
+        elif text in base.model.ids or len(text) == 1:
+            cause = f"{text} stands for other bytes in the base's byte-level vocabulary."
+            yield Problem(token.origin(), cause, f"Use a longer token, such as <{text}>.")

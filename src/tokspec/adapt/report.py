@@ -38,7 +38,7 @@ class Adaptation:
     sources: list[dict[str, Any]]
     new_tokens: list[NewToken]  # The learned ones, most frequent first.
     removed: int
-    unknown_characters: list[str]  # Those that the base could encode.
+    unknown_characters: list[str]  # The base could encode them.
 
     @classmethod
     def of(cls, plan: Plan, data: TrainingData, bundle: Bundle, progress: Progress) -> "Adaptation":
@@ -50,7 +50,6 @@ class Adaptation:
         lost = _lost_characters(gone, base, bundle)
         if lost:
             progress.note(
-                "vocabulary",
                 f"The result no longer knows {describe_characters(lost)}. "
                 "To keep some, list them in adapt.keep.",
             )
@@ -103,8 +102,7 @@ def _source_row(reading: Reading, size: int, base: Bundle, bundle: Bundle) -> di
     measured = sum(len(text.encode()) for text in texts)
 
     def tokens(tokenizer: Bundle) -> int:
-        encodings = tokenizer.backend.encode_batch_fast(texts, add_special_tokens=False)
-        return round(sum(map(len, encodings)) * reading.text_bytes / max(1, measured))
+        return round(len(tokenizer.ids_of(texts)) * reading.text_bytes / max(1, measured))
 
     return {"name": reading.name, "tokens_before": tokens(base), "tokens_after": tokens(bundle)}
 
@@ -129,7 +127,7 @@ def _new_tokens(
 
 
 def _lost_characters(gone: set[str], base: Bundle, bundle: Bundle) -> list[str]:
-    """The characters that the base knows, and the result does not, alone or inside a word."""
+    """List the characters that the base can encode and the result cannot."""
     if bundle.unknown_id is None or bundle.model.byte_fallback or bundle.spacing.byte_level:
         return []
     texts = {base.model.strip_affixes(token) for token in gone}
@@ -142,7 +140,7 @@ def _lost_characters(gone: set[str], base: Bundle, bundle: Bundle) -> list[str]:
 
 
 def describe_characters(characters: Sequence[str]) -> str:
-    """The number of characters, with a few of each of the commonest kinds."""
+    """Summarize characters: their number, and a few examples of each common script."""
     kinds = defaultdict(list)
     for character in characters:
         kinds[_kind(character)].append(character)

@@ -16,7 +16,7 @@ _SHOWN_RENAMES = 3
 
 
 def tokens_to_remove(spec: Spec, base: Bundle) -> frozenset[str]:
-    """An entry is a token as the vocabulary writes it, or its text: `Ġthe` or `" the"`."""
+    """Look up the entries of `adapt.remove`. Each is a token or its text: `Ġthe` or `" the"`."""
     entries = {
         entry.content: _token_for(entry.content, base) for entry in expand(spec.adapt.remove)
     }
@@ -47,7 +47,7 @@ def _unremovable(spec: Spec, base: Bundle, entries: dict[str, str | None]) -> It
 
 
 def _uses(spec: Spec, base: Bundle) -> Iterator[tuple[str, str]]:
-    """Each token that the result cannot do without, and why."""
+    """Yield each token that the result needs, with the reason."""
     model = base.model
     needed = [
         base.spacing.marker or "",
@@ -72,7 +72,7 @@ def _use_in_chats(token: str, spec: Spec, base: Bundle) -> str | None:
 
 
 def tokens_to_keep(spec: Spec, base: Bundle, progress: Progress) -> frozenset[str]:
-    """A token stands for itself. Any other text keeps its tokens, and those of its characters."""
+    """Look up the entries of `adapt.keep`. A text keeps its tokens and its characters' tokens."""
     tokens, unknown = set[str](), list[str]()
     for entry in expand(spec.adapt.keep):
         token = _token_for(entry.content, base)
@@ -81,15 +81,12 @@ def tokens_to_keep(spec: Spec, base: Bundle, progress: Progress) -> frozenset[st
             continue
         for text in dict.fromkeys([entry.content, *entry.content]):
             # A character has other tokens at the start, inside and at the end of a word.
-            tokens.update(
-                base.backend.encode(f"{text} {text * 3}", add_special_tokens=False).tokens
-            )
+            tokens.update(base.encode(f"{text} {text * 3}").tokens)
             forms = (text, base.model.prefix + text, text + base.model.suffix)
             tokens.update(() if base.spacing.byte_level else forms)
         unknown += filter(base.is_unknown, entry.content)
     if unknown:
         progress.note(
-            "vocabulary",
             f"adapt.keep names {first_few(list(dict.fromkeys(unknown)))}, which the base itself "
             "does not know. To add a character, list it in added_tokens.",
         )
@@ -97,7 +94,7 @@ def tokens_to_keep(spec: Spec, base: Bundle, progress: Progress) -> frozenset[st
 
 
 def note_spare_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
-    """Point out that a new special token could take an id for which the model has a row."""
+    """Suggest a spare slot for a new special token, since the model has a row for it already."""
     known = base.model.ids.keys() | base.added_ids
     new = [
         t.content for t in spec.special_tokens.tokens() if t.content not in known and t.id is None
@@ -110,7 +107,6 @@ def note_spare_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
     if spare := [slot for slot in slots if slot not in used and slot not in template]:
         renames = to_line(dict(zip(spare[:_SHOWN_RENAMES], new, strict=False)))
         progress.note(
-            "vocabulary",
             f"The base has {len(spare):,} reserved slots that look unused. A token that takes one "
             f"needs no resize: in a spec with this base, write special_tokens.rename: {renames}",
         )

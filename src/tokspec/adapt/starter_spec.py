@@ -6,33 +6,26 @@ from itertools import groupby
 from typing import Any
 
 from tokspec.adapt.overlay import splits_of_llama2_preset
-from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.bundle import CONFIG_SETTINGS, Bundle
 from tokspec.pipeline.describe import describe_pipeline
 from tokspec.spec.schema.tokens import ROLES
 from tokspec.spec.writing import to_data
 
-_SETTINGS = (
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "clean_up_tokenization_spaces",
-)
 _SHORTEST_SERIES = 4
 _ADDITIONAL = "additional_special_tokens"
 
 
 def starter_spec(bundle: Bundle) -> dict[str, Any]:
-    """The data of a spec that trains a tokenizer like this one."""
+    """Write, as plain data, a spec that trains a tokenizer like this one."""
     data = describe_pipeline(bundle)
     data["pre_tokenizer"] += to_data(splits_of_llama2_preset(bundle), set_only=True)
     data["model"] = {"type": None, "vocab_size": bundle.size} | data["model"]
     data["special_tokens"] = _special_tokens(data["special_tokens"], bundle)
     words = _as_series(data["added_tokens"])
     data["added_tokens"] = [_short(word, ("single_word", "normalized")) for word in words]
-    data |= {key: bundle.config.get(key) for key in _SETTINGS}
+    data |= {key: bundle.config.get(key) for key in CONFIG_SETTINGS}
     if (data["model_max_length"] or 0) >= 2**63:
-        del data["model_max_length"]  # It stands for no limit.
+        del data["model_max_length"]  # It means no limit.
     templates = bundle.chat_templates
     data["chat_template"] = templates["default"] if list(templates) == ["default"] else templates
     steps = data["normalizer"] + data["pre_tokenizer"]
@@ -42,7 +35,7 @@ def starter_spec(bundle: Bundle) -> dict[str, Any]:
 
 
 def _special_tokens(section: dict[str, Any], bundle: Bundle) -> dict[str, Any]:
-    """Each token once and in id order, which is the order of the new ids."""
+    """List each special token once and in id order, so that the new ids keep that order."""
     every = section[_ADDITIONAL]
     roles = sorted(section.keys() & ROLES, key=lambda r: bundle.added_ids[section[r]["content"]])
     others = [token for token in every if token not in map(section.get, roles)]
@@ -61,7 +54,7 @@ def _special_tokens(section: dict[str, Any], bundle: Bundle) -> dict[str, Any]:
 
 
 def _short(token: dict[str, Any], derived: tuple[str, ...]) -> Any:
-    """Less the values that go without saying. A `derived` one may not be false by default."""
+    """Drop the flags that have their default value. The `derived` ones have no fixed default."""
     needed = {
         key: value
         for key, value in token.items()
@@ -81,7 +74,7 @@ def _without_blanks(value: Any) -> Any:
 
 
 def _as_series(tokens: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """The same tokens, with each run such as <extra_id_99> ... <extra_id_0> as one entry."""
+    """Collapse each run of tokens such as <extra_id_99> ... <extra_id_0> into one series."""
 
     def shape(token: dict[str, Any]) -> dict[str, Any]:
         return {**token, "content": re.sub(r"0|[1-9][0-9]*", "{}", token["content"], count=1)}

@@ -1,5 +1,4 @@
-"""What `compare`, `diff` and `explain` find, as plain data. Each has a package here. They share:
+"""What `compare` and `explain` find, as plain data. Each has a package here.
 
-loading: several tokenizers under distinct names. tokens: a text's tokens in readable form.
-page_result: a result that is also an HTML page.
+The files beside them are shared by both, and by the lab.
 """

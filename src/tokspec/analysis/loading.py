@@ -16,7 +16,7 @@ def load_tokenizers(arguments: Iterable[Tokenizers]) -> list[Bundle]:
     bundles = [load_tokenizer(tokenizer) for tokenizer in tokenizers]
     places = [str(getattr(tokenizer, "path", tokenizer)) for tokenizer in tokenizers]
     names = distinct_names([bundle.name for bundle in bundles], places)
-    return [bundle.renamed(name) for bundle, name in zip(bundles, names, strict=True)]
+    return [bundle.copy_with(name=name) for bundle, name in zip(bundles, names, strict=True)]
 
 
 def flatten_lists(arguments: Iterable[Any]) -> list[Any]:
@@ -24,7 +24,7 @@ def flatten_lists(arguments: Iterable[Any]) -> list[Any]:
 
 
 def distinct_names(names: list[str], places: list[str]) -> list[str]:
-    """Lengthen each name that repeats by as much of its path as tells it apart.
+    """Tell equal names apart by prefixing as much of their paths as is needed.
 
     >>> distinct_names(["bpe", "bpe", "gpt2"], ["runs/a/bpe", "runs/b/bpe/", "gpt2"])
     ['a/bpe', 'b/bpe', 'gpt2']
@@ -36,6 +36,6 @@ def distinct_names(names: list[str], places: list[str]) -> list[str]:
         for i, name in enumerate(distinct):
             if amounts[name] > 1:
                 distinct[i] = PurePath(*paths[i][-depth:]).as_posix()
-    # The same one twice is a fair thing to ask for.
+    # The same tokenizer may be given twice.
     repeats = (distinct[:i].count(name) for i, name in enumerate(distinct))
     return [f"{name} ({n + 1})" if n else name for name, n in zip(distinct, repeats, strict=True)]

@@ -1,14 +1,14 @@
 """Encode a text, and show its tokens in readable form."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
 import tokenizers
 
 from tokspec.bytelevel import readable
-from tokspec.errors import InputError
+from tokspec.errors import reported_as
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import DisplayPiece, display_id, display_text
 
@@ -42,14 +42,10 @@ def entry_data(number: int, token: str, piece: DisplayPiece) -> dict[str, Any]:
     return {"id": number, "token": display_text(token).page_data(), "piece": piece.page_data()}
 
 
-@contextmanager
-def encoding_errors(bundle: Bundle) -> Iterator[None]:
-    """Turn a failure to encode into an error that names the tokenizer."""
-    try:
-        yield
-    except Exception as error:  # Hugging Face `tokenizers` raises nothing more specific.
-        cause = f"{bundle.name} cannot encode this text: {error}."
-        raise InputError(cause, "`tokspec check` lists its faults.") from error
+def encoding_errors(bundle: Bundle) -> AbstractContextManager[None]:
+    return reported_as(
+        f"{bundle.name} cannot encode this text", "`tokspec check` lists its faults."
+    )
 
 
 def encode_tokens(

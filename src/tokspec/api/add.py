@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.arguments import load_request
-from tokspec.api.garbage import collecting_seldom
+from tokspec.api.entry_point import entry_point
 from tokspec.builder.flow import Flow
 from tokspec.builder.result import Built
 from tokspec.counting.memory import Memory
 from tokspec.counting.resources import Resources
-from tokspec.errors import InputError, tokenizers_panics
+from tokspec.errors import InputError
 from tokspec.formats.loader import TokenizerLike
+from tokspec.output.destination import Destination
 from tokspec.progress import Progress
 
 
-@tokenizers_panics()
-@collecting_seldom()
+@entry_point()
 def add(
     tokenizer: TokenizerLike,
     tokens: str | Iterable[str],
@@ -42,17 +42,12 @@ def add(
         raise InputError("Give at least one token to add, and no empty one.", "Quote each: '[E1]'")
     written = {"base": base, "special_tokens": {"additional_special_tokens": texts}}
     spec, output = load_request(written, (), None), Path(output).expanduser()
-    flow = Flow(Resources(Memory()), Progress(), resizes_model=model)
-    if not model:
-        return flow.build({output: spec}, force)[0]
+    flow = Flow(Resources(Memory()), Progress(), force)
+    if model:
+        from tokspec.embeddings.checkpoint import open_checkpoint
+        from tokspec.embeddings.resizing import Resizing
 
-    from tokspec.api.resize import resize
-    from tokspec.embeddings.checkpoint import open_checkpoint, refuse_a_used_folder
-
-    # Nothing is written unless there is a model, and room for it.
-    beside = Path(base).parent if Path(base).is_file() else base
-    refuse_a_used_folder(output, may_hold_others=True, force=force)
-    open_checkpoint(beside)
-    [built] = flow.build({output: spec}, force)
-    resized = resize(beside, built, output, force=force)
-    return replace(built, notes=[*built.notes, *resized.notes])
+        Destination(output, force).check_model_folder(may_hold_tokenizer=True)
+        source = open_checkpoint(Path(base).parent if Path(base).is_file() else base)
+        flow = replace(flow, add_model=lambda new, notes: Resizing(source, new, notes, base).folder)
+    return flow.build(spec, output)

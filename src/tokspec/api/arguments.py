@@ -1,4 +1,4 @@
-"""What a caller's `spec` and `corpus` arguments ask for."""
+"""Read the `spec` and `corpus` arguments that `build` and `count` share."""
 
 import os
 from collections.abc import Iterator
@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.corpus_argument import sources_in
-from tokspec.corpus.io.credentials import without_credentials
 from tokspec.corpus.io.listing import check_location
-from tokspec.errors import InputError, SpecError
+from tokspec.errors import InputError, SpecError, without_credentials
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import Settings, SpecLike, load_spec
 from tokspec.spec.schema.root import Spec
@@ -26,7 +25,7 @@ def load_request(spec: SpecLike, settings: Settings, corpus: Any, check: bool = 
 def outputs_for(
     specs: list[str], output: Path | None, settings: Settings, corpus: Any, check: bool
 ) -> list[tuple[str, Path]]:
-    """Each spec with its folder. All are read first, so that no mistake waits behind a build."""
+    """Pair each spec with its folder. Load them all first, so that mistakes show at once."""
     if len(specs) == 1:
         return [(specs[0], output or default_output(specs[0]))]
     is_spec = [spec in PRESETS or Path(spec).suffix.lower() in _SPEC_SUFFIXES for spec in specs]

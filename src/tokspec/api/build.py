@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from tokspec.api.arguments import default_output, load_request
-from tokspec.api.garbage import collecting_seldom
-from tokspec.errors import InputError, tokenizers_panics
+from tokspec.api.entry_point import entry_point
+from tokspec.errors import InputError
 from tokspec.progress import Progress
 from tokspec.spec.loading import Settings, SpecLike
-from tokspec.spec.schema.root import Spec
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -61,8 +60,7 @@ def build(
     check: Literal[False] = ...,
     **options: "Unpack[_Options]",
 ) -> "Sweep": ...
-@tokenizers_panics()
-@collecting_seldom()
+@entry_point()
 def build(
     spec: SpecLike,
     output: Output = None,
@@ -104,30 +102,20 @@ def build(
     from tokspec.counting.memory import Memory
     from tokspec.counting.resources import Resources
 
-    flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
+    flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress), force)
     if check and force:
-        raise InputError(
-            "--check writes nothing, so --force cannot apply.", "Leave one of them out."
-        )
+        raise InputError("--check writes nothing, so --force cannot apply.", "Remove one of them.")
+    for note in loaded.migration_notes:
+        flow.progress.note(note)
+    if sizes is None and not (check or held_back):
+        return flow.build(loaded, output)
+
+    from tokspec.builder.sweep import at_sizes, sweep
+    from tokspec.builder.verify.verification import verify
+
     if check:
-        from tokspec.builder.verify.verification import verify
-
-        return verify(
-            {output: loaded} if sizes is None else _by_size(loaded, output, sizes), flow.progress
-        )
-    if sizes is None and not held_back:
-        return flow.build({output: loaded}, force)[0]
-
-    from tokspec.builder.sweep import SizeComparison
-
+        specs = {output: loaded} if sizes is None else at_sizes(loaded, output, sizes)
+        return verify(specs, flow.progress)
     if not loaded.corpus:
         raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
-    specs = _by_size(loaded, output, sizes or ())
-    comparison = SizeComparison(held_back, flow.progress)
-    return comparison.finish(flow.build(specs, force, comparison))
-
-
-def _by_size(spec: Spec, output: Path, sizes: Sequence[int | str]) -> dict[Path, Spec]:
-    from tokspec.builder.sweep import at_sizes
-
-    return {output / str(size): sized for size, sized in at_sizes(spec, sizes).items()}
+    return sweep(flow, at_sizes(loaded, output, sizes or ()), held_back)

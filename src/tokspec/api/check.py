@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from tokspec.api.garbage import collecting_seldom
+from tokspec.api.entry_point import entry_point
 from tokspec.checks.file_suite import check_files
 from tokspec.checks.findings import Finding
-from tokspec.corpus.blocks import unpack
 from tokspec.corpus.corpus import Corpus
 from tokspec.errors import InputError, suggest, tokenizers_panics
 from tokspec.formats.loader import TokenizerLike, find_tokenizer
@@ -17,7 +16,7 @@ from tokspec.pipeline.crashes import saved_regexes
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
 from tokspec.spec.schema.root import RUNTIMES
-from tokspec.terminal import Result, printable
+from tokspec.terminal import Result, amount_of, printable
 
 _SAMPLE_BYTES = 1_000_000
 
@@ -31,7 +30,7 @@ class Checked(Result):
 
     @property
     def ok(self) -> bool:
-        """Whether there is no error. There may be warnings."""
+        """Tell whether there is no error. There may be warnings."""
         return all(finding.severity != "error" for finding in self.findings)
 
     def to_dict(self) -> dict[str, Any]:
@@ -51,10 +50,10 @@ class Checked(Result):
 
     def _total(self, severity: str) -> str:
         number = sum(finding.severity == severity for finding in self.findings)
-        return f"1 {severity}" if number == 1 else f"{number or 'no'} {severity}s"
+        return amount_of(number, severity) if number else f"no {severity}s"
 
 
-@collecting_seldom()
+@entry_point()
 def check(
     tokenizer: TokenizerLike,
     text: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
@@ -80,7 +79,4 @@ def check(
 
 def _sample(paths: list[str | os.PathLike[str]]) -> list[str]:
     limited = load_sources(({"path": path, "limit": _SAMPLE_BYTES} for path in paths), "--text")
-    corpus, progress = Corpus(limited, default_split="line"), Progress()
-    blocks = list(corpus.blocks(progress))
-    corpus.note_left_out(progress)
-    return [document.decode() for document in unpack(block.data for block in blocks)]
+    return Corpus(limited, default_split="line").documents(Progress())

@@ -7,13 +7,14 @@ from typing import Any
 from tokspec.analysis.compare.comparison import Comparison, compare_bundles
 from tokspec.analysis.compare.texts import open_texts
 from tokspec.analysis.loading import Tokenizers, flatten_lists, load_tokenizers
-from tokspec.analysis.page_result import page_path
-from tokspec.api.garbage import collecting_seldom
+from tokspec.analysis.page_result import page_destination
+from tokspec.api.entry_point import entry_point
 from tokspec.errors import InputError
+from tokspec.output.contents import Page
 from tokspec.progress import Progress
 
 
-@collecting_seldom()
+@entry_point()
 def compare(
     *tokenizers: Tokenizers,
     parallel: str | os.PathLike[str] | None = None,
@@ -45,10 +46,11 @@ def compare(
     if price is not None and not (isinstance(price, int | float) and 0 <= price < math.inf):
         raise InputError(f"the price should be a number that is not negative, not {price!r}.")
     inputs = flatten_lists([text])
-    page = None if html is None else page_path(html, force, inputs)
+    if html is not None:
+        page_destination(html, force, inputs).check_file(Page(b""))
     report = Progress(bars=progress)
     texts = open_texts(parallel, [] if text is None else inputs, reference, report)
     comparison = compare_bundles(load_tokenizers(tokenizers), texts, context, price, report)
-    if page:
-        comparison.save_html(page, force=force, inputs=inputs)
+    if html is not None:
+        comparison.save_html(html, force=force, inputs=inputs)
     return comparison

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tokspec.corpus.io.credentials import without_credentials
-from tokspec.errors import InputError
+from tokspec.errors import InputError, without_credentials
 
 _ITEMS_TRIED = 200
 _SOURCE_KEYS = {"path", "counts", "texts"}
@@ -18,7 +17,7 @@ _URL_OR_DATA_FILE = re.compile(
 
 
 def sources_in(corpus: Any) -> Any:
-    """Give a source, or a list of them, as a spec's `corpus` key takes it."""
+    """Convert `corpus=` to a source, or a list of them, as a spec's `corpus` key takes it."""
     if _is_a_batch(corpus):
         return {"texts": [corpus]}
     if _is_written_as_a_source(corpus):
@@ -34,19 +33,19 @@ def sources_in(corpus: Any) -> Any:
 
 
 def _is_written_as_a_source(item: Any) -> bool:
-    """Whether it is a path or a mapping of options. Beside other sources, a string is a path."""
+    """Tell whether it is a path or a mapping of options. Among sources, a string is a path."""
     return isinstance(item, str | os.PathLike | Mapping) and not _is_a_table(item)
 
 
 def _is_a_batch(item: Any) -> bool:
-    """Whether it maps the names of columns to lists, as a slice of a dataset does."""
+    """Tell whether it maps the names of columns to lists, as a slice of a dataset does."""
     if not isinstance(item, dict) or item.keys() & _SOURCE_KEYS:
         return False
     return bool(item) and all(isinstance(column, list) for column in item.values())
 
 
 def _is_a_table(item: Any) -> bool:
-    """Whether it is a data frame, an Arrow table, a dataset or a dictionary of datasets."""
+    """Tell whether it is a data frame, an Arrow table, a dataset or a dictionary of datasets."""
     return hasattr(type(item), "columns") or hasattr(type(item), "column_names")
 
 
@@ -58,7 +57,7 @@ def _is_a_source(item: Any) -> bool:
 
 
 def _refuse_names(items: Any) -> None:
-    """Strings are texts. A list that is half names of files was hardly meant that way."""
+    """Refuse a list of strings that are mostly file names, as strings are trained on as text."""
     names = [item for item in items if isinstance(item, str) and _names_files(item)]
     if names and 2 * len(names) >= len(items):
         raise InputError(

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.arguments import load_request
-from tokspec.api.garbage import collecting_seldom
+from tokspec.api.entry_point import entry_point
 from tokspec.builder.flow import Flow
 from tokspec.corpus import count_files
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.summary import source_lines, source_row
 from tokspec.counting.memory import Memory
 from tokspec.counting.resources import Resources
-from tokspec.errors import InputError, SpecError, tokenizers_panics, unwritable
-from tokspec.progress import Note, Progress
+from tokspec.errors import InputError, SpecError
+from tokspec.progress import Progress
 from tokspec.spec.loading import Settings, SpecLike
 from tokspec.spec.method_validation import sources_by_language
 from tokspec.spec.schema.root import Spec
@@ -30,7 +30,7 @@ class Counted(Result):
     path: Path
     distinct_words: int
     readings: list[Reading] = field(repr=False)
-    notes: list[Note]
+    notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -45,8 +45,7 @@ class Counted(Result):
         return "\n".join([title, *source_lines(self.readings)])
 
 
-@tokenizers_panics()
-@collecting_seldom()
+@entry_point()
 def count(
     spec: SpecLike,
     output: str | os.PathLike[str],
@@ -65,22 +64,22 @@ def count(
     """
     loaded = load_request(spec, settings, corpus)
     path = Path(output).expanduser()
-    _check_output(path)
+    count_files.import_parquet()
+    if path.suffix.lower() != ".parquet" or path.is_dir():
+        raise InputError(f"{path} should be the name of a Parquet file, such as counts.parquet.")
     if not loaded.corpus:
         cause = f"{loaded.origin()}: there is no corpus to count."
         raise SpecError(cause, "Add `corpus: PATH` to the spec, or pass --corpus PATH.")
     refuse_any(_obstacles(loaded))
-    flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress))
-    return Counted(path, *flow.count(loaded, path, force), flow.progress.notes)
+    flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress), force)
+    return Counted(path, *flow.count(loaded, path), flow.progress.notes)
 
 
 def _obstacles(spec: Spec) -> Iterator[Problem]:
-    """What would keep a build from using this spec's counts."""
+    """Find the settings with which a build could not use this spec's counts."""
     model = spec.model
     if model.is_fixed:
-        yield Problem(
-            model.origin("vocab"), "model.vocab is fixed, so there is nothing to count for."
-        )
+        yield Problem(model.origin("vocab"), "model.vocab is fixed, so no counts are needed.")
     if model.superword_settings:
         cause = "model.superwords needs the text itself, and a count file holds only words."
         yield Problem(model.origin("superwords"), cause, "Build from the text.")
@@ -91,16 +90,3 @@ def _obstacles(spec: Spec) -> Iterator[Problem]:
             "Count each into a file of its own with --corpus and --set model.balance=null, and "
             "list the files with their `language:`.",
         )
-
-
-def _check_output(path: Path) -> None:
-    """Refuse now what would fail after the count."""
-    count_files.import_parquet()
-    if path.suffix.lower() != ".parquet" or path.is_dir():
-        raise InputError(f"{path} should be the name of a Parquet file, such as counts.parquet.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise unwritable(path, error) from error
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"{path}: cannot be written: {path.parent} is read-only.")

@@ -1,14 +1,13 @@
 """`tokspec diff`: can a model that was trained with one tokenizer use another?"""
 
-from tokspec.api.garbage import collecting_seldom
+from tokspec.api.entry_point import entry_point
 from tokspec.compatibility.difference import Difference
-from tokspec.errors import InputError, tokenizers_panics
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
+from tokspec.formats.tiktoken import RankSettings, UnknownRanks
 from tokspec.pipeline.bundle import Bundle
 
 
-@tokenizers_panics()
-@collecting_seldom()
+@entry_point()
 def diff(old: TokenizerLike, new: TokenizerLike) -> Difference:
     """Compare two tokenizers by what their ids mean and what their pipelines do.
 
@@ -17,25 +16,13 @@ def diff(old: TokenizerLike, new: TokenizerLike) -> Difference:
     """
     try:
         before = load_tokenizer(old)
-    except InputError as error:
-        after = _load_or_raise(new, error)
-        return Difference.between(_load_like(old, after), after)
-    return Difference.between(before, _load_like(new, before))
+    except UnknownRanks:
+        after = load_tokenizer(new)
+        return Difference.between(load_tokenizer(old, _rank_settings(after)), after)
+    return Difference.between(before, load_tokenizer(new, _rank_settings(before)))
 
 
-def _load_or_raise(tokenizer: TokenizerLike, first_error: InputError) -> Bundle:
-    try:
-        return load_tokenizer(tokenizer)
-    except InputError:
-        raise first_error from None
-
-
-def _load_like(tokenizer: TokenizerLike, other: Bundle) -> Bundle:
-    """A rank file that is not a published one takes the other's pattern and special tokens."""
-    try:
-        return load_tokenizer(tokenizer)
-    except InputError:
-        if not other.spacing.byte_level:
-            raise
+def _rank_settings(other: Bundle) -> RankSettings | None:
+    """Lend a tokenizer's pattern and special tokens to an unpublished rank file."""
     stage = other.tokenizer_json["pre_tokenizer"]
-    return load_tokenizer(tokenizer, pre_tokenizer=stage, special_ids=other.added_ids)
+    return RankSettings(stage, other.added_ids) if other.spacing.byte_level else None

@@ -3,25 +3,29 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tokspec.api.garbage import collecting_seldom
-from tokspec.builder.replacing import check_replacement
-from tokspec.checks.file_suite import check_beside_model
+from tokspec._version import __version__
+from tokspec.api.entry_point import entry_point
+from tokspec.atomic import finish_interrupted
 from tokspec.checks.model import check_model
+from tokspec.checks.rebuilt_pipeline import check_rebuilt_beside
 from tokspec.errors import InputError, suggest
 from tokspec.exporters.conversion import Inexpressible
 from tokspec.exporters.gguf import convert_checkpoint, find_converter, to_gguf, vocabulary_fields
 from tokspec.exporters.sentencepiece import to_sentencepiece, with_model_file
 from tokspec.exporters.tiktoken import to_tiktoken
 from tokspec.exporters.vocabulary_files import to_vocab_merges, to_vocab_txt
-from tokspec.formats.folder import files_in_the_way, staged_output, write_loose_files
+from tokspec.folders import CONFIG
 from tokspec.formats.huggingface.base_class import with_own_class
 from tokspec.formats.huggingface.extra_files import leaving_processor_in
-from tokspec.formats.huggingface.reader import write_portable
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.formats.reading import read_object
+from tokspec.output.contents import Contents, OutputFile, OutputFiles, TokenizerFolder
+from tokspec.output.destination import Destination
+from tokspec.output.save import save
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
 from tokspec.runtimes.assess import assess
@@ -58,7 +62,7 @@ class Exported(Result):
         return "\n".join(lines)
 
 
-@collecting_seldom()
+@entry_point()
 def export(
     tokenizer: TokenizerLike,
     to: str,
@@ -85,33 +89,43 @@ def export(
     if outtype is not None and llama_cpp is None:
         raise InputError("--outtype is for a model's weights.", "Add --llama-cpp DIR.")
     bundle, path, progress = load_tokenizer(tokenizer), Path(output).expanduser(), Progress()
-    if to == "transformers":
-        bundle = leaving_processor_in(path, with_own_class(bundle, progress))
-        bundle = with_model_file(bundle, progress)
-        findings = list(check_beside_model(bundle, path))  # A damaged config.json stops it here.
-        files_in_the_way(path, force)
-        replaced, back_up = check_replacement(bundle, path, force, progress)
-        keeps_ids = bool(replaced and replaced.keeps_ids)
-        written = write_portable(bundle, path, force, progress, back_up, keeps_ids)
-        for finding in findings:
-            progress.note("files", str(finding))
-        return Exported(written, {}, progress.notes)
     if to in _RUNTIMES:
         _require_runtime(bundle, to, progress)
+    settings: dict[str, Any] = {}
     try:
-        if llama_cpp is not None:
-            written = [_export_model(bundle, Path(llama_cpp), outtype, path, force, progress)]
-            return Exported(written, {}, progress.notes)
-        files, settings, notes = _WRITERS[to](bundle)
+        if to == "transformers":
+            folder = _as_folder(bundle, path, progress)
+            contents: Contents = folder
+            names, notes = list(folder.files), _model_notes(folder, path)
+        elif llama_cpp is not None:
+            contents = _as_model(bundle, Path(llama_cpp), outtype, progress)
+            names, notes = ["model.gguf"], []
+        else:
+            files, settings, notes = _WRITERS[to](bundle)
+            names = list(files)
+            contents = OutputFiles(files) if len(files) > 1 else OutputFile(files[names[0]])
     except Inexpressible as reason:
         raise _refusal(bundle, to, f"{reason}.") from None
-    if len(files) == 1 and not path.is_dir():  # The output names that one file.
-        (content,) = files.values()
-        path, files = path.parent, {path.name: content}
-    write_loose_files(path, files, force, progress)
+    if isinstance(contents, OutputFile) and path.is_dir():
+        path /= names[0]
+    save(contents, Destination(path, force), progress)
     for note in notes:
-        progress.note("files", note)
-    return Exported([path / name for name in files], settings, progress.notes)
+        progress.note(note)
+    written = [path] if isinstance(contents, OutputFile) else [path / name for name in names]
+    return Exported(written, settings, progress.notes)
+
+
+def _as_folder(bundle: Bundle, path: Path, progress: Progress) -> TokenizerFolder:
+    finish_interrupted(path)
+    bundle = with_model_file(leaving_processor_in(path, with_own_class(bundle, progress)), progress)
+    record = {"versions": {"tokspec": __version__}, "exported": True}
+    return TokenizerFolder(bundle, bundle.files(), record)
+
+
+def _model_notes(folder: TokenizerFolder, path: Path) -> list[str]:
+    return list(
+        map(str, check_rebuilt_beside(read_object(path / CONFIG), folder.files, folder.bundle))
+    )
 
 
 def _refusal(bundle: Bundle, to: str, reason: str, fix: str = "") -> InputError:
@@ -124,25 +138,22 @@ def _require_runtime(bundle: Bundle, to: str, progress: Progress) -> None:
     if reason := next((each for each in support.mismatches if not each.is_caveat), None):
         raise _refusal(bundle, to, support.sentence(reason), reason.fix)
     for caveat in support.mismatches:
-        progress.note("files", f"{support.sentence(caveat)} {caveat.fix}".rstrip())
+        progress.note(f"{support.sentence(caveat)} {caveat.fix}".rstrip())
 
 
-def _export_model(
-    bundle: Bundle, checkout: Path, outtype: str | None, path: Path, force: bool, progress: Progress
-) -> Path:
+def _as_model(
+    bundle: Bundle, checkout: Path, outtype: str | None, progress: Progress
+) -> OutputFile:
     converter, folder = find_converter(checkout.expanduser()), bundle.folder
-    if folder is None or not (model_config := read_object(folder / "config.json")):
+    if folder is None or not (config := read_object(folder / CONFIG)):
         raise InputError(
             f"{bundle.name}: is not a local folder with a model's config.json.",
             "Give a checkpoint's folder. For the vocabulary alone, leave out --llama-cpp.",
         )
-    for finding in check_model(model_config, bundle):
+    for finding in check_model(config, bundle):
         if finding.severity == "error":
             raise InputError(f"{folder}: {finding.cause}", finding.fix)
-        progress.note("files", str(finding))
-    fields = vocabulary_fields(bundle)
-    if path.is_dir():
-        path /= "model.gguf"
-    with staged_output(path, force, progress) as staged:
-        convert_checkpoint(converter, folder, fields, staged, outtype)
-    return path
+        progress.note(str(finding))
+    return OutputFile(
+        partial(convert_checkpoint, converter, folder, vocabulary_fields(bundle), outtype)
+    )

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import yaml
 
 from tokspec.errors import InputError, suggest
-from tokspec.formats.folder import write_loose_files
+from tokspec.output.contents import OutputFile
+from tokspec.output.destination import Destination
+from tokspec.output.save import save
 from tokspec.progress import Progress
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import load_spec
@@ -85,12 +87,12 @@ def init(
     else:
         text = _FROM_TEMPLATE.format(**common, **_from_tokenizer(from_tokenizer))
     if path:
-        write_loose_files(path.parent, {path.name: text.encode()}, force, Progress())
+        save(OutputFile(text.encode()), Destination(path, force), Progress())
     return text
 
 
 def _is_relative(location: str) -> bool:
-    """Whether it counts from the working folder, and so must be rewritten for the spec's."""
+    """Tell whether a path is relative to the working folder, and must be rewritten."""
     is_anchored = location.startswith("~") or Path(location).is_absolute()
     return not (is_anchored or location == "-" or "://" in location)
 

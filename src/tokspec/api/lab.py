@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokspec.analysis.loading import Tokenizers, load_tokenizers
-from tokspec.errors import InputError
+from tokspec.errors import reported_as
 from tokspec.web import example
 from tokspec.web.answers import Answers
 from tokspec.web.server import Lab
@@ -24,13 +24,9 @@ def lab(*tokenizers: Tokenizers, port: int = 0, wait: bool = True) -> Lab:
     """
     bundles = load_tokenizers(tokenizers)
     answers = Answers(bundles) if bundles else _example_answers()
-    try:
+    fix = "Choose another, or leave --port out to get a free one."
+    with reported_as(f"port {port} cannot be used", fix):
         server = Lab(answers, port)
-    except (OSError, OverflowError, TypeError) as error:
-        raise InputError(
-            f"port {port} cannot be used: {getattr(error, 'strerror', error)}.",
-            "Choose another, or leave --port out to get a free one.",
-        ) from error
     if not wait:
         print(server.url, flush=True)
         return server

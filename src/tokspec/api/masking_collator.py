@@ -10,7 +10,7 @@ class MaskingCollator(DataCollatorForLanguageModeling):
     """`DataCollatorForLanguageModeling`, with the same arguments, that masks no special token.
 
     That collator trusts an example's `special_tokens_mask`, and the tokenizer marks there
-    only the tokens that its post-processor added, not those that stood in the text.
+    only the tokens that its post-processor added, not those that were in the text.
     """
 
     def __call__(self, features: list[Any], return_tensors: str | None = None) -> Any:

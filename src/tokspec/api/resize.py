@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.api.corpus_argument import sources_in
-from tokspec.api.garbage import collecting_seldom
-from tokspec.checks.rebuilt_pipeline import check_rebuilt_pipeline
+from tokspec.api.entry_point import entry_point
 from tokspec.corpus.corpus import Corpus
-from tokspec.embeddings.architecture import Architecture
-from tokspec.embeddings.checkpoint import open_checkpoint, refuse_a_used_folder
-from tokspec.embeddings.model_config import Renumbering
-from tokspec.embeddings.resizing import follow_ids, own_tokenizer, tokenizer_files, write_resized
+from tokspec.embeddings.checkpoint import open_checkpoint
+from tokspec.embeddings.resizing import Resizing, copy_of_tokenizer
 from tokspec.embeddings.row_job import RowReport, TrainingOptions
-from tokspec.embeddings.rows import plan_rows
 from tokspec.errors import InputError
-from tokspec.formats.loader import TokenizerLike, find_tokenizer, load_tokenizer
-from tokspec.progress import Note, Progress
+from tokspec.formats.loader import TokenizerLike, load_tokenizer
+from tokspec.output.destination import Destination
+from tokspec.output.save import save
+from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
 from tokspec.terminal import Result, titled
 
@@ -32,13 +30,13 @@ class Resized(Result):
     rows: int
     new_tokens: int
     tensors: list[str]  # The names of those that have a row for each token.
-    notes: Sequence[Note] = ()
+    notes: Sequence[str] = ()
     training: RowReport | None = None  # With a corpus.
 
     def to_dict(self) -> dict[str, Any]:
         data = asdict(self)
         training = data.pop("training") or {}
-        return data | training | {"path": str(self.path), "notes": list(map(str, self.notes))}
+        return data | training | {"path": str(self.path), "notes": list(self.notes)}
 
     def __str__(self) -> str:
         rows = f"{self.old_rows:,} -> {self.rows:,}, {self.new_tokens:,} new"
@@ -48,7 +46,7 @@ class Resized(Result):
         return titled(f"Resized the model into {self.path}", summary)
 
 
-@collecting_seldom()
+@entry_point()
 def resize(
     model: str | os.PathLike[str],
     tokenizer: TokenizerLike,
@@ -75,32 +73,14 @@ def resize(
         progress: Draw progress bars.
     """
     options = _training_options(corpus, steps, device, seed)
-    output = Path(output).expanduser()
-    bundle = load_tokenizer(tokenizer)
-    is_beside = bool(bundle.folder and output.exists() and output.samefile(bundle.folder))
-    in_the_way = refuse_a_used_folder(output, is_beside, force)
-    source, report = open_checkpoint(model), Progress(bars=progress)
-    base = own_tokenizer(source, bundle.folder)
-    new_ids = follow_ids(base, bundle)
-    rows = plan_rows(base, bundle, new_ids, source.rows)
-    renumbering = Renumbering(source.name, base, bundle, new_ids, source.rows, rows.size)
-    architecture = Architecture.of(source.config, renumbering, rows)
-    files = tokenizer_files(bundle, report)
-    train = None
-    if options:
-        from tokspec.embeddings.row_training import RowTraining
-
-        train = RowTraining(source, base, bundle, rows.made, options, report).run
-    tensors, training = write_resized(
-        source, architecture, renumbering, files, output, in_the_way, report, train
-    )
-    if not architecture.new:
-        text = f"transformers has no class for {source.name}, so its shapes were not checked."
-        report.note("check", text)
-    for finding in check_rebuilt_pipeline(find_tokenizer(output), bundle):
-        if finding.severity == "error":
-            report.note("check", str(finding))
-    return Resized(output, source.rows, rows.size, len(rows.made), tensors, report.notes, training)
+    bundle, report = load_tokenizer(tokenizer), Progress(bars=progress)
+    destination = Destination(Path(output).expanduser(), force)
+    destination.check_model_folder(may_hold_tokenizer=destination.is_folder_of(bundle))
+    source = open_checkpoint(model)
+    resizing = Resizing(source, copy_of_tokenizer(bundle, report), report, options=options)
+    save(resizing.folder, destination, report)
+    rows = source.rows, resizing.rows.size, len(resizing.rows.made)
+    return Resized(destination.path, *rows, resizing.tensors, report.notes, resizing.report)
 
 
 def _training_options(

@@ -43,14 +43,14 @@ class _AsWritten(GenerateJsonSchema):
         return False
 
     def tagged_union_schema(self, schema: Any) -> Schema:
-        """Any of the members, as the type may come through `extends`, or else a bare name."""
+        """Allow any member, or a bare name, since the type may be inherited by `extends`."""
         union = super().tagged_union_schema(schema)
         names = [{"enum": list(schema["choices"])}] if "discriminator" in union else []
         return {"anyOf": [*names, *union["oneOf"]]}
 
 
 def schema() -> Schema:
-    """The JSON Schema of a spec, for editors."""
+    """Return the JSON Schema of a spec, for editors."""
     root = Spec.model_json_schema(schema_generator=_AsWritten)
     sections = root["$defs"]
     for section in [root, *sections.values()]:
@@ -65,11 +65,12 @@ def schema() -> Schema:
         "description": "A preset's name or another spec's path.",
         "anyOf": [{"enum": list(PRESETS)}, _TEXT],
     }
+    version = {"description": "The format of a stored spec.", "anyOf": [{"type": "integer"}]}
     return {
         "$schema": _AsWritten.schema_dialect,
         **root,
         "title": "tokspec",
-        "properties": {"extends": extends, **root["properties"]},
+        "properties": {"spec_version": version, "extends": extends, **root["properties"]},
     }
 
 

@@ -1,88 +1,133 @@
 """The one flow of a build from nothing, a build from a base, a sweep of sizes and a count."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from tokspec.builder.description import describe
 from tokspec.builder.planning import load_base_of, make_plan
-from tokspec.builder.replacing import check_output, check_plan_fits_model
-from tokspec.builder.replacing_counts import check_count_output, count_target
 from tokspec.builder.result import Built
-from tokspec.builder.save import check_and_save
-from tokspec.checks.build import check_corpus, check_plan
-from tokspec.corpus.readings import Reading
+from tokspec.checks.build import check_corpus, check_plan, check_result
+from tokspec.checks.ctc import as_transcripts
+from tokspec.checks.findings import stop_on_errors
+from tokspec.corpus.count_files import import_parquet
+from tokspec.corpus.readings import Reading, published_name
 from tokspec.counting.count import Counts, count_corpora, list_corpora
 from tokspec.counting.loading import load_training_data, read_excerpts
 from tokspec.counting.memory import giving_back_at_once, training_cost
 from tokspec.counting.resources import Resources
-from tokspec.counting.scale.count_file import save_counts
+from tokspec.counting.scale.count_file import write_count_file
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import tokenizers_panics
+from tokspec.exporters.sentencepiece import with_model_file
 from tokspec.formats.huggingface.new_class import with_model_class
+from tokspec.output.contents import CountFile, TokenizerFolder
+from tokspec.output.destination import Destination
+from tokspec.output.save import save
 from tokspec.pipeline.assemble import assemble
+from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.crashes import own_regexes
 from tokspec.pipeline.plan import Plan
+from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.training.trainer import Trainer
 from tokspec.training.word_length import with_word_limit
 
-if TYPE_CHECKING:
-    from tokspec.builder.sweep import SizeComparison
+_CHECKED_BYTES = 40_000
 
 
 @dataclass(frozen=True)
 class Flow:
-    """All that a caller gives besides the spec."""
+    """A job's resources and options: everything that a caller gives besides the spec."""
 
     resources: Resources
     progress: Progress
-    resizes_model: bool = False  # The caller then puts a model that fits into the folder.
+    force: bool = False
+    # For `add --model`: puts a resized model into the folder that is about to be saved.
+    add_model: Callable[[TokenizerFolder, Progress], TokenizerFolder] | None = None
 
-    def build(
-        self, specs: Mapping[Path, Spec], force: bool, comparison: "SizeComparison | None" = None
-    ) -> list[Built]:
-        """Build each spec into its folder. They differ at most in their size, smallest first."""
-        for output, spec in specs.items():
-            check_output(spec, output, force)
-        plans = self._plans(list(specs.values()))
-        for plan, output in zip(plans, specs, strict=True):
-            check_plan_fits_model(plan, output, force)
-        with self._training_data(plans[-1], bool(comparison and comparison.holds_out)) as data:
-            plans = [with_word_limit(plan, data, self.progress) for plan in plans]
-            if comparison:
-                comparison.start(plans, data, self.resources)
-            trainer, builds = Trainer(data, plans[-1], self.resources.threads), []
-            for plan, output in zip(plans, specs, strict=True):
-                notes = self.progress.branch()
-                vocabulary = trainer.train(plan, notes)
-                if plan is plans[-1]:
-                    del trainer  # Saving needs its memory, as it may load the folder's tokenizer.
-                bundle = assemble(plan, vocabulary)
-                if plan.base:
-                    from tokspec.formats.huggingface.base_class import with_base_class
+    def build(self, spec: Spec, output: Path) -> Built:
+        plans = self.plan({output: spec})
+        with self.training_data(plans[output]) as data:
+            return self.train(plans, data)[0]
 
-                    bundle = with_base_class(plan, bundle, notes)
-                else:
-                    bundle = with_model_class(bundle)
-                built = check_and_save(
-                    plan, data, vocabulary, bundle, output, force, notes, self.resizes_model
-                )
-                builds.append(built)
-            return builds
+    def plan(self, specs: Mapping[Path, Spec]) -> dict[Path, Plan]:
+        """Plan each folder, and refuse what can be refused before the corpus is read."""
+        destinations = [Destination(path, self.force, spec) for path, spec in specs.items()]
+        for destination in destinations:
+            destination.check_folder()
+        plans = self._checked_plans(list(specs.values()))
+        for destination, plan in zip(destinations, plans, strict=True):
+            destination.check_plan(plan)
+        return dict(zip(specs, plans, strict=True))
 
-    def count(self, spec: Spec, output: Path, force: bool) -> tuple[int, list[Reading]]:
-        """Stop after counting, and save the counts. Return how many words, and the readings."""
-        check_count_output(output, spec, force)
-        [plan] = self._plans([spec])
+    @contextmanager
+    def training_data(self, plan: Plan) -> Iterator[TrainingData]:
+        self.resources.memory.require(training_cost(plan))
+        if plan.needs_counts:
+            with self._counts(plan) as counts:
+                yield load_training_data(plan, counts, self.resources.memory, self.progress)
+        else:
+            data = read_excerpts(plan, self.resources, self.progress)
+            with tokenizers_panics(own_regexes(plan.spec)):
+                check_corpus(plan, data.excerpts, self.progress)
+                yield data
+
+    def train(self, plans: Mapping[Path, Plan], data: TrainingData) -> list[Built]:
+        """Build each plan into its folder. They differ only in their size, smallest first."""
+        *_, largest = plans.values()
+        trainer, builds = Trainer(data, largest, self.resources.threads), []
+        for output, plan in plans.items():
+            progress = self.progress.branch()
+            vocabulary = trainer.train(plan, progress)
+            if plan is largest:
+                del trainer  # Saving needs its memory, as it may load the folder's tokenizer.
+            builds.append(self._complete(plan, data, vocabulary, output, progress))
+        return builds
+
+    def _complete(
+        self,
+        plan: Plan,
+        data: TrainingData,
+        vocabulary: Vocabulary,
+        output: Path,
+        progress: Progress,
+    ) -> Built:
+        bundle = _finish(plan, data, vocabulary, progress)
+
+        excerpts = as_transcripts(bundle, data.excerpts.texts(_CHECKED_BYTES))
+        errors = check_result(plan, bundle, excerpts, progress)
+
+        destination = Destination(output, self.force, plan.spec)
+        destination = destination.aside("failed") if errors else destination
+        folder, spec, adaptation = describe(plan, data, vocabulary, bundle, destination, progress)
+        if self.add_model and not errors:
+            folder = self.add_model(folder, progress)
+
+        replaced = save(folder, destination, progress)
+        stop_on_errors(
+            errors, f"{output} was not touched. The failed tokenizer is in {destination.path}."
+        )
+        facts = excerpts, progress.notes, progress.highlights, data.readings, replaced, adaptation
+        return Built(output, spec, bundle, vocabulary, *facts)
+
+    def count(self, spec: Spec, output: Path) -> tuple[int, list[Reading]]:
+        """Stop after counting, and save the counts. Return the number of words and the readings."""
+        destination = Destination(output, self.force, spec)
+        has_names = not any(source.texts for source in spec.corpus)
+        names = [{"name": published_name(source.location)} for source in spec.corpus if has_names]
+        destination.check_file(CountFile(b"", names))
+        [plan] = self._checked_plans([spec])
         with self._counts(plan) as counts, self.progress.stage("Saving"):
             [count] = counts.by_language.values()
-            with count_target(output, counts.readings, force, self.progress) as target:
-                return save_counts(count, target), counts.readings
+            sources = [reading.to_record() for reading in counts.readings]
+            save(CountFile(partial(write_count_file, count), sources), destination, self.progress)
+            return import_parquet().read_metadata(output).num_rows, counts.readings
 
-    def _plans(self, specs: list[Spec]) -> list[Plan]:
+    def _checked_plans(self, specs: list[Spec]) -> list[Plan]:
         base, memory = load_base_of(specs[0]), self.resources.memory
         plans = [make_plan(spec, base, memory, self.progress) for spec in specs]
         with tokenizers_panics(own_regexes(specs[0])):
@@ -91,30 +136,30 @@ class Flow:
         return plans
 
     @contextmanager
-    def _training_data(self, plan: Plan, holds_out: bool) -> Iterator[TrainingData]:
-        self.resources.memory.require(training_cost(plan))
-        if plan.needs_counts:
-            with self._counts(plan, holds_out) as counts:
-                yield load_training_data(plan, counts, self.resources.memory, self.progress)
-        else:
-            data = read_excerpts(plan, self.resources, self.progress)
-            with tokenizers_panics(own_regexes(plan.spec)):
-                check_corpus(plan, data.excerpts, self.progress)
-                yield data
-
-    @contextmanager
-    def _counts(self, plan: Plan, holds_out: bool = False) -> Iterator[Counts]:
-        """The count's checkpoints stay until the block has ended well."""
+    def _counts(self, plan: Plan) -> Iterator[Counts]:
+        """Count the corpus. Its checkpoints are kept until the caller's block succeeds."""
         is_limited = bool(self.resources.memory.limit)
         with giving_back_at_once() if is_limited else nullcontext():
-            corpora = list_corpora(plan, self.resources, holds_out)
+            corpora = list_corpora(plan, self.resources)
             if is_limited:
                 from tokspec.builder.warm_up import compile_elsewhere
 
                 compile_elsewhere(plan.for_counting, self.progress)
             with (
                 tokenizers_panics(own_regexes(plan.spec)),
-                count_corpora(corpora, plan, self.resources, self.progress, holds_out) as counts,
+                count_corpora(corpora, plan, self.resources, self.progress) as counts,
             ):
                 check_corpus(plan, counts.excerpts, self.progress)
                 yield counts
+
+
+def _finish(plan: Plan, data: TrainingData, vocabulary: Vocabulary, progress: Progress) -> Bundle:
+    """Make the tokenizer as it will be saved: with its class, and the files that go with it."""
+    bundle = assemble(with_word_limit(plan, data, progress), vocabulary)
+    if plan.base:
+        from tokspec.formats.huggingface.base_class import with_base_class
+
+        bundle = with_base_class(plan, bundle, progress)
+    else:
+        bundle = with_model_class(bundle)
+    return with_model_file(bundle, progress)

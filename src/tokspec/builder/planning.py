@@ -2,13 +2,11 @@
 
 import unicodedata
 from dataclasses import replace
-from typing import Any
 
 from tokspec.counting.memory import Memory
 from tokspec.formats.fixed_vocabulary import read_fixed_vocabulary
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ctc import without_line_ends
-from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base, Extend, FromDictionary, Keep, Method, Plan, Prune, Train
 from tokspec.pipeline.resolve import resolve
 from tokspec.pipeline.superwords import phrase_regex, word_pipeline
@@ -27,7 +25,8 @@ def load_base_of(spec: Spec) -> Base | None:
     return load_base(spec.base, spec)
 
 
-def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
+def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
+    spec = written
     if spec.runtimes:
         from tokspec.pipeline.describe import spec_of
         from tokspec.runtimes.adapt import adapt_to_runtimes
@@ -43,13 +42,21 @@ def make_plan(spec: Spec, base: Base | None, memory: Memory, progress: Progress)
     else:
         fixed = method.vocabulary.tokens if isinstance(method, Keep) else ()
         pipeline = for_counting = resolve(completed, progress, fixed)
-    for_counting = without_line_ends(for_counting)
-    if pipeline.model.superword_settings:
-        model = _with_superword_defaults(for_counting, memory)
-        pipeline = replace(pipeline, model=model)
+    for_counting, model = without_line_ends(for_counting), pipeline.model
+    if isinstance(method, FromDictionary):
+        model = model.replace(vocab_size=spec.model.vocab_size)
+    if superwords := model.superword_settings:
+        superwords = superwords.with_defaults(regex=phrase_regex(for_counting))
+        model = model.replace(superwords=superwords)
+    requested = replace(pipeline, model=model).written_into(spec)
+    if base:  # What the spec leaves unset comes from the base, and stays unset.
+        requested = written.replace(model=type(model)().under(written.model))
+    if superwords:
+        sample = min(superwords.sample, memory.superword_sample)
+        model = model.replace(superwords=superwords.with_defaults(sample=sample))
         for_counting = word_pipeline(replace(for_counting, model=model))
     _note_unused_languages(spec, progress)
-    return Plan(spec, method, pipeline, for_counting, base)
+    return Plan(spec, method, replace(pipeline, model=model), for_counting, base, requested)
 
 
 def _method(spec: Spec, base: Bundle | None, progress: Progress) -> Method:
@@ -63,14 +70,14 @@ def _method(spec: Spec, base: Bundle | None, progress: Progress) -> Method:
         if adapt.prune_to or adapt.remove:
             listed = tokens_to_remove(spec, base), tokens_to_keep(spec, base, progress)
             start = Prune(base, adapt.prune_to, adapt.origin("prune_to"), *listed)
-        return Extend(start, adapt.extend_by, adapt.keep_unused) if adapt.extend_by else start
+        return Extend(start, adapt.extend_by) if adapt.extend_by else start
     if spec.model.is_fixed:
         return Keep(read_fixed_vocabulary(spec))
     if spec.can_use_dictionary and not spec.corpus:
         if spec.model.sample_below:
             cause = "model.sample_below samples a corpus, and this spec has none."
             raise refusal([Problem(spec.model.origin("sample_below"), cause, "Remove it.")])
-        return FromDictionary(spec.model.vocab_size)
+        return FromDictionary()
     return Train()
 
 
@@ -78,27 +85,18 @@ def _note_unused_languages(spec: Spec, progress: Progress) -> None:
     named = sorted(sources_by_language(spec).keys() - {"", *spec.language})
     if named and not (spec.model.balance_settings or spec.base):
         progress.note(
-            "corpus",
             "Without model.balance, a source's language is only recorded. To apply a language's "
             f"rules, write `language: [{', '.join(named)}]` at the top of the spec.",
         )
 
 
-def _with_superword_defaults(pipeline: Pipeline, memory: Memory) -> Any:
-    settings = pipeline.model.superword_settings
-    assert settings
-    sample = min(settings.sample, memory.superword_sample)
-    settings = settings.with_defaults(regex=phrase_regex(pipeline), sample=sample)
-    return pipeline.model.replace(superwords=settings)
-
-
 def _with_attached_words(spec: Spec, base: Bundle | None) -> Spec:
-    """Turn `single_word` off, unless it is set, for the words that matching whole would fail.
+    """Turn `single_word` off, unless it is set, for added words that take endings.
 
-    Korean writes its particles against the word. And where the base cannot encode a word, it
-    would make an unknown token of that word with any ending.
+    Korean attaches particles to a word. And a word that the base cannot encode would become an
+    unknown token whenever it has an ending.
     """
-    if spec.adapt.whole_words or not spec.added_tokens:
+    if not spec.added_tokens:
         return spec
 
     def attaches(entry: Token | Series) -> bool:

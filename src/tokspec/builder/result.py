@@ -6,14 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tokspec.builder.replacing import Replaced
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.summary import source_lines, source_row
 from tokspec.formats.probes import AWKWARD_TEXTS
+from tokspec.output.model_fit import Replaced
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_id
 from tokspec.pipeline.vocabulary import Vocabulary
-from tokspec.progress import Note
 from tokspec.runtimes.assess import assess
 from tokspec.spec.schema.root import RUNTIMES, Spec
 from tokspec.terminal import Result, titled
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 _SHOWN_TOKENS = 12
 _SAMPLE_CHARACTERS = 60
-_SOURCE_BYTES, _ALL_SOURCES_BYTES = 40_000, 1_000_000  # Of the excerpts that are measured.
+_SOURCE_BYTES, _ALL_SOURCES_BYTES = 40_000, 1_000_000  # How much is measured.
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,9 @@ class Built(Result):
     spec: Spec = field(repr=False)
     bundle: Bundle = field(repr=False)
     vocabulary: Vocabulary = field(repr=False)  # As it was learned, with its counts.
-    excerpts: Sequence[str] = field(repr=False)  # Of the corpus, to measure on.
-    notes: Sequence[Note] = ()
+    excerpts: Sequence[str] = field(repr=False)  # From the corpus, for the summary's rates.
+    notes: Sequence[str] = ()
+    highlights: dict[str, str] = field(default_factory=dict, repr=False)  # Notes for the summary.
     readings: Sequence[Reading] = field(default=(), repr=False)  # What each source gave.
     replaced: Replaced | None = None  # How it differs from the tokenizer that was in the folder.
     adaptation: "Adaptation | None" = field(default=None, repr=False)
@@ -55,12 +55,12 @@ class Built(Result):
 
     @property
     def special_token_ids(self) -> dict[str, int]:
-        """Each special token's text and id."""
+        """Map each special token's text to its id."""
         return self.bundle.special_ids
 
     @property
     def model_kwargs(self) -> dict[str, int | None]:
-        """What a model's config must share with this tokenizer: `BertConfig(**model_kwargs)`.
+        """Return the values that a model's config needs: `BertConfig(**model_kwargs)`.
 
         A missing role is None, so that the config's default id does not stand in for it.
         """
@@ -70,13 +70,13 @@ class Built(Result):
 
     @cached_property
     def runtimes(self) -> dict[str, list[str]]:
-        """The runtimes that can serve it, each with the places where its ids still differ."""
+        """List the runtimes that can serve it, each with the cases where its ids differ."""
         verdicts = (assess(self.bundle, runtime) for runtime in RUNTIMES)
         return {v.runtime: [each.cause for each in v.mismatches] for v in verdicts if v.can_serve}
 
     @cached_property
     def source_excerpts(self) -> list[Sequence[str]]:
-        """Some text of each source, in the order of `readings`."""
+        """Return some text of each source, in the order of `readings`."""
         if len(self.readings) <= 1:
             return [self.excerpts for _ in self.readings]
         size = min(_SOURCE_BYTES, _ALL_SOURCES_BYTES // len(self.readings))
@@ -84,26 +84,24 @@ class Built(Result):
 
     @cached_property
     def source_rates(self) -> list[float | None]:
-        """Each source's bytes per token."""
+        """Measure each source's bytes per token."""
         if len(self.readings) == 1:
             return [_bytes_per_token(self.excerpts, self._excerpt_ids)]
-        return [_bytes_per_token(texts, self._ids(texts)) for texts in self.source_excerpts]
+        return [
+            _bytes_per_token(texts, self.bundle.ids_of(texts)) for texts in self.source_excerpts
+        ]
 
     @property
     def sources(self) -> list[dict[str, Any]]:
-        """The summary's row for each source."""
+        """Return the summary's row for each source."""
         return list(map(source_row, self.readings, self.source_rates))
 
     @cached_property
     def _excerpt_ids(self) -> list[Any]:
-        return self._ids(self.excerpts)
-
-    def _ids(self, texts: Sequence[str]) -> list[int]:
-        encodings = self.bundle.backend.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [number for encoding in encodings for number in encoding.ids]
+        return self.bundle.ids_of(self.excerpts)
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary as plain data. The rates are None if there was no corpus."""
+        """Return the summary as plain data. The rates are None if there was no corpus."""
         backend, ids = self.bundle.backend, self._excerpt_ids
         sample = self._sample()
         return {
@@ -128,8 +126,10 @@ class Built(Result):
         lines = (line.strip() for text in self.excerpts for line in text.split("\n"))
         text = max(lines, key=lambda line: min(len(line), 40), default="")
         text = text or next(iter(examples), AWKWARD_TEXTS[0])
+        if len(text) <= _SAMPLE_CHARACTERS:
+            return text
         head = text[: _SAMPLE_CHARACTERS + 1]
-        return head.rpartition(" ")[0] or head if len(text) > _SAMPLE_CHARACTERS else text
+        return head.rpartition(" ")[0] or head
 
     def __str__(self) -> str:
         summary = self.to_dict()
@@ -151,7 +151,7 @@ class Built(Result):
         rows |= {f"but {name}": "; ".join(texts) for name, texts in self.runtimes.items() if texts}
         if self.replaced:
             rows["replaced"] = str(self.replaced)
-        rows |= {note.kind: note for note in self.notes if note.kind in ("balance", "hint")}
+        rows |= self.highlights
         sources = source_lines(self.readings, self.source_rates)
         adapted = ["", str(self.adaptation)] if self.adaptation else []
         return "\n".join([titled(f"Built {self.path}", rows), *sources, *adapted])

@@ -1,14 +1,15 @@
-"""Several sizes from one count, and what each of them buys."""
+"""Build several vocabulary sizes from one count, and compare them on held-out text."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from tokspec.builder.flow import Flow
 from tokspec.builder.result import Built
-from tokspec.corpus.blocks import Block, unpack
+from tokspec.corpus.blocks import unpack
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.summary import source_lines
 from tokspec.counting.loading import without_held_out
@@ -27,6 +28,7 @@ from tokspec.spec.tree import Origin
 from tokspec.terminal import Result, printable, table
 from tokspec.training.trainer import Trainer
 from tokspec.training.usage import rare_share
+from tokspec.training.word_length import with_word_limit
 
 RARE_BELOW = 100
 
@@ -97,8 +99,8 @@ def _as_size(written: int | str) -> int:
     return size
 
 
-def at_sizes(spec: Spec, written: Sequence[int | str]) -> dict[int, Spec]:
-    """The spec at each size, smallest first."""
+def at_sizes(spec: Spec, output: Path, written: Sequence[int | str]) -> dict[Path, Spec]:
+    """Give each size its folder and its spec, smallest first."""
     sizes = list(map(_as_size, written))
     if not sizes:
         raise InputError("no sizes are given to compare.", "Write them as in --sizes 8000,16000.")
@@ -113,52 +115,50 @@ def at_sizes(spec: Spec, written: Sequence[int | str]) -> dict[int, Spec]:
             return spec.replace(adapt=spec.adapt.replace(retrain=size))
         return spec.replace(model=spec.model.with_size(size, "the size", Origin("--sizes")))
 
-    return {size: at_size(size) for size in sorted(set(sizes))}
+    return {output / str(size): at_size(size) for size in sorted(set(sizes))}
 
 
-class SizeComparison:
-    """Measures the sizes on held-out text.
+def sweep(
+    flow: Flow, specs: Mapping[Path, Spec], held_back: str | os.PathLike[str] | None
+) -> Sweep:
+    """Build each size, and measure it on held-out text.
 
     The folders learn from the whole corpus, as separate builds would. So unless the user names a
-    text, a second tokenizer of each size is trained meanwhile without a sample of the corpus.
+    text, a second tokenizer of each size is trained meanwhile, without a sample of the corpus.
     """
-
-    def __init__(self, text: str | os.PathLike[str] | None, progress: Progress) -> None:
-        self.holds_out = not text
-        corpus = Corpus(load_sources([text] if text else [], "--held-back"))
-        self._blocks = list(corpus.blocks(progress))
-        corpus.note_left_out(progress)
-
-    def start(self, plans: list[Plan], data: TrainingData, resources: Resources) -> None:
-        self._plans, self._data = plans, data
-        if self.holds_out:
-            self._blocks = list(chain.from_iterable(data.held_out))
-            pool = ThreadPoolExecutor(1)
-            self._measuring = pool.submit(self._train_without_sample, resources)
-            pool.shutdown(wait=resources.threads == 1)
-
-    def finish(self, builds: list[Built]) -> Sweep:
-        counts, model = self._data.pooled, self._plans[-1].pipeline.model
-        rare = [rare_share(built.vocabulary, counts, model, RARE_BELOW) for built in builds]
-        if self.holds_out:
-            return Sweep(builds, *self._measuring.result(), rare)
-        return Sweep(builds, *_measure(self._blocks, (built.bundle for built in builds)), rare)
-
-    def _train_without_sample(self, resources: Resources) -> tuple[int, list[int]]:
-        data = without_held_out(self._plans[-1], self._data, resources.memory)
-        if not data.pooled.words.size:
-            raise InputError(
-                "the corpus is too small to hold any out.", "Name a text with --held-back."
-            )
-        trainer = Trainer(data, self._plans[-1], resources.threads)
-        silent = Progress(is_silent=True)
-        bundles = (assemble(plan, trainer.train(plan, silent)) for plan in self._plans)
-        return _measure(self._blocks, bundles)
+    sources = load_sources([held_back] if held_back else [], "--held-back")
+    texts = Corpus(sources).documents(flow.progress)
+    plans = flow.plan(specs)
+    *_, largest = sizes = list(plans.values())
+    with flow.training_data(replace(largest, holds_out=not held_back)) as data:
+        pool = ThreadPoolExecutor(1)
+        twins = None if held_back else pool.submit(_measure_twins, sizes, data, flow.resources)
+        pool.shutdown(wait=flow.resources.threads == 1)
+        builds = flow.train(plans, data)
+        measured = twins.result() if twins else _measure(texts, (each.bundle for each in builds))
+    model = largest.pipeline.model
+    rare = [rare_share(built.vocabulary, data.pooled, model, RARE_BELOW) for built in builds]
+    return Sweep(builds, *measured, rare)
 
 
-def _measure(blocks: list[Block], bundles: Iterable[Bundle]) -> tuple[int, list[int]]:
-    """The text's bytes, and its tokens under each tokenizer."""
-    texts = [text.decode() for text in unpack(block.data for block in blocks)]
+def _measure_twins(
+    plans: list[Plan], data: TrainingData, resources: Resources
+) -> tuple[int, list[int]]:
+    rest = without_held_out(plans[-1], data, resources.memory)
+    if not rest.pooled.words.size:
+        raise InputError(
+            "the corpus is too small to hold out a sample.", "Name a text with --held-back."
+        )
+    trainer, silent = Trainer(rest, plans[-1], resources.threads), Progress(is_silent=True)
+    bundles = (
+        assemble(with_word_limit(plan, data, silent), trainer.train(plan, silent)) for plan in plans
+    )
+    held_out = unpack(block.data for blocks in data.held_out for block in blocks)
+    return _measure(list(map(bytes.decode, held_out)), bundles)
+
+
+def _measure(texts: list[str], bundles: Iterable[Bundle]) -> tuple[int, list[int]]:
+    """Count the text's bytes, and its tokens under each tokenizer."""
     lines = [line for text in texts for line in text.splitlines(keepends=True)]
     encoded = (b.backend.encode_batch_fast(lines, add_special_tokens=False) for b in bundles)
     return sum(len(text.encode()) for text in texts), [sum(map(len, each)) for each in encoded]

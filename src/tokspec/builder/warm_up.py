@@ -38,14 +38,13 @@ def compile_elsewhere(pipeline: Pipeline, progress: Progress) -> None:
     except (OSError, subprocess.CalledProcessError) as error:
         said = getattr(error, "stderr", b"").decode(errors="replace").strip().splitlines()
         progress.note(
-            "memory",
             f"The kernels could not be compiled in another process ({(said or [error])[-1]}). "
             "If this one has to compile them, it takes about 100 MB more than --memory allows for.",
         )
 
 
 def _read_json_lines() -> None:
-    """Use the kernels of the readers."""
+    """Run the readers' kernels once, so that they are compiled."""
     lines = b'{"text": "a"}\n' * scans.KERNEL_BYTES
     scans.is_surely_utf8(lines)
     scans.count_byte(lines, b"\n")

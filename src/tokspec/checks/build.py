@@ -34,14 +34,14 @@ _LEAST_GAIN = 1.25
 def check_plan(plan: Plan, progress: Progress) -> None:
     """Refuse a pipeline that would fail with any vocabulary."""
     for finding in check_step_order(plan.pipeline, plan.spec.lossy):
-        progress.note("check", str(finding))
+        progress.note(str(finding))
     if not plan.keeps_base_tokens:
-        stop_on_errors(_excusing_old_faults(plan, check_bundle(_stand_in(plan)), ()))
+        stop_on_errors(_excusing_faults_of_base(plan, check_bundle(_stand_in(plan)), ()))
     if plan.spec.runtimes:
         refuse_unserved(plan.spec, _stand_in(plan))
     if plan.base is None:
         for finding in check_language_rules(plan.spec):
-            progress.note("check", str(finding))
+            progress.note(str(finding))
 
 
 def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
@@ -54,30 +54,33 @@ def check_corpus(plan: Plan, excerpts: Excerpts, progress: Progress) -> None:
     if plan.base is None:
         stop_on_errors(check_diacritics(spec, excerpts.texts()))
         return
-    # A base was made for its normalizer, so there the loss stops no build.
+    # A base was trained with its normalizer, so the loss is only a note.
     if not spec.is_set("normalizer"):
         spec = spec.replace(normalizer=plan.pipeline.normalizer)
     for finding in check_diacritics(spec, excerpts.texts()):
         if not plan.spec.is_set("normalizer"):
             fix = "That is the base's normalizer. To keep them, choose a cased base."
             finding = replace(finding, fix=fix)
-        progress.note("check", finding.message)
+        progress.note(finding.message)
 
 
-def check_result(plan: Plan, bundle: Bundle, texts: Sequence[str]) -> list[Finding]:
-    findings = _excusing_old_faults(plan, check_bundle(bundle, texts), texts)
+def check_result(
+    plan: Plan, bundle: Bundle, texts: Sequence[str], progress: Progress
+) -> list[Finding]:
+    """Return the errors. If there are none, note the warnings."""
+    findings = _excusing_faults_of_base(plan, check_bundle(bundle, texts), texts)
     findings += (f for f in check_runtimes(bundle, plan.spec.runtimes) if f.severity == "error")
-    return [*findings, *check_examples(bundle, plan.spec.expect)]
+    findings += check_examples(bundle, plan.spec.expect)
+    errors = [finding for finding in findings if finding.severity == "error"]
+    for finding in [] if errors else findings:
+        progress.note(str(finding))
+    return errors
 
 
-def _excusing_old_faults(
+def _excusing_faults_of_base(
     plan: Plan, findings: list[Finding], texts: Sequence[str]
 ) -> list[Finding]:
-    """A fault that the base or a stored template had already is only a warning."""
-    if plan.spec.origin("chat_template").is_stored:  # An earlier release's check let it pass.
-        findings = [
-            replace(f, severity="warning") if f.check == "chat-template" else f for f in findings
-        ]
+    """Turn each error that the base has too into a warning."""
     if plan.base is None or all(finding.severity != "error" for finding in findings):
         return findings
     # A stage that the spec replaces may fail in a new way under the same check.
@@ -91,14 +94,14 @@ def _excusing_old_faults(
 
 
 def _stand_in(plan: Plan) -> Bundle:
-    """The plan's pipeline, around a vocabulary that needs no training."""
+    """Assemble the plan's pipeline around a vocabulary that needs no training."""
     if plan.base and plan.keeps_base_tokens:
         return assemble(plan, plan.base.renamed.vocabulary)
     return assemble(plan, _stand_in_vocabulary(plan.for_saving))
 
 
 def _stand_in_vocabulary(pipeline: Pipeline) -> Vocabulary:
-    """Just enough tokens to encode the awkward texts."""
+    """Make a vocabulary with just enough tokens to encode the awkward texts."""
     model, marker, split = pipeline.model, pipeline.spacing.marker, pipeline.words_function()
     words = [word for text in AWKWARD_TEXTS for word in split(text)]
     letters = {c for c in "".join(words) if c.isascii() or c == marker or not model.falls_back}
@@ -114,7 +117,7 @@ def _stand_in_vocabulary(pipeline: Pipeline) -> Vocabulary:
 
 
 def _note_split_words(pipeline: Pipeline, excerpts: Excerpts, progress: Progress) -> None:
-    """No token spans two words, so the bytes per word bound the bytes per token."""
+    """Note a pre-tokenizer that splits words at combining marks, which caps compression."""
     split = pipeline.words_function()
     if not pipeline.is_byte_level or len(split(_WORD_WITH_MARKS)) == 1:
         return
@@ -126,7 +129,7 @@ def _note_split_words(pipeline: Pipeline, excerpts: Excerpts, progress: Progress
     size = len(text.encode())
     now, then = size / max(1, len(split(text))), size / len(other.pre_tokenize_str(text))
     if then > _LEAST_GAIN * now:
-        progress.note(
+        progress.highlight(
             "hint",
             "The pre-tokenizer splits this corpus's words at their combining marks, so no "
             f"vocabulary can pass {now:.1f} bytes per token. The multilingual pattern allows "

@@ -1,4 +1,4 @@
-"""Every text can be encoded, and no character vanishes on the way."""
+"""Check that every text can be encoded, and that no character vanishes."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -19,13 +19,13 @@ _EVERY_BYTE = [
 
 
 def check_encoding(bundle: Bundle) -> Iterator[Finding]:
-    """Find the faults that make `encode` raise. No other check can run beside them."""
+    """Find the faults that make `encode` raise. No other check can run if there is one."""
     if missing := bundle.template_tokens_without_id:
         cause = f"encoding fails, as the template uses {missing[0]} and gives it no id."
         yield error("encoding", cause, "List it in the template's special_tokens.", missing[0])
     for text in ("\U0001f9ff", "\ua66e", "a"):
         try:
-            bundle.backend.encode(text, add_special_tokens=False)
+            bundle.encode(text)
         except Exception as failure:
             fix = "Give the model an unknown token that is in its vocabulary."
             yield error("encoding", f"encoding {text!r} fails: {failure}.", fix)
@@ -33,7 +33,7 @@ def check_encoding(bundle: Bundle) -> Iterator[Finding]:
 
 
 def lost_characters(bundle: Bundle, texts: Iterable[str]) -> list[str]:
-    """Those that BPE skips, because it has neither a token for them nor an unknown token."""
+    """List the characters that BPE skips, as it has no token for them and no unknown token."""
     model = bundle.model
     falls_back = model.byte_fallback and all(t in model.ids for t in bytelevel.FALLBACK_TOKENS)
     if model.type != "BPE" or model.unk_token is not None or falls_back:
@@ -49,7 +49,7 @@ def check_lost(bundle: Bundle, lost: list[str]) -> Iterator[Finding]:
     # Control codes and unassigned characters are seldom text that anyone meant.
     visible = [c for c in lost if unicodedata.category(c)[0] != "C" or c in "\t\n"]
     text = f"a{(visible or lost)[0]}b"
-    tokens = bundle.backend.encode(text, add_special_tokens=False).tokens
+    tokens = bundle.encode(text).tokens
     report = error if visible else warning
     yield report(
         "characters-lost",

@@ -1,4 +1,4 @@
-"""The chat templates render, tool calls too, and their markers are tokens."""
+"""Check that the chat templates render, tool calls too, and that their markers are tokens."""
 
 import json
 import re
@@ -6,39 +6,28 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokspec.checks.findings import Finding, error, warning
-from tokspec.checks.rendering import Chat, Rendering, render_chats
+from tokspec.checks.rendering import REPLY, TOOL, USER, Chat, Rendering, render_chats
 from tokspec.pipeline.bundle import Bundle
 
 _MARKER = re.compile(r"<\|[^\s|<>]+\|>|<｜[^\s｜<>]+｜>")
 _READS_TOOLS = re.compile(r"\btool(s|_calls)\b")
 
-_USER = {"role": "user", "content": "Hi"}
-_REPLY = {"role": "assistant", "content": "Hello"}
-_PLAIN: Chat = {"messages": [_USER, _REPLY]}
-_PROMPT: Chat = {"messages": [_USER], "add_generation_prompt": True}
-_TOOL = {
-    "name": "get_weather",
-    "description": "Tell the weather.",
-    "parameters": {
-        "type": "object",
-        "properties": {"city": {"type": "string", "description": "A city."}},
-        "required": ["city"],
-    },
-}
-_CITY = "Trondheim"  # It stands in the call alone.
+_PLAIN: Chat = {"messages": [USER, REPLY]}
+_PROMPT: Chat = {"messages": [USER], "add_generation_prompt": True}
+_CITY = "Trondheim"  # It occurs only in the call.
 
 
 def _tool_chat(arguments: Any, content: str | None) -> Chat:
     number = "call00001"  # Mistral's templates want nine letters or digits.
-    function = {"name": _TOOL["name"], "arguments": arguments}
+    function = {"name": TOOL["name"], "arguments": arguments}
     calls = [{"id": number, "type": "function", "function": function}]
-    result = {"role": "tool", "tool_call_id": number, "name": _TOOL["name"], "content": "Rain"}
+    result = {"role": "tool", "tool_call_id": number, "name": TOOL["name"], "content": "Rain"}
     call = {"role": "assistant", "content": content, "tool_calls": calls}
-    tools = [{"type": "function", "function": _TOOL}]
-    return {"messages": [_USER, call, result, _REPLY], "tools": tools}
+    tools = [{"type": "function", "function": TOOL}]
+    return {"messages": [USER, call, result, REPLY], "tools": tools}
 
 
-# Templates differ in the form that they take, and one is enough.
+# Templates accept different forms of a tool call, and one that works is enough.
 _TOOL_CHATS = [
     _tool_chat(arguments, content)
     for arguments in ({"city": _CITY}, json.dumps({"city": _CITY}))
@@ -100,7 +89,7 @@ def _check_tool_calls(renderings: list[Rendering], title: str) -> Iterator[Findi
 
 def _check_bos(bundle: Bundle, text: str) -> Iterator[Finding]:
     bos = bundle.added_ids.get(bundle.roles.get("bos_token", ""))
-    rendered = bundle.backend.encode(text, add_special_tokens=False).ids
+    rendered = bundle.encode(text).ids
     if bos is None or bundle.backend.encode("").ids[:1] != [bos]:
         return
     if rendered[:1] == [bos]:

@@ -1,4 +1,4 @@
-"""What the checks know of CTC, whose decoder reads a model's frames and not a text's ids."""
+"""Let the checks work with CTC, whose decoder reads a model's frames and not a text's ids."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,7 +24,7 @@ def decode_as_text(bundle: Bundle, ids: Sequence[int]) -> str:
 
 
 def as_ctc_reads(bundle: Bundle, text: str) -> str:
-    """The text with no blank, and with a space for the word delimiter, if the decoder is CTC."""
+    """Drop the blanks and turn word delimiters into spaces, if the decoder is CTC."""
     ctc = ctc_step(bundle)
     if ctc is None:
         return text
@@ -32,7 +32,7 @@ def as_ctc_reads(bundle: Bundle, text: str) -> str:
 
 
 def as_transcripts(bundle: Bundle, texts: Sequence[str]) -> list[str]:
-    """For CTC each line is a text of its own, since a line end has no id."""
+    """Split texts into lines if the decoder is CTC, since a line end has no id there."""
     if ctc_step(bundle) is None:
         return list(texts)
     return [line for text in texts for line in text.splitlines()]

@@ -1,4 +1,4 @@
-"""The spec's own `expect` examples hold."""
+"""Check the spec's own `expect` examples."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Find
                     return
                 continue
             texts = (text,)
-        bare = bundle.backend.encode(*texts, add_special_tokens=False)
+        bare = bundle.encode(*texts)
         whole = bundle.backend.encode(*texts, add_special_tokens=not example.messages)
         tokens = [bundle.backend.id_to_token(number) for number in bare.ids]
         decoded = decode_as_text(bundle, bare.ids)
@@ -50,7 +50,7 @@ def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Find
 
 
 def _rendered(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Rendering]:
-    """The conversation of each example that has one, up to any that does not finish."""
+    """Render each example's conversation, and stop after one that does not finish."""
     chats = [{"messages": each.messages, "tools": each.tools} for each in examples if each.messages]
     templates = bundle.chat_templates
     jobs = [(template_for(chat, templates) or _NO_DEFAULT, chat) for chat in chats]

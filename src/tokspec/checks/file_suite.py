@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
@@ -12,7 +11,6 @@ from tokspec.checks.ids import check_ids
 from tokspec.checks.marks_lost import check_diacritics_kept
 from tokspec.checks.model import check_model
 from tokspec.checks.rebuilt_pipeline import (
-    check_rebuilt_beside,
     check_rebuilt_pipeline,
     is_decoded_by_class,
 )
@@ -22,7 +20,6 @@ from tokspec.checks.suite import check_bundle
 from tokspec.checks.unreachable import check_unreachable
 from tokspec.formats.huggingface.class_defaults import class_name
 from tokspec.formats.huggingface.portable import IdClash, special_names, to_portable
-from tokspec.formats.reading import read_object
 from tokspec.formats.tokenizer_files import TokenizerFiles
 from tokspec.pipeline.bundle import Bundle
 from tokspec.runtimes.folder_readers import tokenizers_1_mismatches
@@ -65,13 +62,6 @@ def check_files(
         yield from check_diacritics_kept(bundle, texts)
         yield from check_unreachable(bundle)
         yield from check_runtimes(bundle, [name for name in runtimes if name != "tokenizers-1"])
-
-
-def check_beside_model(bundle: Bundle, folder: Path) -> Iterator[Finding]:
-    """Check that a tokenizer would fit the model in a folder, if there is one."""
-    if model_config := read_object(folder / "config.json"):
-        yield from check_model(model_config, bundle)
-        yield from check_rebuilt_beside(model_config, bundle)
 
 
 def _check_transformers_4(files: TokenizerFiles) -> Iterator[Finding]:

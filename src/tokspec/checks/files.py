@@ -1,4 +1,4 @@
-"""A folder's files agree with each other, and tokenizer.json holds only what belongs there."""
+"""Check that a folder's files agree, and that tokenizer.json holds nothing foreign."""
 
 from collections.abc import Iterator
 from pathlib import Path

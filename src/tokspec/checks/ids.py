@@ -1,4 +1,4 @@
-"""Ids agree across the vocabulary, the templates and the config."""
+"""Check that ids agree across the vocabulary, the templates and the config."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -39,5 +39,5 @@ def _check_listed(
         found = "has no such token" if id_of(token) is None else f"gives it {id_of(token)}"
         cause = f"{place} gives {token} id {number}, but the tokenizer {found}."
         if len(wrong) > 1:
-            cause += f" So it is with {len(wrong) - 1:,} more."
+            cause += f" The same is true of {len(wrong) - 1:,} more."
         yield error("ids", cause, fix, token)

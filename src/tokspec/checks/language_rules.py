@@ -1,4 +1,4 @@
-"""Language rules leave the user's own components alone. Where that matters, say what to write."""
+"""Warn where the user's own components keep a language's rule from applying."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from tokspec.spec.writing import short_form, to_data, to_line
 
 
 def check_language_rules(spec: Spec) -> Iterator[Finding]:
-    """`spec` is as loaded. A rule is missed only if it would change its language's example."""
+    """Warn of each rule that was not applied, if it would change its language's example."""
     with_rules, missed = spec, []
     for language, rule in rules_of(spec):
         forced = apply_rule(rule, with_rules, overrule=True)
@@ -24,7 +24,7 @@ def check_language_rules(spec: Spec) -> Iterator[Finding]:
     if missed:
         yield warning(
             "language-rules",
-            f"your own components stay as written, so these rules are off: {'; '.join(missed)}.",
+            f"your own components are kept, so this does not hold: {'; '.join(missed)}.",
             "\n  ".join(["To follow them, write:", *_changed_lines(spec, with_rules)]),
         )
 
@@ -35,7 +35,7 @@ def _words(spec: Spec, text: str) -> list[str]:
 
 
 def _changed_lines(old: Spec, new: Spec) -> list[str]:
-    """The lines of YAML that make the one spec the other."""
+    """Write the YAML lines that turn the old spec into the new one."""
     lines = []
     for stage in ("normalizer", "pre_tokenizer"):
         if getattr(old, stage) != getattr(new, stage):

@@ -1,4 +1,4 @@
-"""No diacritics are lost that the spec did not ask to lose."""
+"""Check that no diacritics are lost, unless the spec asks for that."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ Culprit = str | Component
 
 
 def check_diacritics(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
-    """`spec` is as written, not resolved: a step that it sets explicitly is no accident."""
+    """Refuse a default that strips diacritics. `spec` is unresolved, to tell what was set."""
     if spec.lossy or not any(_suspects(spec)):
         return
     words = _words_in(texts)
@@ -43,7 +43,7 @@ def check_diacritics(spec: Spec, texts: Sequence[str]) -> Iterator[Finding]:
 
 
 def check_diacritics_kept(bundle: Bundle, texts: Sequence[str]) -> Iterator[Finding]:
-    """Warn of anyone's tokenizer, for which nothing says whether the loss was meant."""
+    """Warn if a loaded tokenizer strips diacritics. Nothing says whether that was meant."""
     if (normalizer := bundle.backend.normalizer) is None:
         return
     words = _words_in(texts)
@@ -71,7 +71,7 @@ def _example(normalizer: Any, damaged: Counter[str], words: Counter[str], whose:
 
 
 def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[Culprit]]:
-    """The words that lose something, and what is to blame."""
+    """Count the words that lose diacritics, and list the steps or keys that cause it."""
     damaged, culprits = Counter[str](), []
     for step, culprit in _suspects(spec):
         if by_step := _damaged_by(hf.component(normalizers, step), words):
@@ -81,7 +81,7 @@ def _damage(spec: Spec, words: Counter[str]) -> tuple[Counter[str], list[Culprit
 
 
 def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> str | None:
-    """The `language` that would end the damage, if one would."""
+    """Return the `language:` line that would keep the diacritics, if there is one."""
     if spec.base or not (likeliest := _likeliest_language(damaged)):
         return None
     codes = tuple(dict.fromkeys([*spec.language, likeliest.code]))
@@ -93,7 +93,7 @@ def _language_line(spec: Spec, words: Counter[str], damaged: Counter[str]) -> st
 
 
 def _likeliest_language(words: Counter[str]) -> Language | None:
-    """Of the languages whose letters are nearly all of those beyond ASCII, the one with fewest."""
+    """Find the language with the smallest alphabet that covers most non-ASCII letters."""
     letters = "".join(c for c in "".join(words.elements()).lower() if c.isalpha() and c > "\x7f")
     candidates = [language for language in all_languages() if language.letters]
     found = {each.code: re.findall(f"[{each.letters}]", letters) for each in candidates}
@@ -106,7 +106,7 @@ def _likeliest_language(words: Counter[str]) -> Language | None:
 
 
 def _suspects(spec: Spec) -> Iterator[tuple[Component, Culprit]]:
-    """Each lossy action that came from a preset or a default, alone, with the key behind it."""
+    """Yield each lossy step that came from a preset or a default, with the key behind it."""
     for step in spec.normalizer:
         if isinstance(step, BertNormalizer):
             inert = BertNormalizer(clean_text=False, lowercase=False, strip_accents=False)

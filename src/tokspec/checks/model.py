@@ -1,4 +1,4 @@
-"""The tokenizer fits the model beside it."""
+"""Check that the tokenizer fits the model beside it."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ _TEXT_SECTIONS = ("text_config", "decoder", "generator", "thinker_config", "lang
 
 
 def text_part(config: Json) -> Json:
-    """The section that describes the language model, which a larger model may nest."""
+    """Return the section of a config that describes the language model, which may be nested."""
     nested = (text_part(config[key]) for key in _TEXT_SECTIONS if isinstance(config.get(key), dict))
     return next((part for part in nested if "vocab_size" in part), config)
 

@@ -1,4 +1,4 @@
-"""transformers encodes as tokenizer.json says.
+"""Check that transformers encodes as tokenizer.json says.
 
 A model's own tokenizer class takes only the vocabulary from that file. It builds the other stages
 anew, from its code and from the config. Beside some models it is used whatever the config names.
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.checks.findings import REWRITE, Finding, error, warning
+from tokspec.folders import CONFIG
 from tokspec.formats.huggingface import auto_tokenizer, class_defaults
 from tokspec.formats.huggingface.auto_tokenizer import Observed
 from tokspec.formats.probes import (
@@ -33,19 +34,20 @@ def check_rebuilt_pipeline(files: TokenizerFiles, bundle: Bundle) -> Iterator[Fi
         yield from _check_prefix_space(files.config, bundle)
 
 
-def check_rebuilt_beside(model_config: Json, bundle: Bundle) -> Iterator[Finding]:
-    """Check a tokenizer that is not yet on the disk, as it would load beside a config.json."""
+def check_rebuilt_beside(
+    model_config: Json, files: dict[str, bytes], bundle: Bundle
+) -> Iterator[Finding]:
+    """Check a tokenizer's files before they are saved, as they would load beside a config.json."""
     if model_config.get("model_type"):
-        files = bundle.files() | {"config.json": to_json(model_config)}
-        load = partial(auto_tokenizer.load_auto_from, files)
+        load = partial(auto_tokenizer.load_auto_from, files | {CONFIG: to_json(model_config)})
         yield from _check_class(load, bundle.tokenizer_class, bundle)
 
 
 def is_decoded_by_class(files: TokenizerFiles, bundle: Bundle) -> bool:
-    """Whether the class has code that completes what the file's decoder does, as CLIP's has."""
+    """Tell whether the class decodes with code of its own, as CLIP's does."""
     if not (files.source and class_defaults.defaults_of(files).tokenizer_class):
         return False
-    ids = bundle.backend.encode("the cat", add_special_tokens=False).ids
+    ids = bundle.encode("the cat").ids
     try:
         decoded = auto_tokenizer.load_auto(files.source.folder).decode(ids)
     except auto_tokenizer.Unloadable:

@@ -19,6 +19,17 @@ _MAX_WAIT = 20  # In seconds on the clock, for where processor time cannot be li
 
 # What apply_chat_template takes: `messages`, and optionally `tools` and others.
 Chat = dict[str, Any]
+TOOL = {
+    "name": "get_weather",
+    "description": "Tell the weather.",
+    "parameters": {
+        "type": "object",
+        "properties": {"city": {"type": "string", "description": "A city."}},
+        "required": ["city"],
+    },
+}
+USER = {"role": "user", "content": "Hi"}
+REPLY = {"role": "assistant", "content": "Hello"}
 
 
 class Rendering(NamedTuple):
@@ -29,7 +40,7 @@ class Rendering(NamedTuple):
 
 
 def template_for(chat: Chat, templates: dict[str, str]) -> str | None:
-    """The one that transformers chooses."""
+    """Choose the template that transformers would use for this chat."""
     if chat.get("tools") is not None and "tool_use" in templates:
         return templates["tool_use"]
     return templates.get("default")
@@ -55,7 +66,7 @@ def render_chats(bundle: Bundle, jobs: Sequence[tuple[str, Chat]]) -> list[Rende
 
 @lru_cache(4)  # A build checks its template before and after training.
 def _answers(script: str, requests: str) -> list[bytes]:
-    """The whole lines that the script printed before it ended or was stopped."""
+    """Run the rendering script, and return the whole lines that it printed in time."""
     try:
         done = subprocess.run(
             [sys.executable, script],

@@ -1,4 +1,4 @@
-"""Decoding gives back the text, less what the normalizer and pre-tokenizer plainly discard."""
+"""Check that decoding gives the text back, except what the pipeline discards on purpose."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ _DERIVE = (
 def check_round_trip(
     bundle: Bundle, texts: Iterable[str], lost: Iterable[str] = ()
 ) -> Iterator[Finding]:
-    """Yield the first finding of each kind. The `lost` characters have one of their own."""
+    """Yield the first finding of each kind. The `lost` characters are reported elsewhere."""
     trip, without_lost = _Trip(bundle), dict.fromkeys(map(ord, lost))
     first: dict[str, Finding] = {}
     for text in texts:
@@ -87,7 +87,7 @@ class _Trip:
         return None
 
     def plain_part(self, text: str) -> tuple[str, list[int]]:
-        """The text less its added tokens and what is unknown, neither of which is plain text."""
+        """Remove added tokens and unknown characters from a text. Return it with its ids."""
         for _ in range(4):
             for affix in self.affixes:
                 text = text.replace(affix, " ")
@@ -100,7 +100,7 @@ class _Trip:
         return "", []
 
     def survivor(self, text: str) -> tuple[str, list[str], bool]:
-        """What reaches the model: as one text, as words, and whether it is all there."""
+        """Return what reaches the model: as a text, as words, and whether nothing was lost."""
         normalizer, pre_tokenizer = self.backend.normalizer, self.backend.pre_tokenizer
         text = normalizer.normalize_str(text) if normalizer else text
         pieces = pre_tokenizer.pre_tokenize_str(text) if pre_tokenizer else [(text, (0, len(text)))]
@@ -114,7 +114,7 @@ class _Trip:
 
 
 def _gaps(words: list[str]) -> set[int]:
-    """The places between words, counted in their characters."""
+    """Return the offsets between words, counted without the spaces."""
     return set(accumulate(map(len, words)))
 
 

@@ -1,4 +1,4 @@
-"""A runtime such as llama.cpp gives the ids that transformers gives."""
+"""Check that a runtime such as llama.cpp gives the ids that transformers gives."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -13,7 +13,7 @@ from tokspec.runtimes.facts import Mismatch
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem, refuse_any
 
-# As much of each export as needs no extra.
+# The part of each export that needs no optional package.
 _CONVERSIONS: dict[str, Callable[[Bundle], object]] = {
     "llama.cpp": vocabulary_fields,
     "sentencepiece": to_sentencepiece,
@@ -30,7 +30,7 @@ def check_runtimes(bundle: Bundle, runtimes: Iterable[str]) -> Iterator[Finding]
 
 
 def refuse_unserved(spec: Spec, stand_in: Bundle) -> None:
-    """Refuse all that would give other ids in the spec's runtimes, but for their own limits."""
+    """Refuse a pipeline that the spec's runtimes encode differently, if that can be fixed."""
     supports = [assess(stand_in, runtime) for runtime in spec.runtimes]
     refuse_any(
         Problem(spec.origin("runtimes"), support.sentence(mismatch), mismatch.fix)
@@ -41,7 +41,7 @@ def refuse_unserved(spec: Spec, stand_in: Bundle) -> None:
 
 
 def _assess_fully(bundle: Bundle, runtime: str) -> RuntimeSupport:
-    """Also convert the vocabulary, whose merges may have an order that no ranks give."""
+    """Assess a runtime and try the conversion too, as ranks cannot express every merge order."""
     support = assess(bundle, runtime)
     if support.can_serve and runtime in _CONVERSIONS:
         try:

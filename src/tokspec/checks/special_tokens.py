@@ -1,4 +1,4 @@
-"""Special and added tokens work."""
+"""Check that special and added tokens encode and decode as themselves."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""No step of the normalizer or pre-tokenizer undoes or misreads an earlier one.
+"""Check that no step of the normalizer or pre-tokenizer undoes or misreads an earlier one.
 
 Each case is found by trying the steps. Those of a preset or a base are taken as they are.
 """
@@ -18,8 +18,8 @@ from tokspec.spec.schema.components import (
     Normalizer,
     Patterned,
     Prepend,
-    PreTokenizer,
     Replace,
+    Split,
 )
 from tokspec.spec.tree import Problem, refuse_any
 
@@ -43,21 +43,21 @@ def _is_the_users(step: Component) -> bool:
 
 
 def _normalized(steps: Sequence[Normalizer], text: str) -> str:
-    return hf.stage_of("normalizer", steps).normalize_str(text) if steps else text
+    return hf.normalized(hf.stage_of("normalizer", steps), text)
 
 
-def _words(steps: Sequence[PreTokenizer], text: str) -> list[str]:
-    return [word for word, _ in hf.stage_of("pre_tokenizer", steps).pre_tokenize_str(text)]
+def _splits(step: Component, text: str) -> bool:
+    return hf.pre_tokenized(hf.stage_of("pre_tokenizer", [step]), text) != [text]
 
 
 def _split_characters(pipeline: Pipeline) -> Iterator[Problem]:
-    """ByteLevel writes ü as Ã¼, in which Digits finds a number."""
+    """Find steps after ByteLevel that split a character: Digits finds a number in Ã¼ (ü)."""
     mapped = [bytelevel.to_unicode(character.encode()) for character in _WIDE_CHARACTERS]
     sees_bytes = any(step.type == "ByteLevel" for step in pipeline.normalizer)
     for step in pipeline.pre_tokenizer:
         if sees_bytes and _is_the_users(step) and step.type != "FixedLength":
             for character, text in zip(_WIDE_CHARACTERS, mapped, strict=True):
-                if _words([step], text) != [text]:
+                if _splits(step, text):
                     yield Problem(
                         step.origin(),
                         f"{step.type} comes after ByteLevel, so it reads bytes as characters, and "
@@ -70,7 +70,7 @@ def _split_characters(pipeline: Pipeline) -> Iterator[Problem]:
 
 
 def _unmatched_tokens(pipeline: Pipeline) -> Iterator[Problem]:
-    """A token that a step writes is looked for in the form that the whole normalizer gives it."""
+    """Find tokens that a step writes, but that can never match once they are normalized."""
     steps = pipeline.normalizer
     for token in (token for token in pipeline.matched_tokens if token.normalized):
         for index, text in pipeline.written_by_normalizer.items():
@@ -89,7 +89,7 @@ def _unmatched_tokens(pipeline: Pipeline) -> Iterator[Problem]:
 
 
 def _blind_steps(pipeline: Pipeline) -> Iterator[Problem]:
-    """Lowercase leaves no [A-Z] to find, and Metaspace no space."""
+    """Find steps that can never match: Lowercase leaves no [A-Z], and Metaspace no space."""
     steps = (*pipeline.normalizer, *pipeline.pre_tokenizer)
     for index, step in enumerate(steps):
         if step.type not in _SEARCHING or not _is_the_users(step):
@@ -98,16 +98,14 @@ def _blind_steps(pipeline: Pipeline) -> Iterator[Problem]:
         for earlier in steps[:index] if _finds(step, text) else ():
             text = _rewritten(earlier, text, is_normalizer=earlier in pipeline.normalizer)
             if not _finds(step, text):
-                cause = f"{step.type} finds nothing, as {earlier.type} has changed what it seeks."
+                cause = f"{step.type} finds nothing, as {earlier.type} changed its input."
                 fix = f"Put it before {earlier.type}, or look for the text as that leaves it."
                 yield Problem(step.origin(), cause, fix)
                 break
 
 
 def _finds(step: Component, text: str) -> bool:
-    if isinstance(step, Replace):
-        return _normalized([step], text) != text
-    return _words([step], text) != [text]  # type: ignore[list-item]
+    return _normalized([step], text) != text if isinstance(step, Replace) else _splits(step, text)
 
 
 def _rewritten(step: Component, text: str, is_normalizer: bool) -> str:
@@ -126,7 +124,7 @@ def _undone_steps(steps: Sequence[Normalizer]) -> Iterator[Problem]:
             cause = "StripAccents leaves é as it is: it removes only separate combining marks."
             yield Problem(step.origin(), cause, "Put NFD or NFKD right before it.")
         if isinstance(step, Prepend | Replace):
-            text, later = getattr(step, "pattern", None) or "a", steps[index + 1 :]
+            text, later = (isinstance(step, Replace) and step.pattern) or "a", steps[index + 1 :]
             changed = _normalized([step], text)
             if changed != text and _normalized(later, changed) == text:
                 cause = f"a later step undoes what this {step.type} does."
@@ -134,10 +132,10 @@ def _undone_steps(steps: Sequence[Normalizer]) -> Iterator[Problem]:
 
 
 def _lone_markers(pipeline: Pipeline) -> Iterator[Problem]:
-    """To a step that was made for spaces, ▁ is a sign between words."""
+    """Find steps made for spaces that split ▁ from its word, as if it were punctuation."""
     marker, split = pipeline.spacing.marker, pipeline.words_function()
     for step in filter(_is_the_users, pipeline.pre_tokenizer):
-        is_for_spaces = step.type == "Whitespace" or getattr(step, "named", None)
+        is_for_spaces = step.type == "Whitespace" or (isinstance(step, Split) and step.named)
         if marker and is_for_spaces and marker in split("a b"):
             cause = f"{step.type} splits each {marker} from its word, which costs a token a word."
             yield Problem(

@@ -1,4 +1,4 @@
-"""Some text gives each token. One that none gives is a row of the model that is never trained."""
+"""Find tokens that no text encodes to. Their rows in a model are never trained."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ def check_unreachable(bundle: Bundle) -> Iterator[Finding]:
     if unmade := _unmade(bundle, tokens):
         tokens = sorted(set(tokens).difference(unmade), key=model.ids.__getitem__)
         fix = "They only waste ids. To add words, use added_tokens or adapt.extend_by."
-        yield warning("unreachable", f"no merges lead to {_listed(unmade)}", fix)
+        yield warning("unreachable", f"no merge produces {_listed(unmade)}", fix)
     survives = _survival_test(bundle)
     if stopped := [token for token in tokens if not survives(model.strip_affixes(token))]:
         cause = f"the normalizer or the pre-tokenizer changes or splits {_listed(stopped)}"
@@ -28,7 +28,7 @@ def check_unreachable(bundle: Bundle) -> Iterator[Finding]:
 
 
 def _unmade(bundle: Bundle, tokens: list[str]) -> list[str]:
-    """The tokens that BPE could give only by merges that it lacks."""
+    """List the tokens that BPE cannot produce, because their merges are missing."""
     model, tokenize = bundle.model, bundle.backend.model.tokenize
     if model.type != "BPE" or model.ignore_merges:
         return []
@@ -44,7 +44,7 @@ def _listed(tokens: list[str]) -> str:
 
 
 def _survival_test(bundle: Bundle) -> Callable[[str], bool]:
-    """A test of whether a token's letters can reach the model within one word."""
+    """Make a function that tells whether a token's text can reach the model within one word."""
     words, spacing = words_function(bundle.backend), bundle.spacing
 
     def survives(token: str) -> bool:

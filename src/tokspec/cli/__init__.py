@@ -13,6 +13,7 @@ from importlib import import_module
 import typer
 
 import tokspec
+from tokspec.api.entry_point import YOUNG_OBJECTS
 
 _COMMANDS = "init build add count check diff explain compare lab export resize schema"
 
@@ -46,7 +47,7 @@ def main() -> None:
     if "resize" not in sys.argv:  # No other command multiplies matrices, and threads start slowly.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would search every package.
-    gc.set_threshold(200_000)  # Imports make many objects, but no garbage.
+    gc.set_threshold(YOUNG_OBJECTS)  # Imports make many objects, but no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # What is piped on is UTF-8. A terminal keeps its own encoding.

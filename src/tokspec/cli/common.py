@@ -41,7 +41,7 @@ def as_sources(paths: list[str] | None) -> list[dict[str, str]] | None:
 
 
 def limit_threads(workers: int | None) -> None:
-    """`tokenizers` has one pool for the whole process, which is not for a library to size."""
+    """Size the thread pool of `tokenizers`. It is per process, so only the command does this."""
     if workers:
         os.environ["RAYON_NUM_THREADS"] = str(workers)
 

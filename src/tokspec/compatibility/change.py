@@ -9,7 +9,7 @@ Behaviour = Callable[[str], Any]
 
 @dataclass(frozen=True)
 class Change:
-    """`old` and `new` are what each makes of `text`, or without a text the values themselves."""
+    """`old` and `new` are each tokenizer's output for `text`, or else the differing values."""
 
     part: str
     old: Any
@@ -19,7 +19,7 @@ class Change:
 
 
 def first_change(part: str, old: Behaviour, new: Behaviour, texts: Iterable[str]) -> Change | None:
-    """Find a text that the two treat differently, and shorten it as far as that stays so."""
+    """Find a text that the two treat differently, and shorten it while they still do."""
 
     def differs(text: str) -> bool:
         return bool(old(text) != new(text))

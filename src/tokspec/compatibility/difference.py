@@ -63,7 +63,7 @@ class Difference(Result):
 
     @property
     def spares_the_model(self) -> bool:
-        """Whether it is compatible, or would be but for spare slots that were put to use."""
+        """Tell whether it is compatible, or would be except for renamed spare slots."""
         tokens = self.old.vocabulary.tokens
         lost = (tokens[number] for number in (*self.match.removed, *self.match.moved))
         return all(map(is_spare, lost)) and not any(each.breaks_model for each in self.changes)
@@ -131,7 +131,7 @@ def _shown(value: Any) -> str:
 
 
 def _from_first_difference(*texts: str) -> list[str]:
-    """Clip long texts so that the place where they part still shows."""
+    """Clip long texts so that their first difference still shows."""
     if max(map(len, texts)) <= _SHOWN_WIDTH:
         return list(texts)
     start = max(0, len(commonprefix(texts)) - _CONTEXT)  # noqa: RUF071 (these are no paths)

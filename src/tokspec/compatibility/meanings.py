@@ -41,7 +41,7 @@ def _notation(bundle: Bundle) -> Hashable:
 
 
 def _meanings(bundle: Bundle, as_written: bool) -> dict[int, Hashable]:
-    """Each id with its meaning. An id that only fills a gap has none."""
+    """Map each id to its meaning. A reserved id that only fills a gap has none."""
     return {
         number: token if as_written else _meaning(bundle, number, token)
         for number, token in enumerate(bundle.vocabulary.tokens)
@@ -50,7 +50,7 @@ def _meanings(bundle: Bundle, as_written: bool) -> dict[int, Hashable]:
 
 
 def _meaning(bundle: Bundle, number: int, token: str) -> Hashable:
-    """The token's bytes, with a space wherever an affix says that a word starts or ends."""
+    """Return the token's bytes, with a space where an affix marks a word's start or end."""
     model, data = bundle.model, bundle.bytes_of_id(number)
     if token in bundle.added_ids or model.is_fallback(token):
         return data

@@ -1,6 +1,6 @@
 """Compare how two models split words into the tokens that both have.
 
-A word that either splits with a token of its own shows no change: it shows that token.
+Words that need a token which only one of them has are skipped.
 """
 
 import random
@@ -49,7 +49,7 @@ def _options(bundle: Bundle) -> dict[str, Hashable]:
 
 
 def _only_grew(old: Bundle, new: Bundle, match: IdMatch) -> bool:
-    """Whether the shared tokens have the same scores, and the same merges in the same order."""
+    """Tell whether the shared tokens have the same scores, and the same merges in order."""
     if old.model.type == "Unigram":
         return not _rescored(old, new, match)
     if new.model.merges[: len(old.model.merges)] == old.model.merges:
@@ -59,7 +59,7 @@ def _only_grew(old: Bundle, new: Bundle, match: IdMatch) -> bool:
 
 
 def _rescored(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
-    """The old ids of the pieces with another score. Special tokens never reach the model."""
+    """List the old ids of the pieces whose score changed. Added tokens have none that counts."""
     before, after = old.vocabulary.scores, new.vocabulary.scores
     added = set(old.added_ids.values())
     return [was for was, n in match.new_ids.items() if before[was] != after[n] and was not in added]
@@ -68,14 +68,14 @@ def _rescored(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
 def _merges_within(
     bundle: Bundle, merges: Sequence[Sequence[str]], ids: Container[int]
 ) -> Iterator[_Merge]:
-    """The merges whose parts and result are all among `ids`."""
+    """Yield the merges whose parts and result are all among `ids`."""
     model = bundle.model
     numbered = ((model.ids[a], model.ids[b], model.ids[model.joined(a, b)]) for a, b in merges)
     return (m for m in numbered if m[0] in ids and m[1] in ids and m[2] in ids)
 
 
 def _reordered(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
-    """The old ids of the tokens of the first merges that the two do not have in the same place."""
+    """List the old ids of the tokens in the first merges whose rank changed."""
     old_ids = {number: was for was, number in match.new_ids.items()}
     before = _merges_within(old, old.model.merges, match.new_ids)
     after = (
@@ -86,7 +86,7 @@ def _reordered(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
 
 
 def _words(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[str]:
-    """Plain words, then the tokens whose merges or scores differ, every token, and pairs."""
+    """Yield words to try: plain ones, tokens whose rank changed, every token, random pairs."""
     split, tokens, model = words_function(old.backend), old.vocabulary.tokens, old.model
     yield from (word for text in PROBES for word in split(text))
     texts = {

@@ -1,42 +1,22 @@
 """Compare what transformers reads beside tokenizer.json, and how added tokens are matched."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from tokspec.checks.rendering import Chat, render_chats
+from tokspec.checks.rendering import REPLY, TOOL, USER, Chat, render_chats
 from tokspec.compatibility.change import Change, first_change
 from tokspec.pipeline import hf
-from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken, Bundle
+from tokspec.pipeline.bundle import CONFIG_SETTINGS, PLAIN_CLASS, AddedToken, Bundle
 from tokspec.spec.schema.tokens import ROLES
 
-_SETTINGS = (
-    "model_max_length",
-    "padding_side",
-    "truncation_side",
-    "clean_up_tokenization_spaces",
-    "model_input_names",
-)
-_TURNS = [
-    {"role": "user", "content": "Hi"},
-    {"role": "assistant", "content": "Hello"},
-    {"role": "user", "content": "Bye"},
-]
-_TOOL = {
-    "name": "now",
-    "description": "The time",
-    "parameters": {"type": "object", "properties": {}},
-}
 _PLAIN, _WITH_TOOL = "user: Hi", "user: Hi, with a tool"
 # Model-written, each under its description.
 _CHATS: dict[str, Chat] = {
-    _PLAIN: {"messages": _TURNS[:1]},
-    "user: Hi, and a generation prompt": {"messages": _TURNS[:1], "add_generation_prompt": True},
-    "user: Hi, assistant: Hello": {"messages": _TURNS[:2]},
-    "user: Hi, assistant: Hello, user: Bye": {"messages": _TURNS},
-    "system: Be brief, user: Hi": {
-        "messages": [{"role": "system", "content": "Be brief"}, _TURNS[0]]
-    },
-    _WITH_TOOL: {"messages": _TURNS[:1], "tools": [{"type": "function", "function": _TOOL}]},
+    _PLAIN: {"messages": [USER]},
+    "user: Hi, and a generation prompt": {"messages": [USER], "add_generation_prompt": True},
+    "user: Hi, assistant: Hello": {"messages": [USER, REPLY]},
+    "user: Hi, assistant: Hello, user: Bye": {"messages": [USER, REPLY, USER | {"content": "Bye"}]},
+    "system: Be brief, user: Hi": {"messages": [{"role": "system", "content": "Be brief"}, USER]},
+    _WITH_TOOL: {"messages": [USER], "tools": [{"type": "function", "function": TOOL}]},
 }
 
 
@@ -48,7 +28,7 @@ def setting_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
 
 
 def _role_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
-    """A model needs the roles that it had, but for a pad token that had another role too."""
+    """Compare the roles. A change breaks the model, except for a pad token with two roles."""
     for role in ROLES:
         before, after = old.roles.get(role), new.roles.get(role)
         if before != after:
@@ -57,7 +37,7 @@ def _role_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
 
 
 def matching_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
-    """The tokens of both that are found in a text in another way, with one example of each way."""
+    """Find shared tokens whose matching flags changed, with one example of each change."""
     before, after = ({t.content: t for t in bundle.added_tokens} for bundle in (old, new))
     seen = set()
     for text in before | after:
@@ -68,7 +48,7 @@ def matching_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
             continue
         seen.add(ways)
         texts = (f"a {text} b", f"a{text}b", f"{text.upper()} {text.lower()}")
-        tokens = partial(_tokens, old), partial(_tokens, new)
+        tokens = (lambda t: old.encode(t).tokens), (lambda t: new.encode(t).tokens)
         shown = first_change(f"token {text}", *tokens, texts)
         yield shown or Change(f"token {text}", *ways, breaks_model=False)
 
@@ -80,10 +60,6 @@ def _way(token: AddedToken | None, bundle: Bundle) -> str:
     if "normalized" in flags and not bundle.steps("normalizer"):
         flags.remove("normalized")
     return ", ".join(["special" if token.special else "added", *flags])
-
-
-def _tokens(bundle: Bundle, text: str) -> list[str]:
-    return bundle.backend.encode(text, add_special_tokens=False).tokens
 
 
 def _chat_template_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
@@ -106,7 +82,7 @@ def _chat_template_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
 
 
 def _rendered(template: str | None, bundle: Bundle) -> dict[str, str]:
-    """The text of each chat that the template takes."""
+    """Render each test chat that the template accepts."""
     if template is None:
         return {}
     renderings = render_chats(bundle, [(template, chat) for chat in _CHATS.values()])
@@ -119,7 +95,7 @@ def _config_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
         yield Change(
             "tokenizer_class", old.tokenizer_class, new.tokenizer_class, breaks_model=False
         )
-    for key in _SETTINGS:
+    for key in CONFIG_SETTINGS:
         # Only a loaded config has what the files leave to their class.
         is_left_to_class = key not in new.config and new.tokenizer_class != PLAIN_CLASS
         if old.config.get(key) != new.config.get(key) and (new.source or not is_left_to_class):
@@ -127,7 +103,7 @@ def _config_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
 
 
 def has_settings(bundle: Bundle) -> bool:
-    """Whether it came with a config. A bare vocabulary has only the loader's guesses."""
+    """Tell whether it came with a config. A bare vocabulary has only the loader's defaults."""
     if bundle.folder:
         return (bundle.folder / "tokenizer_config.json").exists()
     return bool(bundle.revision) or not bundle.name  # It is from the Hub, or was just built.

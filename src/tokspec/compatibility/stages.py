@@ -13,7 +13,7 @@ from tokspec.compatibility.meanings import IdMatch
 from tokspec.compatibility.settings import has_settings
 from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import Json, as_json, steps_in
+from tokspec.pipeline.hf import Json, as_json, normalized, pre_tokenized, steps_in
 
 PROBES = EVERYDAY_TEXTS + UNUSUAL_TEXTS
 _FRAGMENTS = (
@@ -26,27 +26,17 @@ _CHARACTERS_AT_ONCE = 256
 
 
 def word_changes(old: tokenizers.Tokenizer, new: tokenizers.Tokenizer) -> Iterator[Change]:
-    """The changes in the normalizer and the pre-tokenizer."""
-    for stage, run in (("normalizer", _normalized), ("pre_tokenizer", _pre_tokenized)):
-        before, after = (steps_in(as_json(getattr(each, stage))) for each in (old, new))
+    """Compare the normalizers and the pre-tokenizers."""
+    for stage, run in (("normalizer", normalized), ("pre_tokenizer", pre_tokenized)):
+        was, now = getattr(old, stage), getattr(new, stage)
+        before, after = steps_in(as_json(was)), steps_in(as_json(now))
         if before == after:
             continue
         texts = _probes(before + after)
-        change = first_change(stage, partial(run, old), partial(run, new), texts)
-        if change:
+        if change := first_change(stage, partial(run, was), partial(run, now), texts):
             yield change
         elif _replacements(before) != _replacements(after):  # It may match only in rare texts.
             yield Change(stage, _replacements(before), _replacements(after))
-
-
-def _normalized(tokenizer: tokenizers.Tokenizer, text: str) -> str:
-    return tokenizer.normalizer.normalize_str(text) if tokenizer.normalizer else text
-
-
-def _pre_tokenized(tokenizer: tokenizers.Tokenizer, text: str) -> list[str]:
-    if tokenizer.pre_tokenizer is None:
-        return [text]
-    return [word for word, _ in tokenizer.pre_tokenizer.pre_tokenize_str(text)]
 
 
 def _replacements(steps: list[Json]) -> dict[str, str]:
@@ -58,7 +48,7 @@ def _pattern(step: Json) -> str:
 
 
 def _probes(steps: list[Json]) -> Iterator[str]:
-    """Plain texts first, then the words of the steps' patterns, mixtures, and every character."""
+    """Yield texts to try: plain ones, the patterns' own words, mixtures, every character."""
     yield from PROBES
     for pattern in (_pattern(step) for step in steps if "pattern" in step):
         literal = re.sub(r"\\[pP]\{\w+\}|[\\?*+^$()\[\]]", "", pattern.replace(r"\d", "1"))
@@ -82,7 +72,7 @@ def post_processor_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
 
 
 def _template(bundle: Bundle, texts: list[str]) -> str:
-    """What the post-processor puts around the texts, in the form of a template."""
+    """Write what the post-processor adds around the texts as a template."""
     stand_in = tokenizers.Tokenizer(tokenizers.models.WordLevel({"$A": 0, "$B": 1}, "$A"))
     stand_in.post_processor = bundle.backend.post_processor
     encoding = stand_in.encode(*(f"${text}" for text in texts))
@@ -99,7 +89,7 @@ def _trims_offsets(bundle: Bundle) -> bool:
 
 
 def decoder_changes(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[Change]:
-    """Decode the same tokens with both. What a decoder does with new tokens is no change."""
+    """Compare the decoders on the tokens that both vocabularies have."""
     before, after = old.steps("decoder"), new.steps("decoder")
     if not (has_settings(old) and has_settings(new)):  # A vocab.txt cannot say this.
         before, after = ([step | {"cleanup": None} for step in each] for each in (before, after))
@@ -107,7 +97,7 @@ def decoder_changes(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[Change
         return
 
     def shared_ids(text: str) -> list[int]:
-        ids = old.backend.encode(text, add_special_tokens=False).ids
+        ids = old.encode(text).ids
         return [number for number in ids if number in match.new_ids]
 
     change = first_change(

@@ -34,7 +34,7 @@ def pack(documents: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def pack_joined(text: Any, bounds: Array) -> Iterator[bytes]:
-    """`pack` for documents that lie end to end in a buffer, with no Python object for each."""
+    """Pack documents that lie end to end in a buffer, with no Python object for each."""
     firsts = np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], 2 * BLOCK_BYTES)).tolist()
     for first, last in pairwise(dict.fromkeys([0, *firsts, len(bounds) - 1])):
         out = np.empty(bounds[last] - bounds[first] + last - first, np.uint8)
@@ -69,7 +69,7 @@ def end_at(byte: bytes, stream: Iterable[bytes], limit: int | None = None) -> It
 
 
 def never_ending_in(tail: bytes | None, stream: Iterable[bytes]) -> Iterator[bytes]:
-    """Regroup a stream so that only its last part ends in `tail`, or in white space for None."""
+    """Regroup a stream so that no part but the last ends in `tail` (None is white space)."""
     held = b""
     for data in stream:
         solid = data.rstrip(tail)

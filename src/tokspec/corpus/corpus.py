@@ -1,4 +1,4 @@
-"""A corpus as shards, and as one stream of blocks."""
+"""A corpus, which is read as shards or as one stream of blocks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,8 +7,7 @@ from math import lcm
 from typing import Any
 
 from tokspec.corpus import count_files
-from tokspec.corpus.blocks import Block
-from tokspec.corpus.io.credentials import without_credentials
+from tokspec.corpus.blocks import Block, unpack
 from tokspec.corpus.io.files import File
 from tokspec.corpus.io.listing import find_files
 from tokspec.corpus.left_out import LeftOut
@@ -37,10 +36,9 @@ class Corpus:
         for number, source in enumerate(sources):
             left_out = LeftOut()
             found = _shards_of(source, number, default_split, left_out)
-            name = source.texts.name if source.texts else without_credentials(source.location)
             files = sum(len(shard.files) for shard in found)
             size = sum(shard.size for shard in found)
-            self.readings.append(Reading(name, _options(found[0]), files, left_out, size))
+            self.readings.append(Reading(source.name, _options(found[0]), files, left_out, size))
             shards += found
         weights = [
             Fraction(shard.source.weight).limit_denominator(1000)
@@ -60,22 +58,12 @@ class Corpus:
 
     @property
     def factors(self) -> dict[int, int]:
-        """What the counts of each group are multiplied by, once the mix is settled."""
+        """Return the factor by which each group's counts are multiplied, for `share`."""
         return {shard.group: self.readings[shard.number].factor for shard in self.shards}
 
     @property
-    def single_counts(self) -> list[set[int]]:
-        """What one occurrence in each source counts for, once the mix is settled."""
-        counts: list[set[int]] = [set() for _ in self.readings]
-        for shard in self.shards:
-            weight = shard.weight * self.readings[shard.number].factor
-            inner = shard.header.single_counts if shard.header else [1]
-            counts[shard.number].update(count * weight for count in inner)
-        return counts
-
-    @property
     def size(self) -> int:
-        """As stored, and as far as it is known."""
+        """Add up the stored bytes, as far as they are known."""
         return sum(shard.size for shard in self.shards)
 
     def blocks(self, progress: Progress) -> Iterator[Block]:
@@ -84,6 +72,12 @@ class Corpus:
             for shard in self.shards:
                 yield from shard.blocks(self.readings[shard.number], advance)
         self.conclude(progress)
+
+    def documents(self, progress: Progress) -> list[str]:
+        """Read a small corpus whole."""
+        documents = list(map(bytes.decode, unpack(block.data for block in self.blocks(progress))))
+        self.note_left_out(progress)
+        return documents
 
     def refuse_count_files(self, needer: str, tables_too: bool = False) -> None:
         for shard in self.shards:
@@ -95,18 +89,18 @@ class Corpus:
                 )
 
     def conclude(self, progress: Progress) -> None:
-        """Say what the readings found, once all the shards are read."""
+        """Refuse an empty source and note any damage, once all the shards are read."""
         for reading in self.readings:
             if not reading.has_text:
                 raise _empty(reading.name)
             if reading.faults.amounts:
-                progress.note("corpus", f"{reading.name}: {reading.faults}.")
+                progress.note(f"{reading.name}: {reading.faults}.")
 
     def note_left_out(self, progress: Progress) -> None:
-        """Name what was not read, for a job whose result has no row for each source."""
+        """Note what was not read, for a job whose summary has no row for each source."""
         for reading in self.readings:
             if left_out := str(reading.all_left_out()):
-                progress.note("corpus", f"Left out of {reading.name}: {left_out}.")
+                progress.note(f"Left out of {reading.name}: {left_out}.")
 
 
 def _empty(name: str) -> InputError:
@@ -118,7 +112,7 @@ def _shards_of(source: Source, number: int, default_split: str, left_out: LeftOu
         return [Shard(number, source)]
     files = find_files(source.location, left_out)
     if all(file.size == 0 for file in files):
-        raise _empty(without_credentials(source.location))
+        raise _empty(source.name)
     if format_of(files[0], source) == "parquet" and count_files.read_header(files[0]):
         return [_count_file_shard(source, number, file, files[0]) for file in files]
     _check_keys(source, files)
@@ -128,7 +122,7 @@ def _shards_of(source: Source, number: int, default_split: str, left_out: LeftOu
 
 
 def _check_keys(source: Source, files: list[File]) -> None:
-    """Refuse a key that the reader of none of the files would honour."""
+    """Refuse a source's key if it applies to none of the source's files."""
     readers, honoured = readers_for(source), set()
     for file in reversed(files):  # So that a message names the first.
         kind = format_of(file, source)

@@ -8,19 +8,19 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from math import ceil
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from tokspec.corpus.io.credentials import reason
 from tokspec.corpus.io.files import File, random_access
 from tokspec.corpus.readers.parquet import COUNT_FILE_KEY, open_parquet
-from tokspec.errors import InputError, import_extra
+from tokspec.errors import InputError, import_extra, reason
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _GROUP_ROWS = 1 << 16
 
-# The words' text end to end, their bounds in it, and their counts.
+# The words' text end to end, their bounds in it, and their counts, signed as in `Pieces`.
 Columns = tuple[Any, Any, Any]
 
 
@@ -28,12 +28,13 @@ Columns = tuple[Any, Any, Any]
 class Header:
     pipeline: dict[str, Any]
     scale: int  # Each count is this many times the true one.
-    in_order: bool  # The words stand as they were first seen.
+    in_order: bool  # The words are in the order in which they were first seen.
     sources: list[dict[str, Any]]
+    format: int = FORMAT_VERSION
 
     @property
     def single_counts(self) -> list[int]:
-        """What one occurrence counts for in each source."""
+        """List the counts that stand for one occurrence in format 1, which has no `seen_once`."""
         counts = []
         for source in self.sources:
             weight = source["options"].get("weight", 1)
@@ -67,11 +68,11 @@ def read_header(file: File) -> Header | None:
         return None
     try:
         stored = json.loads(metadata[COUNT_FILE_KEY])
-        version = stored.pop("format")
-        if version != FORMAT_VERSION:
+        version = stored["format"]
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
-                f"{file.name} is a count file of format {version}, and this tokspec reads format "
-                f"{FORMAT_VERSION}.",
+                f"{file.name} is a count file of format {version}, and this tokspec reads formats "
+                f"1 to {FORMAT_VERSION}.",
                 "Use the tokspec that wrote it, or count again.",
             )
         header = Header(**stored)
@@ -81,20 +82,27 @@ def read_header(file: File) -> Header | None:
         raise _damaged(file, "its header cannot be read") from error
 
 
-def read_columns(file: File) -> Iterator[Columns]:
+def read_columns(file: File, header: Header) -> Iterator[Columns]:
+    names = ["word", "count"] if header.format == 1 else ["word", "count", "seen_once"]
     with file.open() as (content, _), random_access(file, content) as whole:
         table = import_parquet().ParquetFile(whole, page_checksum_verification=True)
-        if not {"word", "count"} <= set(table.schema_arrow.names):
-            raise _damaged(file, "it lacks the column word or count")
+        if missing := [name for name in names if name not in table.schema_arrow.names]:
+            raise _damaged(file, f"it lacks the column {missing[0]}")
         try:
-            for batch in table.iter_batches(_GROUP_ROWS, None, ["word", "count"], False):
+            for batch in table.iter_batches(_GROUP_ROWS, columns=names, use_threads=False):
                 batch.validate(full=True)
-                words, counts = batch["word"].cast("large_binary"), batch["count"].cast("int64")
-                if words.null_count or counts.null_count or _integers(counts).min() < 0:
+                words = batch["word"].cast("large_binary")
+                counts = _integers(batch["count"].cast("int64"))
+                if any(column.null_count for column in batch.columns) or counts.min() < 0:
                     raise ValueError("a row is not a word and its count")
-                yield words.buffers()[2], _integers(words, len(words) + 1), _integers(counts)
+                if header.format == 1:
+                    seen_once = np.isin(counts, header.single_counts)
+                else:
+                    seen_once = _integers(batch["seen_once"].cast("int64"))
+                bounds = _integers(words, len(words) + 1)
+                yield words.buffers()[2], bounds, np.where(seen_once, -counts, counts)
         except (OSError, ValueError) as error:
-            raise _damaged(file, reason(error).partition("\n")[0]) from error
+            raise _damaged(file, reason(error)) from error
 
 
 def _integers(column: Any, size: int | None = None) -> Any:
@@ -106,8 +114,10 @@ def _damaged(file: File, what: str) -> InputError:
     return InputError(f"{file.name}: the count file is damaged: {what}.", "Copy or count it again.")
 
 
-def write_counts(target: IO[bytes], header: Header, is_text: bool, parts: Iterable[Columns]) -> int:
-    """Return the number of rows. How they are divided into `parts` changes no byte."""
+def write_counts(
+    target: Path | IO[bytes], header: Header, is_text: bool, parts: Iterable[Columns]
+) -> int:
+    """Write a count file, and return its rows. The size of the `parts` changes no byte."""
     parquet = import_parquet()
     import pyarrow as arrow
 
@@ -115,16 +125,18 @@ def write_counts(target: IO[bytes], header: Header, is_text: bool, parts: Iterab
         return arrow.Array.from_buffers(kind, size, [None, *map(arrow.py_buffer, buffers)])
 
     kind = arrow.large_string() if is_text else arrow.large_binary()
-    stored = json.dumps({"format": FORMAT_VERSION, **asdict(header)}, ensure_ascii=False)
-    schema = arrow.schema({"word": kind, "count": arrow.int64()}, {COUNT_FILE_KEY: stored})
+    stored = json.dumps(asdict(header), ensure_ascii=False)
+    types = {"word": kind, "count": arrow.int64(), "seen_once": arrow.bool_()}
+    schema = arrow.schema(types, {COUNT_FILE_KEY: stored})
     options = {"compression": "zstd", "use_dictionary": ["count"], "write_page_checksum": True}
     with parquet.ParquetWriter(target, schema, **options) as writer:
         held, rows = arrow.Table.from_batches([], schema), 0
         for text, bounds, counts in parts:
             rows += len(counts)
             words = column(kind, len(counts), bounds, text)
-            numbers = column(arrow.int64(), len(counts), counts)
-            part = arrow.Table.from_arrays([words, numbers], schema=schema)
+            numbers = column(arrow.int64(), len(counts), abs(counts))
+            once = column(arrow.bool_(), len(counts), np.packbits(counts < 0, bitorder="little"))
+            part = arrow.Table.from_arrays([words, numbers, once], schema=schema)
             held = arrow.concat_tables([held, part])
             while len(held) >= _GROUP_ROWS:
                 writer.write_table(held[:_GROUP_ROWS].combine_chunks())

@@ -8,7 +8,7 @@ from tokspec.errors import InputError
 
 
 class Place(NamedTuple):
-    """A line, row or record of a file. In a range, those before it are counted only to show it.
+    """A line, row or record of a file. In a byte range, earlier lines are counted when shown.
 
     >>> str(Place("a.txt").at(3)), str(Place("a.json", ", record ", lambda: 10).at(3))
     ('a.txt:3', 'a.json, record 13')

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tokspec.terminal import amount_of
+
 _MOST_NAMES = 8
 _LONGEST_NAME = 60
 
@@ -35,7 +37,6 @@ class LeftOut:
     def __str__(self) -> str:
         parts = []
         for kind, amount in self.amounts.items():
-            part = f"1 {kind}" if amount == 1 else f"{amount:,} {kind}s"
-            names = ", ".join(self.names[kind])
+            part, names = amount_of(amount, kind), ", ".join(self.names[kind])
             parts.append(f"{part} ({names})" if names else part)
         return "; ".join(parts)

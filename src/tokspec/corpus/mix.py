@@ -19,7 +19,7 @@ _FINE_FACTOR, _COARSEST_FACTOR = 1 << 16, 500
 
 
 def settle_mix(corpora: Sequence[Corpus]) -> None:
-    """Set each corpus's `factors` and `scale`, and each reading's `share`. All are read by now."""
+    """Set each corpus's `factors` and `scale`, and each reading's `share`, after reading."""
     sources = [source for corpus in corpora for source in corpus.sources]
     readings = [reading for corpus in corpora for reading in corpus.readings]
     sizes = [Fraction(reading.mass, each.scale) for each in corpora for reading in each.readings]
@@ -37,7 +37,7 @@ def settle_mix(corpora: Sequence[Corpus]) -> None:
 
 
 def _weights(shares: list[float | None], sizes: list[Fraction]) -> list[Fraction]:
-    """Give the weight that brings each source to its share. One with no share keeps weight 1.
+    """Compute the weight that brings each source to its share. With no share it is 1.
 
     >>> _weights([0.5, None], [Fraction(100), Fraction(300)])
     [Fraction(3, 1), Fraction(1, 1)]
@@ -52,7 +52,7 @@ def _weights(shares: list[float | None], sizes: list[Fraction]) -> list[Fraction
 
 
 def _common_factor(weights: list[Fraction], room: int) -> int:
-    """Find a factor of at most `room` that makes the weights whole, or nearly so. Else give 0."""
+    """Find a factor of at most `room` that makes the weights nearly whole, or return 0."""
     exact = lcm(*(weight.denominator for weight in weights))
     fine = 1 << ceil(_FINE_FACTOR / min(weights)).bit_length()
     if exact <= min(fine, room):
@@ -81,7 +81,7 @@ class MixSample:
             yield from _weighted(sample, self._corpus.factors[group])
 
     def blocks_in_proportion(self) -> Iterator[Block]:
-        """Yield the text so weighted that each group has its share of the sample."""
+        """Yield the text, weighted so that each group has its share of the sample."""
         least = min(sample.step for sample in self.groups.values())
         for group, sample in self.groups.items():
             yield from _weighted(sample, self._corpus.factors[group] * sample.step // least)

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
-from tokspec.corpus.faults import Faults, Place
+from tokspec.corpus.faults import Faults
 from tokspec.corpus.io import decoding
 from tokspec.corpus.io.files import File
 from tokspec.corpus.io.listing import find_files
@@ -35,7 +35,6 @@ def read_parallel(
     if gaps := [i for i, filled in enumerate(is_filled) if any(filled) and not all(filled)]:
         name = list(files.values())[is_filled[gaps[0]].index(False)].name
         (progress or Progress()).note(
-            "corpus",
             f"{len(gaps):,} line(s) are blank in some languages, and are left out of all; "
             f"the first is {name}:{gaps[0] + 1}.",
         )
@@ -43,7 +42,7 @@ def read_parallel(
 
 
 def stem_of(file: File) -> str:
-    """The name, less its folders, its extension and its compression."""
+    """Return a file's name without its folders, extension and compression."""
     name = PurePosixPath(file.name.replace("\\", "/")).name
     return name[: name.lower().rindex(file.suffix)] if file.suffix else PurePosixPath(name).stem
 
@@ -66,17 +65,12 @@ def _by_language(found: list[File], location: str) -> dict[str, File]:
 
 
 def _lines(file: File) -> list[str]:
-    faults = Faults("strict")
     with file.open() as (content, _):
-        parts = decoding.read_bytes(content, file.name, faults)
-        try:
-            parts = decoding.to_utf8(parts, Place(file.name), None, faults)
-            data = b"".join(decoding.with_lf(parts))
-        except InputError as error:
-            # The usual advice names keys of a spec's source, which these files do not have.
-            fix = "Parallel files are whole text files in UTF-8."
-            raise InputError(error.cause, fix) from error
-    lines = data.decode().split("\n")
+        parts = decoding.read_bytes(content, file.name, Faults("strict"))
+        text = decoding.decode_whole(
+            parts, file.name, "Parallel files are whole text files in UTF-8."
+        )
+    lines = text.split("\n")
     while lines and not lines[-1].strip():
         lines.pop()
     return lines

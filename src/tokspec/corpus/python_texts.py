@@ -44,7 +44,7 @@ def _training_split(splits: Mapping[str, Any], name: str, reading: Reading) -> A
 
 
 def _arrow_batches(items: Any) -> Iterable[Any] | None:
-    """Give the record batches of something that is stored as Arrow, or else None."""
+    """Return the record batches of an Arrow-backed object, or None for any other."""
     kind = type(items)
     library = kind.__module__.partition(".")[0]
     # A dataset's own transform runs only when its rows are asked for.

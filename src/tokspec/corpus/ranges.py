@@ -39,14 +39,14 @@ def before_paragraph(window: bytes) -> int:
 
 
 def in_valid_text(find: FindBoundary, window: bytes) -> int:
-    """Ask `find` with zeros in place of the bytes that are no whole character."""
+    """Call `find` with zeros in place of the bytes that are not a whole character."""
     if window.isascii():
         return find(window)
     return find(_STRAY_BYTE.sub("\0", window.decode(errors="surrogateescape")).encode())
 
 
 def aligned(content: IO[bytes], span: range, size: int, find: FindBoundary) -> range:
-    """Move both ends to boundaries. A range with none comes out empty: the one before reads on."""
+    """Move both ends to boundaries. A range with none is empty, and the one before reads on."""
     if content.read(2) in _WIDE_BOMS:
         return range(0 if span.start else size)
 

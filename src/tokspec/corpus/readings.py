@@ -13,7 +13,7 @@ from tokspec.corpus.faults import Faults
 from tokspec.corpus.left_out import LeftOut
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.scans import count_byte, count_doubled
-from tokspec.errors import InputError
+from tokspec.errors import InputError, without_credentials
 
 # No count of a word or a pair can pass the weighted bytes of the text, which stay below this.
 MAX_MASS = 1 << 62
@@ -67,7 +67,7 @@ class Reading:
 
     def show_columns(self, text: Any, bounds: Any, counts: Any) -> None:
         """Add some rows of a count file to the size and the checksum."""
-        for data in (text[bounds[0] : bounds[-1]], counts.data):
+        for data in (text[bounds[0] : bounds[-1]], abs(counts).data):
             self.size += memoryview(data).nbytes
             self.checksum = crc32(data, self.checksum)
 
@@ -106,7 +106,7 @@ class Reading:
         return total
 
     def to_state(self) -> dict[str, Any]:
-        """Give what was added up so far as JSON data, which `restore` takes."""
+        """Return the totals so far as JSON data, which `restore` takes."""
         plain = (*_SUMS, "checksum", "has_text", "fields", "unread_fields")
         return {
             "plain": {name: getattr(self, name) for name in plain},
@@ -121,13 +121,18 @@ class Reading:
         self.excerpts.restore(state["excerpts"])
 
     def to_record(self) -> dict[str, Any]:
-        name = PurePosixPath(self.name.replace("\\", "/")).name
         return {
-            "name": os.fsencode(name).decode(errors="replace"),
+            "name": published_name(self.name),
             "options": self.options,
             "bytes": self.size,
             "digest": f"crc32:{self.checksum:08x}",
         }
+
+
+def published_name(location: str) -> str:
+    """Name a source without its folders or credentials."""
+    name = PurePosixPath(without_credentials(location).replace("\\", "/")).name
+    return os.fsencode(name).decode(errors="replace")
 
 
 def all_excerpts(readings: Iterable[Reading]) -> Excerpts:

@@ -21,7 +21,7 @@ Read = Callable[[], Iterable[bytes]]
 
 @contextmanager
 def spooled(stream: Iterable[bytes], needer: str) -> Iterator[Read]:
-    """Copy the data of blocks to a temporary file, and give a function that reads them again."""
+    """Copy the data of blocks to a temporary file, and yield a function that rereads them."""
     with ExitStack() as stack:
         try:
             spool = stack.enter_context(tempfile.TemporaryFile())
@@ -59,7 +59,7 @@ def sample(read: Read, limit: Limit, can_reread: bool) -> Iterator[bytes]:
 def _select(
     documents: Iterable[bytes], cost: Callable[[bytes], int], budget: int, total: int
 ) -> Iterator[bytes]:
-    """Selection sampling: take each with the chance that spends the budget by the end."""
+    """Sample documents, each with the chance that spends the budget exactly by the end."""
     chance = random.Random(0).random
     for document in documents:
         price = cost(document)
@@ -90,7 +90,7 @@ class Excerpts(TextSample):
     _breaks = rb"[ \n\xff]", rb"[^\x80-\xbf]"
 
     def __init__(self, part: float = 1) -> None:
-        """Of a small `part` of a source, fewer are needed."""
+        """Keep fewer excerpts if the text is only a small `part` of its source."""
         count = _EXCERPTS if part > 1 / 8 else _EXCERPTS // 4
         super().__init__(count * _EXCERPT_BYTES, windows=count)
 

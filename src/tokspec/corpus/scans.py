@@ -1,4 +1,4 @@
-"""Passes over a block of bytes that do not hold the interpreter lock, and run on vectors."""
+"""Scan a block of bytes with vector instructions, without holding the GIL."""
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def _count_in_both(first: Array, second: Array, byte: int) -> int:
 
 @step
 def _is_wrong(third_last: int, second_last: int, last: int, byte: int) -> bool:
-    """Whether a byte cannot follow these three. It has no branch, to suit vectors."""
+    """Tell whether a byte is invalid after these three. It has no branch, so it vectorizes."""
     must_continue = (last >= 0xC0) | (second_last >= 0xE0) | (third_last >= 0xF0)
     continues = (byte >= 0x80) & (byte < 0xC0)
     is_unused = (byte == 0xC0) | (byte == 0xC1) | (byte > 0xF4)
@@ -56,7 +56,7 @@ def _is_wrong(third_last: int, second_last: int, last: int, byte: int) -> bool:
 
 @kernel
 def _has_wrong_byte(data: Array) -> bool:
-    """The data is read as if it stood between zeros."""
+    """Validate UTF-8, as if the data had zeros before and after it."""
     end = len(data)
     found = _is_wrong(0, 0, 0, data[0]) | _is_wrong(0, 0, data[0], data[1])
     found |= _is_wrong(0, data[0], data[1], data[2])

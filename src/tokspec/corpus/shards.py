@@ -41,12 +41,12 @@ class Shard:
 
     @property
     def group(self) -> int:
-        """Shards are counted together only within a group, as each gets a factor afterwards."""
+        """Return the group with which it is counted. Each group later gets its own factor."""
         return self.number if self.source.share else UNSHARED
 
     @property
     def size(self) -> int:
-        """As stored, and as far as it is known."""
+        """Add up the stored bytes, as far as they are known."""
         return len(self.span) if self.span else sum(file.size or 0 for file in self.files)
 
     @property
@@ -55,7 +55,7 @@ class Shard:
 
     @property
     def needs_one_reader(self) -> bool:
-        """Whether the calling thread should read it, as it must a caller's iterator or a pipe.
+        """Tell whether the calling thread should read it, as it must an iterator or a pipe.
 
         Small local files are mostly work for the interpreter, over which threads would only fight.
         """
@@ -174,5 +174,5 @@ class Shard:
         kind = format_of(file, self.source)
         if kind != "text" or self.split == "line":
             return TEXT_READERS[kind].reads_ranges
-        # A skipped line changes what stands on either side of a boundary.
+        # A skipped line changes the text on either side of a boundary.
         return self.source.errors != "skip" and (divides_documents or self.split == "paragraph")

@@ -32,7 +32,7 @@ class TextSample:
             self._kept.setdefault(number, []).append(Block(part, block.weight))
 
     def extend(self, other: "TextSample") -> None:
-        """Go on through the text that `other` was shown, with its nearest window at each step."""
+        """Append the text that `other` sampled, taking its nearest window at each step."""
         if other.step == 1:
             for block in other.blocks():
                 self.show(block)
@@ -43,7 +43,7 @@ class TextSample:
                 self._kept[number] = list(other._kept[nearest])
 
     def _advance(self, size: int) -> list[tuple[int, int]]:
-        """Pass `size` more bytes, and list the windows to keep of them, with their offsets."""
+        """Advance by `size` bytes, and list the windows to keep there, with their offsets."""
         start, self._seen = self._seen, self._seen + size
         windows = -(-self._seen // self._width)
         if windows > self._most * self.step:
@@ -55,7 +55,7 @@ class TextSample:
         return [(number, number * self._width - start) for number in numbers]
 
     def to_state(self) -> dict[str, Any]:
-        """Give what was shown so far as JSON data, which `restore` takes."""
+        """Return the sample so far as JSON data, which `restore` takes."""
         kept = [[n, part.data.hex(), part.weight] for n in self._kept for part in self._kept[n]]
         return {"step": self.step, "seen": self._seen, "kept": kept}
 

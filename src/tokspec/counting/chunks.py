@@ -1,4 +1,4 @@
-"""Split raw text into chunks that repeat, at safe boundaries: where no step could tell the split.
+"""Split raw text into chunks that repeat, at boundaries where a split changes no word.
 
 A boundary lies before a space or a line end, or between an ASCII letter or digit and
 punctuation. The steps are asked about each pair of neighbours once, when it first turns up.
@@ -68,7 +68,7 @@ class Chunker:
 
     @property
     def dropped_tokens(self) -> Counter[int]:
-        """How often each special or added token that has an id was taken out of the text."""
+        """Count how often each special or added token with an id was removed from the text."""
         return sum((s.dropped for s in self._steps if isinstance(s, DropTokensStep)), Counter())
 
     def _is_safe_boundary(self, before: str, after: str) -> bool:
@@ -110,7 +110,7 @@ class Chunker:
             yield TextBatch(padded_copy(held), weight, None)
 
     def _ends_in_a_long_word(self, data: memoryview) -> bool:
-        """Text with no safe boundary may still be many words, such as the k-mers of a genome."""
+        """Tell one huge word from many that have no safe boundary, such as a genome's k-mers."""
         tail = data[-_PROBE_BYTES:].tobytes().decode(errors="ignore").encode()
         words = self.words(Pieces.of([tail], [1]))
         return bool((words.ends - words.starts > _PROBE_BYTES // 2).any())
@@ -144,9 +144,10 @@ class Chunker:
             self._fill_verdicts(-size)
         if batch.counts:
             documents = np.cumsum(batch.data[bounds[:size]] == START_BYTE) - 1
-            counts = np.array(batch.counts, np.int64)[documents] * batch.weight
+            counts = np.array(batch.counts, np.int64)[documents]
+            counts = np.where(counts == 1, -1, counts) * batch.weight
         else:
-            counts = scratch.counts(size, batch.weight)
+            counts = scratch.counts(size, -batch.weight)
         return Pieces.over(batch.data, bounds[: size + 1], counts)
 
 
@@ -166,7 +167,7 @@ def _neighbours(place: int) -> tuple[str, str]:
 
 @step
 def _place(data: Array, index: int) -> int:
-    """Return where the verdict on a boundary before `data[index]` is kept."""
+    """Return the index in `verdicts` for a boundary before `data[index]`."""
     start = index - 1
     if data[start] < 0x80:
         return 128 * data[start] + data[index]

@@ -39,16 +39,16 @@ class Counts:
 
 
 def default_split(plan: Plan) -> str:
-    """What one document of a text file is, where its source does not say."""
+    """Return what one document of a text file is, for a source that does not say."""
     return "file" if plan.for_counting.spacing.splits_lines else "line"
 
 
-def list_corpora(plan: Plan, resources: Resources, holds_out: bool = False) -> dict[str, Corpus]:
+def list_corpora(plan: Plan, resources: Resources) -> dict[str, Corpus]:
     """Find the files of each language, and refuse now any that could not be counted."""
     model = plan.pipeline.model
     groups = sources_by_language(plan.spec) if model.balance_settings else {"": plan.spec.corpus}
     corpora = {name: Corpus(sources, default_split(plan)) for name, sources in groups.items()}
-    if model.superword_settings or holds_out:
+    if model.superword_settings or plan.holds_out:
         needer = "model.superwords" if model.superword_settings else "--sizes without --held-back"
         if resources.scheduler is not None:
             raise InputError(
@@ -65,18 +65,14 @@ def list_corpora(plan: Plan, resources: Resources, holds_out: bool = False) -> d
 
 @contextmanager
 def count_corpora(
-    corpora: dict[str, Corpus],
-    plan: Plan,
-    resources: Resources,
-    progress: Progress,
-    holds_out: bool = False,
+    corpora: dict[str, Corpus], plan: Plan, resources: Resources, progress: Progress
 ) -> Iterator[Counts]:
     counts = Counts(_parallel_text(plan, list(corpora), progress), {}, {})
     superwords, memory = plan.pipeline.model.superword_settings, resources.memory
     for name, corpus in corpora.items():
         if superwords:
             counts.phrases[name] = MixSample(corpus, superwords.sample // len(corpora))
-        if holds_out:
+        if plan.holds_out:
             counts.held_out[name] = MixSample(
                 corpus, _HELD_OUT_BYTES // len(corpora), _HELD_OUT_STEP
             )

@@ -40,7 +40,7 @@ def count_words(
     counter = WordCounter(pipeline, threads, memory.tables(threads))
     words = SharedTable(counter.table_parts)
     counter.add([Stream(iter(blocks))], words, reads_here=True)
-    return WordCounts(words.take_words(), pipeline.is_byte_level, scale)
+    return WordCounts.of(words.take_words(), pipeline.is_byte_level, scale)
 
 
 class WordCounter:
@@ -55,7 +55,7 @@ class WordCounter:
         return 1 if is_alone or self._tables.is_tight else parts_for(self._threads)
 
     def add(self, streams: Iterable[Stream[Block]], words: SharedTable, reads_here: bool) -> None:
-        """With `reads_here`, the streams are read in order and on the calling thread."""
+        """Count the streams. With `reads_here`, read them in order on the calling thread."""
         chunker, tables = self.chunker, self._tables
         if chunker is None:
             count_with_tokenizers(in_order(streams), self.pipeline, words, tables)

@@ -33,9 +33,10 @@ def count_with_tokenizers(
     encode = bytelevel.to_bytes if pipeline.is_byte_level else str.encode
     segmenting = segmenting_steps(pipeline)
 
-    def add(counts: dict[str, int], weight: int) -> None:
-        kept = [word for word in counts if counts[word] > 0]
-        pieces = Pieces.of([encode(word) for word in kept], (counts[w] * weight for w in kept))
+    def add(counts: dict[str, int], weight: int, repeats: int = 1) -> None:
+        seen = {word: count * repeats for word, count in counts.items() if count > 0}
+        signed = (-weight if count == 1 else count * weight for count in seen.values())
+        pieces = Pieces.of(list(map(encode, seen)), signed)
         for batch in pieces.batches(_BATCH_BYTES):
             for step in segmenting:
                 batch = step.apply(batch)
@@ -49,7 +50,7 @@ def count_with_tokenizers(
             for number, document in enumerate(documents):
                 found = _count_words(tokenizer, [document])
                 order = dict.fromkeys(word for word in split(document) if word in found)
-                add(order | found, weight * (counts[number] if counts else 1))  # type: ignore[arg-type]
+                add(order | found, weight, counts[number] if counts else 1)  # type: ignore[arg-type]
         else:
             passages = (part for document in documents for part in _passages(document, split))
             # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
@@ -58,7 +59,7 @@ def count_with_tokenizers(
 
 
 def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:
-    """A document is held whole, so one that is too long for the memory is refused."""
+    """Pass the blocks on, and refuse a document that is too long to hold in memory."""
     unsplit = 0
     for block in blocks:
         unsplit = sizes.allow_unsplit(0 if START in block.data else unsplit + len(block.data))
@@ -66,7 +67,7 @@ def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:
 
 
 def _count_words(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> dict[str, int]:
-    """The library's trainer also counts each added token that it finds, so those are taken off."""
+    """Count with the library's trainer, and subtract the added tokens that it counts too."""
     counts, normalizer = _count_with_trainer(tokenizer, texts), tokenizer.normalizer
     tokens = [token.content for token in tokenizer.get_added_tokens_decoder().values()]
     tokens += [normalizer.normalize_str(token) for token in tokens] if normalizer else []
@@ -84,7 +85,7 @@ def _count_with_trainer(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> di
 
 
 def _passages(document: str, split: Callable[[str], list[str]]) -> Iterator[str]:
-    """A long document in parts: whole, it would take one core and a hundred times its size.
+    """Split a long document, which would take one core and a hundred times its size.
 
     A part ends only where the pipeline, tried on the text around that place, splits the same.
     """

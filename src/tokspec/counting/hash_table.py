@@ -54,7 +54,7 @@ class HashTable:
 
     @property
     def memory(self) -> int:
-        """The bytes in use."""
+        """Return the bytes in use."""
         return self._table.slots.nbytes + 8 * len(self) + int(self._table.bounds[len(self)])
 
     def add_what_fits(self, pieces: Pieces) -> Pieces:
@@ -68,7 +68,7 @@ class HashTable:
             rest = self.add_what_fits(rest)
 
     def pieces(self) -> Pieces:
-        """The entries, in the order first seen. They share the table's memory."""
+        """Return the entries in the order first seen. They share the table's memory."""
         counts = np.empty(len(self), np.int64)
         _collect_counts(self._table.slots, counts)
         return Pieces.over(self._table.text, self._table.bounds[: len(self) + 1], counts)
@@ -93,7 +93,7 @@ class HashTable:
 
 
 def sorted_into_parts(pieces: Pieces, parts: int) -> list[Pieces]:
-    """Divide pieces by those bits of their hash that pick no slot. `parts` is a power of two."""
+    """Divide pieces by hash bits that choose no slot. `parts` is a power of two."""
     if parts == 1:
         return [pieces]
     out, ends = Pieces.room(pieces.data, pieces.size), np.zeros(parts + 1, np.int64)
@@ -107,7 +107,7 @@ def _most_entries(slots: int) -> int:
 
 @step
 def _first_bytes(data: Array, start: int, length: int) -> int:
-    """Up to eight bytes as an integer, with zeros in place of those past `length`."""
+    """Load up to eight bytes as an integer, with zeros past `length`."""
     bits = min(max(length, 0), 8) * 4
     return load_word(data, start) & (((1 << bits) << bits) - 1)
 
@@ -172,13 +172,15 @@ def _add(table: _Table, pieces: Pieces) -> int:
                     slot.length, slot.entry = length, entry
                     break
                 index = (index + 1) & mask
-            slot.count += counts[i] if length else 0
+            old, new = slot.count, counts[i] if length else 0
+            # A second occurrence removes the minus sign that marks a single one.
+            slot.count = abs(old) + abs(new) if old != 0 and new != 0 else old + new
     return len(starts)
 
 
 @kernel
 def _sort_into_parts(pieces: Pieces, part_of: Array, cursors: Array, out: Pieces) -> None:
-    """A counting sort. It leaves each part's end in `cursors`, which has one more entry."""
+    """Sort by part, and leave each part's end in `cursors`, which has one more entry."""
     data, starts, ends, counts, _ = pieces
     for i in range(len(starts)):
         length = ends[i] - starts[i]

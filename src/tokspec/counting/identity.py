@@ -1,4 +1,4 @@
-"""All of a pipeline that decides its words. Counts add up only where this is the same."""
+"""Identify a pipeline by all that decides its words. Only equal ones' counts add up."""
 
 import json
 from typing import Any
@@ -14,7 +14,7 @@ _SHOWN_CHARACTERS = 300
 
 
 def identity_of(pipeline: Pipeline) -> dict[str, Any]:
-    """As plain data. A token's id and role change no word, so they are left out."""
+    """Return the identity as plain data. A token's id and role change no word, and are left out."""
     tokens = sorted(pipeline.matched_tokens, key=lambda token: token.content)
     identity = {
         "normalizer": to_data(pipeline.normalizer),
@@ -57,7 +57,7 @@ def check_count_file(shard: Shard, pipeline: Pipeline) -> None:
 
 
 def _show(items: list[Any], others: list[Any]) -> str:
-    """A short list whole, and of a long one what the other lacks."""
+    """Show a short list whole, and of a long one only what the other list lacks."""
     if not items:
         return "none"
     shared = set(map(json.dumps, others))

@@ -1,7 +1,9 @@
-"""From finished counts to the TrainingData that is held in memory."""
+"""Load finished counts into memory, as TrainingData."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from math import lcm
 
 from tokspec.corpus.blocks import Block, pack
@@ -9,30 +11,35 @@ from tokspec.corpus.mix import settle_mix
 from tokspec.corpus.readings import all_excerpts
 from tokspec.counting.count import Counts, list_corpora
 from tokspec.counting.counter import count_words
-from tokspec.counting.memory import Memory
+from tokspec.counting.memory import MAX_SYMBOLS, Memory, show, training_cost
 from tokspec.counting.resources import Resources
-from tokspec.counting.scale.fit_memory import load_words
-from tokspec.counting.scale.rare_words import sampled_count
+from tokspec.counting.scale.checkpoints import ResumableCount
+from tokspec.counting.scale.count_file import write_count_file
+from tokspec.counting.scale.rare_words import Census, gather
+from tokspec.counting.scale.workspace import KEPT_DAYS, NoRoomError
 from tokspec.counting.training_data import LanguageCounts, TrainingData, WordCounts
 from tokspec.errors import InputError
+from tokspec.kernels.pieces import Pieces
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
 from tokspec.spec.method_validation import canonical
 
+# The engine pads its cells, and a sample's size is known only roughly beforehand.
+_MOST_SYMBOLS = MAX_SYMBOLS * 0.9
+
 
 def load_training_data(
     plan: Plan, counts: Counts, memory: Memory, progress: Progress
 ) -> TrainingData:
-    """All the languages' counts get one scale, so that they can be added up."""
-    loaded, sample_below = load_words(list(counts.by_language.values()), plan, memory, progress)
+    """Load every language's counts at one scale, so that they can be added up."""
+    loaded, sample_below = _load_words(list(counts.by_language.values()), plan, memory, progress)
     own_scale = {name: count.corpus.scale for name, count in counts.by_language.items()}
     scale, balance = lcm(*own_scale.values()), plan.pipeline.model.balance_settings
     ratios = {canonical(code): n for code, n in ((balance and balance.ratios) or {}).items()}
-    singles = _single_counts(counts, scale, sample_below)
 
     def language(name: str, corpus: WordCounts, pipeline: Pipeline) -> LanguageCounts:
-        corpus, parallel = replace(corpus, single_counts=singles), None
+        parallel = None
         if counts.parallel:
             blocks = map(Block, pack(map(str.encode, counts.parallel[name])))
             parallel = _count(blocks, pipeline, 1, memory)
@@ -46,7 +53,7 @@ def load_training_data(
     for name, pieces in zip(counts.by_language, loaded, strict=True):
         if scale != own_scale[name]:
             pieces = pieces._replace(counts=pieces.counts * (scale // own_scale[name]))
-        corpus = WordCounts(pieces, plan.pipeline.is_byte_level, scale)
+        corpus = WordCounts.of(pieces, plan.pipeline.is_byte_level, scale)
         words.append(language(name, corpus, plan.for_counting))
     for name in list(counts.phrases):  # Each sample's text is let go once it is counted.
         blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
@@ -56,23 +63,12 @@ def load_training_data(
     return TrainingData(words, phrases, held_out, sample_below, counts.excerpts, counts.readings)
 
 
-def _single_counts(counts: Counts, scale: int, sample_below: float | None) -> frozenset[int]:
-    """The counts that a word which was seen once can have."""
-    singles: set[int] = set()
-    for corpus in (count.corpus for count in counts.by_language.values()):
-        factor = scale // corpus.scale
-        singles.update(count * factor for each in corpus.single_counts for count in each)
-        if sample_below:
-            singles.add(sampled_count(sample_below, corpus.scale) * factor)
-    return frozenset(singles)
-
-
 def without_held_out(plan: Plan, data: TrainingData, memory: Memory) -> TrainingData:
     def subtract(languages: Sequence[LanguageCounts], pipeline: Pipeline) -> list[LanguageCounts]:
         rest = []
         for language, blocks in zip(languages, data.held_out, strict=False):
-            held = _count(blocks, pipeline, 1, memory).words
-            corpus = language.corpus.plus([held._replace(counts=-held.counts)])
+            weight = min((block.weight for block in blocks), default=1)
+            corpus = language.corpus.minus(_count(blocks, pipeline, 1, memory), weight)
             rest.append(language._replace(corpus=corpus))
         return rest
 
@@ -81,14 +77,14 @@ def without_held_out(plan: Plan, data: TrainingData, memory: Memory) -> Training
 
 
 def read_excerpts(plan: Plan, resources: Resources, progress: Progress) -> TrainingData:
-    """For a plan that learns nothing from its corpus, and is only checked on it."""
+    """Read only excerpts, for a plan that uses its corpus for checks and not for training."""
     if resources.scheduler is not None:
         raise InputError("this build counts no words, so it needs no cluster.", "Drop --scheduler.")
-    if not plan.has_corpus:
+    if not plan.spec.corpus:
         return TrainingData()
     if plan.base:
-        note = "The corpus is only checked on. To learn from it, set adapt.extend_by."
-        progress.note("corpus", note)
+        note = "The corpus is used for checks, not for training. To train, set adapt.extend_by."
+        progress.note(note)
     [corpus] = list_corpora(plan, resources).values()
     for _ in corpus.blocks(progress):
         pass
@@ -99,3 +95,66 @@ def read_excerpts(plan: Plan, resources: Resources, progress: Progress) -> Train
 def _count(blocks: Iterable[Block], pipeline: Pipeline, scale: int, memory: Memory) -> WordCounts:
     # One thread, as the second stage of superwords needs the phrases in the text's order.
     return count_words(blocks, pipeline, 1, scale, memory)
+
+
+def _load_words(
+    counts: Sequence[ResumableCount], plan: Plan, memory: Memory, progress: Progress
+) -> tuple[list[Pieces], float | None]:
+    """Return each count's words, and the threshold below which they are only a sample."""
+    threshold, cost = plan.pipeline.model.sample_below, training_cost(plan)
+    parts = (
+        (words, count.corpus.scale) for count in counts for words, _ in count.store.partitions()
+    )
+    census = Census(parts, by_count=bool(threshold or memory.limit))
+    words, size = census.kept(threshold)
+    needed, held = cost.of(words, size), sum(count.store.held_bytes for count in counts)
+    memory.measure(held, least_room=0)
+    room = memory.room(needed, held)
+    if room < needed or (memory.limit and words + size > _MOST_SYMBOLS):
+        scale = max(count.corpus.scale for count in counts)
+        least = memory.limit and census.least_threshold(cost, room, _MOST_SYMBOLS, scale)
+        if threshold or not least:
+            raise InputError(
+                f"training on {words:,.0f} distinct words needs about {show(needed)} more memory, "
+                f"and there is {show(room)}.",
+                f"{_way_out(memory, threshold, least)} {_keep(counts)}",
+            )
+        threshold = least
+        progress.note(
+            f"--memory has room for {census.kept(threshold)[0] / words:.0%} of the {words:,.0f} "
+            f"distinct words. Those seen fewer than {threshold:g} times are a weighted sample; "
+            f"tokspec.yaml records that as `sample_below: {threshold:g}`.",
+        )
+    loaded = []
+    for count in counts:
+        kept = gather(count.store.partitions(), threshold, count.corpus.scale)
+        if not kept.size:
+            cause = f"`sample_below: {threshold:g}`" if threshold and words else "the pipeline"
+            raise InputError(f"{count.corpus.names}: {cause} leaves no words to train on.")
+        loaded.append(kept)
+        count.store.drop_words()
+    return loaded, threshold
+
+
+def _way_out(memory: Memory, explicit: float | None, least: float | None) -> str:
+    if memory.limit is None:
+        return "Pass --memory SIZE to train on a sample of the rare words, or use a larger machine."
+    if explicit and least:
+        return f"Raise --memory, or raise model.sample_below to {least:g}, or remove that key."
+    return "Raise --memory, or ask for fewer tokens."
+
+
+def _keep(counts: Sequence[ResumableCount]) -> str:
+    """Save the counts for another run, and return a sentence that says how to use them."""
+    with suppress(NoRoomError):
+        if not any(count.workspace.is_private for count in counts):
+            for count in counts:
+                count.store.save()
+                count.checkpoint()
+            return "The counts are kept, so the text will not be counted again."
+        if len(counts) == 1 and find_spec("pyarrow"):
+            with counts[0].workspace.writing("counts.parquet") as file:
+                write_count_file(counts[0], file)
+            path = counts[0].workspace.path / "counts.parquet"
+            return f"The counts are kept for {KEPT_DAYS} days: pass --corpus {path}"
+    return "The counts could not be kept. `tokspec count` saves them in a file of your choice."

@@ -20,7 +20,7 @@ MAX_WORD_BYTES = 1 << 28  # The longest human chromosome fits.
 # Python and the libraries. They take less, so that a limit gives the same rule on every run.
 _LEAST_RESERVED, _RESERVED = 150 * MB, 200 * MB
 _LEAST_ROOM = 100 * MB
-# Below this nobody asks the system how much is free, as that costs an import.
+# Below this, free memory is not checked, since that costs an import.
 _SURELY_FREE = 256 * MB
 _THREAD_BYTES = 40 * MB
 _TOKEN_BYTES = 700
@@ -41,11 +41,11 @@ class Cost(NamedTuple):
 
 
 def training_cost(plan: Plan) -> Cost:
-    """An upper estimate, the words themselves included. benchmarks/scale.py measures it."""
+    """Estimate an upper bound, with the words themselves. benchmarks/scale.py measures it."""
     model, method = plan.pipeline.model, plan.method
     if not plan.needs_counts:
         return Cost(0, 0, 0)
-    tokens = model.vocab_size or getattr(model, "merges", None) or 0
+    tokens = model.vocab_size or model.merges_wanted or 0
     if plan.base and plan.keeps_base_tokens:
         tokens = plan.base.renamed.size + (method.count if isinstance(method, Extend) else 0)
     elif model.type == "Unigram":
@@ -69,7 +69,7 @@ class TableSizes(NamedTuple):
     is_tight: bool = False  # Then one thread reads, as each would hold a file's buffers.
 
     def allow_unsplit(self, size: int) -> int:
-        """Text with no safe boundary is held all at once, at many times its size."""
+        """Refuse too much text with no safe boundary, which is held at many times its size."""
         if self.most_unsplit and size > self.most_unsplit:
             raise InputError(
                 f"the corpus has over {show(self.most_unsplit)} of text that this pipeline must "
@@ -80,7 +80,7 @@ class TableSizes(NamedTuple):
 
 
 class Memory:
-    """With a `limit` on the whole process, or else with whatever is free."""
+    """The memory budget: a `limit` on the whole process, or else whatever is free."""
 
     def __init__(self, limit: str | int | None = None) -> None:
         try:
@@ -92,7 +92,7 @@ class Memory:
 
     @property
     def usual_room(self) -> int:
-        """What the limit leaves in a process that holds nothing but tokspec.
+        """Return the room that the limit leaves in a process that holds only tokspec.
 
         A tenth of a large limit is kept back for the error of the estimate.
         """
@@ -101,11 +101,11 @@ class Memory:
 
     @property
     def superword_sample(self) -> int:
-        """The most text for the second stage of superwords, which gets half of the room."""
+        """Return the most text for the second stage of superwords: half of the room."""
         return self._room // 2 // _SAMPLED_BYTE if self.limit else sys.maxsize
 
     def measure(self, words_bytes: int = 0, least_room: int = _LEAST_ROOM) -> None:
-        """Take note of what the process holds besides words, as that is not there to share out."""
+        """Measure what the process holds besides words, and subtract it from the room."""
         if self.limit is None:
             return
         import llvmlite.binding  # noqa: F401  The kernels will load it, and it is large.
@@ -123,17 +123,17 @@ class Memory:
             )
 
     def require(self, cost: Cost) -> None:
-        """Refuse at once a limit that the vocabulary alone would take up."""
+        """Refuse at once a limit that the vocabulary alone would exceed."""
         self.measure(least_room=max(_LEAST_ROOM, cost.fixed + _LEAST_ROOM // 2))
 
     def room(self, wanted: float, held: int = 0) -> float:
-        """How many of the `wanted` bytes there is room for, if `held` are in use already."""
+        """Return how many of the `wanted` bytes fit, if `held` of them are in use already."""
         if self.limit is not None:
             return min(wanted, self._room)
         return wanted if wanted <= _SURELY_FREE else min(wanted, available_memory() + held)
 
     def threads(self, wanted: int | None) -> int:
-        """By default, one for each core."""
+        """Choose the number of threads: by default one for each core, as memory allows."""
         wanted = wanted or available_cores()
         return min(wanted, max(1, self._room // 2 // _THREAD_BYTES)) if self.limit else wanted
 
@@ -149,7 +149,7 @@ class Memory:
         )
 
     def lets_grow(self, table_bytes: int) -> bool:
-        """A table doubles beside its old self, and has half of the room."""
+        """Tell whether a table may double. The old and new ones share half of the room."""
         return self.room(8 * table_bytes) == 8 * table_bytes
 
     @property
@@ -158,7 +158,7 @@ class Memory:
 
     @property
     def partition_bytes(self) -> int:
-        """How many bytes of runs are added up at a time."""
+        """Return how many bytes of runs are added up at a time."""
         return min(self._room // 32, 16 * MB) if self.limit else 16 * MB
 
 
@@ -185,7 +185,7 @@ def _give_back_freed_memory() -> None:
 
 @contextmanager
 def giving_back_at_once() -> Iterator[None]:
-    """Have large blocks unmapped as they are freed. glibc would keep up to 32 MB each.
+    """Make glibc unmap large blocks as they are freed. It would keep up to 32 MB each.
 
     Afterwards its thresholds are those that it sets by itself once such a block is freed.
     """

@@ -37,7 +37,7 @@ class ShardCounter:
 
     @property
     def divides_documents(self) -> bool:
-        """Whether a shard may end within a document."""
+        """Tell whether a shard may end within a document."""
         return self._counter.chunker is not None
 
     def add(self, shards: Iterable[Shard], readings: Sequence[Reading], words: SharedTable) -> None:
@@ -51,11 +51,11 @@ class ShardCounter:
                     self._add_count_file(shard, readings[shard.number], words)
 
     def _kind(self, shard: Shard) -> tuple[bool, bool]:
-        """Whether it is text, and must be read here. A sample's windows depend on all before."""
+        """Tell whether it is text, and whether it must be read in order on this thread."""
         return shard.header is None, bool(self.samples) or shard.needs_one_reader
 
     def _stream(self, shard: Shard, source: Reading) -> Stream[Block]:
-        """Each shard has a reading of its own, so the sum does not depend on who read it when."""
+        """Give a shard its own reading, so that the sum does not depend on thread timing."""
         part = shard.size / source.stored_bytes if shard.size and source.stored_bytes else 1
         reading = Reading(source.name, excerpts=Excerpts(part))
         return Stream(self.blocks(shard, reading), lambda: source.extend(reading))
@@ -76,12 +76,12 @@ class ShardCounter:
         reading.text_bytes += text_bytes
         reading.mass += mass * shard.weight
         in_words = 0.0
-        for text, bounds, counts in count_files.read_columns(shard.files[0]):
-            in_words += (np.diff(bounds) * counts.astype(float)).sum()
+        for text, bounds, counts in count_files.read_columns(shard.files[0], shard.header):
+            in_words += (np.diff(bounds) * abs(counts).astype(float)).sum()
             if max(1, in_words) * shard.weight > MAX_MASS:
                 raise too_heavy(reading.name)
             pieces = Pieces.over(padded([text]), bounds, counts * shard.weight)
-            pieces = pieces.select(counts > 0)
+            pieces = pieces.select(counts != 0)
             words.add(pieces)
             reading.show_columns(text, bounds, counts)
             if pieces.size:
@@ -90,8 +90,8 @@ class ShardCounter:
         self.advance(shard.size)
 
     def _made_up_text(self, words: Pieces) -> bytes:
-        """Words drawn by their counts, for the build's checks: a count file quotes no text."""
-        totals = np.cumsum(words.counts.astype(float))
+        """Draw words by their counts, for the build's checks, since a count file has no text."""
+        totals = np.cumsum(abs(words.counts).astype(float))
         # Steps of the golden ratio spread evenly, and in no visible order.
         draws = np.arange(1, _MADE_UP_WORDS) * 0.6180339887498949 % 1 * totals[-1]
         drawn = words.select(np.searchsorted(totals, draws))

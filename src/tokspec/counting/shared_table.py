@@ -12,7 +12,7 @@ _MOST_PARTS = 16  # Each costs a call from Python for every batch of words.
 
 
 def parts_for(threads: int) -> int:
-    """A power of two. With one part, the words stay in the order in which they were added."""
+    """Choose a power of two. With one part, the words stay in the order of adding."""
     return min(_MOST_PARTS, 1 << (threads - 1).bit_length())
 
 
@@ -40,7 +40,7 @@ class SharedTable:
                 pass
 
     def take_words(self) -> Pieces:
-        """Give all the words, and free the slots one part at a time."""
+        """Return all the words, and free the slots one part at a time."""
         return words_of(self.parts.pop() for _ in self._locks)
 
 

@@ -55,7 +55,7 @@ class SharedStreams(Generic[Item]):
             yield item
 
     def close(self) -> None:
-        """Give out nothing more, and let go of the open files."""
+        """Stop handing out items, and release the open files."""
         with self._changed:
             self._is_closed = True
             self._begun.clear()

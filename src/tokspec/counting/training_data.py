@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from tokspec import bytelevel
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.counting.hash_table import HashTable
-from tokspec.kernels.pieces import Pieces
+from tokspec.kernels.pieces import Array, Pieces
 
 
 @dataclass(frozen=True)
@@ -22,27 +24,53 @@ class WordCounts:
     """
 
     words: Pieces
+    seen_once: Array  # True for a word with one occurrence, whatever its weight.
     byte_level: bool = False
     scale: int = 1
-    single_counts: frozenset[int] = frozenset()  # What one occurrence counts for, in any source.
+
+    @classmethod
+    def of(cls, signed: Pieces, byte_level: bool = False, scale: int = 1) -> "WordCounts":
+        """Take a finished count, in which a minus sign marks a single occurrence."""
+        return cls(signed._replace(counts=abs(signed.counts)), signed.counts < 0, byte_level, scale)
+
+    def least_count(self, min_frequency: int) -> int:
+        """Return the weighted count that `min_frequency` asks for. 2 asks only for a repeat."""
+        return min_frequency * self.scale if min_frequency > 2 else 1
 
     def unscaled(self, count: int) -> float:
         return count / self.scale if count % self.scale else count // self.scale
 
     def as_token(self, word: bytes) -> str:
-        """A word as a vocabulary writes it."""
+        """Write a word as a vocabulary would."""
         return bytelevel.to_unicode(word) if self.byte_level else word.decode()
 
     def to_dict(self) -> dict[bytes, int]:
         return dict(zip(self.words.texts(), self.words.counts.tolist(), strict=True))
 
-    def plus(self, others: Sequence[Pieces]) -> "WordCounts":
-        """Add counts of the same scale, which may be negative."""
+    def plus(self, others: Sequence["WordCounts"]) -> "WordCounts":
+        """Add counts of the same scale."""
+        table = self._table()
+        for other in others:
+            table.add(other._signed())
+        return WordCounts.of(table.pieces(), self.byte_level, self.scale)
+
+    def minus(self, part: "WordCounts", weight: int) -> "WordCounts":
+        """Take out the words of a part of the text, in which an occurrence counts for `weight`."""
+        table, size = self._table(), self.words.size
+        table.add(part.words)
+        taken = abs(table.pieces().counts[:size]) - self.words.counts
+        rest = self.words.counts - taken
+        seen_once = self.seen_once | ((taken > 0) & (rest <= weight))
+        words = self.words._replace(counts=rest).select(rest > 0)
+        return replace(self, words=words, seen_once=seen_once[rest > 0])
+
+    def _signed(self) -> Pieces:
+        return self.words._replace(counts=np.where(self.seen_once, -1, 1) * self.words.counts)
+
+    def _table(self) -> HashTable:
         table = HashTable(1 << (2 * self.words.size).bit_length(), len(self.words.data))
-        for words in (self.words, *others):
-            table.add(words)
-        total = table.pieces()
-        return replace(self, words=total.select(total.counts > 0))
+        table.add(self._signed())
+        return table
 
 
 class LanguageCounts(NamedTuple):
@@ -65,6 +93,6 @@ class TrainingData:
 
     @cached_property
     def pooled(self) -> WordCounts:
-        """The words of all the languages together."""
+        """Add up the words of all the languages."""
         first, *others = (language.corpus for language in self.words)
-        return first.plus([counts.words for counts in others]) if others else first
+        return first.plus(others) if others else first

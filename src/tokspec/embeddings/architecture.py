@@ -14,7 +14,7 @@ from typing import Any
 from tokspec.checks.model import text_part
 from tokspec.embeddings.model_config import Renumbering, with_changes, with_size
 from tokspec.embeddings.rows import Rows, shifted_rows
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reported_as
 from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 from tokspec.pipeline.hf import Json
 
@@ -35,15 +35,11 @@ def _make(config: Json, name: str, make: Callable[[Any], Any]) -> Any:
 
     if config.get("model_type") not in CONFIG_MAPPING:
         return None
-    try:
-        with quiet_transformers():
-            parsed = CONFIG_MAPPING[config["model_type"]].from_dict(copy.deepcopy(config))
-            with torch.device("meta"):
-                return make(parsed)
-    except Exception as error:  # Each architecture has its own.
-        reason = " ".join(str(error).split())[:300]
-        cause = f"{name}: transformers cannot make this {config['model_type']} model: {reason}"
-        raise InputError(cause) from error
+    cause = f"{name}: transformers cannot make this {config['model_type']} model"
+    with reported_as(cause), quiet_transformers():
+        parsed = CONFIG_MAPPING[config["model_type"]].from_dict(copy.deepcopy(config))
+        with torch.device("meta"):
+            return make(parsed)
 
 
 def _empty_model(config: Json, name: str) -> Any:
@@ -59,13 +55,13 @@ def _shapes(model: Any) -> dict[str, Shape]:
 
 
 def _changed(config: Json, name: str, change: Callable[[Json], Json]) -> Json:
-    """Change a config, and the values that it leaves to its class."""
+    """Apply a change to a config, and to the defaults that it takes from its class."""
     result, wanted = change(config), change(with_defaults(config, name))
     return with_changes(result, with_defaults(result, name), wanted)
 
 
 def _position_tables(model: Any) -> dict[str, Any]:
-    """The modules that count positions from the pad token's id, as RoBERTa's does."""
+    """Find the modules that count positions from the pad token's id, as RoBERTa's does."""
     return {
         f"{name}.weight": module
         for name, module in (model.named_modules() if model else ())
@@ -75,7 +71,7 @@ def _position_tables(model: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Architecture:
-    """A model before and after the change. Without its class, there are no shapes to go by."""
+    """A model's tensor shapes before and after the change. They are empty without its class."""
 
     name: str
     config: Json  # The new one.
@@ -101,7 +97,7 @@ class Architecture:
         return cls(name, new_config, size, rows, _shapes(model), probed, _shapes(new), positions)
 
     def plan(self, name: str, shape: Shape) -> tuple[Rows, int, int] | None:
-        """Give the rows, axis and new length of a checkpoint's tensor, or None if it stays."""
+        """Return the rows, axis and new length of a saved tensor, or None if it stays."""
         known = self._counterpart(name, shape)
         if known is None:
             is_ours = self.old_size in shape and not self._same_name(name)
@@ -112,7 +108,9 @@ class Architecture:
         if not any(growth):
             return None
         if sum(map(bool, growth)) > 1 or _PROBE_ROWS not in growth:
-            raise InputError(f"{self.name}: its tensor {name} has not just one row for each token.")
+            raise InputError(
+                f"{self.name}: its tensor {name} does not have exactly one row for each token."
+            )
         axis = growth.index(_PROBE_ROWS)
         return self.rows, axis, self.new[known][axis]
 
@@ -129,7 +127,7 @@ class Architecture:
             )
 
     def _same_name(self, name: str) -> list[str]:
-        """A checkpoint may have its names with or without the base model's prefix."""
+        """Find a tensor's name in the model, with or without the base model's prefix."""
         if name in self.old:
             return [name]
         return [each for each in self.old if each.endswith(f".{name}") or name.endswith(f".{each}")]
@@ -150,7 +148,7 @@ class Architecture:
 
 
 def _following_pad(model: Any, old: Json, new: Json, name: str) -> tuple[Json, dict[str, Rows]]:
-    """Move the tables of positions along with the pad token's id, from which they count."""
+    """Shift the position embeddings along with the pad token's id, from which they count."""
     was, now = (text_part(with_defaults(each, name)).get("pad_token_id") for each in (old, new))
     tables = {key: m for key, m in _position_tables(model).items() if m.padding_idx == was}
     if was == now or not tables:

@@ -5,22 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tokspec.atomic import finish_interrupted
 from tokspec.checks.model import text_part
 from tokspec.embeddings.architecture import Architecture, with_defaults
-from tokspec.errors import InputError, import_extra
+from tokspec.errors import InputError, import_extra, reported_as
+from tokspec.folders import CONFIG, GENERATION_CONFIG
 from tokspec.formats import hub
-from tokspec.formats.folder import foreign_files, own_files
 from tokspec.formats.huggingface.extra_files import PROCESSOR_FILES
 from tokspec.formats.names import Repository, locate_name
-from tokspec.formats.overwriting import needs_backup
 from tokspec.formats.reading import damage_in, read_object
 from tokspec.pipeline.bundle import to_json
 from tokspec.pipeline.hf import Json
 
-CONFIG, GENERATION_CONFIG = "config.json", "generation_config.json"
-
-_WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # Each may be in shards, with an index.
+_WHOLE_WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # Each may be in shards, with an index.
 _INDEX = "{}.index.json"
 # What else a model needs, of transformers' files and sentence-transformers'.
 _HANDED_ON = (
@@ -32,7 +28,6 @@ _HANDED_ON = (
     "*configuration_*.py",
     "*modeling_*.py",
 )
-_MODEL_FILES = (CONFIG, GENERATION_CONFIG, "model*.safetensors*", "pytorch_model*.bin*")
 
 
 @dataclass(frozen=True)
@@ -49,18 +44,6 @@ class Checkpoint:
         return [path for path in found if path.is_file()]
 
 
-def refuse_a_used_folder(output: Path, may_hold_others: bool, force: bool) -> list[str]:
-    """Return the files that `force` moves to a backup: a model's, and another tokenizer's."""
-    finish_interrupted(output)
-    model = sorted(path.name for pattern in _MODEL_FILES for path in output.glob(pattern))
-    found = model if may_hold_others else sorted(path.name for path in output.glob("[!.]*"))
-    if found:
-        what = "a model" if model else found[0]
-        cause = f"{output} already holds {what}, and the resized model is always a copy."
-        needs_backup(cause, force)
-    return model if may_hold_others else [*model, *own_files(output), *foreign_files(output)]
-
-
 def open_checkpoint(model: Any) -> Checkpoint:
     """Open a folder, or download a Hub repository."""
     import_extra("torch", "models", "Resizing a model")
@@ -69,7 +52,7 @@ def open_checkpoint(model: Any) -> Checkpoint:
     def fetch(patterns: list[str]) -> Any:
         return hub.snapshot(*place, patterns) if isinstance(place, Repository) else place
 
-    folder = fetch([CONFIG, GENERATION_CONFIG, *map(_INDEX.format, _WEIGHTS), *_HANDED_ON])
+    folder = fetch([CONFIG, GENERATION_CONFIG, *map(_INDEX.format, _WHOLE_WEIGHTS), *_HANDED_ON])
     if not isinstance(folder, Path) or not (folder / CONFIG).is_file():
         raise InputError(
             f"{name}: is not a model: it has no {CONFIG}.", "Give a model's folder or Hub id."
@@ -80,7 +63,7 @@ def open_checkpoint(model: Any) -> Checkpoint:
     rows = text_part(with_defaults(config, name)).get("vocab_size")
     if not isinstance(rows, int):
         raise InputError(f"{name}: its {CONFIG} has no vocab_size, so it does not read tokens.")
-    for whole in _WEIGHTS:
+    for whole in _WHOLE_WEIGHTS:
         if (fetch([whole]) / whole).is_file():
             return Checkpoint(name, folder, config, [folder / whole], None, rows)
         index = folder / _INDEX.format(whole)
@@ -134,26 +117,20 @@ def load_tensors(path: Path) -> tuple[dict[str, Any], dict[str, str] | None]:
     import torch
     from safetensors import safe_open
 
-    try:
+    with reported_as(f"{path}: cannot be read as weights"):
         if path.suffix == ".bin":
             return torch.load(path, map_location="cpu", weights_only=True), None
         with safe_open(path, "pt") as file:
             return {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
-    except Exception as error:  # Neither library has one type for a damaged file.
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"{path}: cannot be read as weights: {cause}") from error
 
 
 def save_tensors(tensors: dict[str, Any], metadata: dict[str, str] | None, path: Path) -> None:
     import torch
-    from safetensors import SafetensorError
     from safetensors.torch import save_file
 
-    try:
+    with reported_as(f"{path.name}: cannot be written"):
         if path.suffix == ".bin":
             torch.save(tensors, path)
         else:
             save_file(tensors, path, metadata)
             path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors makes it private.
-    except (SafetensorError, RuntimeError) as error:
-        raise InputError(f"{path.name}: cannot be written: {error}") from error

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reported_as
 
 _FIRST_CUDA_WITH_BFLOAT16 = (8, 0)
 
@@ -16,19 +16,14 @@ def choose_device(name: str | None) -> torch.device:
         if torch.cuda.is_available():
             return torch.device("cuda")
         return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    try:
+    fix = "Name one that this PyTorch has, such as cpu, cuda, cuda:1 or mps."
+    with reported_as(f"the device {name!r} cannot be used", fix):
         torch.zeros(1, device=name).item()
-    except Exception as error:  # Each backend has its own.
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(
-            f"the device {name!r} cannot be used: {cause}",
-            "Name one that this PyTorch has, such as cpu, cuda, cuda:1 or mps.",
-        ) from error
     return torch.device(name)
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
-    """Give bfloat16 where the hardware multiplies it. Elsewhere it is far slower than float32."""
+    """Choose bfloat16 if the hardware supports it. Elsewhere it is far slower than float32."""
     if device.type == "cuda":
         is_native = torch.cuda.get_device_capability(device) >= _FIRST_CUDA_WITH_BFLOAT16
     elif device.type == "cpu":

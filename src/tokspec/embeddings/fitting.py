@@ -43,11 +43,11 @@ def fit_rows(
     seed: int,
     progress: Progress,
 ) -> Fitted:
-    """Train the rows that are the keys of `pieces`. Give those that did best on held-out text."""
+    """Train the rows that are the keys of `pieces`, and return the best on held-out text."""
     chance = random.Random(seed)
     length = min(_WINDOW_TOKENS, model.longest_window)
     windows = _Windows(text.training, pieces, length)
-    # The model's own text keeps the new tokens unlikely in the languages that it knew.
+    # Text that the model generates keeps the new tokens unlikely in the languages that it knew.
     own_windows = model.write_windows(_OWN_WINDOWS, length, list(pieces), seed)
     steps = steps or windows.default_steps
     new_ids = torch.tensor(list(pieces), device=model.device)
@@ -129,7 +129,7 @@ class _Windows:
         return min(_DEFAULT_STEPS, max(_FEWEST_DEFAULT_STEPS, most))
 
     def draw(self, chance: random.Random) -> tuple[list[list[int]], list[float]]:
-        """Give a batch, and the weight of each of its windows in the loss."""
+        """Draw a batch, and return it with each window's weight in the loss."""
         everyone = range(len(self._windows))
         drawn = chance.choices(everyone, cum_weights=self._cumulative, k=_WINDOWS_PER_STEP)
         return [self._windows[i] for i in drawn], [1 / self._boosts[i] for i in drawn]

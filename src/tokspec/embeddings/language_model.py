@@ -11,9 +11,10 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from tokspec.embeddings.checkpoint import Checkpoint
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reported_as
 from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.post_processor import Frame
 
 _IGNORED = -100
 _MASKED_PART = 0.15
@@ -62,18 +63,15 @@ class LanguageModel:
         self.is_masked = is_masked
         self.device = device
         self.module = _load_module(folder, is_masked, dtype).to(device)
-        # What the tokenizer puts around a text, such as [CLS] and [SEP].
-        framed = tokenizer.backend.encode("a")
-        inside = [i for i, sequence in enumerate(framed.sequence_ids) if sequence is not None]
-        self._before = framed.ids[: inside[0]] if inside else []
-        self._after = framed.ids[inside[-1] + 1 :] if inside and is_masked else []
+        self._before, after = Frame.of(tokenizer)
+        self._after = after if is_masked else []
         positions = getattr(self.module.config, "max_position_embeddings", None) or _LONGEST_INPUT
         # RoBERTa's positions start at 2.
         self.longest_window = min(positions, _LONGEST_INPUT) - len(self._before + self._after) - 2
 
     @property
     def tables(self) -> dict[str, torch.nn.Parameter]:
-        """The input embeddings, the head and its bias, by name. Tied ones are listed once."""
+        """Name the input embeddings, the head and its bias. Tied ones are listed once."""
         head = self.module.get_output_embeddings()
         wanted = [self.module.get_input_embeddings().weight]
         wanted += [getattr(head, "weight", None), getattr(head, "bias", None)]
@@ -86,7 +84,7 @@ class LanguageModel:
     def losses(
         self, windows: Sequence[list[int]], chance: random.Random
     ) -> tuple[torch.Tensor, int]:
-        """Give each window's summed loss, and the number of tokens that were predicted."""
+        """Return each window's summed loss, and the number of tokens that were predicted."""
         examples = [self._example(window, chance) for window in windows]
         inputs = self._padded([ids for ids, _ in examples], 0)
         targets = self._padded([labels for _, labels in examples], _IGNORED)
@@ -134,7 +132,7 @@ class LanguageModel:
         return ids[:, len(start) :].tolist()
 
     def _first_context(self) -> list[int]:
-        """Give a causal model a token to predict a text's first from, if it gets none anyway."""
+        """Return a token from which a causal model predicts a text's first, if it needs one."""
         roles = self.tokenizer.roles
         token = roles.get("bos_token") or roles.get("eos_token")
         if self.is_masked or self._before or not token:
@@ -142,7 +140,7 @@ class LanguageModel:
         return [self.tokenizer.backend.token_to_id(token)]
 
     def _example(self, window: list[int], chance: random.Random) -> tuple[list[int], list[int]]:
-        """Give the model's input for a window, and the target at each position."""
+        """Return the model's input for a window, and the target at each position."""
         ids = [*self._before, *window, *self._after]
         if not self.is_masked:
             return ids, [*ids[1:], _IGNORED]
@@ -161,19 +159,10 @@ class LanguageModel:
 
 def _load_module(folder: Path, is_masked: bool, dtype: torch.dtype) -> torch.nn.Module:
     kind = transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
-    has_bars = transformers.logging.is_progress_bar_enabled()
-    try:
-        with quiet_transformers():
-            transformers.logging.disable_progress_bar()
-            # On short windows, plain attention has the faster backward pass.
-            module, report = kind.from_pretrained(
-                folder, dtype=dtype, attn_implementation="eager", output_loading_info=True
-            )
-    except Exception as error:  # Each architecture has its own.
-        raise InputError(f"{folder}: transformers cannot load this model: {error}") from error
-    finally:
-        if has_bars:
-            transformers.logging.enable_progress_bar()
+    # On short windows, plain attention has the faster backward pass.
+    options = {"dtype": dtype, "attn_implementation": "eager", "output_loading_info": True}
+    with reported_as(f"{folder}: transformers cannot load this model"), quiet_transformers():
+        module, report = kind.from_pretrained(folder, **options)
     if report["missing_keys"]:
         raise InputError(
             f"{folder}: is not a whole language model: it lacks {min(report['missing_keys'])}.",

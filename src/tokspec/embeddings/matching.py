@@ -22,7 +22,7 @@ def role_id(bundle: Bundle, role: str) -> int | None:
 
 
 def match_by_bytes(old: Bundle, new: Bundle) -> dict[int, int]:
-    """Lead from each old id to the new id of the same token, where there is one."""
+    """Map each old id to the new id of the same token, where there is one."""
     old_ids, new_ids = _ids_by_bytes(old), _ids_by_bytes(new)
     pairs = [(old.added_ids[t], new.added_ids[t]) for t in old.added_ids if t in new.added_ids]
     if _is_written_alike(old, new):
@@ -51,7 +51,7 @@ def _is_written_alike(old: Bundle, new: Bundle) -> bool:
 
 
 def _ids_by_bytes(bundle: Bundle) -> dict[bytes, int]:
-    """Of two tokens with the same bytes, such as `A` and `<0x41>`, take the one that text gets."""
+    """Map bytes to ids. Of `A` and `<0x41>`, prefer the token that encoding gives."""
     tokens, model = bundle.vocabulary.tokens, bundle.model
 
     def is_second_choice(number: int) -> bool:
@@ -87,10 +87,10 @@ class TokenSplitter:
         self.words, self.tokenize = words_function(old.backend), old.backend.model.tokenize
 
     def of(self, number: int) -> list[int]:
-        """The old ids for a new one, less the unknown token, which says nothing about it."""
+        """Split a new token into old ids, without the unknown token, which says nothing."""
         old, token = self.old, self.new.vocabulary.tokens[number]
         if token in self.new.added_ids:
-            pieces = old.backend.encode(token, add_special_tokens=False).ids
+            pieces = old.encode(token).ids
         elif self.is_written_alike and not self.new.model.is_fallback(token):
             # BPE puts its affixes on by itself. WordPiece reads `##ing` as the rest of a word.
             word = old.model.strip_affixes(token) if old.model.type == "BPE" else token

@@ -1,4 +1,4 @@
-"""Make a model's configs follow its new tokenizer."""
+"""Update the sizes and token ids in a model's configs for its new tokenizer."""
 
 import re
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ def with_size(config: Json, old: int, new: int) -> Json:
 
 
 def with_changes(config: Json, read: Json, wanted: Json) -> Json:
-    """Write out each value for which a config is `read` otherwise than is `wanted`."""
+    """Write into a config each value that would be `read` differently from what is `wanted`."""
     result = dict(config)
     for key, value in wanted.items():
         if read.get(key, value) == value:
@@ -55,7 +55,7 @@ class Renumbering:
         return with_size(self.token_ids(config), self.old_size, self.new_size)
 
     def token_ids(self, config: Json, has_roles: bool = True) -> Json:
-        """Nested sections follow too, unless they are about another vocabulary."""
+        """Renumber token ids, in nested sections too unless they have another vocabulary."""
         result = {key: self._moved(key, value) for key, value in config.items()}
         for role, text in self.tokenizer.roles.items():
             key, old = f"{role}_id", self.base.added_ids.get(self.base.roles.get(role, ""))
@@ -101,7 +101,7 @@ class Renumbering:
         return section
 
     def _named_ids(self, ids: dict[str, int]) -> dict[str, int]:
-        """A name that was its token's text follows a change of that text."""
+        """Renumber a mapping of names to ids. A name that was its token's text stays that."""
         result = {}
         for name, old in ids.items():
             new = self._id(old)
@@ -111,7 +111,7 @@ class Renumbering:
         return result
 
     def _needed_id(self, key: str, old: int | None) -> int | None:
-        """Follow an id that the model cannot do without."""
+        """Renumber an id that the model needs, and refuse if its token is gone."""
         if old is None or old < 0:
             return old
         if old >= self.base.size:
@@ -135,5 +135,5 @@ class Renumbering:
         return new
 
     def _id(self, old: int | None) -> int | None:
-        """None for a token that is gone. A negative id means no token, and stays."""
+        """Renumber an id, or return None if its token is gone. A negative id stays."""
         return old if self.new_ids is None or old is None or old < 0 else self.new_ids.get(old)

@@ -1,4 +1,4 @@
-"""What a user asks of the training of new rows, and what it reports. Neither needs PyTorch."""
+"""The options and the report of training new rows. Neither needs PyTorch."""
 
 from dataclasses import dataclass
 

@@ -1,15 +1,15 @@
-"""Train the new rows of a resized model where it lies, and measure what that gained."""
+"""Train the new rows of a resized model in its folder, and measure the gain."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from tokspec.embeddings.checkpoint import Checkpoint, open_checkpoint
+from tokspec.embeddings.checkpoint import Checkpoint, load_tensors, open_checkpoint, save_tensors
 from tokspec.embeddings.devices import choose_device, fastest_dtype, memory_of
-from tokspec.embeddings.fitting import Fitted, fit_rows
+from tokspec.embeddings.fitting import Fitted, FittedTable, fit_rows
 from tokspec.embeddings.language_model import LanguageModel, Score, is_masked_model
 from tokspec.embeddings.row_job import RowReport, TrainingOptions
-from tokspec.embeddings.saved_rows import SavedRows, by_saved_name
 from tokspec.embeddings.training_text import read_training_text
 from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
@@ -17,7 +17,7 @@ from tokspec.progress import Progress
 
 
 class RowTraining:
-    """Making one refuses what cannot be trained, and reads the corpus. Nothing is written yet.
+    """A training job. Creating it checks the model and reads the corpus, and writes nothing.
 
     `pieces` has the old ids that each new row's token is made of.
     """
@@ -45,18 +45,17 @@ class RowTraining:
         self._original = self._measure(source.folder, base)
 
     def run(self, folder: Path, tensors: list[str]) -> RowReport:
-        """Train the resized `tensors` in `folder`. What is measured is what its files hold."""
+        """Train the resized `tensors` in `folder`, and measure the model as saved."""
         resized = self._measure(folder, self._tokenizer)
         fitted = self._fit(folder)
-        saved = SavedRows(open_checkpoint(folder).weights, tensors, list(self._pieces))
+        saved = _SavedRows(open_checkpoint(folder).weights, tensors, list(self._pieces))
         start = saved.read()
-        saved.write(by_saved_name(fitted.tables, start))
+        saved.write(_by_saved_name(fitted.tables, start))
         trained = self._measure(folder, self._tokenizer)
         if not trained.loss < resized.loss:
             saved.write(start)
             trained = resized
             self._progress.note(
-                "corpus",
                 "training did not lower the loss on the held-out text, so the new rows stay as "
                 "they started. Give more text, or more steps.",
             )
@@ -73,7 +72,7 @@ class RowTraining:
         )
 
     def _trainable(self, pieces: dict[int, list[int]]) -> dict[int, list[int]]:
-        """Leave out special tokens that the text lacks: all they would learn is never to come."""
+        """Leave out special tokens that the text lacks: they would only learn never to occur."""
         seen = {number for passage in self._text.training for number in passage.ids}
         unseen = self._tokenizer.control_ids - seen
         return {row: own for row, own in pieces.items() if row not in unseen}
@@ -94,3 +93,53 @@ class RowTraining:
 
     def _load(self, folder: Path, tokenizer: Bundle, dtype: torch.dtype) -> LanguageModel:
         return LanguageModel(folder, tokenizer, self._is_masked, self._device, dtype)
+
+
+@dataclass(frozen=True)
+class _SavedRows:
+    """The rows `ids` of the tensors `names`, which are in `files`."""
+
+    files: list[Path]
+    names: list[str]
+    ids: list[int]
+
+    def read(self) -> dict[str, torch.Tensor]:
+        return {
+            name: tensor[self.ids]
+            for path in self.files
+            for name, tensor in load_tensors(path)[0].items()
+            if name in self.names and len(tensor) > max(self.ids)
+        }
+
+    def write(self, rows: dict[str, torch.Tensor]) -> None:
+        for path in self.files:
+            tensors, metadata = load_tensors(path)
+            if names := rows.keys() & tensors.keys():
+                for name in names:
+                    tensors[name][self.ids] = rows[name].to(tensors[name].dtype)
+                rewritten = path.with_name(f"trained-{path.name}")  # The old file may be mapped.
+                save_tensors(tensors, metadata, rewritten)
+                del tensors
+                rewritten.replace(path)
+
+
+def _by_saved_name(
+    tables: list[FittedTable], saved: dict[str, torch.Tensor]
+) -> dict[str, torch.Tensor]:
+    """Map the name of each saved tensor among the `tables` to its trained rows.
+
+    transformers renames tensors as it loads them, and a tied one may be saved twice. So a tensor
+    is known by its values, and by its name only where an untied head equals the embeddings.
+    """
+    found = {}
+    for name, rows in saved.items():
+        equal = [table for table in tables if torch.equal(rows.to(table.start.dtype), table.start)]
+        named = [table for table in equal if table.name.endswith(name) or name.endswith(table.name)]
+        if equal:
+            found[name] = (named or equal)[-1]
+    if lost := {table.name for table in tables} - {table.name for table in found.values()}:
+        raise InputError(
+            f"the model's files do not hold {min(lost)} in the form that transformers loads.",
+            "Load the model and save it with save_pretrained, then resize that.",
+        )
+    return {name: table.rows for name, table in found.items()}

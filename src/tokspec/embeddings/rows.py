@@ -47,7 +47,7 @@ class Rows:
 
 
 def plan_rows(base: Bundle, tokenizer: Bundle, new_ids: dict[int, int] | None, old: int) -> Rows:
-    """`old` is the model's vocab_size. `new_ids` is None if no id has moved.
+    """Plan each row. `old` is the model's vocab_size, and `new_ids` is None if no id moved.
 
     Some tensors have rows beyond vocab_size, so a token keeps its row wherever it has one.
     """

@@ -5,20 +5,16 @@ normalizer changes, and the short sequences that it composes or reorders.
 """
 
 import base64
-import hashlib
-import json
 import tempfile
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import permutations, product
 from pathlib import Path
 
-import platformdirs
 import tokenizers
 
 from tokspec._version import __version__
-from tokspec.atomic import write_whole
+from tokspec.disk_cache import cached
 from tokspec.formats.tokenizer_files import replace_step, sequence, stages_only
 from tokspec.pipeline.hf import Json
 from tokspec.runtimes.pieces import PieceModel
@@ -40,14 +36,8 @@ def charsmap_of(described: PieceModel) -> bytes:
         return base64.b64decode(maps[0]["precompiled_charsmap"])
     if described.splits_at_white_space:
         steps = [*steps, _WHITE_SPACE]
-    key = hashlib.sha256(json.dumps([steps, __version__, tokenizers.__version__]).encode())
-    path = platformdirs.user_cache_path("tokspec") / f"{key.hexdigest()[:32]}.charsmap"
-    with suppress(OSError):
-        return path.read_bytes()
-    charsmap = _compile(_rules(steps))
-    with suppress(OSError):
-        write_whole(path, charsmap)
-    return charsmap
+    key = steps, __version__, tokenizers.__version__
+    return cached("charsmaps", key, lambda: _compile(_rules(steps)))
 
 
 def _rules(steps: list[Json]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What the writers share whose formats hold only a vocabulary."""
+"""What the exporters share: their result, and the trial in the format's own reader."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
@@ -22,7 +22,7 @@ class Converted(NamedTuple):
 
 
 def reached_by_rank(model: SavedModel, ranks: Mapping[str, int]) -> list[str]:
-    """The tokens that an encoder can give which merges by these ranks, as tiktoken does.
+    """List the tokens that an encoder can produce if it merges by rank, as tiktoken does.
 
     Raises `Inexpressible` unless that encoder does what the model's merges do.
     """
@@ -33,7 +33,7 @@ def reached_by_rank(model: SavedModel, ranks: Mapping[str, int]) -> list[str]:
         if merge not in place or place[merge] > place.get(following, len(place)):
             raise Inexpressible(
                 f"its reader merges in the order of the tokens, which gives {''.join(merge)!r} "
-                "another place than the merges do"
+                "a different rank from the merges"
             )
     pairs = zip(ordered, merges, strict=True)
     return [token for token, merge in pairs if merge or len(token) == 1]
@@ -50,10 +50,10 @@ def texts_around(tokens: Iterable[str]) -> list[str]:
 def require_same_ids(
     bundle: Bundle, encode: Callable[[str], list[int]], texts: Iterable[str]
 ) -> None:
-    """Raise `Inexpressible` with the first text that the reader's `encode` gives other ids."""
+    """Raise `Inexpressible` at the first text for which the reader's `encode` differs."""
     scores = bundle.vocabulary.scores
     for text in texts:
-        ours, theirs = bundle.backend.encode(text, add_special_tokens=False).ids, encode(text)
+        ours, theirs = bundle.encode(text).ids, encode(text)
         if ours == theirs:
             continue
         if scores and abs(sum(scores[i] for i in ours) - sum(scores[i] for i in theirs)) < 1e-4:

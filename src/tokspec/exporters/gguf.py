@@ -16,7 +16,8 @@ from tokspec.exporters.conversion import Converted, Inexpressible
 from tokspec.exporters.sentencepiece import pieces_of
 from tokspec.formats.sentencepiece import MARKER, PieceType
 from tokspec.pipeline.bundle import Bundle
-from tokspec.runtimes.llama_cpp import Frame, pre_tokenizer_name, vocabulary_kind
+from tokspec.pipeline.post_processor import Frame
+from tokspec.runtimes.llama_cpp import pre_tokenizer_name, vocabulary_kind
 from tokspec.runtimes.pieces import PieceModel
 
 # GGUF's name for each role, in its own spelling.
@@ -48,7 +49,7 @@ def vocabulary_fields(bundle: Bundle) -> Fields:
 
 
 def _plain_fields(bundle: Bundle) -> Fields:
-    """Byte-level BPE and WordPiece, which have no scores."""
+    """Make the fields of byte-level BPE or WordPiece, which have no scores."""
     model, tokens = bundle.model, bundle.vocabulary.tokens
     types = dict.fromkeys(tokens, PieceType.NORMAL)
     types |= dict.fromkeys(bundle.added_ids, PieceType.USER_DEFINED)
@@ -61,7 +62,7 @@ def _plain_fields(bundle: Bundle) -> Fields:
         return fields | {"pre": pre_tokenizer_name(bundle), "merges": merges}
 
     def marked(token: str) -> str:
-        """llama.cpp marks the start of a word, not its continuation."""
+        """Rewrite a token for llama.cpp, which marks a word's start and not its continuation."""
         if token in bundle.added_ids:
             return token
         return (
@@ -138,9 +139,10 @@ def find_converter(checkout: Path) -> Path:
 
 
 def convert_checkpoint(
-    converter: Path, checkpoint: Path, fields: Fields, output: Path, outtype: str | None
+    converter: Path, checkpoint: Path, fields: Fields, outtype: str | None, path: Path
 ) -> None:
     """Run the converter in a process of its own, with `fields` in place of its vocabulary."""
+    output = path.with_name("partial")  # The converter would read {ftype} in a name as a field.
     arguments = [checkpoint.absolute(), "--outfile", output.absolute()]
     options = [f"--outtype={outtype}"] if outtype else []
     # -B, so that not even bytecode is written into the checkout.
@@ -152,3 +154,4 @@ def convert_checkpoint(
             f"{checkpoint}: llama.cpp's converter failed: {' '.join(map(str.strip, last))}",
             "It needs a kind of model that it knows, and the packages in its requirements.txt.",
         )
+    output.replace(path)

@@ -46,12 +46,12 @@ def with_model_file(bundle: Bundle, progress: Progress) -> Bundle:
     try:
         content = _tried_model_file(described, is_export=False)
     except Inexpressible as reason:
-        progress.note("files", f"The folder gets no {MODEL_FILE}, as {reason}.")
+        progress.note(f"The folder gets no {MODEL_FILE}, as {reason}.")
         return bundle
     config = bundle.config
     if not described.adds_prefix and bundle.tokenizer_class == PLAIN_CLASS:
         config = config | {"add_prefix_space": False}  # The converter reads it only here.
-    return bundle.with_files(config, bundle.extra_files | {MODEL_FILE: content})
+    return bundle.copy_with(config=config, extra_files=bundle.extra_files | {MODEL_FILE: content})
 
 
 def _tried_model_file(described: PieceModel, is_export: bool) -> bytes:

@@ -37,7 +37,7 @@ def to_tiktoken(bundle: Bundle) -> Converted:
 
 
 def ranks_of(bundle: Bundle) -> dict[bytes, int]:
-    """The tokens that text can give, if merging by their ids does what the merges do."""
+    """Rank the tokens that text can produce, if merging by id does what the merges do."""
     model = bundle.model
     tokens = {*bytelevel.ALPHABET, *map("".join, model.merges)}
     if model.ignore_merges:

@@ -16,10 +16,11 @@ from tokspec.exporters.conversion import Converted, Inexpressible, require_same_
 from tokspec.formats.probes import EVERYDAY_TEXTS, TRIAL_TEXTS, UNUSUAL_TEXTS, first_difference
 from tokspec.formats.tokenizer_files import byte_level_step
 from tokspec.formats.vocab_merges import to_merges_file
-from tokspec.formats.vocab_txt import BERTS_LONGEST_WORD, bert_stages, to_lines
+from tokspec.formats.vocab_txt import bert_stages, to_lines
 from tokspec.pipeline.bundle import Bundle, SavedModel, to_json
 from tokspec.pipeline.hf import Json
 from tokspec.runtimes.llama_cpp import unreached_words
+from tokspec.spec.schema.models import BERTS_LONGEST_WORD
 
 _BPE_OPTIONS = ("unk_token", "fuse_unk", "continuing_subword_prefix", "end_of_word_suffix")
 
@@ -59,7 +60,7 @@ def to_vocab_merges(bundle: Bundle) -> Converted:
     if broken := [merge for merge in map(" ".join, model.merges) if len(merge.split()) != 2]:
         raise Inexpressible(f"the merge {broken[0]!r} holds white space, which merges.txt cannot")
     if model.ignore_merges and (unmade := unreached_words(bundle)):
-        raise Inexpressible(f"it looks words up whole, and no merges lead to {unmade[0]!r}")
+        raise Inexpressible(f"it looks words up whole, and no merge produces {unmade[0]!r}")
     ids = {token: number for number, token in enumerate(bundle.vocabulary.tokens)}
     files = {"vocab.json": to_json(ids), "merges.txt": to_merges_file(model)}
     options = {key: saved[key] for key in _BPE_OPTIONS if saved.get(key)}

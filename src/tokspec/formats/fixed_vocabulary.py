@@ -46,7 +46,8 @@ def read_fixed_vocabulary(spec: Spec) -> Vocabulary:
     if not all(math.isfinite(score or 0) for _, score in entries):
         raise InputError(f"{place}: a score is not a finite number.")
 
-    if merges_file := getattr(model, "merges_file", None):
+    merges_file = model.merges_file if isinstance(model, BPE) else None
+    if merges_file:
         merges = read_merges(Path(merges_file))
     if not isinstance(model, BPE):
         merges = []

@@ -1,6 +1,7 @@
-"""Files from a repository on the Hugging Face Hub, and why they could not be fetched."""
+"""Fetch files from a repository on the Hugging Face Hub, or explain why that failed."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,28 +19,28 @@ def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path
 
     name, inner = _parts(repository)
     wanted = ["/".join([*inner, pattern]) for pattern in patterns]
-    # A mirror may resolve `main` to a commit that it lacks, so ask for its default commit.
-    commit = revision
-    with suppress(Exception):  # The download then uses the cache, or reports the cause.
-        commit = revision or model_info(name).sha
+    download = partial(snapshot_download, name, allow_patterns=wanted, tqdm_class=Silent)
     try:
-        root = snapshot_download(name, revision=commit, allow_patterns=wanted, tqdm_class=Silent)
-        fetched = (path for pattern in wanted for path in Path(root).glob(pattern))
-        if commit != revision and (path := next(filter(Path.is_file, fetched), None)):
-            hf_hub_download(name, path.relative_to(root).as_posix())  # Caches `main`, for offline.
-        return Path(root, *inner)
+        return Path(download(revision=revision), *inner)
     except Exception as error:  # Each version of the client has its own HTTP library.
+        # A mirror may resolve `main` to a commit that it lacks, and still serve its default one.
+        with suppress(Exception):
+            if revision is None:
+                root = Path(download(revision=model_info(name).sha))
+                file = next(path for each in wanted for path in root.glob(each) if path.is_file())
+                hf_hub_download(name, file.relative_to(root).as_posix())  # Caches `main`.
+                return Path(root, *inner)
         cause, fix = _cause_and_fix(error, revision)
         raise InputError(f"{repository}: {cause}", fix) from error
 
 
 def commit_of(folder: Path, repository: str) -> str:
-    """The commit that `snapshot` fetched this folder from."""
+    """Return the commit that `snapshot` fetched this folder from."""
     return folder.parts[-1 - len(_parts(repository)[1])]
 
 
 def _parts(repository: str) -> tuple[str, list[str]]:
-    """The repository's id, and the folders within it."""
+    """Split a name into the repository's id and the folders within it."""
     parts = repository.rstrip("/").split("/")
     if {"", ".", ".."}.intersection(parts[2:]):
         raise InputError(
@@ -49,7 +50,7 @@ def _parts(repository: str) -> tuple[str, list[str]]:
 
 
 def _reason_in(response: Any) -> str:
-    """What the Hub says of a refusal, in a header or else in the body."""
+    """Return the Hub's reason for a refusal, from a header or else from the body."""
     reason = response.headers.get("X-Error-Message")
     with suppress(ValueError, RuntimeError, AttributeError):  # The body may be unread, or no JSON.
         reason = reason or response.json().get("error")

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -15,14 +14,14 @@ from tokspec.formats.names import Encoding, Repository, locate_name
 from tokspec.formats.reading import damage_in, read_object, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
 from tokspec.formats.tekken import TEKKEN_FILE, is_tekken, read_tekken
+from tokspec.formats.tiktoken import RankSettings
 from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
 from tokspec.formats.vocab_txt import read_vocab_txt
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import Json
 
 
 class HasPath(Protocol):
-    """Such as what `build` returns."""
+    """An object with a folder, such as the result of `build`."""
 
     @property
     def path(self) -> Path: ...
@@ -33,21 +32,9 @@ TokenizerLike = str | os.PathLike[str] | HasPath
 _RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){4}")
 
 
-def load_tokenizer(
-    tokenizer: TokenizerLike,
-    *,
-    pre_tokenizer: Json | None = None,
-    special_ids: Mapping[str, int] | None = None,
-) -> Bundle:
-    """Load any tokenizer in the portable form, which gives the same ids as its source.
-
-    Args:
-        tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
-        pre_tokenizer: For a rank file that is not a published one: its pre-tokenizer, as
-            tokenizer.json would hold it. Patterns are read as tiktoken reads them.
-        special_ids: For such a file, its special tokens and their ids.
-    """
-    files = find_tokenizer(tokenizer, pre_tokenizer, special_ids)
+def load_tokenizer(tokenizer: TokenizerLike, ranks: RankSettings | None = None) -> Bundle:
+    """Load a folder, a file, a Hub id, a tiktoken encoding or a result, with every id kept."""
+    files = find_tokenizer(tokenizer, ranks)
     with damage_in(files.file):
         bundle = to_portable(files)
         bundle.backend  # noqa: B018 (only `tokenizers` knows all that it refuses)
@@ -59,11 +46,7 @@ def load_tokenizer(
     return bundle
 
 
-def find_tokenizer(
-    tokenizer: TokenizerLike,
-    pre_tokenizer: Json | None = None,
-    special_ids: Mapping[str, int] | None = None,
-) -> TokenizerFiles:
+def find_tokenizer(tokenizer: TokenizerLike, ranks: RankSettings | None = None) -> TokenizerFiles:
     """Find a tokenizer and read its files as they are."""
     named = getattr(tokenizer, "path", tokenizer)
     if not isinstance(named, str | os.PathLike):
@@ -77,22 +60,20 @@ def find_tokenizer(
     if isinstance(place, Repository):
         folder = reader.download(*place)
         file = reader.vocabulary_file(folder, place.id)
-        files = _read(file, True, pre_tokenizer, special_ids)
+        files = _read(file, True, ranks)
         source = files.source and files.source._replace(repository=place.id)
         name = "@".join(filter(None, place))
         return replace(files, name=name, revision=hub.commit_of(folder, place.id), source=source)
     file = reader.vocabulary_file(place, str(place)) if place.is_dir() else place
     with_folder = place.is_dir() or file.name in reader.VOCABULARY_FILES
-    files = _read(file, with_folder, pre_tokenizer, special_ids)
+    files = _read(file, with_folder, ranks)
     if not with_folder:
         return replace(files, name=file.stem)
     name = Path(os.path.abspath(file)).parent.name  # noqa: PTH100 (`resolve` would follow links)
     return replace(files, name=name, folder=file.parent)
 
 
-def _read(
-    file: Path, with_folder: bool, pre_tokenizer: Json | None, special_ids: Mapping[str, int] | None
-) -> TokenizerFiles:
+def _read(file: Path, with_folder: bool, ranks: RankSettings | None) -> TokenizerFiles:
     """Pick the file's format. `with_folder` says that the settings beside it belong to it."""
     suffix = file.suffix.lower()
     refuse_placeholder(file)
@@ -101,7 +82,7 @@ def _read(
             # Llama 3 calls its rank file tokenizer.model.
             holds_ranks = suffix == ".tiktoken" or _RANK_LINES.match(opened.read(256))
         if holds_ranks:
-            return tiktoken.read_rank_file(file, pre_tokenizer, special_ids)
+            return tiktoken.read_rank_file(file, ranks)
         if with_folder and file.name != TEKKEN_FILE:
             return reader.read_with_settings(file)
         if ".model" in file.name.lower() or suffix == ".spm":

@@ -1,4 +1,4 @@
-"""The merges of a vocabulary that only ranks its tokens, as tiktoken's and SentencePiece's do.
+"""Derive merges for a vocabulary that only ranks its tokens, as tiktoken's does.
 
 Those encoders join whichever two neighbours make the best-ranked token. Wherever they make a
 token, its letters have gone through the same steps as they do alone. So one merge for each
@@ -13,7 +13,7 @@ _BASE = 0x9E3779B97F4A7C15  # Odd, so that it has an inverse modulo 2**64.
 
 
 def last_merges(tokens: Sequence[str], ranks: Sequence[float]) -> list[tuple[str, str] | None]:
-    """For each token, the two parts that are joined to make it, or None if no merge does.
+    """Find the two parts that are joined to make each token, or None if no merge makes it.
 
     All tokens are encoded at once, from the longest down. A row of `bounds` holds those of one
     token's parts in the joined text, and a row of `joins` the rank of joining at each inner bound.

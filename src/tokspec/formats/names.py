@@ -1,4 +1,4 @@
-"""What a TOKENIZER argument names: a path, a Hub repository or a tiktoken encoding."""
+"""Tell whether a TOKENIZER argument is a path, a Hub repository or a tiktoken encoding."""
 
 import os
 import re
@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from tokspec.corpus.io.credentials import without_credentials
-from tokspec.errors import InputError
+from tokspec.atomic import finish_interrupted
+from tokspec.errors import InputError, without_credentials
 from tokspec.formats import tiktoken
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -30,7 +30,7 @@ class Encoding(NamedTuple):
 
 
 def locate_name(tokenizer: str | os.PathLike[str], start: Path) -> Path | Repository | Encoding:
-    """Decide without the network. A relative path counts from `start`."""
+    """Classify a name without the network. A relative path starts at `start`."""
     text = os.fspath(tokenizer)
     if not text.strip():
         raise InputError("The tokenizer's name is empty.", "Give a folder, a file or a Hub id.")
@@ -46,6 +46,7 @@ def locate_name(tokenizer: str | os.PathLike[str], start: Path) -> Path | Reposi
     if is_name and text.startswith("tiktoken:"):
         return Encoding(text.removeprefix("tiktoken:"))
     path = start / os.path.expanduser(text)  # noqa: PTH111 (Path's own raises for ~nobody)
+    finish_interrupted(path)
     if os.path.exists(path):  # noqa: PTH110 (Path's own raises for a very long name)
         return path
     if is_name and text in tiktoken.NAMES:

@@ -25,7 +25,7 @@ TRIAL_TEXTS = (*EVERYDAY_TEXTS, *UNUSUAL_TEXTS, *_RARE_TEXTS)
 
 
 def texts_with_special_tokens(bundle: Bundle) -> list[str]:
-    """Texts like those of a chat. Pipelines differ in the space that they put after a marker."""
+    """Make chat-like texts, since pipelines differ in the space after a special token."""
     tokens = list(bundle.special_ids)
     return [
         f"{token}{gap}Hello {token}" for token in tokens[:1] + tokens[-1:] for gap in ("", "\n")
@@ -33,7 +33,7 @@ def texts_with_special_tokens(bundle: Bundle) -> list[str]:
 
 
 def first_difference(bundle: Bundle, stages: Json, texts: Iterable[str]) -> str | None:
-    """Describe a text that gets other tokens when these stages stand before the model."""
+    """Describe a text that gets other tokens when these stages come before the model."""
     tokenize = bundle.backend.model.tokenize
     our_words, their_words = words_function(bundle.backend), words_function(stages_only(stages))
     for text in texts:

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tokspec.corpus.faults import Faults, Place
-from tokspec.corpus.io.decoding import to_utf8
+from tokspec.corpus.io.decoding import decode_whole
 from tokspec.errors import Error, InputError
 from tokspec.pipeline.hf import Json
 
@@ -17,12 +16,8 @@ FETCH_AGAIN = "Fetch or save the file again."
 def read_small_text(path: Path) -> str:
     """Read UTF-8, or what the file's byte-order mark says, with every line end as LF."""
     with damage_in(path):
-        data = path.read_bytes()
-    try:
-        text = b"".join(to_utf8([data], Place(str(path)), None, Faults("strict"))).decode()
-    except InputError as error:  # Its fix names the keys of a corpus.
-        raise InputError(error.cause, "Save the file as UTF-8, or fetch it again.") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        fix = "Save the file as UTF-8, or fetch it again."
+        return decode_whole([path.read_bytes()], str(path), fix).replace("\r", "\n")
 
 
 def read_json(path: Path) -> Any:
@@ -53,7 +48,7 @@ def refuse_placeholder(path: Path) -> None:
 
 @contextmanager
 def damage_in(file: str | Path) -> Iterator[None]:
-    """Report as one sentence whatever goes wrong while a file's content is taken apart."""
+    """Turn any error while parsing a file into a one-sentence message that names it."""
     try:
         yield
     except (Error, KeyboardInterrupt, SystemExit, MemoryError):

@@ -187,18 +187,18 @@ def _character_map(charsmap: bytes) -> list[Json]:
 
 
 def is_scaffolding(step: Json) -> bool:
-    """Whether the reader put this step around a character map, to do what SentencePiece does."""
+    """Tell whether this is a step that our reader added around a character map."""
     texts = (step.get("content"), step.get("pattern", {}).get("String"))
     return any(text in (_FENCE, *_STAND_INS) for text in texts)
 
 
 def protected_symbols(normalizers: list[Json]) -> set[str]:
-    """The user-defined symbols that the reader keeps from being normalized."""
+    """List the user-defined symbols that our reader protects from being normalized."""
     return {step["pattern"]["String"] for step in normalizers if step.get("content") in _STAND_INS}
 
 
 def user_symbols(step: Json, model: SavedModel) -> list[str]:
-    """The user-defined symbols, if this is the step with which the reader isolates them."""
+    """List the user-defined symbols, if this is the step with which our reader isolates them."""
     pattern = step.get("pattern", {}).get("Regex", "")
     parts = re.findall(r"(?:\\.|[^|\\])+", pattern, re.DOTALL)
     symbols = [re.sub(r"\\(.)", r"\1", part) for part in parts]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from tokspec import bytelevel
 from tokspec.errors import InputError, import_extra, suggest
@@ -19,7 +20,7 @@ from tokspec.formats.tokenizer_files import (
     sequence,
     split_step,
 )
-from tokspec.pipeline.bundle import AddedToken
+from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken
 from tokspec.pipeline.hf import Json, steps_in
 from tokspec.pipeline.ids import is_reserved
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
@@ -42,23 +43,31 @@ _REGEX_PART = re.compile(
 )
 
 
-def read_rank_file(
-    path: Path, pre_tokenizer: Json | None = None, special_ids: Mapping[str, int] | None = None
-) -> TokenizerFiles:
-    """Read a rank file. The last two arguments serve only for one that OpenAI did not publish."""
+class RankSettings(NamedTuple):
+    """What a rank file does not hold. Only one that OpenAI did not publish needs it."""
+
+    pre_tokenizer: Json | None  # As in tokenizer.json, but with patterns as tiktoken reads them.
+    special_ids: Mapping[str, int] = {}
+
+
+class UnknownRanks(InputError):
+    """A rank file cannot be read without `RankSettings`."""
+
+
+def read_rank_file(path: Path, settings: RankSettings | None) -> TokenizerFiles:
     ranks = _parse(path)
     if known := _known(ranks):
         return from_ranks(str(path), ranks, *known)
-    if pre_tokenizer is None:
-        raise InputError(
+    if settings is None:
+        raise UnknownRanks(
             f"{path}: is not one of OpenAI's rank files, and a rank file holds no pattern and no "
             "special tokens.",
             f"Build it from a spec that gives them:\n  base: {path.name}\n  pre_tokenizer: "
             "[{type: Split, named: cl100k}, ByteLevel]\n  special_tokens: {eos_token: "
             f'{{content: "{_END}", id: {max(ranks.values()) + 1}}}}}',
         )
-    files = from_ranks(str(path), ranks, steps_in(pre_tokenizer), special_ids or {})
-    return replace(files, config={"tokenizer_class": "PreTrainedTokenizerFast", **files.config})
+    files = from_ranks(str(path), ranks, steps_in(settings.pre_tokenizer), settings.special_ids)
+    return replace(files, config={"tokenizer_class": PLAIN_CLASS, **files.config})
 
 
 def read_encoding(name: str) -> TokenizerFiles:

@@ -1,4 +1,4 @@
-"""Someone's tokenizer as its files have it, faults and all, and the parts of a tokenizer.json."""
+"""A tokenizer's files as they are, faults included, and helpers to write tokenizer.json."""
 
 import json
 from collections.abc import Iterable
@@ -9,21 +9,13 @@ from typing import Any
 
 import tokenizers
 
-from tokspec.pipeline.bundle import AddedToken, Bundle, SourceFolder
+from tokspec.pipeline.bundle import BPE_OPTIONS, AddedToken, Bundle, SourceFolder
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.components import STAGES
 
 TOP_LEVEL_KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
 _MODEL_DEFAULTS: dict[str, Json] = {
-    "BPE": {
-        "dropout": None,
-        "unk_token": None,
-        "continuing_subword_prefix": None,
-        "end_of_word_suffix": None,
-        "fuse_unk": False,
-        "byte_fallback": False,
-        "ignore_merges": False,
-    },
+    "BPE": {"dropout": None, **BPE_OPTIONS},
     "Unigram": {"unk_id": None, "byte_fallback": False},
 }
 
@@ -49,7 +41,7 @@ class TokenizerFiles:
 
     @cached_property
     def raw(self) -> Bundle:
-        """The typed view of tokenizer.json alone, with the ids that it lists, right or wrong."""
+        """View tokenizer.json alone, with the ids that it lists, right or wrong."""
         return Bundle({key: self.tokenizer_json[key] for key in TOP_LEVEL_KEYS})
 
 
@@ -97,14 +89,14 @@ def replace_step(pattern: Json, content: str) -> Json:
 
 
 def framing_step(kind: str, cls: str, sep: str, ids: dict[str, int]) -> Json | None:
-    """A post-processor such as BertProcessing, if the vocabulary has both of its tokens."""
+    """Make a post-processor such as BertProcessing, if the vocabulary has both its tokens."""
     if cls not in ids or sep not in ids:
         return None
     return {"type": kind, "cls": [cls, ids[cls]], "sep": [sep, ids[sep]]}
 
 
 def sequence(key: str, steps: Iterable[Json]) -> Json | None:
-    """A whole stage: None, the only step, or a Sequence."""
+    """Join steps into a stage: None, the only step, or a Sequence."""
     listed = list(steps)
     return {"type": "Sequence", key: listed} if len(listed) > 1 else next(iter(listed), None)
 

@@ -8,8 +8,7 @@ from tokspec.formats.reading import read_small_text, refuse_placeholder
 from tokspec.formats.tokenizer_files import framing_step, new_tokenizer_json
 from tokspec.pipeline.bundle import AddedToken
 from tokspec.pipeline.hf import Json
-
-BERTS_LONGEST_WORD = 100
+from tokspec.spec.schema.models import BERTS_LONGEST_WORD
 
 _SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
@@ -43,7 +42,7 @@ def read_vocab_txt(path: Path, config: Json, roles: dict[str, str]) -> Json:
 
 
 def parse_lines(text: str) -> list[str]:
-    """Split into lines, less the spaces that an editor leaves. A lone space is a token."""
+    """Split into lines, without the spaces that an editor leaves. A lone space is a token."""
     lines = text.split("\n")
     while lines and lines[-1] != " " and not lines[-1].strip(" \t"):
         lines.pop()

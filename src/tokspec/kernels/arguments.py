@@ -1,4 +1,4 @@
-"""What a kernel takes, and how it reaches the machine code: as one frame of integers."""
+"""Pass a kernel's arguments to its machine code, as one frame of integers."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class Record:
 
     @classmethod
     def zeros(cls, length: int) -> Records:
-        """An array of these records that starts on a cache line, so that few lie across two."""
+        """Allocate an array of these records, aligned so that few cross a cache line."""
         fields = cls.__annotations__.items()
         dtype = np.dtype([(name, "i8" if kind is int else kind) for name, kind in fields], True)
         memory = np.zeros(length * dtype.itemsize + _CACHE_LINE, np.uint8)

@@ -11,52 +11,36 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import llvmlite
-import platformdirs
 from llvmlite import binding as llvm
 
-from tokspec.atomic import write_whole
+from tokspec.disk_cache import cached
 from tokspec.kernels.arguments import Shape
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-_DIGEST_BYTES = 32
 
 
-def entry_point(function: Any, shapes: Shape) -> Callable[..., int]:
+def compiled_entry(function: Any, shapes: Shape) -> Callable[..., int]:
     """Load a kernel, after compiling it if the cache does not have it."""
     parts = [_compiler_identity(), shapes, *_code_identity(function, set())]
-    digest = hashlib.sha256(repr(parts).encode()).hexdigest()
-    name = f"{function.__name__.strip('_')}_{digest[:24]}"
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tokspec")
-    path = Path(root, "kernels", f"{name}.bin")
-    code = _read(path)
-    if code is None:
+    name = f"{function.__name__.strip('_')}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
+
+    def compile_kernel() -> bytes:
         _say("Compiling the kernels for this machine. That takes about ten seconds, once.")
         from tokspec.kernels.compiler import to_object_code
 
-        code = to_object_code(function, shapes, name, _target_machine())
-        _write(path, code)
+        return to_object_code(function, shapes, name, _target_machine())
+
+    code = cached("kernels", name, compile_kernel, os.environ.get("NUMBA_CACHE_DIR"), _not_kept)
     _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
     _engine().finalize_object()
     return _ENTRY(_engine().get_function_address(name))
 
 
-def _read(path: Path) -> bytes | None:
-    try:
-        stored = path.read_bytes()
-    except OSError:
-        return None
-    digest, code = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-    return code if hashlib.sha256(code).digest() == digest else None
-
-
-def _write(path: Path, code: bytes) -> None:
-    try:
-        write_whole(path, hashlib.sha256(code).digest() + code)
-    except OSError as error:
-        _say(
-            f"The compiled kernels cannot be kept in {path.parent} ({error.strerror}), so every "
-            "run compiles them. Set NUMBA_CACHE_DIR to a folder that you can write to."
-        )
+def _not_kept(error: OSError) -> None:
+    _say(
+        f"The compiled kernels cannot be kept in the cache ({error.strerror}), so every run "
+        "compiles them. Set NUMBA_CACHE_DIR to a folder that you can write to."
+    )
 
 
 @cache
@@ -94,7 +78,7 @@ def _compiler_identity() -> str:
 
 
 def _code_identity(function: FunctionType, seen: set[FunctionType]) -> Iterator[Any]:
-    """A function's code, with the numbers and the steps that it uses, from whichever module."""
+    """Yield a function's code, with the constants and steps that it uses from any module."""
     names: list[str] = []
     codes = [function.__code__]
     for code in codes:
@@ -117,7 +101,7 @@ def _code_identity(function: FunctionType, seen: set[FunctionType]) -> Iterator[
 
 
 def _outer_values(function: FunctionType, names: list[str]) -> Iterator[tuple[str, Any]]:
-    """What Numba would freeze into the code: defaults, closures, globals and their attributes."""
+    """Yield what Numba would freeze into the code: defaults, closures and globals."""
     yield from (("a default", value) for value in function.__defaults__ or ())
     yield from (("a closure", cell.cell_contents) for cell in function.__closure__ or ())
     scopes = [function.__globals__]

@@ -35,6 +35,6 @@ def _load(function: Callable[..., Any], shapes: Shape) -> Callable[..., int]:
 
         return with_bounds_checks(function, shapes)
 
-    from tokspec.kernels.cache import entry_point
+    from tokspec.kernels.cache import compiled_entry
 
-    return entry_point(function, shapes)
+    return compiled_entry(function, shapes)

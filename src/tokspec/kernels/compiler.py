@@ -30,7 +30,7 @@ _own_code_generator = cache(codegen.JITCPUCodegen)
 
 @contextmanager
 def _own_numba() -> Iterator[None]:
-    """Give Numba the steps and our own settings, whatever the caller's are. Then restore those."""
+    """Register the steps and apply our own Numba settings, then restore the caller's."""
     with compiler_lock.global_compiler_lock:
         config.reload_config()
         context = registry.cpu_target.target_context

@@ -38,7 +38,7 @@ def _implements(function: Any, result: Any, *parameters: Any) -> Callable[[Any],
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, width: int = 1) -> Any:
-    """The address of `values[0][values[1]]`, from which `width` items will be read."""
+    """Compute the address of `values[0][values[1]]`, from which `width` items will be read."""
     array = context.make_array(signature.args[0])(context, builder, values[0])
     index = context.cast(builder, values[1], signature.args[1], int64)
     if steps.CHECKS_BOUNDS and width:

@@ -18,7 +18,11 @@ TEXT, TOKEN, NOTHING = 0, 1, 2
 
 
 class Pieces(NamedTuple):
-    """Piece i is `data[starts[i]:ends[i]]`, seen `counts[i]` times, after `preceded_by[i]`."""
+    """Piece i is `data[starts[i]:ends[i]]`, seen `counts[i]` times, after `preceded_by[i]`.
+
+    While words are being counted, a negative count marks a single occurrence: -5 is one occurrence
+    in a source of weight 5, and 5 is several. So the mark costs no memory.
+    """
 
     data: Array
     starts: Array
@@ -28,7 +32,7 @@ class Pieces(NamedTuple):
 
     @classmethod
     def over(cls, data: Array, bounds: Array, counts: Array) -> "Pieces":
-        """Pieces that lie end to end between the given bounds."""
+        """Make pieces that lie end to end between the given bounds."""
         return cls(data, bounds[:-1], bounds[1:], counts, np.zeros(len(counts), np.uint8))
 
     @classmethod
@@ -38,7 +42,7 @@ class Pieces(NamedTuple):
 
     @classmethod
     def room(cls, data: Array, size: int) -> "Pieces":
-        """Unfilled pieces, for a kernel to write."""
+        """Allocate unfilled pieces, for a kernel to write."""
         starts, ends, counts = (np.empty(size, np.int64) for _ in range(3))
         return cls(data, starts, ends, counts, np.empty(size, np.uint8))
 
@@ -59,7 +63,7 @@ class Pieces(NamedTuple):
         return [view[start:end].tobytes() for start, end in spans]
 
     def batches(self, size: int) -> Iterator["Pieces"]:
-        """The same pieces, in runs of about `size` bytes."""
+        """Yield the pieces in batches of about `size` bytes."""
         totals = np.cumsum(self.ends - self.starts, dtype=np.int64)
         bounds = np.searchsorted(totals, np.arange(size, self.total_bytes, size)).tolist()
         for first, last in pairwise(dict.fromkeys([0, *bounds, self.size])):
@@ -67,7 +71,7 @@ class Pieces(NamedTuple):
 
 
 def padded_copy(parts: Iterable[Any]) -> Array:
-    """`padded` for a few large parts, which NumPy copies without the interpreter lock."""
+    """Do as `padded` for a few large parts, which NumPy copies without the GIL."""
     return np.concatenate([np.frombuffer(part, np.uint8) for part in (*parts, bytes(PADDING))])
 
 

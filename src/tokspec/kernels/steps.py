@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CHECKS_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
-NEW_STEPS: list[Callable[..., Any]] = []  # Those that Numba has not been told of.
+NEW_STEPS: list[Callable[..., Any]] = []  # Not yet registered with Numba.
 
 
 def step(function: Function) -> Function:
@@ -21,7 +21,7 @@ def step(function: Function) -> Function:
 
 
 def load_word(data: Any, index: int) -> int:
-    """The eight bytes from `data[index]` on, as one integer."""
+    """Load the eight bytes from `data[index]` on as one integer."""
     return int.from_bytes(data[index : index + 8], "little", signed=True)
 
 
@@ -30,7 +30,7 @@ def store_word(data: Any, index: int, word: int) -> None:
 
 
 def bytes_between(data: Any, index: int, low: int, high: int) -> int:
-    """A bit for each of the 64 bytes from `data[index]` on, found by one vector comparison."""
+    """Set a bit for each of the 64 bytes from `data[index]` on that is in the range."""
     bits = sum(1 << bit for bit in range(64) if low <= data[index + bit] <= high)
     return bits - (bits >> 63 << 64)
 
@@ -56,7 +56,7 @@ def scramble(value: int) -> int:
 
 @step
 def decode(data: Any, index: int) -> tuple[int, int]:
-    """The code point that starts at `data[index]` of valid UTF-8, and its length in bytes."""
+    """Decode the code point at `data[index]` of valid UTF-8. Return it and its length."""
     lead = data[index] + 0
     if lead < 0x80:
         return lead, 1

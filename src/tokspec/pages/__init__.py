@@ -1,4 +1,4 @@
-"""Pages that are filled from plain data. Their scripts draw tokens, and never make any.
+"""Render HTML pages from plain data. Their scripts draw tokens, and never compute any.
 
 rendering.py joins a file of templates/ with its parts in static/.
 """

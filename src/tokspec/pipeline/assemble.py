@@ -1,19 +1,26 @@
 """Put a plan and a vocabulary together as the three Hugging Face files.
 
-With a base, whatever the spec does not set is handed on as the base has it.
+With a base, whatever the spec does not set is copied from the base.
 """
 
 from dataclasses import replace
 
 from tokspec import bytelevel
 from tokspec.pipeline import hf, ids
-from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken, Bundle
+from tokspec.pipeline.bundle import CONFIG_SETTINGS, PLAIN_CLASS, AddedToken, Bundle
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.post_processor import post_processor_json, renumbered, with_prefix_space
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
-from tokspec.spec.schema.models import BPE, CharacterModel, Model, Unigram, WordPiece
+from tokspec.spec.schema.models import (
+    BERTS_LONGEST_WORD,
+    BPE,
+    CharacterModel,
+    Model,
+    Unigram,
+    WordPiece,
+)
 from tokspec.spec.schema.tokens import ROLES, Token
 
 NO_LIMIT = int(1e30)  # What transformers itself writes.
@@ -32,8 +39,7 @@ def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
     if base and not plan.spec.is_set("post_processor"):
         post_processor = renumbered(base.tokenizer_json["post_processor"], plan.id_map(tokens))
         adds_space = pipeline.spacing.adds_prefix
-        offsets_follow = plan.spec.is_set("pre_tokenizer") and not plan.spec.adapt.keep_stages
-        if offsets_follow and adds_space != base.spacing.adds_prefix:
+        if plan.spec.is_set("pre_tokenizer") and adds_space != base.spacing.adds_prefix:
             post_processor = with_prefix_space(post_processor, adds_space)
     else:
         post_processor = post_processor_json(pipeline, id_of)
@@ -82,7 +88,7 @@ def portable(
 
 
 def _with_merged_characters(vocabulary: Vocabulary, pipeline: Pipeline) -> Vocabulary:
-    """An added token such as é would be taken for a byte, so it becomes a merge of its two."""
+    """Add a merge for each added token such as é, which would be mistaken for a byte."""
     mapped = (bytelevel.to_unicode(text.encode()) for text in pipeline.merged_characters)
     new = [text for text in mapped if text not in vocabulary.tokens]
     merges = [(text[0], text[1]) for text in new]
@@ -103,7 +109,7 @@ def _added_tokens(
 
 
 def _model_size(base: Bundle, model: Model, tokens: list[str], added: list[AddedToken]) -> int:
-    """How many of the tokens the model itself holds. The rest are added tokens alone.
+    """Count the tokens that the model itself holds. The rest are only added tokens.
 
     WordPiece would find an added word at the start of longer words, and so split them anew.
     """
@@ -119,7 +125,7 @@ def _model_size(base: Bundle, model: Model, tokens: list[str], added: list[Added
 
 
 def _listing_order(plan: Plan, fillers: list[str]) -> list[str]:
-    """The tokens that `additional_special_tokens` may list: the base's first, then the spec's."""
+    """Order the tokens for `additional_special_tokens`: the base's first, then the spec's."""
     if plan.base is None:
         return [*(token.content for token in plan.pipeline.special_tokens.tokens()), *fillers]
     base, written = plan.base.renamed, plan.spec.special_tokens
@@ -130,13 +136,9 @@ def _listing_order(plan: Plan, fillers: list[str]) -> list[str]:
 
 def _settings(plan: Plan) -> Json:
     spec = plan.spec
-    settings = {
-        "model_max_length": spec.model_max_length or NO_LIMIT,
-        "model_input_names": list(plan.pipeline.model_input_names or ()),
-        "padding_side": spec.padding_side,
-        "truncation_side": spec.truncation_side,
-        "clean_up_tokenization_spaces": spec.clean_up_tokenization_spaces,
-    }
+    settings = {key: getattr(spec, key) for key in CONFIG_SETTINGS}
+    settings["model_max_length"] = spec.model_max_length or NO_LIMIT
+    settings["model_input_names"] = list(plan.pipeline.model_input_names or ())
     if isinstance(spec.chat_template, dict):
         named = spec.chat_template.items()
         settings["chat_template"] = [{"name": name, "template": text} for name, text in named]
@@ -152,7 +154,7 @@ def _settings(plan: Plan) -> Json:
 
 
 def model_json(model: Model, vocabulary: Vocabulary) -> Json:
-    """The `model` of tokenizer.json, for a vocabulary whose tokens are all in their places."""
+    """Make the `model` of tokenizer.json, for a vocabulary whose ids are final."""
     id_of = {token: number for number, token in enumerate(vocabulary.tokens)}
     if isinstance(model, Unigram):
         return {
@@ -163,17 +165,20 @@ def model_json(model: Model, vocabulary: Vocabulary) -> Json:
         }
     common = {"unk_token": model.unk_token, "vocab": id_of}
     if isinstance(model, WordPiece):
-        keys = {"type", "continuing_subword_prefix", "max_input_chars_per_word"}
-        return model.model_dump(include=keys) | common
+        return common | {
+            "type": "WordPiece",
+            "continuing_subword_prefix": model.prefix,
+            "max_input_chars_per_word": model.max_input_chars_per_word or BERTS_LONGEST_WORD,
+        }
     if isinstance(model, BPE | CharacterModel):
         return common | {
             "type": "BPE",
-            "dropout": getattr(model, "dropout", None) or None,
+            "dropout": (model.dropout or None) if isinstance(model, BPE) else None,
             "continuing_subword_prefix": model.prefix or None,
             "end_of_word_suffix": model.suffix or None,
             "fuse_unk": model.fuse_unk,
             "byte_fallback": model.byte_fallback,
-            "ignore_merges": getattr(model, "ignore_merges", False),
+            "ignore_merges": isinstance(model, BPE) and model.ignore_merges,
             "merges": vocabulary.merges,
         }
     return common | {"type": "WordLevel"}

@@ -2,10 +2,11 @@
 
 import copy
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,14 +20,22 @@ from tokspec.spec.schema.tokens import ROLES, unused_names
 
 PLAIN_CLASS = "PreTrainedTokenizerFast"  # It does what tokenizer.json says, and no more.
 
-_BPE_OPTIONS = (
-    "unk_token",
-    "continuing_subword_prefix",
-    "end_of_word_suffix",
-    "fuse_unk",
-    "byte_fallback",
-    "ignore_merges",
+# The keys of a spec that are saved under the same name in tokenizer_config.json.
+CONFIG_SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "clean_up_tokenization_spaces",
 )
+BPE_OPTIONS = {
+    "unk_token": None,
+    "continuing_subword_prefix": None,
+    "end_of_word_suffix": None,
+    "fuse_unk": False,
+    "byte_fallback": False,
+    "ignore_merges": False,
+}
 _FALLBACK_BYTES = {token: bytes([byte]) for byte, token in enumerate(bytelevel.FALLBACK_TOKENS)}
 
 
@@ -81,20 +90,20 @@ class SavedModel(NamedTuple):
         )
 
     def is_fallback(self, token: str) -> bool:
-        """Whether a token such as <0xF0> stands for that byte."""
+        """Tell whether a token such as <0xF0> is a fallback byte."""
         return self.byte_fallback and token in _FALLBACK_BYTES
 
     @property
     def size(self) -> int:
-        """The number of entries. Unigram may list a piece twice."""
+        """Count the entries. Unigram may list a piece twice."""
         return len(self.scores or self.ids)
 
     def joined(self, left: str, right: str) -> str:
-        """The token that a merge makes."""
+        """Return the token that a merge makes."""
         return left + right.removeprefix(self.prefix)
 
     def strip_affixes(self, token: str) -> str:
-        """A token less its prefix and suffix, unless they are all of it."""
+        """Remove a token's prefix and suffix, unless they are all of it."""
         token = token.removeprefix(self.prefix) or token
         return token.removesuffix(self.suffix) or token
 
@@ -127,17 +136,20 @@ class Bundle:
     extra_files: dict[str, bytes] = field(default_factory=dict)  # By name.
     source: SourceFolder | None = None
 
-    def renamed(self, name: str) -> "Bundle":
-        """Copy the bundle under another name. Unlike `replace`, this keeps what is cached."""
+    def copy_with(self, **values: Any) -> "Bundle":
+        """Replace fields other than `tokenizer_json`. Unlike `replace`, keep what is cached."""
         other = copy.copy(self)
-        object.__setattr__(other, "name", name)
+        other.__dict__.update(values)
         return other
 
-    def with_files(self, config: Json, extra_files: dict[str, bytes]) -> "Bundle":
-        """Copy the bundle with other files beside tokenizer.json, and keep what is cached."""
-        other = copy.copy(self)
-        other.__dict__.update(config=config, extra_files=extra_files)
-        return other
+    def encode(self, *texts: str) -> tokenizers.Encoding:
+        """Encode a text or a pair, without the post-processor's tokens."""
+        return self.backend.encode(*texts, add_special_tokens=False)
+
+    def ids_of(self, texts: Iterable[str]) -> list[int]:
+        """Encode texts in parallel, and join their ids."""
+        encodings = self.backend.encode_batch_fast(list(texts), add_special_tokens=False)
+        return list(chain.from_iterable(encoding.ids for encoding in encodings))
 
     @property
     def tokenizer_class(self) -> str:
@@ -154,7 +166,7 @@ class Bundle:
         return [AddedToken(**entry) for entry in self.tokenizer_json["added_tokens"]]
 
     def steps(self, stage: str) -> list[Json]:
-        """The components of a stage such as "normalizer", as tokenizer.json has them."""
+        """List the components of a stage such as "normalizer", as tokenizer.json has them."""
         return steps_in(self.tokenizer_json[stage])
 
     @cached_property
@@ -163,7 +175,7 @@ class Bundle:
 
     @cached_property
     def size(self) -> int:
-        """The number of ids."""
+        """Count the ids."""
         return 1 + max([*self.model.ids.values(), *self.added_ids.values()])
 
     @cached_property
@@ -176,7 +188,7 @@ class Bundle:
 
     @cached_property
     def control_ids(self) -> set[int]:
-        """The ids of the special tokens, but for the unknown token, which stands for text."""
+        """Return the special tokens' ids, except the unknown token's, which replaces text."""
         return set(self.special_ids.values()) - {self.unknown_id}
 
     @property
@@ -185,7 +197,7 @@ class Bundle:
 
     @property
     def chat_templates(self) -> dict[str, str]:
-        """The templates by name. A single one is the default, and an empty one is none."""
+        """Return the templates by name. A single one is the default, and an empty one is none."""
         saved = self.config.get("chat_template")
         if isinstance(saved, list):
             return {row["name"]: row["template"] for row in saved if row["template"]}
@@ -196,14 +208,14 @@ class Bundle:
         return None if self.model.unk_token is None else self.model.ids.get(self.model.unk_token)
 
     def is_unknown(self, text: str) -> bool:
-        """Whether the text gets the unknown token, in whole or in part."""
+        """Tell whether the text gets the unknown token, in whole or in part."""
         if self.unknown_id is None:
             return False
-        return self.unknown_id in self.backend.encode(text, add_special_tokens=False).ids
+        return self.unknown_id in self.encode(text).ids
 
     @property
     def template_ids(self) -> list[tuple[str, int]]:
-        """Each token that the post-processor adds, with the id that it gives it."""
+        """List each token that the post-processor adds, with the id that it uses."""
         found: list[tuple[str, int]] = []
         for step in self.steps("post_processor"):
             found += [tuple(step[key]) for key in ("cls", "sep") if key in step]
@@ -213,7 +225,7 @@ class Bundle:
 
     @property
     def template_tokens_without_id(self) -> list[str]:
-        """The tokens that a template names and does not list. `tokenizers` panics on them."""
+        """List the tokens that a template uses without an id. `tokenizers` panics on them."""
         return [
             piece["SpecialToken"]["id"]
             for step in self.steps("post_processor")
@@ -223,7 +235,7 @@ class Bundle:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        """Every token in id order, added ones too, with a reserved name for each gap."""
+        """List every token in id order, added ones too, with a reserved name for each gap."""
         model = self.model
         texts = {number: text for text, number in (model.ids | self.added_ids).items()}
         if model.scores:  # Unigram may list a piece twice.
@@ -236,7 +248,7 @@ class Bundle:
 
     @cached_property
     def merge_ranks(self) -> dict[tuple[str, ...], int]:
-        """Each merge's place in the learned order, from 1."""
+        """Map each merge to its rank in the learned order, from 1."""
         return {tuple(pair): rank for rank, pair in enumerate(self.model.merges, 1)}
 
     def bytes_of_word(self, word: str) -> bytes:
@@ -247,7 +259,7 @@ class Bundle:
         return (word.replace(self.spacing.marker, " ") if self.spacing.marker else word).encode()
 
     def bytes_of_token(self, token: str) -> bytes:
-        """Return the bytes that a token of the model stands for, less its affixes."""
+        """Return the bytes that a token of the model stands for, without its affixes."""
         if self.model.is_fallback(token):
             return _FALLBACK_BYTES[token]
         return self.bytes_of_word(self.model.strip_affixes(token))
@@ -266,7 +278,7 @@ class Bundle:
 
     @cached_property
     def backend(self) -> tokenizers.Tokenizer:
-        """The `tokenizers` object, without dropout, so that a text always gives the same ids."""
+        """Make the `tokenizers` object, without dropout, so a text always gets the same ids."""
         model = self.tokenizer_json["model"]
         if self.model.type != "BPE":
             return self._with_model(model)
@@ -276,7 +288,7 @@ class Bundle:
         # take their ids from a stand-in that holds only them.
         pinned = {token: self.model.ids[token] for token in self.added_ids}
         backend = self._with_model({"type": "WordLevel", "vocab": pinned, "unk_token": ""})
-        options = {key: model[key] for key in _BPE_OPTIONS if model.get(key) is not None}
+        options = {key: model[key] for key in BPE_OPTIONS if model.get(key) is not None}
         merges = list(map(tuple, self.model.merges))
         backend.model = tokenizers.models.BPE(self.model.ids, merges, **options)
         return backend
@@ -291,7 +303,7 @@ class Bundle:
         return (whole.to_str(pretty=True) + "\n").encode()
 
     def files(self) -> dict[str, bytes]:
-        """Each file's name and content."""
+        """Map each file's name to its content."""
         return {
             "tokenizer.json": self._saved_json,
             "tokenizer_config.json": to_json(self.config),

@@ -1,4 +1,4 @@
-"""Pipelines that `tokenizers` accepts, and then crashes on when it meets ordinary text."""
+"""Find pipelines that `tokenizers` accepts, and then crashes on with ordinary text."""
 
 import string
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def find_crashes(pipeline: Pipeline) -> Iterator[Problem]:
 
 
 def own_regexes(spec: Spec) -> list[str]:
-    """Each regex that the spec itself writes, with its place."""
+    """List each regex that the spec itself writes, with its file and line."""
     steps = (*spec.normalizer, *spec.pre_tokenizer, *spec.decoder)
     return [
         f"{step.regex} ({step.origin('regex')})"

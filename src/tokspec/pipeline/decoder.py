@@ -1,4 +1,4 @@
-"""The decoder that undoes a spec's pipeline."""
+"""Derive the decoder that undoes a spec's pipeline."""
 
 import re
 from collections.abc import Iterator
@@ -21,12 +21,12 @@ from tokspec.spec.schema.components import (
 )
 from tokspec.spec.schema.tokens import Token
 
-_WORD_END = "\ufdd1"  # Stands there only while decoding. Unicode keeps it for such uses.
+_WORD_END = "\ufdd1"  # Used only while decoding. Unicode reserves it for such uses.
 _CLOSING = r"[,.;:!?)\]}'’،؟]"
 
 
 def completed_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
-    """The pipeline's own decoder, with its unset values filled in."""
+    """Fill in the unset values of the pipeline's own decoder."""
     return _guarded([_completed(step, pipeline) for step in pipeline.decoder], pipeline)
 
 
@@ -70,7 +70,7 @@ def _guarded(steps: list[Decoder], pipeline: Pipeline) -> tuple[Decoder, ...]:
 def with_word_spaces(
     decoder: tuple[Decoder, ...], pipeline: Pipeline, words: set[str]
 ) -> tuple[Decoder, ...]:
-    """The decoder, fixed for those of the added tokens that are among `words`.
+    """Add decoder steps that restore the spaces around the added tokens in `words`.
 
     Where a marker such as ▁ stands for a space, the text after an added token may be encoded as
     a new text, with a marker that stands for no space. The space before the token may be dropped.
@@ -101,7 +101,7 @@ def with_word_spaces(
 
 
 def _decoded_forms(token: Token, normalizer: Any) -> list[str]:
-    """Whether a token is decoded as written or as normalized depends on the version."""
+    """List a token as written and as normalized, since versions decode either form."""
     normal = normalizer.normalize_str(token.content) if token.normalized and normalizer else None
     return list(dict.fromkeys([token.content, normal or token.content]))
 
@@ -169,7 +169,7 @@ def _derived(pipeline: Pipeline) -> Iterator[Decoder]:
 
 
 def _guards(pipeline: Pipeline, steps: list[Decoder]) -> Iterator[Replace]:
-    """Special and added tokens are plain text, which some decoders would take for their code."""
+    """Protect special and added tokens from decoders that would rewrite their text."""
     types = {step.type for step in steps}
     normalizer = pipeline.hf_stage("normalizer")
     for token in pipeline.matched_tokens:

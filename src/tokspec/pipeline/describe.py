@@ -1,4 +1,4 @@
-"""Any tokenizer's pipeline, in the words of a spec."""
+"""Describe any tokenizer's pipeline as a spec."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def spec_of(bundle: Bundle) -> Spec:
 
 
 def describe_pipeline(bundle: Bundle) -> dict[str, Any]:
-    """A spec's data that sets every value of the pipeline, but not the vocabulary."""
+    """Write, as a spec's data, every value of the pipeline, but not the vocabulary."""
     stages = {
         stage: [
             _step(step, stage) for step in hf.steps_in(hf.as_json(getattr(bundle.backend, stage)))

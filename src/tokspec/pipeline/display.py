@@ -48,7 +48,7 @@ class DisplayPiece(NamedTuple):
 
     @property
     def text(self) -> str:
-        """What it stands for, without affixes or signs. Part of a character is as in <0xD9>."""
+        """Return its text without affixes or signs. Part of a character reads as <0xD9>."""
         return readable(self.data)[0]
 
     @property
@@ -60,9 +60,23 @@ class DisplayPiece(NamedTuple):
     def __str__(self) -> str:
         return "".join(map(str, self.parts))
 
+    @lru_cache(1 << 14)  # noqa: B019 (a piece is a small value)
     def page_data(self) -> tuple[list[Any], str]:
         """Return the parts, with plain text as a string, and the style sheet's classes."""
-        return _page_data(self)
+        parts, text = self.parts, self.data.decode(errors="ignore")
+        is_blank = self.data.isspace()
+        classes = {
+            _bidi_class("".join(part.shown for part in parts if part.kind == "text")): True,
+            "start": (self.follows_space or self.data[:1].isspace()) and not is_blank,
+            "spaced": self.data.startswith(b" ") and not self.data[1:2].isspace() and not is_blank,
+            "blank": is_blank,
+            "break": self.data.endswith(b"\n"),
+            "cursive": not text.isascii() and _has(_JOINING, text),
+            "special": self.special,
+            "unknown": self.unknown,
+        }
+        drawn = [part.shown if part.kind == "text" else part for part in parts]
+        return drawn, " ".join(name for name, applies in classes.items() if name and applies)
 
 
 def display_id(bundle: Bundle, number: int) -> DisplayPiece:
@@ -82,7 +96,7 @@ def display_text(text: str) -> DisplayPiece:
 
 
 def bytes_shown_as(shown: str) -> bytes:
-    """Read what a person typed, who may have used the signs of white space and of bytes.
+    """Parse what a person typed, who may have used the signs for white space and bytes.
 
     >>> bytes_shown_as("␣a<0xD9>")
     b' a\\xd9'
@@ -92,7 +106,7 @@ def bytes_shown_as(shown: str) -> bytes:
 
 
 def direction_of(text: str) -> Literal["ltr", "rtl"]:
-    """Go by most of the letters, since a Persian sentence may well start with a Latin name."""
+    """Choose the direction of most letters: Persian may well start with a Latin name."""
     classes = list(map(unicodedata.bidirectional, text))
     return "rtl" if classes.count("R") + classes.count("AL") > classes.count("L") else "ltr"
 
@@ -133,26 +147,8 @@ def _has(pattern: str, text: str) -> bool:
     return bool(regex.search(pattern, text))
 
 
-@lru_cache(1 << 14)
-def _page_data(piece: DisplayPiece) -> tuple[list[Any], str]:
-    parts, text = piece.parts, piece.data.decode(errors="ignore")
-    is_blank = piece.data.isspace()
-    classes = {
-        _bidi_class("".join(part.shown for part in parts if part.kind == "text")): True,
-        "start": (piece.follows_space or piece.data[:1].isspace()) and not is_blank,
-        "spaced": piece.data.startswith(b" ") and not piece.data[1:2].isspace() and not is_blank,
-        "blank": is_blank,
-        "break": piece.data.endswith(b"\n"),
-        "cursive": not text.isascii() and _has(_JOINING, text),
-        "special": piece.special,
-        "unknown": piece.unknown,
-    }
-    drawn = [part.shown if part.kind == "text" else part for part in parts]
-    return drawn, " ".join(name for name, applies in classes.items() if name and applies)
-
-
 def _bidi_class(text: str) -> str:
-    """Tell how a piece takes its place in a line. Punctuation goes with its neighbours."""
+    """Classify a piece for bidirectional layout. Punctuation follows its neighbours."""
     classes = set(map(unicodedata.bidirectional, text))
     if classes & {"L", "R", "AL"}:
         return direction_of(text)

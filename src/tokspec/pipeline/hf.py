@@ -45,7 +45,7 @@ def as_json(stage: Any) -> Json | None:
 
 
 def steps_in(stage: Json | None) -> list[Json]:
-    """The steps of a stage of tokenizer.json, with every Sequence opened."""
+    """List the steps of a stage of tokenizer.json, with every Sequence flattened."""
     if stage is None or stage["type"] != "Sequence":
         return [stage] if stage else []
     children = next(value for value in stage.values() if isinstance(value, list))
@@ -56,19 +56,20 @@ def flags_of(token: Any) -> dict[str, bool]:
     return {flag: getattr(token, flag) for flag in FLAGS}
 
 
+def normalized(normalizer: Any, text: str) -> str:
+    return normalizer.normalize_str(text) if normalizer else text
+
+
+def pre_tokenized(pre_tokenizer: Any, text: str) -> list[str]:
+    return [word for word, _ in pre_tokenizer.pre_tokenize_str(text)] if pre_tokenizer else [text]
+
+
 def words_function(tokenizer: tokenizers.Tokenizer) -> Callable[[str], list[str]]:
-    """A function from a text to its normalized words."""
+    """Make a function that normalizes and pre-tokenizes a text."""
     normalizer, pre_tokenizer = tokenizer.normalizer, tokenizer.pre_tokenizer
-
-    def words(text: str) -> list[str]:
-        text = normalizer.normalize_str(text) if normalizer else text
-        if pre_tokenizer is None:
-            return [text]
-        return [word for word, _ in pre_tokenizer.pre_tokenize_str(text)]
-
-    return words
+    return lambda text: pre_tokenized(pre_tokenizer, normalized(normalizer, text))
 
 
 def escape(text: str) -> str:
-    """A regular expression for this very text, in a form that JavaScript reads too."""
+    """Escape a text for a regular expression, in a form that JavaScript reads too."""
     return re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", text)

@@ -1,4 +1,4 @@
-"""Which token gets which id."""
+"""Decide which token gets which id."""
 
 import re
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def place(tokens: list[str], pipeline: Pipeline) -> Placed:
 
 
 def place_after(tokens: list[str], pipeline: Pipeline) -> Placed:
-    """Put new tokens after a base's. Only a reserved token gives up its id, to one pinned there."""
+    """Put new tokens after a base's. A pinned token may take the id of a reserved one."""
     old = {text: number for number, text in enumerate(tokens)}
     refuse_any(_taken_ids(pipeline, tokens, old))
     new = [token for token in pipeline.matched_tokens if token.content not in old]
@@ -81,7 +81,7 @@ def _fill(
     spare: Iterator[str],
     pipeline: Pipeline,
 ) -> Placed:
-    """After `kept`, let the head, the fillers and the tail flow around the pinned ids."""
+    """Append the head, the fillers and the tail to `kept`, skipping the pinned ids."""
     filled = len(kept) + len(head) + len(tail) + sum(number >= len(kept) for number in pinned)
     size = max(filled, max(pinned, default=0) + 1)
     size += -size % (pipeline.model.pad_to_multiple_of or 1)
@@ -96,5 +96,5 @@ def is_reserved(token: str) -> bool:
 
 
 def is_spare(token: str) -> bool:
-    """Whether a token is named as a slot for later use, here or in a published vocabulary."""
+    """Tell whether a token is named as a slot for later use, here or in a published vocabulary."""
     return bool(_SPARE_NAME.fullmatch(token))

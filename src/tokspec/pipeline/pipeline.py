@@ -43,29 +43,29 @@ class Pipeline(HasStages):
         return cls(*(getattr(spec, field.name) for field in fields(cls)))
 
     def written_into(self, spec: Spec) -> Spec:
-        """The spec, with these values in place of its own."""
+        """Return the spec with these values in place of its own."""
         return spec.replace(**{field.name: getattr(self, field.name) for field in fields(self)})
 
     @cached_property
     def merged_characters(self) -> list[str]:
-        """Added tokens that would be taken for a byte, such as é. They become merges instead."""
+        """List the added tokens such as é that would be taken for a byte, and become merges."""
         texts = (token.content for token in self.ordinary_tokens() if len(token.content) == 1)
         return [text for text in texts if self.is_byte_level and bytelevel.is_misread(text)]
 
     @cached_property
     def matched_tokens(self) -> list[Token]:
-        """The tokens that the encoder finds in the text itself, before the model sees it."""
+        """List the tokens that the encoder matches in the text, before the model sees it."""
         return [t for t in self.named_tokens() if t.content not in self.merged_characters]
 
     @cached_property
     def fixed_tokens(self) -> frozenset[str]:
-        """The tokens that have an id whatever is learned."""
+        """Return the tokens that have an id whatever is learned."""
         fallback = bytelevel.FALLBACK_TOKENS if self.model.falls_back else ()
         return frozenset(token.content for token in self.matched_tokens).union(fallback)
 
     @property
     def unlearnable_tokens(self) -> frozenset[str]:
-        """The fixed tokens that ordinary text must never turn into."""
+        """Return the fixed tokens that ordinary text must never be encoded as."""
         words = (token.content for token in self.ordinary_tokens())
         return self.fixed_tokens.difference(
             word for word in words if word.isascii() or not self.is_byte_level
@@ -73,7 +73,7 @@ class Pipeline(HasStages):
 
     @property
     def written_by_normalizer(self) -> dict[int, str]:
-        """What the spec's own Replace and Prepend steps write, by the step's index."""
+        """Map the index of each of the user's Replace and Prepend steps to what it writes."""
         return {
             index: step.content if isinstance(step, Replace) else step.prepend
             for index, step in enumerate(self.normalizer)
@@ -85,15 +85,15 @@ class Pipeline(HasStages):
         return Spacing.of(self._before_the_model())
 
     def hf_stage(self, stage: str) -> Any:
-        """A stage such as "normalizer" as a `tokenizers` object, or None if it has no steps."""
+        """Make a stage such as "normalizer" as a `tokenizers` object, or None if it is empty."""
         return hf.stage_of(stage, getattr(self, stage))
 
     def words_function(self) -> Callable[[str], list[str]]:
-        """A function that normalizes and pre-tokenizes a text."""
+        """Make a function that normalizes and pre-tokenizes a text."""
         return hf.words_function(self._before_the_model())
 
     def word_splitter(self) -> tokenizers.Tokenizer:
-        """All that comes before the model, the search for special and added tokens included."""
+        """Make a tokenizer that does all that precedes the model, and matches added tokens."""
         tokenizer = self._before_the_model()
         tokenizer.add_tokens(
             [tokenizers.AddedToken(t.content, **hf.flags_of(t)) for t in self.matched_tokens]

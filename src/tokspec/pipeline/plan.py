@@ -1,12 +1,13 @@
 """What a build runs. A Spec is what the user wrote; a Plan leaves nothing to decide."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.superwords import phrase_pipeline
 from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.spec.schema.components import Split
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Origin
 
@@ -18,9 +19,7 @@ class Train:
 
 @dataclass(frozen=True)
 class FromDictionary:
-    """Take the `size` most useful words of Jieba's dictionary, or all of them."""
-
-    size: int | None
+    """Take the most useful words of Jieba's dictionary, or all of them if the model has no size."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,6 @@ class Extend:
 
     start: Keep | Prune
     count: int
-    keeps_unused: bool = False
 
 
 Method = Train | FromDictionary | Keep | Prune | Extend
@@ -68,21 +66,21 @@ class Plan:
     pipeline: Pipeline
     for_counting: Pipeline  # It may split the text at more places than the saved one does.
     base: Base | None = None
+    requested: Spec = field(default_factory=Spec)  # Resolved, but not fitted to a memory limit.
+    holds_out: bool = False  # Some text is held out, to compare vocabulary sizes on.
 
     @property
     def for_phrases(self) -> Pipeline:
-        """The pipeline by which the second stage of superwords counts."""
+        """Return the pipeline by which the second stage of superwords counts."""
         return phrase_pipeline(self.pipeline)
 
     @property
     def for_saving(self) -> Pipeline:
         pipeline = self.for_phrases
-        steps = (s for s in pipeline.pre_tokenizer if not getattr(s, "training_only", False))
+        steps = (
+            s for s in pipeline.pre_tokenizer if not (isinstance(s, Split) and s.training_only)
+        )
         return replace(pipeline, pre_tokenizer=tuple(steps))
-
-    @property
-    def has_corpus(self) -> bool:
-        return bool(self.spec.corpus)
 
     @property
     def needs_counts(self) -> bool:
@@ -95,7 +93,7 @@ class Plan:
         return self.base is not None and not isinstance(self.method, Train)
 
     def id_map(self, tokens: list[str]) -> dict[int, int]:
-        """Lead from the base's ids to their places among the result's `tokens`."""
+        """Map old token ids to new ones."""
         if self.base is None:
             return {}
         old = self.base.renamed

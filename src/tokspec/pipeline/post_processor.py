@@ -1,16 +1,31 @@
 """The post-processor of tokenizer.json, which holds the id of each token that it adds."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenizers import processors
 
 from tokspec.pipeline import hf
-from tokspec.pipeline.bundle import to_json
+from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.components import Framing, PostProcessor, TemplateProcessing
 from tokspec.spec.schema.templates import Slot, slots_of, token_named
+
+
+class Frame(NamedTuple):
+    """The ids that the post-processor puts around one text."""
+
+    before: list[int]
+    after: list[int]
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> "Frame":
+        encoding = bundle.backend.encode("a")
+        ids, is_added = encoding.ids, encoding.special_tokens_mask
+        start = is_added.index(0) if 0 in is_added else len(ids)
+        after = zip(ids[start:], is_added[start:], strict=True)
+        return cls(ids[:start], [number for number, added in after if added])
 
 
 def post_processor_json(pipeline: Pipeline, id_of: Mapping[str, int]) -> Json | None:
@@ -51,7 +66,7 @@ def template_json(single: list[Slot], pair: list[Slot], id_of: Mapping[str, int]
 
 
 def with_prefix_space(step: Json | None, adds_space: bool) -> Json | None:
-    """Tell a step that trims offsets whether the first word's space is in the text."""
+    """Set `add_prefix_space` on each post-processor that trims offsets."""
     if step and "processors" in step:
         return step | {"processors": [with_prefix_space(s, adds_space) for s in step["processors"]]}
     return step | {"add_prefix_space": adds_space} if step and step.get("trim_offsets") else step

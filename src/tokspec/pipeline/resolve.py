@@ -21,6 +21,7 @@ from tokspec.spec.schema.components import (
     Normalizer,
     PreTokenizer,
     RobertaProcessing,
+    Split,
     TemplateProcessing,
 )
 from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, AlphabetModel, Unigram
@@ -31,8 +32,6 @@ from tokspec.spec.tree import Problem, refusal, refuse_any
 from tokspec.spec.validation import find_conflicts
 
 TokenOrSeries = TypeVar("TokenOrSeries", bound=Token | Series)
-
-_WHOLE_WORD_MODELS = ("WordLevel", "WordPiece")
 
 
 def resolve(spec: Spec, progress: Progress, fixed_vocabulary: Sequence[str] = ()) -> Pipeline:
@@ -61,6 +60,7 @@ def with_normalizer_defaults(pipeline: Pipeline) -> Pipeline:
 
 def with_pre_tokenizer_defaults(pipeline: Pipeline) -> Pipeline:
     steps: list[PreTokenizer] = []
+    needs_words = pipeline.model.type in ("WordLevel", "WordPiece")
     for step in pipeline.pre_tokenizer:
         if isinstance(step, ByteLevel):
             step = step.with_defaults(use_regex=all(earlier.type != "Split" for earlier in steps))
@@ -68,14 +68,14 @@ def with_pre_tokenizer_defaults(pipeline: Pipeline) -> Pipeline:
             # A marker before every piece would decode as a space that the text never had.
             so_far = replace(pipeline, pre_tokenizer=tuple(steps)).spacing
             step = step.with_defaults(prepend_scheme="always" if so_far.drops_spaces else "first")
-        elif getattr(step, "training_only", False) and pipeline.model.type in _WHOLE_WORD_MODELS:
+        elif isinstance(step, Split) and step.training_only and needs_words:
             step = _saved_split(step, pipeline.model.type)
         steps.append(step)
     return replace(pipeline, pre_tokenizer=tuple(steps))
 
 
 def _saved_split(split: PreTokenizer, model: str) -> PreTokenizer:
-    """Without the split, these models would take a whole text for one word."""
+    """Save a training-only split after all: these models would see a text as one word."""
     origin = split.origin("training_only")
     if not origin.is_preset:
         cause = f"{model} needs the same words in use as in training, so no split is training_only."
@@ -84,7 +84,7 @@ def _saved_split(split: PreTokenizer, model: str) -> PreTokenizer:
 
 
 def _with_full_coverage(pipeline: Pipeline, tokens: Sequence[str], progress: Progress) -> Pipeline:
-    """See to it that the model drops no character: it needs bytes or an unknown token."""
+    """Add byte fallback or an unknown token if needed, so that no character is dropped."""
     model, special = pipeline.model, pipeline.special_tokens
     unk_id = model.unk_id if isinstance(model, Unigram) else None
     name = special.roles.get("unk_token") or model.unk_token
@@ -98,9 +98,7 @@ def _with_full_coverage(pipeline: Pipeline, tokens: Sequence[str], progress: Pro
             return _with_byte_fallback(pipeline, progress)
         usual = ["[UNK]", "<unk>"] if model.type == "WordPiece" else ["<unk>", "[UNK]"]
         name = next((name for name in usual if name in tokens), usual[0])
-        progress.note(
-            "pipeline", f"This model needs an unknown token and the spec names none: added {name}."
-        )
+        progress.note(f"This model needs an unknown token and the spec names none: added {name}.")
     token = special.unk_token or Token(content=name)
     token = token if unk_id is None else token.with_defaults(id=unk_id)
     special = special.replace(unk_token=token, written_order=(*special.written_order, "unk_token"))
@@ -118,22 +116,20 @@ def _with_byte_fallback(pipeline: Pipeline, progress: Progress) -> Pipeline:
             f'Set special_tokens.unk_token: "<unk>", or raise {model.size_key} well above {needed}.'
         )
         raise refusal([Problem(model.origin("vocab_size"), cause, fix)])
-    progress.note(
-        "pipeline", "The spec names no unknown token, so unseen characters fall back to bytes."
-    )
+    progress.note("The spec names no unknown token, so unseen characters fall back to bytes.")
     return replace(pipeline, model=model.replace(byte_fallback=True))
 
 
 def with_token_defaults(pipeline: Pipeline, position: str) -> Pipeline:
     special = pipeline.special_tokens.with_defaults(position=position)
-    # The mask stands for a word with its space, so it must take in the space before it.
+    # The mask replaces a word with its space, so it must absorb the space before it.
     if special.mask_token and (pipeline.spacing.byte_level or pipeline.spacing.marker):
         special = special.replace(mask_token=special.mask_token.with_defaults(lstrip=True))
     merged = {token.content: token for token in special.tokens()}
     written = pipeline.written_by_normalizer.values()
 
     def matched(entry: Any) -> Any:
-        if ctc_decoder(pipeline):  # Wav2Vec2CTCTokenizer takes in these spaces in any case.
+        if ctc_decoder(pipeline):  # Wav2Vec2CTCTokenizer absorbs these spaces in any case.
             entry = entry.with_defaults(lstrip=True, rstrip=True)
         # A token that the normalizer writes has to be looked for after it.
         tokens = [token.content for token in expand([entry])] if written else []
@@ -156,7 +152,7 @@ def with_token_defaults(pipeline: Pipeline, position: str) -> Pipeline:
 
 
 def _word_defaults(entry: TokenOrSeries, normalizer: Any) -> TokenOrSeries:
-    """A word is matched whole and in any form that normalizes to it. A marker is not."""
+    """Default a word to match whole and after normalization, and a marker to match as it is."""
     text = next(expand([entry]), Token(content="-")).content
     ends = text[0], text[-1]
     is_word = all(unicodedata.category(end)[0] in "LMN" for end in ends)
@@ -173,7 +169,7 @@ def _with_model_defaults(pipeline: Pipeline) -> Pipeline:
     model = pipeline.model
     if model.is_fixed:
         return pipeline
-    if getattr(model, "merges", None) is None:
+    if model.merges_wanted is None:
         model = model.with_defaults(vocab_size=DEFAULT_VOCAB_SIZE)
     if isinstance(model, AlphabetModel) and not pipeline.is_byte_level:
         needs_marker = model.falls_back or ctc_decoder(pipeline)
@@ -185,7 +181,7 @@ def _with_model_defaults(pipeline: Pipeline) -> Pipeline:
 
 
 def _characters_of_special_tokens(model: Unigram, pipeline: Pipeline) -> set[str]:
-    """Text that looks like a special or byte token stays text only if these have pieces."""
+    """Return the characters of special and byte tokens, so that lookalikes stay plain text."""
     characters: set[str] = set()
     room = (model.vocab_size or 0) - len(pipeline.named_tokens())
     if pipeline.normalizer:
@@ -197,7 +193,9 @@ def _characters_of_special_tokens(model: Unigram, pipeline: Pipeline) -> set[str
 
 
 def with_post_processor_defaults(pipeline: Pipeline) -> Pipeline:
-    adds_space = any(getattr(step, "add_prefix_space", False) for step in pipeline.pre_tokenizer)
+    adds_space = any(
+        isinstance(s, ByteLevel) and s.add_prefix_space for s in pipeline.pre_tokenizer
+    )
     roles, steps = pipeline.special_tokens.roles, []
     for step in pipeline.post_processor:
         if isinstance(step, TemplateProcessing):

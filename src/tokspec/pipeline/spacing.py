@@ -13,7 +13,7 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 
 
 def is_unspaced(character: str) -> bool:
-    """Whether its script puts no spaces between words."""
+    """Tell whether its script puts no spaces between words."""
     return unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
 
 
@@ -50,7 +50,7 @@ class Spacing:
         )
 
     def readable(self, word: str) -> str:
-        """A pre-tokenizer's word as the text that it stands for."""
+        """Convert a pre-tokenizer's word back to the text that it stands for."""
         if self.byte_level:
             word = bytelevel.to_bytes(word).decode(errors="replace")
         return word.replace(self.marker, " ") if self.marker else word

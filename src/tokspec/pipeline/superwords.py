@@ -29,7 +29,7 @@ def phrase_regex(pipeline: Pipeline) -> str:
 
 
 def word_pipeline(pipeline: Pipeline) -> Pipeline:
-    """The pipeline by which words are counted. Without superwords, it is the same one."""
+    """Return the pipeline by which words are counted. Without superwords it is unchanged."""
     steps: list[PreTokenizer] = [s for s in pipeline.pre_tokenizer if not isinstance(s, ByteLevel)]
     if any(isinstance(step, ByteLevel) and step.use_regex for step in pipeline.pre_tokenizer):
         steps.append(Split(named="gpt2"))
@@ -37,7 +37,7 @@ def word_pipeline(pipeline: Pipeline) -> Pipeline:
 
 
 def phrase_pipeline(pipeline: Pipeline) -> Pipeline:
-    """The pipeline of the second stage, which is saved. Without superwords, it is the same one."""
+    """Return the pipeline of the second stage, which is saved. Without superwords, the same."""
     steps = (step for step in pipeline.pre_tokenizer if isinstance(step, Metaspace))
     return _ending_in_phrases(pipeline, [step.replace(split=False) for step in steps])
 

@@ -20,17 +20,17 @@ _DROPS_SPACES = ("WhitespaceSplit", "Whitespace", "BertPreTokenizer")
 
 
 def adapt_to_runtimes(spec: Spec, base: Spec | None, progress: Progress) -> Spec:
-    """`base` describes the pipeline of the spec's base."""
+    """Change a spec to suit its runtimes. `base` describes the pipeline of its base."""
     for runtime in spec.runtimes:
         for does, change in _changes(facts_of(runtime), runtime, spec, base):
             if (changed := change(spec)) != spec or _fields_set(changed) != _fields_set(spec):
-                progress.note("pipeline", f"For {runtime}, {does}.")
+                progress.note(f"For {runtime}, {does}.")
                 spec = changed
     return spec
 
 
 def _fields_set(spec: Spec) -> list[set[str]]:
-    """A token's flag that is set to false equals one that is unset, but resolves otherwise."""
+    """List the flags that tokens set. `==` misses a flag that was set to its default."""
     tokens = (*spec.added_tokens, *filter(None, [spec.special_tokens.mask_token]))
     return [token.model_fields_set for token in tokens]
 
@@ -61,7 +61,7 @@ def _changes(
         does = "added tokens are matched as they are written, also inside longer words"
         yield does, partial(_with_plain_words, flags)
     if "lstrip" in facts.ignored_flags and keeps_spaces and base is None:
-        yield "the mask token does not take in the space before it", _with_plain_mask
+        yield "the mask token does not absorb the space before it", _with_plain_mask
 
 
 def _steps(spec: Spec, base: Spec | None, stage: str) -> Any:
@@ -81,7 +81,7 @@ def _with_superword_pattern(regex: str, spec: Spec) -> Spec:
 
 
 def _has_open_prefix(step: Any) -> bool:
-    """Whether it is a Metaspace with a prefix that the user did not ask for."""
+    """Tell whether it is a Metaspace with a prefix that the user did not ask for."""
     if not isinstance(step, Metaspace) or step.prepend_scheme == "never":
         return False
     return not step.is_set("prepend_scheme") or step.origin("prepend_scheme").is_preset
@@ -99,7 +99,7 @@ def _without_prefix(spec: Spec) -> Spec:
 
 
 def _with_constant_prefix(base: Spec, spec: Spec) -> Spec:
-    """A base's model expects a prefix, so take SentencePiece's form of it."""
+    """Write the space prefix as SentencePiece does, since the base's model expects one."""
     normalizer = _steps(spec, base, "normalizer")
     if Prepend() in normalizer or not any(
         map(_has_open_prefix, _steps(spec, base, "pre_tokenizer"))

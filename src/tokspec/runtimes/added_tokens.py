@@ -1,4 +1,4 @@
-"""Added tokens that a runtime finds at other places than `tokenizers` does."""
+"""Find added tokens that a runtime matches differently from `tokenizers`."""
 
 import re
 from collections import defaultdict
@@ -56,6 +56,6 @@ def overlap_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
 
 
 def _has_longer(text: str, left: str, tokens: list[str]) -> bool:
-    """Whether the text starts with a longer token than `left`, which both sides then find."""
+    """Tell whether the text starts with a longer token than `left`, which both would match."""
     found = re.match("|".join(map(re.escape, tokens)), text)
     return found is not None and found[0] != left

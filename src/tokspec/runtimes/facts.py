@@ -14,7 +14,7 @@ _CLASS = r"\[(?:\\.|[^\]\\])*\]"
 
 
 class Mismatch(NamedTuple):
-    """One way in which a runtime's ids differ. The cause reads on from the runtime's name.
+    """One way in which a runtime's ids differ. The cause is written to follow its name.
 
     The scope tells where: in any "text", at an added "token", only by the space "prefix", or
     only in rare text, by a "limit" that no setting lifts. The last two do not stop an export.
@@ -41,7 +41,7 @@ class Facts(NamedTuple):
     space_patterns: Sequence[str] = ()
 
     def misread_parts(self, pattern: str) -> Iterator[str]:
-        r"""Find the parts of a pattern of `tokenizers` that the runtime reads otherwise.
+        r"""Find the parts of a `tokenizers` pattern that the runtime reads differently.
 
         >>> list(facts_of("tiktoken").misread_parts(r"[^\s]+|\\w|\w$"))
         ['\\w', '$']

@@ -28,7 +28,7 @@ def _misread_patterns(bundle: Bundle, runtime: str) -> Iterator[Mismatch]:
     for step in (*bundle.steps("normalizer"), *bundle.steps("pre_tokenizer")):
         pattern = step.get("pattern", {}).get("Regex", "")
         for part in dict.fromkeys(facts_of(runtime).misread_parts(pattern)):
-            cause = f"reads the {part} in the pattern of a {step['type']} otherwise"
+            cause = f"reads the {part} in the pattern of a {step['type']} differently"
             yield Mismatch(cause, r"Write it with classes such as \p{L}, and with no flags.")
 
 

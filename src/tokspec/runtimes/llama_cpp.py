@@ -1,7 +1,7 @@
 """llama.cpp: what its four kinds of vocabulary can serve."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tokenizers.models import BPE
 
@@ -10,6 +10,7 @@ from tokspec.formats.vocab_txt import bert_stages
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.ids import is_reserved
+from tokspec.pipeline.post_processor import Frame
 from tokspec.runtimes.added_tokens import flag_mismatches, overlap_mismatches
 from tokspec.runtimes.facts import Mismatch, facts_of
 from tokspec.runtimes.pieces import PieceModel
@@ -19,23 +20,8 @@ from tokspec.spec.schema.patterns import NAMED_PATTERNS
 _ASK_FOR_IT = "Train with `runtimes: [llama.cpp]`, and leave {} to it."
 
 
-class Frame(NamedTuple):
-    """The ids that the post-processor puts around one text."""
-
-    before: list[int]
-    after: list[int]
-
-    @classmethod
-    def of(cls, bundle: Bundle) -> "Frame":
-        encoding = bundle.backend.encode("a")
-        ids, is_added = encoding.ids, encoding.special_tokens_mask
-        start = is_added.index(0) if 0 in is_added else len(ids)
-        after = zip(ids[start:], is_added[start:], strict=True)
-        return cls(ids[:start], [number for number, added in after if added])
-
-
 def vocabulary_kind(bundle: Bundle) -> Literal["gpt2", "llama", "t5", "bert"] | None:
-    """The name of llama.cpp's algorithm for such a model, if it has one."""
+    """Name llama.cpp's algorithm for such a model, if it has one."""
     if bundle.spacing.byte_level:
         return "gpt2" if bundle.model.type == "BPE" else None
     if bundle.model.type == "WordPiece":
@@ -68,7 +54,7 @@ def llama_cpp_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
 
 
 def _splits(bundle: Bundle) -> Iterator[str]:
-    """The regular expressions that split the text in turn. Any other step gives its type."""
+    """Yield the regular expressions that split the text in turn, or any other step's type."""
     steps = bundle.steps("pre_tokenizer")
     for step in steps:
         isolates = (step.get("behavior"), step.get("invert")) == ("Isolated", False)
@@ -114,7 +100,7 @@ def _bpe_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
     has_same_lookup = any(_looks_up_alike(row, bundle) for row in rows)
     if not rows:
         yield Mismatch(
-            "has only its own pre-tokenizers, and none of them splits as this one does",
+            "has only its own pre-tokenizers, and none of them splits like this one",
             _ASK_FOR_IT.format("the pre-tokenizer and superwords.regex")
             + " Or use Split with the named pattern gpt2, cl100k or qwen35.",
         )
@@ -174,7 +160,7 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
 
 
 def unreached_words(bundle: Bundle) -> list[str]:
-    """The tokens whose own text the merges alone would split. Looking words up finds them."""
+    """List the tokens that only whole-word lookup finds, since the merges would split them."""
     model = bundle.model
     merging = BPE(model.ids, list(map(tuple, model.merges)))
     words = (token for token in model.ids if not (token in bundle.added_ids or is_reserved(token)))

@@ -37,7 +37,7 @@ class PieceModel:
 
     @cached_property
     def prefixes_after_tokens(self) -> bool:
-        """Whether the text after an added token gets the prefix too."""
+        """Tell whether the text after an added token gets the prefix too."""
         if any(step["type"] == "Prepend" for step in self.bundle.steps("normalizer")):
             return True
         steps = self.bundle.steps("pre_tokenizer")
@@ -49,7 +49,7 @@ class PieceModel:
 
     @cached_property
     def character_steps(self) -> list[Json]:
-        """The normalizer, less the steps that only see to spaces."""
+        """List the normalizer's steps, without those that only handle spaces."""
         steps = self.bundle.steps("normalizer")
         return [step for step in steps if not (self._is_for_spaces(step) or is_scaffolding(step))]
 
@@ -79,7 +79,7 @@ class PieceModel:
             regex = step.get("pattern", {}).get("Regex")
             if step["type"] == "Prepend" or (regex and not _ONE_CHARACTER.fullmatch(regex)):
                 yield Mismatch(
-                    f"can only map characters, which {step['type']} {regex or ''} goes beyond",
+                    f"can only map characters, and {step['type']} {regex or ''} does more",
                     "Remove that step from the normalizer.",
                 )
         for step in self.bundle.steps("pre_tokenizer"):
@@ -118,14 +118,14 @@ class PieceModel:
 
     @cached_property
     def symbols(self) -> set[str]:
-        """The pieces that were user-defined symbols in a .model file."""
+        """List the pieces that were user-defined symbols in a .model file."""
         steps, model = self.bundle.steps("pre_tokenizer"), self.bundle.model
         isolated = {symbol for step in steps for symbol in user_symbols(step, model)}
         return isolated | protected_symbols(self.bundle.steps("normalizer"))
 
     @cached_property
     def odd_edge(self) -> str | None:
-        """A text with a space at one end, of which SentencePiece keeps more or less."""
+        """Find a text with a space at one end that SentencePiece treats differently."""
         theirs = self.adds_prefix + (not self.collapses_spaces)
         return next((text for text in (" a", "a ") if self._markers_in(text) != theirs), None)
 

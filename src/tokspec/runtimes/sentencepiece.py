@@ -1,4 +1,4 @@
-"""SentencePiece: what it can serve, and the .model file for it."""
+"""SentencePiece: what it can serve."""
 
 from collections.abc import Iterator
 
@@ -37,7 +37,7 @@ def sentencepiece_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
 
 
 def matched_special_tokens(described: PieceModel) -> list[str]:
-    """The special tokens that become user-defined symbols, which SentencePiece finds in text.
+    """List the special tokens that become user-defined symbols, which it matches in text.
 
     Where the text after one gets a prefix, they are control symbols, as those with a role are.
     """

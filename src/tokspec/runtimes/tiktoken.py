@@ -1,4 +1,4 @@
-"""tiktoken: what it can serve, and the rank file for it."""
+"""tiktoken: what it can serve."""
 
 import string
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def tiktoken_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
     made = [model.ids.get(left + right, 0) for left, right in model.merges]
     if late := next((second for first, second in pairwise(made) if second < first), None):
         token = bundle.vocabulary.tokens[late]
-        yield Mismatch(f"merges in the order of the ids, which gives {token!r} another place")
+        yield Mismatch(f"merges in the order of the ids, which changes the rank of {token!r}")
     yield from flag_mismatches(bundle, "tiktoken")
     tokens = sorted(bundle.added_ids)
     if pair := next((pair for pair in pairwise(tokens) if pair[1].startswith(pair[0])), None):
@@ -65,12 +65,12 @@ def _pattern_mismatches(splits: list[Json], last: Json) -> Iterator[Mismatch]:
     if splits[0] in map(split_step, NAMED_PATTERNS.values()):
         return
     if part := next(facts_of("tiktoken").misread_parts(pattern), None):
-        cause = f"has another dialect of patterns, and reads otherwise the {part} in this one"
+        cause = f"uses another regex engine, in which {part} means something else"
         yield Mismatch(cause, r"Write it with classes such as \p{L}.")
     # tiktoken keeps the matches, each apart, and drops the text between them.
     matches = split_step(pattern) | {"behavior": "Removed", "invert": True}
     ours, theirs = (words_function(stages_only({"pre_tokenizer": s})) for s in (splits[0], matches))
     texts = (*TRIAL_TEXTS, *string.printable)
     if text := next((text for text in texts if ours(text) != theirs(text)), None):
-        cause = f"drops what its pattern skips, and the words of {text!r} are not the matches"
+        cause = f"drops text that its pattern does not match, as in {text!r}"
         yield Mismatch(cause, "Write a pattern that matches all of any text.")

@@ -75,7 +75,7 @@ def syntax_error(template: str) -> str | None:
 
 
 def written_texts(template: str) -> Iterator[str]:
-    """The literal texts that any branch of a valid template may write."""
+    """Yield the literal texts that any branch of a valid template may write."""
     pending: list[nodes.Node] = [_parse(template)]
     while pending:
         node = pending.pop()
@@ -98,7 +98,7 @@ def _unwritten_argument(node: nodes.Node) -> nodes.Node | None:
 
 
 def try_rendering(template: str, variables: dict[str, Any]) -> dict[str, Any]:
-    """The `text`, or else the `failure` and whether the template raised it on purpose."""
+    """Return the `text`, or else the `failure` and whether the template raised it on purpose."""
     defaults = {"tools": None, "documents": None, "add_generation_prompt": False}
     try:
         text = _compile(template).render(defaults | variables)

@@ -1,4 +1,4 @@
-"""Lay specs over one another: `extends`, then `--set`."""
+"""Merge a spec with those that it `extends`, and then apply `--set`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -6,7 +6,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from tokspec.atomic import finish_interrupted
 from tokspec.errors import BadValue, SpecError, suggest
+from tokspec.folders import STORED_SPEC
 from tokspec.spec import tree
 from tokspec.spec.migration import migrate
 from tokspec.spec.schema.components import STAGES, as_mapping
@@ -35,7 +37,7 @@ _DISPLACES = {
 
 
 def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Table:
-    """The tree of a spec file or a preset. An existing file wins over a preset of that name."""
+    """Read the tree of a spec file or a preset. A file wins over a preset of its name."""
     place = f"{named_at}: " if named_at else ""
     if "://" in name:  # It is not shown, as it may hold a password.
         raise SpecError(f"{place}a spec is not read from a URL.", "Download it, and name the file.")
@@ -44,8 +46,9 @@ def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Ta
     except BadValue as error:
         key = "extends" if named_at else "the spec"
         raise SpecError(f"{place}{key} {error.cause}", error.fix) from error
-    if path.is_dir() and name not in PRESETS:
-        path /= "tokspec.yaml"
+    if name not in PRESETS:
+        finish_interrupted(path)
+        path = path / STORED_SPEC if path.is_dir() else path
     if name in PRESETS and (not path.is_file() or (named_at and named_at.is_preset)):
         path = PRESETS[name]
         origin = Origin(f"preset {name}", 1, path.parent, is_preset=True)
@@ -55,19 +58,19 @@ def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Ta
         nearby = [str(Path(name).parent / file.name) for file in path.parent.glob("*.y*ml")]
         fix = suggest(name, [*PRESETS, *sorted(nearby)])
         if named_at and (meant := get_close_matches(name, PRESETS, n=1)):
-            # Going on with the likely preset brings the spec's other mistakes to light.
+            # Continue with the likely preset, to report the spec's other mistakes too.
             problems.append(Problem(named_at, f"{name} is neither a spec file nor a preset.", fix))
             return read_spec(meant[0], named_at, problems)
         raise SpecError(f"{place}{name} is neither a spec file nor a preset.", f"{fix}")
     table = tree.read_file(path, origin, problems)
     if not isinstance(table, Table):
         raise SpecError(f"{origin}: a spec is a mapping of keys. `tokspec init` writes one.")
-    migrate(table)
     return table
 
 
 def inherit(table: Table, problems: list[Problem], chain: tuple[str, ...] = ()) -> Table:
-    """The spec laid over all that it extends."""
+    """Merge a spec with all that it extends."""
+    migrate(table)
     parent = Table(table.origin)
     if (name := table.pop("extends", None)) is not None:
         origin = table.key_origins["extends"]
@@ -86,7 +89,7 @@ def inherit(table: Table, problems: list[Problem], chain: tuple[str, ...] = ()) 
 
 
 def _removals_by_accident(below: Table, above: Table) -> Iterator[Problem]:
-    """A key whose lines are all commented out is null to YAML, but was hardly meant to be."""
+    """Report a key whose lines are all commented out, which YAML reads as null."""
     for key, value in list(above.items()):
         if key in above.blank_keys and below.get(key) is not None:
             del above[key]
@@ -97,7 +100,7 @@ def _removals_by_accident(below: Table, above: Table) -> Iterator[Problem]:
 
 
 def overlay(below: Table, above: Table, place: Place = ()) -> Table:
-    """Mappings merge, lists replace, null removes, and additional special tokens accumulate."""
+    """Merge mappings. Lists replace, null removes, and additional special tokens accumulate."""
     merged, displaced = Table(above.origin), set[str]()
     if place == ("model",) or (place and place[0] in STAGES):
         displaced = {
@@ -138,7 +141,7 @@ def _combine(old: Any, new: Any, place: Place) -> Any:
 
 
 def _as_named_templates(old: Any, new: Any) -> Any:
-    """Named templates are laid over a single one as over the default. A single one replaces all."""
+    """Treat an inherited single template as the default one, if named templates follow it."""
     if not isinstance(new, Table) or "file" in new:
         return None
     if old is None or (isinstance(old, Table) and "file" not in old):
@@ -186,7 +189,7 @@ def _parse_setting(source: str, origin: Origin, problems: list[Problem]) -> Any:
 
 
 def _set(node: Any, path: list[str], value: Any, origin: Origin, place: Place = ()) -> Any:
-    """Set `path` below the node, which stands at `place`."""
+    """Set `path` below the node, which is at `place`."""
     key, *rest = path
     inner = (*place, key)
     if isinstance(node, Items):
@@ -218,7 +221,7 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin, place: Place = 
 
 
 def _set_on_sources(corpus: Any, path: list[str], value: Any, origin: Origin) -> Items:
-    """`corpus.errors` is for every source, and `corpus.1.errors` for the second."""
+    """Set a key on sources: `corpus.errors` on all, and `corpus.1.errors` on the second."""
     sources = Items(
         tree.from_python({"path": str(source)}, source.origin)
         if isinstance(source, Text)

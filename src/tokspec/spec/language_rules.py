@@ -16,7 +16,7 @@ _SEGMENTED = ["han-words", "unspaced"]
 
 
 def apply_language_rules(spec: Spec) -> Spec:
-    """Applying the rules a second time changes nothing."""
+    """Apply the rules. Applying them a second time changes nothing."""
     # Twice, as one language's rule may act on a step that another's adds.
     for _, rule in rules_of(spec) * 2:
         spec = apply_rule(rule, spec)
@@ -28,7 +28,7 @@ def languages_of(spec: Spec) -> list[Language]:
 
 
 def rules_of(spec: Spec) -> list[tuple[Language, Rule]]:
-    """Each rule with its language, but for those that would harm another of the languages."""
+    """List each rule with its language, except those that would harm another language."""
     languages = languages_of(spec)
     pairs = [(language, rule) for language in languages for rule in language.rules]
     if spec.segmenter:
@@ -74,7 +74,7 @@ def segmenter_conflicts(spec: Spec) -> Iterator[Problem]:
 
 
 def apply_rule(rule: Rule, spec: Spec, overrule: bool = False) -> Spec:
-    """The spec with the rule in it. What the user wrote stays, unless `overrule`."""
+    """Apply a rule to the spec. What the user wrote stays, unless `overrule` is set."""
     for edit in rule.edits:
         steps = (spec.model,) if edit.stage == "model" else getattr(spec, edit.stage)
         found = [index for index, step in enumerate(steps) if _has(step, edit.find)]
@@ -113,6 +113,6 @@ def _edited(spec: Spec, edit: Edit, steps: Sequence[Any], index: int) -> Spec:
 
 
 def _missing(stage: Stage, written: Sequence[Any], present: Sequence[Any]) -> list[Any]:
-    """The steps that a rule writes, less those that are there already."""
+    """Parse the steps that a rule adds, without those that are there already."""
     parsed = Spec.model_validate(tree.from_python({"model": "BPE", stage: written}, _RULES))
     return [step for step in getattr(parsed, stage) if step not in present]

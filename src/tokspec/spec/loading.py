@@ -1,4 +1,4 @@
-"""From a path, a preset's name or a dict to a Spec, with every mistake reported in one pass."""
+"""Load a path, a preset's name or a dict as a Spec, and report every mistake in one pass."""
 
 import os
 import re
@@ -52,7 +52,7 @@ def load_spec(
 
 
 def load_sources(written: Iterable[Any], option: str) -> tuple[Source, ...]:
-    """The sources that an option such as `--text` names. Each is a path or a mapping."""
+    """Load the sources that an option such as `--text` names. Each is a path or a mapping."""
     problems: list[Problem] = []
     table = tree.from_python({"corpus": shield_texts(list(written))}, Origin(option))
     sources = _validate(table, problems)[0].corpus
@@ -61,7 +61,7 @@ def load_sources(written: Iterable[Any], option: str) -> tuple[Source, ...]:
 
 
 def as_written(spec: Spec) -> dict[str, Any]:
-    """Plain data that sets what the spec sets, and no more."""
+    """Convert a spec to plain data that sets only what the spec sets."""
     data = to_data(spec, set_only=True)
     if "model" in data and spec.base and not spec.model.is_set("type"):
         del data["model"]["type"]
@@ -79,7 +79,7 @@ def _read(spec: SpecLike, problems: list[Problem]) -> Table:
 
 
 def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:
-    """The Spec, less the keys that hold mistakes, and the names of those keys."""
+    """Return the Spec without the keys that hold mistakes, and the names of those keys."""
     try:
         return Spec.model_validate(table, context=problems), set()
     except ValidationError as error:
@@ -95,7 +95,7 @@ def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:
 
 
 def _is_an_echo(detail: ErrorDetails, details: list[ErrorDetails]) -> bool:
-    """Whether a list is only too short because its items were refused."""
+    """Tell whether a list is too short only because its items were refused."""
     depth = len(detail["loc"])
     return detail["type"] == "too_short" and any(
         other is not detail and other["loc"][:depth] == detail["loc"] for other in details

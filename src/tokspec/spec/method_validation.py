@@ -1,8 +1,8 @@
-"""What superwords and balance need of the rest of a spec."""
+"""Check what superwords and balance need of the rest of a spec."""
 
 from collections.abc import Iterator
 
-from tokspec.spec.schema.components import ByteLevel, Metaspace
+from tokspec.spec.schema.components import ByteLevel, Metaspace, Punctuation, Split
 from tokspec.spec.schema.language import find_language
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.sources import Source
@@ -12,7 +12,7 @@ MAX_LANGUAGES = 256
 
 
 def canonical(code: str) -> str:
-    """One name for `fa`, `pes_Arab` and `fa-IR`. A code that is not known stands for itself."""
+    """Return one code for `fa`, `pes_Arab` and `fa-IR`. An unknown code is only case-folded."""
     language = find_language(code)
     return language.code if language else code.casefold()
 
@@ -53,7 +53,8 @@ def _obstacle_to_superwords(spec: Spec) -> str | None:
     if spec.model.prefix or spec.model.suffix:
         return "a prefix or suffix on words"
     for step in spec.pre_tokenizer:
-        if getattr(step, "behavior", None) == "removed" or step.type not in _KEEP_SPACES:
+        is_removing = isinstance(step, Split | Punctuation) and step.behavior == "removed"
+        if is_removing or step.type not in _KEEP_SPACES:
             return f"this {step.type}, which drops text"
         if isinstance(step, ByteLevel) and step.add_prefix_space:
             return "ByteLevel's add_prefix_space"

@@ -1,70 +1,88 @@
-"""Read the tokspec.yaml of an earlier release as that release meant it.
+"""Read a stored spec of an earlier release as that release meant it.
 
-A stored spec's first line is a comment that tells its format. Where a default has changed since,
-the old value is written in.
+Where a default has changed, the old value is written in. Where the old result was a fault, it is
+not repeated, and a note says that the result may differ.
 """
 
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from tokspec.errors import SpecError
+from tokspec.folders import STORED_SPEC, read_record
 from tokspec.spec.schema.fields import as_list
-from tokspec.spec.tree import Table
+from tokspec.spec.tree import Table, from_python
 
-FORMAT_LINE = "# tokspec stored spec, format 2\n"
+SPEC_VERSION = 3
 
-_FORMAT_1_LINES = (
-    "# The resolved spec, less its corpus. To repeat the build:",
-    "# The spec, less its corpus. Every other value is the base's. To repeat the build:",
-)
-
-
-def migrate(table: Table) -> None:
-    """Bring the tree of a spec file up to date, if a release that stored format 1 wrote it."""
-    if table.first_line in (FORMAT_LINE.strip(), *_FORMAT_1_LINES):
-        table.key_origins = {k: replace(at, is_stored=True) for k, at in table.key_origins.items()}
-    if table.first_line in _FORMAT_1_LINES:
-        _keep_single_occurrences(table)
-        _keep_adapting_rules(table)
-        _keep_steps_after_bytes(table)
-        _keep_written_tokens_as_text(table)
+# Before `spec_version`, a comment told the format.
+_MARKERS = {
+    "# tokspec stored spec, format 2": 2,
+    "# The resolved spec, less its corpus. To repeat the build:": 1,
+    "# The spec, less its corpus. Every other value is the base's. To repeat the build:": 1,
+}
+_FIXED_FAULTS = {
+    "weighted_frequency": "whether a string was seen once is now counted, whatever its weight",
+    "keep_unused": "extend_by now adds only tokens that the corpus uses",
+    "whole_words": "added words that are Korean, or new to the base, now match before an ending",
+    "keep_stages": "the base's decoder and offsets now follow a stage that is replaced",
+}
 
 
-def _keep_single_occurrences(table: Table) -> None:
-    """Format 1 has `min_frequency: 0`, which it does not state for Unigram or with a base."""
-    model, adapt = table.get("model"), _section(table, "adapt")
-    if not isinstance(model, Table) or "vocab" in model:
-        return
-    if "min_frequency" in model:
-        if model["min_frequency"] == "2" and model.get("type") in ("BPE", "WordPiece"):
-            model.put("weighted_frequency", True, model.origin)  # Its 2 bounds weighted counts.
-    elif "base" not in table or "extend_by" in adapt or "retrain" in adapt:
+def migrate(table: Table) -> int:
+    """Bring the tree of a spec up to date, and return the version that it had."""
+    is_stored = Path(table.origin.name).name == STORED_SPEC
+    record = read_record(table.origin.folder) if is_stored else {}
+    version = _version_of(table, record)
+    if version == SPEC_VERSION:
+        return version
+    model, adapt = _section(table, "model"), _section(table, "adapt")
+    dropped = {key: model.pop(key, None) or adapt.pop(key, None) for key in _FIXED_FAULTS}
+    faults = {key: value in ("true", True) for key, value in dropped.items()}
+    if version == 1:
+        _write_defaults_of_format_1(table)
+        faults["keep_unused"] |= "extend_by" in adapt and model.get("type") != "BPE"
+        faults["whole_words"] |= "base" in table and "added_tokens" in table
+        faults["keep_stages"] |= "base" in table and bool(
+            table.keys() & {"normalizer", "pre_tokenizer"}
+        )
+    options = {key for source in record.get("sources", ()) for key in source.get("options", ())}
+    is_weighted = "sample_below" in model or not options.isdisjoint(("weight", "share"))
+    faults["weighted_frequency"] |= is_weighted and str(model.get("min_frequency")) != "0"
+    if reasons := [_FIXED_FAULTS[key] for key in faults if faults[key]]:
+        note = (
+            f"An earlier release stored {table.origin.name}, and the result may differ from its "
+            f"folder's: {'; '.join(reasons)}. To keep that tokenizer, write `base: FOLDER`."
+        )
+        table.put("migration_notes", from_python([note], table.origin), table.origin)
+    return version
+
+
+def _version_of(table: Table, record: dict[str, Any]) -> int:
+    if (written := table.pop("spec_version", None)) is not None:
+        if str(written) not in map(str, range(1, SPEC_VERSION + 1)):
+            raise SpecError(
+                f"{table.key_origins['spec_version']}: spec_version is {written}, and this tokspec "
+                f"reads versions 1 to {SPEC_VERSION}.",
+                "Use the tokspec that wrote it.",
+            )
+        return int(written)
+    versions = [_MARKERS[line] for line in table.comments if line in _MARKERS]
+    if record.get("format") == 1:  # It still tells the version if the comments were deleted.
+        versions.append(1 if record.get("versions", {}).get("tokspec") == "0.1.0" else 2)
+    return max(versions, default=SPEC_VERSION)
+
+
+def _write_defaults_of_format_1(table: Table) -> None:
+    model, adapt = _section(table, "model"), _section(table, "adapt")
+    learns = "base" not in table or "extend_by" in adapt or "retrain" in adapt
+    if learns and not model.keys() & {"vocab", "min_frequency"}:
         model.put("min_frequency", 0, model.origin)
-
-
-def _keep_adapting_rules(table: Table) -> None:
-    """Format 1 keeps every merged token and every unset stage, and matches added words whole."""
-    if "base" not in table or not isinstance(table.get("adapt", Table(table.origin)), Table):
-        return
-    adapt = table.get("adapt") or Table(table.origin)
-    if "extend_by" in adapt and _section(table, "model").get("type") != "BPE":
-        adapt.put("keep_unused", adapt.get("keep_unused", True), adapt.origin)
-    if "added_tokens" in table:
-        adapt.put("whole_words", adapt.get("whole_words", True), adapt.origin)
-    if "normalizer" in table or "pre_tokenizer" in table:
-        adapt.put("keep_stages", adapt.get("keep_stages", True), adapt.origin)
-    if adapt:
-        table.put("adapt", adapt, table.key_origins.get("adapt", table.origin))
-
-
-def _keep_steps_after_bytes(table: Table) -> None:
-    """Format 1 needs no `lossy` for a step that follows ByteLevel."""
+    # It allowed a step after ByteLevel, and new words on a base that reads their ids as times.
     steps = [*_entries(table, "normalizer"), *_entries(table, "pre_tokenizer")]
-    if any(step.get("type") == "ByteLevel" for step in steps[:-1]):
+    adds_words = "base" in table and ("extend_by" in adapt or "added_tokens" in table)
+    if adds_words or any(step.get("type") == "ByteLevel" for step in steps[:-1]):
         table.put("lossy", True, table.origin)
-
-
-def _keep_written_tokens_as_text(table: Table) -> None:
-    """Format 1 has `normalized: false` for a token that the normalizer writes, unless a word."""
+    # A token that the normalizer writes had `normalized: false`, unless it was a word.
     written = str(
         [step.get("content") or step.get("prepend") for step in _entries(table, "normalizer")]
     )
@@ -80,5 +98,5 @@ def _entries(table: dict[str, Any], key: str) -> list[Table]:
     return [entry for entry in as_list(table.get(key)) if isinstance(entry, Table)]
 
 
-def _section(table: Table, key: str) -> dict[str, Any]:
-    return table[key] if isinstance(table.get(key), Table) else {}
+def _section(table: Table, key: str) -> Table:
+    return table[key] if isinstance(table.get(key), Table) else Table(table.origin)

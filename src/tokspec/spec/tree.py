@@ -4,10 +4,12 @@ No scalar is converted here. `no`, `010` and `[CLS]` mean what the field that re
 says they mean, not what YAML would guess.
 """
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import takewhile
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -30,7 +32,6 @@ class Origin:
     line: int = 0
     folder: Path = field(default_factory=Path)
     is_preset: bool = False
-    is_stored: bool = False  # In a folder's tokspec.yaml, so it has been built before.
 
     def __str__(self) -> str:
         return f"{self.name}:{self.line}" if self.line else self.name
@@ -73,7 +74,7 @@ class Table(dict[str, Any]):
         self.origin = origin
         self.key_origins: dict[str, Origin] = {}
         self.blank_keys: set[str] = set()  # Those with nothing after the colon, not even null.
-        self.first_line = ""  # Of the file, if this is the whole of one.
+        self.comments: list[str] = []  # Those that lead the file, if this is the whole of one.
 
     def put(self, key: str, value: Any, origin: Origin) -> None:
         self[key] = value
@@ -81,7 +82,7 @@ class Table(dict[str, Any]):
 
 
 def from_python(value: Any, origin: Origin, depth: int = 0) -> Any:
-    """The tree for a spec that was given as dicts and lists."""
+    """Make the tree for a spec that was given as dicts and lists."""
     if depth > MAX_DEPTH:
         raise SpecError(f"{origin}: values are nested more than {MAX_DEPTH} deep.")
     if isinstance(value, Mapping):
@@ -110,7 +111,10 @@ def read_file(path: Path, origin: Origin, problems: list[Problem]) -> Any:
         raise SpecError(f"{origin}: a spec may hold at most {MAX_BYTES // 10**6} MB.")
     node = parse_yaml(source, origin, problems)
     if isinstance(node, Table):
-        node.first_line = source.partition(b"\n")[0].decode("utf-8-sig", "replace").strip()
+        # YAML has decoded it already, so the only doubt is which byte-order mark it has.
+        lines = source.decode(json.detect_encoding(source), "replace").splitlines()
+        leading = takewhile(lambda line: line.strip()[:1] in "#-%", lines)
+        node.comments = [line.strip() for line in leading]
     return node
 
 
@@ -138,7 +142,7 @@ class _Loader(yaml.SafeLoader):
         super().fetch_more_tokens()
 
     def scan_to_next_token(self) -> None:
-        """YAML allows a tab wherever it does not indent, but PyYAML does not."""
+        """Skip tabs too: YAML allows them wherever they do not indent, but PyYAML does not."""
         super().scan_to_next_token()
         while self.peek() == "\t":
             may_indent = self.allow_simple_key and not self.flow_level

@@ -1,4 +1,4 @@
-"""Mistakes that lie between the parts of a spec, each of which is valid alone."""
+"""Find conflicts between the parts of a spec, each of which is valid alone."""
 
 from collections.abc import Iterator, Set
 from pathlib import Path
@@ -9,7 +9,13 @@ from tokspec.spec.language_rules import language_conflicts, segmenter_conflicts
 from tokspec.spec.method_validation import method_conflicts
 from tokspec.spec.schema.adapt import Adapt
 from tokspec.spec.schema.components import ByteLevel, Framing, Metaspace, TemplateProcessing
-from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, MAX_VOCAB_SIZE, AlphabetModel, Unigram
+from tokspec.spec.schema.models import (
+    BPE,
+    DEFAULT_VOCAB_SIZE,
+    MAX_VOCAB_SIZE,
+    AlphabetModel,
+    Unigram,
+)
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.templates import slots_of, token_named
 from tokspec.spec.schema.tokens import ROLES, Flagged, SpecialTokens, Token
@@ -17,14 +23,7 @@ from tokspec.spec.tree import Problem
 
 _ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout"}
 _VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
-_EXTENDING_KEYS = (
-    "min_frequency",
-    "weighted_frequency",
-    "max_token_length",
-    "character_coverage",
-    "ties",
-    "balance",
-)
+_EXTENDING_KEYS = ("min_frequency", "max_token_length", "character_coverage", "ties", "balance")
 # The keys of `adapt` that act on a key of `model`. Any other key needs `retrain`.
 _ADAPTING_KEYS = {
     **dict.fromkeys(_EXTENDING_KEYS, ("extend_by", "retrain")),
@@ -40,7 +39,7 @@ def find_conflicts(spec: Spec, unreadable: Set[str] = frozenset()) -> Iterator[P
 
 
 def stage_conflicts(spec: Spec) -> Iterator[Problem]:
-    """Those that do not depend on the vocabulary's size, or on how it is learned."""
+    """Find the conflicts that depend neither on the vocabulary's size nor on its training."""
     for rule in (_templates, _tokens, _model, _byte_level):
         yield from rule(spec)
 
@@ -130,7 +129,7 @@ def _tokens(spec: Spec) -> Iterator[Problem]:
 
 def _size(spec: Spec) -> Iterator[Problem]:
     model, tokens = spec.model, spec.named_tokens()
-    is_open = model.is_fixed or getattr(model, "merges", None) is not None
+    is_open = model.is_fixed or model.merges_wanted is not None
     size = MAX_VOCAB_SIZE if is_open else model.vocab_size or DEFAULT_VOCAB_SIZE
     for token in tokens:
         if token.id is not None and token.id >= size:
@@ -163,7 +162,7 @@ def _model(spec: Spec) -> Iterator[Problem]:
     if model.type != "Unigram" and any(entry.score is not None for entry in model.vocab or ()):
         cause = "model.vocab has a token with a score, which only Unigram takes."
         yield Problem(model.origin("vocab"), cause, "If it is one token, put it in quotes.")
-    files = {"vocab": model.vocab_file, "merges_file": getattr(model, "merges_file", None)}
+    files = {"vocab": model.vocab_file, "merges_file": isinstance(model, BPE) and model.merges_file}
     for key, path in files.items():
         if path and not Path(path).is_file():
             yield Problem(model.origin(key), f"model.{key} names {path}, which is not a file.")

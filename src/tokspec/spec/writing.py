@@ -1,4 +1,4 @@
-"""A Spec back to plain data and to YAML."""
+"""Convert a Spec back to plain data and to YAML."""
 
 import sys
 from typing import Any
@@ -11,7 +11,7 @@ from tokspec.spec.schema.tokens import SpecialTokens
 
 
 def to_data(value: Any, set_only: bool = False) -> Any:
-    """Dicts and lists that load as the same Spec."""
+    """Convert to dicts and lists that load as the same Spec."""
     if isinstance(value, tuple):
         return [to_data(item, set_only) for item in value]
     if isinstance(value, dict):
@@ -39,7 +39,7 @@ def to_data(value: Any, set_only: bool = False) -> Any:
 
 
 def short_form(step: dict[str, Any]) -> Any:
-    """A component's data, or its bare name if it sets nothing."""
+    """Shorten a component's data to its bare name, if it sets nothing."""
     return step if len(step) > 1 else step["type"]
 
 
@@ -48,7 +48,7 @@ def to_yaml(data: Any) -> str:
 
 
 def to_line(data: Any) -> str:
-    """A value as it can stand after a key, on one line."""
+    """Write a value as YAML on one line, to follow a key."""
     return _dump([data], flow=True).strip()[1:-1]
 
 
@@ -68,7 +68,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        # Left to itself, PyYAML writes a line end or an invisible character as it is.
+        # By default PyYAML writes a line end or an invisible character as it is.
         style = None if text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 

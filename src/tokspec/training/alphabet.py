@@ -31,7 +31,7 @@ class Alphabet:
 def choose_alphabet(
     counts: WordCounts, model: AlphabetModel, taken: Set[str], room: int | None, progress: Progress
 ) -> Alphabet:
-    """As many characters as the model's settings and `room` allow, the most frequent first.
+    """Choose as many characters as the settings and `room` allow, most frequent first.
 
     Tokens that are `taken` have their ids already, and need no room.
     """
@@ -61,7 +61,6 @@ def choose_alphabet(
     if fitting < wanted:
         share = sum(seen[unit] for unit in ranked[fitting:]) / sum(seen.values())
         progress.note(
-            "vocabulary",
             f"{model.size_key} has room for {fitting:,} of the corpus's {len(ranked):,} "
             f"characters. The others ({share:.2%} of the text) become "
             f"{'bytes' if model.falls_back else 'the unknown token'}, and no merge is learned "
@@ -82,7 +81,7 @@ def choose_alphabet(
 
 
 def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:
-    """The one-character tokens that would make up the words, such as `a` and `##b`."""
+    """Count the one-character tokens that would make up the words, such as `a` and `##b`."""
     letter, affixes, letters = _letter_function(counts), _affixes(model), Counter[str]()
     for unit, form, total in _found(cells.measure(counts)[0]):
         letters[letter(unit).join(affixes[form])] += total
@@ -94,7 +93,7 @@ def _letter_function(counts: WordCounts) -> Callable[[int], str]:
 
 
 def _affixes(model: Model) -> list[tuple[str, str]]:
-    """How each form is written around its character. Without affixes, all are the same."""
+    """Return the prefix and suffix of each form of a character."""
     return [
         (model.prefix if form & CONTINUING else "", model.suffix if form & FINAL else "")
         for form in range(FORMS)
@@ -102,20 +101,20 @@ def _affixes(model: Model) -> list[tuple[str, str]]:
 
 
 def _found(totals: Array) -> Iterator[tuple[int, int, int]]:
-    """Each unit and form that was seen, and how often."""
+    """Yield each character or byte that was seen, with its form and its count."""
     entries = np.flatnonzero(totals)
     for entry, total in zip(entries.tolist(), totals[entries].tolist(), strict=True):
         yield *divmod(entry, FORMS), total
 
 
 def _wanted(frequencies: list[int], model: AlphabetModel, scale: int) -> int:
-    """How many of the characters, most frequent first, the model's settings ask for."""
+    """Count how many of the most frequent characters the model's settings ask for."""
     wanted = min(len(frequencies), model.limit_alphabet or len(frequencies))
     if model.character_coverage < 1:
         covered = np.cumsum(frequencies, dtype=np.int64) / sum(frequencies)
         wanted = min(wanted, int(np.searchsorted(covered, model.character_coverage)) + 1)
     if model.type == "Character":
-        least = getattr(model, "min_frequency", 0) * scale
+        least = model.min_frequency * scale
         while wanted and frequencies[wanted - 1] < least:
             wanted -= 1
     return wanted

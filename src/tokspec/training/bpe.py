@@ -10,7 +10,6 @@ from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import Merged
 from tokspec.training.alphabet import Alphabet
-from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges import cells
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
@@ -22,7 +21,7 @@ _SAME_TOPIC = 10_000
 
 
 class MergeTrainer:
-    """Learns a pipeline's merges. A smaller vocabulary is a stop on the way to a larger one."""
+    """Learns a pipeline's merges. A larger size continues from the smaller one before it."""
 
     def __init__(
         self, data: TrainingData, alphabet: Alphabet, pipeline: Pipeline, threads: int
@@ -37,20 +36,15 @@ class MergeTrainer:
             [0] * len(self._characters),
         )
         forbidden, spacing = pipeline.unlearnable_tokens, pipeline.spacing
-        rules = Rules(
-            prefix=self._model.prefix,
-            suffix=self._model.suffix,
-            max_length=self._model.max_token_length,
+        self._rules = replace(
+            Rules.of(self._model, data.pooled, forbidden),
             space="Ġ" if spacing.byte_level else spacing.marker or " ",
-            first_seen=self._model.keeps_order,
             free=pipeline.fixed_tokens - forbidden - set(self._first.tokens),
-            forbidden=forbidden,
         )
-        self._rules = with_min_frequency(rules, self._model, data.pooled)
         self._engine: Engine | None = None
 
     def train(self, size: int | None, merges: int | None, progress: Progress) -> Vocabulary:
-        """The vocabulary with that many ids or merges. Ask for smaller ones first."""
+        """Train up to that many ids or merges. Ask for smaller sizes first."""
         superwords, phrases = self._model.superword_settings, self._data.phrases
         share = superwords.switch_at if superwords else 1
         wanted = self._wanted(size, merges, self._first)
@@ -112,7 +106,7 @@ def lay_out_languages(
 
 def note_exhausted(engine: Engine, languages: Sequence[LanguageCounts], progress: Progress) -> None:
     if len(languages) > 1 and (names := [languages[i].language for i in engine.exhausted]):
-        progress.note(
+        progress.highlight(
             "balance",
             f"{', '.join(names)} ran out of pairs and dropped out of the balance, so it may take "
             "more tokens than the other languages. Give it more text.",

@@ -36,9 +36,9 @@ _SIGNS = string.printable + "·×÷°℃‰€£¥–—‘’“”•…′″
 _SPARE = _between("\xa0", "ſ") + _between("\u4e00", "\u9fff")
 
 
-def from_dictionary(pipeline: Pipeline, size: int | None, progress: Progress) -> Vocabulary:
-    """The `size` most useful tokens, or else all."""
-    model, taken = pipeline.model, pipeline.fixed_tokens
+def from_dictionary(pipeline: Pipeline, progress: Progress) -> Vocabulary:
+    """Take the most useful words up to the model's size, or all of them if it has none."""
+    model, taken, size = pipeline.model, pipeline.fixed_tokens, pipeline.model.vocab_size
     assert isinstance(model, Unigram) and isinstance(pipeline.segmenter, Jieba)
     own = jieba_with(pipeline.segmenter)[1] if pipeline.segmenter.user_dict else {}
     counts = _as_the_model_sees(_read_dictionary() | own, pipeline)
@@ -47,7 +47,7 @@ def from_dictionary(pipeline: Pipeline, size: int | None, progress: Progress) ->
     )
 
     room = (size or MAX_VOCAB_SIZE) - len(taken)
-    words = WordCounts(
+    words = WordCounts.of(
         Pieces.of([w.encode() for w in counts], counts.values()), pipeline.is_byte_level
     )
     # Its 12,000 characters would leave a small vocabulary no room for words.
@@ -76,9 +76,7 @@ def from_dictionary(pipeline: Pipeline, size: int | None, progress: Progress) ->
     scores = [round(math.log(n / total), 6) for n in frequencies[order].tolist()]
     reached = len(tokens) + len(taken)
     if size and reached < size:
-        progress.note(
-            "vocabulary", f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens."
-        )
+        progress.note(f"Jieba's dictionary gives only {reached:,} of the {size:,} tokens.")
     return Vocabulary([tokens[index] for index in order.tolist()], scores=scores)
 
 
@@ -91,7 +89,7 @@ def _read_dictionary() -> dict[str, int]:
 
 
 def _as_the_model_sees(counts: dict[str, int], pipeline: Pipeline) -> Counter[str]:
-    """The words, normalized but with nothing put before them. A count of 0 removes a word."""
+    """Normalize the words, with no prefix added. A count of 0 removes a word."""
     steps = tuple(step for step in pipeline.normalizer if step.type not in ("Prepend", "ByteLevel"))
     normalizer = hf.stage_of("normalizer", steps)
     if normalizer is None:

@@ -1,4 +1,4 @@
-"""A corpus's words as an existing vocabulary encodes them."""
+"""Encode a corpus's words with an existing vocabulary."""
 
 import json
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 import tokenizers
 
 from tokspec.counting.training_data import WordCounts
-from tokspec.errors import InputError
+from tokspec.errors import reported_as
 from tokspec.kernels.pieces import Array
 from tokspec.pipeline.assemble import model_json
 from tokspec.pipeline.vocabulary import Vocabulary
@@ -29,7 +29,7 @@ class Segmented(NamedTuple):
     counts: Array
 
     def usage(self, size: int) -> Array:
-        """How often each id is used."""
+        """Count how often each id is used."""
         return np.bincount(self.ids, np.repeat(self.counts, self.lengths), size)
 
 
@@ -54,7 +54,7 @@ class Encoder:
         return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
 
     def usage(self, counts: WordCounts) -> Array:
-        """How often each id is used. Only one batch of words is held at a time."""
+        """Count how often each id is used, holding only one batch of words at a time."""
         total = np.zeros(self._size)
         by_count = counts.words.select(np.argsort(counts.words.counts, kind="stable"))
         for seen, words in self._batches(replace(counts, words=by_count)):
@@ -71,22 +71,18 @@ class Encoder:
                 advance(words.size)
 
     def _encode(self, texts: list[str] | list[list[str]]) -> tuple[Array, Array]:
-        """Give all the ids of some words, or of some lists of words, and how many each has."""
-        try:
+        """Encode words, or lists of words. Return all their ids, and how many each has."""
+        fix = "Give it an unknown token: special_tokens.unk_token."
+        with reported_as("the base cannot encode the corpus", fix):
             encodings = self._tokenizer.encode_batch_fast(texts, isinstance(texts[0], list))
-        except Exception as error:  # The library has no narrower type.
-            raise InputError(
-                f"the base cannot encode the corpus: {error}.",
-                "Give it an unknown token: special_tokens.unk_token.",
-            ) from error
         rows = [encoding.ids for encoding in encodings]
         ids = np.fromiter(chain.from_iterable(rows), np.int32)
         return ids, np.fromiter(map(len, rows), np.int64)
 
 
-def to_cells(words: Segmented, symbols: Array, in_order: bool) -> cells.Cells:
-    """One cell for each token, holding `symbols[id]`."""
-    layout, positions = cells.make_room(words.lengths, words.counts, in_order)
+def to_cells(words: Segmented, seen_once: Array, symbols: Array, in_order: bool) -> cells.Cells:
+    """Lay out one cell for each token, holding `symbols[id]`."""
+    layout, positions = cells.make_room(words.lengths, words.counts, seen_once, in_order)
     shifts = positions - (np.cumsum(words.lengths, dtype=np.int64) - words.lengths)
     places = np.arange(len(words.ids)) + np.repeat(shifts, words.lengths)
     layout.symbols[places] = symbols[words.ids]

@@ -1,9 +1,9 @@
-"""Go on training from an existing vocabulary.
+"""Continue training from an existing vocabulary.
 
-The words are encoded as they are today, and the merge engine goes on from there. BPE keeps the
-merges and WordPiece their results. Unigram scores each result just above its two parts together,
-so that it wins exactly where they would have stood side by side. Those two keep only the results
-that they then use.
+The words are encoded with it, and the merge engine continues from those tokens. BPE keeps the
+merges, and WordPiece their results. Unigram scores each result just above the sum of its two parts,
+so that it wins exactly where they were neighbours. WordPiece and Unigram keep only the results that
+they then use.
 """
 
 from collections.abc import Sequence
@@ -18,10 +18,10 @@ from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Extend, Prune
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
 from tokspec.progress import Advance, Progress
+from tokspec.spec.schema.models import Subword
 from tokspec.training.alphabet import letter_counts
 from tokspec.training.bpe import lay_out_languages, note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
-from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
 from tokspec.training.shortfall import note_shortfall
@@ -36,11 +36,12 @@ _CHEAP_SHARE = 0.01  # Of the corpus's words.
 def extend(
     data: TrainingData, base: Vocabulary, method: Extend, pipeline: Pipeline, progress: Progress
 ) -> Vocabulary:
-    """`base` with more tokens after its own: missing characters first, then merges."""
+    """Append new tokens to `base`: first the missing characters, and then merges."""
     counts, model, wanted = data.pooled, pipeline.model, method.count
+    assert isinstance(model, Subword)
     removed = method.start.removed if isinstance(method.start, Prune) else frozenset()
     known = pipeline.fixed_tokens.union(base.tokens, removed)
-    letters = _new_letters(counts, known, wanted, pipeline, progress)
+    letters = _new_letters(counts, known, wanted, model, progress)
     lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
     score_of = dict(zip(base.tokens, base.scores, strict=False)) | dict.fromkeys(letters, lowest)
 
@@ -48,23 +49,16 @@ def extend(
         scores = base.scores + [score_of[text] for text in new] if base.scores else []
         return replace(base, tokens=base.tokens + new, scores=scores)
 
-    rules = Rules(
-        prefix=model.prefix,
-        suffix=model.suffix,
-        max_length=getattr(model, "max_token_length", None),
-        first_seen=model.keeps_order,
-        forbidden=known.union(letters),
-    )
-    rules = with_min_frequency(rules, model, counts)
+    rules = Rules.of(model, counts, known.union(letters))
     layout, used = _encoded_cells(
         data.words, extended(letters), pipeline, rules.first_seen, progress
     )
-    takes_all = model.type == "BPE" or method.keeps_unused
+    takes_all = model.type == "BPE"
     most = wanted - len(letters) if takes_all else _MOST_CANDIDATES * (wanted + 100)
     engine = Engine(layout, used, rules, most)
 
     def merge(number: int, advance: Advance) -> list[str]:
-        """Merge until there are so many more tokens, or no pair is left, and return them."""
+        """Merge until there are `number` more tokens or no pair is left, and return them."""
         done, merges = len(engine.tokens), len(engine.merges)
         engine.run(len(rules.forbidden) + min(most, done - len(used) + number), None, advance)
         for left, right in engine.merges[merges:] if base.scores else ():
@@ -96,7 +90,7 @@ def _encoded_cells(
     in_order: bool,
     progress: Progress,
 ) -> tuple[Cells | BalancedCells, list[str]]:
-    """The words as the vocabulary encodes them, and the tokens that the cells' symbols stand for.
+    """Encode the words as cells. Also return the token of each symbol in them.
 
     A token that is not text, such as the unknown one, is a boundary.
     """
@@ -110,36 +104,33 @@ def _encoded_cells(
     symbols = np.zeros(len(vocabulary.tokens), np.int32)
     symbols[used] = np.arange(1, len(used) + 1)
     layout = lay_out_languages(
-        languages, lambda counts: to_cells(words[id(counts)], symbols, in_order)
+        languages, lambda counts: to_cells(words[id(counts)], counts.seen_once, symbols, in_order)
     )
     return layout, [vocabulary.tokens[i] for i in used]
 
 
 def _new_letters(
-    counts: WordCounts, known: frozenset[str], wanted: int, pipeline: Pipeline, progress: Progress
+    counts: WordCounts, known: frozenset[str], wanted: int, model: Subword, progress: Progress
 ) -> list[str]:
-    """The characters that the base lacks, the most frequent first.
+    """Choose characters that the base lacks, the most frequent first.
 
     They take up to half of the new tokens. They take more only where the text would otherwise
     stay unknown, and rare ones take none where bytes can stand in for them.
     """
-    model, seen = pipeline.model, letter_counts(counts, pipeline.model)
+    seen = letter_counts(counts, model)
     missing = sorted(seen.keys() - known, key=lambda letter: (-seen[letter], letter))
     rarest_first = [0, *(seen[letter] for letter in reversed(missing))]
     left_out = np.cumsum(rarest_first, dtype=np.int64)[::-1] / seen.total()
     is_explicit = model.is_set("character_coverage")
-    coverage = getattr(model, "character_coverage", 1) if is_explicit else _COVERAGE
+    coverage = model.character_coverage if is_explicit else _COVERAGE
     number = int(np.count_nonzero(left_out > 1 - coverage))
     if not is_explicit:
         number = min(number, wanted // 2) if model.falls_back else max(number, wanted // 2)
-    # One character quotes nothing, so the default does not keep it out.
-    least = (
-        getattr(model, "min_frequency", 0) * counts.scale if model.is_set("min_frequency") else 0
-    )
+    # A single character cannot leak corpus text, so the default `min_frequency` does not apply.
+    least = model.min_frequency * counts.scale if model.is_set("min_frequency") else 0
     letters = [letter for letter in missing[: min(number, wanted)] if seen[letter] >= least]
     if len(letters) < len(missing) and not (model.falls_back or is_explicit):
         progress.note(
-            "vocabulary",
             f"{len(missing) - len(letters):,} of the corpus's characters "
             f"({left_out[len(letters)]:.2%} of the text) stay unknown. "
             "To add them, raise extend_by or set `model.character_coverage: 1`.",

@@ -32,21 +32,21 @@ class TrieNode(Record):
 
 
 def trie_of(pieces: Array) -> Records:
-    """The trie of the pieces. `pieces` has the symbols of each in turn, with a boundary after."""
+    """Build the trie of the pieces. `pieces` has each one's symbols, and then a boundary."""
     trie = table_of(TrieNode, len(pieces) // 2 + 1)
     _fill_trie(pieces, trie)
     return trie
 
 
 def stretches(symbols: Array) -> Iterator[tuple[int, int]]:
-    """Ranges of whole words, each with the boundary after its last."""
+    """Divide the cells into ranges of whole words, each ending after a boundary."""
     ends = np.flatnonzero(symbols == 0) + 1
     chosen = ends[np.searchsorted(ends, np.arange(_STRETCH, len(symbols), _STRETCH))]
     return pairwise(dict.fromkeys([0, *chosen.tolist(), len(symbols)]))
 
 
 def longest_pieces(symbols: Array, trie: Records, threads: int = 1) -> Array:
-    """For each position, the longest piece that starts there."""
+    """Find the longest piece that starts at each position."""
     longest = np.empty_like(symbols)
     with ThreadPoolExecutor(threads) as pool:
         parts = (slice(start, stop) for start, stop in stretches(symbols))
@@ -85,7 +85,7 @@ def _find_longest(symbols: Array, trie: Records, longest: Array) -> None:
 
 @kernel
 def viterbi(longest: Array, inventory: Inventory, best: Array, choices: Array) -> None:
-    """For each position, the best score from there to the word's end, and its first piece."""
+    """Find, for each position, the best score to the word's end and that path's first piece."""
     scores, lengths, shorter, in_use = inventory
     for position in range(len(longest) - 1, -1, -1):
         piece, choice = in_use[longest[position]], 0

@@ -25,7 +25,7 @@ _SHOWN = 5
 
 
 def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progress) -> Vocabulary:
-    """The kept tokens in their old order. They leave room for the pipeline's new ones."""
+    """Return the kept tokens in their old order, leaving room for the pipeline's new ones."""
     assert method.size
     model, size, base = pipeline.model, method.size, remove(method, progress)
     framing = {token for token, _ in method.base.template_ids}
@@ -64,7 +64,6 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
     kept = set(sorted(worth, key=rank)[: size - new])
     if lost := [text for text in letters if text in worth and text not in kept]:
         progress.note(
-            "vocabulary",
             f"prune_to has no room for {len(lost):,} of the corpus's characters, "
             "which become unknown. Raise it.",
         )
@@ -72,7 +71,7 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
 
 
 def remove(method: Prune, progress: Progress) -> Vocabulary:
-    """The base without the removed tokens, and without those that BPE makes only from them."""
+    """Take the removed tokens out of the base, with those that BPE makes only from them."""
     base, saved = method.base.vocabulary, method.base.model
     if not method.removed:
         return base
@@ -90,7 +89,6 @@ def remove(method: Prune, progress: Progress) -> Vocabulary:
                 "Take one of them off its list.",
             )
         progress.note(
-            "vocabulary",
             f"adapt.remove also takes out {len(followers):,} tokens that are merged from the "
             f"listed ones, such as {listed}.",
         )
@@ -123,7 +121,7 @@ def _indispensable(base: Vocabulary, pipeline: Pipeline, saved: SavedModel) -> s
 def _credit_parts(
     base: Vocabulary, saved: SavedModel, worth: dict[str, float], age: dict[str, float]
 ) -> None:
-    """Make the parts of each BPE token rank before it: worth no less, and no younger."""
+    """Credit each BPE token's uses to its parts, so that they are never pruned before it."""
     ranks = {pair: rank for rank, pair in enumerate(base.merges)}
     ways = _merges_by_result(ranks, saved)
     for text in sorted(ways, key=lambda text: -len(saved.strip_affixes(text))):
@@ -135,7 +133,7 @@ def _credit_parts(
 
 
 def _last_merge(text: str, ranks: dict[Pair, int], saved: SavedModel) -> Pair | None:
-    """Which of several merges makes this token. It is the same wherever the token stands."""
+    """Find which of several merges makes this token. It is the same wherever the token occurs."""
     core = saved.strip_affixes(text)
     parts = [saved.prefix + letter for letter in core]
     if not text.startswith(saved.prefix + core):

@@ -23,7 +23,7 @@ class Trainer:
         self._merger: MergeTrainer | None = None
 
     def train(self, plan: Plan, progress: Progress) -> Vocabulary:
-        """The vocabulary leaves room for the pipeline's special and added tokens."""
+        """Train a vocabulary that leaves room for the pipeline's special and added tokens."""
         return self._run(plan.method, plan.pipeline, progress)
 
     def _run(self, method: Method, pipeline: Pipeline, progress: Progress) -> Vocabulary:
@@ -43,10 +43,10 @@ class Trainer:
 
                 vocabulary = self._run(start, pipeline, progress)
                 return extend(self._data, vocabulary, method, pipeline, progress)
-            case FromDictionary(size):
+            case FromDictionary():
                 from tokspec.training.dictionary import from_dictionary
 
-                return from_dictionary(pipeline, size, progress)
+                return from_dictionary(pipeline, progress)
         vocabulary = self._from_nothing(pipeline, progress)
         size, model = len(pipeline.fixed_tokens.union(vocabulary.tokens)), pipeline.model
         is_only_a_bound = model.type == "Character" and model.vocab_size == DEFAULT_VOCAB_SIZE
@@ -74,10 +74,12 @@ class Trainer:
 
 
 def _choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency: int) -> Vocabulary:
-    """Words by falling count, then by code point, as the library's WordLevelTrainer orders them."""
-    words = counts.words
+    """Choose words by falling count and then by code point, as WordLevelTrainer does."""
+    words = counts.words.select(~counts.seen_once) if min_frequency > 1 else counts.words
+    if not words.size:
+        return Vocabulary([])
     place = max(0, words.size - room - len(taken))
-    least = max(np.partition(words.counts, place)[place], min_frequency * counts.scale)
+    least = max(np.partition(words.counts, place)[place], counts.least_count(min_frequency))
     frequent = words.select(words.counts >= least)
     texts = map(counts.as_token, frequent.texts())
     ranked = sorted(zip((-frequent.counts).tolist(), texts, strict=True))

@@ -7,6 +7,8 @@ result does not depend on the order of the words or on the number of threads.
 
 from collections.abc import Set
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from math import ceil, log
 
 import numpy as np
@@ -18,7 +20,6 @@ from tokspec.progress import Progress
 from tokspec.spec.schema.models import Unigram
 from tokspec.training import lattice
 from tokspec.training.alphabet import Alphabet
-from tokspec.training.frequency import with_min_frequency
 from tokspec.training.merges.cells import Cells, lay_out
 from tokspec.training.merges.engine import Engine, Rules
 
@@ -38,9 +39,19 @@ def train_unigram(
     progress: Progress,
 ) -> Vocabulary:
     wanted = room - len(set(alphabet.tokens) - taken)
-    texts, seen = _candidates(counts, alphabet, model, taken, wanted, threads, progress)
-    cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths, threads)
-    pieces = _Pieces(texts, seen / counts.scale, len(alphabet.tokens), cells, counts.scale, threads)
+    most = _CANDIDATES_PER_PIECE * wanted
+    longest = model.max_token_length or _DEFAULT_PIECE_LENGTH
+    rules = replace(Rules.of(model, counts, taken), max_length=longest)
+    words_as_cells = partial(lay_out, counts, alphabet.table, False, alphabet.word_lengths, threads)
+    with progress.stage("Finding pieces", most) as advance:
+        engine = Engine(words_as_cells(), alphabet.tokens, rules, most, threads=threads)
+        engine.run(None, most, advance)
+    # If min_frequency allows it, a piece that was seen once is a candidate only to fill the size.
+    learned = max(wanted, sum(count > counts.scale for count in engine.merge_counts))
+    seen = [*map(alphabet.counts.__getitem__, alphabet.tokens), *engine.merge_counts[:learned]]
+    texts, uses = engine.tokens[: len(seen)], np.array(seen, float) / counts.scale
+    del engine  # Its memory is needed.
+    pieces = _Pieces(texts, uses, len(alphabet.tokens), words_as_cells(), counts.scale, threads)
     rounds = ceil(log(max(1, wanted) / max(1, wanted, pieces.learned), _KEPT_PER_ROUND))
     with progress.stage("Training Unigram", rounds + 1) as advance:
         while True:
@@ -53,32 +64,6 @@ def train_unigram(
     scores = pieces.scores()
     tokens = sorted(scores.keys() - taken, key=lambda piece: (-scores[piece], piece))
     return Vocabulary(tokens, scores=[scores[token] for token in tokens])
-
-
-def _candidates(
-    counts: WordCounts,
-    alphabet: Alphabet,
-    model: Unigram,
-    taken: Set[str],
-    wanted: int,
-    threads: int,
-    progress: Progress,
-) -> tuple[list[str], Array]:
-    """The alphabet and then the longer pieces, with how often each was seen."""
-    most = _CANDIDATES_PER_PIECE * wanted
-    rules = Rules(max_length=model.max_token_length or _DEFAULT_PIECE_LENGTH, forbidden=taken)
-    rules = with_min_frequency(rules, model, counts)
-    with progress.stage("Finding pieces", most) as advance:
-        cells = lay_out(counts, alphabet.table, False, alphabet.word_lengths, threads)
-        engine = Engine(cells, alphabet.tokens, rules, most, threads=threads)
-        engine.run(None, most, advance)
-    # Where min_frequency lets it in, what was seen once is a candidate only to fill the size.
-    learned = max(wanted, sum(count > counts.scale for count in engine.merge_counts))
-    seen = [
-        *(alphabet.counts[letter] for letter in alphabet.tokens),
-        *engine.merge_counts[:learned],
-    ]
-    return engine.tokens[: len(seen)], np.array(seen, float)
 
 
 class _Pieces:
@@ -100,7 +85,7 @@ class _Pieces:
         self._stretches = list(lattice.stretches(cells.symbols))
         self._longest = lattice.longest_pieces(cells.symbols, trie, threads)
 
-        # Less its last symbol, a piece's longest match is its longest proper prefix.
+        # Without its last symbol, a piece's longest match is its longest proper prefix.
         self._starts = np.cumsum(self._lengths[1:] + 1, dtype=np.int64) - self._lengths[1:] - 1
         clipped = spellings.copy()
         clipped[self._starts + self._lengths[1:] - 1] = 0
@@ -132,7 +117,7 @@ class _Pieces:
             self._uses = np.sum(list(pool.map(count, shares)), axis=0) / self._scale * self._is_kept
 
     def keep(self, number: int) -> None:
-        """Keep the longer pieces that save most tokens, and among equals the most likelihood."""
+        """Keep the longer pieces that save the most tokens. Break ties by likelihood."""
         inventory = self._inventory()
         best, choices = _cut(self._alternatives, inventory)
         longer = np.flatnonzero(self._is_kept)[self._letters :]

@@ -1,4 +1,4 @@
-"""How often training saw each token of a vocabulary."""
+"""Find the rarely seen tokens of a vocabulary, also called under-trained or glitch tokens."""
 
 from math import exp
 
@@ -10,13 +10,13 @@ from tokspec.training.merges.cells import measure
 
 
 def rare_share(vocabulary: Vocabulary, counts: WordCounts, model: Model, below: int) -> float:
-    """The share of the tokens that stand fewer than `below` times in the encoded corpus."""
+    """Return the share of tokens that occur fewer than `below` times in the encoded corpus."""
     uses = _uses(vocabulary, counts, model)
     return sum(uses.get(token, 0) < below for token in vocabulary.tokens) / len(vocabulary.tokens)
 
 
 def _uses(vocabulary: Vocabulary, counts: WordCounts, model: Model) -> dict[str, float]:
-    """Worked out from what training knew, since encoding the corpus again would take longer."""
+    """Work out each token's uses from what training knew, which is faster than encoding."""
     if model.type == "WordLevel":
         return {counts.as_token(word): counts.unscaled(n) for word, n in counts.to_dict().items()}
     if model.type == "Unigram":

@@ -34,7 +34,7 @@ class Answers:
             bundle.merge_ranks  # noqa: B018 (now, so that the first keystroke does not wait)
 
     def answer(self, question: str, request: Json) -> Json:
-        """Answer, unless the page is from an earlier lab, whose tokenizers may have been others."""
+        """Answer a request, unless the page is from an earlier lab with other tokenizers."""
         if request.get("lab", self._about["id"]) != self._about["id"]:
             return {"restarted": self._about}
         return self.by_question[question](request)

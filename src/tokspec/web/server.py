@@ -128,4 +128,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *arguments: Any) -> None:
-        """Every keystroke is a request, so none is logged."""
+        """Log nothing, since every keystroke is a request."""

@@ -20,7 +20,7 @@ import tokspec
 from tokspec.corpus.blocks import START
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.io import remote
-from tokspec.corpus.io.credentials import without_credentials
+from tokspec.errors import without_credentials
 from tokspec.progress import Progress
 from tokspec.spec.schema.sources import Source
 

@@ -329,9 +329,7 @@ def test_a_word_that_whisper_would_read_as_a_time_is_refused(gpt2, build):
         with pytest.raises(tokspec.SpecError, match="after its timestamps"):
             build({"base": gpt2, **change}, SAMPLE)
     accepted = build({"base": gpt2, "added_tokens": ["tokspec"], "lossy": True})
-    stored = accepted.path / "tokspec.yaml"
-    stored.write_text(stored.read_text().replace("lossy: true", ""))
-    assert "would drop that text" in str(build(stored).notes)
+    assert "would drop that text" in str(accepted.notes)
 
 
 def test_a_model_keeps_its_processor_when_its_tokenizer_is_replaced(gpt2, tmp_path):

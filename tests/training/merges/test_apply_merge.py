@@ -25,7 +25,7 @@ def actual(engine):
 
 
 def test_the_worked_example_holds():
-    cells, _ = make_room(np.array([5]), np.array([5]), in_order=True)
+    cells, _ = make_room(np.array([5]), np.array([5]), np.array([False]), in_order=True)
     cells.symbols[1:6] = [" abc".index(letter) for letter in "cabab"]
     engine = Engine(cells, "abc", Rules(), most=1)
     assert actual(engine) == documented("before")

@@ -139,7 +139,7 @@ def test_the_heaps_of_many_languages_take_room_in_proportion_to_their_text():
     generator = np.random.default_rng(0)
     languages = []
     for _ in range(200):
-        cells, starts = make_room(np.full(40, 5), np.full(40, 2), in_order=True)
+        cells, starts = make_room(np.full(40, 5), np.full(40, 2), np.zeros(40, bool), in_order=True)
         cells.symbols[starts[:, None] + np.arange(5)] = generator.integers(1, 27, (40, 5))
         languages.append(cells)
     text = engine.BalancedCells(languages, ratios=[1] * 200)

@@ -44,12 +44,12 @@ class Comparison(PageResult):
 
     @property
     def best(self) -> str | None:
-        """The tokenizer with the fewest tokens in all, of those that keep every text."""
+        """Name the tokenizer with the fewest tokens in all, among those that lose no text."""
         return next((entry.tokenizer for entry in self._overall.entries if entry.is_best), None)
 
     @property
     def remarks(self) -> list[str]:
-        """What the figures come to, and what to keep in mind about them."""
+        """List the conclusions, and the caveats that go with them."""
         remarks = [self._overall.headline] if len(self.tokenizers) > 1 else []
         for summary in self.tokenizers:
             if summary.lossy_in:
@@ -173,7 +173,7 @@ def compare_bundles(
 
 
 def _language_names(stems: list[str], parallel: Container[str]) -> dict[str, str]:
-    """Return a distinct name for each text. One that is no parallel language keeps its own.
+    """Name each text distinctly: a parallel language in English, and any other by its stem.
 
     >>> stems = ["pes_Arab", "zho_Hans", "zho_Hant"]
     >>> list(_language_names(stems, stems).values())

@@ -104,7 +104,7 @@ _COLUMNS = [
 
 
 def columns_of(rows: Sequence[ComparisonRow]) -> dict[str, Column]:
-    """Return the columns that apply. Costs get the decimals that show four digits of the least."""
+    """Return the columns that apply. Costs get enough decimals to show four digits."""
     columns = {cells[0]: Column(*cells) for cells in _COLUMNS}
     least = min((row.cost for row in rows if row.cost), default=100)
     decimals = max(2, 3 - math.floor(math.log10(least)))
@@ -193,7 +193,7 @@ def _spread(totals: Totals, reference: Totals) -> list[float] | list[None]:
 
 
 def _script_shares(bundle: Bundle) -> dict[str, float]:
-    """Return each script's share of the ids, largest first. A token goes by its first letter."""
+    """Return each script's share of the ids, largest first, by each token's first letter."""
     named = {*bundle.control_ids, bundle.unknown_id}
     kinds = Counter(
         "special" if number in named else _kind_of(data)

@@ -1,11 +1,10 @@
-"""How often a large text uses each token, without encoding all of it.
+"""Count how often a large text uses each token, without encoding all of it.
 
 The counting kernels give its distinct words, and the tokenizer's own model encodes each once.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -41,14 +40,12 @@ def _uses_by_documents(bundle: Bundle, blocks: Iterable[bytes]) -> Integers:
     uses = np.zeros(bundle.size, np.int64)
     for documents in batches(map(bytes.decode, documents_in(blocks)), 4 * BATCH_SIZE):
         with encoding_errors(bundle):
-            encodings = bundle.backend.encode_batch_fast(documents, add_special_tokens=False)
-        ids = np.fromiter(chain.from_iterable(each.ids for each in encodings), np.int64)
-        uses += np.bincount(ids, minlength=bundle.size)
+            uses += np.bincount(np.array(bundle.ids_of(documents), np.int64), minlength=bundle.size)
     return uses
 
 
 def _uses_by_words(bundle: Bundle, read: Callable[[], Iterable[bytes]]) -> Integers | None:
-    """Give None where that would not be faster, or where some text is too long to hold at once."""
+    """Encode each distinct word once. Return None if that is no faster, or a word is huge."""
     try:
         pipeline = _word_pipeline(bundle)
         counter = WordCounter(pipeline, available_cores(), TableSizes(most_unsplit=16 * BATCH_SIZE))
@@ -63,14 +60,14 @@ def _uses_by_words(bundle: Bundle, read: Callable[[], Iterable[bytes]]) -> Integ
         return None
     encoder = Encoder(bundle.backend.model, bundle.size, Progress())
     with encoding_errors(bundle):
-        uses = encoder.usage(WordCounts(words, pipeline.is_byte_level)).astype(np.int64)
+        uses = encoder.usage(WordCounts.of(words, pipeline.is_byte_level)).astype(np.int64)
     for number, count in counter.chunker.dropped_tokens.items():
         uses[number] += count
     return uses
 
 
 def _word_pipeline(bundle: Bundle) -> Pipeline:
-    """The tokenizer's stages, with all the tokens that it finds in the text itself."""
+    """Make the tokenizer's pipeline, with every added token treated as a special one."""
     tokens = (Token(content=t.content, id=t.id, **hf.flags_of(t)) for t in bundle.added_tokens)
     pipeline = replace(
         Pipeline.of(spec_of(bundle)),
@@ -81,7 +78,7 @@ def _word_pipeline(bundle: Bundle) -> Pipeline:
 
 
 def _free_splits(bundle: Bundle) -> list[Split]:
-    """Split before each word where the pipeline does not, if that changes no merge."""
+    """Return a split before each word, if the pipeline has none and no merge crosses one."""
     model, marker = bundle.model, bundle.spacing.marker
     if not marker or bundle.spacing.byte_level or model.type != "BPE":
         return []

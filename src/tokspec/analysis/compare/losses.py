@@ -1,4 +1,4 @@
-"""Find how much of a text no token stands for, and what that is."""
+"""Find how much of a text a tokenizer drops or makes unknown, with examples."""
 
 import re
 import unicodedata

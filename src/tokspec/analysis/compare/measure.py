@@ -73,7 +73,7 @@ def measure_texts(
 
 
 def _scaled_up(sample: Totals, bundle: Bundle, text: LargeText) -> Totals:
-    """Put the exact totals of the whole text in place of the sample's, and keep its shares."""
+    """Replace the sample's totals by the whole text's exact ones, and keep the sample's shares."""
     from tokspec.analysis.compare.large_text import token_uses
 
     size = text.size
@@ -107,7 +107,7 @@ class _Meter:
         )
 
     def measure(self, batch: DocumentBatch) -> Totals:
-        """Take every figure from one encoding of the text, which is most of the time taken."""
+        """Measure a batch. It is encoded only once, since encoding takes most of the time."""
         id_list, kept, starts, ends = self._encode(batch)
         ids = np.array(id_list, np.int64)
         # A token counts for the sentence in which it ends, and a space for the one that follows.

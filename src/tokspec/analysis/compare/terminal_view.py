@@ -102,7 +102,7 @@ class ComparisonTables:
         align = "<" + ">" * len(keys)
         room = WIDTH - max(map(len, table(cells, align, 1))) - 2
         for row, own in zip(rows, cells[2:], strict=True):
-            # It is by their ends that paths and Hub ids differ.
+            # Paths and Hub ids differ at their ends, so the start is clipped.
             own[0] = "  " + clip(visible(row.tokenizer)[::-1], room)[::-1]
         first, second, *body = table(cells, align, 1)
         lines = ["In detail. Tokens for each word is the fertility.", first, second]

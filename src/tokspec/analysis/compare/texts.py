@@ -19,12 +19,11 @@ from tokspec.analysis.loading import distinct_names
 from tokspec.batching import batches
 from tokspec.corpus.blocks import START, Block
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.io.credentials import without_credentials
 from tokspec.corpus.io.files import STANDARD_INPUT, File
 from tokspec.corpus.parallel import read_parallel, stem_of
 from tokspec.corpus.sampling import Read, spooled
 from tokspec.corpus.text_sample import TextSample
-from tokspec.errors import InputError, suggest
+from tokspec.errors import InputError, suggest, without_credentials
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_sources
@@ -85,7 +84,7 @@ class DocumentBatch:
 
 @cache
 def _kind_of(character: str) -> tuple[bool, bool, bool]:
-    """Tell whether it is no space, a letter, and a letter of a script without spaces."""
+    """Return three facts: it is not a space, it is a letter, its script has no spaces."""
     is_letter = unicodedata.category(character)[0] in "LMN"
     return not character.isspace(), is_letter, is_letter and is_unspaced(character)
 
@@ -199,7 +198,7 @@ def _source_batches(
             sample = TextSample(_SAMPLE_BYTES, windows=_SAMPLE_WINDOWS)
             size = size_of(_shown_to(sample, blocks))
             windows = [block.data for block in sample.blocks()]
-            has_text = any(data.strip(START) for data in windows)  # Else the text is little.
+            has_text = any(data.strip(START) for data in windows)  # If not, the text is small.
             yield from _document_batches(windows if has_text else read(), shown)
             yield LargeText(read, size)
     corpus.note_left_out(progress)
@@ -216,7 +215,7 @@ def _shown_to(sample: TextSample, blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _document_batches(blocks: Iterable[bytes], shown: list[str]) -> Iterator[DocumentBatch]:
-    """Yield documents as they stand, and add some lines of each batch to `shown`."""
+    """Yield batches of whole documents, and add some lines of each to `shown`."""
     # Half the size, since a batch's last document may itself be of the whole size.
     for documents in batches(documents_in(blocks), BATCH_SIZE // 2):
         group = [document.decode() for document in documents]

@@ -16,7 +16,7 @@ _BYTES_PER_TOKENIZER = 170_000
 
 
 def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-    """Take as many sentences from all over each text as keep the page small.
+    """Sample sentences from all over each text, as many as keep the page small.
 
     `tokens[t]` of a sentence has its pieces under tokenizer t, as places in the list `pieces`.
     """
@@ -61,7 +61,7 @@ def _sentence(
 
 
 def _spread_over(length: int) -> Iterator[int]:
-    """Order places so as to cover the whole range evenly wherever one stops."""
+    """Order the indexes so that any prefix of them covers the range evenly."""
     if length <= MOST_SENTENCES:
         return iter(range(length))
     golden_steps = (int(turn * 0.6180339887 % 1 * length) for turn in range(MOST_SENTENCES))

@@ -15,7 +15,7 @@ COMPOSED, DECOMPOSED = "composed into fewer code points", "decomposed into more 
 
 
 class AlignedSpan(NamedTuple):
-    """A part of the first text, what stands for it in the second, and how they differ."""
+    """A part of the first text, the matching part of the second, and how they differ."""
 
     before: str
     after: str
@@ -71,7 +71,7 @@ def _folded(text: str) -> str:
 
 
 def _paired(old: list[_Unit], new: list[_Unit]) -> Iterator[tuple[str, str]]:
-    """Pair the letters first and then what lies between them, so that no space displaces one."""
+    """Align the letters first, and then the gaps, so that a space never displaces a letter."""
     shared = ({unit.key for unit in old} & {unit.key for unit in new}) - {""}
     olds, news = ([i for i, unit in enumerate(units) if unit.key in shared] for units in (old, new))
     old_done, new_done = 0, 0

@@ -21,7 +21,7 @@ TokenPair = tuple[str, str]
 
 
 def read_counts(text: str) -> dict[str, int]:
-    """A word and its count on each line. A word with no count stands once.
+    """Parse a word and its count on each line. A word with no count occurs once.
 
     >>> read_counts("kedi 12\\nkedim")
     {'kedi': 12, 'kedim': 1}
@@ -52,7 +52,7 @@ def _read_line(line: str) -> tuple[str, int]:
 
 
 def train_rounds(counts: dict[str, int], most: Any) -> dict[str, Any]:
-    """Each round's words and most frequent pairs, the winner first, and the words at the end.
+    """Train BPE, and return each round's words and most frequent pairs, the winner first.
 
     `pieces` has what each of the texts in them reads as.
     """
@@ -76,7 +76,7 @@ def train_rounds(counts: dict[str, int], most: Any) -> dict[str, Any]:
 def _engine_states(
     counts: dict[str, int], most: int
 ) -> Iterator[tuple[list[list[str]], dict[TokenPair, int], TokenPair | None]]:
-    """Before each merge and after the last: the words, the pairs' counts, and the next merge."""
+    """Yield the words, the pair counts and the next merge, before each merge and at the end."""
     import numpy as np
 
     from tokspec.training.merges.cells import make_room
@@ -85,7 +85,8 @@ def _engine_states(
 
     alphabet = sorted(set("".join(counts)))
     lengths = np.array([len(word) for word in counts], np.int64)
-    cells, starts = make_room(lengths, np.array([*counts.values()], np.int64), True)
+    seen = np.array([*counts.values()], np.int64)
+    cells, starts = make_room(lengths, seen, seen == 1, in_order=True)
     spans = [slice(start, start + length) for start, length in zip(starts, lengths, strict=True)]
     for word, span in zip(counts, spans, strict=True):
         cells.symbols[span] = [alphabet.index(character) + 1 for character in word]

@@ -72,7 +72,7 @@ def _action(move: Move) -> str:
 
 
 def _window(pieces: Sequence[DisplayPiece], at: int, width: int) -> str:
-    """Join as many pieces around the one `at` a place as fit."""
+    """Join the piece at index `at` with as many of its neighbours as fit the width."""
     first, last, text = at, at + 1, clip(str(pieces[at]), width - 4)
     while first > 0 or last < len(pieces):
         goes_left = last == len(pieces) or (first > 0 and at - first < last - at)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tokspec.analysis.explain.passage import PreToken
 from tokspec.bytelevel import FALLBACK_TOKENS
-from tokspec.formats.folder import read_record
+from tokspec.folders import read_record
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import DisplayPiece, display_id
 
@@ -59,7 +59,7 @@ class Trace:
 
     @property
     def total_score(self) -> float | None:
-        """The sum of Unigram's scores. Text outside the vocabulary has none."""
+        """Sum Unigram's scores. Text outside the vocabulary has none."""
         scores = [move.score for move in self.moves if move.score is not None]
         return sum(scores) if scores else None
 
@@ -77,7 +77,7 @@ class Tracer:
         self._bundle = bundle
         counts = read_record(bundle.folder).get("merge_counts") if bundle.folder else None
         is_complete = isinstance(counts, list) and len(counts) == len(bundle.model.merges)
-        # How often each merge's pair stood in the training data. An inherited merge has no count.
+        # How often each merge's pair occurred in the corpus. An inherited merge has no count.
         self._counts = dict(enumerate(counts, 1)) if counts and is_complete else {}
 
     def trace(self, words: Sequence[PreToken]) -> Trace:
@@ -101,7 +101,7 @@ class Tracer:
 
 def _added_piece(bundle: Bundle, word: PreToken) -> DisplayPiece:
     # The match may hold the spaces that the token strips, or be its normalized form.
-    ids = bundle.backend.encode(word.text, add_special_tokens=False).ids
+    ids = bundle.encode(word.text).ids
     special = not bundle.control_ids.isdisjoint(ids)
     data = bundle.bytes_of_id(ids[0]) if len(ids) == 1 else word.text.encode()
     return DisplayPiece(data, follows_space=word.follows_space, special=special)
@@ -151,7 +151,7 @@ class _Symbol:
 
 
 def _symbols(bundle: Bundle, word: str, continues: bool, ends: bool) -> Iterator[_Symbol]:
-    """Yield a symbol for each character, but for those that the model drops or fuses."""
+    """Yield a symbol for each character, except those that the model drops or fuses."""
     model, was_unknown = bundle.model, False
     for i, character in enumerate(word):
         prefix = model.prefix if i or continues else ""

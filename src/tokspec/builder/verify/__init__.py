@@ -1,6 +1,4 @@
-"""`build --check`: whether a folder is still what its spec builds. Nothing is trained or written.
+"""`build --check`: tell whether a folder is still what its spec builds.
 
-verification.py  Verification: the result, and the comparison of the folder's files and its base
-stored_spec.py   the spec against the folder's tokspec.yaml
-sources.py       the spec's sources against the folder's record
+Start at verification.py. Nothing is trained or written.
 """

@@ -5,9 +5,8 @@ from typing import Any
 
 from tokspec.corpus import count_files
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.io.credentials import without_credentials
 from tokspec.corpus.io.listing import find_files
-from tokspec.corpus.readings import Reading
+from tokspec.corpus.readings import Reading, published_name
 from tokspec.errors import InputError
 from tokspec.progress import Progress
 from tokspec.spec.method_validation import sources_by_language
@@ -22,12 +21,12 @@ _MIX_KEYS = ("weight", "share", "language")
 def source_differences(
     spec: Spec, recorded: list[dict[str, Any]], default_split: str | None, progress: Progress
 ) -> Iterator[str]:
-    """Without a `default_split`, a source is split as the record says that it was."""
+    """Yield how the sources differ. Without a `default_split`, use the recorded one."""
     sources = list(spec.corpus)
     if spec.model.balance_settings:
         sources = [source for group in sources_by_language(spec).values() for source in group]
     if recorded and not sources:
-        progress.note("corpus", "The spec names no corpus, so no source was checked.")
+        progress.note("The spec names no corpus, so no source was checked.")
     elif len(sources) != len(recorded):
         names = ", ".join(entry["name"] for entry in recorded) or "none"
         yield f"the spec has {len(sources)} sources, and the build had {len(recorded)}: {names}."
@@ -40,8 +39,7 @@ def source_differences(
 def _differences(
     source: Source, entry: dict[str, Any], split: str, progress: Progress
 ) -> Iterator[str]:
-    name = source.texts.name if source.texts else without_credentials(source.location)
-    options = to_data(source, set_only=True)
+    name, options = source.name, to_data(source, set_only=True)
     if _is_reachable(source):
         keys: Any = _MIX_KEYS
         try:
@@ -52,13 +50,13 @@ def _differences(
         if (now["bytes"], now["digest"]) != (entry["bytes"], entry["digest"]):
             yield f"the source {name} differs from the {entry['name']} that the build read."
     else:
-        progress.note("corpus", f"{name} cannot be reached, so its text was not checked.")
+        progress.note(f"{name} cannot be reached, so its text was not checked.")
         keys = (options.keys() | entry["options"].keys()) - {"path", "counts"}
         if "split" in entry["options"] and not source.limit:
             options.setdefault("split", split)
         elif "split" not in options:
             keys.discard("split")
-        if Reading(name).to_record()["name"] != entry["name"] and source.location != "-":
+        if published_name(name) != entry["name"] and source.location != "-":
             yield f"the spec names the source {name}, and the build read {entry['name']}."
     defaults = {key: field.default for key, field in Source.model_fields.items()}
     for key in sorted(keys):
@@ -68,7 +66,7 @@ def _differences(
 
 
 def _is_reachable(source: Source) -> bool:
-    """Standard input and pipes are not, since waiting for them could take for ever."""
+    """Tell whether a source can be read now. A pipe cannot, since it might block for ever."""
     if source.texts:
         return True
     try:
@@ -84,7 +82,7 @@ def _read(source: Source, split: str, progress: Progress) -> Reading:
     with progress.stage("Reading", corpus.size or None) as advance:
         for shard in corpus.shards:
             if shard.header:
-                for columns in count_files.read_columns(shard.files[0]):
+                for columns in count_files.read_columns(shard.files[0], shard.header):
                     reading.show_columns(*columns)
             else:
                 for _ in shard.blocks(reading, advance):

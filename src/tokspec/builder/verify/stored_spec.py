@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tokspec.builder.provenance import spec_text
+from tokspec.builder.description import published
 from tokspec.errors import SpecError
-from tokspec.pipeline.plan import FromDictionary, Plan
+from tokspec.folders import STORED_SPEC
+from tokspec.pipeline.hf import Json
 from tokspec.progress import Progress
 from tokspec.spec import tree
-from tokspec.spec.migration import FORMAT_LINE, migrate
+from tokspec.spec.migration import migrate
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.writing import to_data, to_line
 from tokspec.terminal import clip
@@ -21,59 +22,54 @@ _SAMPLE = "model.superwords.sample"
 _ORDER = "the order of special_tokens"
 
 
-def spec_differences(
-    spec: Spec, plan: Plan | None, folder: Path, record: dict[str, Any], progress: Progress
-) -> list[str]:
-    """A spec with a base is stored as it is written, so it needs no `plan`."""
-    origin = tree.Origin(str(folder / "tokspec.yaml"))
-    resolved = plan.pipeline.written_into(spec) if plan and not spec.base else spec
-    wanted = _values(tree.parse_yaml(spec_text(resolved, folder).encode(), origin, []))
-    table = tree.read_file(folder / "tokspec.yaml", origin, [])
-    is_format_1 = table.first_line != FORMAT_LINE.strip()
-    as_written = _values(table)
-    migrate(table)
-    stored = _values(table)
-
-    may_be_fitted = is_format_1 or bool(record.get("fitted_to_memory"))
-    excused = _filled_in(spec, plan, may_be_fitted) - wanted.keys()
-    if may_be_fitted and stored.get(_SAMPLE, 0) < wanted.get(_SAMPLE, 0):
-        excused.add(_SAMPLE)
-    keys = [k for k in wanted | stored if wanted.get(k) != stored.get(k) and k not in excused]
-
-    old_defaults = {key for key in stored if stored[key] != as_written.get(key)}
-    if is_format_1 and stored.get("model.min_frequency") == 0:
-        old_defaults.add("model.min_frequency")
-    earlier = [key for key in keys if key in old_defaults and not _sets(spec, key)]
-    if named := ", ".join(key for key in earlier if "." in key):
+def spec_differences(requested: Spec, folder: Path, record: Json, progress: Progress) -> list[str]:
+    """Compare a spec with the one that the build was given, and with the one that it stored."""
+    origin = tree.Origin(str(folder / STORED_SPEC), folder=folder)
+    wanted = _values(tree.from_python(published(requested), origin))
+    table = tree.read_file(folder / STORED_SPEC, origin, [])
+    version, stored = migrate(table), _values(table)
+    if "spec" in record:
+        asked = _values(tree.from_python(record["spec"] | {"base": requested.base}, origin))
+    else:
+        asked = _as_requested(stored, wanted, record)
+    if (
+        version == 1
+        and asked.get("model.min_frequency") == 0
+        and not requested.model.is_set("min_frequency")
+    ):
+        del asked["model.min_frequency"]
+        wanted.pop("model.min_frequency", None)
         progress.note(
-            "check",
-            f"{folder} was built with an earlier release's default for {named}, so a new build "
-            "from this spec may differ. Its tokspec.yaml repeats it exactly.",
+            f"{folder} was built with an earlier release's default for model.min_frequency, so a "
+            "new build from this spec may differ. Its tokspec.yaml has the old value.",
         )
+    return min((_differences(wanted, built) for built in (asked, stored)), key=len)
+
+
+def _as_requested(stored: Json, wanted: Json, record: Json) -> Json:
+    """Recover the requested spec of a format 1 record, which kept only the stored spec."""
+    filled_in = ["lossy", "model.max_input_chars_per_word", "model.superwords.regex", _SAMPLE]
+    filled_in += ["model.vocab_size"] if wanted.get("segmenter.type") == "jieba" else []
+    if record.get("fitted_to_memory") or record.get("versions", {}).get("tokspec") == "0.1.0":
+        filled_in.append("model.sample_below")
+        if stored.get(_SAMPLE, 0) < wanted.get(_SAMPLE, 0):
+            stored = stored | {_SAMPLE: wanted[_SAMPLE]}
+    return {key: value for key, value in stored.items() if key in wanted or key not in filled_in}
+
+
+def _differences(wanted: Json, built: Json) -> list[str]:
+    keys = [key for key in wanted | built if wanted.get(key) != built.get(key)]
     if any(key.startswith("special_tokens.") for key in keys):
         keys = [key for key in keys if key != _ORDER]
-    return [_describe(key, wanted.get(key), stored.get(key)) for key in keys if key not in earlier]
-
-
-def _filled_in(spec: Spec, plan: Plan | None, may_be_fitted: bool) -> set[str]:
-    """The keys that a build stores with values that only it could know."""
-    keys = {"model.superwords.regex", _SAMPLE} if spec.base else set()
-    if plan and plan.method == FromDictionary(size=None):
-        keys.add("model.vocab_size")
-    if may_be_fitted:
-        keys.add("model.sample_below")
-    return keys
-
-
-def _sets(spec: Spec, key: str) -> bool:
-    section, _, name = key.partition(".")
-    return bool(getattr(spec, section).is_set(name) if name else spec.is_set(section))
+    return [_describe(key, wanted.get(key), built.get(key)) for key in keys]
 
 
 def _values(table: tree.Table) -> dict[str, Any]:
-    """Each value under its dotted key, as this release reads it. A base is checked by itself."""
+    """Flatten a spec to dotted keys, as this release reads it. The base is checked apart."""
     # A segmenter's model is stored under a name that no longer leads to it.
-    readable = {key: value for key, value in table.items() if key != "segmenter"}
+    readable = {
+        key: value for key, value in table.items() if key not in ("segmenter", "spec_version")
+    }
     try:
         spec = Spec.model_validate(readable, context=[])
     except ValidationError as error:
@@ -82,7 +78,7 @@ def _values(table: tree.Table) -> dict[str, Any]:
     data = to_data(spec, set_only=bool(spec.base))
     if data.pop("base", None):
         data.setdefault("model", {}).pop("type", None)
-        data = {key: value for key, value in data.items() if value != {}}
+        data = {key: value for key, value in data.items() if value != {} or key == "model"}
     # The order in which the special tokens are written is that of their ids.
     data[_ORDER] = [token.content for token in spec.special_tokens.tokens()]
     return dict(_flattened(data | {"segmenter": table.get("segmenter")}))
@@ -98,7 +94,7 @@ def _flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def _describe(key: str, wanted: Any, stored: Any) -> str:
-    """Name the first place in a list or mapping where the two part."""
+    """Describe the first place in a list or mapping where the two values differ."""
     if isinstance(wanted, list) and isinstance(stored, list):
         wanted, stored = dict(enumerate(wanted)), dict(enumerate(stored))
     if isinstance(wanted, dict) and isinstance(stored, dict):

@@ -1,44 +1,24 @@
-"""Hold a built folder to its record and to its spec."""
+"""Check that a folder still matches its spec."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
+from tokspec.atomic import finish_interrupted
+from tokspec.builder.description import parallel_digest
 from tokspec.builder.planning import load_base_of, make_plan
-from tokspec.builder.provenance import parallel_digest
 from tokspec.builder.verify.sources import source_differences
 from tokspec.builder.verify.stored_spec import spec_differences
 from tokspec.counting.count import default_split
 from tokspec.counting.memory import Memory
 from tokspec.errors import InputError, OutOfDate
-from tokspec.formats import folder
+from tokspec.folders import RECORD, STORED_SPEC, foreign_files, has_digest, own_files, read_record
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.plan import Base, Keep, Plan
-from tokspec.progress import Note, Progress
+from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.terminal import Result, printable
-
-
-class _RecordedSource(BaseModel):
-    name: str
-    options: dict[str, Any]
-    bytes: int
-    digest: str
-
-
-class _RecordedBase(BaseModel):
-    name: str
-    vocabulary: str
-
-
-class _Record(BaseModel):
-    """The parts of a record that are compared. It may have been edited, or badly merged."""
-
-    sources: list[_RecordedSource]
-    base: _RecordedBase | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +26,7 @@ class Verification(Result):
     """What `build --check` found. Printing it shows each difference."""
 
     differences: dict[Path, list[str]]  # For each folder.
-    notes: Sequence[Note]
+    notes: Sequence[str]
 
     @property
     def ok(self) -> bool:
@@ -74,19 +54,19 @@ def verify(specs: Mapping[Path, Spec], progress: Progress) -> Verification:
         base = load_base_of(first)
     except InputError as error:
         base = None
-        progress.note("check", f"The base was not checked: {error.cause}")
+        progress.note(f"The base was not checked: {error.cause}")
     differences, by_sources = {}, dict[str, list[str]]()
     for path, spec in specs.items():
         silent = Progress(is_silent=True)
         plan = make_plan(spec, base, Memory(None), silent) if base or not spec.base else None
-        record = folder.read_record(path)
+        finish_interrupted(path)
+        record = read_record(path)
         if not _is_a_build_record(record):
-            differences[path] = [f"it has no {folder.RECORD} as a build writes it."]
+            differences[path] = [f"it has no {RECORD} as a build writes it."]
             continue
         found = differences[path] = list(_file_differences(path, record))
-        ours = folder.own_files(path)
-        if "tokspec.yaml" in ours:
-            found += spec_differences(spec, plan, path, record, progress)
+        if STORED_SPEC in own_files(path):
+            found += spec_differences(plan.requested if plan else spec, path, record, progress)
         found += _base_differences(spec, base, record.get("base"))
         digest = parallel_digest(spec)
         if digest and record.get("parallel", digest) != digest:
@@ -106,20 +86,28 @@ def verify(specs: Mapping[Path, Spec], progress: Progress) -> Verification:
 
 
 def _is_a_build_record(record: dict[str, Any]) -> bool:
-    try:
-        _Record.model_validate(record)
-    except ValidationError:
-        return False
-    return "tokspec.yaml" in record["files"]
+    """Check the parts that are compared, since a record may be edited or badly merged."""
+
+    def has(entry: Any, **kinds: type) -> bool:
+        return isinstance(entry, dict) and all(type(entry.get(k)) is kinds[k] for k in kinds)
+
+    return (
+        has({"spec": {}} | record, sources=list, spec=dict)
+        and all(has(s, name=str, options=dict, bytes=int, digest=str) for s in record["sources"])
+        and (record.get("base") is None or has(record["base"], name=str, vocabulary=str))
+        and STORED_SPEC in record["files"]
+    )
 
 
 def _file_differences(path: Path, record: dict[str, Any]) -> Iterator[str]:
     for name, digest in record["files"].items():
         if not (path / name).exists():
             yield f"{name} is missing."
-        elif not folder.has_digest(path / name, digest):
+        elif not has_digest(path / name, digest):
             yield f"{name} has changed since the build."
-    for name in (name for name in folder.foreign_files(path) if name not in record["files"]):
+    for name in foreign_files(
+        path, {RECORD, *(name.partition("/")[0] for name in record["files"])}
+    ):
         yield f"{name} is not the build's, and may be read in place of its files."
     if record.get("set_aside") == "failed":
         yield "it failed the build's checks."
@@ -147,7 +135,7 @@ def _base_differences(
 
 
 def _fixed_vocabulary_differences(plan: Plan, path: Path) -> Iterator[str]:
-    """The stored spec does not hold the contents of the files that give a vocabulary."""
+    """Compare a fixed vocabulary with the folder's, since the stored spec only names its file."""
     if plan.base or not isinstance(plan.method, Keep):
         return
     from tokspec.formats.loader import load_tokenizer

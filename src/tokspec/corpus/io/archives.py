@@ -1,17 +1,16 @@
-"""A zip or tar archive stands for the files in it."""
+"""List and open the files in a zip or tar archive."""
 
 import tarfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from math import inf
 from typing import Any
 
-from tokspec.corpus.io.credentials import reason
 from tokspec.corpus.io.files import Archive, File, random_access
 from tokspec.corpus.left_out import LeftOut
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reported_as
 
 _UNPACK = "Unpack it, and name the folder."
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
@@ -19,7 +18,7 @@ _BYTES_PER_LISTED_FILE = 4096  # Reading them takes about as long as listing one
 
 
 def zip_members(file: File) -> dict[str, File]:
-    """Give the files by their paths, in the order of those."""
+    """Map each path in a zip archive to its file, sorted by path."""
     with _open_zip(file) as opened:
         members = sorted(opened.infolist(), key=lambda member: member.filename)
     least = len(members) * _BYTES_PER_LISTED_FILE if file.has_random_access else inf
@@ -42,12 +41,9 @@ def zip_members(file: File) -> dict[str, File]:
 
 
 def tar_members(file: File, left_out: LeftOut) -> dict[str, File]:
-    """Give the files by their paths, in the archive's order: a compressed one has no other."""
-    with _open_tar(file) as opened:
-        try:
-            members = opened.getmembers()
-        except Exception as error:  # Each compression has errors of its own.
-            raise _damaged_tar(file, error) from error
+    """Map each path in a tar archive to its file, in the order in which they can be read."""
+    with _open_tar(file) as opened, _damage_in_tar(file):
+        members = opened.getmembers()
     archive = Archive(partial(_open_tar, file), 0 if file.has_random_access else inf)
     found: dict[str, File] = {}
     for member in members:
@@ -64,20 +60,16 @@ def tar_members(file: File, left_out: LeftOut) -> dict[str, File]:
 
 @contextmanager
 def _open_zip(file: File) -> Iterator[zipfile.ZipFile]:
+    fix = "Its list of files is lost, so no part can be read. Fetch it again."
     with file.open() as (content, _), random_access(file, content) as whole:
-        try:
+        with reported_as(f"{file.name}: the zip archive is truncated or damaged", fix):
             archive = zipfile.ZipFile(whole)
-        except (zipfile.BadZipFile, OSError, ValueError) as error:
-            raise InputError(
-                f"{file.name}: the zip archive is truncated or damaged: {reason(error)}.",
-                "Its list of files is lost, so no part can be read. Fetch it again.",
-            ) from error
         with archive:
             yield archive
 
 
 class _CheckedHeader(tarfile.TarInfo):
-    """Left to itself, `tarfile` takes a damaged header for the archive's end."""
+    """Raises at a damaged header, which `tarfile` would take for the archive's end."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
@@ -94,17 +86,13 @@ def _open_tar(file: File) -> Iterator[tarfile.TarFile]:
     if file.is_pipe:
         raise InputError(f"{file.name} is a tar archive in a pipe, which is read once.", _UNPACK)
     with file.open() as (content, _):
-        try:
+        with _damage_in_tar(file):
             # Archives that were joined have blocks of zeros between them.
             archive = tarfile.TarFile(fileobj=content, tarinfo=_CheckedHeader, ignore_zeros=True)
-        except Exception as error:  # Each compression has errors of its own.
-            raise _damaged_tar(file, error) from error
         with archive:
             yield archive
 
 
-def _damaged_tar(file: File, error: Exception) -> InputError:
-    return InputError(
-        f"{file.name}: the tar archive is truncated or damaged: {reason(error)}.",
-        "Fetch it again, or unpack what can be read and name that folder.",
-    )
+def _damage_in_tar(file: File) -> AbstractContextManager[None]:
+    fix = "Fetch it again, or unpack what can be read and name that folder."
+    return reported_as(f"{file.name}: the tar archive is truncated or damaged", fix)

@@ -16,7 +16,7 @@ _LARGEST_WINDOW_BITS = 31  # As `zstd --long=31` writes.
 
 
 class _JoinedStreams(io.BufferedIOBase):
-    """Streams end to end. The standard library stops, unsaid, at padding or damage between two."""
+    """Joined streams. The standard library silently stops at padding or damage between two."""
 
     def __init__(self, stored: IO[bytes], new_decompressor: Callable[[], Any], step: int) -> None:
         self._stored, self._new_decompressor, self._step = stored, new_decompressor, step
@@ -44,7 +44,7 @@ class _JoinedStreams(io.BufferedIOBase):
         return self._peeked
 
     def read1(self, size: int = -1) -> bytes:
-        """Give the decompressor's own output, as a copy would hold the interpreter lock."""
+        """Return the decompressor's own output, as copying it would hold the GIL."""
         size = self._step if size < 0 else size
         data = self._peeked or (self._decompress(size) if size else b"")
         data, self._peeked = data[:size], data[size:]
@@ -107,7 +107,7 @@ DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 
 
 def decompressed(stored: IO[bytes], extension: str, salvages: bool) -> Any:
-    """With `salvages`, as much as possible of what precedes damage is read."""
+    """Open a decompressing reader. With `salvages`, read as much as possible before damage."""
     if salvages and extension == ".gz":
         return gzip.open(stored)  # The slower, but it gives all the text before a wrong checksum.
     step = _SALVAGING_STEP_BYTES if salvages else _STEP_BYTES

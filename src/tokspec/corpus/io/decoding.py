@@ -1,4 +1,4 @@
-"""From a file's bytes to valid UTF-8, and to lines."""
+"""Decode a file's bytes to valid UTF-8, and split them into lines."""
 
 import codecs
 import io
@@ -9,9 +9,8 @@ from typing import IO
 
 from tokspec.corpus.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, never_ending_in
 from tokspec.corpus.faults import Faults, Place
-from tokspec.corpus.io.credentials import reason
 from tokspec.corpus.scans import count_byte
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reason
 
 _FIRST_READ = 1 << 14
 
@@ -97,8 +96,16 @@ def to_utf8(
             yield data
 
 
+def decode_whole(parts: Iterable[bytes], name: str, fix: str) -> str:
+    """Decode a file that is not a spec's source, and so has no `encoding` or `errors` key."""
+    try:
+        return b"".join(with_lf(to_utf8(parts, Place(name), None, Faults("strict")))).decode()
+    except InputError as error:
+        raise InputError(error.cause, fix) from error
+
+
 def _ended_lines(held: list[str], text: str, is_last: bool) -> str:
-    """Give the lines that end in `text`, and keep the rest in `held`."""
+    """Return the lines that end in `text`, and keep the rest in `held`."""
     end = len(text) if is_last else text.rfind("\n") + 1
     if not (end or is_last):
         held.append(text)
@@ -123,7 +130,7 @@ def _start_of_file(data: bytes, name: str, encoding: str | None) -> tuple[str | 
 
 
 def repair_value(data: bytes, place: Place | str, faults: Faults) -> bytes:
-    """Treat the stray bytes in one whole text that is meant to be UTF-8."""
+    """Apply the source's `errors` policy to the invalid bytes in one UTF-8 text."""
     text = data.decode("utf-8", "tokspec.stray")
     return _repair(text, place, "utf-8", faults).encode() if _STRAY in text else data
 
@@ -160,7 +167,7 @@ def split_lines(stretches: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _ending_with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
-    """A part that ends with a whole line is not copied."""
+    """Regroup a stream into parts that end with LF, copying as little as possible."""
     held = bytearray()
     for data in parts:
         if end := data.rfind(b"\n") + 1:

@@ -12,11 +12,9 @@ from math import inf
 from typing import IO, Any
 
 from tokspec.corpus.io.compression import DECOMPRESSORS, decompressed
-from tokspec.corpus.io.credentials import reason
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reported_as
 
 STANDARD_INPUT = "-"
-RECORD = "tokspec-build.json"  # It lists the files that a build wrote into its folder.
 
 _COMPRESSION = "|".join(map(re.escape, DECOMPRESSORS))
 _EXTENSIONS = re.compile(rf"(?=\.)(\.\w+)??({_COMPRESSION})?$")
@@ -27,7 +25,7 @@ LFS_POINTER_BYTES = range(120, 200)
 
 @dataclass(frozen=True, eq=False)
 class Archive:
-    """`open` gives an object from which its files are opened, one after another."""
+    """An archive. `open` returns an object from which its files are opened in turn."""
 
     open: Callable[[], Any] = field(repr=False)
     least_shard_bytes: float  # Opening it for fewer would cost more than reading them.
@@ -68,7 +66,7 @@ class File:
 
     @cached_property
     def first_byte(self) -> bytes | None:
-        """The first that is no white space or byte-order mark. None if it is not cheap to read."""
+        """Read the first byte after white space and any BOM. None if that is not cheap."""
         if self.is_pipe or self.archive:
             return None
         with self.open() as (content, _), suppress(Exception):  # Its reader reports any damage.
@@ -79,28 +77,23 @@ class File:
     def open(
         self, open_archive: Any = None, salvages: bool = False
     ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """The content, and the stored file beneath it."""
+        """Yield the decompressed content, and the stored file beneath it."""
         with ExitStack() as stack:
             if self.archive and open_archive is None:
                 open_archive = stack.enter_context(self.archive.open())
             opener = partial(self.open_stored, open_archive) if self.archive else self.open_stored
-            try:
+            with reported_as(f"{self.name}: cannot be opened"):
                 stored = stack.enter_context(opener())
                 is_pointer = self.size in LFS_POINTER_BYTES and _LFS_POINTER in stored.peek(64)[:40]
-            except Exception as error:  # Each file system has errors of its own.
-                raise InputError(f"{self.name}: cannot be opened: {reason(error)}.") from error
             if is_pointer:
                 raise InputError(
                     f"{self.name} is a Git LFS pointer, and not the file that it stands for.",
                     "Run `git lfs pull` in its repository.",
                 )
-            if not self.compression:
-                yield stored, stored
-            else:
-                yield (
-                    stack.enter_context(decompressed(stored, self.compression, salvages)),
-                    stored,
-                )
+            content = stored
+            if self.compression:
+                content = stack.enter_context(decompressed(stored, self.compression, salvages))
+            yield content, stored
 
 
 @lru_cache(256)
@@ -122,17 +115,13 @@ def with_open_archives(files: Iterable[File]) -> Iterator[tuple[File, Any]]:
 
 @contextmanager
 def random_access(file: File, content: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Give the content so that it can be read from its end, by way of a copy if need be."""
+    """Yield the content as a seekable file, copying it to a temporary one if needed."""
     if file.has_random_access:
         yield content
         return
+    fix = "If it is truncated, fetch it again. If the disk is full, set TMPDIR."
     with tempfile.TemporaryFile() as copy:
-        try:
+        with reported_as(f"{file.name}: cannot be copied to {tempfile.gettempdir()}", fix):
             shutil.copyfileobj(content, copy)
             copy.seek(0)
-        except Exception as error:  # Each compression has errors of its own.
-            raise InputError(
-                f"{file.name}: cannot be copied to {tempfile.gettempdir()}: {reason(error)}.",
-                "If it is truncated, fetch it again. If the disk is full, set TMPDIR.",
-            ) from error
         yield copy

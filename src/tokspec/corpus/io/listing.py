@@ -1,24 +1,21 @@
-"""From a path, folder, glob or URL to the files that it names."""
+"""List the files that a path, folder, glob or URL names."""
 
 import glob
 import io
-import json
 import os
-import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
-from tokspec.corpus.io.credentials import reason, without_credentials
-from tokspec.corpus.io.files import RECORD, STANDARD_INPUT, File
+from tokspec.atomic import finish_interrupted
+from tokspec.corpus.io.files import STANDARD_INPUT, File
 from tokspec.corpus.io.side_files import data_files, is_hidden, without_hidden
 from tokspec.corpus.left_out import LeftOut
-from tokspec.errors import InputError, suggest
-
-_MODEL_FILE = re.compile(r".*config\.json|.*\.(safetensors|bin|pt|pth|jinja|index\.json)")
+from tokspec.errors import InputError, reason, suggest, without_credentials
+from tokspec.folders import MODEL_FILES, RECORD, files_matching, read_record
 
 
 def find_files(location: str, left_out: LeftOut | None = None) -> list[File]:
@@ -35,20 +32,30 @@ def find_files(location: str, left_out: LeftOut | None = None) -> list[File]:
 
 
 def check_location(location: str) -> None:
-    """Raise if a local location names nothing. This stops at its first file, and tries no URL."""
+    """Raise if a local location has no file. Stop at the first file, and try no URL."""
     if "://" in location:
         return
-    if not any(any(_walk(match, LeftOut())) for match in _matches(location)):
+    if not any(any(_walk(match, LeftOut())) for match in local_matches(location)):
         find_files(location)
 
 
-def _matches(location: str) -> Iterable[str]:
+def local_matches(location: str) -> Iterator[str]:
+    """Yield the paths that a path or a glob names. No glob matches a file that a build wrote."""
+    if not (os.path.lexists(location) or glob.has_magic(location)):
+        finish_interrupted(Path(location))  # It may be a count file that was being replaced.
+    if os.path.lexists(location):
+        yield location
+        return
+    built_files = cache(_built_files)
     # Not through fsspec, whose import alone would add a tenth to a small build.
-    return [location] if os.path.lexists(location) else glob.iglob(location, recursive=True)  # noqa: PTH207
+    for match in glob.iglob(location, recursive=True):  # noqa: PTH207
+        folder, name = os.path.split(match)
+        if name not in built_files(folder):
+            yield match
 
 
 def _find_local(location: str, left_out: LeftOut) -> dict[str, File]:
-    matches = sorted(_matches(location))
+    matches = sorted(local_matches(location))
     if not matches:
         path = Path(location)
         if glob.has_magic(location):
@@ -92,7 +99,7 @@ def _walk(path: str, left_out: LeftOut, above: tuple[str, ...] = ()) -> Iterator
             f"{path} is a symbolic link to a folder that it lies in, so the folder has no end.",
             "Remove the link, or name the files with a glob such as *.txt.",
         )
-    built = _built_files(path, [entry.name for entry in entries])
+    built = _built_files(path) if any(entry.name == RECORD for entry in entries) else ()
     for entry in entries:
         if is_hidden(entry.name):
             left_out.add("hidden folder" if os.path.isdir(entry) else "hidden file", entry.name)  # noqa: PTH112
@@ -104,28 +111,24 @@ def _walk(path: str, left_out: LeftOut, above: tuple[str, ...] = ()) -> Iterator
             yield entry.path
 
 
-def _built_files(folder: str, names: list[str]) -> set[str]:
+def _built_files(path: str) -> set[str]:
     """Name the files that a build wrote into a folder, and those of a model beside them."""
-    if RECORD not in names:
+    folder = Path(path)
+    if not (folder / RECORD).exists():
         return set()
-    try:
-        written = set(json.loads(Path(folder, RECORD).read_bytes())["files"])
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    if not (record := read_record(folder)):
         raise InputError(
-            f"{Path(folder, RECORD)} is damaged, so it is not known which files are text.",
-            "Move that folder out of the corpus, or name the files with a glob such as *.txt.",
-        ) from error
-    return {RECORD, *written, *filter(_MODEL_FILE.fullmatch, names)}
+            f"{folder / RECORD} is damaged, so it is not known which files are text.",
+            "Move that folder out of the corpus.",
+        )
+    others = files_matching(folder, [*MODEL_FILES, "*config.json", "*.jinja"])
+    return {RECORD, *record["files"], *others}
 
 
 def _find_remote(url: str, left_out: LeftOut) -> dict[str, File]:
     from tokspec.corpus.io.remote import find_remote
 
-    files = {
-        path: File(remote.name, remote.size, remote.open, remote.version, remote.can_seek)
-        for path, remote in find_remote(url)
-    }
-    return without_hidden(files, left_out)
+    return without_hidden(find_remote(url), left_out)
 
 
 def _members(file: File, left_out: LeftOut) -> list[File]:

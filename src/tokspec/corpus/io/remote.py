@@ -19,8 +19,8 @@ from urllib.parse import quote, urlsplit
 
 import fsspec
 
-from tokspec.corpus.io.credentials import reason, without_credentials
-from tokspec.errors import InputError
+from tokspec.corpus.io.files import File
+from tokspec.errors import InputError, reason, without_credentials
 
 _WAITS = (0, 0.5, 2, 8)  # Seconds before each new connection, while no byte arrives.
 _LONGEST_WAIT = 300  # That a server may ask for.
@@ -59,7 +59,7 @@ class Remote:
                 raise InputError(f"{self.name}: {stream.failure}") from None
 
     def connect(self, start: int, system: Any) -> tuple[Any, str | None]:
-        """The content from `start` on, and its version."""
+        """Open the content at offset `start`, and return it with its version."""
         if not _is_http(self.url):
             system.invalidate_cache(self.path)
             version = _version(system.info(self.path))
@@ -73,11 +73,12 @@ class Remote:
         return content, _http_version(content.r.headers)
 
 
-def find_remote(url: str) -> Iterator[tuple[str, Remote]]:
-    """The files at a URL, each with its path below the folder that the URL names."""
+def find_remote(url: str) -> dict[str, File]:
+    """Map each path below the folder that a URL names to its file."""
     shown = without_credentials(url)
     try:
-        yield from [("", _describe_http(url))] if _is_http(url) else _list(url)
+        found = [("", _describe_http(url))] if _is_http(url) else _list(url)
+        return {path: File(r.name, r.size, r.open, r.version, r.can_seek) for path, r in found}
     except FileNotFoundError:
         raise InputError(f"{shown} does not exist.") from None
     except Exception as error:  # Each file system has errors of its own.
@@ -100,13 +101,13 @@ def _list(url: str) -> Iterator[tuple[str, Remote]]:
 
 
 def _file_system(url: str) -> tuple[Any, str]:
-    """A chain such as zip://a.txt::https://host/a.zip takes options for each of its links."""
+    """Open a URL's file system. In a chain such as zip://a::https://b, each link gets options."""
     options = {name: _HTTP_OPTIONS for name in ("http", "https") if f"::{name}://" in url}
     return fsspec.url_to_fs(url, **options)
 
 
 def _reason(error: Exception, url: str) -> str:
-    """A refusal is told by its status alone, as its text quotes the URL that it was sent on to."""
+    """Describe an error. An HTTP error gives only its status, as its text quotes the URL."""
     status = getattr(error, "status", None)
     return (
         f"HTTP {status} {getattr(error, 'message', '')}".strip() if status else reason(error, url)
@@ -143,7 +144,7 @@ def _is_http(url: str) -> bool:
 
 
 def _is_gzip(url: str) -> bool:
-    """Servers often declare such a file's own compression as that of the transfer."""
+    """Tell whether a URL names a gzip file, which servers often label as transfer encoding."""
     return urlsplit(url).path.lower().endswith((".gz", ".tgz"))
 
 

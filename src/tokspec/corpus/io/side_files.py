@@ -1,4 +1,4 @@
-"""Which files of a folder or an archive are not its data."""
+"""Tell the data files of a folder or an archive from its side files, such as a README."""
 
 import re
 from pathlib import PurePosixPath
@@ -51,7 +51,7 @@ def data_files(files: dict[str, File], left_out: LeftOut) -> list[File]:
 
 
 def _are_mostly_data(files: list[File]) -> bool:
-    """By number or by size, as one shard may lie beside the script that loads it."""
+    """Tell whether most are data, by number or by size: one shard may lie beside a script."""
     shards = [file for file in files if _DATA_SUFFIXES.fullmatch(file.suffix)]
     shard_bytes = sum(file.size or 0 for file in shards)
     return 2 * len(shards) > len(files) or 2 * shard_bytes > sum(file.size or 0 for file in files)

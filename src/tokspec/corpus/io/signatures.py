@@ -38,7 +38,7 @@ _JSON_PART = re.compile(r"\.(jsonl?|ndjson)\.[^/]*$")  # As `split` names its pa
 
 
 def may_be_refused(start: bytes) -> bool:
-    """A quick test. If it is false, the functions below refuse no local file."""
+    """Test quickly whether one of the functions below could refuse a local file."""
     return start.startswith(_STARTS) or bool(_RECORDS.match(start))
 
 

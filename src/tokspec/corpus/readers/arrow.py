@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokspec.corpus.faults import Place
-from tokspec.corpus.io.credentials import reason
 from tokspec.corpus.readers.open_file import OpenFile
-from tokspec.errors import import_extra
+from tokspec.errors import import_extra, reason
 
 _FILE_FORM = b"ARROW1"
 

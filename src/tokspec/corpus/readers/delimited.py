@@ -58,7 +58,7 @@ class DelimitedTable:
         self.first_line = rows[layout.start][0]
         self.first_rows = [row for _, row in rows[layout.start :]]
         self.is_right_aligned = any(line.startswith(" ") for line in self._head)
-        # Excel quotes no comma where it would part the columns with semicolons.
+        # With semicolons between columns, Excel does not quote commas.
         is_one_column = self.width == 1 and len(delimiters) > 1
         self._delimiter = _NO_DELIMITER if is_one_column else delimiter
 
@@ -81,7 +81,7 @@ class DelimitedTable:
                 if self._layout(other)[0].has_columns:
                     raise InputError(
                         f"{place} has no tabs, and every row has the same number of {other!r}.",
-                        f'If that parts its columns, set `delimiter: "{other}"` on this source. If '
+                        f'If that is its delimiter, set `delimiter: "{other}"` on this source. If '
                         "it has one column, set `delimiter: tab`.",
                     )
         if layout.has_header is None:
@@ -116,7 +116,7 @@ class DelimitedTable:
         return _quoted_rows(iter(lines), first, delimiter, is_spaced, self._file.name, faults)
 
     def _layout(self, delimiter: str) -> tuple[Layout, list[Row]]:
-        """Split the head by one delimiter, and lay out the result."""
+        """Split the first lines at one delimiter, and find the layout of the result."""
         faults, header = Faults("skip"), self._file.source.header
         rows = list(self._rows(self._head, 1, delimiter, faults, False))
         if not rows:  # The body may yet hold something.
@@ -135,7 +135,7 @@ def _read_to_closing_quote(head: list[str], lines: Iterator[str]) -> None:
 
 
 def _one_line_rows(lines: Iterable[str], first: int, delimiter: str) -> Iterator[Row]:
-    """Yield each line that is not blank, less the blank cells at its end."""
+    """Yield each line that is not blank, without the blank cells at its end."""
     cell = re.compile(rf'( ?"(?:[^"]|"")+"|[^{re.escape(delimiter)}]*){re.escape(delimiter)}')
     padding = f"{delimiter} \r\n"
     for number, line in enumerate(lines, first):
@@ -151,7 +151,7 @@ def _one_line_rows(lines: Iterable[str], first: int, delimiter: str) -> Iterator
 
 
 def _are_whole_rows(lines: list[str], width: int) -> bool:
-    """Whether each of the lines that a quote joined has all the tabs of a row."""
+    """Tell whether each of the lines that a quote joined has all the tabs of a row."""
     tabs = {line.count("\t") for line in lines if line.strip()}
     return len(tabs) == 1 and min(tabs) >= max(1, width - 1) and bool(lines[-1].strip('"\r\n'))
 

@@ -53,7 +53,7 @@ class _JsonStream:
         self._decode = json.JSONDecoder().raw_decode
 
     def peek(self) -> str:
-        """Pass over white space, and give the next character. At the end it is empty."""
+        """Skip white space, and return the next character, or "" at the end."""
         while True:
             gap = _GAP.match(self._text, self._place)
             assert gap
@@ -92,7 +92,7 @@ class _JsonStream:
         return True
 
     def _read_more(self) -> bool:
-        """Double what is left, so that a long value is not parsed many times."""
+        """Double the buffered text, so that a long value is not parsed many times."""
         left, more, size = self._text[self._place :], [], 0
         if len(left) > MAX_RECORD_BYTES:
             raise OverflowError(f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")

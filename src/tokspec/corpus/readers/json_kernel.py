@@ -82,7 +82,7 @@ class FieldExtractor:
         self.expect(())
 
     def expect(self, top_keys: Iterable[str]) -> None:
-        """Name the keys that a record may have at its top."""
+        """Declare the keys that a record may have at its top level."""
         keys = dict.fromkeys(((0, key) for key in top_keys), False)
         keys |= dict.fromkeys(enumerate(self._path), True)
         keys |= {(len(self._path), key): is_text for key, is_text in _TURN_KEYS.items()}
@@ -133,7 +133,7 @@ def _read_lines(parser: _Parser, data: Array, end: int, out: Array) -> None:
 
 @step
 def _leave(parser: _Parser, start: int, end: int) -> None:
-    """Leave a line to Python, with the lines before it if nothing was read since those."""
+    """Leave a line to Python. Join it to the last lines left if nothing was read between."""
     totals = parser.totals
     if not totals.left or parser.left[totals.left - 1].position < totals.position:
         left = parser.left[totals.left]
@@ -200,7 +200,7 @@ def _after_closers(parser: _Parser, data: Array, index: int, depth: int) -> tupl
 def _read_key(
     parser: _Parser, inner: _Open, data: Array, index: int, out: Array, position: int
 ) -> tuple[int, int]:
-    """Return where the key's value starts, and its level. The key is decoded in the spare room."""
+    """Read a key, and return where its value starts and that value's level."""
     if data[index] != _QUOTE:
         return DOUBT, _OFF_PATH
     index, end = read_string(parser.escapes, data, index, out, position)

@@ -59,7 +59,7 @@ def _choose(stretches: Iterable[bytes], file: OpenFile) -> FieldChoice | None:
 
 
 def _extract(stretches: Iterable[bytes], choice: FieldChoice, file: OpenFile) -> Iterator[bytes]:
-    """Read by the kernel, and in Python only the lines that it leaves."""
+    """Read with the kernel, and parse in Python only the lines that it leaves."""
     from tokspec.corpus.readers.json_kernel import FieldExtractor
 
     selection = Selection(choice, file.reading, file.place)

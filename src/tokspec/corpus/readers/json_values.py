@@ -103,7 +103,7 @@ def _read_code_point(data: Array, index: int) -> tuple[int, int]:
 
 @step
 def _code_unit(data: Array, index: int) -> int:
-    r"""The number in `\uXXXX`, or -1."""
+    r"""Parse the number in `\uXXXX`, or return -1."""
     code, is_valid = 0, (data[index] == _BACKSLASH) & (data[index + 1] == _U)
     for offset in range(2, 6):
         digit = data[index + offset]

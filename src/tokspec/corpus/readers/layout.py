@@ -121,13 +121,13 @@ def _id_columns(width: int, body: list[Cells]) -> list[int]:
 
 
 def _has_a_value(row: Cells, body: list[Cells]) -> bool:
-    """Whether a row has a number or an id where the rows below have them too."""
+    """Tell whether a row has a number or an id in a column that has them below too."""
     cells = (row[column] for column in _id_columns(len(row), body))
     return any(is_identifier(cell) and not cell.strip().isidentifier() for cell in cells)
 
 
 def _has_a_label(row: Cells, body: list[Cells]) -> bool:
-    """Whether one of a row's cells comes again in its column, as a class label does."""
+    """Tell whether one of a row's cells repeats in its column, as a class label does."""
     others = [other for other in body if len(other) == len(row) and other != row]
     return any(cell.strip() and cell == other[n] for other in others for n, cell in enumerate(row))
 
@@ -142,7 +142,7 @@ def _usual_width(rows: list[Cells]) -> int:
 
 
 def _is_full(row: Cells, width: int) -> bool:
-    """A title is narrower than its table, or has blank cells after its first."""
+    """Tell a table's row from a title, which is narrower or has blank cells after its first."""
     return len(row) == width and (width == 1 or any(row[1:]))
 
 

@@ -25,7 +25,7 @@ class OpenFile:
     format: str
     content: IO[bytes]
     source: Source
-    reading: Reading  # Is told of faults, of the fields, and of what is left out.
+    reading: Reading  # Collects the faults, the fields, and what is left out.
     split: str
     span: range | None = None
     find_boundary: ranges.FindBoundary | None = None  # Within one document.
@@ -37,7 +37,7 @@ class OpenFile:
 
     @property
     def place(self) -> Place:
-        """Of the lines in `content`."""
+        """Return the place by which errors name a line of `content`."""
         if not self.start:
             return Place(self.name)
         return Place(self.name, ":", partial(ranges.lines_before, self.stored, self.start))

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from tokspec.corpus.blocks import BLOCK_BYTES
-from tokspec.corpus.io.credentials import reason
 from tokspec.corpus.io.decoding import repair_value
 from tokspec.corpus.readers.arrow import pack_until_damage
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.records.survey import FieldChoice
-from tokspec.errors import InputError, import_extra
+from tokspec.errors import InputError, import_extra, reason, reported_as
 
 COUNT_FILE_KEY = b"tokspec"  # In the metadata of a count file, which is no input for these readers.
 _HEAD_ROWS, _MOST_BATCH_ROWS = 256, 4096
@@ -17,13 +16,9 @@ _HEAD_ROWS, _MOST_BATCH_ROWS = 256, 4096
 
 def open_parquet(content: IO[bytes], name: str) -> Any:
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
-    try:
+    with reported_as(f"{name}: is truncated, or is not a Parquet file", "Fetch it again."):
         # Page by page: by default it reads ahead through the whole file, and keeps what it read.
         return parquet.ParquetFile(content, pre_buffer=False, buffer_size=BLOCK_BYTES)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{name}: is truncated, or is not a Parquet file: {reason(error)}.", "Fetch it again."
-        ) from error
 
 
 def count_file_among_others(name: str) -> InputError:
@@ -118,7 +113,7 @@ def _open_records(file: OpenFile, content: IO[bytes]) -> Any:
 
 
 def _row_groups(file: OpenFile, table: Any) -> range:
-    """A range of the file stands for its share of the row groups."""
+    """Return the row groups that correspond to this byte range of the file."""
     if not file.span:
         return range(table.num_row_groups)
     ends = file.span.start, file.span.stop

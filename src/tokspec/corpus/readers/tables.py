@@ -29,7 +29,7 @@ def _column_names(table: DelimitedTable) -> list[str]:
 
 
 def _are_word_counts(rows: list[list[str]]) -> bool:
-    """Whether single words stand before numbers that are no serial numbers or class labels."""
+    """Tell whether the rows are words with counts, and not with serial numbers or labels."""
     if not all(len(row) == 2 and " " not in row[0] and row[1].strip().isdecimal() for row in rows):
         return False
     numbers = [float(row[1]) for row in rows]

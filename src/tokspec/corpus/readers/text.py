@@ -33,9 +33,9 @@ def read_text_file(file: OpenFile) -> Iterator[bytes]:
 
 
 def read_small_text_file(file: File, archive: Any, source: Source, split: str) -> bytes | None:
-    """Do in one go what `read_text_file` does, whose set-up costs more than reading a small file.
+    """Read a small text file in one call, since `read_text_file` costs more to set up.
 
-    Give None for a file that needs any care, such as one with a byte-order mark or damage.
+    Return None for a file that needs any care, such as one with a byte-order mark or damage.
     """
     if split == "paragraph" or source.encoding or file.size in LFS_POINTER_BYTES:
         return None

@@ -1,6 +1,6 @@
-"""From Arrow's batches to their documents, with no Python object for any row.
+"""Read the documents in Arrow batches, with no Python object for any row.
 
-It gives what `selection` gives for the same records, in the same order.
+The result is what selection.py gives for the same records, in the same order.
 """
 
 import json

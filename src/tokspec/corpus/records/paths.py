@@ -1,4 +1,4 @@
-"""What a path such as `messages.content` reads of a record.
+"""Read the text that a path such as `messages.content` names in a record.
 
 A path passes through lists. Each string at or below its end is a document, but for roles, ids and
 media.
@@ -26,7 +26,7 @@ _NEVER_TEXT = {"role", "type", "signature", "cache_control", *MEDIA_TYPES} - {"d
 
 
 def is_message(keys: Any) -> bool:
-    """Whether these are the keys of a chat's turn, in OpenAI's form or in ShareGPT's."""
+    """Tell whether these are the keys of a chat's turn, in OpenAI's form or in ShareGPT's."""
     if "role" in keys:
         return not _MESSAGE_TEXTS.isdisjoint(keys)
     if "from" not in keys:
@@ -35,13 +35,13 @@ def is_message(keys: Any) -> bool:
 
 
 def with_fields(record: Any) -> Any:
-    """Name a record that is a bare list of a chat's turns."""
+    """Wrap a record that is a bare list of chat turns as {"messages": turns}."""
     is_chat = isinstance(record, list) and record and isinstance(record[0], dict)
     return {"messages": record} if is_chat and is_message(record[0]) else record
 
 
 def is_null(value: Any) -> bool:
-    """Whether a value is missing. pandas writes a missing text as NaN."""
+    """Tell whether a value is missing. pandas writes a missing text as NaN."""
     return value is None or (isinstance(value, float) and isnan(value))
 
 
@@ -60,7 +60,7 @@ def text_keys(keys: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def plain(value: Any) -> Any:
-    """Turn what Python's callers use for a list or a mapping into one."""
+    """Convert any mapping to a dict, and any tuple or array to a list."""
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, tuple):

@@ -1,4 +1,4 @@
-"""From a stream of records to their documents."""
+"""Read the documents in a stream of records."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 def survey_head(
     records: Iterable[Numbered], wanted: Sequence[str]
 ) -> tuple[Survey, list[Numbered]]:
-    """Take from the records as many as it needs to choose their fields."""
+    """Survey as many records as are needed to choose their text fields."""
     survey, head = Survey(wanted), []
     for number, record in records:
         head.append((number, record))
@@ -38,7 +38,7 @@ def documents_of(
     where: Place,
     choice: FieldChoice | None = None,
 ) -> Iterator[bytes]:
-    """Give the records' texts.
+    """Yield the records' texts.
 
     Unless a `choice` is made already, the first records that have fields make it.
     """
@@ -146,7 +146,7 @@ def _encoded(text: str, faults: Faults, where: Place, number: int) -> bytes:
 def _name_later_fields(
     record: dict[str, Any], choice: FieldChoice, known: set[Any], reading: Reading
 ) -> None:
-    """Name as unread the fields that the first records lacked, and add them to `known`."""
+    """Report as unread the fields that the first records lacked, and add them to `known`."""
     if len(known) < _MOST_KEYS:
         survey = Survey()
         survey.add({key: value for key, value in record.items() if key not in known})
@@ -155,7 +155,7 @@ def _name_later_fields(
 
 
 def refuse_later_text(record: dict[str, Any], choice: FieldChoice, place: Place) -> None:
-    """Stop at text in a field that the first records lacked or left blank: they misled."""
+    """Refuse text in a field that the first records lacked: the wrong field may be chosen."""
     settled = choice.settled_keys or ()
     others = {key: value for key, value in record.items() if key not in settled}
     if all(value is None or isinstance(value, int | float) for value in others.values()):

@@ -205,7 +205,7 @@ def word_counts_as_text(place: Place | str, words: str) -> InputError:
 
 
 def _overlap(one: KeyPath, other: KeyPath) -> bool:
-    """Whether one path lies on or below the other."""
+    """Tell whether one path lies on or below the other."""
     return one[: len(other)] == other[: len(one)]
 
 

@@ -28,12 +28,12 @@ _JSON_CHAT = re.compile(r"""\s*\[\s*\{.*["'](role|from)["']\s*:""", re.DOTALL)
 
 
 def is_json_chat(text: str) -> bool:
-    """Whether a value is a chat that was saved as a string, with its roles and brackets."""
+    """Tell whether a value is a chat that was saved as a JSON string."""
     return bool(_JSON_CHAT.match(text))
 
 
 def is_identifier(text: str) -> bool:
-    """Whether a value is a number, a date, a URL, a path, a hash or such markup."""
+    """Tell whether a value is a number, a date, a URL, a path, a hash or such markup."""
     return bool(_IDENTIFIER.fullmatch(text.strip())) or is_json_chat(text)
 
 

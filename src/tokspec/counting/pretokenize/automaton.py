@@ -39,7 +39,7 @@ class _Instruction(NamedTuple):
 
 
 class Automaton:
-    """New characters can multiply the states. Past a limit it `is_too_large`, and has no tables."""
+    """A pattern's automaton. New characters can multiply its states until it `is_too_large`."""
 
     def __init__(self, pattern: Node) -> None:
         if regex.can_be_empty(pattern):
@@ -72,7 +72,7 @@ class Automaton:
         return self._kinds[self.tables.columns[ord(character)]]
 
     def is_local(self, before: Kind, after: Kind) -> bool:
-        """Whether no match spans these neighbours, and all end as if the text did between them."""
+        """Tell whether a split between these neighbours leaves every match as it is."""
         return all(
             self._advance(then, after) == ((), self._advance(then, None)[1])
             for then in self._places_after(before)
@@ -85,7 +85,7 @@ class Automaton:
         return bool(self._advance([self._entry], kind)[0])
 
     def must_start(self, kind: Kind) -> bool:
-        """Whether a match starts at this character whatever follows it."""
+        """Tell whether a match starts at this character, whatever follows it."""
         places = list(self._advance([self._entry], kind)[0])
         for place in places:
             test, then = self._program[place]

@@ -1,4 +1,4 @@
-"""A pipeline's normalizer and pre-tokenizer as fast steps with the very same result."""
+"""Convert a normalizer and a pre-tokenizer to fast steps with exactly the same result."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -33,7 +33,7 @@ _THREES = {NAMED_PATTERNS["superbpe"]: "[0-9]", THREES_FROM_THE_RIGHT: r"\p{N}"}
 
 
 def fast_steps(pipeline: Pipeline) -> list[Step] | None:
-    """The steps, in order, or None if some component has no exact fast form."""
+    """Return the steps in order, or None if some component has no exact fast form."""
     try:
         steps = [*token_steps(pipeline, normalized=False), *_normalizing(pipeline.normalizer)]
         steps += token_steps(pipeline, normalized=True)
@@ -47,7 +47,7 @@ def fast_steps(pipeline: Pipeline) -> list[Step] | None:
 
 
 def segmenting_steps(pipeline: Pipeline) -> list[Step]:
-    """The steps that follow the pre-tokenizer if there is a segmenter."""
+    """Return the steps that follow the pre-tokenizer if there is a segmenter."""
     if pipeline.segmenter is None:
         return []
 
@@ -64,7 +64,7 @@ def segmenting_steps(pipeline: Pipeline) -> list[Step]:
 
 
 def token_steps(pipeline: Pipeline, normalized: bool) -> list[Step]:
-    """The step that drops the tokens matched before, or else after, normalization."""
+    """Return the step that drops the tokens matched before, or else after, normalization."""
     tokens = [token for token in pipeline.matched_tokens if token.normalized == normalized]
     if normalized and (normalizer := pipeline.hf_stage("normalizer")):
         contents = [normalizer.normalize_str(token.content) for token in tokens]
@@ -81,7 +81,7 @@ def _pattern(component: components.Patterned) -> Node:
 
 
 def _tried(step: PatternStep, component: components.Patterned) -> Step:
-    """Show the step the pattern's own characters, which are those most likely to add states."""
+    """Try the step on the pattern's own characters, which are the likeliest to add states."""
     step.learn(component.expression or component.pattern or "")
     if step.is_too_large:
         raise Unsupported("a pattern with very many states")
@@ -160,7 +160,7 @@ def _pre_tokenizing(component: PreTokenizer, pipeline: Pipeline) -> Iterator[Ste
 
 
 def _keeps_the_start(component: Normalizer, is_split: bool) -> bool:
-    """Whether the first piece, and it alone, has the offset 0.
+    """Tell whether only the first piece keeps the offset 0.
 
     Lowercase makes two characters of İ, both at that offset, and a split may part them.
     """
@@ -172,26 +172,22 @@ def _keeps_the_start(component: Normalizer, is_split: bool) -> bool:
 # The classes of the library's pre-tokenizers, each found by trying the component itself.
 
 
-def _left_by(pre_tokenizer: pre_tokenizers.PreTokenizer, text: str) -> list[str]:
-    return [word for word, _ in pre_tokenizer.pre_tokenize_str(text)]
-
-
 def _visible(characters: str) -> set[str]:
-    return set("".join(_left_by(pre_tokenizers.WhitespaceSplit(), characters)))
+    return set("".join(hf.pre_tokenized(pre_tokenizers.WhitespaceSplit(), characters)))
 
 
 def _punctuation(characters: str) -> set[str]:
-    others = "".join(_left_by(pre_tokenizers.Punctuation("removed"), characters))
+    others = "".join(hf.pre_tokenized(pre_tokenizers.Punctuation("removed"), characters))
     return set(characters).difference(others)
 
 
 def _digits(characters: str) -> list[str]:
-    words = _left_by(pre_tokenizers.Digits(True), "aa".join(["", *characters, ""]))
+    words = hf.pre_tokenized(pre_tokenizers.Digits(True), "aa".join(["", *characters, ""]))
     return [word for word in words if len(word) == 1]
 
 
 def _word_characters(characters: str) -> set[str]:
-    words = _left_by(pre_tokenizers.Whitespace(), "a".join(["", *characters, ""]))
+    words = hf.pre_tokenized(pre_tokenizers.Whitespace(), "a".join(["", *characters, ""]))
     return set("".join(word for word in words if "a" in word))
 
 

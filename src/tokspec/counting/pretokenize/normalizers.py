@@ -22,7 +22,7 @@ from tokspec.kernels.pieces import CODE_POINTS, TEXT, Pieces
 
 @cache
 def _may_compose(character: str) -> bool:
-    """Whether Unicode normalization can join or swap this character with the one before it."""
+    """Tell whether Unicode normalization can join or swap a character with the one before it."""
     if character.isascii():
         return False
     first = unicodedata.normalize("NFKD", character)[0]
@@ -35,7 +35,7 @@ def _may_compose(character: str) -> bool:
 
 
 def _may_cluster(character: str) -> bool:
-    """Whether this character may share a grapheme with a neighbour."""
+    """Tell whether this character may share a grapheme with a neighbour."""
     return (
         unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf", "Cn")
         or character in "\r\u0d4e\u0e33\u0eb3\uff9e\uff9f"

@@ -25,7 +25,7 @@ class One(NamedTuple):
 
 
 class Ahead(NamedTuple):
-    """Whether the next character is in a class. With no class, whether there is one at all."""
+    """A lookahead: the next character is in a class. With no class, there is a next one."""
 
     members: CharacterClass | None
     wanted: bool

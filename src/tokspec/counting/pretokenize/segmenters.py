@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from tokspec.errors import InputError, import_extra
+from tokspec.errors import InputError, import_extra, reported_as
 from tokspec.spec.schema.segmenters import Jieba, Ltp
 
 # From texts that hold no white space to all of their words, in order.
@@ -30,7 +30,7 @@ def load(segmenter: Jieba | Ltp) -> Segment:
 
 
 def jieba_with(segmenter: Jieba) -> tuple[Any, dict[str, int]]:
-    """Make a Jieba with the user's words. Return their counts too: by default, enough to win."""
+    """Make a Jieba with the user's words, and return it with the count that each word got."""
     jieba = import_extra("rjieba", "jieba", "segmenter: jieba").Jieba()
     counts = {word: jieba.add_word(word, n, None) for word, n in segmenter.user_words().items()}
     return jieba, counts
@@ -44,20 +44,14 @@ def _jieba(segmenter: Jieba) -> Segment:
 def _ltp(segmenter: Ltp) -> Segment:
     perceptron = import_extra("ltp_extension.perceptron", "ltp", "segmenter: ltp")
     folder = _ltp_folder(segmenter)
-    try:
+    fix = "Give a folder like that of LTP/legacy or LTP/small, with its config.json."
+    with reported_as(f"{segmenter.model}: is not an LTP model that segments words", fix):
         config = json.loads((folder / "config.json").read_bytes())
         if config["nerual"]:  # LTP's own typo.
             _refuse_foreign_targets(config, segmenter.model)
             return _neural(folder)
         # The `ltp` package would load the same file, but only after importing torch.
         model = perceptron.CWSModel.load(str(folder / config["tasks"]["cws"]))
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{segmenter.model}: is not an LTP model that segments words ({error!r}).",
-            "Give a folder like that of LTP/legacy or LTP/small, with its config.json.",
-        ) from error
     return lambda texts: chain.from_iterable(model.batch_predict(texts))
 
 

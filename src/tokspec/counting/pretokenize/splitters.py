@@ -71,7 +71,7 @@ class SplitStep(PatternStep):
 class DropTokensStep(Step):
     """Removes special and added tokens, as the encoder does before a model sees the text.
 
-    With `edges_matter`, a later step treats the text after a token otherwise than other text.
+    With `edges_matter`, a later step treats the text after a token differently.
     """
 
     def __init__(self, tokens: Sequence[Token], edges_matter: bool) -> None:
@@ -124,7 +124,7 @@ class DropTokensStep(Step):
                 spans.append((first, byte))
             elif (number := self._ids[token_id]) is not None:
                 with self._lock:
-                    self.dropped[number] += count
+                    self.dropped[number] += abs(count)
         return spans
 
     def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:

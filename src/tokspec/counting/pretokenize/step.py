@@ -14,10 +14,10 @@ from tokspec.kernels.pieces import CODE_POINTS, PADDING, TEXT, Array, Pieces, pa
 
 
 class Boundary(Enum):
-    """What a step settles about splitting the text between two characters."""
+    """A step's verdict on splitting the text between two characters."""
 
     SAFE = "the step splits there itself, so the steps after it cannot tell"
-    UNSAFE = "the step might treat the two halves otherwise than the whole"
+    UNSAFE = "the step might treat the two halves differently from the whole"
 
 
 # A verdict, or else the two characters that are neighbours after the step.
@@ -34,7 +34,7 @@ class Step(ABC):
         """Tell whether the text may be split between these two characters before this step."""
 
     def learn(self, characters: str) -> None:  # noqa: B027
-        """Get ready for these characters. One call for many is faster than many calls."""
+        """Fill in the tables for these characters. One call for many is faster than many."""
 
 
 class TabledStep(Step):
@@ -100,7 +100,7 @@ class PatternStep(TabledStep):
 
 
 def with_texts(pieces: Pieces, size: int, chosen: Array, texts: list[bytes]) -> Pieces:
-    """Give the chosen pieces new texts, after the data's first `size` bytes. Changes the bounds."""
+    """Replace the chosen pieces' texts, writing them after the data's first `size` bytes."""
     bounds = np.cumsum([size, *map(len, texts)])
     pieces.starts[chosen], pieces.ends[chosen] = bounds[:-1], bounds[1:]
     return pieces._replace(data=padded([pieces.data[:size], *texts]))

@@ -1,4 +1,4 @@
-"""The count of one corpus, from wherever an earlier run of it got to."""
+"""Count one corpus, resuming from the last checkpoint of an earlier run."""
 
 import hashlib
 import logging
@@ -26,7 +26,7 @@ GROUP_BYTES = 16 << 20
 RANGE_BYTES = 64 << 20
 # The wait for a checkpoint doubles from the first to the last, so that they cost next to nothing.
 FIRST_WAIT, LAST_WAIT = 10.0, 160.0
-_STATE_FORMAT = 3
+_STATE_FORMAT = 4
 
 
 class ResumableCount:
@@ -59,7 +59,7 @@ class ResumableCount:
         self.store.close()
 
     def _key(self, pipeline: Pipeline, is_local: bool) -> str | None:
-        """None if a later run could not tell whether it is given the same text."""
+        """Return the key of the checkpoints, or None if a change in the text could not be seen."""
         shards = self.corpus.shards
         if not all(shard.files and all(file.version for file in shard.files) for shard in shards):
             return None
@@ -74,14 +74,13 @@ class ResumableCount:
         return [reading.name for reading in self.corpus.readings]
 
     def _resume(self) -> None:
-        """Go on from the last checkpoint whose shards are all as they were."""
+        """Resume from the last checkpoint whose shards are all unchanged."""
         found, last = self.workspace.checkpoints(), None
         for state in found:
             shards = self.shards[self.done : state["done"]]
             if _fingerprint(shards) != state["fingerprint"]:
                 changed = dict.fromkeys(self._names[shard.number] for shard in shards)
                 self.progress.note(
-                    "resume",
                     f"{' or '.join(changed) or 'The corpus'} has changed since an earlier count "
                     "stopped, so it is counted afresh from there on.",
                 )
@@ -99,7 +98,6 @@ class ResumableCount:
         for number in {shard.number for shard in self.shards[: self.done]}:
             self.corpus.readings[number].restore(state["readings"][number])
         self.progress.note(
-            "resume",
             f"Resuming an earlier count: {self.done:,} of {len(self.shards):,} shards are done.",
         )
         for shard in self.shards[: self.done]:
@@ -126,7 +124,7 @@ class ResumableCount:
         return not self.workspace.is_private and time.monotonic() - self._last_time >= self._wait
 
     def checkpoint_if_due(self) -> None:
-        """Once there is one checkpoint, the end of the count is due too."""
+        """Write a checkpoint if it is time, and at the end of a count that has one already."""
         if not (self._is_due() or (self._checkpoints and self.done == len(self.shards))):
             return
         try:
@@ -134,7 +132,7 @@ class ResumableCount:
             self.checkpoint()
         except NoRoomError as error:
             self.progress.note(
-                "resume", f"If this count is stopped it cannot go on from here: {error}"
+                f"No checkpoint was saved, so a stopped count cannot resume here: {error}"
             )
         self._wait, self._last_time = min(2 * self._wait, LAST_WAIT), time.monotonic()
 
@@ -153,7 +151,7 @@ class ResumableCount:
             # Not a note: it is no longer true once there is a result.
             logging.getLogger("tokspec").warning(
                 f"The counts are kept in {self.workspace.path} until this job ends, or for "
-                f"{KEPT_DAYS} days. If it is stopped, the same command goes on from them."
+                f"{KEPT_DAYS} days. If it is stopped, the same command resumes from them."
             )
         self._checkpoints, self._saved = self._checkpoints + 1, self.done
 

@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise, takewhile
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ import tokenizers
 
 from tokspec._version import __version__
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.io.credentials import reason, without_credentials
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.shards import Shard
 from tokspec.counting.scale import runs
@@ -25,7 +25,7 @@ from tokspec.counting.scale.checkpoints import ResumableCount
 from tokspec.counting.scale.runs import BUCKETS, Run
 from tokspec.counting.shard_counter import ShardCounter
 from tokspec.counting.shared_table import SharedTable
-from tokspec.errors import Error, InputError
+from tokspec.errors import Error, InputError, reason, without_credentials
 from tokspec.kernels.pieces import Array
 from tokspec.pipeline.pipeline import Pipeline
 
@@ -41,7 +41,7 @@ _SAME_EVERYWHERE = "The scheduler and every worker need the same tokspec and tok
 
 @contextmanager
 def connected(scheduler: Any) -> Iterator[Any]:
-    """A client for an address. A caller's own client is left open."""
+    """Yield a client for an address. A caller's own client is left open."""
     import distributed
 
     if isinstance(scheduler, distributed.Client):
@@ -60,7 +60,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def shard_bytes(corpus: Corpus) -> int:
-    """A size for shards that depends on the corpus alone, so that any cluster can resume it."""
+    """Choose a shard size from the corpus alone, so that any cluster can resume the count."""
     for shard in corpus.shards:
         is_local = "://" not in shard.source.location
         if shard.source.texts or (is_local and not shard.files[0].version):
@@ -108,7 +108,7 @@ def _explained() -> Iterator[None]:
             "Give each worker more with `dask worker --memory-limit`, or use smaller files.",
         ) from None
     except ImportError as error:
-        raise InputError(f"the cluster cannot count: {error}.", f"{_SAME_EVERYWHERE}") from error
+        raise InputError(f"the cluster cannot count: {error}.", _SAME_EVERYWHERE) from error
     except (CancelledError, OSError) as error:
         raise Error(
             f"the cluster stopped answering: {reason(error)}.", "Run this again."
@@ -121,9 +121,7 @@ def _versions() -> str:
 
 def _check_workers(client: Any, count: ResumableCount) -> None:
     if not client.nthreads():
-        count.progress.note(
-            "resume", "The cluster has no workers yet. Waiting for `dask worker` to join it."
-        )
+        count.progress.note("The cluster has no workers yet. Waiting for `dask worker` to join it.")
         client.wait_for_workers(1, _WORKER_SECONDS)
     # A worker that has died meanwhile gives an OSError, and is no reason to stop.
     found = client.run(_versions, on_error="return") | {
@@ -131,7 +129,7 @@ def _check_workers(client: Any, count: ResumableCount) -> None:
     }
     for address, versions in found.items():
         if versions != _versions() and not isinstance(versions, OSError):
-            raise InputError(f"{address}: {versions}; here: {_versions()}.", f"{_SAME_EVERYWHERE}")
+            raise InputError(f"{address}: {versions}; here: {_versions()}.", _SAME_EVERYWHERE)
 
 
 def _send(client: Any, pending: Sequence[Shard], pipeline: Pipeline) -> _Wave:
@@ -146,14 +144,14 @@ def _send(client: Any, pending: Sequence[Shard], pipeline: Pipeline) -> _Wave:
     for first, last in pairwise(BUCKETS * n // partitions for n in range(partitions + 1)):
         parts = client.map(_part, counted, first=first, last=last, pure=False)
         sums.append(client.submit(_add_up, parts, in_order, pure=False))
-    return _Wave(shards, client.map(_summary, counted, pure=False), sums)
+    return _Wave(shards, client.map(itemgetter(0), counted, pure=False), sums)
 
 
 def _receive(client: Any, wave: _Wave, count: ResumableCount) -> None:
     for shard, future in zip(wave.shards, wave.summaries, strict=True):
         count.corpus.readings[shard.number].extend(future.result())
         count.counter.advance(shard.size)
-    offsets = client.gather(client.map(_offsets, wave.sums, pure=False))
+    offsets = client.gather(client.map(attrgetter("offsets"), wave.sums, pure=False))
     count.store.turn_to(wave.shards[0].group)
     count.store.add_run(np.sum(offsets, axis=0), _fetched(client, wave.sums, offsets))
 
@@ -161,7 +159,7 @@ def _receive(client: Any, wave: _Wave, count: ResumableCount) -> None:
 def _fetched(client: Any, sums: list[Any], offsets: list[Array]) -> Iterator[Array]:
     for future, own in zip(sums, offsets, strict=True):
         for start in range(0, own[-1], _FETCHED_BYTES):
-            with _explained():  # Or it would pass for a fault of the disk that this goes to.
+            with _explained():  # Or it would be reported as a fault of the local disk.
                 records = client.submit(_records, future, start, pure=False).result()
             yield records
 
@@ -178,13 +176,9 @@ class _Order:
 
 def _count(order: _Order) -> tuple[Reading, Run]:
     counter, words = ShardCounter(order.pipeline), SharedTable()
-    reading = Reading(without_credentials(order.shard.source.location))
+    reading = Reading(order.shard.source.name)
     counter.add([order.shard], [reading], words)
     return reading, runs.to_run(words.take_words())
-
-
-def _summary(counted: tuple[Reading, Run]) -> Reading:
-    return counted[0]
 
 
 def _part(counted: tuple[Reading, Run], first: int, last: int) -> Array:
@@ -193,10 +187,6 @@ def _part(counted: tuple[Reading, Run], first: int, last: int) -> Array:
 
 def _add_up(parts: list[Array], in_order: bool) -> Run:
     return runs.to_run(*runs.merge(parts, in_order, _RANK_BITS))
-
-
-def _offsets(run: Run) -> Array:
-    return run.offsets
 
 
 def _records(run: Run, start: int) -> Array:

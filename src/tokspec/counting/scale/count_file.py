@@ -6,7 +6,6 @@ from typing import IO
 
 import numpy as np
 
-from tokspec.atomic import staged_file
 from tokspec.corpus.count_files import Columns, Header, write_counts
 from tokspec.counting.identity import identity_of
 from tokspec.counting.memory import Cost, show
@@ -20,19 +19,8 @@ _BATCH_BYTES = 4 << 20
 _ORDERING = Cost(per_word=200, per_byte=3, fixed=0)
 
 
-def save_counts(count: ResumableCount, path: Path) -> int:
-    try:
-        with staged_file(path) as file:
-            return write_count_file(count, file)
-    except OSError as error:
-        raise InputError(
-            f"{path}: cannot be written: {error.strerror or error}.",
-            "Free some space or choose another place, and run this again.",
-        ) from error
-
-
-def write_count_file(count: ResumableCount, target: IO[bytes]) -> int:
-    """Return the number of words. They go by hash or in order, so one text gives one file."""
+def write_count_file(count: ResumableCount, target: Path | IO[bytes]) -> None:
+    """Write the words sorted by hash, or in corpus order, so that one text gives one file."""
     pipeline, store = count.counter.pipeline, count.store
     sources = [
         {
@@ -40,9 +28,8 @@ def write_count_file(count: ResumableCount, target: IO[bytes]) -> int:
             "documents": reading.documents,
             "text_bytes": reading.text_bytes,
             "mass": reading.mass * reading.factor,
-            "single_counts": sorted(singles),
         }
-        for reading, singles in zip(count.corpus.readings, count.corpus.single_counts, strict=True)
+        for reading in count.corpus.readings
     ]
     header = Header(identity_of(pipeline), count.corpus.scale, store.in_order, sources)
     if store.in_order:
@@ -60,9 +47,8 @@ def write_count_file(count: ResumableCount, target: IO[bytes]) -> int:
     is_text = all(
         step.type != "ByteLevel" for step in (*pipeline.normalizer, *pipeline.pre_tokenizer[:-1])
     )
-    if not (words := write_counts(target, header, is_text, _columns(parts))):
+    if not write_counts(target, header, is_text, _columns(parts)):
         raise InputError(f"{count.corpus.names}: the pipeline leaves no words to count.")
-    return words
 
 
 def _columns(parts: Iterable[Pieces]) -> Iterator[Columns]:

@@ -21,23 +21,25 @@ class Census:
     """For each count that occurs, how many words have it and how many bytes they hold."""
 
     def __init__(self, parts: Iterable[tuple[Pieces, int]], by_count: bool) -> None:
-        """Each part comes with the scale of its counts. Only sampling needs them `by_count`."""
+        """Tally parts, each with the scale of its counts. Only sampling needs them `by_count`."""
         rows: list[Any] = [np.zeros((3, 0))]
         for words, scale in parts:
             if not by_count:
                 rows.append([[np.inf], [words.size], [words.total_bytes]])
                 continue
-            counts, groups, sizes = np.unique(words.counts, False, True, True)
+            counts, groups, sizes = np.unique(
+                abs(words.counts), return_inverse=True, return_counts=True
+            )
             rows.append([counts / scale, sizes, np.bincount(groups, words.ends - words.starts)])
         self._counts, self._words, self._bytes = np.concatenate(rows, axis=1)
 
     def kept(self, threshold: float | None) -> tuple[float, float]:
-        """The expected number of words in the sample, and of their bytes."""
+        """Estimate the number of words in the sample, and their bytes."""
         chances = np.minimum(1, self._counts / threshold) if threshold else 1
         return (self._words * chances).sum(), (self._bytes * chances).sum()
 
     def least_threshold(self, cost: Cost, room: float, symbols: float, scale: int) -> float | None:
-        """The least that makes the words fit, or None if only a handful would be left."""
+        """Find the lowest threshold at which the words fit, or None if too few would be left."""
 
         def fits(scaled: int) -> bool:
             words, size = self.kept(scaled / scale)
@@ -48,22 +50,18 @@ class Census:
         return threshold if words >= 1000 and cost.of(words, size) <= room else None
 
 
-def sampled_count(threshold: float, scale: int) -> int:
-    """The count that a rare word has in the sample."""
-    return max(1, round(threshold * scale))
-
-
 def gather(parts: Iterable[Ranked], threshold: float | None, scale: int) -> Pieces:
-    """The words that a threshold keeps, in the order of their ranks if they have any."""
+    """Collect the words that a threshold keeps, in the order of their ranks if they have any."""
     kept: list[Pieces] = []
     ranks: list[Array] = []
     for words, order in parts:
         if threshold:
-            weight = sampled_count(threshold, scale)
+            weight = max(1, round(threshold * scale))
             draws = (runs.hashes(words) & np.uint64(0xFFFFFFFF)) / 2**32
-            is_kept = draws < words.counts / weight
+            is_kept = draws < abs(words.counts) / weight
             words, order = words.select(is_kept), None if order is None else order[is_kept]
-            words = runs.joined([words._replace(counts=np.maximum(words.counts, weight))])
+            counts = np.sign(words.counts) * np.maximum(abs(words.counts), weight)
+            words = runs.joined([words._replace(counts=counts)])
         kept.append(words)
         ranks += [] if order is None else [order]
     words = kept[0] if len(kept) == 1 else runs.joined(kept or [Pieces.of([], [])])

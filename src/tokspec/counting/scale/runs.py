@@ -30,14 +30,14 @@ class Run(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    """`ranks` is None where the words stand in order, or where their order does not matter."""
+    """Words with their first-seen ranks. `ranks` is None if they are in order, or need none."""
 
     words: Pieces
     ranks: Array | None = None
 
 
 def hashes(words: Pieces) -> Array:
-    """FNV-1a, mixed as in MurmurHash3. Recorded sampling rules rest on it: it must never change."""
+    """Hash with FNV-1a, mixed as in MurmurHash3. Never change it: `sample_below` depends on it."""
     values = np.empty(words.size, np.int64)
     _hash(words, values)
     return values.view(np.uint64)
@@ -77,7 +77,7 @@ def merge(
 
 
 def joined(parts: Sequence[Pieces]) -> Pieces:
-    """The same pieces end to end, in memory of their own."""
+    """Copy the pieces end to end into a new array."""
     bounds = np.cumsum(np.concatenate([[0], *(part.ends - part.starts for part in parts)]))
     data, position = np.zeros(bounds[-1] + PADDING, np.uint8), 0
     for part in parts:
@@ -110,7 +110,7 @@ def _write(words: Pieces, ranks: Array, buckets: Array, cursors: Array, records:
 
 @kernel
 def _read(words: Pieces, ranks: Array) -> int:
-    """Fill in the pieces from the records that are their data, and return how many there are."""
+    """Parse the records in `words.data` into pieces, and return how many there are."""
     size, place, end = 0, 0, len(words.data) - PADDING
     while place + _TEXT <= end:
         length = load_word(words.data, place + _LENGTH)

@@ -22,7 +22,7 @@ _RANK_BITS = 46
 
 
 class _SpillingTable(HashTable):
-    """Where it has no room to grow, it starts again with its words on disk."""
+    """A hash table that moves its words to disk when it has no room to grow."""
 
     def __init__(self, store: "Store", parts: int) -> None:
         super().__init__(FIRST_SLOTS // parts, store.memory.table_text // parts)
@@ -38,7 +38,7 @@ class _SpillingTable(HashTable):
 
 
 class Store:
-    """A run's file holds its records, and then their offsets.
+    """The words of one count. A run's file holds its records, and then their offsets.
 
     A run holds words of one group of sources, and is multiplied by that group's factor when read.
     """
@@ -81,14 +81,14 @@ class Store:
         self.run_groups.append(self.group)
 
     def has_runs(self, numbers: range) -> bool:
-        """Whether these runs are on disk, each whole."""
+        """Tell whether these runs are on disk, each whole."""
         try:
             return all(self._offsets(run) is not None for run in numbers)
         except InputError:
             return False
 
     def close(self) -> None:
-        """End the adding, and free the table."""
+        """Stop adding words, and free the table."""
         if self.runs:
             self.spill()
         else:
@@ -97,7 +97,7 @@ class Store:
 
     @property
     def held_bytes(self) -> int:
-        """What the words of a closed store take in memory."""
+        """Return the bytes that the words of a closed store take in memory."""
         return 0 if self._words is None else 16 * self._words.size + self._words.total_bytes
 
     def drop_words(self) -> None:
@@ -111,7 +111,7 @@ class Store:
             self._words = None
 
     def partitions(self) -> Iterator[Ranked]:
-        """Each word once, with its whole count. Later partitions hold greater hashes."""
+        """Yield each word once, with its whole count. Later partitions hold greater hashes."""
         if self._words is not None:
             words, factor = self._words, self.factors.get(self.group, 1)
             yield Ranked(words if factor == 1 else words._replace(counts=words.counts * factor))

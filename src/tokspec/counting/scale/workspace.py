@@ -5,13 +5,13 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import platformdirs
 
-from tokspec.atomic import staged_file
+from tokspec.atomic import locked, staged_file
 from tokspec.errors import InputError
 
 KEPT_DAYS = 7
@@ -28,15 +28,15 @@ class NoRoomError(InputError):
 
 
 class Workspace:
-    """Counts with the same `key` find each other's checkpoints. With no key, none are kept."""
+    """A count's work folder. Counts with the same `key` share checkpoints; no key keeps none."""
 
     def __init__(self, key: str | None) -> None:
         self.is_private = key is None
         self.path = work_root() / (_PREFIX + (key or os.urandom(12).hex()))
-        self._lock: Any = None
+        self._lock: ExitStack | None = None
 
     def checkpoints(self) -> list[dict[str, Any]]:
-        """Those that an earlier run left, oldest first."""
+        """Load the checkpoints that an earlier run left, oldest first."""
         found: list[dict[str, Any]] = []
         with suppress(OSError, ValueError):
             if self.path.is_dir():
@@ -66,9 +66,9 @@ class Workspace:
             ) from error
 
     def release(self) -> None:
-        """Let other runs at the folder. If it holds nothing for them, remove it."""
+        """Unlock the folder, and remove it if no other run could use it."""
         if self._lock:
-            self._lock.release()
+            self._lock.close()
             self._lock = None
             if not _is_worth_keeping(self.path):
                 self.remove()
@@ -83,21 +83,12 @@ class Workspace:
         if self._lock:
             return
         self.path.mkdir(0o700, parents=True, exist_ok=True)
-        self._lock = _locked(self.path)
-        if not self._lock:  # The same count is running in another process.
-            self.path, self.is_private = Workspace(None).path, True
+        self._lock = ExitStack()
+        if not self._lock.enter_context(locked(self.path)) and not self.is_private:
+            self._lock.close()  # The same count is running in another process.
+            self.path, self.is_private, self._lock = Workspace(None).path, True, None
             self._claim()
         _sweep(self.path.parent)
-
-
-def _locked(folder: Path) -> Any:
-    import filelock
-
-    lock = filelock.FileLock(folder / "lock", thread_local=False)
-    with suppress(filelock.Timeout):
-        lock.acquire(blocking=False)
-        return lock
-    return None
 
 
 def _is_worth_keeping(folder: Path) -> bool:
@@ -105,7 +96,7 @@ def _is_worth_keeping(folder: Path) -> bool:
 
 
 def _sweep(root: Path) -> None:
-    """Remove what killed runs left, once it is old or if nothing could go on from it."""
+    """Remove the folders of killed runs, once they are old or if they cannot be resumed."""
     for folder in root.glob(_PREFIX + "[0-9a-f]" * 24):
         with suppress(OSError):
             age = time.time() - folder.stat().st_mtime
@@ -116,7 +107,8 @@ def _sweep(root: Path) -> None:
 
 def _remove_unless_in_use(folder: Path) -> None:
     with suppress(OSError):
-        if folder.is_dir() and (lock := _locked(folder)):
+        with locked(folder) as is_free:
+            if not is_free:
+                return
             (folder / "checkpoint-0.json").unlink(missing_ok=True)
-            lock.release()
-            shutil.rmtree(folder)
+        shutil.rmtree(folder)

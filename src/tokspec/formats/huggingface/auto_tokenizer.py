@@ -1,4 +1,4 @@
-"""Ask the installed transformers what it makes of a folder. No repository's code is run."""
+"""Ask the installed transformers how it loads a folder. No repository's code is run."""
 
 import tempfile
 import warnings
@@ -22,17 +22,20 @@ class Unloadable(InputError):
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Hide its advice, which is about calls that the user did not make."""
+    """Silence transformers, whose advice is about calls that the user did not make."""
     from transformers import logging
 
-    level = logging.get_verbosity()
+    level, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity(logging.CRITICAL)
+    logging.disable_progress_bar()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
         logging.set_verbosity(level)
+        if has_bars:
+            logging.enable_progress_bar()
 
 
 def version_name() -> str:
@@ -80,7 +83,7 @@ def load_auto_from(files: Mapping[str, bytes]) -> Any:
 
 
 class Observed:
-    """What a tokenizer does with a text, be it one of transformers or of `tokenizers`.
+    """Encodes texts with a tokenizer of either transformers or `tokenizers`.
 
     Tokens stand for ids, so that two vocabularies can be compared.
     """
@@ -109,5 +112,5 @@ class Observed:
             with quiet_transformers():
                 ids = self.tokenizer.encode(*texts, **options)
             return self.tokenizer.convert_ids_to_tokens(ids)
-        except Exception as error:  # To raise is a way of behaving, and is compared as one.
+        except Exception as error:  # An error is compared like any other result.
             return [f"an error: {error}"]

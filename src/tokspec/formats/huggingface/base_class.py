@@ -1,4 +1,4 @@
-"""Hand on a base's tokenizer class and its files, so that the same calls work with the result.
+"""Keep a base's tokenizer class and its files, so that the same calls work with the result.
 
 A class may take only the vocabulary from tokenizer.json, and build the other stages from its code.
 So the result is loaded in transformers first. Where the class would encode it wrongly, the result
@@ -67,7 +67,6 @@ def _handed_on(base: Base, result: Bundle, spec: Spec | None, progress: Progress
         )
     if names_own_code(source.config):
         progress.note(
-            "pipeline",
             f"The class of {base.as_loaded.name} is code in its repository, which tokspec does not "
             f"run. The result loads as {PLAIN_CLASS}, and does what tokenizer.json says.",
         )
@@ -77,7 +76,6 @@ def _handed_on(base: Base, result: Bundle, spec: Spec | None, progress: Progress
         return _with_class(base, result, source, spec, progress)
     except (_Misfit, Unloadable) as reason:
         progress.note(
-            "pipeline",
             f"The result cannot keep the class {source.tokenizer_class}: {reason}.\n"
             f"It loads as {PLAIN_CLASS}, without that class's own arguments and methods.",
         )
@@ -100,7 +98,7 @@ def _with_class(
         cause = "in transformers 5 it builds its own decoder, which lacks the fixes for added words"
         if not _has_own_entry_points(base_auto):
             raise _Misfit(cause)
-        progress.note("pipeline", f"The result keeps {source.tokenizer_class}, but {cause}.")
+        progress.note(f"The result keeps {source.tokenizer_class}, but {cause}.")
 
     old_files = _class_files(source, base_auto)
     is_same_model = _is_same_model(base.as_loaded, result)
@@ -137,7 +135,7 @@ def _has_own_entry_points(auto: Any) -> bool:
 
 
 def _is_same_model(base: Bundle, result: Bundle) -> bool:
-    """Whether the result is the base with nothing but added tokens after it."""
+    """Tell whether the result is the base with only added tokens after it."""
     tokens = result.vocabulary.tokens
     return tokens[: base.size] == base.vocabulary.tokens and all(
         token in result.added_ids for token in tokens[base.size :]
@@ -153,7 +151,7 @@ def _class_files(source: SourceFolder, auto: Any) -> dict[str, bytes]:
 
 
 def _config(base: Bundle, result: Bundle, source: SourceFolder) -> dict[str, Any]:
-    """The base's own config, with the changes. What it left to its class is left to it again."""
+    """Apply the result's changes to the base's own config, and leave class defaults unwritten."""
     changes = {
         key: value
         for key, value in result.config.items()
@@ -167,7 +165,7 @@ def _config(base: Bundle, result: Bundle, source: SourceFolder) -> dict[str, Any
 
 
 def _in_listing_order(listed: list[str], base: Bundle) -> list[str]:
-    """Keep the last listed token last, if a class may count on from it, as to Whisper's times."""
+    """Keep the last listed token last, since Whisper's class counts its timestamps from it."""
     last = next(reversed(base.config.get("additional_special_tokens", ())), None)
     ordinary = set(base.added_ids.values()) - set(base.special_ids.values())
     if last in listed and base.added_ids[last] + 1 in ordinary:
@@ -178,7 +176,7 @@ def _in_listing_order(listed: list[str], base: Bundle) -> list[str]:
 def _first_misfit(
     base: Bundle, base_auto: Any, kept: Bundle, auto: Any, is_same_model: bool
 ) -> str:
-    """Say how transformers departs from the result's file, where it does not from the base's."""
+    """Describe the first text that transformers encodes wrongly for the result only."""
     ids = auto.get_vocab()
     inherited = base_auto.get_vocab().keys() - base.vocabulary.tokens
     for token, number in (kept.model.ids | kept.added_ids).items():
@@ -208,7 +206,7 @@ def _texts(base: Bundle) -> list[str]:
 
 
 def _new_texts(base: Bundle, result: Bundle) -> list[str]:
-    """The texts of some of the tokens that the base lacks."""
+    """Return the texts of some of the tokens that the base lacks."""
     old = set(base.vocabulary.tokens)
     new = [number for number, token in enumerate(result.vocabulary.tokens) if token not in old]
     some = new[:: len(new) // 100 + 1]
@@ -219,7 +217,6 @@ def _note_departure(base: Bundle, auto: Any, progress: Progress) -> None:
     in_file, in_class = Observed(base.backend).tokens, Observed(auto).tokens
     if text := next((text for text in _texts(base) if in_class(text) != in_file(text)), None):
         progress.note(
-            "pipeline",
             f"Readers disagree about {base.name}, and so about the result: {version_name()} "
             f"encodes {text!r} as {in_class(text)}.\nIts tokenizer.json, which transformers 4.57 "
             f"mostly follows, gives {in_file(text)}.",
@@ -238,14 +235,13 @@ def _check_new_words_decode(
     if text == time:
         return
     cause = (
-        f"{type(auto).__name__} takes every id after its timestamps for a time. It would read the "
+        f"{type(auto).__name__} reads every id after its timestamps as one. It would read the "
         f"new token {text!r} as {time}, and the speech pipeline would drop that text."
     )
-    was_built = any(spec.origin(key).is_stored for key in spec.model_fields_set)
-    if not (spec.lossy or was_built):
+    if not spec.lossy:
         fix = (
             "Fine-tune with the tokens that the base has, or use adapt.retrain. If you need "
             "neither timestamps nor that pipeline, write `lossy: true`."
         )
         raise refusal([Problem(spec.origin("base"), cause, fix)])
-    progress.note("pipeline", cause)
+    progress.note(cause)

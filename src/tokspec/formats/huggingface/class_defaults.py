@@ -1,23 +1,18 @@
-"""What a tokenizer class of transformers assumes where a repository's files are silent.
+"""Find the defaults that a tokenizer class of transformers supplies for missing settings.
 
 The installed transformers is asked. Importing it takes seconds, so each answer is kept on disk.
 """
 
-import hashlib
 import inspect
 import json
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from tokspec._version import __version__
-from tokspec.atomic import write_whole
-from tokspec.formats.folder import foreign_files
+from tokspec.disk_cache import cached
+from tokspec.folders import foreign_files, own_files
 from tokspec.formats.huggingface.auto_tokenizer import PLAIN_CLASSES, find_class
 from tokspec.formats.huggingface.new_class import fits_named_class
 from tokspec.formats.tokenizer_files import TokenizerFiles
@@ -38,7 +33,7 @@ CUSTOMARY_ROLES = [
 class ClassDefaults:
     """A class and its defaults. Without a class, `name` is "generic", "unnamed" or "unknown"."""
 
-    name: str  # The class's, in small letters and less "Tokenizer".
+    name: str  # The class's, in lower case and without "Tokenizer".
     tokenizer_class: str = ""
     roles: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
@@ -50,23 +45,23 @@ def named_class(files: TokenizerFiles) -> str:
 
 
 def class_name(files: TokenizerFiles) -> str:
-    """The class that the files name, or else the model type that stands for one."""
+    """Return the class that the files name, or else the model type that implies one."""
     return named_class(files) or str(files.model_config.get("model_type") or "")
 
 
 def names_own_code(config: dict[str, Any]) -> bool:
-    """Whether the tokenizer's class is in the repository. An old `auto_map` is a list."""
+    """Tell whether the class is code in the repository. An old `auto_map` is a list."""
     classes = config.get("auto_map") or {}
     return isinstance(classes, list) or "AutoTokenizer" in classes
 
 
 def has_class_chosen_here(bundle: Bundle) -> bool:
-    """Whether tokspec named a folder's class as one that fits, so there is nothing to ask."""
+    """Tell whether tokspec chose the folder's class, which then needs no check."""
     source = bundle.source
     if source is None or not fits_named_class(bundle, source.config):
         return False
     has_more = any((source.folder / name).exists() for name in ("config.json", "vocab.json"))
-    return not (has_more or foreign_files(source.folder))
+    return not (has_more or foreign_files(source.folder, own_files(source.folder)))
 
 
 def defaults_of(files: TokenizerFiles) -> ClassDefaults:
@@ -80,15 +75,10 @@ def defaults_of(files: TokenizerFiles) -> ClassDefaults:
 
 @cache
 def _remembered(name: str) -> ClassDefaults:
-    question = f"{__version__} {metadata.version('transformers')} {name}"
-    digest = hashlib.sha256(question.encode()).hexdigest()[:32]
-    path = Path(platformdirs.user_cache_dir("tokspec"), "classes", f"{digest}.json")
-    with suppress(OSError, ValueError, TypeError):
-        return ClassDefaults(**json.loads(path.read_bytes()))
-    defaults = _asked(name)
-    with suppress(OSError):
-        write_whole(path, to_json(asdict(defaults)))
-    return defaults
+    key = __version__, metadata.version("transformers"), name
+    return ClassDefaults(
+        **json.loads(cached("classes", key, lambda: to_json(asdict(_asked(name)))))
+    )
 
 
 def _asked(name: str) -> ClassDefaults:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from tokspec.formats.folder import PROCESSOR_CONFIGS, own_files
+from tokspec.folders import PROCESSOR_CONFIGS, own_files
 from tokspec.formats.reading import damage_in
 from tokspec.formats.vocab_merges import to_merges_file
 from tokspec.formats.vocab_txt import to_lines
@@ -27,7 +27,7 @@ def read_files(folder: Path, patterns: Iterable[str]) -> dict[str, bytes]:
 
 
 def leaving_processor_in(folder: Path, bundle: Bundle) -> Bundle:
-    """Drop the processor's settings that a checkpoint has of its own. They go with its model."""
+    """Drop the processor's settings if the checkpoint has its own, which suit its model."""
     there = read_files(folder, [PROCESSOR_CONFIGS]).keys() - own_files(folder)
     files = {name: data for name, data in bundle.extra_files.items() if name not in there}
     return replace(bundle, extra_files=files)

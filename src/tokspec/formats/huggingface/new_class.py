@@ -8,11 +8,11 @@ vocabulary, so the first two are named only if that is the spec's very pipeline.
 from dataclasses import replace
 
 from tokspec import bytelevel
+from tokspec.folders import FEATURE_EXTRACTOR
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.pipeline.hf import Json
 
 CTC_CLASS = "Wav2Vec2CTCTokenizer"
-FEATURE_EXTRACTOR = "preprocessor_config.json"
 
 # A role that the config leaves out would get the class's own token, as a new id.
 _GPT2_ROLES = ("bos_token", "eos_token", "unk_token")
@@ -35,7 +35,7 @@ def with_model_class(bundle: Bundle) -> Bundle:
 
 
 def fits_named_class(bundle: Bundle, config: Json) -> bool:
-    """Whether a config names GPT-2's or RoBERTa's class just as a new folder would."""
+    """Tell whether a config names GPT-2's or RoBERTa's class exactly as a new folder would."""
     settings = _byte_level_settings(bundle)
     return settings is not None and settings.items() <= config.items()
 
@@ -49,7 +49,7 @@ def _missing(bundle: Bundle, roles: tuple[str, ...]) -> Json:
 
 
 def _ctc_settings(bundle: Bundle) -> Json | None:
-    """That class looks up each character, with | for a space. In version 5 it takes no other."""
+    """Return the settings for the CTC class if it fits: single characters, and | for a space."""
     if _types(bundle, "decoder") != ["CTC"] or bundle.steps("post_processor"):
         return None
     [ctc], model = bundle.steps("decoder"), bundle.model

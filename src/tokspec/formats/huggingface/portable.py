@@ -1,4 +1,4 @@
-"""From a tokenizer as its files have it to the portable form, with every id kept."""
+"""Convert a tokenizer's files to the portable form, with every id kept."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -65,7 +65,7 @@ def to_portable(files: TokenizerFiles) -> Bundle:
 
 
 def class_arguments(config: Json) -> Json:
-    """Pick what a config tells its class, less its tokens. A role that it turns off is kept."""
+    """Pick a config's arguments for its class, without tokens. A role set to null is kept."""
     return {
         key: value
         for key, value in config.items()
@@ -76,12 +76,12 @@ def class_arguments(config: Json) -> Json:
 
 
 def is_about_tokens(key: str) -> bool:
-    """Whether a key of the config names or lists tokens."""
+    """Tell whether a key of the config names or lists tokens."""
     return key in (*ROLES, *_LISTS, *_NAMED, "added_tokens_decoder") or _is_own_name(key)
 
 
 def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dict[str, str]]:
-    """The roles, the tokens with no role, and those with a name of their own (`image_token`)."""
+    """Return the roles, the tokens with no role, and the named ones such as `image_token`."""
     config = _token_config(files)
     found = _default_roles(files) | {role: config[role] for role in ROLES if role in config}
     roles = {role: content_of(found[role]) for role in ROLES if found.get(role)}
@@ -101,7 +101,7 @@ def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dic
 
 
 def content_of(token: str | Json) -> str:
-    """A token's text. Some versions write a token as a mapping, with its flags."""
+    """Return a token's text. Some versions write a token as a mapping, with its flags."""
     content = token["content"] if isinstance(token, dict) else token
     if not isinstance(content, str):
         raise TypeError(f"a special token is {content!r}, which is not text")
@@ -113,7 +113,7 @@ def _is_own_name(key: str) -> bool:
 
 
 def _token_config(files: TokenizerFiles) -> Json:
-    """The config, with what special_tokens_map.json adds to it."""
+    """Merge special_tokens_map.json into the config, where transformers would."""
     # transformers reads the map only beside a config that lists no tokens. But version 5, which
     # writes `backend`, writes no map: one that lies beside its config is stale.
     if "added_tokens_decoder" in files.config or "backend" in files.config:
@@ -166,7 +166,7 @@ def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str
 def _added_tokens(
     files: TokenizerFiles, listed: list[AddedToken], special: list[str]
 ) -> list[AddedToken]:
-    """The tokens of all the files, with the ids that they get on loading.
+    """Collect the added tokens of all the files, with the ids that they get on loading.
 
     That is their id in the model's vocabulary, or else the next free one, whatever a file says.
     """
@@ -181,7 +181,7 @@ def _added_tokens(
 
 
 def _listed_elsewhere(files: TokenizerFiles, special: list[str]) -> Iterator[AddedToken]:
-    """The tokens that the other files name, in the order in which transformers adds them."""
+    """Yield the tokens that the other files name, in the order in which transformers adds them."""
     decoder = files.config.get("added_tokens_decoder") or {}
     for number in sorted(decoder, key=int):
         yield AddedToken.of(decoder[number] | {"id": 0})
@@ -195,7 +195,7 @@ def _listed_elsewhere(files: TokenizerFiles, special: list[str]) -> Iterator[Add
 
 
 def _whole_model(files: TokenizerFiles, added: list[AddedToken]) -> Json:
-    """The model with no gap in its ids, and with the added tokens that it can safely hold."""
+    """Fill the gaps in the model's ids, and move into it the added tokens that it can hold."""
     model, model_ids = files.tokenizer_json["model"], files.raw.model.ids
     outside = [token for token in added if token.content not in model_ids]
     by_id = {number: text for text, number in model_ids.items()}
@@ -229,7 +229,7 @@ def _whole_model(files: TokenizerFiles, added: list[AddedToken]) -> Json:
 def _could_be_produced(
     text: str, raw: Bundle, words: Callable[[str], list[str]], single_words: list[str]
 ) -> bool:
-    """Whether the model, if it held this added token, might find it where it was not matched."""
+    """Tell whether the model, if it held this added token, could produce it from plain text."""
     model = raw.model
     if text in bytelevel.FALLBACK_TOKENS or model.strip_affixes(text) != text:
         return True

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from tokspec.errors import BadValue
-from tokspec.spec.schema.fields import Section, Word, locate
+from tokspec.spec.schema.fields import REMOVED_KEY, Section, Word, locate
 from tokspec.spec.schema.models import VocabSize
 from tokspec.spec.schema.tokens import Flagged, TokenList
 from tokspec.spec.tree import Text
@@ -31,6 +31,7 @@ BaseName = Annotated[Word, BeforeValidator(_locate_if_a_path)]
 
 class Adapt(Section):
     model_config = ConfigDict(title="adapt")
+    refused: ClassVar = dict.fromkeys(("keep_unused", "whole_words", "keep_stages"), REMOVED_KEY)
 
     prune_to: VocabSize | None = Field(
         None, description="Keep this many ids in all: those that the corpus needs most."
@@ -43,15 +44,6 @@ class Adapt(Section):
     )
     remove: TokenList = Field((), description="Tokens to take out. The ids after them move.")
     keep: TokenList = Field((), description="Tokens or characters that prune_to must leave.")
-    keep_unused: bool = Field(
-        False, description="Let extend_by add WordPiece or Unigram tokens that it never uses."
-    )
-    whole_words: bool = Field(
-        False, description="Match added words only whole, also Korean ones and unknown ones."
-    )
-    keep_stages: bool = Field(
-        False, description="Leave the base's decoder and offsets alone when a stage is replaced."
-    )
 
     @property
     def needs_corpus(self) -> bool:
@@ -62,16 +54,12 @@ class Adapt(Section):
         return self.needs_corpus or bool(self.remove)
 
     @model_validator(mode="after")
-    def _retrains_alone(self) -> Any:
+    def _has_a_use_for_each_key(self) -> Any:
         if self.retrain and (self.prune_to or self.extend_by or self.remove):
             raise BadValue(
                 "has retrain, which leaves nothing of the vocabulary to prune or extend.",
                 "Keep retrain alone, or remove it.",
             )
-        return self
-
-    @model_validator(mode="after")
-    def _has_a_use_for_each_key(self) -> Any:
         if self.keep and not self.prune_to:
             raise BadValue("has keep, which applies only to prune_to.", "Remove it.")
         for entry in (*self.remove, *self.keep):

@@ -37,7 +37,7 @@ def _read_templates(value: Any) -> Any:
 
 
 def _as_json(value: Any, is_typed: bool = True) -> Any:
-    """Plain data. Where `is_typed`, an unquoted number, true, false or null is not text."""
+    """Convert to plain data. With `is_typed`, parse unquoted numbers, booleans and null."""
     if isinstance(value, dict):
         return {
             str(key): _as_json(item, is_typed or _is_data(key, item)) for key, item in value.items()

@@ -53,7 +53,7 @@ class Patterned(Component):
 
     @property
     def expression(self) -> str | None:
-        """The regular expression to find, or None for a literal pattern."""
+        """Return the regular expression to find, or None for a literal pattern."""
         return self.regex
 
     @model_validator(mode="after")
@@ -241,14 +241,14 @@ class CTC(Component):
 
 
 def as_mapping(step: Any) -> Any:
-    """`NFC` as `{type: NFC}`."""
+    """Expand `NFC` to `{type: NFC}`."""
     if isinstance(step, Text):
         return from_python({"type": str(step)}, step.origin)
     return {"type": step} if isinstance(step, str) else step
 
 
 def flatten_steps(stage: Any) -> list[Any]:
-    """A name, a mapping, a list or a nested Sequence, as one list of mappings."""
+    """Flatten a name, a mapping, a list or a nested Sequence to one list of mappings."""
     steps = []
     for step in as_list(stage):
         if isinstance(step, list | tuple):

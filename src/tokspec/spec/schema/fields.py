@@ -21,6 +21,7 @@ from pydantic import (
 from tokspec.errors import BadValue, suggest
 from tokspec.spec.tree import Items, Origin, Problem, Table, Text
 
+REMOVED_KEY = "Remove it. To keep a tokenizer that was built with it, write `base: FOLDER`."
 SectionT = TypeVar("SectionT", bound="Section")
 
 
@@ -42,24 +43,24 @@ class Section(BaseModel):
     _origins: dict[str, Origin] = PrivateAttr(default_factory=dict)
 
     def origin(self, key: str = "") -> Origin:
-        """Where `key` was written, or where the section was if it does not set that key."""
+        """Return where `key` was written, or where the section was if it is not set."""
         return self._origins.get(key) or self._origins.get("") or Origin()
 
     def is_set(self, key: str) -> bool:
         return key in self.model_fields_set
 
     def replace(self: SectionT, **values: Any) -> SectionT:
-        """A copy in which these keys are set."""
+        """Copy the section with these keys set."""
         if unknown := values.keys() - type(self).model_fields.keys():
             raise TypeError(f"{type(self).__name__} has no key {min(unknown)}")
         return self.model_copy(update=values)
 
     def with_defaults(self: SectionT, **values: Any) -> SectionT:
-        """A copy that has these values wherever this section sets none."""
+        """Copy the section with these values for the keys that it does not set."""
         return self.replace(**{k: v for k, v in values.items() if not self.is_set(k)})
 
     def under(self: SectionT, other: "Section") -> SectionT:
-        """A copy with the keys that `other` sets, which keep their origins."""
+        """Copy the section with the keys that `other` sets, which keep their origins."""
         copy = self.replace(**{key: getattr(other, key) for key in other.model_fields_set})
         copy._origins = self._origins | other._origins
         return copy
@@ -153,7 +154,7 @@ def parse_size(value: Any) -> int:
 
 
 def locate(value: Any) -> str:
-    """A path, resolved against the file that wrote it. Raises BadValue if it can be no path."""
+    """Resolve a path against the file that wrote it. Raise BadValue if it is not a path."""
     value = _as_written(value)
     if not isinstance(value, str) or not value:
         raise BadValue("should be a path.")
@@ -176,7 +177,7 @@ def locate(value: Any) -> str:
 
 
 def read_named(name: str) -> str:
-    """The text of a file that a spec names. Raises BadValue if it cannot be read."""
+    """Read a file that a spec names. Raise BadValue if it cannot be read."""
     path = Path(locate(name))
     try:
         return path.read_text("utf-8-sig")

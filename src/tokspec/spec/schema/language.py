@@ -32,7 +32,7 @@ class Edit(Section):
 
 
 class Rule(Section):
-    """Of its `edits`, the first that finds a step is made."""
+    """A language's rule. Only the first of its `edits` that finds a step is made."""
 
     does: str
     edits: tuple[Edit, ...]
@@ -65,7 +65,7 @@ def _read(name: str) -> Any:
 
 
 def read_rules(entries: list[Any]) -> tuple[Rule, ...]:
-    """Each entry is a rule, or the name of one in languages/shared/."""
+    """Read rules. Each entry is a rule, or the name of one in languages/shared/."""
     rules = (_read(f"shared/{entry}") if isinstance(entry, str) else entry for entry in entries)
     return tuple(map(Rule.model_validate, rules))
 
@@ -80,7 +80,7 @@ def all_languages() -> tuple[Language, ...]:
 
 
 def find_language(code: str) -> Language | None:
-    """The language with this two-letter or FLORES code, which may end in a region.
+    """Find a language by its two-letter or FLORES code, which may end in a region.
 
     >>> {find_language(code).name for code in ("tr", "tur_Latn", "tur", "TR", "tr-TR")}
     {'Turkish'}
@@ -94,7 +94,7 @@ def find_language(code: str) -> Language | None:
 
 
 def canonical_code(code: str) -> str:
-    """Raises BadValue for a language that is not known."""
+    """Return a language's two-letter code. Raise BadValue if the language is not known."""
     if language := find_language(code):
         return language.code
     if len(parts := re.split(r"[,+\s]+", code.strip())) > 1:

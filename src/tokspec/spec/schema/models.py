@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 from tokspec.errors import BadValue
 from tokspec.spec.schema.components import as_mapping
 from tokspec.spec.schema.fields import (
+    REMOVED_KEY,
     Count,
     Location,
     Positive,
@@ -23,16 +24,17 @@ from tokspec.spec.tree import Origin
 
 DEFAULT_VOCAB_SIZE = 32_000
 MAX_VOCAB_SIZE = 5_000_000
+BERTS_LONGEST_WORD = 100
 
 VocabSize = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), TokenCount]
 MinFrequency = Annotated[Count, Field(description="Learn nothing that occurs less often.")]
 
+_BYTE_FALLBACK = "Encode unknown characters as bytes. On by default if there is no `unk_token`."
 _NOT_SAVED = "Remove it: tokenizer.json cannot hold it. Set it on the loaded model."
 _TRAINING_KEYS = (
     "vocab_size",
     "merges",
     "min_frequency",
-    "weighted_frequency",
     "max_token_length",
     "limit_alphabet",
     "character_coverage",
@@ -74,6 +76,7 @@ class Model(Section):
         None,
         description="The tokens in id order, a file of them, or k-mers: {alphabet: ACGT, k: 6}.",
     )
+    min_frequency: MinFrequency = 0
     sample_below: float | None = Field(
         None,
         gt=0,
@@ -95,8 +98,8 @@ class Model(Section):
         return values
 
     def with_size(self: SectionT, size: int, key: str, origin: Origin) -> SectionT:
-        """A copy whose size comes from another `key`, by which messages then call it."""
-        no_merges = {"merges": None} if hasattr(self, "merges") else {}
+        """Copy the model with a size that comes from another `key`, which messages then name."""
+        no_merges = {"merges": None} if isinstance(self, Merged) else {}
         copy: Any = self.replace(vocab_size=size, **no_merges)
         copy._size_key, copy._origins = key, self._origins | {"vocab_size": origin}
         return copy
@@ -115,28 +118,32 @@ class Model(Section):
 
     @property
     def prefix(self) -> str:
-        return getattr(self, "continuing_subword_prefix", None) or ""
+        return (self.continuing_subword_prefix or "") if isinstance(self, BPE | WordPiece) else ""
 
     @property
     def suffix(self) -> str:
-        return getattr(self, "end_of_word_suffix", None) or ""
+        return (self.end_of_word_suffix or "") if isinstance(self, BPE) else ""
 
     @property
     def superword_settings(self) -> Superwords | None:
-        return getattr(self, "superwords", None)
+        return self.superwords if isinstance(self, BPE) else None
 
     @property
     def balance_settings(self) -> Balance | None:
-        return getattr(self, "balance", None)
+        return self.balance if isinstance(self, Merged) else None
+
+    @property
+    def merges_wanted(self) -> int | None:
+        return self.merges if isinstance(self, Merged) else None
 
     @property
     def keeps_order(self) -> bool:
-        """Whether the words must stay in the order in which the corpus first has them."""
-        return getattr(self, "ties", None) == "first_seen"
+        """Tell whether the words must stay in the order in which they first occur."""
+        return isinstance(self, Merged) and self.ties == "first_seen"
 
     @property
     def falls_back(self) -> bool:
-        return getattr(self, "byte_fallback", False)
+        return isinstance(self, BPE | Unigram | CharacterModel) and self.byte_fallback
 
     @model_validator(mode="after")
     def _is_trained_or_fixed(self) -> Any:
@@ -145,16 +152,15 @@ class Model(Section):
             raise BadValue(
                 "has a fixed vocab, so nothing is trained.", f"Remove {', '.join(unused)}."
             )
-        if self.vocab_size and getattr(self, "merges", None) is not None:
+        if self.vocab_size and self.merges_wanted is not None:
             raise BadValue("has two sizes, vocab_size and merges.", "Keep one of them.")
-        if getattr(self, "merges_file", None) and not self.is_fixed:
+        if isinstance(self, BPE) and self.merges_file and not self.is_fixed:
             raise BadValue("has a merges_file but no vocab.", "Give both, or neither.")
         return self
 
 
 class WordLevel(Model):
     type: Literal["WordLevel"] = "WordLevel"
-    min_frequency: MinFrequency = 0
 
 
 class AlphabetModel(Model):
@@ -173,24 +179,22 @@ class AlphabetModel(Model):
 
 class CharacterModel(AlphabetModel):
     type: Literal["Character"] = "Character"
-    min_frequency: MinFrequency = 0
-    byte_fallback: bool = Field(False, description="By default true if nothing else covers.")
+    byte_fallback: bool = Field(False, description=_BYTE_FALLBACK)
     fuse_unk: bool = False
 
 
 class Subword(AlphabetModel):
+    refused: ClassVar = {"weighted_frequency": REMOVED_KEY}
+
     max_token_length: Positive | None = Field(
         None, description="In characters, or in bytes for a byte-level model."
     )
-    # A token that is learned from one occurrence quotes the corpus, and no model can learn it.
+    # A token that is learned from one occurrence can leak corpus text, and no model can learn it.
     min_frequency: MinFrequency = 2
-    weighted_frequency: bool = Field(
-        False, description="Let a source's weight help one occurrence past `min_frequency: 2`."
-    )
 
 
 class Unigram(Subword):
-    refused: ClassVar = {
+    refused: ClassVar = Subword.refused | {
         "alpha": _NOT_SAVED,
         "nbest_size": _NOT_SAVED,
         "max_piece_length": "It is called max_token_length here.",
@@ -218,13 +222,13 @@ class Merged(Subword):
 class WordPiece(Merged):
     type: Literal["WordPiece"] = "WordPiece"
     continuing_subword_prefix: String = "##"
-    max_input_chars_per_word: Positive = Field(
-        100, description="By default the corpus's longest word, if that has 100 to 2,000."
+    max_input_chars_per_word: Positive | None = Field(
+        None, description="By default 100, or the length of the corpus's longest word, up to 2,000."
     )
 
 
 class BPE(Merged):
-    refused: ClassVar = {"cache_capacity": _NOT_SAVED}
+    refused: ClassVar = Subword.refused | {"cache_capacity": _NOT_SAVED}
 
     type: Literal["BPE"] = "BPE"
     merges_file: Location | None = Field(None, description="The merges that go with vocab.")
@@ -235,7 +239,7 @@ class BPE(Merged):
     continuing_subword_prefix: String | None = None
     end_of_word_suffix: String | None = None
     fuse_unk: bool = False
-    byte_fallback: bool = Field(False, description="By default true if nothing else covers.")
+    byte_fallback: bool = Field(False, description=_BYTE_FALLBACK)
     ignore_merges: bool = False
 
 
@@ -247,7 +251,7 @@ AnyModel = Annotated[
 
 
 def _kmers_of(settings: dict[str, Any]) -> list[str]:
-    """Each letter, for what is left over at a sequence's end, and then every k-mer.
+    """List each letter, for what is left over at a sequence's end, and then every k-mer.
 
     >>> _kmers_of({"alphabet": "AT", "k": 2})
     ['A', 'T', 'AA', 'AT', 'TA', 'TT']

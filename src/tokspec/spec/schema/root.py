@@ -18,7 +18,7 @@ from tokspec.spec.schema.expect import Example
 from tokspec.spec.schema.fields import Positive, Section, String, as_list
 from tokspec.spec.schema.language import Languages
 from tokspec.spec.schema.models import BPE, AnyModel
-from tokspec.spec.schema.segmenters import Segmenter
+from tokspec.spec.schema.segmenters import Jieba, Segmenter
 from tokspec.spec.schema.sources import Source
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, TokenList, expand
 
@@ -28,7 +28,7 @@ RUNTIMES: tuple[Runtime, ...] = get_args(Runtime)
 
 
 class HasStages:
-    """What a Spec and the Pipeline that is resolved from it can both tell."""
+    """The methods that a Spec and a Pipeline share."""
 
     if TYPE_CHECKING:
         normalizer: tuple[Normalizer, ...]
@@ -44,7 +44,7 @@ class HasStages:
         return list({token.content: token for token in expand(self.added_tokens)}.values())
 
     def named_tokens(self) -> list[Token]:
-        """The special tokens, then the added ones."""
+        """List the special tokens, and then the added ones."""
         return self.special_tokens.tokens() + self.ordinary_tokens()
 
 
@@ -111,18 +111,19 @@ class Spec(Section, HasStages):
         None, description="A Jinja template or {file: PATH}, or a mapping of names to those."
     )
     lossy: bool = Field(
-        False, description="Accept lost diacritics, split character bytes, or words read as times."
+        False, description="Accept lost diacritics, split characters, or words read as timestamps."
     )
     expect: Annotated[tuple[Example, ...], BeforeValidator(as_list)] = Field(
         (), description="Examples that the built tokenizer must satisfy."
     )
+    migration_notes: tuple[str, ...] = Field((), exclude=True)
 
     @field_validator("model", mode="wrap")
     @classmethod
     def _may_have_the_base_type(
         cls, model: Any, validate: Callable[[Any], Any], info: ValidationInfo
     ) -> Any:
-        """Until the base is read its type is unknown, and BPE has the keys of all the others."""
+        """Read a model with no type as BPE, which has all the keys, until its base is loaded."""
         if info.data.get("base") and isinstance(model, dict) and "type" not in model:
             return BPE.model_validate(model, context=info.context)
         return validate(model)
@@ -135,5 +136,5 @@ class Spec(Section, HasStages):
 
     @property
     def can_use_dictionary(self) -> bool:
-        """Whether Jieba's dictionary can stand in for a corpus."""
-        return getattr(self.segmenter, "type", None) == "jieba" and self.model.type == "Unigram"
+        """Tell whether Jieba's dictionary can stand in for a corpus."""
+        return isinstance(self.segmenter, Jieba) and self.model.type == "Unigram"

@@ -16,7 +16,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
 
 
 def _read_entries(entries: Any) -> Any:
-    """A file's lines are taken into the spec, which then travels to other machines without it."""
+    """Read a dictionary's lines into the spec, so that other machines do not need the file."""
     place = "entry"
     if isinstance(entries, str):
         entries, place = read_named(entries).splitlines(), f"{locate(entries)}, line"
@@ -34,7 +34,7 @@ def _read_entries(entries: Any) -> Any:
 
 
 def _find_model(name: Any) -> Any:
-    """A folder that exists wins over a Hub id, and a mistyped path never becomes one."""
+    """Resolve an LTP model. A folder wins over a Hub id, and a mistyped path is refused."""
     if not isinstance(name, str) or not name:
         return name
     path = Path(locate(name))
@@ -73,7 +73,7 @@ class Ltp(Section):
         return Path(self.model).is_absolute()
 
     def published(self) -> "Ltp":
-        """This section without a path of this machine."""
+        """Copy the section without any path of this machine."""
         return self.replace(model=Path(self.model).name) if self.is_local else self
 
 

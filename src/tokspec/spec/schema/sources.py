@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from tokspec.errors import BadValue
+from tokspec.errors import BadValue, without_credentials
 from tokspec.spec.schema.fields import Location, Positive, Section, Size, Word, as_list
 from tokspec.spec.tree import Items, Problem, Table
 
@@ -69,7 +69,7 @@ def _is_encoding(name: str) -> str:
 
 
 def _as_paths(value: Any) -> list[Any]:
-    """A number names a column of a table that has no header."""
+    """Read a list of fields. A number names a column of a table that has no header."""
     return [str(item) if isinstance(item, int) else item for item in as_list(value)]
 
 
@@ -153,6 +153,11 @@ class Source(Section):
     @property
     def location(self) -> str:
         return self.path or self.counts or ""
+
+    @property
+    def name(self) -> str:
+        """Return a name that is safe to show."""
+        return self.texts.name if self.texts else without_credentials(self.location)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Any:

@@ -41,7 +41,7 @@ def token_named(name: str, roles: dict[str, str]) -> str:
 
 
 def pair_template(single: str, roles: dict[str, str]) -> str:
-    """The pair template that goes with a single one. The library's default drops its tokens.
+    """Derive the pair template from the single one. The library's default drops its tokens.
 
     >>> pair_template("[CLS] $A [SEP]", {"cls_token": "[CLS]"})
     '[CLS] $A [SEP] $B:1 [SEP]:1'
@@ -65,7 +65,7 @@ def uses_type_ids(steps: Iterable[PostProcessor]) -> bool:
 
 
 def slots_of(step: PostProcessor) -> dict[str, list[Slot]]:
-    """What a post-processor names, by the key that names it."""
+    """Map each key of a post-processor to the tokens and texts that it names."""
     if isinstance(step, TemplateProcessing):
         pair = {"pair": parse_template(step.pair)} if step.pair is not None else {}
         return {"single": parse_template(step.single), **pair}

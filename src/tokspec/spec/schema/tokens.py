@@ -38,8 +38,8 @@ SeriesLength = Annotated[int, Field(ge=0, le=MAX_SERIES), WholeNumber]
 
 class Flagged(Section):
     position: Position | None = Field(None, description="Before or after the learned tokens.")
-    lstrip: bool = Field(False, description="Take in the spaces before it. True for a mask.")
-    rstrip: bool = Field(False, description="Take in the spaces after it.")
+    lstrip: bool = Field(False, description="Absorb the spaces before it. True for a mask.")
+    rstrip: bool = Field(False, description="Absorb the spaces after it.")
     single_word: bool = Field(False, description="Never match inside a word.")
     normalized: bool = Field(False, description="Match in the normalized text.")
 
@@ -82,12 +82,12 @@ def expand(entries: Iterable[Token | Series]) -> Iterator[Token]:
 
 
 def unused_names(used: Container[str]) -> Iterator[str]:
-    """Names for reserved tokens."""
+    """Yield unused names for reserved tokens."""
     return (name for name in map(RESERVED.format, count()) if name not in used)
 
 
 def is_ambiguous(entries: Any) -> bool:
-    """Whether a list was written like one token: `[CLS]`, `[/E1]` or `[unused0]`."""
+    """Tell whether a list was written like one token: `[CLS]`, `[/E1]` or `[unused0]`."""
     if not (isinstance(entries, Items) and entries.span and len(entries) == 1):
         return False
     name = entries[0]
@@ -123,7 +123,7 @@ def _names_a_file(text: Text) -> bool:
 
 
 def _read_if_a_file(entry: Any) -> list[Any]:
-    """`{file: PATH}` stands for a token on each line, all with the flags that are beside it."""
+    """Expand `{file: PATH}` to a token for each line, all with the flags beside it."""
     if not (isinstance(entry, dict) and "file" in entry):
         return [entry]
     flags = {key: value for key, value in entry.items() if key != "file"}
@@ -187,7 +187,7 @@ class SpecialTokens(Section):
         return [key for key in dict.fromkeys((*self.written_order, *keys)) if key in keys]
 
     def mentions(self) -> Iterator[Token]:
-        """The tokens in the order written. One that has two roles comes twice."""
+        """Yield the tokens in the order written. One that has two roles comes twice."""
         for key in self.keys_in_order():
             if key == "reserve":
                 yield from self._reserved().tokens()
@@ -201,7 +201,7 @@ class SpecialTokens(Section):
         return series.replace(position=self.position) if self.is_set("position") else series
 
     def tokens(self) -> list[Token]:
-        """Each token once, in the order written, with the settings of all its mentions."""
+        """List each token once, in the order written, with the settings of all its mentions."""
         tokens: dict[str, Token] = {}
         for token in self.mentions():
             first = tokens.get(token.content)

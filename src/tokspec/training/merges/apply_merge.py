@@ -42,7 +42,7 @@ def apply_merge(state: State, left: int, right: int, new: int) -> int:
 @step
 def _rewrite(state: State, pair: Pair, new: int) -> tuple[int, int, int]:
     """Merge the pair in the cells. Return the numbers of visits, sides met and tokens saved."""
-    symbols, weights, shift = state.cells
+    symbols, weights, shift, _ = state.cells
     left, right, _ = unpack_key(pair.key)
     start, stop = pair.start, pair.start + pair.length
     visits = met = saved = 0
@@ -56,7 +56,7 @@ def _rewrite(state: State, pair: Pair, new: int) -> tuple[int, int, int]:
         middle = after(symbols, position)
         previous, following = before(symbols, position), after(symbols, middle)
         weight = weights[position >> shift]
-        # Where the pair stands twice in a row, the second merge accounts for the joint.
+        # Where the pair occurs twice in a row, the second merge accounts for the joint.
         neighbour = 0 if _stands_at(symbols, following, left, right) else symbols[following]
         met += _meet(state, 2 * symbols[previous], previous, weight, visits, met)
         met += _meet(state, 2 * neighbour + 1, position, weight, visits + 1, met)
@@ -69,7 +69,7 @@ def _rewrite(state: State, pair: Pair, new: int) -> tuple[int, int, int]:
 
 @step
 def _prefetch_around(state: State, position: int) -> None:
-    """A pair's neighbours often lie on the cache line before or after its own."""
+    """Prefetch the cache lines before and after a pair, which often hold its neighbours."""
     prefetch(state.cells.symbols, position - 4)
     prefetch(state.cells.symbols, position + 12)
 
@@ -81,7 +81,7 @@ def _stands_at(symbols: Array, position: int, left: int, right: int) -> bool:
 
 @step
 def _meet(state: State, number: int, position: int, weight: int, visits: int, met: int) -> bool:
-    """Note a visit to a side. Return whether it is the first, and so stays in `sides_met`."""
+    """Record a visit to a neighbour. Return whether it is the first, for `sides_met`."""
     visit, side = state.visits[visits], state.sides[number]
     visit.side, visit.position = number, position
     state.sides_met[met] = number
@@ -92,7 +92,7 @@ def _meet(state: State, number: int, position: int, weight: int, visits: int, me
 
 @step
 def _lost_and_made(number: int, key: int, new: int) -> tuple[int, int]:
-    """The keys of the pair that a merge takes away on one side, and of the pair that it makes."""
+    """Return the keys of the pair that a merge destroys on one side, and of the one it makes."""
     left, right, part = unpack_key(key)
     neighbour, is_right = number >> 1, number & 1
     if is_right:
@@ -186,13 +186,13 @@ def offer(state: State, slot: int, score: int) -> None:
 
 @step
 def score_of(state: State, pair: Pair) -> int:
-    """The pair's count, in which a place within `nearby` cells of the one before counts half."""
+    """Return the pair's count, with a repeat within `nearby` cells counted as half."""
     if _is_single(state, pair):
         return 0
     nearby = state.limits.nearby
     if not nearby or not pair.count:
         return pair.count
-    symbols, weights, shift = state.cells
+    symbols, weights, shift, _ = state.cells
     left, right, _ = unpack_key(pair.key)
     stop, last, repeats = pair.start + pair.length, -nearby, 0
     for i in range(pair.start, stop):
@@ -206,12 +206,13 @@ def score_of(state: State, pair: Pair) -> int:
 
 @step
 def _is_single(state: State, pair: Pair) -> bool:
-    """Whether the pair's whole count may be that of one occurrence in a weighted source."""
-    symbols, weights, shift = state.cells
+    """Tell whether the pair occurs only once: at one position, in a word that was seen once."""
+    if pair.count > state.limits.max_single:
+        return False
+    symbols, weights, shift, seen_once = state.cells
     left, right, _ = unpack_key(pair.key)
-    for single in range(len(state.single_counts)):
-        if pair.count == state.single_counts[single]:
-            for i in range(pair.start, pair.start + pair.length):
-                if _stands_at(symbols, state.positions[i], left, right):
-                    return weights[state.positions[i] >> shift] == pair.count
+    for i in range(pair.start, pair.start + pair.length):
+        if _stands_at(symbols, state.positions[i], left, right):
+            block = state.positions[i] >> shift
+            return seen_once[block] != 0 and weights[block] == pair.count
     return False

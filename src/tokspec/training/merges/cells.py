@@ -30,37 +30,41 @@ class Cells(NamedTuple):
     symbols: Array
     weights: Array
     shift: int
+    seen_once: Array  # Indexed as `weights`: whether the words there have one occurrence each.
 
 
-def make_room(lengths: Array, counts: Array, in_order: bool) -> tuple[Cells, Array]:
-    """Empty cells for words of these lengths, and the position at which each word starts."""
+def make_room(
+    lengths: Array, counts: Array, seen_once: Array, in_order: bool
+) -> tuple[Cells, Array]:
+    """Allocate cells for words of these lengths. Also return where each word starts."""
+    if (counts * lengths.astype(float)).sum() > 2**60:
+        raise InputError("the counts add up to more than 64 bits can hold.", "Lower the weights.")
     shift = 0 if in_order else 8
+    keys = 2 * counts + ~seen_once
     if in_order:
-        distinct, groups = counts, np.arange(len(counts))
+        distinct, groups = keys, np.arange(len(keys))
     else:
-        ordered = np.sort(counts)
+        ordered = np.sort(keys)
         distinct = ordered[np.diff(ordered, prepend=-1) > 0]
-        groups = np.searchsorted(distinct, counts)
+        groups = np.searchsorted(distinct, keys)
     sizes = np.bincount(groups, lengths + 1.0, len(distinct)).astype(np.int64)
     blocks = (sizes + (1 << shift) - 1) >> shift
     total = (int(blocks.sum()) + 2) << shift
     _refuse_beyond_limit(total)
-    if (counts * lengths.astype(float)).sum() > 2**60:
-        raise InputError("the counts add up to more than 64 bits can hold.", "Lower the weights.")
     cursors = (np.cumsum(blocks, dtype=np.int64) - blocks + 1) << shift
     positions = np.empty(len(lengths), np.int64)
     _place(lengths, groups, cursors, positions)
-    weights = np.concatenate([[0], np.repeat(distinct, blocks), [0]])
-    return Cells(np.zeros(total + 1, np.int32), weights, shift), positions
+    weights, is_repeated = divmod(np.concatenate([[1], np.repeat(distinct, blocks), [1]]), 2)
+    return Cells(np.zeros(total + 1, np.int32), weights, shift, is_repeated == 0), positions
 
 
 def lay_out(
     counts: WordCounts, table: Array, in_order: bool, lengths: Array | None = None, threads: int = 1
 ) -> Cells:
-    """The words as cells, with the symbols that `table` gives their bytes or characters."""
+    """Write the words as cells, with the symbols that `table` gives their characters or bytes."""
     if lengths is None:
         lengths = measure(counts)[1]
-    cells, positions = make_room(lengths, counts.words.counts, in_order)
+    cells, positions = make_room(lengths, counts.words.counts, counts.seen_once, in_order)
 
     def write(numbers: range) -> Iterator[None]:
         for start in numbers[::_WORDS_PER_CALL]:
@@ -74,7 +78,7 @@ def lay_out(
 
 
 def measure(counts: WordCounts) -> tuple[Array, Array]:
-    """How often each byte or character is seen in each form, and each word's length in those."""
+    """Count each byte or character in each form, and measure each word's length in those."""
     totals = np.zeros((256 if counts.byte_level else CODE_POINTS) * FORMS, np.int64)
     lengths = np.empty(counts.words.size, np.int64)
     _count_units(counts.words, counts.byte_level, totals, lengths)
@@ -82,18 +86,25 @@ def measure(counts: WordCounts) -> tuple[Array, Array]:
 
 
 def join(parts: Sequence[Cells]) -> tuple[Cells, list[int]]:
-    """The parts end to end, and the positions at which the second and later ones start."""
+    """Join the parts end to end. Also return where the second and later ones start."""
     symbols = np.concatenate([*(part.symbols[:-1] for part in parts), np.zeros(1, np.int32)])
     _refuse_beyond_limit(len(symbols))
     weights = np.concatenate([part.weights for part in parts])
     borders = list(accumulate(len(part.symbols) - 1 for part in parts[:-1]))
-    return Cells(symbols, weights, parts[0].shift), borders
+    seen_once = np.concatenate([part.seen_once for part in parts])
+    return Cells(symbols, weights, parts[0].shift, seen_once), borders
 
 
 def token_total(cells: Cells) -> int:
-    """The number of tokens in the text that the cells stand for."""
+    """Count the tokens in the text that the cells represent."""
     blocks = cells.symbols[:-1].reshape(len(cells.weights), -1)
     return int(np.count_nonzero(blocks > 0, axis=1) @ cells.weights)
+
+
+def least_repeat(cells: Cells) -> int:
+    """Return the lowest count that a pair with two occurrences can have."""
+    least = np.where(cells.seen_once, 2 * cells.weights, cells.weights)
+    return int(least.min(where=least > 0, initial=2**62))
 
 
 def _refuse_beyond_limit(total: int) -> None:
@@ -114,7 +125,7 @@ def _place(lengths: Array, groups: Array, cursors: Array, positions: Array) -> N
 
 @step
 def _read(data: Array, index: int, start: int, end: int, byte_level: bool) -> tuple[int, int]:
-    """A word's byte or character at `index` as `code * FORMS + form`, and the next one's index."""
+    """Read the unit at `index` as `code * FORMS + form`. Also return the next one's index."""
     code, width = (data[index] + 0, 1) if byte_level else decode(data, index)
     form = (CONTINUING if index > start else 0) + (FINAL if index + width == end else 0)
     return code * FORMS + form, index + width
@@ -145,11 +156,11 @@ def _write_words(words: Pieces, byte_level: bool, table: Array, at: Array, symbo
 
 @step
 def after(symbols: Array, position: int) -> int:
-    """The position of the next token."""
+    """Return the position of the next token."""
     return position + max(1, -symbols[position + 1])
 
 
 @step
 def before(symbols: Array, position: int) -> int:
-    """The position of the previous token."""
+    """Return the position of the previous token."""
     return position - max(1, -symbols[position - 1])

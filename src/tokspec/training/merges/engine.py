@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tokspec.counting.training_data import WordCounts
 from tokspec.kernels import Records
 from tokspec.progress import Advance
+from tokspec.spec.schema.models import Subword
 from tokspec.training.merges import merge_loop, pairs
 from tokspec.training.merges.apply_merge import mark_mergeable
-from tokspec.training.merges.cells import Cells, join, token_total
+from tokspec.training.merges.cells import Cells, join, least_repeat, token_total
 from tokspec.training.merges.heap import Heap, HeapEntry
 from tokspec.training.merges.probing import table_of
 from tokspec.training.merges.state import Member, MergeLimits, Part, Side, State, Usage, Visit
-from tokspec.training.merges.tokens import TokenTraits, describe, fingerprint_of
+from tokspec.training.merges.tokens import TokenTraits, fingerprint_of, traits_of
 
 # The last merge's count is near 1/35 of the symbols per merge in text, and 1/150 in much code.
 _FLOOR_MARGIN = 200
@@ -30,7 +32,7 @@ class Rules:
     prefix: str = ""
     suffix: str = ""
     min_count: int = 1
-    single_counts: Sequence[int] = ()  # What one weighted occurrence, never merged, may count for.
+    needs_repeat: bool = False  # A pair that occurs only once is not merged, whatever its weight.
     max_length: int | None = None
     max_words: int | None = None
     space: str = " "  # What stands between the words of a token.
@@ -39,6 +41,18 @@ class Rules:
     # Tokens that have ids already. A merge may make the first kind, and never the second.
     free: Collection[str] = ()
     forbidden: Collection[str] = ()
+
+    @classmethod
+    def of(cls, model: Subword, counts: WordCounts, forbidden: Collection[str]) -> "Rules":
+        return cls(
+            prefix=model.prefix,
+            suffix=model.suffix,
+            min_count=counts.least_count(model.min_frequency),
+            needs_repeat=model.min_frequency > 1,
+            max_length=model.max_token_length,
+            first_seen=model.keeps_order,
+            forbidden=forbidden,
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +101,6 @@ class Engine:
             limits=MergeLimits.zeros(1)[0],
             used=Usage.zeros(1)[0],
             languages=1 if isinstance(text, Cells) else len(text.languages),
-            single_counts=np.array(rules.single_counts, np.int64),
             parts=parts,
             traits=TokenTraits.zeros(capacity),
             fingerprints=table_of(Member, self._most + len(rules.free), keys),
@@ -106,6 +119,11 @@ class Engine:
         limits.max_length = min(rules.max_length or _UNBOUNDED, _UNBOUNDED)
         limits.max_words = min(rules.max_words or _UNBOUNDED, _UNBOUNDED)
         limits.first_seen, limits.nearby = rules.first_seen, rules.nearby
+        self._min_count = rules.min_count
+        if rules.needs_repeat:
+            languages = [text] if isinstance(text, Cells) else text.languages
+            self._min_count = max(self._min_count, min(map(least_repeat, languages)))
+            limits.max_single = cells.weights.max(where=cells.seen_once, initial=0)
         self._describe(1, len(self._texts))
         if earlier:
             self._replay(earlier)
@@ -117,7 +135,7 @@ class Engine:
 
     @property
     def exhausted(self) -> list[int]:
-        """The languages that have no pair left to offer."""
+        """List the languages that have no pair left to merge."""
         rows = pairs.rows_of(self._state.pairs, self._state.limits.min_count)
         _, _, offering = pairs.unpack_key(rows.key)
         return np.setdiff1d(range(self._state.languages), offering).tolist()
@@ -130,7 +148,7 @@ class Engine:
                 return
             outcome = self._merge(wanted, advance)
             if outcome == merge_loop.NO_PAIRS:
-                if self._state.limits.min_indexed <= self.rules.min_count:
+                if self._state.limits.min_indexed <= self._min_count:
                     return
                 self._index(self._state.limits.min_indexed // 8)
             elif outcome == merge_loop.TABLE_FULL:
@@ -191,7 +209,7 @@ class Engine:
 
     def _describe(self, first: int, stop: int) -> None:
         affixes = self.rules.prefix, self.rules.suffix, self.rules.space
-        self._state.traits[first:stop] = [describe(t, *affixes) for t in self._texts[first:stop]]
+        self._state.traits[first:stop] = [traits_of(t, *affixes) for t in self._texts[first:stop]]
 
     def _index(self, floor: int | None) -> None:
         """Index the pairs seen `floor` times or more. By default, those that are likely to win."""
@@ -200,7 +218,7 @@ class Engine:
         if floor is None:
             floor = int(counted.rows.count.sum()) // (_FLOOR_MARGIN * max(self._most, 1))
         limits = state.limits
-        limits.min_count = max(self.rules.min_count, 1 if self._borders else floor)
+        limits.min_count = max(self._min_count, 1 if self._borders else floor)
         # A pair that wins in one language is merged in all, however rare it is there.
         limits.min_indexed = 1 if self._borders or len(state.replayed) else limits.min_count
         is_mergeable = np.empty(len(counted.rows), np.uint8)
@@ -240,7 +258,7 @@ class Engine:
 
 
 def _parts_of(text: Cells | BalancedCells) -> tuple[Cells, list[int], Records]:
-    """All the cells, the borders between their parts, and each `Part`."""
+    """Return all the cells, the borders between their parts, and each `Part`."""
     if isinstance(text, Cells):
         return text, [], Part.zeros(1)
     each = [*text.languages, *text.parallel]

@@ -32,7 +32,7 @@ class Handover(Record):
 
 @kernel
 def choose(state: State, merges: Records, handover: Handover) -> int:
-    """Fill `merges` with the next merges and apply them, for a moment or until Python must help."""
+    """Choose and apply the next merges. Return after a moment, or when Python must step in."""
     used, traits, work = state.used, state.traits, 0
     while used.merges < len(merges) and work < _POSITIONS_PER_CALL:
         handover.winner = _winner(state)
@@ -74,7 +74,7 @@ def replay(state: State, merges: Records, handover: Handover) -> int:
 
 @step
 def _costliest(state: State) -> int:
-    """The language that is worst served, among those with pairs left, or -1."""
+    """Find the language with the highest cost among those with pairs left, or return -1."""
     worst, highest = -1, 0.0
     for language in range(state.languages):
         part, heap = state.parts[language], state.heaps[language]
@@ -87,7 +87,7 @@ def _costliest(state: State) -> int:
 
 @step
 def _winner(state: State) -> int:
-    """The slot of the worst served language's best pair, which stays on its heap, or -1."""
+    """Return the slot of the costliest language's best pair, or -1. It stays on its heap."""
     while True:
         language = _costliest(state)
         if language < 0:
@@ -110,7 +110,7 @@ def _winner(state: State) -> int:
 
 @step
 def _has_room(state: State, left: int, right: int, handover: Handover) -> bool:
-    """Whether the table stays at most three quarters full, with all that this merge may add."""
+    """Tell whether the table stays at most three quarters full after this merge."""
     handover.room = 0
     for part in range(len(state.parts)):
         pair = state.pairs[find(state.pairs, pair_key(left, right, part))]

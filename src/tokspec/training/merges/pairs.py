@@ -1,4 +1,4 @@
-"""The index of pairs: for each, its count and the list of positions where it stands.
+"""The index of pairs: for each, its count and the list of positions where it occurs.
 
 Counts are always exact. Positions may be stale, so whoever reads one checks the cells.
 """
@@ -33,13 +33,13 @@ class _Numbered(Record):
 
 @step
 def pair_key(left: Any, right: Any, part: int) -> Any:
-    """Two symbols and the part of the cells that they are in, as one integer that sorts by id."""
+    """Pack two symbols and their part of the cells into one integer that sorts by id."""
     return left << 32 | part << 23 | right
 
 
 @step
 def unpack_key(key: Any) -> tuple[Any, Any, Any]:
-    """The left symbol, the right symbol and the part of a key, or of an array of keys."""
+    """Unpack a key, or an array of keys, into left symbol, right symbol and part."""
     return key >> 32, key & 0x7FFFFF, (key >> 23) & 0x1FF
 
 
@@ -67,7 +67,7 @@ class PairCount:
         self._stretches = list(map(_Stretch, ranges, map(found.get, ranges), numbers))
 
     def list_positions(self, is_kept: Array, positions: Array) -> Records:
-        """Give the rows that are kept, with their lists of positions filled in."""
+        """Return the rows that are kept, with their lists of positions filled in."""
         lengths = self.rows.length * is_kept
         cursors = np.cumsum(lengths, dtype=np.int64) - lengths
         self.rows.start, jobs = cursors, []
@@ -101,7 +101,7 @@ class PairCount:
 
 
 def _add_up(counts: list[Records]) -> tuple[Records, list[Array]]:
-    """The sum of several lists of rows, and for each of their rows its number in the sum."""
+    """Add up several lists of rows. Also return the index in the sum of each of their rows."""
     if len(counts) == 1:
         return counts[0], [np.arange(len(counts[0]))]
     most = sum(map(len, counts))
@@ -128,7 +128,7 @@ def _add_rows(more: Records, table: Records, rows: Records, size: int, numbers: 
 
 @step
 def _key_at(symbols: Array, position: int, part: int) -> int:
-    """The key of the pair that starts at this position, or 0."""
+    """Return the key of the pair that starts at this position, or 0."""
     if symbols[position] <= 0:
         return 0
     right = symbols[position + 1]
@@ -158,7 +158,7 @@ def _count(cells: Cells, table: Records, used: Array, part: int, start: int, sto
 def _list_positions(
     symbols: Array, table: Records, positions: Array, part: int, start: int, stop: int
 ) -> None:
-    """Each pair's `start` in the table is where its next position goes."""
+    """Write each pair's positions. Its `start` in the table is where the next one goes."""
     for position in range(start, stop):
         key = _key_at(symbols, position, part)
         if key:

@@ -5,7 +5,7 @@ from tokspec.kernels.steps import scramble
 
 
 def table_of(kind: type[Record], room: int, rows: Records = ()) -> Records:
-    """A table that holds these rows, and is at most half full with `room` more."""
+    """Make a table that holds these rows, and is at most half full with `room` more."""
     table = kind.zeros(1 << (2 * (len(rows) + room)).bit_length())
     if len(rows):
         _insert(table, rows.view(table.dtype))
@@ -19,7 +19,7 @@ def home(table: Records, key: int) -> int:
 
 @step
 def find(table: Records, key: int) -> int:
-    """The slot that holds this key, or the empty one where it would go."""
+    """Find the slot that holds this key, or the empty one where it would go."""
     slot = home(table, key)
     while table[slot].key != key and table[slot].key != 0:
         slot = (slot + 1) & (len(table) - 1)

@@ -16,6 +16,7 @@ from tokspec.training.merges.cells import Cells
 class MergeLimits(Record):
     min_indexed: int  # A pair's count never rises, so one below this is left out of the index.
     min_count: int  # A pair below this is not chosen.
+    max_single: int  # Up to this count, a pair may be a single occurrence, and is then not chosen.
     max_length: int
     max_words: int
     first_seen: int
@@ -60,7 +61,6 @@ class State(NamedTuple):
     limits: MergeLimits
     used: Usage
     languages: int
-    single_counts: Array  # A pair at one position with one of these counts is never chosen.
     parts: Records
     traits: Records  # The TokenTraits of each symbol.
     fingerprints: Records  # A table of Member: the known tokens' fingerprints.

@@ -18,8 +18,8 @@ class TokenTraits(Record):
     ends_in_word: int
 
 
-def describe(text: str, prefix: str, suffix: str, space: str) -> tuple[int, ...]:
-    """The `TokenTraits` of a text."""
+def traits_of(text: str, prefix: str, suffix: str, space: str) -> tuple[int, ...]:
+    """Compute the `TokenTraits` of a text."""
     tail = text.removeprefix(prefix) or text
     scale = c_int64(pow(_BASE, len(tail), _MODULUS)).value
     length = len(tail.removesuffix(suffix) or tail)

@@ -3,3 +3,6 @@ edits:
   - stage: model
     find: {type: WordPiece, max_input_chars_per_word: 100}
     set: {max_input_chars_per_word: 1000}
+  - stage: model
+    find: {type: WordPiece, max_input_chars_per_word: null}
+    set: {max_input_chars_per_word: 1000}

@@ -1,9 +1,9 @@
 """No command replaces a model's tokenizer, its own input or someone's file, unless forced."""
 
 import json
+import os
 import shutil
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import HF_FILES, SAMPLE, contents, need, read_json, run
@@ -147,29 +147,16 @@ def test_a_page_replaces_only_an_earlier_page_that_is_not_being_read(base, tmp_p
     assert contents(tmp_path) == before
 
 
-def test_a_build_completes_a_save_that_was_killed(tmp_path):
-    folder = tokspec.build("word", tmp_path / "out", corpus=["a b"]).path
-    script = (
-        "import os, shutil, sys, tokspec; move, steps = shutil.move, iter(range(8));"
-        "shutil.move = lambda *a: os._exit(9) if next(steps, None) is None else move(*a);"
-        "tokspec.build('word', sys.argv[1], corpus=['c d'])"
-    )
-    assert subprocess.run([sys.executable, "-c", script, folder]).returncode == 9
-    assert tokspec.build("word", folder, corpus=["c d"]).replaced.verdict == "identical"
-    assert contents(folder) == contents(tokspec.build("word", tmp_path / "b", corpus=["c d"]).path)
-
-
 @pytest.mark.parametrize(
     ("place", "written", "stored"),
     [
         ("project/bases/old", "bases/old", "../../bases/old"),
-        ("bases/old", "../bases/old", "../../../bases/old"),
+        ("bases/old", "../bases/old", "../old"),
+        ("clients/acme-merger/old", "../clients/acme-merger/old", "../old"),
         ("home/alice/old", None, "../old"),
     ],
 )
-def test_a_stored_spec_names_no_folder_that_its_spec_did_not(
-    base, tmp_path, place, written, stored
-):
+def test_a_stored_spec_names_no_folder_outside_its_specs(base, tmp_path, place, written, stored):
     old, spec = (
         shutil.copytree(base("gpt2").path, tmp_path / place),
         tmp_path / "project" / "a.yaml",
@@ -178,7 +165,7 @@ def test_a_stored_spec_names_no_folder_that_its_spec_did_not(
     spec.write_text(f"base: '{written or old}'")
     folder = tokspec.build(spec, spec.parent / "saved" / "new").path
     assert f"base: {stored}\n" in (folder / "tokspec.yaml").read_text()
-    if written:
+    if written == "bases/old":
         tokspec.build(folder / "tokspec.yaml", folder)
         assert f"base: {stored}\n" in (folder / "tokspec.yaml").read_text()
 
@@ -214,3 +201,50 @@ def test_what_a_base_leaves_to_its_class_is_no_change(tmp_path):
     tokspec.add("openai-community/gpt2", ["<a>"], tmp_path / "out")
     again = tokspec.add("openai-community/gpt2", ["<a>", "<b>"], tmp_path / "out")
     assert again.replaced == ("compatible", 1, 0, 0, ())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs pipes and links")
+def test_a_page_is_written_through_a_pipe_and_a_link(base, tmp_path):
+    explanation, pipe, link = tokspec.explain(base("gpt2"), "a"), tmp_path / "p", tmp_path / "l"
+    os.mkfifo(pipe)
+    explanation.save_html(tmp_path / "target")
+    link.symlink_to("target")
+    explanation.save_html(link)
+    with ThreadPoolExecutor() as pool:
+        piped = pool.submit(pipe.read_bytes)
+        explanation.save_html(pipe)
+    assert piped.result() == (tmp_path / "target").read_bytes() and link.is_symlink()
+
+
+@pytest.mark.parametrize("corpus", ["*.json", "**/*.json", "."])
+def test_a_corpus_that_matches_the_output_builds_twice(tmp_path, monkeypatch, corpus):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.json").write_text('[{"text": "one two one two"}]')
+    first = contents(tokspec.build("gpt2", "out", corpus=corpus).path)
+    assert contents(tokspec.build("gpt2", "out", corpus=corpus).path) == first
+    assert tokspec.build("gpt2", "out", corpus=corpus, check=True).ok
+
+
+def test_a_count_that_cannot_be_written_moves_nothing(tmp_path, monkeypatch):
+    parquet = need("pyarrow.parquet")
+    counts = tokspec.count("gpt2", tmp_path / "counts.parquet", corpus=["one text"]).path
+    before = contents(tmp_path)
+
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(parquet.ParquetWriter, "write_table", fail)
+    with pytest.raises(tokspec.InputError, match="No space"):
+        tokspec.count("gpt2", counts, corpus=["another"], force=True)
+    assert contents(tmp_path) == before
+
+
+def test_a_second_refused_build_keeps_the_first(checkpoint):
+    for size in (900, 1000, 1000):
+        with pytest.raises(tokspec.InputError, match="the result is in"):
+            tokspec.build(SPEC, checkpoint, corpus=SAMPLE, settings={"model.vocab_size": size})
+    kept = sorted(checkpoint.parent.glob("*.new*"))
+    assert [len(read_json(each / "tokenizer.json")["model"]["vocab"]) for each in kept] == [
+        900,
+        1000,
+    ]

@@ -1,0 +1,52 @@
+"""What a command can save. The kind of result decides what it may replace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tokspec.pipeline.bundle import Bundle
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    """One file, as its bytes or as a function that writes it to a given path."""
+
+    content: bytes | Callable[[Path], object]
+
+
+class Page(OutputFile):
+    """An HTML page."""
+
+
+@dataclass(frozen=True)
+class CountFile(OutputFile):
+    sources: list[dict[str, Any]]  # As its header records them.
+
+
+@dataclass(frozen=True)
+class OutputFiles:
+    """Several files in a folder, with no record."""
+
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    configs: dict[str, bytes]
+    extras: dict[str, bytes]  # Such as a licence. The folder's own files of these names stay.
+    write_weights: Callable[[Path], None]  # Takes a folder that has all the other files.
+
+
+@dataclass(frozen=True)
+class TokenizerFolder:
+    """A tokenizer's files with their record, and the model that goes with them, if any."""
+
+    bundle: Bundle
+    files: dict[str, bytes]
+    record: dict[str, Any] | None
+    is_build: bool = False  # Otherwise it is a copy of a tokenizer that exists.
+    model: ModelFiles | None = None
+
+
+Contents = OutputFile | OutputFiles | TokenizerFolder
