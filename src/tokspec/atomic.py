@@ -96,7 +96,7 @@ def finish_interrupted(path: Path) -> None:
             with locked(staging, waits=journal.exists()) as is_abandoned:
                 if journal.exists():
                     _move_all(list(_remaining_moves(staging)), journal)
-                elif not is_abandoned:
+                elif not (is_abandoned and (staging / "new").exists()):  # It locks before that.
                     continue
             _discard(staging)
         except (OSError, ValueError, TypeError, AttributeError) as error:
@@ -200,4 +200,5 @@ def _sync(*paths: Path) -> None:
 def _discard(staging: Path) -> None:
     with suppress(OSError):
         (staging / _JOURNAL).unlink()
-    shutil.rmtree(staging, ignore_errors=True)
+    for folder in (staging / "old", staging):
+        shutil.rmtree(folder, ignore_errors=True)

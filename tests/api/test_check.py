@@ -106,7 +106,7 @@ FAULTS = [
     fault("error no-decoder", "ByteLevel", with_stage("gpt2", "decoder", None)),
     fault("error no-decoder", "WordPiece", with_stage("bert", "decoder", None)),
     fault("error round-trip", "Ġ", edited("gpt2", lambda c: c.update(decoder={"type": "Fuse"}))),
-    fault("warning unreachable", "no merges lead to 'zork'", with_tokens("gpt2", {"zork": 700})),
+    fault("warning unreachable", "no merge produces 'zork'", with_tokens("gpt2", {"zork": 700})),
     fault("warning unreachable", "'Zork', 'a.b'", with_tokens("bert", {"Zork": 700, "a.b": 701})),
     fault("warning pad-is-eos", "both </s>", config={"pad_token": "</s>"}),
     fault("warning doubled-bos", "twice", framed("<s> $A"), {"chat_template": "<s>" + SAY}),

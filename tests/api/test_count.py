@@ -66,10 +66,12 @@ def test_the_file_is_a_plain_table_of_words_with_their_pipeline(tmp_path, parque
     counted = tokspec.count(spec, tmp_path / "c.parquet", corpus=SAMPLE)
     table = parquet.read_table(counted.path)
     words = Counter(SAMPLE.read_text("utf-8").lower().split())
-    assert dict(zip(*table.to_pydict().values(), strict=True)) == words
+    rows = table.to_pylist()
+    assert {row["word"]: row["count"] for row in rows} == words
+    assert all(row["seen_once"] == (row["count"] == 1) for row in rows)
     assert counted.distinct_words == len(words)
     header = json.loads(table.schema.metadata[b"tokspec"])
-    assert (header["format"], header["pipeline"]["normalizer"]) == (1, [{"type": "Lowercase"}])
+    assert (header["format"], header["pipeline"]["normalizer"]) == (2, [{"type": "Lowercase"}])
     assert [source["name"] for source in header["sources"]] == ["sample.txt"]
     assert str(SAMPLE.parent) not in json.dumps(header)
 

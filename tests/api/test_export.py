@@ -179,8 +179,8 @@ def with_model(kind, change):
         (as_dict(stock("gpt2")) | {"normalizer": {"type": "NFC"}}, "tiktoken", "normalizer, NFC"),
         (as_dict(stock("gpt2")) | {"pre_tokenizer": None}, "tiktoken", "not byte-level"),
         (cut_by(Digits()), "tiktoken", "not one regular expression"),
-        (cut_by(Split(Regex(r"\d"), "isolated")), "tiktoken", "not the matches"),
-        (cut_by(Split(Regex(r"\d{2}+|\D"), "isolated")), "tiktoken", "reads otherwise"),
+        (cut_by(Split(Regex(r"\d"), "isolated")), "tiktoken", "does not match"),
+        (cut_by(Split(Regex(r"\d{2}+|\D"), "isolated")), "tiktoken", "means something else"),
         (with_added("gpt2", AddedToken("<m>", lstrip=True)), "tiktoken", "<m> has lstrip"),
         (
             with_model("gpt2", lambda m: {"merges": m["merges"][::-1]}),

@@ -220,7 +220,10 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         if case.form == "python" and not case.counts:  # An iterator is read only once.
             corpus = corpus_of(case, "python", tmp_path / name)
         tokspec.build(spec, output, corpus=corpus, check=check, **options)
-        assert contents(output) == first
+        changed = {name for name, _ in contents(output).items() ^ first.items()}
+        # The stored size of the superwords' sample follows the memory that this process holds.
+        varying = ("tokspec.yaml", "tokspec-build.json") if case.memory and case.superwords else ()
+        assert not [name for name in changed if not name.endswith(varying)]
     plain = corpus_of(case, "txt", tmp_path / "plain")
     settings = {"model.balance": BALANCE[case.balance]} if case.balance else {}
     for built in result if case.sizes else [result]:

@@ -138,7 +138,9 @@ def test_a_limit_bounds_the_peak_and_its_rule_repeats_the_build(build, tmp_path)
     limited, repeated = contents(output), contents(build(output / "tokspec.yaml", path).path)
     records = [json.loads(files.pop("tokspec-build.json")) for files in (limited, repeated)]
     assert repeated == limited
-    assert records[0] == records[1] | {"fitted_to_memory": True}
+    # Only the second build was asked for a sample.
+    assert records[1]["spec"]["model"].pop("sample_below")
+    assert records[0] == records[1]
 
 
 def test_a_limit_holds_while_another_tokenizer_is_replaced(build, tmp_path):

@@ -108,8 +108,8 @@ def test_only_what_the_dialects_read_differently_is_rewritten(pattern, rewritten
 def test_special_ids_beyond_a_gap_hold_in_transformers(tmp_path):  # P9
     from transformers import AutoTokenizer
 
-    options = {"pre_tokenizer": split_step(r"\s|\S+"), "special_ids": {"<a>": 258, "<b>": 262}}
-    bundle = load_tokenizer(rank_file(tmp_path, "ab"), **options)
+    settings = RankSettings(split_step(r"\s|\S+"), {"<a>": 258, "<b>": 262})
+    bundle = load_tokenizer(rank_file(tmp_path, "ab"), settings)
     for name, content in bundle.files().items():
         (tmp_path / name).write_bytes(content)
     tokenizer = AutoTokenizer.from_pretrained(tmp_path)

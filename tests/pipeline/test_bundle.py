@@ -30,6 +30,6 @@ def test_the_bytes_of_a_texts_ids_join_to_that_text():
 def test_a_renamed_bundle_keeps_its_backend_and_leaves_the_original():
     bundle = Bundle(as_dict(stock("gpt2")), name="old")
     backend = bundle.backend
-    renamed = bundle.renamed("new")
+    renamed = bundle.copy_with(name="new")
     assert (bundle.name, renamed.name) == ("old", "new")
     assert renamed.backend is backend

@@ -96,5 +96,5 @@ def test_tiktoken_takes_exactly_the_patterns_that_it_reads_alike(bundles, tmp_pa
         if ids == bundle.backend.encode(TEXT).ids:
             assert assess(bundle, "tiktoken").can_serve
         else:
-            with pytest.raises(tokspec.InputError, match="reads otherwise"):
+            with pytest.raises(tokspec.InputError, match="means something else"):
                 tokspec.export(bundle.folder, "tiktoken", tmp_path / "refused")

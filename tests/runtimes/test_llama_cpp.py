@@ -188,7 +188,7 @@ def test_the_file_holds_types_special_ids_and_templates(gguf, build, tmp_path):
 @pytest.mark.parametrize(
     ("spec", "reason"),
     [
-        ({"extends": "multilingual"}, "none of them splits as this one does"),
+        ({"extends": "multilingual"}, "none of them splits like this one"),
         ({"extends": "gpt2", "normalizer": "NFC"}, "has a normalizer, NFC"),
         ({"extends": "bert-cased"}, "uncased BERT's"),
         ({"extends": "word"}, "none of them"),

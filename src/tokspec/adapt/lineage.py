@@ -1,12 +1,11 @@
 """Record a folder's base, so that `resize` can map a model's rows to the new ids."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from tokspec.errors import InputError
-from tokspec.folders import own_files, read_record
+from tokspec.folders import digest_of, own_files, read_record
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.spec.schema.components import STAGES
@@ -29,7 +28,7 @@ def pipeline_digest(bundle: Bundle) -> str:
 
 
 def _digest(value: object) -> str:
-    return "sha256:" + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return digest_of(json.dumps(value, sort_keys=True).encode())
 
 
 def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:

@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING
 import yaml
 
 from tokspec.errors import InputError, suggest
-from tokspec.output.contents import OutputFile
-from tokspec.output.destination import Destination
-from tokspec.output.save import save
 from tokspec.progress import Progress
 from tokspec.spec.inheritance import PRESETS
 from tokspec.spec.loading import load_spec
@@ -87,6 +84,10 @@ def init(
     else:
         text = _FROM_TEMPLATE.format(**common, **_from_tokenizer(from_tokenizer))
     if path:
+        from tokspec.output.contents import OutputFile
+        from tokspec.output.destination import Destination
+        from tokspec.output.save import save
+
         save(OutputFile(text.encode()), Destination(path, force), Progress())
     return text
 

@@ -13,5 +13,5 @@ These checks share a file:
     files             files, saved-truncation, saved-padding
     runtime           runtime
     model             model-size, model-ids
-    file_suite        transformers-4, custom-code, unknown
+    file_suite        transformers-4, custom-code, tokenizers-1, unknown
 """

@@ -158,6 +158,8 @@ def _add(table: _Table, pieces: Pieces) -> int:
                 if not differs and (
                     length <= 16 or _same_tail(data, start, text, bounds[slot.entry], length)
                 ):
+                    # A second occurrence removes the minus sign that marks a single one.
+                    slot.count = abs(slot.count) + abs(counts[i]) if length else 0
                     break
                 if not slot.length:
                     entry = entries[0]
@@ -169,12 +171,9 @@ def _add(table: _Table, pieces: Pieces) -> int:
                     bounds[entry + 1] = end + length
                     entries[0] = entry + 1
                     slot.head, slot.neck = head, neck
-                    slot.length, slot.entry = length, entry
+                    slot.length, slot.entry, slot.count = length, entry, counts[i]
                     break
                 index = (index + 1) & mask
-            old, new = slot.count, counts[i] if length else 0
-            # A second occurrence removes the minus sign that marks a single one.
-            slot.count = abs(old) + abs(new) if old != 0 and new != 0 else old + new
     return len(starts)
 
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from tokspec.checks.model import text_part
 from tokspec.errors import InputError
 from tokspec.folders import CONFIG, TOKENIZER_FILES, WEIGHTS, files_matching, own_files, read_record
-from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.ids import is_spare
@@ -85,6 +84,8 @@ def _most_ids(plan: Plan) -> int | None:
 
 
 def model_config(folder: Path) -> Json:
+    from tokspec.formats.reading import read_object  # It needs NumPy, which `init` does not.
+
     try:
         return read_object(folder / CONFIG)
     except InputError:  # It is not ours, and may be any program's.

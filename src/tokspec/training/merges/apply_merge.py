@@ -207,7 +207,7 @@ def score_of(state: State, pair: Pair) -> int:
 @step
 def _is_single(state: State, pair: Pair) -> bool:
     """Tell whether the pair occurs only once: at one position, in a word that was seen once."""
-    if pair.count > state.limits.max_single:
+    if not 0 < pair.count <= state.limits.max_single:
         return False
     symbols, weights, shift, seen_once = state.cells
     left, right, _ = unpack_key(pair.key)
