@@ -14,9 +14,15 @@ _HERE = Path(__file__).parent
 _SCRIPTS = {
     "compare": "page pieces figures compare",
     "explain": "page pieces stepper stages explain",
+    "inspect": "page pieces inspect-charts inspect-table inspect",
     "lab": "page pieces stepper stages vocabulary training lab",
 }
-_STYLES = {"compare": "base compare", "explain": "base stages", "lab": "base stages lab"}
+_STYLES = {
+    "compare": "base compare",
+    "explain": "base stages",
+    "inspect": "base inspect",
+    "lab": "base stages lab",
+}
 
 
 def render_page(name: str, data: dict[str, Any]) -> str:
