@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from tokspec.pipeline.bundle import Bundle
 
@@ -15,8 +15,22 @@ class OutputFile:
     content: bytes | Callable[[Path], object]
 
 
-class Page(OutputFile):
-    """An HTML page."""
+class Report(OutputFile):
+    """A file to read. It may replace an earlier one of its kind, and may go to a pipe."""
+
+    noun: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]]
+
+
+class Page(Report):
+    noun, suffixes = "page", (".html", ".htm")
+
+
+class TokenTable(Report):
+    """A TSV file with a row for each id. Its heading starts with these columns."""
+
+    noun, suffixes = "table", (".tsv",)
+    columns = ("id", "text", "uses", "documents", "token", "kind", "script")
 
 
 @dataclass(frozen=True)

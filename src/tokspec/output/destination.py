@@ -34,8 +34,9 @@ from tokspec.output.contents import (
     CountFile,
     ModelFiles,
     OutputFile,
-    Page,
+    Report,
     TokenizerFolder,
+    TokenTable,
 )
 from tokspec.output.model_fit import (
     DISPLACED,
@@ -57,7 +58,7 @@ _PAGE_SIGNATURES = (
     b'<meta name="generator" content="tokspec">',
     b'<noscript><p class="notice">This page needs JavaScript to draw its data.',
 )
-_PAGE_HEAD_BYTES = 1 << 16
+_REPORT_HEAD_BYTES = 1 << 16
 
 
 class Occupied(InputError):
@@ -126,10 +127,10 @@ class Destination:
 
     def check_file(self, file: OutputFile) -> bool:
         """Tell whether what is at the path needs a backup."""
-        if isinstance(file, Page) and self.path.is_dir():
-            cause = f"{self.path} exists and is not a page."
-            raise InputError(cause, "Give --html a name such as out.html.")
-        if isinstance(file, Page) and self.path.exists() and not self.path.is_file():
+        if isinstance(file, Report) and self.path.is_dir():
+            cause = f"{self.path} exists and is not a {file.noun}."
+            raise InputError(cause, f"Give {self.option} a name such as out{file.suffixes[0]}.")
+        if isinstance(file, Report) and self.path.exists() and not self.path.is_file():
             return False  # A pipe or a device.
         _prepare(self.path.parent)
         return os.path.lexists(self.path) and self._allow(self._file_obstacle(file))
@@ -260,10 +261,9 @@ class Destination:
             return obstacle
         if isinstance(file, CountFile):
             return _count_obstacle(path, file.sources)
-        if isinstance(file, Page):
-            return (
-                None if _is_page(path) else f"{path} exists and is not a page that tokspec wrote."
-            )
+        if isinstance(file, Report):
+            obstacle = f"{path} exists and is not a {file.noun} that tokspec wrote."
+            return None if _holds_report(path, file) else obstacle
         is_same = isinstance(file.content, bytes) and holds_files(
             path.parent, {path.name: file.content}
         )
@@ -316,12 +316,15 @@ def _count_obstacle(path: Path, sources: list[Json]) -> str | None:
     return f"{path} holds the counts of another corpus: {names}."
 
 
-def _is_page(path: Path) -> bool:
-    """Tell whether tokspec wrote it. An empty .html file, as `mktemp` makes, counts too."""
+def _holds_report(path: Path, report: Report) -> bool:
+    """Tell whether tokspec wrote it. An empty file with its suffix, as `mktemp` makes, counts."""
     with suppress(OSError), path.open("rb") as file:
-        head = file.read(_PAGE_HEAD_BYTES)
-        is_empty = not head and path.suffix.lower() in (".html", ".htm")
-        return is_empty or any(signature in head for signature in _PAGE_SIGNATURES)
+        head = file.read(_REPORT_HEAD_BYTES)
+        if not head:
+            return path.suffix.lower() in report.suffixes
+        if isinstance(report, TokenTable):
+            return head.startswith("\t".join(report.columns).encode())
+        return any(signature in head for signature in _PAGE_SIGNATURES)
     return False
 
 

@@ -14,7 +14,7 @@ from tokspec.output.contents import (
     CountFile,
     OutputFile,
     OutputFiles,
-    Page,
+    Report,
     TokenizerFolder,
 )
 from tokspec.output.destination import Destination, Occupied, Replacement
@@ -58,7 +58,7 @@ def save(contents: Contents, destination: Destination, progress: Progress) -> Re
 
 def _write(contents: Contents, destination: Destination, replacement: Replacement) -> None:
     path, folder = destination.path, replacement.folder
-    if isinstance(contents, Page | CountFile) and not replacement.backups:
+    if isinstance(contents, Report | CountFile) and not replacement.backups:
         if isinstance(contents.content, bytes) and path.exists() and not path.is_file():
             path.write_bytes(contents.content)  # A pipe or a device cannot be replaced.
             return
