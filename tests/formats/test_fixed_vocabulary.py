@@ -62,11 +62,15 @@ def test_unigram_takes_scores_inline_or_after_a_tab(build, tmp_path):
         ("WordLevel", "a.json", b'{"a": 0, "b": 2}', "a gap"),
         ("WordLevel", "a.json", b"[[1, 2]]", "is not a list of tokens"),
         ("WordLevel", "a.json", b"[" * 100_000, "is damaged"),
+        ("WordLevel", "dict.txt", b"the 120\nof 87\n", "a number beside.*'the 120'"),
+        ("Unigram", "dict.txt", b"the 120\nof 87\n", "a number beside"),
+        ("WordLevel", "a.vocab", b"the\t-1\nof\t-2\n", "a tab"),
+        ("WordLevel", "a.csv", b"token\nthe\n", "not a plain list"),
         ("Unigram", "a.txt", b"a\tnan\n", "not a finite number"),
         ("BPE", "a.txt", b"a\nb\nab\n", "only by a merge"),
         ("BPE", "a.json", b'{"model": {"vocab": {"a": 0}, "merges": ["a a"]}}', "needs 'aa'"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_a_faulty_vocabulary_file_is_named(build, tmp_path, model, name, content, words):
     (tmp_path / name).write_bytes(content)

@@ -13,6 +13,7 @@ from tokspec.formats.vocab_txt import parse_lines
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.spec.schema.models import BPE
 from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import SAVE_AS_A_LIST, doubt_about_lines
 
 _Entry = tuple[str, float | None]  # A token and its score.
 _Merges = list[tuple[str, ...]]
@@ -77,9 +78,12 @@ def _refuse_words(tokens: list[str], spec: Spec, place: str) -> None:
 
 def _text_entries(path: Path, has_scores: bool) -> list[_Entry]:
     lines = parse_lines(read_small_text(path))
-    if not has_scores:
-        return [(line, None) for line in lines]
-    rows = [line.rsplit("\t", 1) if "\t" in line else (line, "") for line in lines]
+    rows = [line.rsplit("\t", 1) if has_scores and "\t" in line else (line, "") for line in lines]
+    if path.suffix.lower() in (".csv", ".yaml", ".yml", ".jsonl"):
+        raise InputError(f"{path}: is not a plain list of tokens.", SAVE_AS_A_LIST)
+    if doubt := doubt_about_lines([token for token, _ in rows]):
+        cause = f"model.vocab names {path}, {doubt}. It starts with {lines[0][:60]!r}."
+        raise InputError(cause, f"{SAVE_AS_A_LIST} To train on counts: `corpus: {{counts: PATH}}`")
     try:
         return [(token, float(score) if score else None) for token, score in rows]
     except ValueError as error:

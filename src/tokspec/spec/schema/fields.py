@@ -1,11 +1,14 @@
 """What every part of a spec is made of: the base class and the kinds of value."""
 
+import io
+import json
 import os
 import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
+from urllib.parse import unquote
 
 from pydantic import (
     BaseModel,
@@ -153,11 +156,25 @@ def parse_size(value: Any) -> int:
     return int(Decimal(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
 
 
+def without_file_scheme(location: str) -> str:
+    """Turn a file:// URL into the path that it stands for. Leave any other location as it is.
+
+    >>> without_file_scheme("file:///data/my%20notes/*.txt"), without_file_scheme("s3://a/b%20c")
+    ('/data/my notes/*.txt', 's3://a/b%20c')
+    """
+    url = re.fullmatch(r"file://(?:localhost(?=/))?(?:/(?=[a-z]:))?(.+)", location, re.IGNORECASE)
+    if not url:
+        return location
+    return url[1] if os.path.lexists(url[1]) else unquote(url[1], errors="surrogateescape")
+
+
 def locate(value: Any) -> str:
     """Resolve a path against the file that wrote it. Raise BadValue if it is not a path."""
     value = _as_written(value)
     if not isinstance(value, str) or not value:
         raise BadValue("should be a path.")
+    folder = value.origin.folder if isinstance(value, Text) else Path()
+    value = without_file_scheme(value)
     if value == "-" or "://" in value:
         return str(value)
     if min(value) < " ":
@@ -172,17 +189,21 @@ def locate(value: Any) -> str:
         name = value.encode(errors="replace")
     if len(name) > 4000 or any(len(part) > 255 for part in re.split(rb"[/\\]", name)):
         raise BadValue(f"is too long for a path: {value[:40]}...")
-    folder = value.origin.folder if isinstance(value, Text) else Path()
     return str(folder / os.path.expanduser(os.fsdecode(name)))  # noqa: PTH111
 
 
 def read_named(name: str) -> str:
-    """Read a file that a spec names. Raise BadValue if it cannot be read."""
+    """Read a file that a spec names, with every line end as LF. Raise BadValue if that fails."""
     path = Path(locate(name))
     try:
-        return path.read_text("utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise BadValue(f"names {path}, which cannot be read as UTF-8: {error}.") from error
+        data = path.read_bytes()
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except OSError as error:
+        raise BadValue(f"names {path}, which cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"names {path}, whose line {line} is not valid {error.encoding.upper()}."
+        raise BadValue(cause, "Save the file as UTF-8.") from None
 
 
 def as_list(value: Any) -> Any:

@@ -2,10 +2,13 @@
 
 import json
 import os
-from collections.abc import Container, Iterable, Iterator
-from itertools import count
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import count, islice
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
+import yaml
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, field_validator
 
 from tokspec.errors import BadValue, suggest
@@ -31,6 +34,22 @@ ROLES = (
 )
 RESERVED = "<|reserved_{}|>"
 MAX_SERIES = 100_000
+SAVE_AS_A_LIST = (
+    "Save one entry a line, with no header and no other column, in a .txt file. Or save a list "
+    'such as ["a", "b c"] in a .json file, whose entries are taken as they are.'
+)
+
+_JSON_START = re.compile(r"""[\[{]\s*(["']).+?\1\s*[,:\]]""")
+_OTHER_FORMATS = {
+    "have a tab within them, as in a table": re.compile("\t"),
+    "have a number beside their text, as in a table": re.compile(
+        r"[ ,;|]-?\d[\d.]*$|^\d+[.)]?[ ,;|]"
+    ),
+    "have a comma or a semicolon, as in a table": re.compile(r"\w[,;]"),
+    "are in quotes or start with a dash, as in a list of another format": re.compile(
+        r"""^(["']).+\1,?$|^- """
+    ),
+}
 
 Position = Literal["first", "last"]
 SeriesLength = Annotated[int, Field(ge=0, le=MAX_SERIES), WholeNumber]
@@ -123,7 +142,7 @@ def _names_a_file(text: Text) -> bool:
 
 
 def _read_if_a_file(entry: Any) -> list[Any]:
-    """Expand `{file: PATH}` to a token for each line, all with the flags beside it."""
+    """Expand `{file: PATH}` to a token for each entry, all with the flags beside it."""
     if not (isinstance(entry, dict) and "file" in entry):
         return [entry]
     flags = {key: value for key, value in entry.items() if key != "file"}
@@ -131,12 +150,64 @@ def _read_if_a_file(entry: Any) -> list[Any]:
         raise BadValue(
             f"has {min(unknown)} beside file.", suggest(min(unknown), Flagged.model_fields)
         )
-    lines = (line.rstrip(" \t") for line in read_named(entry["file"]).split("\n"))
-    texts = list(filter(None, dict.fromkeys(lines)))
-    if not texts:
-        raise BadValue(f"names {entry['file']}, which holds no token.")
+    texts = read_list(entry["file"])
     origin = getattr(entry, "origin", Origin())
     return [from_python({"content": text, **flags}, origin) for text in texts]
+
+
+def read_list(name: str) -> list[str]:
+    """Read a list file's entries in order, without repeats: JSON, YAML, or else one a line.
+
+    Entries may be secrets, so no message quotes one.
+    """
+    text, suffix = read_named(name), Path(name).suffix.lower()
+    if suffix in (".csv", ".tsv", ".jsonl", ".ndjson") or "\0" in text:
+        raise BadValue(f"names {name}, which is not a plain list.", SAVE_AS_A_LIST)
+    if suffix in (".json", ".yaml", ".yml"):
+        entries = _parse_list(text, name, is_json=suffix == ".json")
+    else:
+        entries = [line.rstrip(" \t") for line in text.split("\n")]
+        if doubt := doubt_about_lines(entries):
+            raise BadValue(f"names {name}, {doubt}.", SAVE_AS_A_LIST)
+    if not any(entries):
+        raise BadValue(f"names {name}, which holds no token.")
+    return list(filter(None, dict.fromkeys(entries)))
+
+
+def _parse_list(text: str, name: str, is_json: bool) -> list[str]:
+    try:
+        # YAML's base loader converts nothing, so `no` and `010` stay text.
+        entries = json.loads(text) if is_json else yaml.load(text, yaml.BaseLoader)
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        line = re.search(r"line \d+", str(error))
+        cause = f"names {name}, which is not valid {'JSON' if is_json else 'YAML'}"
+        raise BadValue(f"{cause} at {line[0]}." if line else f"{cause}.", SAVE_AS_A_LIST) from None
+    if not isinstance(entries, list):
+        raise BadValue(f"names {name}, which holds no list at its top level.", SAVE_AS_A_LIST)
+    for number, entry in enumerate(entries, 1):
+        if not (isinstance(entry, str) and entry) or re.search("[\ud800-\udfff]", entry):
+            cause = f"names {name}, whose entry {number} is empty, or is not text."
+            raise BadValue(cause, "Write each entry in quotes.")
+    return entries
+
+
+def doubt_about_lines(lines: Sequence[str]) -> str | None:
+    """Say why the lines of a file may not be one token each: most are in another format.
+
+    >>> doubt_about_lines(["the 120", "of 87"])
+    'where 2 of 2 lines, from line 1, have a number beside their text, as in a table'
+    >>> doubt_about_lines(["the", "iPhone 15", "of"])
+    """
+    filled = {number: line.strip() for number, line in enumerate(lines, 1) if line.strip()}
+    if _JSON_START.match("".join(islice(filled.values(), 3))):
+        return "which starts as JSON does"
+    for sign, pattern in _OTHER_FORMATS.items():
+        found = [number for number, line in filled.items() if pattern.search(line)]
+        if len(found) > max(1, len(filled) / 2):
+            return f"where {len(found):,} of {len(filled):,} lines, from line {found[0]}, {sign}"
+    if len(filled) == 1 and re.search(r"\w[,;\t] ?\w", *filled.values()):
+        return "whose only line may hold several entries"
+    return None
 
 
 def _kind(entry: Any) -> str:
