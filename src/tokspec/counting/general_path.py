@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, groupby, islice
 from operator import attrgetter
+from typing import Any
 
 import tokenizers
 
@@ -52,7 +53,7 @@ def count_with_tokenizers(
                 order = dict.fromkeys(word for word in split(document) if word in found)
                 add(order | found, weight, counts[number] if counts else 1)  # type: ignore[arg-type]
         else:
-            passages = (part for document in documents for part in _passages(document, split))
+            passages = (part for document in documents for part in split_document(document, split))
             # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
             for batch in batches(passages, sizes.library_characters):
                 add(_count_words(tokenizer, batch), weight)
@@ -84,7 +85,7 @@ def _count_with_trainer(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> di
     return json.loads(trainer.__getstate__())["WordLevelTrainer"]["words"]
 
 
-def _passages(document: str, split: Callable[[str], list[str]]) -> Iterator[str]:
+def split_document(document: str, split: Callable[[str], list[Any]]) -> Iterator[str]:
     """Split a long document, which would take one core and a hundred times its size.
 
     A part ends only where the pipeline, tried on the text around that place, splits the same.

@@ -67,6 +67,12 @@ class HashTable:
             self._grow(int(rest.ends[0] - rest.starts[0]))
             rest = self.add_what_fits(rest)
 
+    def find(self, pieces: Pieces) -> Array:
+        """Return each piece's entry, or -1 if the table lacks it."""
+        found = np.empty(pieces.size, np.int64)
+        _find(self._table, pieces, found)
+        return found
+
     def pieces(self) -> Pieces:
         """Return the entries in the order first seen. They share the table's memory."""
         counts = np.empty(len(self), np.int64)
@@ -175,6 +181,25 @@ def _add(table: _Table, pieces: Pieces) -> int:
                     break
                 index = (index + 1) & mask
     return len(starts)
+
+
+@kernel
+def _find(table: _Table, pieces: Pieces, found: Array) -> None:
+    slots, data, starts, ends = table.slots, pieces.data, pieces.starts, pieces.ends
+    for i in range(len(starts)):
+        start, length = starts[i], ends[i] - starts[i]
+        head, neck = _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8)
+        index, found[i] = _hash(data, start, length, head, neck) & len(slots) - 1, -1
+        while slots[index].length:
+            slot = slots[index]
+            differs = (slot.head ^ head) | (slot.neck ^ neck) | (slot.length ^ length)
+            if not differs and (
+                length <= 16
+                or _same_tail(data, start, table.text, table.bounds[slot.entry], length)
+            ):
+                found[i] = slot.entry
+                break
+            index = (index + 1) & len(slots) - 1
 
 
 @kernel

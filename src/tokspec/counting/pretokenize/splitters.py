@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import Any
 
@@ -76,6 +76,8 @@ class DropTokensStep(Step):
 
     def __init__(self, tokens: Sequence[Token], edges_matter: bool) -> None:
         self.dropped, self._lock = Counter[int](), Lock()  # Of the tokens that have an id.
+        # Takes the id of each such token, and the count of the piece that held it.
+        self.on_drop: Callable[[int, int], None] = self._count
         self._finder = tokenizers.Tokenizer(tokenizers.models.WordLevel({"": 0}, ""))
         flags = {"lstrip", "rstrip", "single_word"}
         self._finder.add_tokens(
@@ -123,9 +125,12 @@ class DropTokensStep(Step):
                 byte = first + len(text[start:end].encode())
                 spans.append((first, byte))
             elif (number := self._ids[token_id]) is not None:
-                with self._lock:
-                    self.dropped[number] += abs(count)
+                self.on_drop(number, count)
         return spans
+
+    def _count(self, number: int, count: int) -> None:
+        with self._lock:
+            self.dropped[number] += abs(count)
 
     def is_safe_boundary(self, before: str, after: str) -> BoundaryAnswer:
         touches = before + after in self._inner or before in self._last
