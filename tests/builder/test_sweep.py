@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -58,6 +59,21 @@ def test_tokens_are_counted_on_the_given_text_and_rare_ones_in_the_corpus(build,
         uses = Counter(built.bundle.backend.encode(TEXT).ids)
         common = sum(count >= 100 for count in uses.values())
         assert rare == pytest.approx(1 - common / (built.vocab_size - 2), abs=0.005)
+
+
+def test_each_source_has_its_own_tokens_however_small_it_is(build):
+    # One token for each ab at any size, and three for each character that is seen once.
+    pairs, unseen = "ab\n" * 200_000, " ".join(map(chr, range(0x4E00, 0x4E00 + 900)))
+    sources = [{"texts": [pairs]}, {"texts": [unseen]}, {"path": SAMPLE}]
+    sweep = build("gpt2", sources, sizes=[300, 900])
+    for row in sweep.to_dict()["rows"]:
+        first, second, third = row["sources"]
+        assert first["held_back_bytes"] / first["tokens"] == pytest.approx(1.5, abs=0.02)
+        assert 1 <= second["held_back_bytes"] / second["tokens"] <= 2
+        assert first["tokens"] + second["tokens"] + third["tokens"] == row["tokens"]
+    small, large = sweep.by_source[2].tokens
+    assert small > large
+    assert re.search(rf"sample.txt +[\d,]+ +{small:,} +{large:,}\n", str(sweep))
 
 
 def test_the_command_prints_a_row_for_each_size(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokspec.builder.flow import Flow
 from tokspec.builder.result import Built
@@ -33,6 +33,13 @@ from tokspec.training.word_length import with_word_limit
 RARE_BELOW = 100
 
 
+class HeldOut(NamedTuple):
+    """The size of some held-out text, in bytes and in each tokenizer's tokens."""
+
+    text_bytes: int
+    tokens: list[int]
+
+
 @dataclass(frozen=True)
 class Sweep(Result):
     """A folder for each size, smallest first. Printing it shows the table."""
@@ -41,11 +48,13 @@ class Sweep(Result):
     held_back_bytes: int
     tokens: list[int]  # On the held-out text.
     rare_shares: list[float]  # Of the tokens that training saw fewer than RARE_BELOW times.
+    by_source: list[HeldOut]  # For each source of the corpus. Empty if the user named a text.
 
     def __iter__(self) -> Iterator[Built]:
         return iter(self.builds)
 
     def to_dict(self) -> dict[str, Any]:
+        each_size = zip(self.builds, self.tokens, self.rare_shares, strict=True)
         rows = [
             {
                 "vocab_size": built.vocab_size,
@@ -53,11 +62,11 @@ class Sweep(Result):
                 "tokens": tokens,
                 "bytes_per_token": round(self.held_back_bytes / max(1, tokens), 3),
                 "rare_share": round(rare, 4),
-                "sources": built.sources,
+                "sources": self._sources_at(number),
                 "replaced": built.replaced and built.replaced._asdict(),
                 "notes": list(built.notes),
             }
-            for built, tokens, rare in zip(self.builds, self.tokens, self.rare_shares, strict=True)
+            for number, (built, tokens, rare) in enumerate(each_size)
         ]
         notes = list(dict.fromkeys(note for built in self for note in built.notes))
         return {
@@ -66,6 +75,22 @@ class Sweep(Result):
             "sources": self.builds[-1].sources,
             "notes": notes,
         }
+
+    def _sources_at(self, number: int) -> list[dict[str, Any]]:
+        """Return the sources' rows for one size, each with the tokens of its held-out text."""
+        rows = self.builds[number].sources
+        for row, held_out in zip(rows, self.by_source, strict=False):
+            row |= {"held_back_bytes": held_out.text_bytes, "tokens": held_out.tokens[number]}
+        return rows
+
+    def _tokens_by_source(self) -> list[str]:
+        if len(self.by_source) < 2:
+            return []
+        rows = [["source", "held-out bytes", *(f"tokens at {b.vocab_size:,}" for b in self)]]
+        for reading, held_out in zip(self.builds[-1].readings, self.by_source, strict=True):
+            amounts = held_out.text_bytes, *held_out.tokens
+            rows.append([printable(reading.name), *(f"{amount:,}" for amount in amounts)])
+        return ["", *(f"  {line}" for line in table(rows, "<>" + ">" * len(self.builds)))]
 
     def __str__(self) -> str:
         cells = (
@@ -83,6 +108,7 @@ class Sweep(Result):
                 *(printable(f"Replaced {b.path}, {b.replaced}") for b in self if b.replaced),
                 f"Tokens are counted on {self.held_back_bytes:,} bytes of held-out text.",
                 f"A token is rarely seen if the corpus has it fewer than {RARE_BELOW} times.",
+                *self._tokens_by_source(),
                 *source_lines(self.builds[-1].readings, self.builds[-1].source_rates),
             ]
         )
@@ -135,15 +161,15 @@ def sweep(
         twins = None if held_back else pool.submit(_measure_twins, sizes, data, flow.resources)
         pool.shutdown(wait=flow.resources.threads == 1)
         builds = flow.train(plans, data)
-        measured = twins.result() if twins else _measure(texts, (each.bundle for each in builds))
+        measured = twins.result() if twins else _measure([texts], (each.bundle for each in builds))
     model = largest.pipeline.model
     rare = [rare_share(built.vocabulary, data.pooled, model, RARE_BELOW) for built in builds]
-    return Sweep(builds, *measured, rare)
+    text_bytes = sum(each.text_bytes for each in measured)
+    tokens = [sum(each.tokens[number] for each in measured) for number in range(len(builds))]
+    return Sweep(builds, text_bytes, tokens, rare, measured if twins else [])
 
 
-def _measure_twins(
-    plans: list[Plan], data: TrainingData, resources: Resources
-) -> tuple[int, list[int]]:
+def _measure_twins(plans: list[Plan], data: TrainingData, resources: Resources) -> list[HeldOut]:
     rest = without_held_out(plans[-1], data, resources.memory)
     if not rest.pooled.words.size:
         raise InputError(
@@ -153,12 +179,16 @@ def _measure_twins(
     bundles = (
         assemble(with_word_limit(plan, data, silent), trainer.train(plan, silent)) for plan in plans
     )
-    held_out = unpack(block.data for blocks in data.held_out for block in blocks)
-    return _measure(list(map(bytes.decode, held_out)), bundles)
+    sources = (blocks for language in data.held_out for blocks in language)
+    documents = (unpack(block.data for block in blocks) for blocks in sources)
+    return _measure([list(map(bytes.decode, each)) for each in documents], bundles)
 
 
-def _measure(texts: list[str], bundles: Iterable[Bundle]) -> tuple[int, list[int]]:
-    """Count the text's bytes, and its tokens under each tokenizer."""
-    lines = [line for text in texts for line in text.splitlines(keepends=True)]
-    encoded = (b.backend.encode_batch_fast(lines, add_special_tokens=False) for b in bundles)
-    return sum(len(text.encode()) for text in texts), [sum(map(len, each)) for each in encoded]
+def _measure(sources: list[list[str]], bundles: Iterable[Bundle]) -> list[HeldOut]:
+    """Count each source's bytes, and its tokens under each tokenizer."""
+    measured = [HeldOut(sum(len(text.encode()) for text in texts), []) for texts in sources]
+    for bundle in bundles:
+        for texts, held_out in zip(sources, measured, strict=True):
+            lines = (line for text in texts for line in text.splitlines(keepends=True))
+            held_out.tokens.append(len(bundle.ids_of(lines)))
+    return measured

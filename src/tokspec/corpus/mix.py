@@ -11,11 +11,12 @@ from math import ceil, lcm
 from tokspec.corpus.blocks import Block
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readings import MAX_MASS, too_heavy
-from tokspec.corpus.shards import UNSHARED
+from tokspec.corpus.shards import UNSHARED, Shard
 from tokspec.corpus.text_sample import TextSample
 
 # A factor that must be rounded is at least the first, or if 64 bits do not allow that, the second.
 _FINE_FACTOR, _COARSEST_FACTOR = 1 << 16, 500
+_LEAST_SAMPLE = 50_000  # Bytes, for a source that is a small part of the mix.
 
 
 def settle_mix(corpora: Sequence[Corpus]) -> None:
@@ -65,26 +66,50 @@ def _common_factor(weights: list[Fraction], room: int) -> int:
 class MixSample:
     """A sample of each group of a corpus, so that a small source with a large share is in it."""
 
-    def __init__(self, corpus: Corpus, size: int, step: int = 1) -> None:
+    def __init__(self, corpus: Corpus, size: int) -> None:
         self._corpus = corpus
-        shares = {shard.group: shard.source.share or 0.0 for shard in corpus.shards}
-        if UNSHARED in shares:
-            shares[UNSHARED] = 1 - sum(shares.values())
-        self.groups = {
-            group: TextSample(round(size * share / sum(shares.values())), step)
-            for group, share in shares.items()
-        }
+        shares = _group_shares(corpus)
+        self.groups = {group: TextSample(round(size * share)) for group, share in shares.items()}
 
-    def blocks(self) -> Iterator[Block]:
-        """Yield the text with the weight that it has in the corpus."""
-        for group, sample in self.groups.items():
-            yield from _weighted(sample, self._corpus.factors[group])
+    def show(self, shard: Shard, block: Block) -> None:
+        self.groups[shard.group].show(block)
 
     def blocks_in_proportion(self) -> Iterator[Block]:
         """Yield the text, weighted so that each group has its share of the sample."""
         least = min(sample.step for sample in self.groups.values())
         for group, sample in self.groups.items():
             yield from _weighted(sample, self._corpus.factors[group] * sample.step // least)
+
+
+class SourceSamples:
+    """A sample of each source, with a part of `size` that follows its part of the mix."""
+
+    def __init__(self, corpus: Corpus, size: int, step: int) -> None:
+        self._corpus = corpus
+        self._groups = {shard.number: shard.group for shard in corpus.shards}
+        shares, least = _group_shares(corpus), min(_LEAST_SAMPLE, size // len(self._groups))
+        stored = [max(1, reading.stored_bytes) for reading in corpus.readings]
+        unshared = sum(stored[n] for n, group in self._groups.items() if group == UNSHARED)
+        self._samples = {}
+        for number, group in self._groups.items():
+            part = stored[number] / unshared if group == UNSHARED else 1
+            self._samples[number] = TextSample(max(least, round(size * shares[group] * part)), step)
+
+    def show(self, shard: Shard, block: Block) -> None:
+        self._samples[shard.number].show(block)
+
+    def by_source(self) -> Iterator[Iterator[Block]]:
+        """Yield each source's text, with the weight that it has in the corpus."""
+        factors = self._corpus.factors
+        for number, sample in self._samples.items():
+            yield _weighted(sample, factors[self._groups[number]])
+
+
+def _group_shares(corpus: Corpus) -> dict[int, float]:
+    shares = {shard.group: shard.source.share or 0.0 for shard in corpus.shards}
+    if UNSHARED in shares:
+        shares[UNSHARED] = 1 - sum(shares.values())
+    return {group: share / sum(shares.values()) for group, share in shares.items()}
 
 
 def _weighted(sample: TextSample, factor: int) -> Iterator[Block]:

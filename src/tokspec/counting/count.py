@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from tokspec.corpus.corpus import Corpus
-from tokspec.corpus.mix import MixSample, settle_mix
+from tokspec.corpus.mix import MixSample, SourceSamples, settle_mix
 from tokspec.corpus.parallel import read_parallel
 from tokspec.corpus.readings import Reading, all_excerpts
 from tokspec.corpus.sampling import Excerpts
@@ -29,7 +29,7 @@ class Counts:
 
     parallel: dict[str, list[str]]
     phrases: dict[str, MixSample]
-    held_out: dict[str, MixSample]
+    held_out: dict[str, SourceSamples]
     by_language: dict[str, ResumableCount] = field(default_factory=dict)
     readings: list[Reading] = field(default_factory=list)
 
@@ -73,7 +73,7 @@ def count_corpora(
         if superwords:
             counts.phrases[name] = MixSample(corpus, superwords.sample // len(corpora))
         if plan.holds_out:
-            counts.held_out[name] = MixSample(
+            counts.held_out[name] = SourceSamples(
                 corpus, _HELD_OUT_BYTES // len(corpora), _HELD_OUT_STEP
             )
     with ExitStack() as workspaces:

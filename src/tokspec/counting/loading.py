@@ -59,14 +59,18 @@ def load_training_data(
         blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
         corpus = _count(blocks, plan.for_phrases, scale, memory)
         phrases.append(language(name, corpus, plan.for_phrases))
-    held_out = [list(rescaled(name, sample.blocks())) for name, sample in counts.held_out.items()]
+    held_out = [
+        [list(rescaled(name, blocks)) for blocks in samples.by_source()]
+        for name, samples in counts.held_out.items()
+    ]
     return TrainingData(words, phrases, held_out, sample_below, counts.excerpts, counts.readings)
 
 
 def without_held_out(plan: Plan, data: TrainingData, memory: Memory) -> TrainingData:
     def subtract(languages: Sequence[LanguageCounts], pipeline: Pipeline) -> list[LanguageCounts]:
         rest = []
-        for language, blocks in zip(languages, data.held_out, strict=False):
+        for language, sources in zip(languages, data.held_out, strict=False):
+            blocks = [block for source in sources for block in source]
             weight = min((block.weight for block in blocks), default=1)
             corpus = language.corpus.minus(_count(blocks, pipeline, 1, memory), weight)
             rest.append(language._replace(corpus=corpus))

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokspec.corpus import count_files
 from tokspec.corpus.blocks import START, Block
-from tokspec.corpus.mix import MixSample
+from tokspec.corpus.mix import MixSample, SourceSamples
 from tokspec.corpus.readings import MAX_MASS, Reading, too_heavy
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
@@ -28,7 +28,7 @@ class ShardCounter:
         pipeline: Pipeline,
         threads: int = 1,
         tables: TableSizes | None = None,
-        samples: Sequence[MixSample] = (),
+        samples: Sequence[MixSample | SourceSamples] = (),
     ) -> None:
         self.pipeline, self.samples = pipeline, samples
         self.advance: Advance = lambda amount: None
@@ -66,7 +66,7 @@ class ShardCounter:
             reading, self.advance, chunker.last_boundary if chunker else None
         ):
             for sample in self.samples:
-                sample.groups[shard.group].show(block)
+                sample.show(shard, block)
             yield block
 
     def _add_count_file(self, shard: Shard, reading: Reading, words: SharedTable) -> None:

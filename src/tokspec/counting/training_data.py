@@ -86,7 +86,8 @@ class LanguageCounts(NamedTuple):
 class TrainingData:
     words: Sequence[LanguageCounts] = ()
     phrases: Sequence[LanguageCounts] = ()  # A sample, as a superword tokenizer splits it.
-    held_out: Sequence[list[Block]] = ()  # Some of each language's text, to compare sizes on.
+    # Some of the text, to compare sizes on: by language, and then by source.
+    held_out: Sequence[list[list[Block]]] = ()
     sample_below: float | None = None  # The words rarer than this are only a sample.
     excerpts: Excerpts = field(default_factory=Excerpts)
     readings: Sequence[Reading] = ()  # What each source gave.
