@@ -28,7 +28,7 @@ def _tool_chat(arguments: Any, content: str | None) -> Chat:
 
 
 # Templates accept different forms of a tool call, and one that works is enough.
-_TOOL_CHATS = [
+TOOL_CHATS = [
     _tool_chat(arguments, content)
     for arguments in ({"city": _CITY}, json.dumps({"city": _CITY}))
     for content in ("", None)
@@ -46,14 +46,18 @@ def check_chat_template(bundle: Bundle) -> Iterator[Finding]:
 def _check_one(
     bundle: Bundle, template: str, title: str, is_default: bool, is_for_tools: bool
 ) -> Iterator[Finding]:
-    from tokspec.spec.chat_template import syntax_error, written_texts  # Most builds need no Jinja.
+    # Most builds need no Jinja.
+    from tokspec.spec.chat_template import forbidden_attribute, syntax_error, written_texts
 
     if fault := syntax_error(template):
         yield error("chat-template", f"{title} fails to parse: {fault}", "Fix it.")
         return
+    if name := forbidden_attribute(template):
+        cause = f"{title} stores {name} in a namespace, and transformers 5 raises an error on that."
+        yield error("chat-template", cause, "Use a name that does not start with an underscore.")
     has_tool_tokens = any("tool_call" in token.lower() for token in bundle.added_ids)
     reads_tools = bool(_READS_TOOLS.search(template))
-    chats = [_PLAIN, _PROMPT, *(_TOOL_CHATS if is_for_tools and reads_tools else ())]
+    chats = [_PLAIN, _PROMPT, *(TOOL_CHATS if is_for_tools and reads_tools else ())]
     renderings = render_chats(bundle, [(template, chat) for chat in chats])
     if renderings[-1].is_endless:
         cause = f"{title} fails on a short conversation: {renderings[-1].failure}."

@@ -1,7 +1,7 @@
 """A difference between two tokenizers, other than in their vocabularies."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 Behaviour = Callable[[str], Any]
@@ -15,20 +15,36 @@ class Change:
     old: Any
     new: Any
     text: str | None = None
-    breaks_model: bool = True
+    rule: str | None = None  # Why it leaves the model unharmed.
+
+    @property
+    def breaks_model(self) -> bool:
+        return self.rule is None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"breaks_model": self.breaks_model}
+
+    def illustrated(self, old: Behaviour, new: Behaviour, texts: Iterable[str]) -> "Change":
+        """Show it on a short text that the two treat differently, if one of `texts` is such."""
+
+        def differs(text: str) -> bool:
+            return bool(outcome(old, text) != outcome(new, text))
+
+        text = next(filter(differs, texts), None)
+        if text is None:
+            return self
+        text = _shortened(text, differs)
+        return replace(self, old=outcome(old, text), new=outcome(new, text), text=text)
 
 
-def first_change(part: str, old: Behaviour, new: Behaviour, texts: Iterable[str]) -> Change | None:
-    """Find a text that the two treat differently, and shorten it while they still do."""
-
-    def differs(text: str) -> bool:
-        return bool(old(text) != new(text))
-
-    text = next(filter(differs, texts), None)
-    if text is None:
-        return None
-    text = _shortened(text, differs)
-    return Change(part, old(text), new(text), text)
+def outcome(behaviour: Behaviour, text: str) -> Any:
+    """Return the result for a text, or the error, which is compared like any other result."""
+    try:
+        return behaviour(text)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # A panic in `tokenizers` is no Exception.
+        return f"an error: {error}"
 
 
 def _shortened(text: str, differs: Callable[[str], bool], enough: int = 16) -> str:

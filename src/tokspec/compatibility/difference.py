@@ -1,47 +1,45 @@
 """The answer to "can a model that was trained with the old tokenizer use the new one?"."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any, Literal
 
-from tokspec.compatibility import settings, stages
+from tokspec.compatibility.as_stated import Stated
 from tokspec.compatibility.change import Change
-from tokspec.compatibility.meanings import IdMatch, match_ids
-from tokspec.compatibility.model import model_changes
+from tokspec.compatibility.comparison import EXAMPLES, Comparison, compare
+from tokspec.compatibility.meanings import IdMatch
+from tokspec.folders import CONFIG
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_id
-from tokspec.pipeline.ids import is_spare
 from tokspec.terminal import Result, clip, printable, titled
 
 Verdict = Literal["identical", "compatible", "incompatible"]
 
-_EXAMPLES = 5
 _SHOWN_WIDTH = 100
 _CONTEXT = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Difference(Result):
     """What differs between two tokenizers. Printing it shows the verdict and the reasons."""
 
-    old: Bundle = field(repr=False)
-    new: Bundle = field(repr=False)
-    match: IdMatch = field(repr=False)
+    old: Bundle
+    new: Bundle
+    match: IdMatch
     changes: list[Change]
+    notes: list[str]
 
     @classmethod
     def between(cls, old: Bundle, new: Bundle) -> "Difference":
-        match = match_ids(old, new)
-        changes = [
-            *stages.word_changes(old.backend, new.backend),
-            *model_changes(old, new, match),
-            *stages.post_processor_changes(old, new),
-            *stages.decoder_changes(old, new, match),
-            *settings.matching_changes(old, new),
-            *settings.setting_changes(old, new),
+        was = Stated.of(old)
+        now = Stated.of(new, None if new.folder else was.file(CONFIG))
+        notes = [
+            f"{name} has no config, so roles, templates and settings were not compared."
+            for name in dict.fromkeys(each.bundle.name for each in (was, now) if each.is_bare)
         ]
-        return cls(old, new, match, changes)
+        match, changes = compare(was, now)
+        return cls(old, new, match, changes, notes)
 
     @property
     def added(self) -> int:
@@ -57,38 +55,28 @@ class Difference(Result):
 
     @property
     def verdict(self) -> Verdict:
-        if self.removed or self.moved or any(change.breaks_model for change in self.changes):
+        if Comparison(self.match, self.changes).breaks_model:
             return "incompatible"
         return "compatible" if self.added or self.changes else "identical"
 
-    @property
-    def spares_the_model(self) -> bool:
-        """Tell whether it is compatible, or would be except for renamed spare slots."""
-        tokens = self.old.vocabulary.tokens
-        lost = (tokens[number] for number in (*self.match.removed, *self.match.moved))
-        return all(map(is_spare, lost)) and not any(each.breaks_model for each in self.changes)
-
     def to_dict(self) -> dict[str, Any]:
-        changes = list(map(asdict, self.changes))
+        changes = [change.to_dict() for change in self.changes]
         counts = {key: getattr(self, key) for key in ("verdict", "added", "removed", "moved")}
         return counts | {"changes": changes, "examples": self._examples(), "notes": self.notes}
 
-    @property
-    def notes(self) -> list[str]:
-        bare = (each.name for each in (self.old, self.new) if not settings.has_settings(each))
-        return [
-            f"{name} has no config, so roles, templates and settings were not compared."
-            for name in dict.fromkeys(bare)
-        ]
+    def __repr__(self) -> str:
+        counts = f"added={self.added}, removed={self.removed}, moved={self.moved}"
+        changed = [change.part for change in self.changes]
+        return f"Difference(verdict={self.verdict!r}, {counts}, changes={changed})"
 
     def _examples(self) -> dict[str, list[dict[str, Any]]]:
         old, new, match = self.old.vocabulary.tokens, self.new.vocabulary.tokens, self.match
         return {
-            "added": [{"token": new[n], "new_id": n} for n in match.added[:_EXAMPLES]],
-            "removed": [{"token": old[n], "old_id": n} for n in match.removed[:_EXAMPLES]],
+            "added": [{"token": new[n], "new_id": n} for n in match.added[:EXAMPLES]],
+            "removed": [{"token": old[n], "old_id": n} for n in match.removed[:EXAMPLES]],
             "moved": [
                 {"token": old[n], "old_id": n, "new_id": match.new_ids[n]}
-                for n in match.moved[:_EXAMPLES]
+                for n in match.moved[:EXAMPLES]
             ],
         }
 
@@ -102,7 +90,7 @@ class Difference(Result):
         blocks = [titled(f"{self.verdict}: {self._advice()}", rows)]
         for change in self.changes:
             on = "" if change.text is None else f", on {_shown(change.text)}"
-            harmless = "" if change.breaks_model else " (does not affect the model)"
+            harmless = f" (harmless: {change.rule})" if change.rule else ""
             old, new = _from_first_difference(_shown(change.old), _shown(change.new))
             blocks.append(titled(f"{change.part}{on}{harmless}", {"old": old, "new": new}))
         return "\n".join([*blocks, *map(printable, self.notes)])
@@ -115,8 +103,6 @@ class Difference(Result):
     def _advice(self) -> str:
         if self.verdict == "identical":
             return "both give the same ids."
-        if self.verdict == "incompatible" and self.spares_the_model:
-            return "spare slots were renamed, which harms only a model that used them."
         if self.verdict == "incompatible":
             return "a model of the old tokenizer cannot use the new one as it is."
         if self.new.size > self.old.size:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.ids import is_reserved
+from tokspec.pipeline.ids import is_reserved, is_spare
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class IdMatch:
     new_ids: dict[int, int]  # Of each old id whose token both have.
     added: list[int]  # New ids.
     removed: list[int]  # Old ids.
+    renamed: list[int]  # Spare slots that now hold another token. They are not among the removed.
 
     @property
     def moved(self) -> list[int]:
@@ -23,16 +24,27 @@ def match_ids(old: Bundle, new: Bundle) -> IdMatch:
     is_written_alike = _notation(old) == _notation(new)
     before, after = (_meanings(bundle, is_written_alike) for bundle in (old, new))
     new_ids = {number: number for number in before if before[number] == after.get(number)}
+    changed = sorted(before.keys() - new_ids.keys())
+    renamed = _spare_slots(old, [number for number in changed if number in after])
     free = defaultdict(list)  # A vocabulary may hold one meaning twice.
     for number in sorted(after.keys() - new_ids.keys(), reverse=True):
         free[after[number]].append(number)
     removed = []
-    for number in sorted(before.keys() - new_ids.keys()):
+    for number in sorted(set(changed).difference(renamed)):
         if places := free.get(before[number]):
             new_ids[number] = places.pop()
         else:
             removed.append(number)
-    return IdMatch(new_ids, sorted(n for places in free.values() for n in places), removed)
+    added = sorted(number for places in free.values() for number in places)
+    return IdMatch(new_ids, added, removed, renamed)
+
+
+def _spare_slots(bundle: Bundle, ids: list[int]) -> list[int]:
+    """Pick the ids that are named as spare, and that no role or template has put to use."""
+    tokens = bundle.vocabulary.tokens
+    named = [value for key, value in bundle.config.items() if key.endswith("_token")]
+    used = str([*named, *bundle.chat_templates.values(), bundle.template_ids])
+    return [number for number in ids if is_spare(tokens[number]) and tokens[number] not in used]
 
 
 def _notation(bundle: Bundle) -> Hashable:

@@ -1,23 +1,24 @@
-"""Compare how two models split words into the tokens that both have.
-
-Words that need a token which only one of them has are skipped.
-"""
+"""Compare how two models split words into the tokens that both have."""
 
 import random
-from collections.abc import Container, Hashable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, cycle, islice, product, zip_longest
 
+import tokenizers
+
+from tokspec import bytelevel
 from tokspec.compatibility.change import Change
 from tokspec.compatibility.meanings import IdMatch
 from tokspec.compatibility.stages import PROBES
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import words_function
+from tokspec.pipeline.hf import Json, words_function
 
-_DISPLACED_TOKENS = 60
+_SUSPECTS = 60
 _RANDOM_WORDS = 10_000
-_UNRELATED_KEYS = ("vocab", "merges", "dropout", "unk_id")
+_OTHER_KEYS = ("vocab", "merges", "dropout", "unk_id", "ignore_merges")
 
-_Merge = tuple[int, ...]  # The ids of its two parts and of its result.
+_Merge = tuple[str, str]
 
 
 def model_changes(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[Change]:
@@ -25,82 +26,141 @@ def model_changes(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[Change]:
         yield Change("model", old.model.type, new.model.type)
         return
     if (old.model.dropout or None) != (new.model.dropout or None):
-        yield Change("model.dropout", old.model.dropout, new.model.dropout, breaks_model=False)
-    if _options(old) == _options(new) and _only_grew(old, new, match):
-        return
-    old_tokens, new_tokens = old.vocabulary.tokens, new.vocabulary.tokens
+        rule = "dropout only varies the splits at random, for training"
+        yield Change("model.dropout", old.model.dropout, new.model.dropout, rule=rule)
+    for change, suspects in islice(_differences(old, new, match), 1):
+        yield _illustrated(change, old, new, match, suspects)
+
+
+def _differences(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[tuple[Change, list[str]]]:
+    """Yield what differs, with the tokens that are likeliest to show it."""
+    before, after = _options(old), _options(new)
+    for key in before | after:
+        if before.get(key) != after.get(key):
+            yield Change("model", {key: before.get(key)}, {key: after.get(key)}), []
+    if old.model.type == "Unigram" and (rescored := _rescored(old, new, match)):
+        was, now = ({rescored[0]: _score(each, rescored[0])} for each in (old, new))
+        yield Change("model", was, now), rescored
+    if old.model.type == "BPE" and (displaced := _displaced_merges(old, new)):
+        suspects = [token for merge in chain(*displaced) for token in ("".join(merge), *merge)]
+        first, second = (" ".join(merge) or None for merge in displaced[0])
+        yield Change("model", first, second), suspects
+    if old.model.ignore_merges != new.model.ignore_merges and (unmerged := _unmerged(old, new)):
+        flags = [{"ignore_merges": each.model.ignore_merges} for each in (old, new)]
+        yield Change("model", flags[0], flags[1]), unmerged
+    # Loading has moved each added token into the model, unless the model could then produce it.
+    is_same_vocabulary = not (match.added or match.removed)
+    if old.source and new.source and is_same_vocabulary and old.model.size != new.model.size:
+        yield Change("model", {"size": old.model.size}, {"size": new.model.size}), []
+
+
+def _options(bundle: Bundle) -> Json:
+    """Return the model's options, without those for unknown characters if there can be none."""
+    model, written = bundle.model, bundle.tokenizer_json["model"]
+    options = {key: value for key, value in written.items() if value and key not in _OTHER_KEYS}
+    options["unk_token"] = model.unk_token
+    is_plain_bpe = model.type == "BPE" and not (model.prefix or model.suffix)
+    has_bytes = is_plain_bpe and model.ids.keys() >= set(bytelevel.ALPHABET)
+    has_fallback = is_plain_bpe and model.ids.keys() >= set(bytelevel.FALLBACK_TOKENS)
+    unused = [] if model.unk_token else ["fuse_unk"]
+    if has_bytes and _ends_in_bytes(bundle):
+        unused = ["unk_token", "fuse_unk", "byte_fallback"]
+    elif has_fallback and model.byte_fallback:
+        unused = ["unk_token", "fuse_unk"]
+    return {key: value for key, value in options.items() if key not in unused}
+
+
+def _ends_in_bytes(bundle: Bundle) -> bool:
+    types = [step["type"] for step in bundle.steps("pre_tokenizer")]
+    return "ByteLevel" in types and "Metaspace" not in types[types.index("ByteLevel") :]
+
+
+def _rescored(old: Bundle, new: Bundle, match: IdMatch) -> list[str]:
+    before, after = old.model.scores, new.model.scores
+    scored = ((was, n) for was, n in match.new_ids.items() if was < len(before) and n < len(after))
+    return [old.vocabulary.tokens[was] for was, n in scored if before[was] != after[n]]
+
+
+def _score(bundle: Bundle, token: str) -> float | None:
+    return bundle.model.scores[bundle.model.ids[token]] if token in bundle.model.ids else None
+
+
+def _displaced_merges(old: Bundle, new: Bundle) -> list[tuple[Sequence[str], Sequence[str]]]:
+    """Pair up the first merges that differ, among those that can ever make a shared token."""
+    before, after = old.vocabulary.merges, new.vocabulary.merges
+    if after[: len(before)] == before and not _making(new, after[len(before) :], old.model.ids):
+        return []
+    before, after = _making(old, before, new.model.ids), _making(new, after, old.model.ids)
+    if idle := _idle_merges(old, before, after):
+        before, after = ([m for m in merges if m not in idle] for merges in (before, after))
+    differing = ((a, b) for a, b in zip_longest(before, after, fillvalue=()) if a != b)
+    return list(islice(differing, _SUSPECTS // 6))
+
+
+def _making(bundle: Bundle, merges: list[_Merge], tokens: Container[str]) -> list[_Merge]:
+    """Keep the merges that make one of `tokens`. One that is listed twice has its later rank."""
+    joined = bundle.model.joined
+    return [merge for merge in dict.fromkeys(reversed(merges)) if joined(*merge) in tokens][::-1]
+
+
+def _idle_merges(bundle: Bundle, before: list[_Merge], after: list[_Merge]) -> set[_Merge]:
+    """Find the merges that only one list has, and that never apply in any word.
+
+    Converters list `a bc` and `ab c`, or only one of them. Wherever a token is made, its letters
+    have gone through the same steps as they do alone. So the first extra merge to apply in any word
+    is one whose two parts are what the common merges leave of its own text.
+    """
+    model, extra = bundle.model, set(before) ^ set(after)
+    parts = set(chain(*before, *after))
+    # A text cannot be made to start with an affix, a fallback byte or the unknown token.
+    is_spelled = not (model.prefix or model.suffix or model.unk_token in parts)
+    if not (extra and is_spelled and parts <= model.ids.keys()) or any(
+        map(model.is_fallback, parts)
+    ):
+        return set()
+    common = tokenizers.models.BPE(model.ids, [m for m in before if m not in extra])
+    return {m for m in extra if tuple(t.value for t in common.tokenize("".join(m))) != m}
+
+
+def _unmerged(old: Bundle, new: Bundle) -> list[str]:
+    """List the shared tokens that only `ignore_merges` gives: the merges do not lead to them."""
+    merging, other = (new, old) if old.model.ignore_merges else (old, new)
+    matched = other.added_ids
+    shared = (text for text in merging.model.ids if text in other.model.ids and text not in matched)
+    return list(
+        islice(
+            (text for text in shared if _ids(merging, text) != [merging.model.ids[text]]), _SUSPECTS
+        )
+    )
+
+
+def _illustrated(
+    change: Change, old: Bundle, new: Bundle, match: IdMatch, suspects: list[str]
+) -> Change:
+    """Show the change on a word that both split into shared tokens, if one is found."""
     old_ids = {number: was for was, number in match.new_ids.items()}
-    for word in _words(old, new, match):
+    for word in _words(old, match, suspects):
         before, after = _ids(old, word), _ids(new, word)
         if any(n not in match.new_ids for n in before) or any(n not in old_ids for n in after):
             continue
         if before != [old_ids[n] for n in after]:
+            was = [old.vocabulary.tokens[number] for number in before]
+            now = [new.vocabulary.tokens[number] for number in after]
             text = old.bytes_of_word(word).decode(errors="replace")
-            yield Change(
-                "model", [old_tokens[n] for n in before], [new_tokens[n] for n in after], text
-            )
-            return
+            return replace(change, old=was, new=now, text=text)
+    return change
 
 
-def _options(bundle: Bundle) -> dict[str, Hashable]:
-    model = bundle.tokenizer_json["model"]
-    options = {key: value for key, value in model.items() if value and key not in _UNRELATED_KEYS}
-    return options | {"unk_token": bundle.model.unk_token}
-
-
-def _only_grew(old: Bundle, new: Bundle, match: IdMatch) -> bool:
-    """Tell whether the shared tokens have the same scores, and the same merges in order."""
-    if old.model.type == "Unigram":
-        return not _rescored(old, new, match)
-    if new.model.merges[: len(old.model.merges)] == old.model.merges:
-        later = new.model.merges[len(old.model.merges) :]
-        return not any(_merges_within(new, later, set(match.new_ids.values())))
-    return not _reordered(old, new, match)
-
-
-def _rescored(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
-    """List the old ids of the pieces whose score changed. Added tokens have none that counts."""
-    before, after = old.vocabulary.scores, new.vocabulary.scores
-    added = set(old.added_ids.values())
-    return [was for was, n in match.new_ids.items() if before[was] != after[n] and was not in added]
-
-
-def _merges_within(
-    bundle: Bundle, merges: Sequence[Sequence[str]], ids: Container[int]
-) -> Iterator[_Merge]:
-    """Yield the merges whose parts and result are all among `ids`."""
-    model = bundle.model
-    numbered = ((model.ids[a], model.ids[b], model.ids[model.joined(a, b)]) for a, b in merges)
-    return (m for m in numbered if m[0] in ids and m[1] in ids and m[2] in ids)
-
-
-def _reordered(old: Bundle, new: Bundle, match: IdMatch) -> list[int]:
-    """List the old ids of the tokens in the first merges whose rank changed."""
-    old_ids = {number: was for was, number in match.new_ids.items()}
-    before = _merges_within(old, old.model.merges, match.new_ids)
-    after = (
-        tuple(map(old_ids.__getitem__, m)) for m in _merges_within(new, new.model.merges, old_ids)
-    )
-    differing = (a + b for a, b in zip_longest(before, after, fillvalue=()) if a != b)
-    return list(chain.from_iterable(islice(differing, _DISPLACED_TOKENS)))
-
-
-def _words(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[str]:
-    """Yield words to try: plain ones, tokens whose rank changed, every token, random pairs."""
-    split, tokens, model = words_function(old.backend), old.vocabulary.tokens, old.model
+def _words(old: Bundle, match: IdMatch, suspects: list[str]) -> Iterator[str]:
+    """Yield words to try: plain ones, the suspects alone and in pairs, and random ones."""
+    split, strip = words_function(old.backend), old.model.strip_affixes
     yield from (word for text in PROBES for word in split(text))
-    texts = {
-        n: model.strip_affixes(tokens[n]) for n in match.new_ids if tokens[n] not in old.added_ids
-    }
-    displaced = (_rescored if model.type == "Unigram" else _reordered)(old, new, match)
-    suspects = [texts[n] for n in dict.fromkeys(displaced) if n in texts][:_DISPLACED_TOKENS]
-    yield from suspects
-    yield from map("".join, product(suspects, repeat=2))
-    shared = list(texts.values())
-    yield from shared
-    generator = random.Random(0)
-    for length in islice(cycle((2, 2, 2, 3, 3, 30)), _RANDOM_WORDS if shared else 0):
-        yield "".join(generator.choices(shared, k=length))
+    texts = list(map(strip, dict.fromkeys(suspects)))[:_SUSPECTS]
+    yield from texts
+    yield from map("".join, product(texts, repeat=2))
+    shared, generator = list(match.new_ids), random.Random(0)
+    for length in islice(cycle((1, 2, 2, 3, 3, 30)), _RANDOM_WORDS if shared else 0):
+        yield "".join(strip(old.vocabulary.tokens[n]) for n in generator.choices(shared, k=length))
 
 
 def _ids(bundle: Bundle, word: str) -> list[int]:

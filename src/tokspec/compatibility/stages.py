@@ -1,21 +1,22 @@
-"""Compare the stages around the model by what they do, wherever their files differ."""
+"""Compare the normalizers, the pre-tokenizers and the post-processors, each in a normal form."""
 
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import tokenizers
 
-from tokspec.compatibility.change import Change, first_change
-from tokspec.compatibility.meanings import IdMatch
-from tokspec.compatibility.settings import has_settings
+from tokspec.compatibility.change import Change, outcome
 from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS
+from tokspec.formats.tokenizer_files import split_step, stages_only
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import Json, as_json, normalized, pre_tokenized, steps_in
+from tokspec.pipeline.hf import Json, as_json, escape, normalized, pre_tokenized, steps_in
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 PROBES = EVERYDAY_TEXTS + UNUSUAL_TEXTS
+# These match every character, so nothing lies between their matches.
+_COVERING = [{"Regex": NAMED_PATTERNS[name]} for name in ("gpt2", "cl100k", "o200k", "qwen35")]
 _FRAGMENTS = (
     *"aZ\u00e91 \t\n\r.,'-_/:$(\u0301\u0915\u093f\u4e2d\u00a0",
     *("the", "Cat", "ABC", "'s", "'LL", "123", "4567890", "  ", "\n\n", "..."),
@@ -29,29 +30,43 @@ def word_changes(old: tokenizers.Tokenizer, new: tokenizers.Tokenizer) -> Iterat
     """Compare the normalizers and the pre-tokenizers."""
     for stage, run in (("normalizer", normalized), ("pre_tokenizer", pre_tokenized)):
         was, now = getattr(old, stage), getattr(new, stage)
-        before, after = steps_in(as_json(was)), steps_in(as_json(now))
-        if before == after:
-            continue
-        texts = _probes(before + after)
-        if change := first_change(stage, partial(run, was), partial(run, now), texts):
-            yield change
-        elif _replacements(before) != _replacements(after):  # It may match only in rare texts.
-            yield Change(stage, _replacements(before), _replacements(after))
+        before, after = _normal_steps(stage, as_json(was)), _normal_steps(stage, as_json(now))
+        if before != after:
+            change = Change(stage, before, after)
+            yield change.illustrated(partial(run, was), partial(run, now), _probes(before + after))
 
 
-def _replacements(steps: list[Json]) -> dict[str, str]:
-    return {_pattern(step): step["content"] for step in steps if step["type"] == "Replace"}
+def _normal_steps(stage: str, written: Json | None) -> list[Json]:
+    """Write each step in one way, of the ways that do the same."""
+    steps = []
+    for step in map(with_regex, steps_in(written)):
+        match step:
+            case {"type": "BertNormalizer", "strip_accents": None}:
+                step = step | {"strip_accents": step["lowercase"]}
+            case {"behavior": "Removed", "invert": True} if step["pattern"] in _COVERING:
+                step = split_step(step["pattern"]["Regex"])
+            case {"type": "ByteLevel"} if stage == "pre_tokenizer":
+                if step["use_regex"] and not step["add_prefix_space"]:
+                    steps.append(split_step(NAMED_PATTERNS["gpt2"]))
+                    step = step | {"use_regex": False}
+                # Only the post-processor of this name trims offsets.
+                step = {key: value for key, value in step.items() if key != "trim_offsets"}
+        steps.append(step)
+    return steps
 
 
-def _pattern(step: Json) -> str:
-    return str(next(iter(step["pattern"].values())))
+def with_regex(step: Json) -> Json:
+    """Write a step's literal pattern as a regular expression."""
+    literal = step.get("pattern", {}).get("String")
+    return step if literal is None else step | {"pattern": {"Regex": escape(literal)}}
 
 
 def _probes(steps: list[Json]) -> Iterator[str]:
     """Yield texts to try: plain ones, the patterns' own words, mixtures, every character."""
     yield from PROBES
-    for pattern in (_pattern(step) for step in steps if "pattern" in step):
-        literal = re.sub(r"\\[pP]\{\w+\}|[\\?*+^$()\[\]]", "", pattern.replace(r"\d", "1"))
+    for pattern in (step["pattern"]["Regex"] for step in steps if "pattern" in step):
+        digits = re.sub(r"\\d(?:\{(\d)\})?", lambda found: "1" * int(found[1] or 1), pattern)
+        literal = re.sub(r"\\[pP]\{\w+\}|[\\?*+^$()\[\]]", "", digits)
         yield from (f"a {part} b{part}c" for part in (pattern, *literal.split("|")))
     generator = random.Random(0)
     for _ in range(_RANDOM_TEXTS):
@@ -62,49 +77,34 @@ def _probes(steps: list[Json]) -> Iterator[str]:
 
 
 def post_processor_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
-    for texts in (["A"], ["A", "B"]):
-        if (before := _template(old, texts)) != (after := _template(new, texts)):
-            yield Change("post_processor", before, after, " + ".join(texts))
-            return
-    trimmed, trims = _trims_offsets(old), _trims_offsets(new)
-    if trimmed != trims:
-        yield Change("post_processor.trim_offsets", trimmed, trims, breaks_model=False)
+    """Compare the templates that the post-processors amount to. No text changes those."""
+    inputs = [name for each in (old, new) for name in each.config.get("model_input_names", ())]
+    type_rule = None if "token_type_ids" in inputs else "the model takes no token_type_ids"
+    for has_types, rule in ((False, None), (True, type_rule)):
+        for texts in ("A", "AB"):
+            before, after = (outcome(partial(_template, b, has_types), texts) for b in (old, new))
+            if before != after:
+                yield Change("post_processor", before, after, " + ".join(texts), rule)
+                return
+    if (trimmed := _trimming(old)) != (trims := _trimming(new)):
+        yield Change("post_processor.trim_offsets", trimmed, trims, rule="only offsets change")
 
 
-def _template(bundle: Bundle, texts: list[str]) -> str:
+def _template(bundle: Bundle, has_types: bool, texts: str) -> str:
     """Write what the post-processor adds around the texts as a template."""
-    stand_in = tokenizers.Tokenizer(tokenizers.models.WordLevel({"$A": 0, "$B": 1}, "$A"))
-    stand_in.post_processor = bundle.backend.post_processor
+    stand_in = stages_only({"post_processor": bundle.tokenizer_json["post_processor"]})
+    stand_in.model = tokenizers.models.WordLevel({"$A": 0, "$B": 1}, "$A")
     encoding = stand_in.encode(*(f"${text}" for text in texts))
-    slots = zip(encoding.ids, encoding.tokens, encoding.special_tokens_mask, strict=True)
     # The model gets the id, whatever name the post-processor has for it.
-    names = [bundle.backend.id_to_token(n) if is_added else text for n, text, is_added in slots]
-    uses_types = "token_type_ids" in bundle.config.get("model_input_names", ())
+    slots = zip(encoding.ids, encoding.special_tokens_mask, strict=True)
+    names = [_name_of(bundle, n) if is_added else ("$A", "$B")[n] for n, is_added in slots]
     typed = zip(names, encoding.type_ids, strict=True)
-    return " ".join(f"{name}:{kind}" if kind and uses_types else str(name) for name, kind in typed)
+    return " ".join(f"{name}:{kind}" if kind and has_types else name for name, kind in typed)
 
 
-def _trims_offsets(bundle: Bundle) -> bool:
+def _name_of(bundle: Bundle, number: int) -> str:
+    return bundle.vocabulary.tokens[number] if number < bundle.size else str(number)
+
+
+def _trimming(bundle: Bundle) -> bool:
     return any(step.get("trim_offsets") for step in bundle.steps("post_processor"))
-
-
-def decoder_changes(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[Change]:
-    """Compare the decoders on the tokens that both vocabularies have."""
-    before, after = old.steps("decoder"), new.steps("decoder")
-    if not (has_settings(old) and has_settings(new)):  # A vocab.txt cannot say this.
-        before, after = ([step | {"cleanup": None} for step in each] for each in (before, after))
-    if before == after:
-        return
-
-    def shared_ids(text: str) -> list[int]:
-        ids = old.encode(text).ids
-        return [number for number in ids if number in match.new_ids]
-
-    change = first_change(
-        "decoder",
-        lambda text: old.backend.decode(shared_ids(text), False),
-        lambda text: new.backend.decode([match.new_ids[n] for n in shared_ids(text)], False),
-        [*PROBES, "Yes , it 's so . Do n't !", *(f"a {token} b" for token in old.added_ids)],
-    )
-    if change:
-        yield replace(change, breaks_model=bool(before))

@@ -68,10 +68,10 @@ def parse_tokenizer_json(content: Json) -> Json:
     return new_tokenizer_json(rest.pop("model"), added, **rest)
 
 
-def stages_only(stages: Json) -> tokenizers.Tokenizer:
+def stages_only(stages: Json, keys: Iterable[str] = STAGES) -> tokenizers.Tokenizer:
     """Load the stages of a tokenizer.json around an empty model, which takes no time."""
     empty = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
-    parts = {key: stages.get(key) for key in STAGES}
+    parts = {key: stages.get(key) for key in keys}
     return tokenizers.Tokenizer.from_str(json.dumps({**parts, "model": empty}))
 
 

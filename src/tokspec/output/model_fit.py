@@ -7,6 +7,7 @@ the weights. While those are unchanged, their rows belong to the ids of the back
 import os
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,16 +41,17 @@ class Replaced(NamedTuple):
 
 def compare_with_folder(bundle: Bundle, folder: Path) -> tuple[Replaced | None, str | None]:
     """Compare a tokenizer with the folder's. Also say why a model of the old one cannot use it."""
-    if not (old := _tokenizer_in(folder)):
-        harm = "the old one cannot be read, so they cannot be compared"
-        return None, harm if own_files(folder) else None
-
     from tokspec.compatibility.difference import Difference
 
-    found = Difference.between(old, bundle)
+    old, found = _tokenizer_in(folder), None
+    with suppress(InputError):
+        found = Difference.between(old, bundle) if old else None
+    if not (old and found):
+        harm = "the old one cannot be read, so they cannot be compared"
+        return None, harm if own_files(folder) else None
     changed = tuple(change.part for change in found.changes)
     replaced = Replaced(found.verdict, found.added, found.removed, found.moved, changed)
-    if not found.spares_the_model:
+    if found.verdict == "incompatible":
         return replaced, f"it is {replaced}"
     rows = text_part(model_config(folder)).get("vocab_size") or old.size
     if bundle.size > max(rows, old.size):

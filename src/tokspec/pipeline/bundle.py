@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -115,6 +115,8 @@ class SourceFolder(NamedTuple):
     config: Json  # tokenizer_config.json, as it is there.
     tokenizer_class: str
     has_template_files: bool
+    # The other JSON files by name, as they are there. tokenizer.json lacks its model and stages.
+    files: Mapping[str, Json]
     repository: str | None = None
 
 

@@ -21,7 +21,7 @@ from tokspec.spec.schema.components import (
 )
 from tokspec.spec.schema.tokens import Token
 
-_WORD_END = "\ufdd1"  # Used only while decoding. Unicode reserves it for such uses.
+WORD_END = "\ufdd1"  # Used only while decoding. Unicode reserves it for such uses.
 _CLOSING = r"[,.;:!?)\]}'’،؟]"
 
 
@@ -86,7 +86,7 @@ def with_word_spaces(
     lead = "" if "".join(split("a ")).endswith(spacing.marker) else spacing.marker
     is_prepended = split("a") != split(" a")  # The marker is added to a real space too.
     guards = [
-        whole_token(text, lead + text + _WORD_END)
+        whole_token(text, lead + text + WORD_END)
         for token in pipeline.ordinary_tokens()
         if token.content in words and (is_prepended or lead or token.single_word)
         for text in _decoded_forms(token, normalizer)
@@ -94,7 +94,7 @@ def with_word_spaces(
     # Prepend adds its marker to a real space too. Metaspace does not, so there "a," and "a ,"
     # have the same ids, and the first is far likelier.
     surplus = " ?" if is_prepended else f"(?: (?={_CLOSING}))?"
-    ending = [PlainDecoder(type="Fuse"), _replace(_WORD_END + surplus, "")]
+    ending = [PlainDecoder(type="Fuse"), _replace(WORD_END + surplus, "")]
     guards = [guard for guard in guards if guard not in decoder]
     has_ending = not guards or ending[-1] in decoder
     return (*guards, *decoder, *(() if has_ending else ending))

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, NoReturn
+from itertools import groupby
+from typing import Any, NoReturn, cast
 
 import jinja2
 from jinja2 import nodes
@@ -72,6 +73,38 @@ def syntax_error(template: str) -> str | None:
     except (RecursionError, ValueError):
         return "it is nested too deeply, or a number in it is too long."
     return None
+
+
+def forbidden_attribute(template: str) -> str | None:
+    """Find a name such as `_n` that any branch stores in a namespace. transformers 5 raises."""
+    tree = _parse(template)
+    names = [target.attr for target in tree.find_all(nodes.NSRef)]
+    for call in tree.find_all(nodes.Call):
+        if isinstance(call.node, nodes.Name) and call.node.name == "namespace":
+            names += (keyword.key for keyword in call.kwargs)
+            mappings = (each for each in call.args if isinstance(each, nodes.Dict))
+            pairs = (pair for mapping in mappings for pair in mapping.items)
+            names += (str(pair.key.value) for pair in pairs if isinstance(pair.key, nodes.Const))
+    return next((name for name in names if name.startswith("_")), None)
+
+
+def program_of(template: str) -> str:
+    """Write a template's syntax tree, which has no comments, quotes or space within tags."""
+    if syntax_error(template):
+        return template
+    tree = _ENVIRONMENT.parse(template)
+    for output in list(tree.find_all(nodes.Output)):
+        output.nodes = list(_with_joined_data(output.nodes))
+    return repr(tree)
+
+
+def _with_joined_data(parts: list[nodes.Expr]) -> Iterator[nodes.Expr]:
+    """Join the literal texts that only a comment kept apart."""
+    for is_data, run in groupby(parts, lambda part: isinstance(part, nodes.TemplateData)):
+        if is_data:
+            yield nodes.TemplateData("".join(cast(nodes.TemplateData, part).data for part in run))
+        else:
+            yield from run
 
 
 def written_texts(template: str) -> Iterator[str]:

@@ -14,6 +14,8 @@ from tokspec.errors import InputError
 from tokspec.pipeline.bundle import PLAIN_CLASS
 
 PLAIN_CLASSES = (PLAIN_CLASS, "TokenizersBackend", "PreTrainedTokenizer", "PythonBackend")
+# A class that overrides one of these does more to a text than any tokenizer.json can say.
+_ENTRY_POINTS = ("__call__", "tokenize", "_decode", "_switch_to_input_mode")
 
 
 class Unloadable(InputError):
@@ -80,6 +82,19 @@ def load_auto_from(files: Mapping[str, bytes]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), files)
         return load_auto(Path(folder))
+
+
+def class_of(auto: Any) -> str:
+    """Name a tokenizer's class in the same way under every version."""
+    name = type(auto).__name__
+    return PLAIN_CLASS if name in PLAIN_CLASSES else name.removesuffix("Fast")
+
+
+def has_own_entry_points(auto: Any) -> bool:
+    from transformers import PreTrainedTokenizerFast as Plain
+
+    kind = type(auto)
+    return any(getattr(kind, name, None) != getattr(Plain, name, None) for name in _ENTRY_POINTS)
 
 
 class Observed:

@@ -15,6 +15,7 @@ from tokspec.formats.huggingface.auto_tokenizer import (
     PLAIN_CLASSES,
     Observed,
     Unloadable,
+    has_own_entry_points,
     load_auto,
     load_auto_from,
     version_name,
@@ -32,8 +33,6 @@ from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem, refusal
 
 _OWN_FILES = ("tokenizer.json", "tokenizer_config.json")
-# A class that overrides one of these does more to a text than any tokenizer.json can say.
-_ENTRY_POINTS = ("__call__", "_decode", "_switch_to_input_mode")
 
 
 class _Misfit(Exception):
@@ -96,7 +95,7 @@ def _with_class(
     words = result.added_ids.keys() - result.special_ids.keys() - base.renamed.added_ids.keys()
     if changed and words:
         cause = "in transformers 5 it builds its own decoder, which lacks the fixes for added words"
-        if not _has_own_entry_points(base_auto):
+        if not has_own_entry_points(base_auto):
             raise _Misfit(cause)
         progress.note(f"The result keeps {source.tokenizer_class}, but {cause}.")
 
@@ -125,13 +124,6 @@ def _changed_parts(base: Bundle, result: Bundle) -> list[str]:
     old, new = describe_pipeline(base), describe_pipeline(result)
     new["model"]["unk_token"] = old["model"].setdefault("unk_token", None)  # `retrain` fills it in.
     return [part for part in (*STAGES, "model") if old[part] != new[part]]
-
-
-def _has_own_entry_points(auto: Any) -> bool:
-    from transformers import PreTrainedTokenizerFast as Plain
-
-    kind = type(auto)
-    return any(getattr(kind, name, None) != getattr(Plain, name, None) for name in _ENTRY_POINTS)
 
 
 def _is_same_model(base: Bundle, result: Bundle) -> bool:

@@ -37,6 +37,7 @@ class ClassDefaults:
     tokenizer_class: str = ""
     roles: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    is_slow: bool = False  # It reads files of its own, and not tokenizer.json.
 
 
 def named_class(files: TokenizerFiles) -> str:
@@ -65,17 +66,20 @@ def has_class_chosen_here(bundle: Bundle) -> bool:
 
 
 def defaults_of(files: TokenizerFiles) -> ClassDefaults:
-    name = class_name(files)
+    return defaults_named(class_name(files), files.config)
+
+
+def defaults_named(name: str, config: dict[str, Any]) -> ClassDefaults:
     if not name:
         return ClassDefaults("unnamed")
     if name in PLAIN_CLASSES:
         return ClassDefaults("generic")
-    return ClassDefaults("unknown") if names_own_code(files.config) else _remembered(name)
+    return ClassDefaults("unknown") if names_own_code(config) else _remembered(name)
 
 
 @cache
 def _remembered(name: str) -> ClassDefaults:
-    key = __version__, metadata.version("transformers"), name
+    key = __version__, metadata.version("transformers"), name, asdict(ClassDefaults(""))
     return ClassDefaults(
         **json.loads(cached("classes", key, lambda: to_json(asdict(_asked(name)))))
     )
@@ -93,4 +97,6 @@ def _asked(name: str) -> ClassDefaults:
     roles = {role: defaults[role] for role in ROLES if isinstance(defaults.get(role), str)}
     settings = {"model_input_names": kind.model_input_names, "padding_side": kind.padding_side}
     own_name = kind.__name__.removesuffix("Fast")
-    return ClassDefaults(own_name.removesuffix("Tokenizer").lower(), own_name, roles, settings)
+    is_slow = not hasattr(kind, "backend_tokenizer")
+    short_name = own_name.removesuffix("Tokenizer").lower()
+    return ClassDefaults(short_name, own_name, roles, settings, is_slow)

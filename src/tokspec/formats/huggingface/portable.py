@@ -17,7 +17,7 @@ from tokspec.spec.schema.tokens import ROLES, unused_names
 
 _LISTS = ("additional_special_tokens", "extra_special_tokens")
 _NAMED = ("extra_special_tokens", "model_specific_special_tokens")
-_DEFAULTS = {
+DEFAULT_SETTINGS = {
     "model_max_length": NO_LIMIT,
     "padding_side": "right",
     "truncation_side": "right",
@@ -75,6 +75,11 @@ def class_arguments(config: Json) -> Json:
     }
 
 
+def plain_arguments(config: Json) -> Json:
+    """Pick the arguments that the plain class may read."""
+    return {key: value for key, value in class_arguments(config).items() if key not in _DROPPED}
+
+
 def is_about_tokens(key: str) -> bool:
     """Tell whether a key of the config names or lists tokens."""
     return key in (*ROLES, *_LISTS, *_NAMED, "added_tokens_decoder") or _is_own_name(key)
@@ -85,19 +90,29 @@ def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dic
     config = _token_config(files)
     found = _default_roles(files) | {role: config[role] for role in ROLES if role in config}
     roles = {role: content_of(found[role]) for role in ROLES if found.get(role)}
-    listed = [token for key in _LISTS if isinstance(config.get(key), list) for token in config[key]]
+    listed = listed_tokens(config)
     if "extra_ids" in config or class_defaults.defaults_of(files).name == "t5":
         sentinels = (f"<extra_id_{n}>" for n in range(len(files.raw.added_ids)))
         listed += [name for name in sentinels if name in files.raw.added_ids]
+    return roles, list(dict.fromkeys(listed)), named_tokens(config)
+
+
+def listed_tokens(config: Json) -> list[str]:
+    """Return the special tokens that a config lists without a role."""
+    lists = (config[key] for key in _LISTS if isinstance(config.get(key), list))
+    return [content_of(token) for tokens in lists for token in tokens]
+
+
+def named_tokens(config: Json) -> dict[str, str]:
+    """Return the tokens that a config gives names of its own, such as `image_token`."""
     top_level = {key: token for key, token in config.items() if _is_own_name(key)}
     groups = [top_level, *(config[key] for key in _NAMED if isinstance(config.get(key), dict))]
-    named = {
+    return {
         key: content_of(token)
         for group in groups
         for key, token in group.items()
         if isinstance(token, str | dict)
     }
-    return roles, list(dict.fromkeys(map(content_of, listed))), named
 
 
 def content_of(token: str | Json) -> str:
@@ -142,7 +157,7 @@ def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str
     inputs = ["input_ids", *(["token_type_ids"] if uses_types else []), "attention_mask"]
     skipped = {*_DROPPED, *ROLES, *_LISTS, *_NAMED}
     result = {
-        **_DEFAULTS,
+        **DEFAULT_SETTINGS,
         "model_input_names": inputs,
         **class_defaults.defaults_of(files).settings,
         **({"model_max_length": config["max_len"]} if config.get("max_len") else {}),

@@ -16,6 +16,8 @@ from tokspec.formats.huggingface.extra_files import (
 from tokspec.formats.reading import read_object, read_small_text, refuse_placeholder
 from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
 from tokspec.pipeline.bundle import PLAIN_CLASS, SourceFolder
+from tokspec.pipeline.hf import Json
+from tokspec.spec.schema.components import STAGES
 
 _JSON_FILES = (
     "tokenizer_config.json",
@@ -69,9 +71,16 @@ def read_with_settings(path: Path) -> TokenizerFiles:
             texts[name] = read_small_text(file)
     files = TokenizerFiles(str(path), {}, config, roles, model_config, added_ids, texts)
     own_class = class_defaults.defaults_of(files).tokenizer_class or PLAIN_CLASS
-    source = SourceFolder(path.parent, config, own_class, has_template_files=bool(texts))
+    others = dict(zip(_JSON_FILES[1:], (roles, model_config, added_ids), strict=True))
+    source = SourceFolder(path.parent, config, own_class, bool(texts), others)
     files = replace(files, source=source, extra_files=read_files(path.parent, PROCESSOR_FILES))
     if path.name != "tokenizer.json":
         return read_by_class(path, files)
+    content = read_object(path)
+    others[path.name] = without_pipeline(content)
     files = replace(files, is_tokenizer_json=True, is_transformers_folder=True)
-    return replace(files, tokenizer_json=parse_tokenizer_json(read_object(path)))
+    return replace(files, tokenizer_json=parse_tokenizer_json(content))
+
+
+def without_pipeline(tokenizer_json: Json) -> Json:
+    return {key: value for key, value in tokenizer_json.items() if key not in (*STAGES, "model")}

@@ -1,0 +1,51 @@
+"""Compare how the tokens that both have are found in a text, and whether they are special."""
+
+from collections.abc import Iterator
+
+from tokspec.compatibility.change import Change
+from tokspec.pipeline import hf
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.pipeline.ids import is_spare
+
+
+def added_token_changes(old: Bundle, new: Bundle) -> Iterator[Change]:
+    """Yield one example of each kind of change."""
+    before, after = ({t.content: t for t in bundle.added_tokens} for bundle in (old, new))
+    changed = [
+        text
+        for text in before | after
+        if _way(before.get(text)) != _way(after.get(text)) and _has(old, text) and _has(new, text)
+    ]
+    seen = set()
+    for text in changed:
+        ways = _way(before.get(text)), _way(after.get(text))
+        rule = _rule(before.get(text), after.get(text), old, new)
+        if (ways, rule) in seen:
+            continue
+        seen.add((ways, rule))
+        texts = (f"a {text} b", f"a{text}b", f"{text.upper()} {text.lower()}")
+        tokens = (lambda t: old.encode(t).tokens), (lambda t: new.encode(t).tokens)
+        yield Change(f"token {text}", *ways, rule=rule).illustrated(*tokens, texts)
+
+
+def _has(bundle: Bundle, text: str) -> bool:
+    return text in bundle.added_ids or text in bundle.model.ids
+
+
+def _way(token: AddedToken | None) -> str:
+    if token is None:
+        return "ordinary"
+    flags = (flag for flag in hf.FLAGS if getattr(token, flag))
+    return ", ".join(["special" if token.special else "added", *flags])
+
+
+def _rule(was: AddedToken | None, now: AddedToken | None, old: Bundle, new: Bundle) -> str | None:
+    if was is None and now and is_spare(now.content):
+        return "a spare slot is put to use"
+    if not (was and now) or _way(was._replace(normalized=now.normalized)) != _way(now):
+        return None
+    # The tokens that are `normalized` are looked for in a second pass.
+    passes = ({token.normalized for token in bundle.added_tokens} for bundle in (old, new))
+    if not new.steps("normalizer") and all(len(each) == 1 for each in passes):
+        return "there is no normalizer"
+    return None

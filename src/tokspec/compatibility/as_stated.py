@@ -1,0 +1,237 @@
+"""What a tokenizer's files state, and whether that is enough to compare two of them.
+
+AutoTokenizer builds its result from a class, that class's arguments and tokenizer.json. If two
+folders agree on the first two, and no file of theirs contradicts another, then the results differ
+only where the files do. Otherwise transformers has to be asked, which takes seconds.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from tokspec.disk_cache import cached
+from tokspec.folders import CONFIG, digest_of
+from tokspec.formats.huggingface import auto_tokenizer, portable
+from tokspec.formats.huggingface.class_defaults import ClassDefaults, defaults_named, names_own_code
+from tokspec.formats.huggingface.extra_files import (
+    BINARY_VOCABULARIES,
+    TEXT_VOCABULARIES,
+    read_files,
+)
+from tokspec.formats.huggingface.reader import without_pipeline
+from tokspec.formats.reading import damage_in
+from tokspec.formats.tokenizer_files import TOP_LEVEL_KEYS, stages_only
+from tokspec.pipeline.assemble import NO_LIMIT
+from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder, to_json
+from tokspec.pipeline.hf import Json
+from tokspec.spec.schema.tokens import ROLES
+
+_SETTINGS: Json = {
+    **portable.DEFAULT_SETTINGS,
+    "model_input_names": ["input_ids", "attention_mask"],
+    "split_special_tokens": False,
+    "response_template": None,
+}
+# The keys of a model's config.json by which AutoTokenizer chooses a class.
+_CHOOSING_KEYS = ("model_type", "model_name", "tokenizer_class")
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A tokenizer with the files around its tokenizer.json, as AutoTokenizer reads them."""
+
+    bundle: Bundle
+    source: SourceFolder
+
+    @classmethod
+    def of(cls, bundle: Bundle, model_config: Json | None = None) -> "Stated":
+        """Take a tokenizer. One that is not in a folder yet is read as if beside `model_config`."""
+        if bundle.source:
+            return cls(bundle, bundle.source)
+        files = {
+            "tokenizer.json": without_pipeline(bundle.tokenizer_json),
+            CONFIG: model_config or {},
+        }
+        return cls(bundle, SourceFolder(Path(), bundle.config, "", False, files))
+
+    def file(self, name: str) -> Json:
+        return self.source.files.get(name, {})
+
+    @property
+    def is_bare(self) -> bool:
+        """Tell whether it is a vocabulary alone, whose settings are only the loader's defaults."""
+        bundle = self.bundle
+        if bundle.source:
+            return not (self.config or self.has_tokenizer_json or self.file(CONFIG))
+        if bundle.folder:
+            return not (bundle.folder / "tokenizer_config.json").exists()
+        return bool(bundle.name) and not bundle.revision
+
+    @property
+    def has_tokenizer_json(self) -> bool:
+        return "tokenizer.json" in self.source.files
+
+    @property
+    def is_slow(self) -> bool:
+        return self._defaults.is_slow
+
+    @cached_property
+    def config(self) -> Json:
+        config = self.source.config
+        if "added_tokens_decoder" in config:
+            return config
+        return config | self.file("special_tokens_map.json")
+
+    @cached_property
+    def normal_form(self) -> Bundle:
+        """Return the tokenizer with each setting and role written out. A bare one has no config."""
+        if self.is_bare:
+            return self.bundle.copy_with(config={})
+        with damage_in(self.bundle.name):
+            return self.bundle.copy_with(config=self._settings | self._roles)
+
+    @property
+    def _settings(self) -> Json:
+        saved = self._saved_batching
+        sides = {f"{key}_side": each["direction"] for key, each in saved.items() if each}
+        written = {key: self.config[key] for key in _SETTINGS if self.config.get(key) is not None}
+        settings = _SETTINGS | self._defaults.settings | sides | written | saved
+        portable_config = self.bundle.config
+        settings["model_max_length"] = portable_config.get("model_max_length", NO_LIMIT)
+        settings["additional_special_tokens"] = portable_config.get("additional_special_tokens", [])
+        settings["chat_template"] = portable_config.get("chat_template")
+        pre_tokenizer = self.bundle.tokenizer_json["pre_tokenizer"] or {}
+        if self.config and pre_tokenizer.get("type") == "ByteLevel":
+            # Version 4.57 writes it into that step, whatever the class.
+            settings["add_prefix_space"] = bool(self.config.get("add_prefix_space"))
+        return settings
+
+    @cached_property
+    def _saved_batching(self) -> Json:
+        """Return the truncation and the padding that are saved in tokenizer.json."""
+        saved = stages_only(self.file("tokenizer.json"), ("truncation", "padding"))
+        return {"truncation": saved.truncation, "padding": saved.padding}
+
+    @property
+    def _roles(self) -> dict[str, str]:
+        padding = self._saved_batching["padding"]
+        found = ({"pad_token": padding["pad_token"]} if padding else {}) | self._defaults.roles
+        found |= {role: self.config[role] for role in ROLES if role in self.config}
+        roles = {role: portable.content_of(token) for role, token in found.items() if token}
+        return roles | portable.named_tokens(self.config)
+
+    @property
+    def named_class(self) -> str:
+        model = self.file(CONFIG)
+        names = (
+            self.config.get("tokenizer_class"),
+            model.get("tokenizer_class"),
+            model.get("model_type"),
+        )
+        return str(next(filter(None, names), ""))
+
+    @cached_property
+    def _defaults(self) -> ClassDefaults:
+        return defaults_named(self.named_class, self.config)
+
+    @property
+    def arguments(self) -> Json:
+        """Return what the class is given, besides the tokens and the normal form's settings."""
+        given = portable.class_arguments(self.config)
+        skipped = (*_SETTINGS, *ROLES, "chat_template")
+        return {key: value for key, value in given.items() if key not in skipped}
+
+    @property
+    def own_code(self) -> Json | None:
+        """Describe the class that is code in the repository, if there is one."""
+        if not names_own_code(self.config):
+            return None
+        return {"auto_map": self.config["auto_map"], **self._digests("*.py")}
+
+    def loads_like(self, other: "Stated") -> bool:
+        """Tell whether AutoTokenizer treats the two alike, so that their files can be compared."""
+        if self._choosers != other._choosers and self.class_in_use != other.class_in_use:
+            return False
+        if self._odd_keys != other._odd_keys:
+            return False
+        if self.arguments != other.arguments and self._read_arguments != other._read_arguments:
+            return False
+        if self._is_consistent and other._is_consistent:
+            return True
+        return self._token_files == other._token_files and self.bundle.size == other.bundle.size
+
+    @property
+    def _choosers(self) -> dict[str, Json]:
+        """Return the parts of the files by which AutoTokenizer chooses a class."""
+        named = str(self.config.get("tokenizer_class") or "").removesuffix("Fast")
+        model = {key: value for key, value in self.file(CONFIG).items() if key in _CHOOSING_KEYS}
+        if not model and (not named or named in auto_tokenizer.PLAIN_CLASSES):
+            return {}
+        config = {"tokenizer_class": named} if named else {}
+        return {"tokenizer_config.json": config} | ({CONFIG: model} if model else {})
+
+    @cached_property
+    def class_in_use(self) -> str:
+        """Name the class that AutoTokenizer chooses, which it shows on an empty vocabulary."""
+        if not self._choosers:
+            return PLAIN_CLASS
+        model = self.bundle.tokenizer_json["model"]
+        empty: Json = {"vocab": {}, "merges": []} if "merges" in model else {"vocab": {}}
+        if model["type"] == "Unigram":
+            empty = {"vocab": [[letter, 0.0] for letter in "abcdef"], "unk_id": 0}
+        stand_in: Json = self.bundle.tokenizer_json | {"added_tokens": [], "model": model | empty}
+        stand_in |= {"normalizer": None, "post_processor": None}
+        named = self._choosers | {"tokenizer.json": stand_in}
+        files = {name: to_json(content) for name, content in named.items()}
+
+        def ask() -> bytes:
+            try:
+                return auto_tokenizer.class_of(auto_tokenizer.load_auto_from(files)).encode()
+            except auto_tokenizer.Unloadable:  # The class needs files of its own.
+                return repr(self._choosers).encode()
+
+        return cached("chosen-classes", (metadata.version("transformers"), files), ask).decode()
+
+    @property
+    def _read_arguments(self) -> Json:
+        if self.class_in_use != PLAIN_CLASS:
+            return self.arguments
+        return portable.plain_arguments(self.arguments)
+
+    @property
+    def _odd_keys(self) -> list[str]:
+        return [key for key in self.file("tokenizer.json") if key not in TOP_LEVEL_KEYS]
+
+    @property
+    def _is_consistent(self) -> bool:
+        """Tell whether every file that names tokens agrees with the normal form."""
+        tokens = self.bundle.tokenizer_json["added_tokens"]
+        if self.is_slow or self.file("tokenizer.json").get("added_tokens") != tokens:
+            return False
+        if (
+            not {*self._roles.values(), *portable.listed_tokens(self.config)}
+            <= self.bundle.added_ids.keys()
+        ):
+            return False
+        if "added_tokens_decoder" not in self.config:
+            return self.file("added_tokens.json").items() <= self.bundle.added_ids.items()
+        listed = self.config["added_tokens_decoder"] or {}
+        return {number: entry | {"id": number} for number, entry in listed.items()} == {
+            str(token["id"]): token | {"id": str(token["id"])} for token in tokens
+        }
+
+    @property
+    def _token_files(self) -> list[Any]:
+        named = {key: value for key, value in self.config.items() if portable.is_about_tokens(key)}
+        listed = self.file("tokenizer.json").get("added_tokens"), self.file("added_tokens.json")
+        return [named, listed, self._digests(*TEXT_VOCABULARIES, *BINARY_VOCABULARIES)]
+
+    def _digests(self, *patterns: str) -> dict[str, str]:
+        files = (
+            read_files(self.source.folder, patterns)
+            if self.bundle.source
+            else self.bundle.extra_files
+        )
+        return {name: digest_of(content) for name, content in files.items()}
