@@ -12,7 +12,7 @@ import tokspec
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from mutations import differences, is_right, load, mutated_copy
+from mutations import is_right, load, mutated_copy, observed
 
 
 def sweep(folder: Path, edits: int) -> Counter[str]:
@@ -21,17 +21,17 @@ def sweep(folder: Path, edits: int) -> Counter[str]:
         copy = Path(scratch, "copy")
         for seed in range(edits):
             mutation = mutated_copy(folder, copy, f"{folder.name} {seed}")
-            observed = differences(old, load(copy), mutation.texts)
-            outcomes["changed AutoTokenizer"] += bool(observed)
+            changed = observed(old, load(copy), mutation.texts)
+            outcomes["changed AutoTokenizer"] += bool(changed)
             try:
                 difference = tokspec.diff(folder, copy)
             except tokspec.InputError:
                 outcomes["unreadable"] += 1
                 continue
             outcomes[difference.verdict] += 1
-            if not is_right(difference, observed):
+            if not is_right(difference, changed):
                 outcomes["wrong"] += 1
-                print(f"  {difference.verdict}, but {observed}: {seed}: {mutation.description}")
+                print(f"  {difference.verdict}, but {changed}: {seed}: {mutation.description}")
     return outcomes
 
 

@@ -188,7 +188,7 @@ def _attempt(call):
         return None
 
 
-def differences(old, new, texts):
+def observed(old, new, texts):
     """Name what two loaded tokenizers do differently. Texts that get a new id are apart."""
     if new is None:
         return {"loading"}
@@ -231,9 +231,9 @@ def _rendered(tokenizer, chat):
 _ALLOWED = {"model.dropout": {"encoding"}, "spare slots": {"ids", "encoding", "decoding"}}
 
 
-def is_right(difference, observed):
+def is_right(difference, changed):
     """Tell whether a verdict of `diff` covers what AutoTokenizer did differently."""
     if difference.verdict != "compatible":
-        return difference.verdict == "incompatible" or not observed
+        return difference.verdict == "incompatible" or not changed
     allowed = (_ALLOWED.get(change.part, set()) for change in difference.changes)
-    return observed <= {"growth", "batching"}.union(*allowed)
+    return changed <= {"growth", "batching"}.union(*allowed)

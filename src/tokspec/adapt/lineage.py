@@ -6,6 +6,7 @@ from typing import Any
 
 from tokspec.errors import InputError
 from tokspec.folders import digest_of, own_files, read_record
+from tokspec.formats.huggingface.portable import class_arguments
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.spec.schema.components import STAGES
@@ -27,6 +28,27 @@ def pipeline_digest(bundle: Bundle) -> str:
     )
 
 
+def settings_digest(bundle: Bundle) -> str:
+    """Hash the model's options, the config, the class and a processor's files."""
+    model = bundle.tokenizer_json["model"]
+    options = {key: value for key, value in model.items() if key not in ("vocab", "merges")}
+    config = bundle.config
+    if source := bundle.source:  # Not with the class's defaults, which vary with transformers.
+        listed = [config.get(key) for key in ("additional_special_tokens", "extra_special_tokens")]
+        named = source.config.get("tokenizer_class") or source.tokenizer_class
+        config = {"class": named, "listed": listed, "arguments": class_arguments(source.config)}
+    files = {name: digest_of(content) for name, content in bundle.extra_files.items()}
+    return _digest([options, bundle.model.size, config, files])
+
+
+# The keys of a record, which together cover all that a build takes from its base.
+DIGESTS = {
+    "vocabulary": vocabulary_digest,
+    "pipeline": pipeline_digest,
+    "settings": settings_digest,
+}
+
+
 def _digest(value: object) -> str:
     return digest_of(json.dumps(value, sort_keys=True).encode())
 
@@ -36,8 +58,7 @@ def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
         "name": base.name,
         "revision": base.revision,
         "vocab_size": base.size,
-        "vocabulary": vocabulary_digest(base),
-        "pipeline": pipeline_digest(base),
+        **{key: digest(base) for key, digest in DIGESTS.items()},
         "earlier": _earlier_vocabularies(base),
         "id_map": None if is_unmoved(base, new_ids) else ID_MAP,
     }

@@ -30,6 +30,7 @@ class _Options(TypedDict, total=False):
     scheduler: Any
     held_back: Output
     force: bool
+    without_corpus: bool
     progress: bool
 
 
@@ -74,6 +75,7 @@ def build(
     held_back: Output = None,
     force: bool = False,
     check: bool = False,
+    without_corpus: bool = False,
     progress: bool = False,
 ) -> "Built | Sweep | Verification":
     """Train the tokenizer that a spec describes, check it, and save it as a folder.
@@ -92,8 +94,11 @@ def build(
         held_back: The text on which to compare the sizes. By default, a sample of the corpus.
         force: Replace a tokenizer that is foreign, the base or a model's, and keep a backup.
         check: Train and write nothing, and raise CheckError if the folder is out of date.
+        without_corpus: With `check`, compare all but the text of the corpus, which may be absent.
         progress: Draw progress bars on standard error.
     """
+    if without_corpus and not check:
+        raise InputError("--without-corpus only applies to --check.", "Add --check, or remove it.")
     loaded = load_request(spec, settings, corpus, check)
     output = Path(output).expanduser() if output else default_output(spec)
 
@@ -115,7 +120,7 @@ def build(
 
     if check:
         specs = {output: loaded} if sizes is None else at_sizes(loaded, output, sizes)
-        return verify(specs, flow.progress)
+        return verify(specs, flow.progress, without_corpus)
     if not loaded.corpus:
         raise InputError("--sizes compares sizes on a corpus, and this spec has none.")
     return sweep(flow, at_sizes(loaded, output, sizes or ()), held_back)

@@ -41,6 +41,10 @@ def command(
         bool,
         typer.Option("--check", help="Write nothing. Exit with 1 if the folder is out of date."),
     ] = False,
+    without_corpus: Annotated[
+        bool,
+        typer.Option("--without-corpus", help="With --check: compare all but the corpus's text."),
+    ] = False,
     as_json: common.AsJson = False,
 ) -> None:
     """Train, check and save the tokenizer that a spec describes."""
@@ -58,9 +62,12 @@ def command(
         "held_back": held_back,
         "force": force,
         "check": check,
+        "without_corpus": without_corpus,
         "progress": common.wants_bars(),
     }
-    for spec, folder in outputs_for(specs, output, settings or (), sources, check):
+    for spec, folder in outputs_for(
+        specs, output, settings or (), sources, check or without_corpus
+    ):
         try:
             result = tokspec.build(spec, folder, **options)
         except OutOfDate as failure:  # The other specs are still checked.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from tokspec import bytelevel
@@ -16,6 +17,7 @@ from tokspec.spec.schema.components import (
     PlainDecoder,
     Prepend,
     Replace,
+    Split,
     StripDecoder,
     WordPieceDecoder,
 )
@@ -25,12 +27,20 @@ WORD_END = "\ufdd1"  # Used only while decoding. Unicode reserves it for such us
 _CLOSING = r"[,.;:!?)\]}'’،؟]"
 
 
+def as_saved(pipeline: Pipeline) -> Pipeline:
+    """Drop the splits that only training makes. No default may follow from them."""
+    steps = (s for s in pipeline.pre_tokenizer if not (isinstance(s, Split) and s.training_only))
+    return replace(pipeline, pre_tokenizer=tuple(steps))
+
+
 def completed_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
     """Fill in the unset values of the pipeline's own decoder."""
+    pipeline = as_saved(pipeline)
     return _guarded([_completed(step, pipeline) for step in pipeline.decoder], pipeline)
 
 
 def derived_decoder(pipeline: Pipeline) -> tuple[Decoder, ...]:
+    pipeline = as_saved(pipeline)
     decoder = _guarded(list(_derived(pipeline)), pipeline)
     decoder = without_prefix_after_special_tokens(decoder, pipeline)
     return with_word_spaces(decoder, pipeline, {t.content for t in pipeline.ordinary_tokens()})
@@ -75,6 +85,7 @@ def with_word_spaces(
     Where a marker such as ▁ stands for a space, the text after an added token may be encoded as
     a new text, with a marker that stands for no space. The space before the token may be dropped.
     """
+    pipeline = as_saved(pipeline)
     normalizer, spacing = pipeline.hf_stage("normalizer"), pipeline.spacing
     schemes = {
         step.prepend_scheme for step in pipeline.pre_tokenizer if isinstance(step, Metaspace)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from tokspec.pipeline.crashes import find_crashes
 from tokspec.pipeline.ctc import ctc_decoder, with_ctc_defaults
-from tokspec.pipeline.decoder import completed_decoder, derived_decoder
+from tokspec.pipeline.decoder import as_saved, completed_decoder, derived_decoder
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
@@ -62,12 +62,14 @@ def with_pre_tokenizer_defaults(pipeline: Pipeline) -> Pipeline:
     steps: list[PreTokenizer] = []
     needs_words = pipeline.model.type in ("WordLevel", "WordPiece")
     for step in pipeline.pre_tokenizer:
+        so_far = as_saved(replace(pipeline, pre_tokenizer=tuple(steps)))
         if isinstance(step, ByteLevel):
-            step = step.with_defaults(use_regex=all(earlier.type != "Split" for earlier in steps))
-        elif isinstance(step, Metaspace) and (steps or pipeline.added_tokens):
+            is_split = any(earlier.type == "Split" for earlier in so_far.pre_tokenizer)
+            step = step.with_defaults(use_regex=not is_split)
+        elif isinstance(step, Metaspace) and (so_far.pre_tokenizer or pipeline.added_tokens):
             # A marker before every piece would decode as a space that the text never had.
-            so_far = replace(pipeline, pre_tokenizer=tuple(steps)).spacing
-            step = step.with_defaults(prepend_scheme="always" if so_far.drops_spaces else "first")
+            scheme = "always" if so_far.spacing.drops_spaces else "first"
+            step = step.with_defaults(prepend_scheme=scheme)
         elif isinstance(step, Split) and step.training_only and needs_words:
             step = _saved_split(step, pipeline.model.type)
         steps.append(step)

@@ -2,9 +2,12 @@
 
 import json
 import shutil
+import socket
+from pathlib import Path
 
 import psutil
 import pytest
+from mutations import load, mutated_copy, observed
 from support import ROOT, SAMPLE, contents, need, run
 
 import tokspec
@@ -88,13 +91,60 @@ def test_a_changed_file_is_named(project, name, expected):
     assert expected in differences()
 
 
-def test_a_corpus_may_be_absent_but_not_another(project):
+def truncate(path):
+    path.write_bytes(path.read_bytes()[:1000])
+
+
+def leave_dangling(path):
+    path.unlink()
+    path.symlink_to("absent.txt")
+
+
+@pytest.mark.parametrize(
+    "damage", [Path.unlink, truncate, leave_dangling, lambda path: path.write_text("")]
+)
+def test_a_corpus_that_is_not_the_builds_fails_unless_it_is_left_out(project, damage):
+    damage(project / "text.txt")
+    assert "the source text.txt" in differences()
+    assert not differences(without_corpus=True)
+
+
+def test_without_the_corpus_its_name_and_options_still_count(project):
     (project / "text.txt").rename("moved.txt")
-    assert "cannot be reached" in tokspec.build("a.yaml", "out", check=True).notes[0]
     assert not differences(corpus="moved.txt")
-    assert "the build read text.txt" in differences(corpus="other.txt")
-    assert "limit of text.txt" in differences(settings=["corpus.limit=1kB"])
-    assert "2 sources" in differences(corpus=[SAMPLE, SAMPLE])
+    assert "cannot be read" in differences(corpus="mvoed.txt")
+    verified = tokspec.build("a.yaml", "out", check=True, without_corpus=True)
+    assert "not checked" in verified.notes[0]
+    assert "the build read text.txt" in differences(corpus="other.txt", without_corpus=True)
+    assert "limit of text.txt" in differences(settings=["corpus.limit=1kB"], without_corpus=True)
+    assert "2 sources" in differences(corpus=[SAMPLE, SAMPLE], without_corpus=True)
+    assert "vocab_size" in differences(settings=["model.vocab_size=301"], without_corpus=True)
+
+
+def test_a_stored_spec_names_no_corpus_to_compare(project):
+    assert "names no corpus" in differences("out/tokspec.yaml")
+    assert not differences("out/tokspec.yaml", corpus="text.txt")
+    assert not differences("out/tokspec.yaml", without_corpus=True)
+
+
+def test_a_url_that_cannot_be_reached_fails(project):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/text.txt"
+        assert "cannot be read" in differences(corpus=url)
+        assert not differences(corpus=url, without_corpus=True)
+
+
+def test_piped_text_is_compared(project):
+    arguments = ["build", "a.yaml", "--corpus", "-", "-o", "out", "--check"]
+    text = SAMPLE.read_text("utf-8")
+    assert run(*arguments, stdin=text).returncode == 0
+    assert run(*arguments, stdin=text + "more").returncode == 1
+
+
+def test_without_corpus_needs_check(project):
+    with pytest.raises(tokspec.InputError, match="only applies to --check"):
+        tokspec.build("a.yaml", "out", without_corpus=True)
 
 
 def test_a_count_file_is_checked_like_text(project):
@@ -106,17 +156,68 @@ def test_a_count_file_is_checked_like_text(project):
     assert "counts.parquet differs" in differences(corpus="counts.parquet")
 
 
-def test_a_base_may_be_absent_but_not_changed(project):
+def test_a_base_must_be_there_and_unchanged(project):
     spec = {"base": "./out", "adapt": {"extend_by": 5}, "corpus": "text.txt"}
     tokspec.build(spec, "more")
     assert not differences(spec, "more")
+    tokspec.build("a.yaml", "out", settings=["model_max_length=7"])
+    assert "other settings" in differences(spec, "more")
     tokspec.build("a.yaml", "out", settings=["chat_template='{{ messages[0].content }}'"])
     assert "another pipeline" in differences(spec, "more")
     tokspec.build("a.yaml", "out", settings=["model.vocab_size=310"])
     assert "another vocabulary" in differences(spec, "more")
+    truncate(project / "out" / "tokenizer.json")
+    assert "the base cannot be read" in differences(spec, "more")
     shutil.rmtree("out")
-    assert not differences(spec, "more")
+    assert "the base cannot be read" in differences(spec, "more", without_corpus=True)
     assert "extend_by is 6" in differences(spec, "more", settings=["adapt.extend_by=6"])
+
+
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("tokenizer_config.json", '"model_max_length": 512', '"model_max_length": 7'),
+        ("tokenizer.json", '"max_input_chars_per_word": 100', '"max_input_chars_per_word": 7'),
+        ("tokenizer.json", '"lowercase": false', '"lowercase": true'),
+    ],
+)
+def test_a_changed_base_is_found_under_an_older_record(tmp_path, release, name, old, new):
+    for folder in ("bert", "adapted"):
+        shutil.copytree(ROOT / "tests" / "stored" / release / folder, tmp_path / folder)
+    folder, file = tmp_path / "adapted", tmp_path / "bert" / name
+    assert not differences(folder / "tokspec.yaml", folder, corpus=SAMPLE)
+    file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
+    assert "the base" in differences(folder / "tokspec.yaml", folder, corpus=SAMPLE)
+
+
+def test_a_models_config_is_a_difference_only_if_it_changes_the_tokenizer(project):
+    need("transformers", "5")
+    tokspec.build("chatml", "chat", corpus="text.txt", settings=["model.vocab_size=400"])
+    options = {"corpus": "text.txt", "settings": ["model.vocab_size=400"]}
+    (project / "chat" / "config.json").write_text('{"model_type": "llama"}')
+    assert not differences("chatml", "chat", **options)
+    (project / "chat" / "config.json").write_text('{"model_type": "qwen2"}')
+    assert "Qwen2Tokenizer" in differences("chatml", "chat", **options)
+
+
+@pytest.mark.parametrize("preset", ["gpt2", "bert-cased", "chatml"])
+@pytest.mark.parametrize("edited", ["base", "more"])
+def test_no_edit_that_changes_the_tokenizer_passes(base, tmp_path, preset, edited):
+    """An edit of the folder must not change it, nor one of its base what a new build gives."""
+    spec = {"base": tmp_path / "base", "special_tokens": {"additional_special_tokens": "<x>"}}
+    shutil.copytree(base(preset).path, tmp_path / "base")
+    folder = tokspec.build(spec, tmp_path / "more").path
+    original, before = shutil.copytree(tmp_path / edited, tmp_path / "original"), load(folder)
+    failures = 0
+    for seed in range(25):
+        mutation = mutated_copy(original, tmp_path / edited, seed)
+        if differences(spec, folder):
+            failures += 1
+            continue
+        again = tokspec.build(spec, tmp_path / f"again{seed}").path if edited == "base" else folder
+        assert not observed(before, load(again), mutation.texts), mutation.description
+    assert failures > 5
 
 
 def test_the_file_of_a_fixed_vocabulary_is_checked(project):
@@ -127,7 +228,7 @@ def test_the_file_of_a_fixed_vocabulary_is_checked(project):
     assert "model.vocab has other tokens" in differences(spec, "fixed")
 
 
-def test_balance_needs_neither_its_corpus_nor_its_parallel_text(project):
+def test_the_parallel_text_is_checked_like_the_corpus(project):
     shutil.copytree(SAMPLE.parent, "data")
     sources = [
         {"path": f"data/{n}.txt", "language": code}
@@ -140,8 +241,10 @@ def test_balance_needs_neither_its_corpus_nor_its_parallel_text(project):
     parallel = next((project / "data" / "parallel").glob("en*"))
     parallel.write_text(parallel.read_text("utf-8").upper(), "utf-8")
     assert "parallel text" in differences(spec, "fair")
+    shutil.rmtree("data/parallel")
+    assert "parallel text" in differences(spec, "fair")
     shutil.rmtree("data")
-    assert not differences(spec, "fair")
+    assert not differences(spec, "fair", without_corpus=True)
 
 
 def test_the_command_checks_every_spec_and_size(project):
@@ -149,6 +252,8 @@ def test_the_command_checks_every_spec_and_size(project):
     arguments = ["build", "a.yaml", "b.yaml", "--sizes", "200,300", "-o", "all"]
     assert run(*arguments).returncode == 0
     (project / "text.txt").unlink()
+    assert run(*arguments, "--check").returncode == 1
+    arguments.append("--without-corpus")
     assert run(*arguments, "--check").returncode == 0
     (project / "all" / "a" / "300" / "README.md").unlink()
     done = run(*arguments, "--check", "--json")

@@ -2,20 +2,32 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from tokspec.atomic import finish_interrupted
-from tokspec.builder.description import parallel_digest
 from tokspec.builder.planning import load_base_of, make_plan
-from tokspec.builder.verify.sources import source_differences
+from tokspec.builder.verify.sources import (
+    listing_differences,
+    parallel_differences,
+    source_differences,
+)
 from tokspec.builder.verify.stored_spec import spec_differences
 from tokspec.counting.count import default_split
 from tokspec.counting.memory import Memory
 from tokspec.errors import InputError, OutOfDate
-from tokspec.folders import RECORD, STORED_SPEC, foreign_files, has_digest, own_files, read_record
-from tokspec.pipeline.assemble import assemble
-from tokspec.pipeline.plan import Base, Keep, Plan
+from tokspec.folders import (
+    CONFIG,
+    RECORD,
+    STORED_SPEC,
+    files_matching,
+    foreign_files,
+    has_digest,
+    own_files,
+    read_record,
+)
+from tokspec.formats.huggingface.extra_files import MORE_TEMPLATES
+from tokspec.pipeline.plan import Keep, Plan
 from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
 from tokspec.terminal import Result, printable
@@ -47,36 +59,41 @@ class Verification(Result):
         return "\n".join(map(printable, lines))
 
 
-def verify(specs: Mapping[Path, Spec], progress: Progress) -> Verification:
+def verify(
+    specs: Mapping[Path, Spec], progress: Progress, without_corpus: bool = False
+) -> Verification:
     """Check each folder against its spec, or raise OutOfDate. The specs differ only in size."""
-    first = next(iter(specs.values()))
+    base, unreadable = None, []
     try:
-        base = load_base_of(first)
+        base = load_base_of(next(iter(specs.values())))
     except InputError as error:
-        base = None
-        progress.note(f"The base was not checked: {error.cause}")
+        unreadable = [f"the base cannot be read: {error.cause}"]
     differences, by_sources = {}, dict[str, list[str]]()
     for path, spec in specs.items():
         silent = Progress(is_silent=True)
-        plan = make_plan(spec, base, Memory(None), silent) if base or not spec.base else None
+        plan = None if unreadable else make_plan(spec, base, Memory(None), silent)
         finish_interrupted(path)
         record = read_record(path)
         if not _is_a_build_record(record):
             differences[path] = [f"it has no {RECORD} as a build writes it."]
             continue
-        found = differences[path] = list(_file_differences(path, record))
+        found = differences[path] = [*_file_differences(path, record), *unreadable]
         if STORED_SPEC in own_files(path):
             found += spec_differences(plan.requested if plan else spec, path, record, progress)
-        found += _base_differences(spec, base, record.get("base"))
-        digest = parallel_digest(spec)
-        if digest and record.get("parallel", digest) != digest:
-            found.append("the parallel text differs from the one that the build read.")
+        found += _base_differences(plan, record.get("base")) if plan else ()
         if plan and not found:
-            found += _fixed_vocabulary_differences(plan, path)
-        if (sources := str(record["sources"])) not in by_sources:  # The sizes share one reading.
-            split = default_split(plan) if plan else None
-            by_sources[sources] = list(source_differences(spec, record["sources"], split, progress))
-        found += by_sources[sources]
+            found += _tokenizer_differences(plan, path, record)
+
+        recorded, split = record["sources"], default_split(plan) if plan else None
+        if without_corpus:
+            found += listing_differences(spec, recorded, split)
+        else:
+            if str(recorded) not in by_sources:  # The sizes share one reading.
+                by_sources[str(recorded)] = [*source_differences(spec, recorded, split, progress)]
+            found += by_sources[str(recorded)]
+        found += parallel_differences(spec, record, without_corpus)
+    if without_corpus:
+        progress.note("The text of the corpus was not checked.")
     verification = Verification(differences, progress.notes)
     if not verification.ok:
         failure = OutOfDate(str(verification), "Build it again, or undo the change.")
@@ -105,41 +122,46 @@ def _file_differences(path: Path, record: dict[str, Any]) -> Iterator[str]:
             yield f"{name} is missing."
         elif not has_digest(path / name, digest):
             yield f"{name} has changed since the build."
-    for name in foreign_files(
-        path, {RECORD, *(name.partition("/")[0] for name in record["files"])}
-    ):
+    listed = {RECORD, *record["files"]}
+    folders = {name.partition("/")[0] for name in listed}
+    unlisted = [name for name in files_matching(path, [MORE_TEMPLATES]) if name not in listed]
+    for name in dict.fromkeys([*foreign_files(path, folders), *unlisted]):
         yield f"{name} is not the build's, and may be read in place of its files."
     if record.get("set_aside") == "failed":
         yield "it failed the build's checks."
 
 
-def _base_differences(
-    spec: Spec, base: Base | None, recorded: dict[str, Any] | None
-) -> Iterator[str]:
-    if not (spec.base and recorded):
-        if spec.base or recorded:
+def _base_differences(plan: Plan, recorded: dict[str, Any] | None) -> Iterator[str]:
+    if not (plan.base and recorded):
+        if plan.base or recorded:
             yield "only one of the spec and the build has a base."
         return
-    if base is None:
-        place = PurePath(spec.base.removeprefix("hf:").removeprefix("tiktoken:"))
-        if recorded["name"] not in (place.as_posix(), place.name, place.stem, place.parent.name):
-            yield f"base is {spec.base} in the spec, and was {recorded['name']} in the build."
+
+    from tokspec.adapt.lineage import DIGESTS
+
+    for key, digest in DIGESTS.items():
+        if key in recorded and recorded[key] != digest(plan.base.as_loaded):
+            other = "other settings" if key == "settings" else f"another {key}"
+            yield f"the base {plan.spec.base} has {other} than {recorded['name']} had."
+            return
+
+
+def _tokenizer_differences(plan: Plan, path: Path, record: dict[str, Any]) -> Iterator[str]:
+    """Open the folder's tokenizer, if the record cannot tell all that it depends on."""
+    is_fixed = isinstance(plan.method, Keep) and not plan.base
+    has_older_record = plan.base and not {"pipeline", "settings"} <= record["base"].keys()
+    if not (is_fixed or has_older_record or (path / CONFIG).exists()):
         return
-
-    from tokspec.adapt.lineage import pipeline_digest, vocabulary_digest
-
-    if vocabulary_digest(base.as_loaded) != recorded["vocabulary"]:
-        yield f"the base {spec.base} has another vocabulary than {recorded['name']} had."
-    elif recorded.get("pipeline") not in (None, pipeline_digest(base.as_loaded)):
-        yield f"the base {spec.base} has another pipeline than {recorded['name']} had."
-
-
-def _fixed_vocabulary_differences(plan: Plan, path: Path) -> Iterator[str]:
-    """Compare a fixed vocabulary with the folder's, since the stored spec only names its file."""
-    if plan.base or not isinstance(plan.method, Keep):
-        return
+    from tokspec.builder.verify import stored_tokenizer
     from tokspec.formats.loader import load_tokenizer
 
-    wanted, stored = assemble(plan, plan.method.vocabulary), load_tokenizer(path)
-    if wanted.vocabulary != stored.vocabulary:
-        yield "model.vocab has other tokens, merges or scores than in the build."
+    try:
+        stored = load_tokenizer(path)
+    except InputError as error:
+        yield f"it cannot be loaded: {error.cause}"
+        return
+    if is_fixed:
+        yield from stored_tokenizer.fixed_vocabulary_differences(plan, stored)
+    if has_older_record:
+        yield from stored_tokenizer.inherited_differences(plan, stored)
+    yield from stored_tokenizer.model_config_differences(stored)

@@ -1,0 +1,42 @@
+"""Compare a folder's tokenizer itself, for what its record has no checksum of."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tokspec.compatibility.as_stated import Stated
+from tokspec.compatibility.comparison import compare, compare_forms
+from tokspec.folders import CONFIG
+from tokspec.pipeline.assemble import assemble
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.plan import Keep, Plan
+
+
+def fixed_vocabulary_differences(plan: Plan, stored: Bundle) -> Iterator[str]:
+    """Compare a fixed vocabulary with the folder's, since the stored spec only names its file."""
+    assert isinstance(plan.method, Keep)
+    if assemble(plan, plan.method.vocabulary).vocabulary != stored.vocabulary:
+        yield "model.vocab has other tokens, merges or scores than in the build."
+
+
+def inherited_differences(plan: Plan, stored: Bundle) -> Iterator[str]:
+    """Put the folder's vocabulary into what the base gives today, and compare the two."""
+    assert plan.base
+    wanted, built = Stated.of(assemble(plan, stored.vocabulary)), Stated.of(stored)
+    as_plain = Stated.of(replace(stored, source=None, name="", folder=None))
+    parts = [each.part for each in compare_forms(as_plain.normal_form, wanted.normal_form).changes]
+    given, kept = Stated.of(plan.base.as_loaded).arguments, built.arguments
+    parts += [key for key in given.keys() & kept.keys() if given[key] != kept[key]]
+    for part in dict.fromkeys(parts):
+        yield f"the base {plan.spec.base} now gives another {part} than the folder has."
+
+
+def model_config_differences(stored: Bundle) -> Iterator[str]:
+    """Tell whether a model's config.json makes AutoTokenizer build another tokenizer."""
+    beside = Stated.of(stored)
+    if not beside.file(CONFIG):
+        return
+    config = beside.source.config
+    alone = Stated.of(replace(stored, config=config, source=None, name="", folder=None))
+    found = compare(alone, beside)
+    if parts := [change.part for change in found.changes if change.breaks_model]:
+        yield f"{CONFIG} makes AutoTokenizer use {beside.class_in_use}, with another {parts[0]}."
