@@ -20,7 +20,7 @@ from tokspec.pipeline.bundle import Bundle
 EXAMPLES = 5
 
 
-class Comparison(NamedTuple):
+class IdsAndChanges(NamedTuple):
     match: IdMatch
     changes: list[Change]
 
@@ -30,7 +30,7 @@ class Comparison(NamedTuple):
         return bool(lost) or any(change.breaks_model for change in self.changes)
 
 
-def compare(old: Stated, new: Stated) -> Comparison:
+def compare_tokenizers(old: Stated, new: Stated) -> IdsAndChanges:
     found = compare_forms(old.normal_form, new.normal_form)
     if old.is_bare or new.is_bare:
         return found
@@ -42,7 +42,7 @@ def compare(old: Stated, new: Stated) -> Comparison:
     return found
 
 
-def compare_forms(old: Bundle, new: Bundle) -> Comparison:
+def compare_forms(old: Bundle, new: Bundle) -> IdsAndChanges:
     match = match_ids(old, new)
     changes = [
         *word_changes(stages_only(old.tokenizer_json), stages_only(new.tokenizer_json)),
@@ -56,14 +56,14 @@ def compare_forms(old: Bundle, new: Bundle) -> Comparison:
     if match.renamed:
         was, now = _examples(old, match.renamed), _examples(new, match.renamed)
         changes.append(Change("spare slots", was, now, rule="no role or template used them"))
-    return Comparison(match, changes)
+    return IdsAndChanges(match, changes)
 
 
 def _examples(bundle: Bundle, ids: list[int]) -> list[str]:
     return [bundle.vocabulary.tokens[number] for number in ids[:EXAMPLES]]
 
 
-def _argument_changes(old: Stated, new: Stated, known: Comparison) -> list[Change]:
+def _argument_changes(old: Stated, new: Stated, known: IdsAndChanges) -> list[Change]:
     """List the differences that loading cannot clear.
 
     No repository's code is run, and one version may ignore an argument that another reads.
@@ -75,7 +75,7 @@ def _argument_changes(old: Stated, new: Stated, known: Comparison) -> list[Chang
     return [change for change in changes if change.old != change.new]
 
 
-def _changes_in_transformers(old: Stated, new: Stated, known: Comparison) -> list[Change]:
+def _changes_in_transformers(old: Stated, new: Stated, known: IdsAndChanges) -> list[Change]:
     """Load both in AutoTokenizer, and list what differs there and is not known yet."""
     was, now = old.class_in_use, new.class_in_use
     before, after = _built_or_failure(old), _built_or_failure(new)

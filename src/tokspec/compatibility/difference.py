@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tokspec.compatibility.as_stated import Stated
 from tokspec.compatibility.change import Change
-from tokspec.compatibility.comparison import EXAMPLES, Comparison, compare
+from tokspec.compatibility.comparison import EXAMPLES, IdsAndChanges, compare_tokenizers
 from tokspec.compatibility.meanings import IdMatch
 from tokspec.folders import CONFIG
 from tokspec.pipeline.bundle import Bundle
@@ -38,7 +38,7 @@ class Difference(Result):
             f"{name} has no config, so roles, templates and settings were not compared."
             for name in dict.fromkeys(each.bundle.name for each in (was, now) if each.is_bare)
         ]
-        match, changes = compare(was, now)
+        match, changes = compare_tokenizers(was, now)
         return cls(old, new, match, changes, notes)
 
     @property
@@ -55,7 +55,7 @@ class Difference(Result):
 
     @property
     def verdict(self) -> Verdict:
-        if Comparison(self.match, self.changes).breaks_model:
+        if IdsAndChanges(self.match, self.changes).breaks_model:
             return "incompatible"
         return "compatible" if self.added or self.changes else "identical"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tokspec.compatibility.as_stated import Stated
-from tokspec.compatibility.comparison import compare, compare_forms
+from tokspec.compatibility.comparison import compare_forms, compare_tokenizers
 from tokspec.folders import CONFIG
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.bundle import Bundle
@@ -37,6 +37,6 @@ def model_config_differences(stored: Bundle) -> Iterator[str]:
         return
     config = beside.source.config
     alone = Stated.of(replace(stored, config=config, source=None, name="", folder=None))
-    found = compare(alone, beside)
+    found = compare_tokenizers(alone, beside)
     if parts := [change.part for change in found.changes if change.breaks_model]:
         yield f"{CONFIG} makes AutoTokenizer use {beside.class_in_use}, with another {parts[0]}."
