@@ -101,6 +101,13 @@ class Browser:
         """Whether markup, wherever the page shows it, stayed text."""
         return self.run("return !window.ran && !document.images.length")
 
+    def smallest_font(self):
+        """The size in pixels of the smallest text on the page."""
+        return self.run("""
+            const hasText = (node) => [...node.childNodes].some((child) => child.data?.trim());
+            const nodes = [...document.querySelectorAll("main *")].filter(hasText);
+            return Math.min(...nodes.map((node) => parseFloat(getComputedStyle(node).fontSize)))""")
+
     def overflows(self):
         return self.run("return document.documentElement.scrollWidth > innerWidth")
 

@@ -10,7 +10,7 @@ from support import shared
 from views import published, tokenizer  # noqa: F401
 
 from tokspec.formats.loader import load_tokenizer
-from tokspec.pipeline.display import DisplayPiece, direction_of, display_id, display_text
+from tokspec.pipeline.display import DisplayPiece, display_id, display_text
 
 MEANINGS = {"␣": " ", "↵": "\n", "␍": "\r", "⇥": "\t"}
 CODES = {"NBSP": "\xa0", "ZWNJ": "\u200c", "ZWJ": "\u200d"}
@@ -82,22 +82,17 @@ def test_no_two_tokens_read_alike_where_they_differ_only_by_an_affix(tokenizer, 
     ("text", "shown", "classes"),
     [
         (" «", "␣«", "start spaced"),
-        ("°C", "°C", "ltr"),
+        ("°C", "°C", ""),
         ("\ufe0f", "<U+FE0F>", ""),
         ("\u0301", "◌\u0301", ""),
-        ("ها", "ها", "rtl cursive"),
-        ("۱۲", "۱۲", "number"),
-        ("  \n", "␣␣↵", "blank break"),
-        ("<0xD9>", "<0xD9>", "ltr"),
+        ("ها", "ها", "cursive"),
+        ("۱۲", "۱۲", ""),
+        ("  \n", "␣␣↵", "blank ends-line"),
+        ("<0xD9>", "<0xD9>", ""),
     ],
 )
 def test_a_text_reads_as_itself_with_signs_for_what_has_no_shape(text, shown, classes):
     assert (str(display_text(text)), display_text(text).page_data()[1]) == (shown, classes)
-
-
-def test_a_sentence_runs_the_way_of_most_of_its_letters():
-    assert direction_of("BBC این خبر را منتشر کرد") == "rtl"
-    assert direction_of("کتاب means book") == "ltr"
 
 
 def test_a_builds_summary_shows_its_sample_as_it_reads(build):

@@ -62,6 +62,7 @@ def test_no_request_reads_a_file(lab, tmp_path):
         ("explain", {}, 400, "should be a string"),
         ("explain", b"{", 400, "JSON object"),
         ("origin", {"id": 270}, 400, "no token with the id 270"),
+        ("search", {"query": "k", "pages": "2"}, 400, "pages should be a number"),
         ("train", {"counts": "a 1", "merges": None}, 400, "from 1 to 100"),
         ("other", {}, 404, "no such question"),
     ],
@@ -96,5 +97,5 @@ def test_the_command_prints_its_address_and_stops_quietly(tokenizer):
             _, answer = ask(process.stdout.readline().strip(), "/api/explain", {"text": "kedi"})
         finally:
             process.send_signal(signal.SIGINT)
-        assert json.loads(answer)["results"] == [{"passages": [[[["kedi"], "ltr"]]]}]
+        assert json.loads(answer)["results"] == [{"passages": [[[["kedi"], ""]]]}]
         assert process.wait(30) == 0 and "Traceback" not in process.stderr.read()

@@ -29,7 +29,7 @@ def test_typing_shows_every_tokenizer_and_stepping_shows_the_merges(lab, visit, 
     page = visit(lab.url)
     page.fill("#text", "")
     page.find("#text").send_keys("kedimler")
-    for number, pieces in enumerate([["kedim", *"ler"], [*"kedimler"], ["<unk>"]], 1):
+    for number, pieces in enumerate([["kedim", *"ler"], [*"kedimler"], ["<unk>kedimler"]], 1):
         page.expect(f".result:nth-child({number}) .piece", pieces)
     page.find("#steps .previous").click()
     page.expect("#state .piece", ["kedi", *"mler"])
@@ -61,6 +61,34 @@ def test_back_and_a_reload_keep_the_text_and_the_tokenizer_out_of_the_url(lab, v
         page.expect("#applied, #searched, .result:has(:checked) bdi", ["kedi-characters"] * 3)
         assert page.find("#text").get_property("value") == "kedim"
         assert page.driver.current_url == lab.url
+
+
+def test_a_reload_keeps_the_step_the_round_and_the_examined_token(lab, visit):
+    page = visit(lab.url)
+    page.fill("#text", "kedim")
+    page.expect("#steps output", ["Step 4 of 4"])
+    page.find("#steps .previous").click()
+    page.find("#round-pairs tr")
+    page.find("#rounds .next").click()
+    page.fill("#query", "dil")
+    page.expect("#found .piece", ["kedil", "kedile", "kediler"])
+    page.find("#found label:last-child").click()
+    page.driver.refresh()
+    page.expect("output", ["Step 3 of 4", "Round 2 of 7"])
+    page.expect("#origin .move .piece", ["kediler"])
+    page.fill("#text", "kediler")
+    page.expect("#steps output", ["Step 6 of 6"])
+
+
+def test_a_search_finds_a_label_and_shows_more_on_request(lab, visit):
+    page = visit(lab.url)
+    page.fill("#query", "D9")
+    page.expect("#found .piece", ["D9"])
+    page.fill("#query", "0x")
+    page.expect("#found-about", ["256 tokens, of which 60 are shown. None is exactly this."])
+    page.find("#more-found").click()
+    page.wait(lambda: len(page.texts("#found .piece")), 120)
+    assert page.smallest_font() >= 11
 
 
 def test_a_stopped_lab_is_marked_in_view_and_a_new_one_brings_its_own_names(visit, tokenizer):

@@ -68,6 +68,64 @@ def test_the_table_sorts_by_keyboard(visit, comparison):
     assert page.texts("#figures td:nth-child(2)") == [f"{n:,}" for n in tokens[::-1]]
 
 
+def test_the_heading_stays_on_top_and_a_sort_goes_back_to_the_first_row(visit, comparison):
+    page = visit(comparison)
+    page.run("figures.scrollIntoView(); figures.scrollTo(60, 300)")
+    assert page.run("return figures.scrollTop") == 300
+    corner = page.boxes("#figures thead th")[0]
+    on_top = "return !!document.elementFromPoint(arguments[0], arguments[1]).closest('thead')"
+    assert page.run(on_top, corner["left"] + 20, corner["bottom"] - 8)
+    left = page.run("return figures.scrollLeft")
+    page.run("figures.querySelector('[value=cost]').click()")
+    assert page.run("return [figures.scrollLeft, figures.scrollTop]") == [left, 0]
+
+
+def test_the_table_says_how_much_of_it_is_out_of_view(visit, comparison):
+    page = visit(comparison, (800, 900))
+    edge = page.boxes("#figures")[0]["right"]
+    hidden = sum(box["right"] > edge + 1 for box in page.boxes("#figures thead th"))
+    assert f"right for {hidden} more columns, and down for" in page.text("#out-of-view")
+    page.run("figures.scrollIntoView(); figures.scrollTo(9999, 9999)")
+    page.expect("#out-of-view", [""])
+
+
+def test_a_reload_keeps_the_sort_the_sentence_and_the_view(visit, comparison):
+    page = visit(comparison)
+    for control in ("#figures [value=tokens]", "#sentence option:nth-child(2)", "[value=premium]"):
+        page.find(control).click()
+    parts = "#figures, #sides, #chart, option:checked, label:has(input:checked)"
+    before = page.texts(parts)
+    page.driver.refresh()
+    assert page.texts(parts) == before
+
+
+def test_one_tokenizers_bars_share_one_scale(visit, tokenizer):
+    comparison = tokspec.compare(tokenizer("gpt2"))
+    page = visit(comparison)
+    tokens = {row.language: row.tokens for row in comparison.rows}
+    codes = page.each("#chart button", "button => button.value")
+    boxes = zip(page.boxes("#chart .bar"), codes, strict=True)
+    scales = [box["width"] / tokens[code] for box, code in boxes]
+    assert scales == pytest.approx([scales[0]] * 12, rel=0.02) and not page.texts("#ranking .bar")
+
+
+def test_a_string_is_shown_whole_with_its_ratio(visit, tokenizer):
+    text = "kedi kedim\n" * 70
+    comparison = tokspec.compare(tokenizer("gpt2"), tokenizer("kedi"), string=text)
+    page, (first, second) = visit(comparison), comparison.rows
+    assert page.texts("#sides .prose") == [text]
+    assert len(page.texts("#sides .piece")) == first.tokens + second.tokens
+    assert page.texts(".ratio") == [f"{second.tokens / first.tokens:.2f}× gpt2"]
+    assert "Measured on the string (770 characters)" in page.text("header")
+
+
+def test_no_label_is_too_small_to_read(visit, comparison):
+    page = visit(comparison)
+    page.fill("#language", "fa")
+    assert page.smallest_font() >= 11
+    assert visit(explained("کتاب\u200cها ❤\ufe0f")).smallest_font() >= 11
+
+
 def test_the_viewer_shows_the_real_pieces_beside_the_reference(visit, tokenizer):
     page = visit(tokspec.compare(tokenizer("gpt2")))
     page.fill("#language", "zh")
@@ -110,47 +168,21 @@ def test_every_figure_of_every_row_reaches_the_paper(visit, comparison, tmp_path
             assert re.search(rf"{name} .*" + r"\s+".join(map(re.escape, part)), text)
 
 
+def test_every_printed_page_of_the_table_has_its_headings(visit, tokenizer, tmp_path):
+    comparison = tokspec.compare([tokenizer("kedi")] * 7)
+    sheets = visit(comparison).printed(tmp_path / "page.pdf").split("\f")
+    with_rows = [sheet for sheet in sheets if re.search(r"kedi .*\d\.\d\d +\d+\.\d\d", sheet)]
+    assert len(with_rows) >= 3
+    for sheet in with_rows:
+        assert re.search(r"language +tokenizer", sheet)
+
+
 def test_every_step_reaches_the_paper(visit, tmp_path):
     explanation = explained(" ".join(read_parallel(SAMPLE)["en"][:3]))
     text = visit(explanation).printed(tmp_path / "page.pdf")
     assert len(explanation.steps) > 80
     for step in explanation.steps:
         assert re.search(rf"Step {step.step}\s[^:]*?rule {step.rule:,}\s", text)
-
-
-def test_persian_runs_from_the_right_with_its_bars_on_that_side(visit):
-    page = visit(explained(PERSIAN))
-    to_last_step(page)
-    places = [box["right"] for box in page.boxes("#state .piece")]
-    assert len(places) == 38 and places == sorted(places, reverse=True)
-    bars = page.each("#state .start", "piece => getComputedStyle(piece).borderRightWidth")
-    assert bars == ["3px"] * len(PERSIAN.split())
-
-
-def test_each_text_of_a_pair_and_each_run_in_it_has_its_own_direction(visit):
-    page = visit(explained("I read the books.", "کتاب New York را 123456 بار خواندم"))
-    assert page.texts("#tokens .muted") == ["First text", "Second text"]
-    lefts = [box["left"] for box in page.boxes("#tokens .passage:first-child .piece")]
-    assert lefts == sorted(lefts)
-    second = "#tokens .passage:last-child .piece"
-    left = dict(zip(page.texts(second), (box["left"] for box in page.boxes(second)), strict=True))
-    assert left["123"] < left["456"] < left["␣New"] < left["␣York"] < left["ک"]
-
-
-def test_the_bytes_of_a_token_read_from_the_left_in_persian_too(visit):
-    page = visit(explained("کتاب\u200cها"))
-    while "E2 80" not in page.texts("#state .bytes"):
-        page.find("#steps .next").click()
-    lefts = page.run("""
-        const all = [...document.querySelectorAll("#state .bytes")];
-        const text = all.find((node) => node.textContent === "E2 80").firstChild;
-        return [0, 3].map((at) => {
-            const range = new Range();
-            range.setStart(text, at);
-            range.setEnd(text, at + 1);
-            return range.getBoundingClientRect().left;
-        })""")
-    assert lefts[0] < lefts[1]
 
 
 def test_tokens_read_as_their_text_and_invisible_ones_as_signs(visit):
@@ -187,6 +219,35 @@ def test_play_runs_to_the_end_and_a_rule_gives_its_detail(visit, tokenizer):
     page.find("#moves summary").click()
     page.find("#moves button").click()
     assert "rule 1 · seen 24 times in training" in page.text("#move")
+
+
+def test_an_explanation_names_its_model_and_keeps_its_step_through_a_reload(visit, tokenizer):
+    page = visit(tokspec.explain(tokenizer("t5"), "👍"))
+    assert page.text("#model").startswith("A Unigram model")
+    to_last_step(page)
+    page.find("#moves summary").click()
+    page.find("#moves tbody tr")
+    page.driver.refresh()
+    assert page.texts("#move .source") == ["👍"] and "not in the vocabulary" in page.text("#move")
+    page.find("#moves tbody tr")
+
+
+def test_the_changes_that_are_left_out_open_and_are_printed(visit, tokenizer, tmp_path):
+    page = visit(tokspec.explain(tokenizer("bert-uncased"), "A B C D E F G H"))
+    assert page.printed(tmp_path / "page.pdf").count("H → h") == 2
+    last = page.find("#normalized .sum:last-of-type")
+    assert not last.is_displayed() and page.texts("#normalized button") == ["and 3 more"]
+    page.find("#normalized button").click()
+    assert last.is_displayed() and not page.texts("#normalized button")
+
+
+def test_ids_are_shown_with_their_tokens_and_their_text(visit, tokenizer):
+    built = tokenizer("roberta")
+    ids = built.bundle.backend.encode(MARKUP).ids
+    page = visit(tokspec.explain(built, ids=ids), PHONE)
+    assert page.texts("#tokens small") == list(map(str, ids))
+    assert page.texts("#decoded .prose") == [f"<s>{MARKUP}</s>", MARKUP]
+    assert page.is_inert() and not page.overflows()
 
 
 def test_results_show_themselves_side_by_side_in_a_notebook(visit, comparison, tokenizer, tmp_path):

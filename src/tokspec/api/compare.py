@@ -2,12 +2,14 @@
 
 import math
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from tokspec.analysis.compare.comparison import Comparison, compare_bundles
 from tokspec.analysis.compare.texts import open_texts
 from tokspec.analysis.loading import Tokenizers, flatten_lists, load_tokenizers
 from tokspec.analysis.page_result import page_destination
+from tokspec.analysis.tokens import checked_texts
 from tokspec.api.entry_point import entry_point
 from tokspec.errors import InputError
 from tokspec.output.contents import Page
@@ -19,6 +21,7 @@ def compare(
     *tokenizers: Tokenizers,
     parallel: str | os.PathLike[str] | None = None,
     text: Any = None,
+    string: str | Sequence[str] | None = None,
     reference: str | None = None,
     context: int | None = None,
     price: float | None = None,
@@ -26,12 +29,13 @@ def compare(
     force: bool = False,
     progress: bool = False,
 ) -> Comparison:
-    """Measure tokenizers on the same texts. With neither kind of text, on a small sample.
+    """Measure tokenizers on the same texts. With no text of any kind, on a small sample.
 
     Args:
         tokenizers: Folders, files, Hub ids, tiktoken names or results of `build`, or a list.
         parallel: A folder of line-aligned files, each named by its language.
         text: A corpus source, or a list of them: a path, or a mapping as in a spec's `corpus`.
+        string: A text of at most 5,000 characters, or a list of them, to see in pieces.
         reference: The parallel language that premiums refer to. By default English.
         context: A context window in tokens, to tell how much text fits.
         price: The price of a million tokens, to tell what each text costs.
@@ -45,12 +49,20 @@ def compare(
         raise InputError(f"the context should be a number of tokens above 0, not {context!r}.")
     if price is not None and not (isinstance(price, int | float) and 0 <= price < math.inf):
         raise InputError(f"the price should be a number that is not negative, not {price!r}.")
+    strings = [] if string is None else _checked_strings(string)
     inputs = flatten_lists([text])
     if html is not None:
         page_destination(html, force, inputs).check_file(Page(b""))
     report = Progress(bars=progress)
-    texts = open_texts(parallel, [] if text is None else inputs, reference, report)
+    texts = open_texts(parallel, [] if text is None else inputs, strings, reference, report)
     comparison = compare_bundles(load_tokenizers(tokenizers), texts, context, price, report)
     if html is not None:
         comparison.save_html(html, force=force, inputs=inputs)
     return comparison
+
+
+def _checked_strings(given: Any) -> list[str]:
+    strings = [string for each in flatten_lists([given]) for string in checked_texts(each)]
+    if not (strings and all(strings)):
+        raise InputError("the string is empty, so there is nothing to compare.")
+    return strings

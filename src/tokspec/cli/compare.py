@@ -20,6 +20,10 @@ def command(
         list[str] | None,
         typer.Option(metavar="FILE", help="Any corpus source. May be repeated."),
     ] = None,
+    string: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Show this text's pieces. May be repeated."),
+    ] = None,
     reference: Annotated[
         str | None,
         typer.Option(metavar="LANGUAGE", help="What premiums refer to. Default: English."),
@@ -37,13 +41,14 @@ def command(
     as_json: common.AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")] = False,
 ) -> None:
-    """Tell what each tokenizer costs, in each language."""
+    """Tell what each tokenizer costs, in each language or on one string."""
     if as_json and as_csv:
         raise tokspec.InputError("--json and --csv both print to standard output. Choose one.")
     comparison = tokspec.compare(
         tokenizers,
         parallel=parallel,
         text=text,
+        string=string,
         reference=reference,
         context=context,
         price=price,

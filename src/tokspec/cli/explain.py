@@ -9,15 +9,21 @@ from tokspec.cli import common
 
 def command(
     tokenizer: common.Tokenizer,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="At most 5,000 characters.")],
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="At most 5,000 characters.")
+    ] = None,
     pair: Annotated[str | None, typer.Option(metavar="TEXT", help="A second text.")] = None,
+    ids: Annotated[
+        str | None,
+        typer.Option("--ids", metavar="IDS", help='Decode ids instead, as in "101 2292 102".'),
+    ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a page to step through.")
+        Path | None, typer.Option(metavar="FILE", help="Also write the result as a page.")
     ] = None,
     force: common.Force = False,
     as_json: common.AsJson = False,
 ) -> None:
-    """Follow one text through every stage of a tokenizer."""
-    explanation = tokspec.explain(tokenizer, text, pair, html=html, force=force)
+    """Follow one text through every stage of a tokenizer, or decode ids."""
+    explanation = tokspec.explain(tokenizer, text, pair, ids=ids, html=html, force=force)
     # Every step lists the whole text, so a line for each piece would be mostly indentation.
     common.print_result(explanation, as_json, indent=None)

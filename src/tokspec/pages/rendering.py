@@ -12,13 +12,15 @@ import jinja2
 _HERE = Path(__file__).parent
 # Each page's parts in static/. A part may use whatever those before it define.
 _SCRIPTS = {
-    "compare": "page pieces figures compare",
-    "explain": "page pieces stepper stages explain",
+    "compare": "page pieces direction passages figures compare",
+    "decoding": "page pieces direction passages decoding",
+    "explain": "page pieces direction passages stepper stages explain",
     "inspect": "page pieces inspect-charts inspect-table inspect",
-    "lab": "page pieces stepper stages vocabulary training lab",
+    "lab": "page pieces direction passages stepper stages vocabulary training lab",
 }
 _STYLES = {
     "compare": "base compare",
+    "decoding": "base stages",
     "explain": "base stages",
     "inspect": "base inspect",
     "lab": "base stages lab",

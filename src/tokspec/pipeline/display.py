@@ -12,16 +12,22 @@ from tokspec.pipeline.bundle import Bundle
 
 _SIGNS = {" ": "␣", "\n": "↵", "\r": "␍", "\t": "⇥"}
 _ABBREVIATIONS = {"\xa0": "NBSP", "\u200c": "ZWNJ", "\u200d": "ZWJ"}
+_CODE = "|".join([r"U\+[0-9A-F]+", *_ABBREVIATIONS.values()])
 _INVISIBLE = r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]"
 _JOINING = r"[\p{Joining_Type=Dual_Joining}\p{Joining_Type=Right_Joining}]"
+_IN_BRACKETS = re.compile(rf"<(?:0x([0-9A-F]{{2}})|({_CODE}))>", re.IGNORECASE)
+_BETWEEN_BYTES = re.compile(r"(?<=[89A-F][0-9A-F]) (?=[89A-F][0-9A-F])")
 # Unicode's own stand-in for the letter that a combining mark lacks.
 _MARK_BASE = "◌"
 
-PartKind = Literal["text", "sign", "code", "bytes", "affix"]
+PartKind = Literal["text", "sign", "code", "bytes", "affix", "source"]
 
 
 class DisplayPart(NamedTuple):
-    """A run of a piece. White space is a `sign`, and any other invisible character a `code`."""
+    """A run of a piece. White space is a `sign`, and any other invisible character a `code`.
+
+    A `source` is the text that an unknown token replaced.
+    """
 
     kind: PartKind
     shown: str
@@ -29,6 +35,8 @@ class DisplayPart(NamedTuple):
     def __str__(self) -> str:
         if self.kind == "bytes":
             return "".join(f"<0x{byte}>" for byte in self.shown.split())
+        if self.kind == "source":
+            return f"({self.shown})"
         return f"<{self.shown}>" if self.kind == "code" else self.shown
 
 
@@ -42,9 +50,10 @@ class DisplayPiece(NamedTuple):
     data: bytes
     prefix: str = ""
     suffix: str = ""
-    follows_space: bool = False
+    gap: str = ""  # A space if it starts a word, and a line feed if it follows one.
     special: bool = False
     unknown: bool = False
+    source: str = ""  # The text that it replaced, if it is the unknown token.
 
     @property
     def text(self) -> str:
@@ -55,7 +64,14 @@ class DisplayPiece(NamedTuple):
     def parts(self) -> list[DisplayPart]:
         parts = [DisplayPart("affix", self.prefix), *_parts_of(self.data)]
         parts.append(DisplayPart("affix", self.suffix))
+        if self.source:
+            parts.append(DisplayPart("source", str(display_text(self.source))))
         return [part for part in parts if part.shown]
+
+    def replacing(self, text: str) -> "DisplayPiece":
+        """Note the text that this unknown token replaced, unless that is the token itself."""
+        source = text.strip() or text
+        return self._replace(source="" if source == self.text else source)
 
     def __str__(self) -> str:
         return "".join(map(str, self.parts))
@@ -66,53 +82,72 @@ class DisplayPiece(NamedTuple):
         parts, text = self.parts, self.data.decode(errors="ignore")
         is_blank = self.data.isspace()
         classes = {
-            _bidi_class("".join(part.shown for part in parts if part.kind == "text")): True,
-            "start": (self.follows_space or self.data[:1].isspace()) and not is_blank,
+            "start": (self.gap or self.data[:1].isspace()) and not is_blank,
             "spaced": self.data.startswith(b" ") and not self.data[1:2].isspace() and not is_blank,
             "blank": is_blank,
-            "break": self.data.endswith(b"\n"),
+            "starts-line": self.gap == "\n" and b"\n" not in self.data,
+            "ends-line": b"\n" in self.data,
             "cursive": not text.isascii() and _has(_JOINING, text),
             "special": self.special,
             "unknown": self.unknown,
         }
         drawn = [part.shown if part.kind == "text" else part for part in parts]
-        return drawn, " ".join(name for name, applies in classes.items() if name and applies)
+        return drawn, " ".join(name for name, applies in classes.items() if applies)
 
 
 def display_id(bundle: Bundle, number: int) -> DisplayPiece:
     """Return what the token with this id reads as."""
-    token, model = bundle.backend.id_to_token(number) or "", bundle.model
-    prefix, suffix = "", ""
-    if token not in bundle.added_ids:
-        prefix = model.prefix if token != model.prefix and token.startswith(model.prefix) else ""
-        rest = token.removeprefix(prefix)
-        suffix = model.suffix if rest != model.suffix and rest.endswith(model.suffix) else ""
+    prefix, suffix = _affixes(bundle, bundle.backend.id_to_token(number) or "")
     special, unknown = number in bundle.control_ids, number == bundle.unknown_id
-    return DisplayPiece(bundle.bytes_of_id(number), prefix, suffix, False, special, unknown)
+    return DisplayPiece(bundle.bytes_of_id(number), prefix, suffix, "", special, unknown)
 
 
 def display_text(text: str) -> DisplayPiece:
     return DisplayPiece(text.encode())
 
 
-def bytes_shown_as(shown: str) -> bytes:
-    """Parse what a person typed, who may have used the signs for white space and bytes.
+def shown_forms(bundle: Bundle) -> list[str]:
+    """List each token as a page shows it, for a search: `␣the`, `##ing`, `ZWNJها`, `E280`."""
+    texts = [data.decode(errors="surrogateescape") for data in bundle.bytes_by_id]
+    labels = _labels("".join(texts))
+    forms = [text.translate(labels) for text in texts]
+    if not (bundle.model.prefix or bundle.model.suffix):
+        return forms
+    affixes = (_affixes(bundle, bundle.backend.id_to_token(n) or "") for n in range(bundle.size))
+    return [prefix + form + suffix for form, (prefix, suffix) in zip(forms, affixes, strict=True)]
 
-    >>> bytes_shown_as("␣a<0xD9>")
-    b' a\\xd9'
+
+def as_shown(typed: str) -> str:
+    """Write what was typed, or copied from a page or a terminal, as `shown_forms` would.
+
+    >>> as_shown(" a<0xD9>"), as_shown("<ZWNJ>"), as_shown("E2 80")
+    ('␣aD9', 'ZWNJ', 'E280')
     """
-    text = shown.translate({ord(sign): character for character, sign in _SIGNS.items()})
-    return re.sub(rb"<0x([0-9A-Fa-f]{2})>", lambda byte: bytes([int(byte[1], 16)]), text.encode())
-
-
-def direction_of(text: str) -> Literal["ltr", "rtl"]:
-    """Choose the direction of most letters: Persian may well start with a Latin name."""
-    classes = list(map(unicodedata.bidirectional, text))
-    return "rtl" if classes.count("R") + classes.count("AL") > classes.count("L") else "ltr"
+    text = _IN_BRACKETS.sub(r"\1\2", _BETWEEN_BYTES.sub("", typed))
+    return text.replace(_MARK_BASE, "").translate(_labels(text)) or text
 
 
 def code_point(character: str) -> str:
     return f"U+{ord(character):04X}"
+
+
+def _affixes(bundle: Bundle, token: str) -> tuple[str, str]:
+    if token in bundle.added_ids:
+        return "", ""
+    model = bundle.model
+    prefix = model.prefix if token != model.prefix and token.startswith(model.prefix) else ""
+    rest = token.removeprefix(prefix)
+    suffix = model.suffix if rest != model.suffix and rest.endswith(model.suffix) else ""
+    return prefix, suffix
+
+
+def _labels(text: str) -> dict[int, str]:
+    """Map each character of a text that is not shown as itself to its sign or label."""
+    return {
+        ord(character): next(_parts_of(character.encode(errors="surrogateescape"))).shown
+        for character in set(text)
+        if _kind_of(character) != "text"
+    }
 
 
 def _parts_of(data: bytes) -> Iterator[DisplayPart]:
@@ -145,11 +180,3 @@ def _has(pattern: str, text: str) -> bool:
     import regex  # Here, so that the summary of a build on ASCII text does not wait for it.
 
     return bool(regex.search(pattern, text))
-
-
-def _bidi_class(text: str) -> str:
-    """Classify a piece for bidirectional layout. Punctuation follows its neighbours."""
-    classes = set(map(unicodedata.bidirectional, text))
-    if classes & {"L", "R", "AL"}:
-        return direction_of(text)
-    return "number" if classes & {"EN", "AN"} else ""

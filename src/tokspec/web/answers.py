@@ -3,14 +3,13 @@
 import secrets
 from collections.abc import Callable, Sequence
 
-from tokspec.analysis.explain.explanation import Explainer, checked_texts
+from tokspec.analysis.explain.explanation import Explainer
 from tokspec.analysis.explain.lookup import VocabularyIndex
 from tokspec.analysis.explain.rounds import MOST_ROUNDS, read_counts, train_rounds
-from tokspec.analysis.tokens import by_passage, encode_tokens
+from tokspec.analysis.tokens import by_passage, checked_texts, encode_tokens
 from tokspec.errors import InputError
 from tokspec.pages.rendering import render_page
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.display import direction_of
 from tokspec.pipeline.hf import Json
 from tokspec.web import example
 
@@ -46,9 +45,9 @@ class Answers:
 
     def explain(self, request: Json) -> Json:
         """Tokenize the text under every tokenizer, and explain it under the chosen one."""
-        texts, chosen = checked_texts(request.get("text"), request.get("pair")), self._pick(request)
+        text, pair, chosen = request.get("text"), request.get("pair"), self._pick(request)
+        texts = checked_texts(text) if pair is None else checked_texts(text, pair)
         answer: Json = {"results": [], "explanation": None}
-        answer["directions"] = list(map(direction_of, texts))
         for number, bundle in enumerate(self._bundles):
             try:
                 if number == chosen:
@@ -65,7 +64,8 @@ class Answers:
         return answer
 
     def search(self, request: Json) -> Json:
-        return self._indexes[self._pick(request)].search(*checked_texts(request.get("query")))
+        (query,) = checked_texts(request.get("query"))
+        return self._indexes[self._pick(request)].search(query, request.get("pages", 1))
 
     def origin(self, request: Json) -> Json:
         return self._indexes[self._pick(request)].origin(request.get("id"))

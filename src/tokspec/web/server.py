@@ -10,7 +10,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from tokspec.analysis.explain.explanation import MAX_CHARACTERS
+from tokspec.analysis.tokens import MAX_CHARACTERS
 from tokspec.errors import Error
 from tokspec.pages.rendering import compact_json
 from tokspec.web.answers import Answers

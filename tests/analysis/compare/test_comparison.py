@@ -189,6 +189,10 @@ def test_the_reference_is_found_by_any_of_its_names(tokenizer, tmp_path, english
         ({"text": "absent.txt"}, "absent.txt does not exist"),
         ({"text": "empty.txt"}, "empty.txt: is empty"),
         ({"text": {"counts": "empty.txt"}}, "without counts"),
+        ({"string": ""}, "the string is empty"),
+        ({"string": "a" * 5001}, "limit is 5,000"),
+        ({"string": b"kedi"}, "should be a string"),
+        ({"string": "kedi", "reference": "en"}, "needs --parallel"),
         ({"context": 0}, "context"),
         ({"price": float("nan")}, "price"),
         ({"html": "empty.txt"}, "is not a page"),
@@ -233,7 +237,7 @@ def test_a_source_is_split_by_its_bytes_and_between_characters(tmp_path, monkeyp
     path, text = tmp_path / "zh.txt", "我们喜欢猫" * 200
     path.write_text(text, "utf-8")
     monkeypatch.setattr(texts, "BATCH_SIZE", 400)
-    batches = texts.open_texts(None, [path], None, Progress()).batches["zh"]
+    batches = texts.open_texts(None, [path], [], None, Progress()).batches["zh"]
     parts = ["".join(batch.documents) for batch in batches]
     assert "".join(parts) == text and max(len(part.encode()) for part in parts) <= 400
 
@@ -254,6 +258,37 @@ def test_what_was_lost_is_named(tokenizer, tmp_path):
     assert loss["unknown"][0] == "猫" and "狗" in loss["unknown"]
     assert (loss["dropped"], loss["indentation"]) == (["\u0301"], True)
     assert "dropped, such as ◌\u0301" in comparison.remarks[0]
+
+
+def test_a_report_says_what_text_it_measured_without_the_path_to_it(tokenizer, tmp_path):
+    folder = parallel(tmp_path / "news", en=["cat", "my cat"], tr=["kedi", "kedim"])
+    (tmp_path / "notes.txt").write_text("kedi kedi")
+    comparison = tokspec.compare(tokenizer("kedi"), parallel=folder, text=tmp_path / "notes.txt")
+    said = "Measured on news (2 sentences in 2 languages), notes.txt (9 characters)"
+    for view in (str(comparison), comparison.to_html(), comparison.to_dict()["measured"]):
+        assert said in " ".join(view.split()) and tmp_path.name not in view
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "headline", "badges"),
+    [
+        ("kedi gpt2", "kedi", "kedi needs the fewest tokens:", ["fewest", ""]),
+        ("word gpt2", "猫咪", "only gpt2 keeps the text", ["keeps the text", ""]),
+        ("word gpt2 kedi", "the 猫咪", "of those that keep", ["fewest without loss", "", ""]),
+        ("kedi gpt2", "x", "need the same number of tokens", ["tied", "tied"]),
+        ("kedi", "x", "kedi needs 1 token.", [""]),
+    ],
+)
+def test_a_badge_agrees_with_the_headline(tokenizer, names, text, headline, badges):
+    comparison = tokspec.compare(list(map(tokenizer, names.split())), string=text)
+    ranking = comparison.page_data()["overall"]
+    assert headline in ranking["headline"]
+    assert [entry["badge"] for entry in ranking["entries"]] == badges
+
+
+def test_a_tiny_difference_is_written_as_a_number(tokenizer):
+    comparison = tokspec.compare(tokenizer("kedi"), tokenizer("gpt2"), string="@" * 4000 + "he")
+    assert comparison.page_data()["overall"]["entries"][1]["excess"] == "+0.02%"
 
 
 def test_the_terminal_leads_with_one_matrix_of_six_tokenizers(tokenizer):

@@ -9,8 +9,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from views import PERSIAN, published
 
 import tokspec
-from tokspec.analysis.explain.changes import align, changes_in
-from tokspec.analysis.explain.explanation import MAX_CHARACTERS, Explainer
+from tokspec.analysis.explain.changes import changes_in
+from tokspec.analysis.explain.explanation import Explainer
+from tokspec.analysis.tokens import MAX_CHARACTERS
 from tokspec.bytelevel import readable
 from tokspec.formats.loader import load_tokenizer
 
@@ -152,14 +153,75 @@ def test_unigram_gives_each_piece_its_score(tokenizer):
     assert [step.score for step in steps[:-1]] == [
         scores[step.left.replace(" ", "▁")] for step in steps[:-1]
     ]
-    assert (steps[-1].left, steps[-1].score) == ("<unk>", None)
+    assert (steps[-1].left, steps[-1].unknown) == ("<unk>", "猫")
 
 
-@given(st.text("ab A\n", max_size=30), st.text("ab A\n", max_size=30))
-def test_an_alignment_holds_both_texts_whole(before, after):
-    stretches = align(before, after)
-    assert "".join(stretch.before for stretch in stretches) == before
-    assert "".join(stretch.after for stretch in stretches) == after
+def test_the_total_score_has_what_unigram_charges_for_unknown_text(tmp_path):
+    """The library turns from `ab` to `a <unk>` just where our total says that it should."""
+    for gain, tokens, total in ((9.9, ["ab"], -2), (10.1, ["a", "<unk>"], -1.9)):
+        pieces = [("<unk>", 0.0), ("ab", -2.0), ("a", gain)]
+        Tokenizer(models.Unigram(pieces, 0, False)).save(str(tmp_path / "unigram.json"))
+        explanation = tokspec.explain(tmp_path / "unigram.json", "ab")
+        assert [token.token for token in explanation.tokens] == tokens
+        assert explanation.to_dict()["total_score"] == pytest.approx(total)
+    assert tokspec.explain(tmp_path / "unigram.json", "猫狗").steps[0].score == -24
+
+
+@pytest.mark.parametrize("name", ["t5", "bert-uncased", "word", "fused", "suffix"])
+def test_an_unknown_token_shows_the_text_that_it_replaced(tokenizer, name):
+    explanation = tokspec.explain(tokenizer(name), "the 👍 ferry")
+    unknown = f"{tokenizer(name).bundle.model.unk_token}(👍)"
+    *_, (_, last) = explanation.trace.states()
+    assert unknown in map(str, last) and unknown in str(explanation)
+    assert unknown in (str(token.piece) for token in explanation.tokens)
+
+
+@pytest.mark.parametrize("name", KINDS.split())
+def test_the_changes_hold_both_texts_whole_and_blame_only_unknown_text(tokenizer, name):
+    bundle = load_tokenizer(tokenizer(name))
+    explainer = Explainer(bundle)
+
+    @settings(max_examples=40)
+    @given(TEXTS.map("".join))
+    def check(text):
+        (passage,) = explainer.explain([text]).passages
+        stages = (passage.normalized, passage.normalizing), (passage.decoded, passage.round_trip)
+        for result, spans in stages:
+            assert "".join(span.before for span in spans) == text
+            assert "".join(span.after for span in spans) == result
+        if not (bundle.model.prefix or bundle.model.suffix):  # Or it depends on a letter's place.
+            unknown = [span.before for span in passage.round_trip if span.how == "unknown"]
+            assert all(map(bundle.is_unknown, unknown))
+
+    check()
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("name", "text", "changes", "lost"),
+    [
+        (
+            "google-bert/bert-base-uncased",
+            "我爱你 ❤\ufe0f",
+            [("\ufe0f", "")],
+            [("爱", "[UNK]"), ("你", "[UNK]"), ("❤\ufe0f", "[UNK]")],
+        ),
+        (
+            "google-t5/t5-small",
+            "👩\u200d💻",
+            [("\u200d", " ")],
+            [("👩", "<unk>"), ("\u200d", " "), ("💻", "<unk>")],
+        ),
+        ("FacebookAI/xlm-roberta-base", "👩\u200d💻", [("\u200d", " ")], [("\u200d", " ")]),
+        ("google-t5/t5-small", "y\u0301", [("y\u0301", "ý")], [("y\u0301", "<unk>")]),
+        ("google-t5/t5-small", "<unk> 猫 <unk>", [], [("猫", "<unk>")]),
+    ],
+)
+def test_each_loss_is_blamed_on_its_own_text(name, text, changes, lost):
+    result = tokspec.explain(name, text).to_dict()
+    for key, expected in (("changes", changes), ("lost", lost)):
+        pairs = [(change["before"], change["after"]) for change in result[key]]
+        assert [pair for pair in pairs if "".join(pair).strip()] == expected
 
 
 @pytest.mark.parametrize("name", ["gpt2", "t5"])

@@ -3,6 +3,7 @@ from views import published
 
 from tokspec.analysis.explain.lookup import VocabularyIndex
 from tokspec.formats.loader import load_tokenizer
+from tokspec.pipeline.display import display_id, display_text
 
 
 def index_of(built):
@@ -51,10 +52,13 @@ def gpt2_index():
         ("ü", [(9116, "this text")]),
         ("262", [(262, "this id"), (29119, "this text")]),
         (" hello", [(23748, "this text"), (18435, None)]),
-        ("␣hello", [(23748, "this text")]),
+        ("␣hello", [(23748, "shown so")]),
         ("15496 ", [(15496, "this id")]),
         ("Ġthe", [(262, "listed so")]),
-        ("<0xFC>", [(184, "this text")]),
+        ("<0xFC>", [(184, "shown so")]),
+        ("D9", [(149, "shown so")]),
+        ("E2 80", [(447, "shown so")]),
+        ("Ġ", [(220, "listed so")]),
     ],
 )
 def test_the_exact_token_or_id_comes_first_and_is_marked(gpt2_index, query, first):
@@ -65,3 +69,25 @@ def test_the_exact_token_or_id_comes_first_and_is_marked(gpt2_index, query, firs
 def test_a_letter_does_not_find_the_bytes_that_are_written_with_it(gpt2_index):
     texts = gpt2_index.bundle.bytes_by_id
     assert gpt2_index.search("x")["total"] == sum(b"x" in text.lower() for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("gpt2", "Ġ"), ("t5", "▁"), ("bert-uncased", "##"), ("suffix", "</w>")]
+)
+def test_a_vocabularys_own_mark_finds_all_tokens_that_have_it(tokenizer, name, mark):
+    index = index_of(tokenizer(name))
+    marked = {number for token, number in index.bundle.model.ids.items() if mark in token}
+    assert {token["id"] for token in index.search(mark, pages=99)["tokens"]} == marked
+
+
+def test_every_form_in_which_a_token_is_shown_finds_it(build):
+    text = "می\u200cروم  نسبتاً\t❤\ufe0f\xa0猫\r\n"
+    index = index_of(build({"extends": "gpt2", "model": {"vocab_size": 300}}, [text] * 9))
+    for number in range(index.bundle.size):
+        piece = display_id(index.bundle, number)
+        on_page = "".join(part.shown for part in piece.parts)
+        listed = str(display_text(index.bundle.backend.id_to_token(number)))
+        for query in (on_page, str(piece), listed):
+            found = index.search(query, pages=9)["tokens"]
+            assert number in [token["id"] for token in found], query
+    assert index.search("zwnj")["total"] == index.search("\u200c")["total"] > 0

@@ -46,7 +46,10 @@ def test_a_count_is_read_in_any_script_and_after_any_separator(line, word, count
     assert read_counts(line) == {word: count}
 
 
-@pytest.mark.parametrize("line", ["kedi 0", "kedi,1,20", "kedi=1.5", "kedi-12", "12 kedi"])
+@pytest.mark.parametrize(
+    "line",
+    ["kedi 0", "kedi,1,20", "kedi=1.5", "kedi-12", "12 kedi", "kedi:twelve", "猫，十二", "kedi="],
+)
 def test_a_line_that_is_unclear_is_named(line):
     with pytest.raises(InputError, match="line 3 "):
         read_counts(f"ev 2\n\n{line}")

@@ -10,15 +10,16 @@ from typing import Any
 from tokspec.analysis.compare import figures
 from tokspec.analysis.compare.figures import ComparisonRow, TokenizerSummary, columns_of, in_full
 from tokspec.analysis.compare.losses import Loss
-from tokspec.analysis.compare.measure import measure_texts
+from tokspec.analysis.compare.measure import Totals, measure_texts
 from tokspec.analysis.compare.ranking import Ranking, rank_language, rank_overall
+from tokspec.analysis.compare.strings import EncodedString, string_sections
 from tokspec.analysis.compare.terminal_view import ComparisonTables
 from tokspec.analysis.compare.texts import ComparedTexts
 from tokspec.analysis.compare.viewer import viewer_data
 from tokspec.analysis.page_result import PageResult
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
-from tokspec.terminal import paragraph
+from tokspec.terminal import amount_of, paragraph
 
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))?")
 
@@ -37,6 +38,8 @@ class Comparison(PageResult):
     names: dict[str, str]  # Each language's name in English.
     losses: list[Loss]  # What each lossy row lost.
     sampled: dict[str, int]  # For each large text, the bytes of its sample.
+    strings: list[EncodedString]
+    measured: str  # Which texts these are, and how large.
 
     @property
     def _overall(self) -> Ranking:
@@ -51,15 +54,7 @@ class Comparison(PageResult):
     def remarks(self) -> list[str]:
         """List the conclusions, and the caveats that go with them."""
         remarks = [self._overall.headline] if len(self.tokenizers) > 1 else []
-        for summary in self.tokenizers:
-            if summary.lossy_in:
-                languages = ", ".join(self.names[language] for language in summary.lossy_in)
-                loss = self._worst_loss(summary.tokenizer)
-                remarks.append(
-                    f"{summary.tokenizer} drops text or makes it unknown, so its token count is "
-                    f"too low and it is not ranked in: {languages}. Of {self.names[loss.language]} "
-                    f"it loses {loss}."
-                )
+        remarks += [self._loss_remark(summary) for summary in self.tokenizers if summary.lossy_in]
         return remarks + self._caveats
 
     @property
@@ -75,12 +70,20 @@ class Comparison(PageResult):
             "language. For figures to rely on, give --parallel or --text."
         ]
 
-    def _worst_loss(self, tokenizer: str) -> Loss:
-        own = (loss for loss in self.losses if loss.tokenizer == tokenizer)
-        return max(own, key=lambda loss: loss.share)
+    def _loss_remark(self, summary: TokenizerSummary) -> str:
+        name = summary.tokenizer
+        worst = max((loss for loss in self.losses if loss.tokenizer == name), key=lambda x: x.share)
+        if len(self.names) == 1:
+            return f"{name} has too low a count, and is not ranked: of the text it loses {worst}."
+        languages = ", ".join(self.names[language] for language in summary.lossy_in)
+        return (
+            f"{name} drops text or makes it unknown, so its token count is too low and it is not "
+            f"ranked in: {languages}. Of {self.names[worst.language]} it loses {worst}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "measured": self.measured,
             "reference": self.reference,
             "sample": self.is_sample,
             "sampled": self.sampled,
@@ -91,6 +94,7 @@ class Comparison(PageResult):
             "tokenizers": list(map(asdict, self.tokenizers)),
             "rows": list(map(asdict, self.rows)),
             "losses": list(map(asdict, self.losses)),
+            "strings": [string.to_dict() for string in self.strings],
         }
 
     def to_csv(self) -> str:
@@ -106,12 +110,12 @@ class Comparison(PageResult):
             "reference": self.reference,
             "context": self.context,
             "price": None if self.price is None else in_full(self.price),
-            "caveats": self._caveats,
+            "caveats": self._caveats if self.is_sample else [self.measured, *self._caveats],
             "tokenizers": list(map(asdict, self.tokenizers)),
             "columns": [column._asdict() for column in columns],
             "rows": [
                 {"tokenizer": row.tokenizer, "language": row.language}
-                | {"lossy": row.lossy, "best": row.best}
+                | {"lossy": row.lossy}
                 | {column.key: (getattr(row, column.key), column.cell(row)) for column in columns}
                 for row in self.rows
             ],
@@ -125,8 +129,15 @@ class Comparison(PageResult):
 
     def __str__(self) -> str:
         tables = ComparisonTables(self.rows, self.tokenizers, self.names)
-        sections = tables.sections(self.reference, self.context, self.price)
-        sections += map(paragraph, self.remarks)
+        typed = dict.fromkeys(string.row.language for string in self.strings)
+        sections = []
+        for name in typed:
+            sections += string_sections([s for s in self.strings if s.row.language == name])
+        if len(typed) == len(self.names):
+            sections += tables.costs(self.context, self.price)
+        else:
+            sections += tables.sections(self.reference, self.context, self.price)
+        sections += map(paragraph, [*self.remarks, *([] if self.is_sample else [self.measured])])
         return "\n\n".join("\n".join(section) for section in sections)
 
 
@@ -159,17 +170,39 @@ def compare_bundles(
             own.append(figures.row_of(bundle, name, totals, base, context, price))
         rows += own
         summaries.append(figures.summary_of(bundle, own))
-    rows, viewer = figures.with_best(rows), viewer_data(bundles, texts.lines)
+    rows, viewer = figures.against_each_other(rows), viewer_data(bundles, texts)
     losses = [
         Loss.of(r.tokenizer, r.language, r.lost_share, sums[r.tokenizer][r.language].losses)
         for r in rows
         if r.lossy
     ]
     names = _language_names(list(texts.batches), texts.parallel)
+    if "string" in texts.strings:
+        names["string"] = "the string"
     first = sums[bundles[0].name]
     sampled = {name: totals.sample_bytes for name, totals in first.items() if totals.sample_bytes}
     options = texts.reference, texts.is_sample, context, price
-    return Comparison(rows, summaries, *options, viewer, names, losses, sampled)
+    by_name = {bundle.name: bundle for bundle in bundles}
+    strings = [
+        EncodedString.of(by_name[row.tokenizer], texts.strings[row.language], row)
+        for row in rows
+        if row.language in texts.strings
+    ]
+    measured = _measured(texts, first, names)
+    return Comparison(rows, summaries, *options, viewer, names, losses, sampled, strings, measured)
+
+
+def _measured(texts: ComparedTexts, sizes: dict[str, Totals], names: dict[str, str]) -> str:
+    parts = []
+    if texts.reference:
+        sentences = amount_of(sizes[texts.reference].sentences, "sentence")
+        folder = "the built-in sample" if texts.is_sample else texts.origins[texts.reference]
+        parts.append(f"{folder} ({sentences} in {amount_of(len(texts.parallel), 'language')})")
+    for name, totals in sizes.items():
+        if name not in texts.parallel:
+            origin = texts.origins.get(name, names[name])
+            parts.append(f"{origin} ({amount_of(totals.characters, 'character')})")
+    return f"Measured on {', '.join(parts)}, with no special tokens added."
 
 
 def _language_names(stems: list[str], parallel: Container[str]) -> dict[str, str]:

@@ -56,6 +56,7 @@ class ComparisonRow:
     cost: float | None
     lossy: bool
     best: bool = False  # No tokenizer that keeps this text needs fewer tokens for it.
+    ratio: float | None = None  # Tokens over the first tokenizer's, for the same text.
 
 
 @dataclass(frozen=True)
@@ -174,12 +175,22 @@ def summary_of(bundle: Bundle, rows: list[ComparisonRow]) -> TokenizerSummary:
     )
 
 
-def with_best(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:
+def against_each_other(rows: Sequence[ComparisonRow]) -> list[ComparisonRow]:
+    """Fill in `best` and `ratio`, which depend on the other tokenizers' rows."""
+    first: dict[str, int] = {}
     fewest: dict[str, int] = {}
     for row in rows:
+        first.setdefault(row.language, row.tokens)
         if not row.lossy:
             fewest[row.language] = min(row.tokens, fewest.get(row.language, row.tokens))
-    return [replace(r, best=not r.lossy and r.tokens == fewest[r.language]) for r in rows]
+    return [
+        replace(
+            row,
+            best=not row.lossy and row.tokens == fewest[row.language],
+            ratio=_ratio(row.tokens, first[row.language]),
+        )
+        for row in rows
+    ]
 
 
 def _ratio(part: float, whole: float) -> float | None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokspec.analysis.compare.figures import ComparisonRow, columns_of
+from tokspec.analysis.compare.figures import ComparisonRow, columns_of, in_full
+from tokspec.terminal import amount_of
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,7 @@ class RankEntry:
     tokens: int
     is_lossy: bool
     is_best: bool
+    badge: str  # What the headline says of it, in short. Empty unless it is best among rivals.
     excess: str  # Over the fewest tokens, as in "+54%". Empty for the best and for the lossy.
     cost: str | None
 
@@ -41,39 +43,59 @@ def _rank(rows: Sequence[ComparisonRow], subject: str) -> Ranking:
     lossy = {row.tokenizer for row in rows if row.lossy}
     order = sorted(tokens, key=lambda name: (name in lossy, tokens[name]))
     fewest, cost_column = tokens[order[0]], columns_of(rows).get("cost")
+    kept = [tokens[name] for name in order if name not in lossy]
+    badge = _badge(kept, [tokens[name] for name in lossy])
     entries = []
     for name in order:
         is_best = name not in lossy and tokens[name] == fewest
         excess = "" if is_best or name in lossy else f"+{_percent(tokens[name] - fewest, fewest)}"
         cost = sum(row.cost or 0 for row in rows if row.tokenizer == name)
         shown_cost = format(cost, cost_column.style) if cost_column else None
-        entries.append(RankEntry(name, tokens[name], name in lossy, is_best, excess, shown_cost))
+        standing = name in lossy, is_best, badge if is_best else "", excess
+        entries.append(RankEntry(name, tokens[name], *standing, shown_cost))
     others = [entry for entry in entries if entry.excess]
     savings = {entry.tokenizer: _percent(entry.tokens - fewest, entry.tokens) for entry in others}
     headline = f"{subject}, {_verdict(entries, savings)}."
     return Ranking(entries, next(iter(savings.values()), ""), headline)
 
 
+def _badge(kept: list[int], lossy: list[int]) -> str:
+    """Word the best one's badge, from the counts of those that keep and that lose text."""
+    if len(set(kept)) > 1:
+        return "fewest" if min(kept) == min(kept + lossy) else "fewest without loss"
+    if lossy:
+        return "keeps the text"
+    return "tied" if len(kept) > 1 else ""
+
+
 def _verdict(entries: list[RankEntry], savings: dict[str, str]) -> str:
     best = [entry.tokenizer for entry in entries if entry.is_best]
     if len(entries) == 1:
         loses = "" if best else ", and loses text"
-        return f"{entries[0].tokenizer} needs {entries[0].tokens:,} tokens{loses}"
+        return f"{entries[0].tokenizer} needs {amount_of(entries[0].tokens, 'token')}{loses}"
     if not best:
         return "every tokenizer loses text, so none is ranked"
-    if len(best) == 1 and not savings:
-        return f"only {best[0]} keeps the text"
-    verdict = f"{' and '.join(best)} {'needs' if len(best) == 1 else 'need'} the fewest tokens"
-    if any(entry.is_lossy for entry in entries):
-        verdict += " of those that keep the text"
+    has_lossy = any(entry.is_lossy for entry in entries)
+    names, is_one = " and ".join(best), len(best) == 1
     if not savings:
-        return verdict
+        if is_one:
+            return f"only {names} keeps the text"
+        same = "need the same number of tokens"
+        return f"only {names} keep the text, and they {same}" if has_lossy else f"{names} {same}"
+    verdict = f"{names} {'needs' if is_one else 'need'} the fewest tokens"
+    if has_lossy:
+        verdict += " of those that keep the text"
     nearest, *further = (f"{saving} fewer than {name}" for name, saving in savings.items())
     return f"{verdict}: {' and '.join([nearest, *further[-1:]])}"
 
 
 def _percent(part: int, whole: int) -> str:
+    """Write a share with enough decimals to show that it is not zero.
+
+    >>> _percent(1, 2), _percent(1, 40), _percent(1, 25_000)
+    ('50%', '2.5%', '0.004%')
+    """
     share = part / max(whole, 1)
     if share < 0.001:
-        return "<0.1%"
+        return in_full(float(f"{100 * share:.1g}")) + "%"
     return f"{share:.1%}" if share < 0.1 else f"{share:,.0%}"

@@ -29,13 +29,7 @@ class ComparisonTables:
         self, reference: str | None, context: int | None, price: float | None
     ) -> list[list[str]]:
         """Return the lines of each table, with the matrix of tokens first."""
-        sections = [self._tokens()]
-        if price is not None:
-            title = f"What each text costs, at {in_full(price)} for a million tokens."
-            sections.append(self._figure(title, "cost"))
-        if context:
-            title = f"The characters that fit in {context:,} tokens."
-            sections.append(self._figure(title, "context_characters"))
+        sections = [self._tokens(), *self.costs(context, price)]
         if reference:
             title = (
                 f"The premium (parity): each tokenizer against its own tokens for "
@@ -44,8 +38,19 @@ class ComparisonTables:
             sections.append(self._figure(title, "premium"))
         return [*sections, self._details(), *map(self._about, self._summaries)]
 
+    def costs(self, context: int | None, price: float | None) -> list[list[str]]:
+        """Return the tables that a price and a context ask for."""
+        sections = []
+        if price is not None:
+            title = f"What each text costs, at {in_full(price)} for a million tokens."
+            sections.append(self._figure(title, "cost"))
+        if context:
+            title = f"The characters that fit in {context:,} tokens."
+            sections.append(self._figure(title, "context_characters"))
+        return sections
+
     def _tokens(self) -> list[str]:
-        has_rivals = len(self._summaries) > 1
+        has_rivals, has_lossy = len(self._summaries) > 1, any(row.lossy for row in self._rows)
 
         def cell(row: ComparisonRow) -> str:
             sign = "*" if row.best and has_rivals else " "
@@ -55,8 +60,9 @@ class ComparisonTables:
         if has_rivals:
             rankings = (rank_language(self._rows, *entry) for entry in self._names.items())
             columns.append(("saving", [ranking.saving or "-" for ranking in rankings]))
-            legend.append("* fewest tokens   saving: how many fewer than the next best")
-        if any(row.lossy for row in self._rows):
+            legend.append("* fewest tokens without loss" if has_lossy else "* fewest tokens")
+            legend.append("saving: how many fewer than the next best")
+        if has_lossy:
             legend.append("! loses text")
         return ["Tokens.", *self._matrix(columns), *paragraph("   ".join(legend))]
 

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -95,11 +95,13 @@ class LargeText(NamedTuple):
 
 
 class ComparedTexts(NamedTuple):
-    """Parallel languages and corpus sources, by name, with the reference first."""
+    """Parallel languages, corpus sources and typed strings, by name, with the reference first."""
 
     batches: dict[str, Iterator[DocumentBatch | LargeText]]
     lines: dict[str, list[str]]  # For the page. A source's fill up as its batches are read.
     parallel: dict[str, list[str]]
+    strings: dict[str, str]
+    origins: dict[str, str]  # The folder or file of each but a string, without the path to it.
     reference: str | None
     is_sample: bool
 
@@ -107,11 +109,12 @@ class ComparedTexts(NamedTuple):
 def open_texts(
     folder: str | os.PathLike[str] | None,
     sources: list[Any],
+    typed: list[str],
     wanted: str | None,
     progress: Progress,
 ) -> ComparedTexts:
-    """Open parallel files and sources, or else the sample. `wanted` names the reference."""
-    is_sample = folder is None and not sources
+    """Open the texts of each kind, or else the sample. `wanted` names the reference."""
+    is_sample = folder is None and not (sources or typed)
     if is_sample:
         folder = SAMPLE
     parallel = {} if folder is None else read_parallel(folder, progress)
@@ -120,10 +123,22 @@ def open_texts(
     streams: dict[str, Iterator[DocumentBatch | LargeText]] = {
         name: _parallel_batches(sentences) for name, sentences in lines.items()
     }
+    origins = dict.fromkeys(parallel, Path(folder or "").expanduser().resolve().name)
+    strings = _named_strings(typed, lines)
+    for name, string in strings.items():
+        lines[name] = [string]
+        streams[name] = _document_batches([string.encode()], [])
     for name, source in _named_sources(sources, lines).items():
         lines[name] = []
         streams[name] = _source_batches(source, lines[name], progress)
-    return ComparedTexts(streams, lines, parallel, reference, is_sample)
+        origins[name] = _file_name(_place(source))
+    return ComparedTexts(streams, lines, parallel, strings, origins, reference, is_sample)
+
+
+def _named_strings(strings: list[str], taken: Container[str]) -> dict[str, str]:
+    if len(strings) == 1 and "string" not in taken:
+        return {"string": strings[0]}
+    return {f"string {number}": string for number, string in enumerate(strings, 1)}
 
 
 def _choose_reference(languages: list[str], wanted: str | None) -> str | None:
@@ -230,12 +245,16 @@ def _ends(lines: list[str], start: int = 0) -> list[int]:
     return [start + end - 1 for end in accumulate(len(line) + 1 for line in lines)]
 
 
-def _short_name(place: str) -> str:
+def _file_name(place: str) -> str:
     if place == STANDARD_INPUT:
         return "stdin"
-    path = PurePosixPath(place.replace("\\", "/"))
-    if re.search(r"[*?]", path.name) or not path.name or Path(place).is_dir():
-        return path.name or place
+    return PurePosixPath(place.replace("\\", "/")).name or place
+
+
+def _short_name(place: str) -> str:
+    name = _file_name(place)
+    if place == STANDARD_INPUT or re.search(r"[*?]", name) or Path(place).is_dir():
+        return name
     return stem_of(File(place, None, bytes))
 
 

@@ -1,34 +1,36 @@
 """Choose and tokenize the sentences that a comparison's page shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tokspec.analysis.compare.texts import MOST_SENTENCES
+from tokspec.analysis.compare.texts import MOST_SENTENCES, ComparedTexts
 from tokspec.analysis.tokens import encode_tokens
 from tokspec.pages.rendering import compact_json
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.display import DisplayPiece, direction_of
+from tokspec.pipeline.display import DisplayPiece
 
-# A longer line is shown only to here.
+# A longer line of a file is shown only to here.
 _MOST_CHARACTERS = 600
 _BYTES_PER_TOKENIZER = 170_000
 
 
-def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+def viewer_data(bundles: Sequence[Bundle], texts: ComparedTexts) -> dict[str, Any]:
     """Sample sentences from all over each text, as many as keep the page small.
 
     `tokens[t]` of a sentence has its pieces under tokenizer t, as places in the list `pieces`.
     """
     places: dict[DisplayPiece, int] = {}
-    sentences: dict[str, list[dict[str, Any]]] = {name: [] for name in texts}
-    orders = {name: _spread_over(len(lines)) for name, lines in texts.items()}
+    sentences: dict[str, list[dict[str, Any]]] = {name: [] for name in texts.lines}
+    orders = {name: _spread_over(len(lines)) for name, lines in texts.lines.items()}
     room = _BYTES_PER_TOKENIZER * len(bundles)
     for turn in range(MOST_SENTENCES):
         known, found = len(places), {}
         for name, order in orders.items():
             if (number := next(order, None)) is not None:
-                found[name] = _sentence(bundles, number, texts[name][number], places)
+                line = texts.lines[name][number]
+                text = line if name in texts.strings else line[:_MOST_CHARACTERS]
+                about = {"number": number, "is_truncated": text != line}
+                found[name] = about | _sentence(bundles, text, places)
         room -= _size([list(found.values()), [p.page_data() for p in list(places)[known:]]])
         if room < 0 and turn:
             places = dict(list(places.items())[:known])
@@ -41,23 +43,13 @@ def viewer_data(bundles: Sequence[Bundle], texts: Mapping[str, Sequence[str]]) -
 
 
 def _sentence(
-    bundles: Sequence[Bundle], number: int, line: str, places: dict[DisplayPiece, int]
+    bundles: Sequence[Bundle], text: str, places: dict[DisplayPiece, int]
 ) -> dict[str, Any]:
-    text = line[:_MOST_CHARACTERS]
     numbered = []
     for bundle in bundles:
-        tokens, encoding = encode_tokens(bundle, [text])
-        is_own = (sequence is not None for sequence in encoding.sequence_ids)
-        numbered.append([places.setdefault(t.piece, len(places)) for t in compress(tokens, is_own)])
-    return {
-        "number": number,
-        "text": text,
-        "direction": direction_of(text),
-        "characters": len(text),
-        "bytes": len(text.encode()),
-        "is_truncated": text != line,
-        "tokens": numbered,
-    }
+        tokens, _ = encode_tokens(bundle, [text], add_special_tokens=False)
+        numbered.append([places.setdefault(token.piece, len(places)) for token in tokens])
+    return {"text": text, "characters": len(text), "bytes": len(text.encode()), "tokens": numbered}
 
 
 def _spread_over(length: int) -> Iterator[int]:

@@ -5,18 +5,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from tokspec.analysis.explain.passage import Passage, PreToken, without_model
+from tokspec.analysis.explain.passage import Passage, PassageReader
 from tokspec.analysis.explain.terminal_view import explanation_lines
 from tokspec.analysis.explain.trace import Trace, Tracer
 from tokspec.analysis.page_result import PageResult
 from tokspec.analysis.tokens import EncodedToken, by_passage, encode_tokens, entry_data
-from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.display import DisplayPiece
 from tokspec.terminal import amount_of
-
-# Every step lists the whole text, so the result grows with the square of this.
-MAX_CHARACTERS = 5_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +24,7 @@ class ModelStep:
     right: str
     count: float | None
     score: float | None
+    unknown: str | None  # The text that the vocabulary lacks, if this step takes any.
     places: int
     pieces: list[str]
 
@@ -41,6 +37,7 @@ class Explanation(PageResult):
 
     tokenizer: str
     model: str
+    vocab_size: int
     passages: list[Passage]
     trace: Trace
     tokens: list[EncodedToken]
@@ -65,7 +62,7 @@ class Explanation(PageResult):
         steps = []
         for number, (move, pieces) in enumerate(self.trace.states(), 1):
             sides = move.left.text, move.right.text
-            details = move.rule, *sides, move.count, move.score, len(move.edits)
+            details = move.rule, *sides, move.count, move.score, move.unknown, len(move.edits)
             steps.append(ModelStep(number, *details, [piece.text for piece in pieces]))
         return steps
 
@@ -74,6 +71,7 @@ class Explanation(PageResult):
         return {
             "tokenizer": self.tokenizer,
             "model": self.model,
+            "vocab_size": self.vocab_size,
             **first,
             "pair": next(iter(others), None),
             "start": [piece.text for piece in self.trace.start],
@@ -116,6 +114,7 @@ class Explanation(PageResult):
         return {
             "tokenizer": self.tokenizer,
             "model": self.model,
+            "vocab_size": self.vocab_size,
             "passages": passages,
             "moves": [move.page_data() for move in self.trace.moves],
             "total_score": self.trace.total_score,
@@ -127,65 +126,17 @@ class Explanation(PageResult):
         return "\n".join(explanation_lines(self.tokenizer, self.model, *parts))
 
 
-def checked_texts(text: Any, pair: Any = None) -> list[str]:
-    texts = [text] if pair is None else [text, pair]
-    for one in texts:
-        if not isinstance(one, str):
-            raise InputError(f"the text should be a string, not {type(one).__name__}.")
-        try:
-            one.encode()
-        except UnicodeError as error:
-            raise InputError(f"the text is not valid Unicode: {error}.") from error
-    if (length := sum(map(len, texts))) > MAX_CHARACTERS:
-        raise InputError(
-            f"the text has {length:,} characters, and the limit is {MAX_CHARACTERS:,}.",
-            "Explain a part of it, or measure all of it with `tokspec compare --text FILE`.",
-        )
-    return texts
-
-
 class Explainer:
     """Explains texts under one tokenizer. What is slow to prepare is prepared once, for the lab."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._bundle, self._tracer = bundle, Tracer(bundle)
-        self._normalizer = without_model(bundle, None)
-        self._splitter = without_model(bundle, bundle.backend.pre_tokenizer)
+        self._bundle, self._reader, self._tracer = bundle, PassageReader(bundle), Tracer(bundle)
 
     def explain(self, texts: list[str]) -> Explanation:
         bundle = self._bundle
         tokens, encoding = encode_tokens(bundle, texts)
-        passages = []
-        words: list[PreToken] = []
-        for text in texts:
-            found = self._pre_tokenize(text)
-            passages.append(self._passage(text, found))
-            if words and found:
-                found[0] = found[0]._replace(follows_space=True)
-            words += found
-        trace = self._tracer.trace(words)
+        passages = list(map(self._reader.read, texts))
+        trace = self._tracer.trace([word for passage in passages for word in passage.pre_tokens])
+        about = bundle.name, bundle.model.type, bundle.size
         inputs = encoding.ids, encoding.type_ids, encoding.special_tokens_mask
-        return Explanation(bundle.name, bundle.model.type, passages, trace, tokens, *inputs)
-
-    def _pre_tokenize(self, text: str) -> list[PreToken]:
-        encoding = self._splitter.encode(text)
-        found = zip(encoding.tokens, encoding.ids, encoding.offsets, strict=True)
-        return [PreToken(word, n != 0, text[at - 1 : at].isspace()) for word, n, (at, _) in found]
-
-    def _passage(self, text: str, words: list[PreToken]) -> Passage:
-        backend, bytes_of = self._bundle.backend, self._bundle.bytes_of_word
-        normalized = "".join(self._normalizer.encode(text).tokens)
-        pieces = [
-            DisplayPiece(
-                word.text.encode() if word.is_added else bytes_of(word.text),
-                follows_space=word.follows_space,
-            )
-            for word in words
-        ]
-        encoding = backend.encode(text, add_special_tokens=False)
-        decoded = backend.decode(encoding.ids, skip_special_tokens=False)
-        places = zip(encoding.ids, encoding.offsets, strict=True)
-        unknown = [span for number, span in places if number == self._bundle.unknown_id]
-        return Passage(
-            text, normalized, pieces, decoded, unknown, self._bundle.model.unk_token or ""
-        )
+        return Explanation(*about, passages, trace, tokens, *inputs)

@@ -1,54 +1,59 @@
 """Find tokens in a vocabulary, and tell which merges made one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tokspec.analysis.explain.trace import Tracer
 from tokspec.analysis.tokens import entry_data
 from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.display import bytes_shown_as, display_id
+from tokspec.pipeline.display import as_shown, display_id, shown_forms
 
-MOST_FOUND = 60
+_PAGE_SIZE = 60
 
 
 class VocabularyIndex:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self._tracer = bundle, Tracer(bundle)
-        self._texts = list(map(_folded, bundle.bytes_by_id))
+        self._texts = [d.decode(errors="surrogateescape").casefold() for d in bundle.bytes_by_id]
+        self._shown = list(map(str.casefold, shown_forms(bundle)))
+        self._listed = [bundle.backend.id_to_token(n) or "" for n in range(bundle.size)]
 
-    def search(self, query: str) -> dict[str, Any]:
-        """Find the tokens whose text holds the query, in any case, with the shortest first.
+    def search(self, query: str, pages: Any = 1) -> dict[str, Any]:
+        """Find the tokens that hold the query: in their text, as shown, or as listed.
 
-        Before those come the token with that id, with exactly that text, or listed in that form,
-        each with its `match`. With no query, the last come first, as they were learned last.
+        Exact matches come first, each with its `match`, and then the shortest of each form. With
+        no query, the last ids come first, as they were learned last.
         """
-        bundle = self.bundle
-        if not query:
-            newest = range(bundle.size)[::-1][:MOST_FOUND]
-            return {"total": bundle.size, "tokens": list(map(self._entry, newest))}
-        typed = query.strip() if bundle.spacing.drops_spaces else query
-        data = bytes_shown_as(typed or query)
-        folded = _folded(data)
-        found = [number for number, text in enumerate(self._texts) if folded in text]
-        found.sort(key=lambda number: len(self._texts[number]))
-        matches = self._matches(query.strip(), data, found)
-        found = list(dict.fromkeys([*matches, *found]))
-        tokens = [self._entry(n) | {"match": matches.get(n)} for n in found[:MOST_FOUND]]
+        if not isinstance(pages, int) or pages < 1:
+            raise InputError(f"pages should be a number above 0, not {pages!r}.")
+        matches, found = self._find(query) if query else ({}, range(self.bundle.size)[::-1])
+        tokens = [self._entry(n) | {"match": matches.get(n)} for n in found[: pages * _PAGE_SIZE]]
         return {"total": len(found), "tokens": tokens}
 
-    def _matches(self, word: str, data: bytes, found: list[int]) -> dict[int, str]:
-        bundle, matches = self.bundle, {}
+    def _find(self, query: str) -> tuple[dict[int, str], Sequence[int]]:
+        bundle, word = self.bundle, query.strip()
+        typed = (word or query) if bundle.spacing.drops_spaces else query
+        shown = as_shown(typed)
+        by_text = _holding(self._texts, typed.casefold())
+        by_shown = _holding(self._shown, shown.casefold())
+        by_listed = _holding(self._listed, typed)  # With its case, as Ġ and ġ are different bytes.
+        matches = {}
         if word.isdecimal() and len(word) < 10 and int(word) < bundle.size:
             matches[int(word)] = "this id"
-        exact = [number for number in found if bundle.bytes_by_id[number] == data]
+        data = typed.encode()
+        exact = [number for number in by_text if bundle.bytes_by_id[number] == data]
         # The plain token comes before the same text with an affix, or as a fallback byte.
-        for number in sorted(exact, key=lambda number: len(self._listed(number))):
+        for number in sorted(exact, key=lambda number: len(self._listed[number])):
             matches[number] = "this id and text" if number in matches else "this text"
-        listed = bundle.backend.token_to_id(word)
-        # A byte-level vocabulary lists each byte as a letter, which is no sign of that letter.
-        if listed is not None and len(word) > 1 and not exact:
+        if (listed := bundle.backend.token_to_id(word)) is not None and not exact:
             matches.setdefault(listed, "listed so")
-        return matches
+        for number in by_shown:
+            if len(self._shown[number]) > len(shown.casefold()):
+                break
+            if as_shown(str(display_id(bundle, number))) == shown:
+                matches.setdefault(number, "shown so")
+        return matches, list(dict.fromkeys([*matches, *by_text, *by_shown, *by_listed]))
 
     def origin(self, number: Any) -> dict[str, Any]:
         """Describe a token, with the merges that make it from its characters if there are any."""
@@ -56,7 +61,7 @@ class VocabularyIndex:
         if not isinstance(number, int) or not 0 <= number < bundle.size:
             raise InputError(f"{bundle.name} has no token with the id {number!r}.")
         entry = self._entry(number)
-        token = self._listed(number)
+        token = self._listed[number]
         if token in bundle.added_ids:
             return entry | {"kind": "added"}
         if bundle.model.type != "BPE":
@@ -69,12 +74,11 @@ class VocabularyIndex:
         moves = [move.page_data() for move in trace.moves]
         return entry | {"kind": "merged" if moves else "alphabet", "moves": moves}
 
-    def _listed(self, number: int) -> str:
-        return self.bundle.backend.id_to_token(number) or ""
-
     def _entry(self, number: int) -> dict[str, Any]:
-        return entry_data(number, self._listed(number), display_id(self.bundle, number))
+        return entry_data(number, self._listed[number], display_id(self.bundle, number))
 
 
-def _folded(data: bytes) -> str:
-    return data.decode(errors="surrogateescape").casefold()
+def _holding(forms: list[str], part: str) -> list[int]:
+    """List the ids whose form holds `part`, with the shortest first."""
+    found = [number for number, form in enumerate(forms) if part in form]
+    return sorted(found, key=lambda number: len(forms[number]))

@@ -7,15 +7,15 @@ from typing import Any
 import regex
 
 from tokspec.errors import InputError
-from tokspec.pipeline.display import direction_of, display_text
+from tokspec.pipeline.display import display_text
 
 MOST_WORDS, MOST_LETTERS, MOST_ROUNDS = 50, 40, 100
 _SHOWN_PAIRS = 12
 _SEPARATOR = r"[\s:,;=：，；＝、،؛]"
 _COUNT = r"\d{1,3}(?:[ ,_'\xa0\u202f٬，]\d{3}){1,2}|\d{1,9}"
 _ENTRY = regex.compile(rf"(\S+?){_SEPARATOR}+({_COUNT})")
-# A word that may hold a count in a form that is not understood, as kedi,1.5 and kedi-12 do.
-_DOUBTFUL = regex.compile(r".[\p{P}\p{S}]\d")
+# A word that may hold a count in a form that is not understood, as kedi:twelve and kedi-12 do.
+_DOUBTFUL = regex.compile(rf".{_SEPARATOR}|.[\p{{P}}\p{{S}}]\d")
 
 TokenPair = tuple[str, str]
 
@@ -67,7 +67,6 @@ def train_rounds(counts: dict[str, int], most: Any) -> dict[str, Any]:
         texts.update(*words)
     return {
         "counts": list(counts.values()),
-        "directions": list(map(direction_of, counts)),
         "pieces": [(text, display_text(text).page_data()) for text in sorted(texts)],
         "rounds": rounds,
     }

@@ -1,15 +1,16 @@
 """Lay an explanation out for a terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from tokspec.analysis.explain.changes import AlignedSpan
 from tokspec.analysis.explain.passage import Passage, changes_by_kind
 from tokspec.analysis.explain.trace import Move, Trace
+from tokspec.analysis.terminal_fields import labelled, text_field
 from tokspec.analysis.tokens import EncodedToken
+from tokspec.bytelevel import readable
 from tokspec.pipeline.display import DisplayPiece, display_text
 from tokspec.terminal import WIDTH, clip, paragraph, table, visible, width_of
 
-_LABEL = 12
 _TRACE_TITLES = {
     "BPE": "Merges, in learned order. Rules that change nothing are skipped.",
     "WordPiece": "Longest matches, from the left of each word.",
@@ -27,18 +28,18 @@ def explanation_lines(
     tokens: list[EncodedToken],
     masks: list[int],
 ) -> list[str]:
-    lines = _field("tokenizer", [f"{visible(name)} ({model})"])
+    lines = labelled("tokenizer", [f"{visible(name)} ({model})"])
     for label, passage in zip(("text", "pair"), passages, strict=False):
         changes = _changes(passage.normalizing)
-        lines += ["", *_field(label, _prose(passage.text))]
-        lines += _field("normalized", _prose(passage.normalized) if changes else ["(unchanged)"])
+        lines += ["", *text_field(label, passage.text)]
+        lines += text_field("normalized", passage.normalized if changes else "(unchanged)")
         if changes:
-            lines += _field("changes", changes)
-        lines += _field("words", map(str, passage.word_pieces))
+            lines += labelled("changes", changes)
+        lines += labelled("words", map(str, passage.word_pieces))
     lines += ["", *_trace(trace, model), "", *paragraph(tally), *_tokens(tokens, masks), ""]
     for label, passage in zip(("decoded", "pair"), passages, strict=False):
-        lines += _field(label, _prose(passage.decoded))
-        lines += _field("lost", _changes(passage.round_trip) or ["nothing"])
+        lines += text_field(label, passage.decoded)
+        lines += labelled("lost", _changes(passage.round_trip) or ["nothing"])
     return lines
 
 
@@ -88,20 +89,21 @@ def _window(pieces: Sequence[DisplayPiece], at: int, width: int) -> str:
 def _tokens(tokens: list[EncodedToken], masks: list[int]) -> list[str]:
     rows = [["id", "type", "special", "token", "text", ""]]
     for token, mask in zip(tokens, masks, strict=True):
-        notes = {
-            "from the template": mask,
-            "unknown": token.unknown,
-            "special": token.special,
-            "part of a character": token.partial,
-        }
-        texts = (clip(str(piece), 19) for piece in (display_text(token.token), token.piece))
-        note = next((note for note, holds in notes.items() if holds), "")
+        *texts, note = token_cells(token.token, token.piece)
+        note = "from the template" if mask else note
         rows.append([str(token.id), str(token.type_id), str(mask), *texts, note])
     return table(rows, ">>><<<")
 
 
-def _prose(text: str) -> list[str]:
-    return [str(display_text(word)) for word in text.split(" ")]
+def token_cells(listed: str, piece: DisplayPiece) -> list[str]:
+    """Return a token as the vocabulary lists it, as it reads, and a note on its kind."""
+    notes = {
+        "unknown": piece.unknown,
+        "special": piece.special,
+        "part of a character": readable(piece.data)[1],
+    }
+    note = next((note for note, holds in notes.items() if holds), "")
+    return [clip(str(display_text(listed)), 19), clip(str(piece), 19), note]
 
 
 def _changes(spans: list[AlignedSpan]) -> list[str]:
@@ -109,18 +111,3 @@ def _changes(spans: list[AlignedSpan]) -> list[str]:
     for how, changes in changes_by_kind(spans).items():
         items += [*(f'"{before}"→"{after}"' for before, after in changes), f"({how})"]
     return items
-
-
-def _field(label: str, items: Iterable[str]) -> list[str]:
-    lines = enumerate(_wrap(items, WIDTH - _LABEL))
-    return [f"{'' if number else label:{_LABEL}}{line}".rstrip() for number, line in lines]
-
-
-def _wrap(items: Iterable[str], width: int) -> Iterator[str]:
-    line: list[str] = []
-    for item in items:
-        if line and width_of(" ".join([*line, item])) > width:
-            yield " ".join(line)
-            line = []
-        line.append(item)
-    yield " ".join(line)

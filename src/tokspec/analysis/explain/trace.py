@@ -11,10 +11,13 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from tokspec.analysis.explain.passage import PreToken
-from tokspec.bytelevel import FALLBACK_TOKENS
+from tokspec.bytelevel import FALLBACK_TOKENS, readable
 from tokspec.folders import read_record
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import DisplayPiece, display_id
+
+# Unigram scores each character that it lacks this far below its lowest score.
+_UNKNOWN_PENALTY = 10
 
 
 class Splice(NamedTuple):
@@ -36,6 +39,7 @@ class Move:
     count: float | None = None
     score: float | None = None
     word_score: float | None = None  # The sum for the word, on the move that finishes it.
+    unknown: str | None = None  # The text that it takes, if the vocabulary lacks that.
 
     def page_data(self) -> dict[str, Any]:
         edits = [(at, taken, [p.page_data() for p in made]) for at, taken, made in self.edits]
@@ -59,7 +63,7 @@ class Trace:
 
     @property
     def total_score(self) -> float | None:
-        """Sum Unigram's scores. Text outside the vocabulary has none."""
+        """Sum Unigram's scores."""
         scores = [move.score for move in self.moves if move.score is not None]
         return sum(scores) if scores else None
 
@@ -79,11 +83,12 @@ class Tracer:
         is_complete = isinstance(counts, list) and len(counts) == len(bundle.model.merges)
         # How often each merge's pair occurred in the corpus. An inherited merge has no count.
         self._counts = dict(enumerate(counts, 1)) if counts and is_complete else {}
+        self._unknown_score = min(bundle.model.scores, default=0) - _UNKNOWN_PENALTY
 
     def trace(self, words: Sequence[PreToken]) -> Trace:
         bundle = self._bundle
         if bundle.model.type != "BPE":
-            return _trace_matches(bundle, words)
+            return _trace_matches(bundle, words, self._unknown_score)
         replay = _MergeReplay(bundle, [_word_symbols(bundle, word) for word in words])
         trace = replay.run(self._counts)
         if bundle.model.ignore_merges:
@@ -96,7 +101,7 @@ class Tracer:
         continues = token != model.prefix and token.startswith(model.prefix)
         ends = token != model.suffix and token.endswith(model.suffix)
         symbols = _symbols(self._bundle, model.strip_affixes(token), continues, ends)
-        return _MergeReplay(self._bundle, [list(symbols)]).run(self._counts)
+        return _MergeReplay(self._bundle, [symbols]).run(self._counts)
 
 
 def _added_piece(bundle: Bundle, word: PreToken) -> DisplayPiece:
@@ -104,10 +109,10 @@ def _added_piece(bundle: Bundle, word: PreToken) -> DisplayPiece:
     ids = bundle.encode(word.text).ids
     special = not bundle.control_ids.isdisjoint(ids)
     data = bundle.bytes_of_id(ids[0]) if len(ids) == 1 else word.text.encode()
-    return DisplayPiece(data, follows_space=word.follows_space, special=special)
+    return DisplayPiece(data, gap=word.gap, special=special)
 
 
-def _trace_matches(bundle: Bundle, words: Sequence[PreToken]) -> Trace:
+def _trace_matches(bundle: Bundle, words: Sequence[PreToken], unknown_score: float) -> Trace:
     """Make one move for each token that WordPiece, Unigram or WordLevel takes from a word."""
     start, moves, at = [], [], 0
     for word in words:
@@ -115,33 +120,36 @@ def _trace_matches(bundle: Bundle, words: Sequence[PreToken]) -> Trace:
             start.append([_added_piece(bundle, word)])
             at += 1
             continue
-        whole = DisplayPiece(bundle.bytes_of_word(word.text), follows_space=word.follows_space)
+        whole = DisplayPiece(bundle.bytes_of_word(word.text), gap=word.gap)
         start.append([whole])
-        found = list(_word_matches(bundle, word, at))
+        found = list(_word_matches(bundle, word, at, unknown_score))
         moves += found
         at += len(found)
     return Trace(start, moves)
 
 
-def _word_matches(bundle: Bundle, word: PreToken, at: int) -> Iterator[Move]:
-    encoded, scores = word.text.encode(), []
+def _word_matches(bundle: Bundle, word: PreToken, at: int, unknown_score: float) -> Iterator[Move]:
+    model, encoded, scores = bundle.model, word.text.encode(), []
     # The bytes that unknown text falls back to all have that text's span.
     found = groupby(bundle.backend.model.tokenize(word.text), lambda token: token.offsets)
     for place, ((first, last), group) in enumerate(found, at):
-        ids = [token.id for token in group]
-        data = b"".join(map(bundle.bytes_of_id, ids))
-        follows_space = word.follows_space and place == at
-        taken = display_id(bundle, ids[0])._replace(data=data, follows_space=follows_space)
+        ids, span = [token.id for token in group], encoded[first:last].decode()
+        text, data = bundle.bytes_of_word(span), b"".join(map(bundle.bytes_of_id, ids))
+        taken = display_id(bundle, ids[0])._replace(data=data, gap=word.gap if place == at else "")
+        unknown = None
+        if taken.unknown or model.is_fallback(bundle.backend.id_to_token(ids[0])):
+            unknown = readable(text)[0]
+            taken = taken.replacing(unknown)
         left_over = bundle.bytes_of_word(encoded[last:].decode())
-        rest = DisplayPiece(left_over, bundle.model.prefix if left_over else "")
+        rest = DisplayPiece(left_over, model.prefix if left_over else "")
         score = None
-        is_learned = len(ids) == 1 and data == bundle.bytes_of_token(encoded[first:last].decode())
-        if bundle.model.scores and is_learned:
-            score = bundle.model.scores[ids[0]]
+        if model.scores:
+            is_listed = span in model.ids
+            score = model.scores[ids[0]] if is_listed else unknown_score * len(span)
             scores.append(score)
         word_score = sum(scores) if scores and not left_over else None
         splice = Splice(place, 1, [taken, rest] if left_over else [taken])
-        yield Move(taken, rest, [splice], score=score, word_score=word_score)
+        yield Move(taken, rest, [splice], score=score, word_score=word_score, unknown=unknown)
 
 
 @dataclass(slots=True)
@@ -150,31 +158,36 @@ class _Symbol:
     piece: DisplayPiece
 
 
-def _symbols(bundle: Bundle, word: str, continues: bool, ends: bool) -> Iterator[_Symbol]:
-    """Yield a symbol for each character, except those that the model drops or fuses."""
-    model, was_unknown = bundle.model, False
+def _symbols(bundle: Bundle, word: str, continues: bool, ends: bool) -> list[_Symbol]:
+    """List a symbol for each character, except those that the model drops or fuses."""
+    model, unknown = bundle.model, b""
+    symbols: list[_Symbol] = []
     for i, character in enumerate(word):
         prefix = model.prefix if i or continues else ""
         suffix = model.suffix if ends and i == len(word) - 1 else ""
-        token = prefix + character + suffix
+        token, data = prefix + character + suffix, bundle.bytes_of_word(character)
         if token in model.ids:
-            yield _Symbol(token, DisplayPiece(bundle.bytes_of_word(character), prefix, suffix))
+            symbols.append(_Symbol(token, DisplayPiece(data, prefix, suffix)))
         elif model.byte_fallback and all(FALLBACK_TOKENS[b] in model.ids for b in token.encode()):
-            yield _Symbol(None, DisplayPiece(token.encode()))
+            symbols.append(_Symbol(None, DisplayPiece(token.encode())))
         elif bundle.unknown_id is not None:
-            if not (was_unknown and model.fuse_unk):
-                yield _Symbol(None, display_id(bundle, bundle.unknown_id))
-            was_unknown = True
+            if unknown and model.fuse_unk:
+                symbols.pop()
+                data = unknown + data
+            piece = display_id(bundle, bundle.unknown_id).replacing(readable(data)[0])
+            symbols.append(_Symbol(None, piece))
+            unknown = data
             continue
-        was_unknown = False
+        unknown = b""
+    return symbols
 
 
 def _word_symbols(bundle: Bundle, word: PreToken) -> list[_Symbol]:
     if word.is_added:
         return [_Symbol(None, _added_piece(bundle, word))]
-    symbols = list(_symbols(bundle, word.text, continues=False, ends=True))
+    symbols = _symbols(bundle, word.text, continues=False, ends=True)
     if symbols:
-        symbols[0].piece = symbols[0].piece._replace(follows_space=word.follows_space)
+        symbols[0].piece = symbols[0].piece._replace(gap=word.gap)
     return symbols
 
 
@@ -186,7 +199,7 @@ def _whole_word_moves(
     for word, length in zip(words, lengths, strict=True):
         if length > 1 and word.text in bundle.model.ids:
             listed = display_id(bundle, bundle.model.ids[word.text])
-            whole = listed._replace(follows_space=word.follows_space)
+            whole = listed._replace(gap=word.gap)
             yield Move(whole, DisplayPiece(b""), [Splice(at, length, [whole])])
             length = 1
         at += length

@@ -8,6 +8,7 @@ const languages = new Map(data.languages
 const nameOf = (code) => languages.get(code).name;
 const rowsIn = (code) => data.rows.filter((row) => row.language === code);
 const percent = (share, digits = 2) => `${(100 * share).toFixed(digits)}%`;
+const inTwoLines = (heading) => heading.replace(" ", "\n");
 const PRINTED_COLUMNS = 8;
 
 function styled(node, style) {
@@ -18,10 +19,9 @@ function styled(node, style) {
 /** Steps of the golden angle give any number of tokenizers a hue each. */
 const inColourOf = (name, node) => styled(node, { "--series": `oklch(.64 .15 ${262 + 137.5 * tokenizers.indexOf(name)})` });
 const drawName = (name) => el("span.name", inColourOf(name, el("span.dot")), el("bdi", name));
-const drawBadges = (isBest, isLossy) => [
-  isBest && tokenizers.length > 1 && el("span.badge.good", "fewest"),
-  isLossy && el("span.badge.bad", "loses text"),
-];
+const standingOf = (row) => languages.get(row.language).entries.find((entry) => entry.tokenizer === row.tokenizer);
+const drawLossBadge = (isLossy) => isLossy && el("span.badge.bad", "loses text");
+const drawBadges = ({ badge, is_lossy: isLossy }) => [badge && el("span.badge.good", badge), drawLossBadge(isLossy)];
 
 function drawSummary(summary) {
   const scripts = Object.entries(summary.scripts);
@@ -47,26 +47,41 @@ function sortedRows(rows, { key, order }) {
   });
 }
 
-function drawFigureTable(rows, columns, sorting) {
-  const drawHeading = ({ key, heading = key, meaning = "" }) => {
-    const button = el("button.link", { type: "button", value: key, title: meaning }, heading);
-    if (key === sorting.key) button.dataset.order = sorting.order;
-    return button;
-  };
+function drawSortButton({ key, heading = key, meaning = "" }, sorting) {
+  const button = el("button.link", { type: "button", value: key, title: meaning }, inTwoLines(heading));
+  if (key === sorting.key) button.dataset.order = sorting.order;
+  return button;
+}
+
+function drawFigureTable(rows, columns, sorting, drawHeading = drawSortButton) {
   const drawHead = (...own) => {
     const isSorted = own.some(({ key }) => key === sorting.key);
-    return el("th", { scope: "col", "aria-sort": isSorted ? sorting.order : "none" }, own.map(drawHeading));
+    return el("th", { scope: "col", "aria-sort": isSorted ? sorting.order : "none" }, own.map((column) => drawHeading(column, sorting)));
   };
   return el("table.figure-table",
     el("thead", el("tr", drawHead({ key: "language" }, { key: "tokenizer" }), columns.map((column) => drawHead(column)))),
     el("tbody", sortedRows(rows, sorting).map((row) => el("tr",
-      el("th", { scope: "row" }, el("div", el("bdi", nameOf(row.language)), drawName(row.tokenizer), drawBadges(row.best, row.lossy))),
+      el("th", { scope: "row" }, el("div", el("bdi", nameOf(row.language)), drawName(row.tokenizer), drawBadges(standingOf(row)))),
       columns.map(({ key }) => el("td", row[key][1]))))));
+}
+
+/** Say how much of a table lies outside its scrolling box, since many systems draw no scroll bar. */
+function outOfView(box) {
+  const frame = box.getBoundingClientRect();
+  const edges = (selector) => [...box.querySelectorAll(selector)].map((node) => node.getBoundingClientRect());
+  const columns = edges("thead th").filter(({ right }) => right > frame.right + 1).length;
+  const rows = edges("tbody tr").filter(({ bottom }) => bottom > frame.bottom + 1).length;
+  const parts = [columns && `right for ${amountOf(columns, "more column")}`, rows && `down for ${amountOf(rows, "more row")}`];
+  return columns || rows ? `Scroll the table ${parts.filter(Boolean).join(", and ")}.` : "";
 }
 
 /** Paper gets every row, in as many tables as it takes to fit the columns. */
 function drawPrintedTables(sorting) {
   const amount = Math.ceil(data.columns.length / PRINTED_COLUMNS);
-  return Array.from({ length: amount }, (_, index) =>
-    drawFigureTable(data.rows, data.columns.slice(index * PRINTED_COLUMNS, (index + 1) * PRINTED_COLUMNS), sorting));
+  // Chromium repeats a table's headings on each page only if they hold no button.
+  const drawHeading = ({ key, heading = key }) => el("span", inTwoLines(heading));
+  return Array.from({ length: amount }, (_, index) => {
+    const columns = data.columns.slice(index * PRINTED_COLUMNS, (index + 1) * PRINTED_COLUMNS);
+    return drawFigureTable(data.rows, columns, sorting, drawHeading);
+  });
 }

@@ -6,7 +6,7 @@ const RETRY_MS = 1000;
 const FIELDS = ["text", "pair", "query", "counts", "merges"];
 
 let state = {
-  chosen: null, text: data.text, pair: "", hasPair: false, query: "", examined: null, counts: data.counts, merges: data.merges,
+  chosen: null, text: data.text, pair: "", hasPair: false, query: "", pages: 1, examined: null, counts: data.counts, merges: data.merges,
   ...memory.read(),
   lab: data.lab,
 };
@@ -100,14 +100,14 @@ function drawCard({ name, model, size }) {
 
 const stages = new Stages();
 
-function showExplained({ results, directions, explanation }, asked) {
+function showExplained({ results, explanation }, asked) {
   redraw(byId("results"), asked.lab.tokenizers, drawCard).forEach((card, index) => {
     const { passages = [], error = "" } = results[index];
     card.querySelector("input").checked = index === chosenIn(asked);
     fill(card.querySelector(".amount"), !error && amountOf(passages.flat().length, "token"));
     fill(card.querySelector(".problem"), drawMessage(error));
     passageBoxes(card.lastElementChild, passages.length, "div.pieces")
-      .forEach((box, place) => drawPieces(box, passages[place], directions[place]));
+      .forEach((box, place) => drawPieces(box, passages[place]));
   });
   fill(byId("applied"), chosenName(asked));
   byId("stages").hidden = !explanation;
@@ -126,12 +126,16 @@ const panels = [
     question: "search",
     boxes: ["found", "found-about"],
     problem: "query-problem",
-    request: (now) => ({ query: now.query, tokenizer: chosenIn(now) }),
+    request: (now) => ({ query: now.query, pages: now.pages, tokenizer: chosenIn(now) }),
     show(answer, asked) {
-      const examined = answer.tokens[0]?.id ?? null;
+      // The examined token stays through a reload, and when more are shown.
+      const search = { query: asked.query, tokenizer: chosenIn(asked) };
+      const isSameSearch = state.examined?.query === search.query && state.examined.tokenizer === search.tokenizer;
+      const kept = isSameSearch && answer.tokens.find(({ id }) => id === state.examined.id);
+      const examined = (kept || answer.tokens[0])?.id ?? null;
       fill(byId("searched"), chosenName(asked));
       showFound(answer, asked.query, examined);
-      change({ examined: examined === null ? null : { id: examined, tokenizer: chosenIn(asked) } });
+      change({ examined: examined === null ? null : { id: examined, ...search } });
     },
   }),
   new Panel({
@@ -151,8 +155,10 @@ const panels = [
 ];
 
 for (const id of FIELDS) byId(id).oninput = ({ target }) => change({ [id]: target.value });
+byId("query").oninput = ({ target }) => change({ query: target.value, pages: 1 });
+byId("more-found").onclick = () => change({ pages: state.pages + 1 });
 byId("has-pair").ontoggle = ({ target }) => change({ hasPair: target.open });
 byId("results").onchange = ({ target }) => change({ chosen: target.value });
 byId("found").onchange = ({ target }) => change({ examined: { ...state.examined, id: Number(target.value) } });
 addEventListener("pageshow", () => change({}));
-change({ examined: null });
+change(memory.read().lab?.id === data.lab.id ? {} : { examined: null });

@@ -45,22 +45,37 @@ function redraw(box, items, draw) {
   return [...box.children];
 }
 
-/** What this tab keeps across a reload. A sandboxed frame has no storage, and keeps nothing. */
-const memory = {
-  key: `tokspec ${location.pathname}`,
-  read() {
-    try {
-      return JSON.parse(sessionStorage.getItem(this.key)) ?? {};
-    } catch {
-      return {};
-    }
-  },
-  write(value) {
-    try {
-      sessionStorage.setItem(this.key, JSON.stringify(value));
-    } catch {}
-  },
-};
+function drawTable(headings, rows) {
+  const head = el("thead", el("tr", headings.map((text) => el("th", { scope: "col" }, text))));
+  return el("table", head, el("tbody", rows.map((row) => el("tr", row.map((cell) => el("td", cell))))));
+}
+
+/** What this tab keeps across a reload. A notebook's frames keep nothing, as they all have one address. */
+function memoryOf(name) {
+  const key = `tokspec ${location.pathname} ${name}`;
+  return {
+    read() {
+      try {
+        return JSON.parse(sessionStorage.getItem(key)) ?? {};
+      } catch {
+        return {};
+      }
+    },
+    write(value) {
+      try {
+        if (location.protocol !== "about:") sessionStorage.setItem(key, JSON.stringify(value));
+      } catch {}
+    },
+  };
+}
+
+const memory = memoryOf("page");
+
+for (const details of document.querySelectorAll("details.more[id]")) {
+  const own = memoryOf(details.id);
+  details.open = Boolean(own.read().isOpen);
+  details.addEventListener("toggle", () => own.write({ isOpen: details.open }));
+}
 
 // On paper nothing can be unfolded.
 addEventListener("beforeprint", () => {

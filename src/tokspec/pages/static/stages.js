@@ -1,10 +1,11 @@
 // One explanation, stage by stage. The model's work comes as a first list of pieces, and for each
 // move the edits [at, taken, made] that lead to the next list.
 
+const EXAMPLES = 5;
 const MODELS = {
   BPE: ["Merge", "Rules apply in the order in which they were learned. Those that change nothing here are skipped."],
   WordPiece: ["Match", "Each word gives up the longest piece in the vocabulary, from the left, until nothing is left."],
-  Unigram: ["Choose", "Of all the ways to segment a word, the one whose scores add up to the most wins."],
+  Unigram: ["Choose", "Of all the ways to segment a word, the one whose scores add up to the most wins. An unknown character scores 10 less than the rarest piece."],
   WordLevel: ["Look up", "Each word is in the vocabulary, or it is unknown."],
 };
 
@@ -21,10 +22,6 @@ function stateAfter({ passages, moves }, amount) {
   return cells;
 }
 
-const drawNumbered = ({ id, piece }, colour) => [drawAlone(piece, colour), el("small", id)];
-const drawListed = ({ token: [parts] }) => el("bdi.listed", drawParts(parts));
-const drawProse = (text, direction) => el("p.prose", { dir: direction }, text);
-
 function drawSum(left, right, joined) {
   return el("span.sum", drawAlone(left, 0), " + ", drawAlone(right, 1), joined && [" → ", drawAlone(joined, 2)]);
 }
@@ -40,6 +37,7 @@ function factsOf(move, model) {
     move.rule && `rule ${number(move.rule)}`,
     move.count && `seen ${amountOf(move.count, "time")} in training`,
     move.edits.length > 1 && `${move.edits.length} places`,
+    move.unknown !== null && "not in the vocabulary",
     move.score !== null && `score ${move.score.toFixed(2)}`,
     move.word_score !== null && `word total ${move.word_score.toFixed(2)}`,
     model === "BPE" && !move.rule && "the whole word is a token, which goes before any rule",
@@ -47,27 +45,49 @@ function factsOf(move, model) {
   return facts.filter(Boolean).join(" · ");
 }
 
-/** How a stage changed the text: in place, and then kind by kind. */
-function drawChanges({ spans, kinds }, direction) {
-  const side = (tag, [parts]) => parts.length > 0 && el(tag, drawParts(parts));
-  const drawSpan = (span) => {
-    if (typeof span === "string") return span;
-    return span.recoded ? el("u", span.recoded) : [side("del", span.before), side("ins", span.after)];
-  };
-  const example = (piece, colour) => (piece[0].length ? drawAlone(piece, colour) : "nothing");
-  return [
-    el("p.changes", { dir: direction }, spans.map(drawSpan)),
-    el("ul.kinds", kinds.map(([how, examples, amount]) => el("li",
-      el("b", `${how}:`),
-      examples.map(([before, after]) => el("span.sum", example(before, 3), " → ", example(after, 2))),
-      amount > examples.length && `and ${number(amount - examples.length)} more`))),
-  ];
+/** A word in a box. Without a pre-tokenizer it is the whole text, and each line gets its own direction. */
+function drawPreToken([parts, classes]) {
+  const lines = [[]];
+  for (const part of parts) {
+    lines.at(-1).push(part);
+    if (!isText(part) && part[1].includes("↵") && part !== parts.at(-1)) lines.push([]);
+  }
+  const drawOne = (line) => (lines.length > 1 ? drawAlone([line, classes]) : el("span.alone", drawPiece([line, classes])));
+  return el("span.box", lines.map(drawOne));
 }
 
-function drawTable(headings, rows) {
-  const head = el("thead", el("tr", headings.map((text) => el("th", { scope: "col" }, text))));
-  return el("table", head, el("tbody", rows.map((row) => el("tr", row.map((c) => el("td", c))))));
+/** A text with a stage's changes in place. */
+function drawInPlace(spans) {
+  const lines = [{ text: "", nodes: [] }];
+  const add = (text, node, endsLine) => {
+    lines.at(-1).text += text;
+    lines.at(-1).nodes.push(node);
+    if (endsLine) lines.push({ text: "", nodes: [] });
+  };
+  const side = (tag, [parts]) => parts.length > 0 && el(tag, drawParts(parts));
+  for (const span of spans) {
+    if (isText(span)) linesOf(span).forEach((line) => add(line, line, line.endsWith("\n")));
+    else if (span.recoded) add(span.recoded, el("u", span.recoded));
+    else add(textOf([span.before]), [side("del", span.before), side("ins", span.after)], is(span.before, "ends-line"));
+  }
+  return el("p.changes", lines.map(({ text, nodes }) => drawLine(text, nodes)));
 }
+
+/** One kind of change: some examples, and a button that shows the rest. */
+function drawKind([how, changes]) {
+  const side = (piece, colour) => (piece[0].length ? drawAlone(piece, colour) : "nothing");
+  const examples = changes.map(([before, after]) => el("span.sum", side(before, 3), " → ", side(after, 2)));
+  const rest = examples.slice(EXAMPLES);
+  const more = el("button.link.screen-only", { type: "button" }, `and ${number(rest.length)} more`);
+  more.onclick = () => {
+    rest.forEach((example) => example.classList.remove("print-only"));
+    more.remove();
+  };
+  rest.forEach((example) => example.classList.add("print-only"));
+  return el("li", el("b", `${how}:`), examples, rest.length > 0 && more);
+}
+
+const drawChanges = ({ spans, kinds }) => [drawInPlace(spans), el("ul.kinds", kinds.map(drawKind))];
 
 class Stages {
   constructor() {
@@ -83,34 +103,31 @@ class Stages {
   }
 
   show(explanation, step) {
-    const { model, moves, total_score: total } = (this.explanation = explanation);
-    this.eachPassage("normalized", "div", (box, { normalized, direction }) => fill(box, normalized.kinds.length
-      ? [drawProse(normalized.text, direction), el("p.verdict.muted", "What changed:"), drawChanges(normalized, direction)]
+    const { tokenizer, model, passages, moves, total_score: total } = (this.explanation = explanation);
+    this.eachPassage("normalized", "div", (box, { normalized }) => fill(box, normalized.kinds.length
+      ? [drawProse(normalized.text), el("p.verdict.muted", "What changed:"), drawChanges(normalized)]
       : el("p.muted", "Nothing changes.")));
-    this.eachPassage("words", "div.words", (box, { words, direction }) => {
-      box.dir = direction;
-      redraw(box, words, (word) => drawBoxed(word, drawAlone(word)));
-    });
+    this.eachPassage("words", "div.words", (box, { words }) => drawArranged(box, words, words, drawPreToken));
     const [title, about] = MODELS[model];
     fill(byId("work-title"), title);
-    fill(byId("work-about"), about, total !== null && ` The total score of this text is ${total.toFixed(2)}.`);
-    this.stepper.reset(moves.length, step);
+    fill(byId("work-about"), `${model}. ${about}`, total !== null && ` The total score of this text is ${total.toFixed(2)}.`);
+    this.stepper.reset(moves.length, step, [tokenizer, passages.map(({ text }) => text)]);
     this.showMoves();
     this.showTokens();
     this.showInputs();
-    this.eachPassage("decoded", "div", (box, { decoded, direction }) => fill(box,
-      drawProse(decoded.text, direction),
+    this.eachPassage("decoded", "div", (box, { decoded }) => fill(box,
+      drawProse(decoded.text),
       decoded.kinds.length
-        ? [el("p.verdict.bad", "Not the text that went in:"), drawChanges(decoded, direction)]
+        ? [el("p.verdict.bad", "Not the text that went in:"), drawChanges(decoded)]
         : el("p.verdict.good", "Exactly the text that went in.")));
   }
 
   showStep(at) {
     const { moves, model } = this.explanation;
     const pieces = stateAfter(this.explanation, at);
-    this.eachPassage("state", "div.pieces.large", (box, { direction }, index) => {
+    this.eachPassage("state", "div.pieces.large", (box, _, index) => {
       const own = pieces.filter((cell) => cell.passage === index);
-      const nodes = drawPieces(box, own.map((cell) => cell.piece), direction);
+      const nodes = drawPieces(box, own.map((cell) => cell.piece));
       nodes.forEach((node, place) => node.classList.toggle("fresh", Boolean(own[place].isFresh)));
     });
     const move = moves[at - 1];
@@ -134,12 +151,7 @@ class Stages {
 
   showTokens() {
     fill(byId("tokens-about"), this.explanation.tally);
-    this.eachPassage("tokens", "div.numbered", (box, { tokens, direction }) => {
-      box.dir = direction;
-      const colours = coloursOf(tokens.map((token) => token.piece));
-      const items = tokens.map((token, index) => [token, colours[index]]);
-      redraw(box, items, ([token, colour]) => drawBoxed(token.piece, drawNumbered(token, colour)));
-    });
+    this.eachPassage("tokens", "div.numbered", (box, { tokens }) => drawTokens(box, tokens));
   }
 
   showInputs() {

@@ -2,7 +2,7 @@
 
 class Stepper {
   constructor(box, show, label = (at, last) => `${at} of ${last}`) {
-    Object.assign(this, { show, label, at: 0, last: 0, timer: null });
+    Object.assign(this, { show, label, at: 0, last: 0, timer: null, memory: memoryOf(box.id) });
     [this.previous, this.player, this.next, this.slider, this.output] = box.children;
     this.previous.onclick = () => this.choose(this.at - 1);
     this.next.onclick = () => this.choose(this.at + 1);
@@ -14,9 +14,12 @@ class Stepper {
     };
   }
 
-  reset(last, at) {
+  /** Start at `at`, unless the page was reloaded while it stepped through the same `subject`. */
+  reset(last, at, subject) {
+    const kept = this.memory.read();
+    this.subject = JSON.stringify(subject);
     this.slider.max = this.last = last;
-    this.choose(at);
+    this.choose(kept.subject === this.subject ? kept.at : at);
   }
 
   choose(at) {
@@ -30,6 +33,7 @@ class Stepper {
     this.previous.ariaDisabled = this.at === 0;
     this.next.ariaDisabled = this.at === this.last;
     this.output.value = `${this.output.dataset.noun} ${this.label(this.at, this.last)}`;
+    this.memory.write({ subject: this.subject, at: this.at });
     this.show(this.at);
   }
 

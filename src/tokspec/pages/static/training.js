@@ -5,9 +5,9 @@ const rowOf = (...cells) => el("tr", cells.map((cell) => el("td", cell)));
 const pieceOf = (text) => training.pieces.get(text);
 const drawTexts = (...texts) => drawSum(...texts.map(pieceOf));
 
-function drawWord(pieces, direction, winner) {
+function drawWord(pieces, winner) {
   const box = el("div.pieces");
-  const nodes = drawPieces(box, pieces.map(pieceOf), direction);
+  const nodes = drawPieces(box, pieces.map(pieceOf));
   pieces.forEach((text, index) => {
     if (text !== winner?.[0] || pieces[index + 1] !== winner[1]) return;
     for (const node of nodes.slice(index, index + 2)) node.classList.add("fresh");
@@ -24,7 +24,7 @@ function showRound(at) {
     : pairs.length ? "The last merge is done." : "Every word is one token, so no pair is left.";
   fill(byId("winner"), winner && drawTexts(...winner, winner.join("")), el("span.muted", outcome));
   fill(byId("round-words"), words.map((word, index) =>
-    rowOf(drawWord(word, training.directions[index], winner), `× ${number(training.counts[index])}`)));
+    rowOf(drawWord(word, winner), `× ${number(training.counts[index])}`)));
   fill(byId("round-pairs"), pairs.map(([left, right, count], index) => {
     const bar = el("span.count");
     bar.style.width = `${(3 * count) / most}rem`;
@@ -45,5 +45,5 @@ const rounds = new Stepper(
 
 function showTraining(answer) {
   training = { ...answer, pieces: new Map(answer.pieces) };
-  rounds.reset(answer.rounds.length - 1, 0);
+  rounds.reset(answer.rounds.length - 1, 0, [answer.counts, answer.rounds[0].words, answer.rounds.length]);
 }

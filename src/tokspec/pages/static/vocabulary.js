@@ -17,8 +17,9 @@ function showFound({ total, tokens }, query, examined) {
   fill(byId("found"), tokens.map((token) => {
     const input = el("input", { type: "radio", name: "token", value: token.id });
     input.checked = token.id === examined;
-    return el("label.box", input, token.match && el("small.match", token.match), drawNumbered(token));
+    return el("label.box", input, token.match && el("small.match", token.match), drawAlone(token.piece), el("small", token.id));
   }));
+  byId("more-found").hidden = total === tokens.length;
 }
 
 function showOrigin(token) {
