@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tokspec.api.explain import explain as explain
     from tokspec.api.export import export as export
     from tokspec.api.init import init as init
+    from tokspec.api.inspect import inspect as inspect
     from tokspec.api.lab import lab as lab
     from tokspec.api.masking_collator import MaskingCollator as MaskingCollator
     from tokspec.api.resize import resize as resize
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from tokspec.spec.schema.root import Spec as Spec
 
 # Each name is imported on first use, so that `tokspec --help` pays for none of them.
-_COMMANDS = "add build check compare count diff explain export init lab resize schema"
+_COMMANDS = "add build check compare count diff explain export init inspect lab resize schema"
 _HOMES = {name: f"api.{name}" for name in _COMMANDS.split()} | {
     "Built": "builder.result",
     "MaskingCollator": "api.masking_collator",

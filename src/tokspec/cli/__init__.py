@@ -15,7 +15,7 @@ import typer
 import tokspec
 from tokspec.api.entry_point import YOUNG_OBJECTS
 
-_COMMANDS = "init build add count check diff explain compare lab export resize schema"
+_COMMANDS = "init build add count check inspect diff explain compare lab export resize schema"
 
 app = typer.Typer(
     help=tokspec.__doc__.partition("\n")[0],

@@ -1,0 +1,99 @@
+"""What a vocabulary is made of: each token's kind and script, and the longest tokens."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from tokspec.bytelevel import readable
+from tokspec.kernels.pieces import Array
+from tokspec.pipeline.characters import BYTE, DIGIT, LINE_END, NUMERAL, SCRIPTS, SPACE
+from tokspec.pipeline.display import bytes_shown_as
+from tokspec.pipeline.token_texts import TokenTexts
+
+KINDS = (
+    "word",
+    "word part",
+    "number",
+    "white space",
+    "punctuation",
+    "part of a character",
+    "special",
+    "reserved",
+)
+NO_SCRIPT = -1
+
+
+class MakeUp:
+    """Each array has an entry for each id."""
+
+    def __init__(self, tokens: TokenTexts) -> None:
+        self.tokens, characters = tokens, tokens.characters
+        first_letter = characters.first_of(characters.are(*SCRIPTS), characters.classes)
+        self.scripts = np.where(tokens.is_text, first_letter, NO_SCRIPT)  # Indexes into SCRIPTS.
+
+        # The first that applies.
+        tests = {
+            "reserved": tokens.is_reserved,
+            "special": tokens.is_special,
+            "part of a character": characters.texts_with(characters.are(BYTE)),
+            "word": (self.scripts != NO_SCRIPT) & _starts_a_word(tokens),
+            "word part": self.scripts != NO_SCRIPT,
+            "number": characters.texts_with(characters.are(DIGIT, NUMERAL)),
+            "punctuation": characters.texts_with(~characters.are(SPACE, LINE_END)),
+        }
+        self.kinds = np.select(  # Indexes into KINDS.
+            list(tests.values()), list(map(KINDS.index, tests)), KINDS.index("white space")
+        )
+
+    def text(self, number: int) -> str:
+        """Return what a token stands for. Part of a character reads as <0xD9>."""
+        return readable(self.tokens.texts[number].encode("utf-8", "surrogateescape"))[0]
+
+    def ids_named(self, typed: str) -> list[int]:
+        """Find the tokens that are listed so, or that stand for this text, after a space or not."""
+        text = bytes_shown_as(typed).decode("utf-8", "surrogateescape")
+        pairs = enumerate(zip(self.tokens.listed, self.tokens.texts, strict=True))
+        return [i for i, (name, own) in pairs if name == typed or own in (text, f" {text}")]
+
+    def by_kind(self) -> dict[str, int]:
+        return _amounts(self.kinds, KINDS)
+
+    def by_script(self) -> dict[str, int]:
+        """Count the tokens of each script that has any, largest first."""
+        amounts = _amounts(self.scripts[self.scripts != NO_SCRIPT], SCRIPTS)
+        largest_first = sorted(amounts, key=amounts.__getitem__, reverse=True)
+        return {script: amounts[script] for script in largest_first if amounts[script]}
+
+    def longest(self, amount: int, script: str | None = None) -> list[int]:
+        """List the ids with the most characters, without special tokens and runs of one."""
+        ids = self._by_length
+        if script:
+            ids = ids[self.scripts[ids] == SCRIPTS.index(script)]
+        return list(islice(self._varied(ids), amount))
+
+    @cached_property
+    def _by_length(self) -> Array:
+        ids = np.flatnonzero(self.tokens.is_text)
+        return ids[np.argsort(-self.tokens.characters.lengths[ids], kind="stable")]
+
+    def _varied(self, ids: Array) -> Iterator[int]:
+        return (int(number) for number in ids if len(set(self.tokens.texts[number].strip())) > 1)
+
+
+def _amounts(indexes: Array, names: Sequence[str]) -> dict[str, int]:
+    return dict(zip(names, np.bincount(indexes, minlength=len(names)).tolist(), strict=True))
+
+
+def _starts_a_word(tokens: TokenTexts) -> Array:
+    """Read the mark that sets words apart: a leading space, no `##`, or an ending `</w>`."""
+    model, characters = tokens.bundle.model, tokens.characters
+    if model.prefix:
+        return np.array([not name.startswith(model.prefix) for name in tokens.listed])
+    if model.suffix:
+        return np.array([name.endswith(model.suffix) for name in tokens.listed])
+    if model.type == "WordLevel":
+        return np.ones(len(tokens.listed), bool)
+    is_first = np.diff(characters.owners, prepend=-1) > 0
+    return characters.texts_with(is_first & characters.are(SPACE))

@@ -1,0 +1,128 @@
+"""Lay an inspection out as one screen."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from tokspec.analysis.inspect.make_up import MakeUp
+from tokspec.pipeline.display import display_id
+from tokspec.terminal import WIDTH, amount_of, clip, paragraph, table, visible, width_of
+
+if TYPE_CHECKING:
+    from tokspec.analysis.inspect.usage import Usage
+
+_LABEL = 24  # The columns before a value.
+_ROOM = WIDTH - _LABEL
+_SCRIPTS, _SOURCES, _SUSPECTS = 5, 4, 6
+_TOKEN_WIDTH = 34
+
+
+def overview(summary: dict[str, Any], make_up: MakeUp, usage: "Usage | None") -> str:
+    kinds = (f"{kind} {amount:,}" for kind, amount in summary["kinds"].items() if amount)
+    scripts = (f"{script} {amount:,}" for script, amount in summary["scripts"].items())
+    lines = [
+        visible(f"{summary['tokenizer']}: {summary['model']}, {summary['size']:,} ids"),
+        *_listed("kinds", kinds, ", ", 3),
+        *_listed("scripts", scripts, ", ", 2),
+        "",
+        *(_labelled(topic, words) for topic, words in summary["conventions"]["in_words"].items()),
+        "",
+        *_longest(summary, make_up),
+    ]
+    if usage:
+        lines += ["", *_sources(summary["sources"]), *_usage(summary, make_up, usage)]
+        lines += _suspects(summary["suspects"][:_SUSPECTS], make_up, usage)
+    return "\n".join(lines)
+
+
+def token_cards(rows: list[dict[str, Any]], make_up: MakeUp) -> str:
+    """Show all that is known of each of a few tokens."""
+    cards = []
+    for row in rows:
+        lines = [_shown(make_up, row["id"])]
+        for key, value in row.items():
+            if key == "step_to" and value is not None:
+                lines.append(_labelled("a step towards", _shown(make_up, value)))
+            elif key != "text" and value is not None:
+                text = visible(value) if isinstance(value, str) else f"{value:,}"
+                lines.append(f"  {visible(key):{_LABEL - 3}} {value if key == 'id' else text}")
+        cards.append("\n".join(lines))
+    return "\n\n".join(cards)
+
+
+def _shown(make_up: MakeUp, number: int) -> str:
+    return str(display_id(make_up.tokens.bundle, number))
+
+
+def _labelled(label: str, text: str) -> str:
+    return f"  {label:{_LABEL - 2}}{clip(text, _ROOM)}"
+
+
+def _listed(label: str, items: Iterable[str], separator: str, most_lines: int) -> list[str]:
+    """Fill some lines with whole items, and leave out those that do not fit."""
+    lines: list[str] = []
+    for item in items:
+        if lines and width_of(lines[-1] + separator + item) < _ROOM:
+            lines[-1] += separator + item
+        elif len(lines) < most_lines:
+            lines[-1:] = [*(line + separator.rstrip() for line in lines[-1:]), item]
+        else:
+            break
+    return [_labelled("" if number else label, line) for number, line in enumerate(lines)]
+
+
+def _longest(summary: dict[str, Any], make_up: MakeUp) -> Iterator[str]:
+    by_script = list(summary["longest_by_script"].items())[:_SCRIPTS]
+    groups = {"longest": summary["longest"]}
+    groups |= {f"longest in {script}": rows for script, rows in by_script}
+    for label, rows in groups.items():
+        if label == "longest" or rows[:1] != summary["longest"][:1]:
+            yield from _listed(label, (_shown(make_up, row["id"]) for row in rows), "  ", 1)
+
+
+def _sources(sources: list[dict[str, Any]]) -> list[str]:
+    rows = [["source", "documents", "bytes", "tokens", "share"]]
+    for source in sources[:_SOURCES]:
+        amounts = (source[key] for key in ("documents", "bytes", "tokens"))
+        cells = ("-" if amount is None else f"{amount:,}" for amount in amounts)
+        rows.append([clip(visible(source["name"]), _LABEL), *cells, f"{source['share']:.1%}"])
+    lines = [f"  {line}" for line in table(rows, "<>>>>")]
+    if len(sources) > _SOURCES:
+        lines.append(f"  and {len(sources) - _SOURCES:,} more")
+    return lines
+
+
+def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "Usage") -> Iterator[str]:
+    def amount(tokens: int) -> str:
+        return f"{amount_of(tokens, 'token')} ({tokens / summary['size']:.1%})"
+
+    counts, step = summary["usage"], summary["example_step"]
+    yield _labelled("unused", amount(counts["unused"]))
+    yield _labelled("rare", f"{amount(counts['rare'])}, used under {usage.rare_below} times")
+    if step:
+        example = f"{_shown(make_up, step['id'])} → {_shown(make_up, step['step_to'])}"
+        yield _labelled("of those, steps", f"{summary['steps']:,}, such as {example}")
+    if counts["one_document"] is None:
+        yield _labelled("in one document", "not known from counts")
+    elif usage.uses.all_documents == 1:
+        yield _labelled("in one document", "the text is one document; see --split")
+    else:
+        yield _labelled("in one document", amount(counts["one_document"]))
+
+
+def _suspects(suspects: list[dict[str, Any]], make_up: MakeUp, usage: "Usage") -> list[str]:
+    if not suspects:
+        return []
+    rows = [["id", "likeliest junk", "uses", "documents", ""]]
+    for row in suspects:
+        token = clip(_shown(make_up, row["id"]), _TOKEN_WIDTH)
+        documents = "-" if row["documents"] is None else f"{row['documents']:,}"
+        source = clip(visible(row["source"] or ""), 14)
+        rows.append([str(row["id"]), token, f"{row['uses']:,}", documents, source])
+    lines = usage.spec_lines([row["id"] for row in suspects], WIDTH - 4)
+    advice = "To keep them out of a new build (under model), or of this vocabulary (under adapt):"
+    return [
+        "",
+        *(f"  {line}" for line in table(rows, "><>><")),
+        *paragraph(advice),
+        *(f"  {part}" for line in lines.values() for part in line.split("\n")),
+    ]

@@ -1,0 +1,152 @@
+"""Judge a corpus's counts: which tokens will be under-trained, and which are likely to be junk.
+
+A token earns its id by being common. So a suspect is a token whose spelling says much, as a user's
+name or a key does, and that the corpus gives little support.
+"""
+
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from tokspec.analysis.inspect.make_up import KINDS, MakeUp
+from tokspec.analysis.inspect.uses import UNKNOWN, Uses
+from tokspec.kernels.pieces import CODE_POINTS, Array
+from tokspec.pipeline.bundle import SavedModel
+from tokspec.pipeline.characters import Characters
+from tokspec.spec.writing import to_line
+from tokspec.terminal import width_of
+
+SUSPECTS = 50
+NO_TOKEN = -1
+_SPEC_KEYS = ("forbid", "remove")
+
+
+class Usage:
+    """Each array has an entry for each id."""
+
+    rare_below = 10  # Uses.
+
+    def __init__(self, make_up: MakeUp, uses: Uses) -> None:
+        self._make_up, self.uses = make_up, uses
+        is_text = make_up.tokens.is_text  # A special token is put in by a template, or by hand.
+        self.is_unused = is_text & (uses.total == 0)
+        self.is_rare = is_text & ~self.is_unused & (uses.weighted < self.rare_below)
+        self.is_in_one_document = is_text & (uses.documents == 1)
+
+    def counts(self) -> dict[str, int | None]:
+        one_document = int(self.is_in_one_document.sum()) if any(self.uses.has_text) else None
+        return {
+            "unused": int(self.is_unused.sum()),
+            "rare": int(self.is_rare.sum()),
+            "one_document": one_document,
+        }
+
+    @property
+    def steps(self) -> int:
+        return int(np.count_nonzero(self.steps_to != NO_TOKEN))
+
+    @property
+    def example_step(self) -> int | None:
+        """Choose a step that is easy to see as one: a long part of a much used token."""
+        ids = np.flatnonzero(self.steps_to != NO_TOKEN)
+        lengths = self._make_up.tokens.characters.lengths[ids]
+        scores = lengths.clip(max=8) * np.log1p(self.uses.weighted[self.steps_to[ids]])
+        return int(ids[scores.argmax()]) if len(ids) else None
+
+    @cached_property
+    def steps_to(self) -> Array:
+        """Map an unused or rare token to the most used one that is built from it, if used more.
+
+        ` Massachus` is hardly used, but BPE needs it on the way to ` Massachusetts`.
+        """
+        tokens, uses = self._make_up.tokens, self.uses.weighted
+        merges = np.fromiter(chain.from_iterable(_merges(tokens.bundle.model)), np.int64)
+        merges = merges.reshape(-1, 3)
+        parts, wholes = merges[:, :2].ravel(), merges[:, 2].repeat(2)
+        # Of tokens with equal uses the longest ranks highest, as it is where the steps end.
+        by_uses = np.lexsort([tokens.characters.lengths, uses])
+        best = np.argsort(by_uses)
+        while (is_better := best[wholes] > best[parts]).any():
+            np.maximum.at(best, parts[is_better], best[wholes[is_better]])
+        goals = by_uses[best]
+        is_step = (self.is_unused | self.is_rare) & (uses[goals] > uses)
+        return np.where(is_step & (tokens.characters.lengths > 1), goals, NO_TOKEN)
+
+    @cached_property
+    def suspects(self) -> list[int]:
+        """List the ids that are likeliest to be junk, the likeliest first."""
+        make_up, tokens = self._make_up, self._make_up.tokens
+        is_spelled = make_up.kinds != KINDS.index("part of a character")
+        is_spelled &= make_up.kinds != KINDS.index("white space")
+        is_candidate = tokens.is_learned & is_spelled & (tokens.characters.lengths > 1)
+        ids = np.flatnonzero(is_candidate & (self.steps_to == NO_TOKEN))
+        scores = _spelling_bits(tokens.characters) * self._coverage() / np.log2(2 + self._support())
+        return ids[np.argsort(-scores[ids], kind="stable")[:SUSPECTS]].tolist()
+
+    def spec_entries(self, number: int) -> dict[str, str]:
+        """Write a suspect as an item of `model.forbid`, and as one of `adapt.remove`."""
+        tokens = self._make_up.tokens
+        # In brackets, as a comma or a bracket then needs quotes.
+        items = {"forbid": [tokens.texts[number].strip()], "remove": [tokens.listed[number]]}
+        return {key: to_line(item)[1:-1] for key, item in items.items()}
+
+    def spec_lines(self, ids: list[int], width: int = sys.maxsize) -> dict[str, str]:
+        """Write the line that keeps these tokens out of a new build, and out of this vocabulary."""
+        entries = list(map(self.spec_entries, ids))
+        return {key: _flow_list(key, [e[key] for e in entries], width) for key in _SPEC_KEYS}
+
+    def _support(self) -> Array:
+        """Count the uses, but none if one document alone repeats the token."""
+        uses = self.uses
+        if uses.all_documents < 2:
+            return uses.total
+        is_repeated = self.is_in_one_document & (uses.total >= self.rare_below)
+        support = np.where(uses.documents == UNKNOWN, uses.total, uses.documents)
+        return np.where(is_repeated, 0, support)
+
+    def _coverage(self) -> Array:
+        """Return the used share of each token's script: English text cannot judge Tamil tokens."""
+        groups = self._make_up.scripts + 1
+        used = np.bincount(groups, self.uses.total > 0)
+        return used[groups] / np.bincount(groups)[groups]
+
+
+def _flow_list(key: str, items: list[str], width: int) -> str:
+    """Write a key and its items as YAML, with a new line wherever one would pass the width."""
+    lines = [f"{key}: ["]
+    for item in dict.fromkeys(items):
+        if lines[-1].endswith(" ") and width_of(lines[-1] + item) > width:
+            lines[-1:] = [lines[-1].rstrip(), "  "]
+        lines[-1] += f"{item}, "
+    return "\n".join(lines).removesuffix(", ") + "]"
+
+
+def _merges(model: SavedModel) -> Iterator[tuple[int, int, int]]:
+    """Yield the ids of two tokens, and of the one that they make."""
+    ids = model.ids
+    for left, right in model.merges:
+        yield ids[left], ids[right], ids[model.joined(left, right)]
+    if model.type == "WordPiece":  # It is learned by merging too, but its file lists no merges.
+        for token, number in ids.items():
+            first = 1 + len(token) - len(token.removeprefix(model.prefix))
+            for end in range(first, len(token)):
+                left, right = token[:end], model.prefix + token[end:]
+                if left in ids and right in ids:
+                    yield ids[left], ids[right], number
+
+
+def _spelling_bits(characters: Characters) -> Array:
+    """Measure how surprising each text is, by a bigram model of the characters of all of them.
+
+    So a Chinese character counts for more than a Latin letter, and a row of dashes for little.
+    """
+    codes = characters.codes.astype(np.int64)
+    before = np.where(np.diff(characters.owners, prepend=-1), CODE_POINTS, np.roll(codes, 1))
+    _, pairs, amounts = np.unique(
+        before * CODE_POINTS + codes, return_inverse=True, return_counts=True
+    )
+    bits = np.log2(np.bincount(before)[before] / amounts[pairs])
+    return np.bincount(characters.owners, bits, len(characters.lengths))

@@ -1,0 +1,201 @@
+"""Count each token's uses in a corpus, and the documents that hold it, and keep a passage of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from tokspec.analysis.inspect.encoding import CorpusEncoder, Encoded
+from tokspec.analysis.inspect.passages import passages_of
+from tokspec.analysis.loading import distinct_names
+from tokspec.corpus.blocks import START_BYTE
+from tokspec.corpus.corpus import Corpus
+from tokspec.corpus.mix import settle_mix
+from tokspec.corpus.readings import Reading, published_name
+from tokspec.corpus.shards import Shard
+from tokspec.counting.identity import identity_of
+from tokspec.counting.shard_counter import ShardCounter
+from tokspec.counting.shared_table import SharedTable
+from tokspec.errors import InputError
+from tokspec.kernels import Record, Records, kernel
+from tokspec.kernels.pieces import Array, Pieces
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.describe import spec_of
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.progress import Advance, Progress
+
+UNKNOWN = -1
+_WORD_BYTES = 1 << 20  # Of a count file, at a time.
+
+
+@dataclass(frozen=True)
+class Uses:
+    """Each array has an entry for each id."""
+
+    readings: Sequence[Reading]
+    by_source: Array  # A row for each source.
+    weights: list[float]  # What one use in each source counts for in the mix.
+    has_text: list[bool]  # False for a source that holds only words and their counts.
+    in_documents: Array  # Among the sources of text.
+    sources: Array  # The source of the token's passage, or else the first that uses it, or UNKNOWN.
+    passages: list[str]
+
+    @cached_property
+    def total(self) -> Array:
+        return self.by_source.sum(axis=0)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Name each source without its folders, unless they tell it from another."""
+        places = [reading.name for reading in self.readings]
+        return distinct_names([published_name(place) or place for place in places], places)
+
+    @property
+    def is_weighted(self) -> bool:
+        return set(self.weights) != {1}
+
+    @cached_property
+    def weighted(self) -> Array:
+        return np.dot(self.weights, self.by_source) if self.is_weighted else self.total
+
+    @cached_property
+    def documents(self) -> Array:
+        """Count the documents that hold each token: UNKNOWN if a source of counts uses it."""
+        is_counted = self.by_source[np.logical_not(self.has_text)].any(axis=0)
+        return np.where(is_counted, UNKNOWN, self.in_documents)
+
+    @property
+    def all_documents(self) -> int:
+        pairs = zip(self.readings, self.has_text, strict=True)
+        return sum(reading.documents for reading, has_text in pairs if has_text)
+
+    def source_rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": self.names[number],
+                "documents": reading.documents if self.has_text[number] else None,
+                "bytes": reading.text_bytes,
+                "tokens": int(self.by_source[number].sum()),
+                "share": round(reading.share, 6),
+                "weight": self.weights[number],
+            }
+            for number, reading in enumerate(self.readings)
+        ]
+
+
+class _Tally(Record):
+    """What is known of one token."""
+
+    uses: int  # In the shard that is being read.
+    documents: int
+    last_document: int  # Numbered from 1.
+    first_piece: int  # Of the batch in which it was first used.
+
+
+def count_uses(bundle: Bundle, corpus: Corpus, progress: Progress) -> Uses:
+    """Read the corpus once."""
+    for shard in corpus.shards:
+        if shard.header:
+            _check_count_file(shard, bundle, progress)
+    counter = _UseCounter(bundle)
+    by_source = np.zeros((len(corpus.sources), bundle.size), np.int64)
+    has_text = [True] * len(corpus.sources)
+    with progress.stage("Counting", corpus.size or None) as advance:
+        for shard in corpus.shards:
+            count = counter.of_count_file if shard.header else counter.of_blocks
+            by_source[shard.number] += count(shard, corpus.readings[shard.number], advance)
+            has_text[shard.number] = not (shard.header or shard.source.counts)
+    corpus.conclude(progress)
+    corpus.note_left_out(progress)
+    for reading in compress(corpus.readings, np.logical_not(has_text)):
+        progress.note(
+            f"{reading.name} holds counts and no text, so it gives no documents or passages."
+        )
+
+    scale = corpus.scale
+    settle_mix([corpus])
+    pairs = zip(corpus.sources, corpus.readings, strict=True)
+    weights = [s.weight * (reading.factor * scale / corpus.scale) for s, reading in pairs]
+    first_user = np.where(by_source.any(axis=0), (by_source > 0).argmax(axis=0), UNKNOWN)
+    sources = np.where(counter.sources == UNKNOWN, first_user, counter.sources)
+    documents = counter.tallies["documents"]
+    return Uses(corpus.readings, by_source, weights, has_text, documents, sources, counter.passages)
+
+
+class _UseCounter:
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle, self._encoder = bundle, CorpusEncoder(bundle)
+        self.tallies = _Tally.zeros(bundle.size)
+        self.sources, self.passages = np.full(bundle.size, UNKNOWN), [""] * bundle.size
+        self._document = np.zeros(1, np.int64)
+        self._new_ids = np.empty(bundle.size, np.int64)
+
+    def of_blocks(self, shard: Shard, reading: Reading, advance: Advance) -> Array:
+        """Count text, or a table of counts, whose rows are neither documents nor passages."""
+        tallies = _Tally.zeros(self._bundle.size) if shard.source.counts else self.tallies
+        tallies["uses"] = 0
+        blocks = (block._replace(weight=1) for block in shard.blocks(reading, advance))
+        for pieces, encoded in self._encoder.encode(blocks):
+            new = self._new_ids[: _tally(pieces, encoded, tallies, self._document, self._new_ids)]
+            if len(new) and not shard.source.counts:
+                self.sources[new] = shard.number
+                found = passages_of(new, pieces.select(tallies["first_piece"][new]), self._bundle)
+                for number, passage in zip(new.tolist(), found, strict=True):
+                    self.passages[number] = passage
+        return tallies["uses"]
+
+    def of_count_file(self, shard: Shard, reading: Reading, advance: Advance) -> Array:
+        assert shard.header
+        counter, table = ShardCounter(Pipeline.of(spec_of(self._bundle))), SharedTable()
+        counter.advance = advance
+        counter.add([shard], [reading] * (shard.number + 1), table)
+        uses = np.zeros(self._bundle.size, np.int64)
+        for words in table.take_words().batches(_WORD_BYTES):
+            ids, lengths = self._encoder.words.encode(words).flat()
+            np.add.at(uses, ids, np.repeat(abs(words.counts), lengths))
+        return -(-uses // (shard.weight * shard.header.scale))
+
+
+@kernel
+def _tally(pieces: Pieces, encoded: Encoded, tallies: Records, document: Array, new: Array) -> int:
+    """Add the pieces' tokens. List in `new` those that no document held before, and count them."""
+    ids, bounds, entries = encoded
+    current, size = document[0], 0
+    for i in range(len(entries)):
+        current += pieces.data[pieces.starts[i]] == START_BYTE
+        for place in range(bounds[entries[i]], bounds[entries[i] + 1]):
+            tally = tallies[ids[place]]
+            if not tally.documents:
+                tally.first_piece, new[size] = i, ids[place]
+                size += 1
+            tally.uses += abs(pieces.counts[i])
+            tally.documents += tally.last_document != current
+            tally.last_document = current
+    document[0] = current
+    return size
+
+
+def _check_count_file(shard: Shard, bundle: Bundle, progress: Progress) -> None:
+    """Refuse words that another pipeline split, and say what cannot be known from the rest."""
+    assert shard.header
+    name, theirs = shard.source.name, shard.header.pipeline
+    ours = identity_of(Pipeline.of(spec_of(bundle)))
+    splits_more = "segmenter" in theirs
+    for stage in ("normalizer", "pre_tokenizer"):
+        saved = [step for step in theirs.get(stage, []) if not step.get("training_only")]
+        splits_more |= saved != theirs.get(stage, [])
+        if saved != ours[stage]:
+            raise InputError(
+                f"{name} was counted with another {stage} than that of {bundle.name}, so its "
+                "words are not those that this tokenizer encodes.",
+                "Give the text itself as the corpus.",
+            )
+    progress.note(f"{name} is a count file, which leaves out the special and added tokens.")
+    if splits_more:
+        progress.note(
+            f"The words of {name} were split for training, and more finely than {bundle.name} "
+            "splits them. The uses may differ a little from those in the text."
+        )

@@ -1,0 +1,95 @@
+"""`inspect`: see what a vocabulary holds, and how a corpus uses it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tokspec.analysis.inspect.inspection import Inspection, tsv_destination
+from tokspec.analysis.inspect.make_up import MakeUp
+from tokspec.analysis.page_result import page_destination
+from tokspec.api.corpus_argument import sources_in
+from tokspec.api.entry_point import entry_point
+from tokspec.corpus.corpus import Corpus
+from tokspec.errors import InputError
+from tokspec.formats.loader import TokenizerLike, load_tokenizer
+from tokspec.output.contents import Page, TokenTable
+from tokspec.pipeline.token_texts import TokenTexts
+from tokspec.progress import Progress
+from tokspec.spec.loading import SpecLike, load_sources, load_spec
+from tokspec.spec.schema.sources import Source, share_conflicts
+from tokspec.spec.tree import refuse_any
+
+
+@entry_point()
+def inspect(
+    tokenizer: TokenizerLike,
+    *,
+    corpus: Any = None,
+    spec: SpecLike | None = None,
+    tokens: str | Sequence[str] = (),
+    tsv: str | os.PathLike[str] | None = None,
+    html: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    progress: bool = False,
+) -> Inspection:
+    """Tell what a vocabulary holds and, with a corpus, which tokens a model would hardly see.
+
+    Args:
+        tokenizer: A folder, a file, a Hub id, a tiktoken name or the result of `build`.
+        corpus: What `build` takes: paths, sources with their weights and shares, or texts.
+        spec: Take the corpus from this spec instead.
+        tokens: Show all that is known of the tokens with these texts.
+        tsv: Also write a row for each id, to this file.
+        html: Also write the report as a page, to this file.
+        force: Replace a file there that is not an earlier table or page, and keep a backup.
+        progress: Draw a progress bar on standard error.
+    """
+    sources = _sources(corpus, spec)
+    inputs = [source.location for source in sources if source.location]
+    if tsv is not None and html is not None and Path(tsv).resolve() == Path(html).resolve():
+        raise InputError(f"--tsv and --html both name {tsv}.", "Give each a file of its own.")
+    if tsv is not None:
+        tsv_destination(tsv, force, inputs).check_file(TokenTable(b""))
+    if html is not None:
+        page_destination(html, force, inputs).check_file(Page(b""))
+    listed = Corpus(sources) if sources else None
+
+    bundle = load_tokenizer(tokenizer)
+    make_up, usage, report = MakeUp(TokenTexts(bundle)), None, Progress(bars=progress)
+    chosen = _ids_of([tokens] if isinstance(tokens, str) else tokens, make_up)
+    if listed:
+        from tokspec.analysis.inspect.usage import Usage
+        from tokspec.analysis.inspect.uses import count_uses
+
+        usage = Usage(make_up, count_uses(bundle, listed, report))
+    inspection = Inspection(make_up, usage, report.notes, chosen)
+    if tsv is not None:
+        inspection.save_tsv(tsv, force=force, inputs=inputs)
+    if html is not None:
+        inspection.save_html(html, force=force, inputs=inputs)
+    return inspection
+
+
+def _sources(corpus: Any, spec: SpecLike | None) -> Sequence[Source]:
+    if spec is not None:
+        if corpus is not None:
+            raise InputError("both a corpus and a spec are given.", "Pass just one.")
+        loaded = load_spec(spec)
+        if not loaded.corpus:
+            raise InputError(f"{loaded.origin()}: the spec has no corpus to count.")
+        return loaded.corpus
+    if corpus is None:
+        return ()
+    written = sources_in(corpus)
+    sources = load_sources(written if isinstance(written, list) else [written], "--corpus")
+    refuse_any(share_conflicts(sources))
+    return sources
+
+
+def _ids_of(texts: Sequence[str], make_up: MakeUp) -> list[int]:
+    found = {text: make_up.ids_named(text) for text in texts}
+    if missing := [text for text, ids in found.items() if not ids]:
+        cause = f"{make_up.tokens.bundle.name} has no token {missing[0]!r}."
+        raise InputError(cause, "`tokspec explain` shows the tokens that a text gets.")
+    return [number for ids in found.values() for number in ids]

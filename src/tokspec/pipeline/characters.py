@@ -1,0 +1,85 @@
+"""Classify characters: a letter by its script, and any other by what it is."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+DIGIT, NUMERAL, PUNCTUATION = "digit", "numeral", "punctuation"  # A numeral is not in ASCII.
+SPACE, LINE_END = "space", "line end"
+MARK = "mark"  # It has no script of its own and belongs to its neighbour, as an accent does.
+BYTE = "byte"  # Part of a character, as the error handler `surrogateescape` decodes it.
+
+_NAMED_SCRIPTS = (
+    "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Ethiopic Devanagari "
+    "Bengali Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala Thai Lao Khmer Myanmar "
+    "Tibetan Mongolian Han Hiragana Katakana Bopomofo Hangul Cherokee Tifinagh"
+)
+_OTHER_SCRIPTS = "other scripts"
+SCRIPTS = (*_NAMED_SCRIPTS.split(), _OTHER_SCRIPTS)
+CLASSES = (*SCRIPTS, DIGIT, NUMERAL, PUNCTUATION, SPACE, LINE_END, MARK, BYTE)
+
+_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{sc={name}}})" for name in SCRIPTS[:-1]))
+_LETTER = regex.compile(r"[[\p{L}\p{M}]--[\p{sc=Common}\p{sc=Inherited}]]", regex.VERSION1)
+
+
+@cache
+def script_of(character: str) -> str | None:
+    """Name a letter's script. Any other character has none."""
+    if not _LETTER.match(character):
+        return None
+    found = _SCRIPT.match(character)
+    return found.lastgroup if found else _OTHER_SCRIPTS
+
+
+def character_class(character: str) -> str:
+    """
+    >>> [character_class(character) for character in "я7७\\t\\n€\\u0301"]
+    ['Cyrillic', 'digit', 'numeral', 'space', 'line end', 'punctuation', 'mark']
+    """
+    if script := script_of(character):
+        return script
+    if character.isspace():
+        return LINE_END if character in "\r\n" else SPACE
+    category = unicodedata.category(character)
+    if category.startswith("N"):
+        return DIGIT if character.isascii() else NUMERAL
+    if category.startswith(("L", "M", "Cf")):
+        return MARK
+    return BYTE if category == "Cs" else PUNCTUATION
+
+
+class Characters:
+    """The characters of many texts, end to end, each with its class and the number of its text."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        self.owners = np.repeat(np.arange(len(texts)), self.lengths)
+        self.codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        amounts = np.bincount(self.codes)
+        distinct = np.flatnonzero(amounts).tolist()
+        table = np.zeros(len(amounts), np.uint8)
+        table[distinct] = [CLASSES.index(character_class(chr(code))) for code in distinct]
+        self.classes = table[self.codes]  # Indexes into CLASSES.
+
+    def are(self, *classes: str) -> NDArray[np.bool_]:
+        """Tell for each character whether it is of one of the classes."""
+        return np.isin(CLASSES, classes)[self.classes]
+
+    def texts_with(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Tell for each text whether it holds one of the chosen characters."""
+        found = np.zeros(len(self.lengths), bool)
+        found[self.owners[chosen]] = True
+        return found
+
+    def first_of(self, chosen: NDArray[np.bool_], values: NDArray[Any]) -> NDArray[np.int64]:
+        """Return for each text the value of its first chosen character, or -1 if it has none."""
+        owners = self.owners[chosen]
+        is_first = np.diff(owners, prepend=-1) > 0
+        found = np.full(len(self.lengths), -1)
+        found[owners[is_first]] = values[chosen][is_first]
+        return found

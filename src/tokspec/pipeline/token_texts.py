@@ -1,0 +1,41 @@
+"""The text of every token of a vocabulary, in a form that is quick to ask questions of."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.characters import Characters
+from tokspec.pipeline.ids import is_spare
+
+
+class TokenTexts:
+    """Each attribute has an entry for each id.
+
+    `listed` is a token as the vocabulary lists it, such as `Ġthe` or `##ing`. `texts` is what it
+    stands for, without affixes, and with each byte of an incomplete character as a surrogate.
+    """
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.listed = [token or "" for token in map(bundle.backend.id_to_token, range(bundle.size))]
+        self.texts = [data.decode("utf-8", "surrogateescape") for data in bundle.bytes_by_id]
+        if marker := bundle.spacing.marker:
+            for token in bundle.added_tokens:
+                # Gemma lists its indents as added tokens, but its model makes them from spaces.
+                if token.content in bundle.model.ids and not token.content.strip(marker):
+                    self.texts[token.id] = " " * len(token.content)
+        self.characters = Characters(self.texts)
+
+        names = enumerate(self.listed)
+        spare = (i for i, name in names if not name or (name[0] in "<[" and is_spare(name)))
+        self.is_reserved = self._mask(spare)
+        self.is_special = self._mask([*bundle.control_ids, bundle.unknown_id]) & ~self.is_reserved
+        self.is_text = ~self.is_special & ~self.is_reserved
+        self.is_learned = self.is_text & ~self._mask(bundle.added_ids.values())
+
+    def _mask(self, ids: Iterable[int | None]) -> NDArray[np.bool_]:
+        mask = np.zeros(len(self.listed), bool)
+        mask[[number for number in ids if number is not None]] = True
+        return mask
