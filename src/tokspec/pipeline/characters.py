@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,11 @@ class Characters:
         table = np.zeros(len(amounts), np.uint8)
         table[distinct] = [CLASSES.index(character_class(chr(code))) for code in distinct]
         self.classes = table[self.codes]  # Indexes into CLASSES.
+
+    @cached_property
+    def is_first(self) -> NDArray[np.bool_]:
+        """Tell for each character whether its text starts with it."""
+        return np.diff(self.owners, prepend=-1) > 0
 
     def are(self, *classes: str) -> NDArray[np.bool_]:
         """Tell for each character whether it is of one of the classes."""

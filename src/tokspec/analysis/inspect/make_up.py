@@ -9,7 +9,6 @@ import numpy as np
 from tokspec.bytelevel import readable
 from tokspec.kernels.pieces import Array
 from tokspec.pipeline.characters import BYTE, DIGIT, LINE_END, NUMERAL, SCRIPTS, SPACE
-from tokspec.pipeline.display import bytes_shown_as
 from tokspec.pipeline.token_texts import TokenTexts
 
 KINDS = (
@@ -53,7 +52,7 @@ class MakeUp:
 
     def ids_named(self, typed: str) -> list[int]:
         """Find the tokens that are listed so, or that stand for this text, after a space or not."""
-        text = bytes_shown_as(typed).decode("utf-8", "surrogateescape")
+        text = typed.replace("␣", " ")
         pairs = enumerate(zip(self.tokens.listed, self.tokens.texts, strict=True))
         return [i for i, (name, own) in pairs if name == typed or own in (text, f" {text}")]
 
@@ -75,7 +74,8 @@ class MakeUp:
 
     @cached_property
     def _by_length(self) -> Array:
-        ids = np.flatnonzero(self.tokens.is_text)
+        is_whole = self.kinds != KINDS.index("part of a character")
+        ids = np.flatnonzero(self.tokens.is_text & is_whole)
         return ids[np.argsort(-self.tokens.characters.lengths[ids], kind="stable")]
 
     def _varied(self, ids: Array) -> Iterator[int]:
@@ -95,5 +95,4 @@ def _starts_a_word(tokens: TokenTexts) -> Array:
         return np.array([name.endswith(model.suffix) for name in tokens.listed])
     if model.type == "WordLevel":
         return np.ones(len(tokens.listed), bool)
-    is_first = np.diff(characters.owners, prepend=-1) > 0
-    return characters.texts_with(is_first & characters.are(SPACE))
+    return characters.texts_with(characters.is_first & characters.are(SPACE))

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tokspec.pipeline.display import display_id, display_text
+from tokspec.kernels.pieces import Array
+from tokspec.pipeline.display import DisplayPiece, display_id
 from tokspec.pipeline.token_texts import TokenTexts
 
 _FEW_VALUES = ("kind", "script", "status", "source")
@@ -23,26 +24,32 @@ def packed_columns(columns: dict[str, list[Any]]) -> dict[str, Any]:
 
 
 def unusual_pieces(tokens: TokenTexts) -> dict[int, Any]:
-    """Say how to draw each token that is more than left-to-right text after at most one space."""
+    """Say how to draw each token that is more than plain text after at most one space."""
     characters, model = tokens.characters, tokens.bundle.model
-    is_unusual = np.zeros(characters.codes.max(initial=0) + 1, bool)
-    for code in np.flatnonzero(np.bincount(characters.codes)).tolist():
-        is_unusual[code] = not _is_plain(chr(code))
-    is_first = np.diff(characters.owners, prepend=-1) > 0
-    is_leading_space = is_first & (characters.codes == ord(" "))
-    chosen = characters.texts_with(is_unusual[characters.codes] & ~is_leading_space)
+    is_leading_space = characters.is_first & (characters.codes == ord(" "))
+    # A mark is plain only after a letter.
+    is_alone = characters.is_first | np.roll(is_leading_space, 1)
+    is_plain = np.where(is_alone, _are_plain(characters.codes), _are_plain(characters.codes, "a"))
+    chosen = characters.texts_with(~is_plain & ~is_leading_space)
     chosen |= ~tokens.is_text | bool(model.prefix or model.suffix)
     ids = np.flatnonzero(chosen).tolist()
     return {number: _piece(tokens, number) for number in ids}
 
 
-def _is_plain(character: str) -> bool:
-    if "\ud800" <= character <= "\udfff":
-        return False
-    parts, classes = display_text(character).page_data()
-    return parts == [character] and "rtl" not in classes
+def _are_plain(codes: Array, before: str = "") -> Array:
+    """Tell for each character whether it is drawn as itself."""
+    amounts = np.bincount(codes)
+    is_plain = np.zeros(len(amounts), bool)
+    for code in np.flatnonzero(amounts).tolist():
+        text = before + chr(code)
+        is_plain[code] = DisplayPiece(_bytes_of(text)).parts == [("text", text)]
+    return is_plain[codes]
+
+
+def _bytes_of(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def _piece(tokens: TokenTexts, number: int) -> Any:
-    data = tokens.texts[number].encode("utf-8", "surrogateescape")
+    data = _bytes_of(tokens.texts[number])
     return display_id(tokens.bundle, number)._replace(data=data).page_data()

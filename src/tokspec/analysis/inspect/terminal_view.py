@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tokspec.analysis.inspect.make_up import MakeUp
 from tokspec.pipeline.display import display_id
-from tokspec.terminal import WIDTH, amount_of, clip, paragraph, table, visible, width_of
+from tokspec.terminal import WIDTH, amount_of, clip, table, visible, width_of
 
 if TYPE_CHECKING:
     from tokspec.analysis.inspect.usage import Usage
@@ -18,11 +18,12 @@ _TOKEN_WIDTH = 34
 
 def overview(summary: dict[str, Any], make_up: MakeUp, usage: "Usage | None") -> str:
     kinds = (f"{kind} {amount:,}" for kind, amount in summary["kinds"].items() if amount)
-    scripts = (f"{script} {amount:,}" for script, amount in summary["scripts"].items())
+    scripts = [f"{script} {amount:,}" for script, amount in summary["scripts"].items()]
+    others = [f"and {len(scripts) - _SCRIPTS} more"] if scripts[_SCRIPTS:] else []
     lines = [
         visible(f"{summary['tokenizer']}: {summary['model']}, {summary['size']:,} ids"),
         *_listed("kinds", kinds, ", ", 3),
-        *_listed("scripts", scripts, ", ", 2),
+        *_listed("scripts", [*scripts[:_SCRIPTS], *others], ", ", 2),
         "",
         *(_labelled(topic, words) for topic, words in summary["conventions"]["in_words"].items()),
         "",
@@ -76,7 +77,8 @@ def _longest(summary: dict[str, Any], make_up: MakeUp) -> Iterator[str]:
     groups |= {f"longest in {script}": rows for script, rows in by_script}
     for label, rows in groups.items():
         if label == "longest" or rows[:1] != summary["longest"][:1]:
-            yield from _listed(label, (_shown(make_up, row["id"]) for row in rows), "  ", 1)
+            shown = (clip(_shown(make_up, row["id"]), _ROOM // 2 - 2) for row in rows)
+            yield from _listed(label, shown, "  ", 1)
 
 
 def _sources(sources: list[dict[str, Any]]) -> list[str]:
@@ -119,10 +121,10 @@ def _suspects(suspects: list[dict[str, Any]], make_up: MakeUp, usage: "Usage") -
         source = clip(visible(row["source"] or ""), 14)
         rows.append([str(row["id"]), token, f"{row['uses']:,}", documents, source])
     lines = usage.spec_lines([row["id"] for row in suspects], WIDTH - 4)
-    advice = "To keep them out of a new build (under model), or of this vocabulary (under adapt):"
+    advice = "If they are junk: forbid goes under `model`, and remove under `adapt`."
     return [
         "",
         *(f"  {line}" for line in table(rows, "><>><")),
-        *paragraph(advice),
+        advice,
         *(f"  {part}" for line in lines.values() for part in line.split("\n")),
     ]

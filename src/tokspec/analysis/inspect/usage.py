@@ -144,7 +144,7 @@ def _spelling_bits(characters: Characters) -> Array:
     So a Chinese character counts for more than a Latin letter, and a row of dashes for little.
     """
     codes = characters.codes.astype(np.int64)
-    before = np.where(np.diff(characters.owners, prepend=-1), CODE_POINTS, np.roll(codes, 1))
+    before = np.where(characters.is_first, CODE_POINTS, np.roll(codes, 1))
     _, pairs, amounts = np.unique(
         before * CODE_POINTS + codes, return_inverse=True, return_counts=True
     )

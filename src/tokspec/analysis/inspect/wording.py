@@ -11,7 +11,7 @@ from tokspec.terminal import amount_of
 
 _NUMBER = "1234567"
 _LONGEST_GROUP = 3  # No vocabulary has every longer string of digits.
-_SHOWN_GROUPS = 3
+_SHOWN_GROUPS = 4
 _QUESTIONS: dict[str, list[Neighbours]] = {
     "across a space": [(LETTER, SPACE), (DIGIT, SPACE), (PUNCTUATION, SPACE)],
     "letter, punctuation": [(PUNCTUATION, LETTER), (LETTER, PUNCTUATION)],
@@ -23,7 +23,9 @@ _QUESTIONS: dict[str, list[Neighbours]] = {
 
 def in_plain_words(conventions: Conventions, tokens: TokenTexts) -> dict[str, str]:
     """Map each topic to a short phrase."""
-    phrases = {"digits": _grouping(conventions, tokens), "digit groups": _groups(conventions)}
+    longest = _group_lengths(conventions)[-1]
+    groups = f"runs of 1-{longest} digits" if longest > 1 else "single digits"
+    phrases = {"digits": _grouping(conventions, tokens), groups: _groups(conventions)}
     if tokens.bundle.spacing.drops_spaces:
         phrases["white space"] = "dropped, with indents, tabs and line ends"
     else:
@@ -58,10 +60,9 @@ def _grouping(conventions: Conventions, tokens: TokenTexts) -> str:
 def _groups(conventions: Conventions) -> str:
     lengths, missing = _group_lengths(conventions), missing_groups(conventions)
     total = sum(10**length for length in lengths)
-    what = f"{total:,} of 1 to {lengths[-1]} digits" if len(lengths) > 1 else f"{total} digits"
     if not missing:
-        return f"all {what} have a token"
-    return f"no token for {len(missing):,} of the {what}: {_first_few(missing)}"
+        return f"all {total:,} have a token"
+    return f"{len(missing):,} of {total:,} have no token: {_first_few(missing)}"
 
 
 def _runs(lengths: list[int], noun: str) -> str:
