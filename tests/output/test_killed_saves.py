@@ -23,6 +23,7 @@ COMMANDS = {
     "export two files": "export chat --to vocab-merges -o foreign --force",
     "count": "count gpt2 --corpus text.txt -o counts.parquet --force",
     "page": "explain chat hello --html text.txt.html --force",
+    "table and page": "inspect chat --tsv chat.tsv --html text.txt.html --force",
 }
 
 

@@ -2,6 +2,7 @@
 // A column is {values}, by id, or {names, values} with an index into the names for each id.
 
 const ROWS_ON_A_PAGE = 100;
+const FIRST_COLUMNS = "id text uses weighted_uses documents status step_to kind script source passage".split(" ");
 const ids = Uint32Array.from({ length: data.size }, (_, id) => id);
 
 function valueOf(key, id) {
@@ -17,6 +18,7 @@ function pieceOf(id) {
 }
 
 const drawToken = (id) => drawAlone(pieceOf(id));
+const drawAmount = (value) => number(value < 10 ? value : Math.round(value));
 const drawPassage = (text) => el("bdi.muted", text.replaceAll("\n", "↵"));
 
 function drawCell(key, id) {
@@ -26,7 +28,7 @@ function drawCell(key, id) {
   if (key === "step_to") return el("td", drawToken(value));
   if (key === "passage") return el("td", drawPassage(value));
   if (typeof value === "string") return el("td", el("bdi", value));
-  return el("td.amount", key === "id" ? String(id) : number(value));
+  return el("td.amount", key === "id" ? String(id) : drawAmount(value));
 }
 
 const HEADINGS = { text: "token", weighted_uses: "weighted uses", step_to: "a step towards" };
@@ -91,7 +93,9 @@ function sorted({ key, order }) {
 
 const FILTERS = { search: null, kind: Object.keys(data.kinds), script: Object.keys(data.scripts), use: Object.keys(USES) };
 const fields = Object.keys(FILTERS).map(byId).filter(Boolean);
-const tableKeys = ["id", ...Object.keys(data.columns).filter((key) => key !== "token")];
+// What a reviewer looks at first comes first, and each source's own uses last.
+const tableKeys = [...new Set([...FIRST_COLUMNS, ...Object.keys(data.columns)])]
+  .filter((key) => key === "id" || (key !== "token" && data.columns[key]));
 const view = { key: "id", order: "ascending", page: 0, filters: {} };
 let found = ids;
 

@@ -44,7 +44,7 @@ function showPlot() {
   if (!ranked.length) return;
   const uses = ranked.map((id) => values[id]);
   drawPlot(byId("plot"), uses, data.rare_below, label, (index) =>
-    fill(byId("plot-point"), `Rank ${number(index + 1)}: `, drawToken(ranked[index]), `, ${label}: ${number(uses[index])}`));
+    fill(byId("plot-point"), `Rank ${number(index + 1)}: `, drawToken(ranked[index]), `, ${label}: ${drawAmount(uses[index])}`));
 }
 
 function startSuspects() {
