@@ -16,7 +16,7 @@ LINES = SAMPLE.read_text("utf-8").splitlines()
 def inspection(tokenizer, tmp_path_factory):
     folder = tmp_path_factory.mktemp("marked")
     built = tokspec.add(tokenizer("gpt2"), [MARKUP, "می\u200cرود"], output=folder)
-    corpus = [{"texts": LINES[:40], "share": 0.8}, {"texts": [f"a {MARKUP} b", PERSIAN]}]
+    corpus = [{"texts": LINES[:40], "weight": 3}, {"texts": [f"a {MARKUP} b", PERSIAN]}]
     return tokspec.inspect(built, corpus=corpus)
 
 
@@ -45,7 +45,7 @@ def test_the_plot_falls_from_the_most_used_token(visit, inspection):
     heights = [float(point.split(",")[1]) for point in points]
     assert len(heights) > 100 and heights == sorted(heights)
     top = inspection.token(int(inspection.usage.uses.weighted.argmax()))
-    assert page.text("#plot-point .piece") == top["text"].replace(" ", "␣")
+    assert page.text("#plot-point").endswith(f"weighted uses: {round(top['weighted_uses']):,}")
     page.find("#usage [value=unused]").click()
     assert page.text("#shown").endswith(f"{inspection.to_dict()['usage']['unused']} tokens")
     assert set(column(page, 3)) == {"0"}

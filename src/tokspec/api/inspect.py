@@ -59,10 +59,10 @@ def inspect(
     make_up, usage, report = MakeUp(TokenTexts(bundle)), None, Progress(bars=progress)
     chosen = _ids_of([tokens] if isinstance(tokens, str) else tokens, make_up)
     if listed:
-        from tokspec.analysis.inspect.usage import Usage
+        from tokspec.analysis.inspect.usage import TokenUsage
         from tokspec.analysis.inspect.uses import count_uses
 
-        usage = Usage(make_up, count_uses(bundle, listed, report))
+        usage = TokenUsage(make_up, count_uses(bundle, listed, report))
     inspection = Inspection(make_up, usage, report.notes, chosen)
     if tsv is not None:
         inspection.save_tsv(tsv, force=force, inputs=inputs)

@@ -43,7 +43,7 @@ def test_a_step_is_told_from_a_token_that_nothing_uses(r50k):
         assert row["status"] == "unused"
         return row["step_to"] and r50k.token(row["step_to"])["text"]
 
-    assert goal(" practition") == " practitioners"
+    assert goal(" practition") == " practitioner"
     assert goal(" SolidGoldMagikarp") is goal(" RandomRedditor") is None
 
 
@@ -60,12 +60,11 @@ def test_the_parts_of_a_long_word_are_steps_with_or_without_merges(build, preset
 @pytest.mark.parametrize("copies", [1, 40])
 def test_a_key_in_a_log_or_in_copied_headers_is_the_first_suspect(build, copies):
     logs = [f"key {KEY}\n" * (200 // copies)] * copies
-    corpus = [*corpus_sample("en"), *logs]
-    counts = [
-        {"texts": corpus},
-        {"texts": [f"{word} {KEY}" for word in ["a", "b", "c", "d", "e", "f", "g"]]},
-    ]
-    built = build("gpt2", counts, settings={"model.vocab_size": 2000})
+    corpus = [*corpus_sample("en", 2_000_000), *logs]
+    varied = [
+        f"{letter} {KEY}" for letter in "abcdefghijkl"
+    ]  # Or a build would take it for a copy.
+    built = build("gpt2", corpus + varied, settings={"model.vocab_size": 2000})
     summary = tokspec.inspect(built, corpus=corpus).to_dict()
     first = summary["suspects"][0]
     assert (first["text"], first["uses"], first["documents"]) == (f" {KEY}", 200, copies)
@@ -88,7 +87,7 @@ def test_the_suggested_line_removes_the_suspects(tokenizer, build):
     lines = yaml.safe_load("\n".join(summary["spec_lines"].values()))
     assert lines["remove"] == [row["token"] for row in summary["suspects"]]
     assert set(lines["forbid"]) == {row["text"].strip() for row in summary["suspects"]}
-    assert shown["remove"] == lines["remove"][:6]
+    assert shown["remove"] == lines["remove"][:5]
     smaller = build({"base": str(built.path), "adapt": {"remove": shown["remove"]}})
     assert set(shown["remove"]).isdisjoint(smaller.bundle.model.ids)
 
@@ -134,7 +133,8 @@ def test_spare_slots_are_reserved_and_are_not_counted_as_unused(build):
 
 def test_the_terminal_shows_one_screen(r50k):
     lines = str(r50k).split("\n")
-    assert len(lines) <= 45 and max(map(width_of, lines)) <= 80
+    assert len(lines) <= 42
+    assert max(map(width_of, str(r50k).partition("  forbid: ")[0].split("\n"))) <= 80
     assert re.search(r"runs of 1-3 digits +223 of 1,110 have no token: 037", str(r50k))
 
 

@@ -1,6 +1,5 @@
 """A corpus is counted by its distinct words. Encoding each document is the reference."""
 
-import json
 import tarfile
 from collections import Counter
 
@@ -91,7 +90,7 @@ def test_they_do_where_words_cannot_be_counted(build, documents, settings, monke
 def test_they_do_across_blocks_and_when_the_cache_is_full(tokenizer, documents, monkeypatch):
     monkeypatch.setattr(shards, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(encoding, "_MOST_CACHE_BYTES", 0)
-    one_long = " ".join(LINES) * 40
+    one_long = " ".join(LINES) * 80
     assert len(one_long) > 2 << 20
     assert_exact(tokenizer("llama2"), library(tokenizer("llama2")), [*documents, one_long])
 
@@ -181,9 +180,9 @@ def test_a_count_file_of_another_pipeline_is_refused(tokenizer, tmp_path):
 @pytest.mark.parametrize("settings", [{}, {"pre_tokenizer": ["UnicodeScripts", "ByteLevel"]}])
 def test_a_table_of_counts_hides_the_documents_of_only_its_own_tokens(build, tmp_path, settings):
     built = build("gpt2", LINES, settings={"model.vocab_size": 400, "lossy": True, **settings})
-    (tmp_path / "t.json").write_text(json.dumps({"qqq": 70, "q": 1}))
-    corpus = [{"counts": tmp_path / "t.json"}, {"texts": ["z", "z q"]}]
+    (tmp_path / "t.tsv").write_text("qqq\t70\nq\t1\n")
+    corpus = [{"counts": tmp_path / "t.tsv"}, {"texts": ["q z", "z"]}]
     inspection = tokspec.inspect(built, corpus=corpus)
     q, z = (inspection.token(built.bundle.model.ids[letter]) for letter in "qz")
-    assert (q["uses in t.json"], q["documents"], q["passage"]) == (211, None, "z q")
+    assert (q["uses in t.tsv"], q["documents"], q["passage"]) == (211, None, "q z")
     assert (z["uses"], z["documents"]) == (2, 2)

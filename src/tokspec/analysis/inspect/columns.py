@@ -10,13 +10,13 @@ from tokspec.kernels.pieces import Array
 from tokspec.pipeline.characters import SCRIPTS
 
 if TYPE_CHECKING:
-    from tokspec.analysis.inspect.usage import Usage
+    from tokspec.analysis.inspect.usage import TokenUsage
 
 STATUSES = ("unused", "rare", "used")
 
 
 def token_columns(
-    ids: Sequence[int], make_up: MakeUp, usage: "Usage | None"
+    ids: Sequence[int], make_up: MakeUp, usage: "TokenUsage | None"
 ) -> dict[str, list[Any]]:
     """Give each column a value for each id. What is not known, or does not apply, is None."""
     chosen = np.array(ids, np.int64)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokspec.analysis.splitting import splitting_pipeline
 from tokspec.analysis.tokens import encoding_errors
-from tokspec.analysis.word_pipeline import word_pipeline
 from tokspec.batching import batches
 from tokspec.corpus.blocks import BLOCK_BYTES, START, Block, unpack
 from tokspec.counting.chunks import Chunker, Scratch, strip_start_markers
@@ -67,7 +67,7 @@ class CorpusEncoder:
     def _make_chunker(self) -> Chunker | None:
         """Return None if the kernels cannot split this tokenizer's text at spaces."""
         try:
-            steps = fast_steps(word_pipeline(self._bundle))
+            steps = fast_steps(splitting_pipeline(self._bundle))
         except InputError:  # No spec can express its pipeline.
             return None
         if steps is None:

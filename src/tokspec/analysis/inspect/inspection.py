@@ -22,7 +22,7 @@ from tokspec.pipeline.conventions import Conventions
 from tokspec.progress import Progress
 
 if TYPE_CHECKING:
-    from tokspec.analysis.inspect.usage import Usage
+    from tokspec.analysis.inspect.usage import TokenUsage
 
 _LONGEST, _LONGEST_OF_A_SCRIPT = 50, 20
 
@@ -34,7 +34,7 @@ class Inspection(PageResult):
     page_name = "inspect"
 
     make_up: MakeUp
-    usage: "Usage | None"
+    usage: "TokenUsage | None"
     notes: Sequence[str] = ()
     chosen: Sequence[int] = ()
 

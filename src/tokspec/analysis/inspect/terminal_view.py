@@ -8,15 +8,16 @@ from tokspec.pipeline.display import display_id
 from tokspec.terminal import WIDTH, amount_of, clip, table, visible, width_of
 
 if TYPE_CHECKING:
-    from tokspec.analysis.inspect.usage import Usage
+    from tokspec.analysis.inspect.usage import TokenUsage
 
 _LABEL = 24  # The columns before a value.
 _ROOM = WIDTH - _LABEL
-_SCRIPTS, _SOURCES, _SUSPECTS = 5, 4, 6
+_SCRIPTS, _SOURCES, _SUSPECTS = 5, 4, 5
+_LEAST_SHARE = 0.005  # Of the ids, for a script to get a line of its longest tokens.
 _TOKEN_WIDTH = 34
 
 
-def overview(summary: dict[str, Any], make_up: MakeUp, usage: "Usage | None") -> str:
+def overview(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage | None") -> str:
     kinds = (f"{kind} {amount:,}" for kind, amount in summary["kinds"].items() if amount)
     scripts = [f"{script} {amount:,}" for script, amount in summary["scripts"].items()]
     others = [f"and {len(scripts) - _SCRIPTS} more"] if scripts[_SCRIPTS:] else []
@@ -55,7 +56,7 @@ def _shown(make_up: MakeUp, number: int) -> str:
 
 
 def _labelled(label: str, text: str) -> str:
-    return f"  {label:{_LABEL - 2}}{clip(text, _ROOM)}"
+    return f"  {label:{_LABEL - 3}} {clip(text, _ROOM)}"
 
 
 def _listed(label: str, items: Iterable[str], separator: str, most_lines: int) -> list[str]:
@@ -72,9 +73,10 @@ def _listed(label: str, items: Iterable[str], separator: str, most_lines: int) -
 
 
 def _longest(summary: dict[str, Any], make_up: MakeUp) -> Iterator[str]:
-    by_script = list(summary["longest_by_script"].items())[:_SCRIPTS]
     groups = {"longest": summary["longest"]}
-    groups |= {f"longest in {script}": rows for script, rows in by_script}
+    for script, amount in list(summary["scripts"].items())[:_SCRIPTS]:
+        if amount >= _LEAST_SHARE * summary["size"]:
+            groups[f"longest in {script}"] = summary["longest_by_script"][script]
     for label, rows in groups.items():
         if label == "longest" or rows[:1] != summary["longest"][:1]:
             shown = (clip(_shown(make_up, row["id"]), _ROOM // 2 - 2) for row in rows)
@@ -93,7 +95,7 @@ def _sources(sources: list[dict[str, Any]]) -> list[str]:
     return lines
 
 
-def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "Usage") -> Iterator[str]:
+def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage") -> Iterator[str]:
     def amount(tokens: int) -> str:
         return f"{amount_of(tokens, 'token')} ({tokens / summary['size']:.1%})"
 
@@ -111,7 +113,7 @@ def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "Usage") -> Iterator
         yield _labelled("in one document", amount(counts["one_document"]))
 
 
-def _suspects(suspects: list[dict[str, Any]], make_up: MakeUp, usage: "Usage") -> list[str]:
+def _suspects(suspects: list[dict[str, Any]], make_up: MakeUp, usage: "TokenUsage") -> list[str]:
     if not suspects:
         return []
     rows = [["id", "likeliest junk", "uses", "documents", ""]]

@@ -21,10 +21,11 @@ from tokspec.terminal import width_of
 
 SUSPECTS = 50
 NO_TOKEN = -1
+_SMOOTHING = 100  # How many pairs the frequencies of single characters count for.
 _SPEC_KEYS = ("forbid", "remove")
 
 
-class Usage:
+class TokenUsage:
     """Each array has an entry for each id."""
 
     rare_below = 10  # Uses.
@@ -148,5 +149,8 @@ def _spelling_bits(characters: Characters) -> Array:
     _, pairs, amounts = np.unique(
         before * CODE_POINTS + codes, return_inverse=True, return_counts=True
     )
-    bits = np.log2(np.bincount(before)[before] / amounts[pairs])
+    by_itself = np.bincount(codes)[codes] / len(codes)
+    # Each pair is left out of its own counts, or one that occurs nowhere else would seem likely.
+    seen, chances = amounts[pairs] - 1, np.bincount(before)[before] - 1
+    bits = np.log2((chances + _SMOOTHING) / (seen + _SMOOTHING * by_itself))
     return np.bincount(characters.owners, bits, len(characters.lengths))

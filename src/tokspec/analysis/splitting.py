@@ -10,7 +10,7 @@ from tokspec.spec.schema.components import Split
 from tokspec.spec.schema.tokens import SpecialTokens, Token
 
 
-def word_pipeline(bundle: Bundle) -> Pipeline:
+def splitting_pipeline(bundle: Bundle) -> Pipeline:
     """Make the tokenizer's pipeline, with every added token treated as a special one."""
     tokens = (Token(content=t.content, id=t.id, **hf.flags_of(t)) for t in bundle.added_tokens)
     pipeline = replace(
