@@ -291,6 +291,13 @@ def test_a_tiny_difference_is_written_as_a_number(tokenizer):
     assert comparison.page_data()["overall"]["entries"][1]["excess"] == "+0.02%"
 
 
+def test_a_share_is_not_rounded_to_none(tokenizer, tmp_path):
+    (tmp_path / "nearly.txt").write_text("the\n" * 3000 + "猫", "utf-8")
+    comparison = tokspec.compare(tokenizer("word"), text=tmp_path / "nearly.txt")
+    (row,) = comparison.page_data()["rows"]
+    assert (row["lost_share"][1], row["exact_share"][1]) == ("<0.1%", ">99.9%")
+
+
 def test_the_terminal_leads_with_one_matrix_of_six_tokenizers(tokenizer):
     names = ["gpt2", "llama2", "t5", "bert-uncased", "roberta", "kedi"]
     comparison = tokspec.compare([tokenizer(name) for name in names])

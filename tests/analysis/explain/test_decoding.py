@@ -55,6 +55,11 @@ def test_a_text_and_ids_exclude_each_other(options, message):
         tokspec.explain("./absent", **options)
 
 
+def test_ids_without_quotes_get_advice(tokenizer):
+    done = run("explain", tokenizer("kedi").path, "--ids", 1, 2, 3)
+    assert done.returncode == 2 and '--ids "101 2292 102"' in done.stderr
+
+
 def test_the_command_prints_json_and_writes_the_page(tokenizer, tmp_path):
     built, page = tokenizer("kedi"), tmp_path / "ids.html"
     ids = built.bundle.encode("kedi kedim").ids

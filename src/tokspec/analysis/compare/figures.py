@@ -80,8 +80,17 @@ class Column(NamedTuple):
     meaning: str
 
     def cell(self, row: ComparisonRow) -> str:
+        """Write a figure. A share is never rounded to none, or to all."""
         value = getattr(row, self.key)
-        return "-" if value is None else format(value, self.style)
+        if value is None:
+            return "-"
+        if self.style.endswith("%") and 0 < value < 1:
+            least = 0.001 if self.style == ".1%" else 0.01
+            if value < least:
+                return f"<{least:{self.style}}"
+            if value > 1 - least:
+                return f">{1 - least:{self.style}}"
+        return format(value, self.style)
 
 
 _COLUMNS = [

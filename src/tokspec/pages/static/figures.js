@@ -59,7 +59,7 @@ function drawFigureTable(rows, columns, sorting, drawHeading = drawSortButton) {
     return el("th", { scope: "col", "aria-sort": isSorted ? sorting.order : "none" }, own.map((column) => drawHeading(column, sorting)));
   };
   return el("table.figure-table",
-    el("thead", el("tr", drawHead({ key: "language" }, { key: "tokenizer" }), columns.map((column) => drawHead(column)))),
+    el("thead", el("tr", drawHead({ key: "language", heading: data.reference ? "language" : "text" }, { key: "tokenizer" }), columns.map((column) => drawHead(column)))),
     el("tbody", sortedRows(rows, sorting).map((row) => el("tr",
       el("th", { scope: "row" }, el("div", el("bdi", nameOf(row.language)), drawName(row.tokenizer), drawBadges(standingOf(row)))),
       columns.map(({ key }) => el("td", row[key][1]))))));
