@@ -68,6 +68,7 @@ def test_a_reload_keeps_the_step_the_round_and_the_examined_token(lab, visit):
     page.fill("#text", "kedim")
     page.expect("#steps output", ["Step 4 of 4"])
     page.find("#steps .previous").click()
+    page.find("#moves summary").click()
     page.find("#round-pairs tr")
     page.find("#rounds .next").click()
     page.fill("#query", "dil")
@@ -76,6 +77,7 @@ def test_a_reload_keeps_the_step_the_round_and_the_examined_token(lab, visit):
     page.driver.refresh()
     page.expect("output", ["Step 3 of 4", "Round 2 of 7"])
     page.expect("#origin .move .piece", ["kediler"])
+    assert len(page.texts("#moves tbody tr")) == 4
     page.fill("#text", "kediler")
     page.expect("#steps output", ["Step 6 of 6"])
 

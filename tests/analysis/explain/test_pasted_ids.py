@@ -21,6 +21,8 @@ IDS = [101, 2292, 102]
         "101，2292，102",
         "۱۰۱ ۲۲۹۲ ۱۰۲",
         "input_ids: 101 2292 102",
+        "input_ids: 101 2292 102\nattention_mask: [1, 1, 1]",
+        "{'input_ids': <tf.Tensor: shape=(1, 3), numpy=array([[101, 2292, 102]])>, 'labels': [1]}",
         "ids = [101, 2292, 102]",
         "Out[12]: [101, 2292, 102]",
         "tensor([[ 101, 2292,  102]], device='cuda:0', dtype=torch.int32)",

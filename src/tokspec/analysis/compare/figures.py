@@ -5,25 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from tokspec.analysis.compare.measure import Totals
 from tokspec.bytelevel import readable
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.characters import script_of
 
 # A tokenizer that loses more of a text than this has not paid for all of it.
 MOST_LOST = 0.01
-_SCRIPTS = (
-    "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Ethiopic Devanagari "
-    "Bengali Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala Thai Lao Khmer Myanmar "
-    "Tibetan Mongolian Han Hiragana Katakana Bopomofo Hangul Cherokee Tifinagh"
-)
-_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{sc={name}}})" for name in _SCRIPTS.split()))
-_LETTER = regex.compile(r"[[\p{L}\p{M}]--[\p{sc=Common}\p{sc=Inherited}]]", regex.VERSION1)
 
 
 @dataclass(frozen=True)
@@ -224,16 +216,8 @@ def _script_shares(bundle: Bundle) -> dict[str, float]:
 
 def _kind_of(data: bytes) -> str:
     text = data.decode(errors="ignore")
-    if script := next(filter(None, map(_script_of, text)), None):
+    if script := next(filter(None, map(script_of, text)), None):
         return script
     if len(text.encode()) < len(data):
         return "bytes"
     return "digits" if any(map(str.isdigit, text)) else "symbols"
-
-
-@cache
-def _script_of(character: str) -> str | None:
-    if not _LETTER.match(character):
-        return None
-    found = _SCRIPT.match(character)
-    return found.lastgroup if found else "other scripts"

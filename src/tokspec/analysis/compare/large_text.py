@@ -4,11 +4,11 @@ The counting kernels give its distinct words, and the tokenizer's own model enco
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from tokspec.analysis.compare.texts import BATCH_SIZE, Integers, LargeText, documents_in
+from tokspec.analysis.splitting import splitting_pipeline
 from tokspec.analysis.tokens import encoding_errors
 from tokspec.batching import batches
 from tokspec.corpus.blocks import Block
@@ -19,14 +19,8 @@ from tokspec.counting.streams import Stream
 from tokspec.counting.training_data import WordCounts
 from tokspec.errors import InputError
 from tokspec.machine import available_cores
-from tokspec.pipeline import hf
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.describe import spec_of
-from tokspec.pipeline.pipeline import Pipeline
-from tokspec.pipeline.spacing import spans_words, word_regex
 from tokspec.progress import Progress
-from tokspec.spec.schema.components import Split
-from tokspec.spec.schema.tokens import SpecialTokens, Token
 from tokspec.training.encoding import Encoder
 
 
@@ -47,7 +41,7 @@ def _uses_by_documents(bundle: Bundle, blocks: Iterable[bytes]) -> Integers:
 def _uses_by_words(bundle: Bundle, read: Callable[[], Iterable[bytes]]) -> Integers | None:
     """Encode each distinct word once. Return None if that is no faster, or a word is huge."""
     try:
-        pipeline = _word_pipeline(bundle)
+        pipeline = splitting_pipeline(bundle)
         counter = WordCounter(pipeline, available_cores(), TableSizes(most_unsplit=16 * BATCH_SIZE))
         if not (counter.chunker and counter.chunker.is_safe_boundary("a", " ")):
             return None
@@ -64,25 +58,3 @@ def _uses_by_words(bundle: Bundle, read: Callable[[], Iterable[bytes]]) -> Integ
     for number, count in counter.chunker.dropped_tokens.items():
         uses[number] += count
     return uses
-
-
-def _word_pipeline(bundle: Bundle) -> Pipeline:
-    """Make the tokenizer's pipeline, with every added token treated as a special one."""
-    tokens = (Token(content=t.content, id=t.id, **hf.flags_of(t)) for t in bundle.added_tokens)
-    pipeline = replace(
-        Pipeline.of(spec_of(bundle)),
-        special_tokens=SpecialTokens(additional_special_tokens=tuple(tokens)),
-        added_tokens=(),
-    )
-    return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, *_free_splits(bundle)))
-
-
-def _free_splits(bundle: Bundle) -> list[Split]:
-    """Return a split before each word, if the pipeline has none and no merge crosses one."""
-    model, marker = bundle.model, bundle.spacing.marker
-    if not marker or bundle.spacing.byte_level or model.type != "BPE":
-        return []
-    if model.prefix or model.suffix or model.ignore_merges or marker not in model.ids:
-        return []
-    merged = map("".join, model.merges)
-    return [] if spans_words(merged, marker) else [Split(regex=word_regex(marker))]

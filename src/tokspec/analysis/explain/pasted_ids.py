@@ -7,8 +7,10 @@ from typing import Any
 from tokspec.errors import InputError
 
 _EXAMPLE = 'Give whole numbers, as in "101 2292 102" or "[101, 2292, 102]".'
-# Of a printed encoding, the first list after this key. Its masks are not ids.
-_INPUT_IDS = re.compile(r"\binput_ids\b[^\[]*(\[[\s\[]*[^\]]*\](?:[\s,]*\[[^\]]*\])*)")
+# Of a printed encoding, what stands between this key and the next. Its masks are not ids.
+_INPUT_IDS = re.compile(
+    r"""\binput_ids["']?\s*[:=](.*?)(?:\b\w+["']\s*:|\b\w+_\w+\s*[:=]|$)""", re.S
+)
 # What a printed array has besides its values: a label, its type's name, and its attributes.
 _WRAPPING = re.compile(
     r"""^\W*[a-z_][\w .]*(?:\[\d+\])?["']?\s*[:=]

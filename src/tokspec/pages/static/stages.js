@@ -92,8 +92,9 @@ const drawChanges = ({ spans, kinds }) => [drawInPlace(spans), el("ul.kinds", ki
 class Stages {
   constructor() {
     this.stepper = new Stepper(byId("steps"), (at) => this.showStep(at));
-    byId("moves").ontoggle = () => this.showMoves();
-    byId("inputs").ontoggle = () => this.showInputs();
+    // In the lab, these may open before the first answer.
+    byId("moves").ontoggle = () => this.explanation && this.showMoves();
+    byId("inputs").ontoggle = () => this.explanation && this.showInputs();
   }
 
   /** Call `draw(box, passage, index)` for each text, with its box in a stage. */
