@@ -2,10 +2,11 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from foreign import BERT_ROLES, GENERIC, HUB_IDS, as_dict, save, stock
 from support import SAMPLE, contents, need, run
-from tokenizers import normalizers, pre_tokenizers, processors
+from tokenizers import AddedToken, normalizers, pre_tokenizers, processors
 
 import tokspec
 from tokspec import checks
@@ -131,7 +132,26 @@ FAULTS = [
     fault("error saved-padding", "to 8 ids", after("gpt2", lambda t: t.enable_padding(length=8))),
     fault("error model-size", "(id 699)", config_json={"vocab_size": 699}),
     fault("error model-size", "is 10", config_json={"text_config": {"vocab_size": 10}}),
+    *(
+        fault("error model-size", f"{name}.vocab_size", config_json={name: {"vocab_size": 10}})
+        for name in ("decoder", "thinker_config", "language_config", "llm_config", "encoder")
+    ),
+    fault("error model-size", "unpadded_vocab_size", config_json={"unpadded_vocab_size": 10}),
+    fault("error model-size", "params.json", params_json={"vocab_size": 10}),
+    fault(
+        "warning model-size",
+        "nested",
+        config_json={"vocab_size": 10, "text_config": {"vocab_size": 700}},
+    ),
     fault("warning model-ids", "</s> has id 1", config_json={"eos_token_id": [0, 2]}),
+    fault("warning model-ids", "generation_config", generation_config_json={"eos_token_id": 2}),
+    fault("warning model-ids", "the id 900", generation_config_json={"bad_words_ids": [[1, 900]]}),
+    fault("warning model-ids", "the id 900", config_json={"image_token_index": 900}),
+    fault(
+        "warning token-decoding",
+        "'aKubernetes a'",
+        after("gpt2", lambda t: t.add_tokens([AddedToken("Kubernetes", lstrip=True)])),
+    ),
     fault(
         "error transformers-4", "TokenizersBackend", config={"tokenizer_class": "TokenizersBackend"}
     ),
@@ -193,6 +213,14 @@ def test_a_finding_names_the_token_that_it_concerns(tokenizer, template, wanted,
     assert {(finding.check, finding.subject) for finding in findings} == wanted
 
 
+@pytest.mark.parametrize(("rows", "is_ok"), [(699, False), (700, True)])
+def test_the_weights_must_have_a_row_for_each_id(rows, is_ok, tmp_path):
+    save(tmp_path, stock("gpt2"), GENERIC | ROLES, config_json={"vocab_size": 700})
+    tensors = {"model.embed_tokens.weight": np.zeros((rows, 4)), "mlp.weight": np.zeros((900, 4))}
+    need("safetensors.numpy").save_file(tensors, tmp_path / "model.safetensors")
+    assert tokspec.check(tmp_path).ok == is_ok
+
+
 def test_the_manual_leads_from_each_check_to_its_file():
     manual = (Path(__file__).parents[2] / "docs" / "check.md").read_text("utf-8")
     names = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", manual)))
@@ -207,7 +235,8 @@ def test_the_manual_leads_from_each_check_to_its_file():
 @pytest.mark.parametrize(("kind", "roles"), [("gpt2", ROLES), ("bert", BERT_ROLES)])
 def test_a_sound_tokenizer_has_no_findings(kind, roles, tmp_path):
     stock(kind).model.save(str(tmp_path))
-    save(tmp_path, stock(kind), GENERIC | roles, config_json={"vocab_size": 768})
+    model = {"vocab_size": 768, "type_vocab_size": 2, "audio_config": {"vocab_size": 10}}
+    save(tmp_path, stock(kind), GENERIC | roles, config_json=model)
     assert tokspec.check(tmp_path, SAMPLE).findings == []
 
 

@@ -33,6 +33,18 @@ def checked(build):
 
 
 @pytest.mark.parametrize(
+    "code",
+    [
+        "{% set ns = namespace(_n=0) %}",
+        "{% set ns = namespace({'_n': 0}) %}",
+        "{% set ns = namespace() %}{% if documents %}{% set ns._n = 1 %}{% endif %}",
+    ],
+)
+def test_a_namespace_that_transformers_5_refuses_is_an_error(checked, code):
+    assert any(each.severity == "error" and "_n" in each.cause for each in checked(code + PLAIN))
+
+
+@pytest.mark.parametrize(
     "template",
     [
         PLAIN + "{% if documents %}<|tool_reslt|>{% endif %}",

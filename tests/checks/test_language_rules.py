@@ -46,6 +46,15 @@ def test_own_components_stay_and_the_printed_lines_follow_the_rule(spec):
     assert advice({**spec, **lines}) == ""
 
 
+@pytest.mark.parametrize("languages", [["fa", "hi"], ["hi", "fa"]])
+def test_every_language_of_a_blocked_rule_is_named_and_the_costliest_first(languages):
+    steps = [{"type": "Split", "named": "cl100k"}, "ByteLevel"]
+    text = advice({"extends": "chatml", "language": languages, "pre_tokenizer": steps})
+    [(first, most), (second, less)] = re.findall(r"for (\w+), .*? (\d+)% more pieces", text)
+    assert (first, second) == ("Hindi", "Persian")
+    assert int(most) > 50 and int(less) < 10
+
+
 def test_the_build_prints_the_lines(build):
     built = build(BLOCKED[0], ["IŞIK"])
     assert built.bundle.backend.normalizer.normalize_str("IŞIK") == "işik"

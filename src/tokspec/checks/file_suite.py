@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from tokspec.checks.ctc import as_transcripts
 from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.checks.ids import check_ids
 from tokspec.checks.marks_lost import check_diacritics_kept
-from tokspec.checks.model import check_model
+from tokspec.checks.model import MODEL_CONFIGS, check_model_files
 from tokspec.checks.rebuilt_pipeline import (
     check_rebuilt_pipeline,
     is_decoded_by_class,
@@ -18,6 +20,8 @@ from tokspec.checks.runtime import check_runtimes
 from tokspec.checks.special_tokens import check_listed_tokens
 from tokspec.checks.suite import check_bundle
 from tokspec.checks.unreachable import check_unreachable
+from tokspec.errors import InputError
+from tokspec.formats import hub
 from tokspec.formats.huggingface.class_defaults import class_name
 from tokspec.formats.huggingface.portable import IdClash, special_names, to_portable
 from tokspec.formats.tokenizer_files import TokenizerFiles
@@ -49,7 +53,8 @@ def check_files(
     if bundle is None:
         return
     yield from check_agreement(files, bundle)
-    yield from check_model(files.model_config, bundle)
+    if folder := _model_folder(files):
+        yield from check_model_files(folder, bundle)
     findings = check_bundle(bundle, texts)
     if any(f.check in _DECODING for f in findings) and is_decoded_by_class(files, bundle):
         findings = [replace(f, severity="warning") if f.check in _DECODING else f for f in findings]
@@ -62,6 +67,15 @@ def check_files(
         yield from check_diacritics_kept(bundle, texts)
         yield from check_unreachable(bundle)
         yield from check_runtimes(bundle, [name for name in runtimes if name != "tokenizers-1"])
+
+
+def _model_folder(files: TokenizerFiles) -> Path | None:
+    """Return the folder with the model's configs. Of a Hub repository, fetch them first."""
+    source = files.source
+    if source and source.repository and files.model_config:
+        with suppress(InputError):  # Offline, the cache has at least config.json.
+            hub.snapshot(source.repository, files.revision, list(MODEL_CONFIGS))
+    return source.folder if source else files.folder
 
 
 def _check_transformers_4(files: TokenizerFiles) -> Iterator[Finding]:

@@ -1,6 +1,8 @@
 """Warn where the user's own components keep a language's rule from applying."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from tokspec.checks.findings import Finding, warning
 from tokspec.pipeline.resolve import resolve
@@ -13,25 +15,47 @@ from tokspec.spec.writing import short_form, to_data, to_line
 def check_language_rules(spec: Spec) -> Iterator[Finding]:
     """Warn of each rule that was not applied, if it would change its language's example."""
     with_rules, missed = spec, []
-    for language, rule in rules_of(spec):
-        forced = apply_rule(rule, with_rules, overrule=True)
-        if forced != with_rules and (
-            forced.model != with_rules.model
-            or _words(forced, language.example) != _words(with_rules, language.example)
-        ):
-            missed.append(f"for {language.name}, {rule.does}")
-            with_rules = forced
+    for language, pairs in groupby(rules_of(spec), itemgetter(0)):
+        before = spec  # Each language is tried alone, as another may share its rules.
+        for _, rule in pairs:
+            after = apply_rule(rule, before, overrule=True)
+            if _shows(before, after, language.example):
+                cost, description = _cost(before, after, language.sentence)
+                missed.append((cost, f"for {language.name}, {rule.does}{description}"))
+                with_rules, before = apply_rule(rule, with_rules, overrule=True), after
     if missed:
+        rules = "; ".join(text for _, text in sorted(missed, key=itemgetter(0), reverse=True))
         yield warning(
             "language-rules",
-            f"your own components are kept, so this does not hold: {'; '.join(missed)}.",
+            f"your own components are kept, so this does not hold: {rules}.",
             "\n  ".join(["To follow them, write:", *_changed_lines(spec, with_rules)]),
         )
 
 
-def _words(spec: Spec, text: str) -> list[str]:
+def _shows(before: Spec, after: Spec, example: str) -> bool:
+    if before == after:
+        return False
+    return before.model != after.model or _splitter(before)(example) != _splitter(after)(example)
+
+
+def _cost(without: Spec, with_rule: Spec, sentence: str) -> tuple[float, str]:
+    """Measure on a sentence what the lack of a rule costs, as a share and in words."""
+    split, split_well = _splitter(without), _splitter(with_rule)
+    pieces, fewer = len(split(sentence)), len(split_well(sentence))
+    if pieces > fewer:
+        share = pieces / fewer - 1
+        return share, f" (a sample sentence splits into {share:.0%} more pieces without it)"
+    words = sentence.split()
+    if changed := sum(split(word) != split_well(word) for word in words):
+        share = changed / len(words)
+        return share, f" ({share:.0%} of the words of a sample sentence differ without it)"
+    return 0, ""
+
+
+def _splitter(spec: Spec) -> Callable[[str], list[str]]:
     pipeline = resolve(spec, Progress(is_silent=True))
-    return list(map(pipeline.spacing.readable, pipeline.words_function()(text)))
+    words = pipeline.words_function()
+    return lambda text: list(map(pipeline.spacing.readable, words(text)))
 
 
 def _changed_lines(old: Spec, new: Spec) -> list[str]:

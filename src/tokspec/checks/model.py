@@ -1,12 +1,32 @@
-"""Check that the tokenizer fits the model beside it."""
+"""Check that the tokenizer fits each file of the model beside it that names a size or an id."""
 
+import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from tokspec.checks.findings import Finding, error, warning
+from tokspec.errors import InputError
+from tokspec.folders import CONFIG, files_matching
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 
+# Such as generation_config.json and adapter_config.json. The last is Meta's and Mistral's.
+MODEL_CONFIGS = (CONFIG, "*_config.json", "params.json")
+
 _TEXT_SECTIONS = ("text_config", "decoder", "generator", "thinker_config", "language_config")
+# A section of one of these has a vocabulary of its own.
+_OTHER_MEDIUM = re.compile(
+    r"vision|visual|image|audio|speech|acoustic|codec|code_|talker|depth|vq|qformer"
+)
+_SIZE = re.compile(r"((un)?padded_|text_|decoder_|src_|tgt_)?vocab_size|n_vocab")
+_IDS = re.compile(r".*(token_(ids?|index|indices)|suppress_tokens|_words_ids)")
+_EMBEDDING = re.compile(
+    r"(.*\.)?(embed_tokens|word_embeddings?|wte|shared|embed_in|tok_embeddings)\.weight"
+)
+_MAX_HEADER_BYTES = 100_000_000  # The limit of the safetensors format.
 
 
 def text_part(config: Json) -> Json:
@@ -15,23 +35,100 @@ def text_part(config: Json) -> Json:
     return next((part for part in nested if "vocab_size" in part), config)
 
 
-def check_model(config: Json, bundle: Bundle) -> Iterator[Finding]:
-    model = config | text_part(config)
-    rows = model.get("vocab_size")
-    if isinstance(rows, int) and rows < bundle.size:
-        cause = (
-            f"the tokenizer has {bundle.size:,} ids, but vocab_size in config.json is {rows:,}: "
-            f"{bundle.backend.id_to_token(rows)!r} (id {rows}) would crash the model."
-        )
-        fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
-        # Some models that are past pre-training, such as BART's, have no row for the mask.
-        only_mask = bundle.vocabulary.tokens[rows:] == [bundle.roles.get("mask_token")]
-        yield (warning if only_mask else error)("model-size", cause, fix)
-    for role in ("bos_token", "eos_token", "pad_token"):
-        listed, token = model.get(f"{role}_id"), bundle.roles.get(role)
-        numbers = listed if isinstance(listed, list) else [listed]
-        if token and listed is not None and bundle.added_ids[token] not in numbers:
-            real = bundle.added_ids[token]
-            cause = f"{role}_id is {listed} in config.json, but {token} has id {real}."
-            fix = f"Set {role}_id to {real} if that token is meant."
-            yield warning("model-ids", cause, fix, token)
+def check_model_files(folder: Path, bundle: Bundle) -> Iterator[Finding]:
+    from tokspec.formats.reading import read_object  # It needs NumPy, which `init` does not.
+
+    findings: list[Finding] = []
+    for name in files_matching(folder, MODEL_CONFIGS):
+        try:
+            config = {} if name == "tokenizer_config.json" else read_object(folder / name)
+            findings += check_model(config, bundle, name)
+        except InputError as failure:
+            findings.append(warning("files", failure.cause, failure.fix))
+    yield from findings
+    if all(finding.check != "model-size" for finding in findings):
+        yield from _check_weights(folder, bundle)
+
+
+def check_model(config: Json, bundle: Bundle, file: str = CONFIG) -> Iterator[Finding]:
+    """Check the sizes and the token ids in one of a model's JSON files."""
+    sections = dict(_sections(config, ""))
+    sizes = {
+        path + key: rows + sum(_numbers_in(section.get("additional_vocab_size")))
+        for path, section in sections.items()
+        for key, rows in section.items()
+        if _SIZE.fullmatch(key) and type(rows) is int and rows > 0
+    }
+    if small := [key for key, rows in sizes.items() if rows < bundle.size]:
+        # transformers builds the model from a nested section, and ignores a size beside it.
+        is_ignored = small == ["vocab_size"] and text_part(config) is not config
+        rows = sizes[small[-1]]
+        yield _too_few_rows(f"{small[-1]} in {file} is {rows:,}", rows, bundle, is_ignored)
+    for path, section in sections.items():
+        for key in filter(_IDS.fullmatch, section):
+            yield from _check_ids(key, section[key], path, file, bundle)
+
+
+def _sections(section: Json, path: str) -> Iterator[tuple[str, Json]]:
+    """Yield a config and the sections within it, each under its dotted path."""
+    yield path, section
+    for key, value in section.items():
+        if isinstance(value, dict) and not _OTHER_MEDIUM.search(key):
+            yield from _sections(value, f"{path}{key}.")
+
+
+def _too_few_rows(claim: str, rows: int, bundle: Bundle, is_ignored: bool = False) -> Finding:
+    token = bundle.backend.id_to_token(rows)
+    cause = f"the tokenizer has {bundle.size:,} ids, but {claim}"
+    if is_ignored:
+        return warning("model-size", f"{cause}.", "Make it agree with the nested vocab_size.")
+    fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
+    # Some models that are past pre-training, such as BART's, have no row for the mask.
+    only_mask = bundle.vocabulary.tokens[rows:] == [bundle.roles.get("mask_token")]
+    report = warning if only_mask else error
+    return report("model-size", f"{cause}: {token!r} (id {rows}) would crash the model.", fix)
+
+
+def _check_ids(key: str, listed: Any, path: str, file: str, bundle: Bundle) -> Iterator[Finding]:
+    """Check a key such as `eos_token_id` against the token of that name, and else its range."""
+    numbers = list(_numbers_in(listed))
+    token = bundle.config.get(key.rpartition("_")[0])
+    real = bundle.added_ids.get(token) if isinstance(token, str) else None
+    if numbers and real is not None and real not in numbers:
+        cause = f"{path}{key} is {listed} in {file}, but {token} has id {real}."
+        fix = f"Set {key} to {real} if that token is meant."
+        yield warning("model-ids", cause, fix, str(token))
+    elif beyond := [number for number in numbers if number >= bundle.size]:
+        cause = f"{path}{key} in {file} names the id {beyond[0]}, which no token has."
+        yield warning("model-ids", cause, f"Set {key} to the id of the token that is meant.")
+
+
+def _numbers_in(value: Any) -> Iterator[int]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _numbers_in(item)
+    elif type(value) is int:
+        yield value
+
+
+def _check_weights(folder: Path, bundle: Bundle) -> Iterator[Finding]:
+    """Check the largest token embedding, since the others may be for another medium."""
+    matrices = [
+        (shape[0], name, path.name)
+        for path in sorted(folder.glob("*.safetensors"))
+        for name, shape in _shapes(path).items()
+        if _EMBEDDING.fullmatch(name) and len(shape) == 2
+    ]
+    rows, name, file = max(matrices, default=(bundle.size, "", ""))
+    if rows < bundle.size:
+        yield _too_few_rows(f"{name} in {file} has {rows:,} rows", rows, bundle)
+
+
+def _shapes(path: Path) -> dict[str, list[int]]:
+    """Read the shapes from a safetensors header. A placeholder for the weights has none."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        if length <= _MAX_HEADER_BYTES:
+            tensors = json.loads(file.read(length))
+            return {name: entry.get("shape", []) for name, entry in tensors.items()}
+    return {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tokspec.checks.ctc import as_ctc_reads
+from tokspec.checks.ctc import as_ctc_reads, decode_as_text
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.pipeline.bundle import Bundle
 
@@ -15,6 +15,7 @@ def check_tokens(bundle: Bundle) -> Iterator[Finding]:
     faults = filter(None, (_check_token(bundle, token) for token in tokens))
     # The errors of the last ids are kept, so that a base's many cannot hide that of a new token.
     yield from sorted(faults, key=lambda finding: finding.severity == "error")[-_MAX_FINDINGS:]
+    yield from _check_absorbed_spaces(bundle)
     yield from _check_roles(bundle)
 
 
@@ -50,6 +51,20 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
     report = warning if "▁" in token else error
     fix = "Choose a token without the characters that the decoder rewrites."
     return report("token-decoding", f"{token!r} decodes as {decoded!r}.", fix, token)
+
+
+def _check_absorbed_spaces(bundle: Bundle) -> Iterator[Finding]:
+    """Find an added word that absorbs a space which decoding does not restore."""
+    stripping = [t for t in bundle.added_tokens if (t.lstrip or t.rstrip) and not t.special]
+    for token in stripping:
+        text = f"a {token.content} a"
+        ids = bundle.encode(text).ids
+        decoded = decode_as_text(bundle, ids)
+        if not bundle.is_unknown(text) and len(decoded.split()) < len(text.split()):
+            flags = " and ".join(flag for flag in ("lstrip", "rstrip") if getattr(token, flag))
+            cause = f"{text!r} decodes as {decoded!r}, because the token has {flags}."
+            yield warning("token-decoding", cause, f"Turn {flags} off.", token.content)
+            return
 
 
 def _check_roles(bundle: Bundle) -> Iterator[Finding]:

@@ -65,9 +65,8 @@ def command(
         "without_corpus": without_corpus,
         "progress": common.wants_bars(),
     }
-    for spec, folder in outputs_for(
-        specs, output, settings or (), sources, check or without_corpus
-    ):
+    may_lack_corpus = check or without_corpus
+    for spec, folder in outputs_for(specs, output, settings or (), sources, may_lack_corpus):
         try:
             result = tokspec.build(spec, folder, **options)
         except OutOfDate as failure:  # The other specs are still checked.

@@ -2,6 +2,7 @@ name: Greek
 flores: ell_Grek
 letters: ΐά-ώ
 example: καλός ΟΔΟΣ
+sentence: "Τα παιδιά πήγαν στο σχολείο νωρίς το πρωί και μετά γύρισαν στο σπίτι για να φάνε με τους γονείς τους."
 rules:
   - accents
   - composed

@@ -2,6 +2,7 @@ name: Thai
 flores: tha_Thai
 letters: '\u0e01-\u0e4e'
 example: น้ำดี
+sentence: "เด็ก ๆ ไปโรงเรียนแต่เช้า แล้วกลับบ้านมากินข้าวกลางวันกับครอบครัว"
 rules:
   - accents
   - whole-words

@@ -2,6 +2,7 @@ name: Turkish
 flores: tur_Latn
 letters: âçğıöşü
 example: IŞIK İz Ankara'da
+sentence: "Çocuklar sabah erkenden İzmir'deki okula gitti, sonra eve dönüp aileleriyle birlikte öğle yemeği yedi ve biraz dinlendi."
 rules:
   - accents
   - whole-words

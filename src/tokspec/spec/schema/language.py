@@ -47,6 +47,7 @@ class Language(Section):
     aliases: tuple[str, ...] = ()
     letters: str = ""  # A character class of its letters beyond ASCII, to tell it in a corpus.
     example: str = ""  # Words on which each of its rules shows.
+    sentence: str = ""  # Everyday text, model-written, on which the cost of a rule is measured.
     rules: tuple[Rule, ...] = ()
 
     @property
