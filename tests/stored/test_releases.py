@@ -101,7 +101,7 @@ def test_a_weighted_count_file_still_keeps_single_occurrences_out(build):
 
 @each(FOLDERS)
 def test_a_folder_is_up_to_date_until_its_spec_or_corpus_changes(path):
-    assert tokspec.build(path / "tokspec.yaml", path, check=True).ok
+    assert tokspec.build(path / "tokspec.yaml", path, check=True, without_corpus=True).ok
     assert tokspec.build(path / "tokspec.yaml", path, corpus=SAMPLE, check=True).ok
     for change in (
         {"settings": ["model_max_length=7"]},
