@@ -1,6 +1,6 @@
-"""Edit real folders at random, and compare the verdicts of `diff` with what AutoTokenizer does.
+"""Edit real folders at random, and compare the verdicts with what AutoTokenizer does.
 
-python benchmarks/verdicts.py EDITS FOLDER...
+python benchmarks/verdicts.py diff|check EDITS FOLDER...
 """
 
 import sys
@@ -8,37 +8,29 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import tokspec
-
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from mutations import is_right, load, mutated_copy, observed
+from mutations import check_trials, diff_trials
 
 
-def sweep(folder: Path, edits: int) -> Counter[str]:
-    old, outcomes = load(folder), Counter[str]()
+def sweep(command: str, folder: Path, edits: int) -> Counter[str]:
+    trials = {"diff": diff_trials, "check": check_trials}[command]
+    seeds, outcomes = [f"{folder.name} {number}" for number in range(edits)], Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch, "copy")
-        for seed in range(edits):
-            mutation = mutated_copy(folder, copy, f"{folder.name} {seed}")
-            changed = observed(old, load(copy), mutation.texts)
-            outcomes["changed AutoTokenizer"] += bool(changed)
-            try:
-                difference = tokspec.diff(folder, copy)
-            except tokspec.InputError:
-                outcomes["unreadable"] += 1
-                continue
-            outcomes[difference.verdict] += 1
-            if not is_right(difference, changed):
+        for trial in trials(folder, Path(scratch), seeds):
+            outcomes[trial.verdict] += 1
+            outcomes["changed AutoTokenizer"] += bool(trial.changed)
+            if not trial.is_right:
                 outcomes["wrong"] += 1
-                print(f"  {difference.verdict}, but {changed}: {seed}: {mutation.description}")
+                print(f"  {trial.verdict}, but {trial.changed}: {trial.edit}")
     return outcomes
 
 
 if __name__ == "__main__":
+    command, edits, *names = sys.argv[1:]
     total = Counter[str]()
-    for name in sys.argv[2:]:
-        outcomes = sweep(Path(name), int(sys.argv[1]))
+    for name in names:
+        outcomes = sweep(command, Path(name), int(edits))
         print(f"{name}: {dict(sorted(outcomes.items()))}", flush=True)
         total += outcomes
     print(f"all: {dict(sorted(total.items()))}")

@@ -1,4 +1,4 @@
-"""Edit one value of one file of a tokenizer's folder, and see what AutoTokenizer then does."""
+"""Edit one value of one file of a tokenizer's folder, and compare a verdict with AutoTokenizer."""
 
 import json
 import random
@@ -6,6 +6,7 @@ import re
 import shutil
 from typing import NamedTuple
 
+import tokspec
 from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 
 # Model-written.
@@ -38,6 +39,7 @@ _CLASSES = ("PreTrainedTokenizerFast", "GPT2Tokenizer", "LlamaTokenizer", "Qwen2
 _CLASSES += ("BertTokenizer", "RobertaTokenizerFast", "T5Tokenizer", "GemmaTokenizer")
 _FLAGS = ("add_prefix_space", "split_special_tokens", "add_bos_token", "add_eos_token", "legacy")
 _FLAGS += ("do_lower_case", "strip_accents", "clean_up_tokenization_spaces", "trim_offsets")
+_FLAGS += ("from_slow",)
 _SPLIT = {"type": "Split", "behavior": "Isolated", "invert": False}
 # Values that a file may not have yet.
 _ADDITIONS = {
@@ -46,6 +48,7 @@ _ADDITIONS = {
         *(("tokenizer_class", name) for name in _CLASSES),
         *((role, "the") for role in ("bos_token", "mask_token", "image_token")),
         ("extra_special_tokens", ["<new>"]),
+        ("additional_special_tokens", ["<think>", "the"]),
     ],
     "tokenizer.json": [
         ("normalizer", {"type": "Replace", "pattern": {"Regex": "mill,"}, "content": "mall,"}),
@@ -231,9 +234,55 @@ def _rendered(tokenizer, chat):
 _ALLOWED = {"model.dropout": {"encoding"}, "spare slots": {"ids", "encoding", "decoding"}}
 
 
-def is_right(difference, changed):
-    """Tell whether a verdict of `diff` covers what AutoTokenizer did differently."""
+class Trial(NamedTuple):
+    edit: str
+    verdict: str
+    changed: set[str]  # What AutoTokenizer did differently.
+    is_right: bool
+
+
+def diff_trials(folder, scratch, seeds):
+    """Run `diff` on a folder and on each edited copy."""
+    old, copy = load(folder), scratch / "copy"
+    for seed in seeds:
+        mutation = mutated_copy(folder, copy, seed)
+        try:
+            difference = tokspec.diff(folder, copy)
+        except tokspec.InputError:
+            yield Trial(mutation.description, "unreadable", set(), True)
+            continue
+        changed = observed(old, load(copy), mutation.texts)
+        yield Trial(mutation.description, difference.verdict, changed, _covers(difference, changed))
+
+
+def _covers(difference, changed):
     if difference.verdict != "compatible":
         return difference.verdict == "incompatible" or not changed
     allowed = (_ALLOWED.get(change.part, set()) for change in difference.changes)
     return changed <= {"growth", "batching"}.union(*allowed)
+
+
+def check_trials(folder, scratch, seeds):
+    """Build on a folder, and run `--check` after each edit of the base, and then of the result.
+
+    If it passes, AutoTokenizer must treat the result and a new build as it did the first build.
+    """
+    base, result, original = (scratch / name for name in ("base", "result", "original"))
+    shutil.copytree(folder, base, copy_function=shutil.copyfile)
+    spec = {"base": base, "special_tokens": {"additional_special_tokens": "<x>"}}
+    first = load(tokspec.build(spec, result).path)
+    for edited in (base, result):
+        edited.rename(original)
+        for seed in seeds:
+            mutation = mutated_copy(original, edited, seed)
+            edit = f"{edited.name}/{mutation.description}"
+            try:
+                tokspec.build(spec, result, check=True)
+            except (tokspec.CheckError, tokspec.InputError):
+                yield Trial(edit, "out of date", set(), True)
+                continue
+            again = tokspec.build(spec, scratch / "again").path if edited == base else result
+            changed = observed(first, load(again), mutation.texts)
+            yield Trial(edit, "up to date", changed, not changed)
+        shutil.rmtree(edited)
+        original.rename(edited)

@@ -1,15 +1,18 @@
 """tokspec diff."""
 
 import json
+import math
 import shutil
 from dataclasses import replace
 from itertools import permutations
 
 import pytest
+from mutations import diff_trials, load, observed
 from support import SAMPLE, need, read_json, run, shared
 
 import tokspec
 from tokspec.compatibility.difference import Difference
+from tokspec.formats.tokenizer_files import split_step
 
 PRESETS = ["bert-uncased", "roberta", "llama2", "t5", "chatml"]
 
@@ -18,10 +21,9 @@ PRESETS = ["bert-uncased", "roberta", "llama2", "t5", "chatml"]
 def edited(base, tmp_path):
     """`edited(preset, change)` compares a tokenizer with a copy whose JSON `change` has edited."""
 
-    def compare(preset, change):
+    def compare(preset, change, file="tokenizer.json"):
         copy = shutil.copytree(base(preset).path, tmp_path / "copy")
-        file = "tokenizer.json"
-        content = read_json(copy / file)
+        content = read_json(copy / file) if (copy / file).exists() else {}
         change(content)
         (copy / file).write_text(json.dumps(content))
         return tokspec.diff(base(preset), copy)
@@ -198,3 +200,91 @@ def test_another_class_is_a_change(base):
     old = base("gpt2").bundle
     new = replace(old, config=old.config | {"tokenizer_class": "WhisperTokenizer"})
     assert [change.part for change in Difference.between(old, new).changes] == ["tokenizer_class"]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_edit_that_autotokenizer_shows_gets_a_better_verdict(base, tmp_path, preset):
+    trials = list(diff_trials(base(preset).path, tmp_path, [f"{preset} {n}" for n in range(30)]))
+    assert [trial for trial in trials if not trial.is_right] == []
+    assert sum(bool(trial.changed) for trial in trials) > 5
+    assert "identical" in {trial.verdict for trial in trials}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("<tool_response>", "<tool_result>", "incompatible"),
+        ("<think>", "<reason>", "incompatible"),
+        ("{{- ", "{{- '' if documents is none else 'x' }}{{- ", "incompatible"),
+        ("{%- ", "{#- A comment. -#}{%-   ", "compatible"),
+    ],
+)
+def test_a_template_may_differ_only_in_comments_and_layout(edited, old, new, verdict):
+    def change(config):
+        config["chat_template"] = config["chat_template"].replace(old, new)
+
+    found = edited("chatml", change, "tokenizer_config.json")
+    assert (found.verdict, [each.part for each in found.changes]) == (verdict, ["chat_template"])
+
+
+@pytest.mark.parametrize(
+    ("preset", "values"),
+    [
+        ("gpt2", {"add_prefix_space": True}),
+        ("chatml", {"split_special_tokens": True}),
+        ("chatml", {"additional_special_tokens": ["<think>"]}),
+        ("llama2", {"tokenizer_class": "GPT2Tokenizer"}),
+        ("bert-cased", {"tokenizer_class": "BertTokenizer"}),
+    ],
+)
+def test_what_autotokenizer_gives_counts(base, edited, tmp_path, preset, values):
+    found = edited(preset, lambda content: content.update(values), "tokenizer_config.json")
+    assert observed(load(base(preset).path), load(tmp_path / "copy"), ["<think>"])
+    assert found.verdict == "incompatible"
+
+
+@pytest.mark.parametrize("regex", [r"\d{4}-\d{2}-\d{2}", r"(?<=q{9})z"])
+def test_a_stage_differs_even_if_no_probe_shows_it(edited, regex):
+    def change(content):
+        steps = [split_step(regex), content["pre_tokenizer"]]
+        content["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
+
+    found = edited("chatml", change)
+    assert (found.verdict, found.changes[0].part) == ("incompatible", "pre_tokenizer")
+
+
+@pytest.mark.parametrize("is_in_template", [False, True])
+def test_only_a_spare_slot_that_nothing_uses_may_be_renamed(build, is_in_template):
+    slot = "<|reserved_0|>"
+    spec = {"extends": "gpt2", "model": {"vocab_size": 300}, "special_tokens": {"reserve": 2}}
+    old = build(
+        spec | ({"chat_template": slot + "{{ messages }}"} if is_in_template else {}), SAMPLE
+    )
+    new = build({"base": old.path, "special_tokens": {"rename": {slot: "<|tool|>"}}})
+    assert tokspec.diff(old, new).verdict == ("incompatible" if is_in_template else "compatible")
+
+
+def test_a_split_for_training_alone_is_no_change(build, base):
+    split = {"type": "Split", "pattern": "e", "training_only": True}
+    spec = {"base": base("gpt2").path, "pre_tokenizer": [split, "ByteLevel"]}
+    found = tokspec.diff(base("gpt2"), build(spec | {"adapt": {"extend_by": 10}}, SAMPLE))
+    assert (counts(found), stage_changes(found)) == (("compatible", 10, 0, 0), [])
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_folder_that_transformers_saved_again_is_identical(base, tmp_path, preset):
+    load(base(preset).path).save_pretrained(tmp_path)
+    assert tokspec.diff(base(preset), tmp_path).verdict == "identical"
+
+
+def test_the_last_digit_of_a_score_is_no_change(edited):
+    def change(content):
+        pieces = content["model"]["vocab"]
+        pieces[:] = [(piece, math.nextafter(score, 0)) for piece, score in pieces]
+
+    assert edited("t5", change).verdict == "identical"
+
+
+def test_a_model_that_would_abort_the_process_is_refused(edited):
+    with pytest.raises(tokspec.InputError, match="merges lack"):
+        edited("gpt2", lambda content: content["model"].update(continuing_subword_prefix="a"))

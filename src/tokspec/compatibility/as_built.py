@@ -27,7 +27,7 @@ _SETTINGS = (
 
 
 def as_built(stated: Stated) -> Bundle:
-    """Load a tokenizer in the installed transformers, or raise Unloadable."""
+    """Load a tokenizer in transformers and name it after its class, or raise Unloadable."""
     bundle, model_config = stated.bundle, stated.file(CONFIG)
     if bundle.source:
         auto = load_auto(bundle.source.folder)
@@ -43,8 +43,8 @@ def as_built(stated: Stated) -> Bundle:
     if backend is None or has_own_entry_points(auto):
         config |= {"tokenizer_class": class_of(auto), **_own_attributes(auto)}
     if backend is None:
-        return Bundle(_vocabulary_alone(auto), config)
-    return Bundle(parse_tokenizer_json(json.loads(backend.to_str())), config)
+        return Bundle(_vocabulary_alone(auto), config, name=class_of(auto))
+    return Bundle(parse_tokenizer_json(json.loads(backend.to_str())), config, name=class_of(auto))
 
 
 def _own_attributes(auto: Any) -> Json:

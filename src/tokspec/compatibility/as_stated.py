@@ -158,9 +158,18 @@ class Stated:
             return False
         if self.arguments != other.arguments and self._read_arguments != other._read_arguments:
             return False
+        if self.bundle.size == other.bundle.size and self._has_other_vocabulary_files(other):
+            return False
         if self._is_consistent and other._is_consistent:
             return True
         return self._token_files == other._token_files and self.bundle.size == other.bundle.size
+
+    def _has_other_vocabulary_files(self, other: "Stated") -> bool:
+        """Compare the files that some classes read in place of tokenizer.json."""
+        if self.config.get("from_slow") != other.config.get("from_slow"):
+            return True
+        ours, theirs = self._vocabulary_files, other._vocabulary_files
+        return any(ours[name] != theirs[name] for name in ours.keys() & theirs.keys())
 
     @property
     def _choosers(self) -> dict[str, Json]:
@@ -190,7 +199,8 @@ class Stated:
             try:
                 return auto_tokenizer.class_of(auto_tokenizer.load_auto_from(files)).encode()
             except auto_tokenizer.Unloadable:  # The class needs files of its own.
-                return repr(self._choosers).encode()
+                names = (name for part in self._choosers.values() for name in part.values())
+                return f"the class for {', '.join(map(str, names))}".encode()
 
         return cached("chosen-classes", (metadata.version("transformers"), files), ask).decode()
 
@@ -226,7 +236,11 @@ class Stated:
     def _token_files(self) -> list[Any]:
         named = {key: value for key, value in self.config.items() if portable.is_about_tokens(key)}
         listed = self.file("tokenizer.json").get("added_tokens"), self.file("added_tokens.json")
-        return [named, listed, self._digests(*TEXT_VOCABULARIES, *BINARY_VOCABULARIES)]
+        return [named, listed, self._vocabulary_files]
+
+    @cached_property
+    def _vocabulary_files(self) -> dict[str, str]:
+        return self._digests(*TEXT_VOCABULARIES, *BINARY_VOCABULARIES)
 
     def _digests(self, *patterns: str) -> dict[str, str]:
         files = (

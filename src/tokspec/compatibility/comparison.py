@@ -77,18 +77,18 @@ def _argument_changes(old: Stated, new: Stated, known: IdsAndChanges) -> list[Ch
 
 def _changes_in_transformers(old: Stated, new: Stated, known: IdsAndChanges) -> list[Change]:
     """Load both in AutoTokenizer, and list what differs there and is not known yet."""
-    was, now = old.class_in_use, new.class_in_use
     before, after = _built_or_failure(old), _built_or_failure(new)
     if isinstance(before, str) or isinstance(after, str):
         first, second = (each if isinstance(each, str) else "it loads" for each in (before, after))
-        return [Change("AutoTokenizer" if was == now else "tokenizer_class", first, second)]
+        part = "AutoTokenizer" if old.class_in_use == new.class_in_use else "tokenizer_class"
+        return [Change(part, first, second)]
 
     found, parts = compare_forms(before, after), {change.part for change in known.changes}
     changes = [each for each in found.changes if each.breaks_model or each.part not in parts]
     changes += _id_changes(before, after, found.match, known.match)
-    if was != now:
+    if before.name != after.name:
         rule = None if found.breaks_model else f"{version_name()} builds the same from both"
-        changes.append(Change("tokenizer_class", was, now, rule=rule))
+        changes.append(Change("tokenizer_class", before.name, after.name, rule=rule))
     return changes
 
 

@@ -1,5 +1,6 @@
 """Compare how two models split words into the tokens that both have."""
 
+import math
 import random
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +17,8 @@ from tokspec.pipeline.hf import Json, words_function
 
 _SUSPECTS = 60
 _RANDOM_WORDS = 10_000
+# `tokenizers` misreads the last digit of some scores, so saving a file again may change it.
+_SCORE_TOLERANCE = 1e-14
 _OTHER_KEYS = ("vocab", "merges", "dropout", "unk_id", "ignore_merges")
 
 _Merge = tuple[str, str]
@@ -78,7 +81,11 @@ def _ends_in_bytes(bundle: Bundle) -> bool:
 def _rescored(old: Bundle, new: Bundle, match: IdMatch) -> list[str]:
     before, after = old.model.scores, new.model.scores
     scored = ((was, n) for was, n in match.new_ids.items() if was < len(before) and n < len(after))
-    return [old.vocabulary.tokens[was] for was, n in scored if before[was] != after[n]]
+    return [
+        old.vocabulary.tokens[was]
+        for was, now in scored
+        if not math.isclose(before[was], after[now], rel_tol=_SCORE_TOLERANCE)
+    ]
 
 
 def _score(bundle: Bundle, token: str) -> float | None:

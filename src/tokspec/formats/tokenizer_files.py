@@ -120,4 +120,8 @@ def _standard_model(model: Json) -> Json:
         if not 0 <= (model["dropout"] or 0) <= 1:
             raise ValueError(f"its dropout is {model['dropout']}, which is not from 0 to 1")
         model["merges"] = parse_merges(model["merges"])
+        prefix = model["continuing_subword_prefix"]
+        if prefix and not all(right.startswith(prefix) for _, right in model["merges"]):
+            # `tokenizers` would cut a character in two, and abort the process.
+            raise ValueError(f"its merges lack its continuing_subword_prefix {prefix!r}")
     return model

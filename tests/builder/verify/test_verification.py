@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from mutations import load, mutated_copy, observed
+from mutations import check_trials
 from support import ROOT, SAMPLE, contents, need, run
 
 import tokspec
@@ -202,22 +202,10 @@ def test_a_models_config_is_a_difference_only_if_it_changes_the_tokenizer(projec
 
 
 @pytest.mark.parametrize("preset", ["gpt2", "bert-cased", "chatml"])
-@pytest.mark.parametrize("edited", ["base", "more"])
-def test_no_edit_that_changes_the_tokenizer_passes(base, tmp_path, preset, edited):
-    """An edit of the folder must not change it, nor one of its base what a new build gives."""
-    spec = {"base": tmp_path / "base", "special_tokens": {"additional_special_tokens": "<x>"}}
-    shutil.copytree(base(preset).path, tmp_path / "base")
-    folder = tokspec.build(spec, tmp_path / "more").path
-    original, before = shutil.copytree(tmp_path / edited, tmp_path / "original"), load(folder)
-    failures = 0
-    for seed in range(25):
-        mutation = mutated_copy(original, tmp_path / edited, seed)
-        if differences(spec, folder):
-            failures += 1
-            continue
-        again = tokspec.build(spec, tmp_path / f"again{seed}").path if edited == "base" else folder
-        assert not observed(before, load(again), mutation.texts), mutation.description
-    assert failures > 5
+def test_no_edit_that_changes_the_tokenizer_passes(base, tmp_path, preset):
+    trials = list(check_trials(base(preset).path, tmp_path, range(25)))
+    assert [trial for trial in trials if not trial.is_right] == []
+    assert {trial.verdict for trial in trials} == {"up to date", "out of date"}
 
 
 def test_the_file_of_a_fixed_vocabulary_is_checked(project):
