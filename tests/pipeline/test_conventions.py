@@ -7,7 +7,7 @@ from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.conventions import Conventions
 from tokspec.pipeline.token_texts import TokenTexts
 
-TEXTS = [" daha", " daha çok", " 199", "199", "en.", ".get", ");\n", "x1", "Aж", "été", "e\u0301t"]
+TEXTS = [" daha", " daha çok", " 199", "199", "en.", ".get", ");\n", ");\r", "x1", "Aж", "e\u0301t"]
 
 
 @cache
@@ -19,14 +19,14 @@ def conventions_of(name):
     ("name", "allowed"),
     [
         ("r50k_base.tiktoken", [" 199", "199"]),
-        ("cl100k_base.tiktoken", ["199", ".get", ");\n"]),
-        ("mistral_tokenizer_v1.model", [");\n"]),  # It has tokens that end in a carriage return.
+        ("cl100k_base.tiktoken", ["199", ".get", ");\n", ");\r"]),
+        ("mistral_tokenizer_v1.model", [");\r"]),
     ],
 )
 def test_a_new_token_may_make_only_the_usual_joins(name, allowed):
     is_broken = conventions_of(name).broken_by(TEXTS)
     kept = [text for text, breaks in zip(TEXTS, is_broken, strict=True) if not breaks]
-    assert kept == [" daha", *allowed, "été", "e\u0301t"]
+    assert kept == [" daha", *allowed, "e\u0301t"]
 
 
 def test_a_few_tokens_are_an_exception_and_no_convention():

@@ -68,7 +68,7 @@ def test_ticking_a_suspect_puts_it_in_the_lines(visit, inspection):
     for number in (1, 5):
         page.find(f"#suspects tr:nth-child({number}) input").click()
     ticked = [suspects[number] for number in (1, 2, 4)]
-    assert yaml.safe_load(page.text("#remove")) == {"remove": [row["token"] for row in ticked]}
+    assert yaml.safe_load(page.text("#remove")) == {"remove": [row["text"] for row in ticked]}
     assert yaml.safe_load(page.text("#forbid"))["forbid"] == [r["text"].strip() for r in ticked]
 
 

@@ -27,7 +27,7 @@ def inspect(
     *,
     corpus: Any = None,
     spec: SpecLike | None = None,
-    tokens: str | Sequence[str] = (),
+    tokens: str | int | Sequence[str | int] = (),
     tsv: str | os.PathLike[str] | None = None,
     html: str | os.PathLike[str] | None = None,
     force: bool = False,
@@ -39,7 +39,7 @@ def inspect(
         tokenizer: A folder, a file, a Hub id, a tiktoken name or the result of `build`.
         corpus: What `build` takes: paths, sources with their weights and shares, or texts.
         spec: Take the corpus from this spec instead.
-        tokens: Show all that is known of the tokens with these texts.
+        tokens: Show all that is known of the tokens with these texts or ids.
         tsv: Also write a row for each id, to this file.
         html: Also write the report as a page, to this file.
         force: Replace a file there that is not an earlier table or page, and keep a backup.
@@ -57,7 +57,7 @@ def inspect(
 
     bundle = load_tokenizer(tokenizer)
     make_up, usage, report = MakeUp(TokenTexts(bundle)), None, Progress(bars=progress)
-    chosen = _ids_of([tokens] if isinstance(tokens, str) else tokens, make_up)
+    chosen = _ids_of([tokens] if isinstance(tokens, str | int) else tokens, make_up)
     if listed:
         from tokspec.analysis.inspect.usage import TokenUsage
         from tokspec.analysis.inspect.uses import count_uses
@@ -87,9 +87,14 @@ def _sources(corpus: Any, spec: SpecLike | None) -> Sequence[Source]:
     return sources
 
 
-def _ids_of(texts: Sequence[str], make_up: MakeUp) -> list[int]:
-    found = {text: make_up.ids_named(text) for text in texts}
-    if missing := [text for text, ids in found.items() if not ids]:
-        cause = f"{make_up.tokens.bundle.name} has no token {missing[0]!r}."
-        raise InputError(cause, "`tokspec explain` shows the tokens that a text gets.")
-    return [number for ids in found.values() for number in ids]
+def _ids_of(tokens: Sequence[str | int], make_up: MakeUp) -> list[int]:
+    bundle, ids = make_up.tokens.bundle, []
+    for token in tokens:
+        if not isinstance(token, str):
+            ids.append(make_up.checked_id(token))
+        elif found := make_up.ids_named(token):
+            ids += found
+        else:
+            cause = f"{bundle.name} has no token {token!r}."
+            raise InputError(cause, "`tokspec explain` shows the tokens that a text gets.")
+    return ids

@@ -25,6 +25,10 @@ def command(
         list[str] | None,
         typer.Option(metavar="TEXT", help="Show only this token, in full. May be repeated."),
     ] = None,
+    ids: Annotated[
+        list[int] | None,
+        typer.Option("--id", metavar="N", help="The same, for the token with this id."),
+    ] = None,
     tsv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a row for each id.")
     ] = None,
@@ -44,7 +48,7 @@ def command(
         tokenizer,
         corpus=sources,
         spec=spec,
-        tokens=token or (),
+        tokens=[*(token or ()), *(ids or ())],
         tsv=tsv,
         html=html,
         force=force,

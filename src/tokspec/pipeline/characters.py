@@ -10,7 +10,8 @@ import regex
 from numpy.typing import NDArray
 
 DIGIT, NUMERAL, PUNCTUATION = "digit", "numeral", "punctuation"  # A numeral is not in ASCII.
-SPACE, LINE_END = "space", "line end"
+# A carriage return has its own class: Mistral joins it to punctuation, and never a line feed.
+WHITE_SPACE = SPACE, LINE_END, RETURN = "space", "line end", "carriage return"
 MARK = "mark"  # It has no script of its own and belongs to its neighbour, as an accent does.
 BYTE = "byte"  # Part of a character, as the error handler `surrogateescape` decodes it.
 
@@ -21,7 +22,7 @@ _NAMED_SCRIPTS = (
 )
 _OTHER_SCRIPTS = "other scripts"
 SCRIPTS = (*_NAMED_SCRIPTS.split(), _OTHER_SCRIPTS)
-CLASSES = (*SCRIPTS, DIGIT, NUMERAL, PUNCTUATION, SPACE, LINE_END, MARK, BYTE)
+CLASSES = (*SCRIPTS, DIGIT, NUMERAL, PUNCTUATION, *WHITE_SPACE, MARK, BYTE)
 
 _SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{sc={name}}})" for name in SCRIPTS[:-1]))
 _LETTER = regex.compile(r"[[\p{L}\p{M}]--[\p{sc=Common}\p{sc=Inherited}]]", regex.VERSION1)
@@ -44,7 +45,7 @@ def character_class(character: str) -> str:
     if script := script_of(character):
         return script
     if character.isspace():
-        return LINE_END if character in "\r\n" else SPACE
+        return {"\n": LINE_END, "\r": RETURN}.get(character, SPACE)
     category = unicodedata.category(character)
     if category.startswith("N"):
         return DIGIT if character.isascii() else NUMERAL
@@ -75,11 +76,13 @@ class Characters:
         """Tell for each character whether it is of one of the classes."""
         return np.isin(CLASSES, classes)[self.classes]
 
+    def amounts(self, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """Count the chosen characters of each text."""
+        return np.bincount(self.owners[chosen], minlength=len(self.lengths))
+
     def texts_with(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Tell for each text whether it holds one of the chosen characters."""
-        found = np.zeros(len(self.lengths), bool)
-        found[self.owners[chosen]] = True
-        return found
+        return self.amounts(chosen) > 0
 
     def first_of(self, chosen: NDArray[np.bool_], values: NDArray[Any]) -> NDArray[np.int64]:
         """Return for each text the value of its first chosen character, or -1 if it has none."""

@@ -57,18 +57,23 @@ def test_the_parts_of_a_long_word_are_steps_with_or_without_merges(build, preset
     assert {inspection.token(row["step_to"])["text"].strip() for row in parts} == {"Massachusetts"}
 
 
-@pytest.mark.parametrize("copies", [1, 40])
-def test_a_key_in_a_log_or_in_copied_headers_is_the_first_suspect(build, copies):
-    logs = [f"key {KEY}\n" * (200 // copies)] * copies
-    corpus = [*corpus_sample("en", 2_000_000), *logs]
-    varied = [
-        f"{letter} {KEY}" for letter in "abcdefghijkl"
-    ]  # Or a build would take it for a copy.
+def test_what_only_a_log_or_a_copied_header_repeats_is_a_suspect(build):
+    documents = corpus_sample("en", 2_000_000)
+    headers = [f"Acme key {KEY}\n{text}" for text in LINES] * 2
+    log = "".join(f"{second} login mkowalczyk\n" for second in range(1000))
+    corpus = [*documents, *headers, log]
+    varied = [f"{word} {KEY}" for word in LINES[3].split()]  # Or a build would see only copies.
     built = build("gpt2", corpus + varied, settings={"model.vocab_size": 2000})
-    summary = tokspec.inspect(built, corpus=corpus).to_dict()
-    first = summary["suspects"][0]
-    assert (first["text"], first["uses"], first["documents"]) == (f" {KEY}", 200, copies)
+    first, second, *_ = tokspec.inspect(built, corpus=corpus).to_dict()["suspects"]
+    assert (first["text"], first["documents"]) == (f" {KEY}", len(headers))
+    assert (second["text"], second["uses"], second["documents"]) == (" mkowalczyk", 1000, 1)
     assert KEY in first["passage"]
+
+
+def test_the_common_words_of_one_long_document_are_no_suspects():
+    corpus = ["\n".join(corpus_sample(name, 2_000_000)) for name in ("en", "de")]
+    suspects = tokspec.inspect(ranks("r50k_base"), corpus=corpus).to_dict()["suspects"]
+    assert max(row["uses"] for row in suspects) < 10
 
 
 def test_tokens_of_a_script_that_the_corpus_lacks_are_no_suspects(build):
@@ -85,11 +90,11 @@ def test_the_suggested_line_removes_the_suspects(tokenizer, build):
     summary = inspection.to_dict()
     shown = yaml.safe_load(str(inspection).partition("`adapt`.\n")[2])
     lines = yaml.safe_load("\n".join(summary["spec_lines"].values()))
-    assert lines["remove"] == [row["token"] for row in summary["suspects"]]
+    assert lines["remove"] == [row["text"] for row in summary["suspects"]]
     assert set(lines["forbid"]) == {row["text"].strip() for row in summary["suspects"]}
     assert shown["remove"] == lines["remove"][:5]
     smaller = build({"base": str(built.path), "adapt": {"remove": shown["remove"]}})
-    assert set(shown["remove"]).isdisjoint(smaller.bundle.model.ids)
+    assert {row["token"] for row in summary["suspects"][:5]}.isdisjoint(smaller.bundle.model.ids)
 
 
 def test_advertisements_are_among_the_longest_chinese_tokens_of_o200k():
@@ -133,7 +138,7 @@ def test_spare_slots_are_reserved_and_are_not_counted_as_unused(build):
 
 def test_the_terminal_shows_one_screen(r50k):
     lines = str(r50k).split("\n")
-    assert len(lines) <= 42
+    assert len(lines) <= 40
     assert max(map(width_of, str(r50k).partition("  forbid: ")[0].split("\n"))) <= 80
     assert re.search(r"runs of 1-3 digits +223 of 1,110 have no token: 037", str(r50k))
 
@@ -179,8 +184,18 @@ def test_one_token_is_shown_with_its_source_and_its_passage(tokenizer):
 
 
 @pytest.mark.parametrize(
+    ("typed", "token"),
+    [("Ġthe", "Ġthe"), (" the", "Ġthe"), ("↵", "Ċ"), ("\n", "Ċ"), ("<0xD9>", "Ù"), (0, "!")],
+)
+def test_a_token_is_found_as_it_is_listed_shown_or_numbered(typed, token):
+    summary = tokspec.inspect(ranks("r50k_base"), tokens=typed).to_dict()
+    assert summary["tokens"][0]["token"] == token
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"tokens": [-1]}, "no token has the id -1"),
         ({"tokens": "no such token"}, "has no token 'no such token'"),
         ({"spec": "gpt2"}, "has no corpus"),
         ({"spec": "gpt2", "corpus": SAMPLE}, "both a corpus and a spec"),

@@ -14,7 +14,6 @@ from tokspec.analysis.inspect.page import packed_columns, unusual_pieces
 from tokspec.analysis.inspect.tsv import as_tsv
 from tokspec.analysis.inspect.wording import in_plain_words, missing_groups
 from tokspec.analysis.page_result import PageResult
-from tokspec.errors import InputError
 from tokspec.output.contents import TokenTable
 from tokspec.output.destination import Destination
 from tokspec.output.save import save
@@ -44,9 +43,7 @@ class Inspection(PageResult):
 
     def token(self, number: int) -> dict[str, Any]:
         """Return what is known of the token with this id: its row of the TSV."""
-        if number not in self._ids:
-            raise InputError(f"no token has the id {number!r}. The last is {self._ids[-1]}.")
-        return self._rows([number])[0]
+        return self._rows([self.make_up.checked_id(number)])[0]
 
     def to_dict(self) -> dict[str, Any]:
         make_up, bundle = self.make_up, self.make_up.tokens.bundle

@@ -7,8 +7,10 @@ from itertools import islice
 import numpy as np
 
 from tokspec.bytelevel import readable
+from tokspec.errors import InputError
 from tokspec.kernels.pieces import Array
-from tokspec.pipeline.characters import BYTE, DIGIT, LINE_END, NUMERAL, SCRIPTS, SPACE
+from tokspec.pipeline.characters import BYTE, DIGIT, NUMERAL, SCRIPTS, SPACE, WHITE_SPACE
+from tokspec.pipeline.display import as_shown, shown_forms
 from tokspec.pipeline.token_texts import TokenTexts
 
 KINDS = (
@@ -40,7 +42,7 @@ class MakeUp:
             "word": (self.scripts != NO_SCRIPT) & _starts_a_word(tokens),
             "word part": self.scripts != NO_SCRIPT,
             "number": characters.texts_with(characters.are(DIGIT, NUMERAL)),
-            "punctuation": characters.texts_with(~characters.are(SPACE, LINE_END)),
+            "punctuation": characters.texts_with(~characters.are(*WHITE_SPACE)),
         }
         self.kinds = np.select(  # Indexes into KINDS.
             list(tests.values()), list(map(KINDS.index, tests)), KINDS.index("white space")
@@ -50,11 +52,22 @@ class MakeUp:
         """Return what a token stands for. Part of a character reads as <0xD9>."""
         return readable(self.tokens.texts[number].encode("utf-8", "surrogateescape"))[0]
 
+    def checked_id(self, number: int) -> int:
+        ids = range(self.tokens.bundle.size)
+        if number not in ids:
+            raise InputError(f"no token has the id {number!r}. The last is {ids[-1]}.")
+        return int(number)
+
     def ids_named(self, typed: str) -> list[int]:
-        """Find the tokens that are listed so, or that stand for this text, after a space or not."""
-        text = typed.replace("␣", " ")
-        pairs = enumerate(zip(self.tokens.listed, self.tokens.texts, strict=True))
-        return [i for i, (name, own) in pairs if name == typed or own in (text, f" {text}")]
+        """Find the tokens that are listed or shown so, or that are this text after a space."""
+        shown = as_shown(typed)
+        forms = shown, as_shown(" ") + shown
+        pairs = enumerate(zip(self.tokens.listed, self._shown_forms, strict=True))
+        return [number for number, (name, form) in pairs if name == typed or form in forms]
+
+    @cached_property
+    def _shown_forms(self) -> list[str]:
+        return shown_forms(self.tokens.bundle)
 
     def by_kind(self) -> dict[str, int]:
         return _amounts(self.kinds, KINDS)

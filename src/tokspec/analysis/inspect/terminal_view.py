@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tokspec.analysis.inspect.make_up import MakeUp
+from tokspec.analysis.inspect.wording import NEVER_JOINED
 from tokspec.pipeline.display import display_id
 from tokspec.terminal import WIDTH, amount_of, clip, table, visible, width_of
 
@@ -12,9 +13,9 @@ if TYPE_CHECKING:
 
 _LABEL = 24  # The columns before a value.
 _ROOM = WIDTH - _LABEL
-_SCRIPTS, _SOURCES, _SUSPECTS = 5, 4, 5
+_SCRIPTS, _SOURCES, _SUSPECTS = 5, 3, 5
 _LEAST_SHARE = 0.005  # Of the ids, for a script to get a line of its longest tokens.
-_TOKEN_WIDTH = 34
+_TOKEN_WIDTH, _SOURCE_WIDTH = 34, 18
 
 
 def overview(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage | None") -> str:
@@ -25,9 +26,7 @@ def overview(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage | None
         visible(f"{summary['tokenizer']}: {summary['model']}, {summary['size']:,} ids"),
         *_listed("kinds", kinds, ", ", 3),
         *_listed("scripts", [*scripts[:_SCRIPTS], *others], ", ", 2),
-        "",
-        *(_labelled(topic, words) for topic, words in summary["conventions"]["in_words"].items()),
-        "",
+        *_conventions(summary["conventions"]["in_words"]),
         *_longest(summary, make_up),
     ]
     if usage:
@@ -72,6 +71,12 @@ def _listed(label: str, items: Iterable[str], separator: str, most_lines: int) -
     return [_labelled("" if number else label, line) for number, line in enumerate(lines)]
 
 
+def _conventions(in_words: dict[str, str]) -> Iterator[str]:
+    apart = [topic for topic, words in in_words.items() if words == NEVER_JOINED]
+    yield from (_labelled(topic, words) for topic, words in in_words.items() if topic not in apart)
+    yield from _listed(NEVER_JOINED, apart, "; ", 2)
+
+
 def _longest(summary: dict[str, Any], make_up: MakeUp) -> Iterator[str]:
     groups = {"longest": summary["longest"]}
     for script, amount in list(summary["scripts"].items())[:_SCRIPTS]:
@@ -80,7 +85,7 @@ def _longest(summary: dict[str, Any], make_up: MakeUp) -> Iterator[str]:
     for label, rows in groups.items():
         if label == "longest" or rows[:1] != summary["longest"][:1]:
             shown = (clip(_shown(make_up, row["id"]), _ROOM // 2 - 2) for row in rows)
-            yield from _listed(label, shown, "  ", 1)
+            yield from _listed(label, dict.fromkeys(shown), "  ", 1)
 
 
 def _sources(sources: list[dict[str, Any]]) -> list[str]:
@@ -88,11 +93,11 @@ def _sources(sources: list[dict[str, Any]]) -> list[str]:
     for source in sources[:_SOURCES]:
         amounts = (source[key] for key in ("documents", "bytes", "tokens"))
         cells = ("-" if amount is None else f"{amount:,}" for amount in amounts)
-        rows.append([clip(visible(source["name"]), _LABEL), *cells, f"{source['share']:.1%}"])
-    lines = [f"  {line}" for line in table(rows, "<>>>>")]
+        name = clip(visible(source["name"]), _SOURCE_WIDTH)
+        rows.append([name, *cells, f"{source['share']:.1%}"])
     if len(sources) > _SOURCES:
-        lines.append(f"  and {len(sources) - _SOURCES:,} more")
-    return lines
+        rows[0][0] = f"{_SOURCES} of {len(sources):,} sources"
+    return [f"  {line}" for line in table(rows, "<>>>>")]
 
 
 def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage") -> Iterator[str]:
@@ -116,14 +121,14 @@ def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage") -> Ite
 def _suspects(suspects: list[dict[str, Any]], make_up: MakeUp, usage: "TokenUsage") -> list[str]:
     if not suspects:
         return []
-    rows = [["id", "likeliest junk", "uses", "documents", ""]]
+    rows = [["id", "suspect", "uses", "documents", "source"]]
     for row in suspects:
         token = clip(_shown(make_up, row["id"]), _TOKEN_WIDTH)
         documents = "-" if row["documents"] is None else f"{row['documents']:,}"
-        source = clip(visible(row["source"] or ""), 14)
+        source = clip(visible(row["source"] or "-"), 12)
         rows.append([str(row["id"]), token, f"{row['uses']:,}", documents, source])
     lines = usage.spec_lines([row["id"] for row in suspects], WIDTH - 4)
-    advice = "If they are junk: forbid goes under `model`, and remove under `adapt`."
+    advice = "If they are junk, put forbid under `model`, or remove under `adapt`."
     return [
         "",
         *(f"  {line}" for line in table(rows, "><>><")),

@@ -5,8 +5,16 @@ from typing import Any
 
 from tokspec.terminal import visible
 
-# A spreadsheet would run a formula, drop a quote, or read 007, 1/2 or true as a value.
-_READ_AS_MORE = re.compile(r"""\s*(?:[-=+@"']|\W?\d|(?:true|false)\s*$)""", re.IGNORECASE)
+# A spreadsheet would change a cell that starts so.
+_READ_AS_MORE = re.compile(
+    r"""\s*(?:
+        [-=+@"']  # A formula, or a quote that it would drop.
+        | \W{0,2}\d  # 007, 1/2 or ($5)
+        | (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d  # SEPT2 is a date.
+        | (?:true|false|\#n/a|\#\S+[!?])\s*$
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def as_tsv(columns: dict[str, list[Any]]) -> str:
@@ -16,8 +24,8 @@ def as_tsv(columns: dict[str, list[Any]]) -> str:
 
 def _cell(value: Any) -> str:
     r"""
-    >>> print(*map(_cell, ["=1+1", "007", "a\tb", "\\n", 7]))
-    '=1+1 '007 a\tb \\n 7
+    >>> print(*map(_cell, ["=1+1", "007", "SEPT2", "a\tb", "\\n", 7]))
+    '=1+1 '007 'SEPT2 a\tb \\n 7
     """
     if not isinstance(value, str):
         return "" if value is None else str(value)

@@ -11,11 +11,12 @@ from itertools import chain
 
 import numpy as np
 
+from tokspec import bytelevel
 from tokspec.analysis.inspect.make_up import KINDS, MakeUp
-from tokspec.analysis.inspect.uses import UNKNOWN, Uses
+from tokspec.analysis.inspect.uses import Uses
 from tokspec.kernels.pieces import CODE_POINTS, Array
 from tokspec.pipeline.bundle import SavedModel
-from tokspec.pipeline.characters import Characters
+from tokspec.pipeline.characters import WHITE_SPACE, Characters
 from tokspec.spec.writing import to_line
 from tokspec.terminal import width_of
 
@@ -80,33 +81,29 @@ class TokenUsage:
     def suspects(self) -> list[int]:
         """List the ids that are likeliest to be junk, the likeliest first."""
         make_up, tokens = self._make_up, self._make_up.tokens
-        is_spelled = make_up.kinds != KINDS.index("part of a character")
-        is_spelled &= make_up.kinds != KINDS.index("white space")
-        is_candidate = tokens.is_learned & is_spelled & (tokens.characters.lengths > 1)
+        characters = tokens.characters
+        # To forbid one character would cut up every word that holds it.
+        is_candidate = characters.amounts(~characters.are(*WHITE_SPACE)) > 1
+        is_candidate &= tokens.is_learned & (make_up.kinds != KINDS.index("part of a character"))
         ids = np.flatnonzero(is_candidate & (self.steps_to == NO_TOKEN))
-        scores = _spelling_bits(tokens.characters) * self._coverage() / np.log2(2 + self._support())
+        scores = _spelling_bits(characters) * self._coverage() / np.log2(2 + self.uses.support)
         return ids[np.argsort(-scores[ids], kind="stable")[:SUSPECTS]].tolist()
 
     def spec_entries(self, number: int) -> dict[str, str]:
         """Write a suspect as an item of `model.forbid`, and as one of `adapt.remove`."""
-        tokens = self._make_up.tokens
+        tokens, bundle = self._make_up.tokens, self._make_up.tokens.bundle
+        text, name = tokens.texts[number], tokens.listed[number]
+        # `remove` also takes a token's text, and few can read a name in the byte-level alphabet.
+        if bundle.spacing.byte_level and bytelevel.to_unicode(text.encode()) == name:
+            name = text if bundle.backend.token_to_id(text) is None else name
         # In brackets, as a comma or a bracket then needs quotes.
-        items = {"forbid": [tokens.texts[number].strip()], "remove": [tokens.listed[number]]}
+        items = {"forbid": [text.strip()], "remove": [name]}
         return {key: to_line(item)[1:-1] for key, item in items.items()}
 
     def spec_lines(self, ids: list[int], width: int = sys.maxsize) -> dict[str, str]:
         """Write the line that keeps these tokens out of a new build, and out of this vocabulary."""
         entries = list(map(self.spec_entries, ids))
         return {key: _flow_list(key, [e[key] for e in entries], width) for key in _SPEC_KEYS}
-
-    def _support(self) -> Array:
-        """Count the uses, but none if one document alone repeats the token."""
-        uses = self.uses
-        if uses.all_documents < 2:
-            return uses.total
-        is_repeated = self.is_in_one_document & (uses.total >= self.rare_below)
-        support = np.where(uses.documents == UNKNOWN, uses.total, uses.documents)
-        return np.where(is_repeated, 0, support)
 
     def _coverage(self) -> Array:
         """Return the used share of each token's script: English text cannot judge Tamil tokens."""

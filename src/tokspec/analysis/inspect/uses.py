@@ -1,4 +1,8 @@
-"""Count each token's uses in a corpus, and the documents that hold it, and keep a passage of it."""
+"""Count each token's uses in a corpus, and the documents that hold it, and keep a passage of it.
+
+Uses alone do not show that a token is common: one log may repeat it, or a copied file header. So
+its support is counted too: in how many places it occurs, and after how many different tokens.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +26,7 @@ from tokspec.counting.shared_table import SharedTable
 from tokspec.errors import InputError
 from tokspec.kernels import Record, Records, kernel
 from tokspec.kernels.pieces import Array, Pieces
+from tokspec.kernels.steps import scramble
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.describe import spec_of
 from tokspec.pipeline.pipeline import Pipeline
@@ -29,6 +34,8 @@ from tokspec.progress import Advance, Progress
 
 UNKNOWN = -1
 _WORD_BYTES = 1 << 20  # Of a count file, at a time.
+_PLACE_TOKENS = 20_000  # A place is a document, or this many tokens of a longer one.
+_CONTEXT_BITS = 63
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Uses:
     weights: list[float]  # What one use in each source counts for in the mix.
     has_text: list[bool]  # False for a source that holds only words and their counts.
     in_documents: Array  # Among the sources of text.
+    support: Array  # The lesser of its places and its contexts. Each use in counts adds one.
     sources: Array  # The source of the token's passage, or else the first that uses it, or UNKNOWN.
     passages: list[str]
 
@@ -91,8 +99,20 @@ class _Tally(Record):
 
     uses: int  # In the shard that is being read.
     documents: int
-    last_document: int  # Numbered from 1.
+    last_document: int
+    places: int
+    last_place: int
+    contexts: int  # A bit for each hash of the two tokens before it.
     first_piece: int  # Of the batch in which it was first used.
+
+
+class _Position(Record):
+    """Where the count is in the corpus. Documents and places are numbered from 1."""
+
+    document: int
+    place: int
+    tokens_in_place: int
+    last_two: int  # The ids, in one integer.
 
 
 def count_uses(bundle: Bundle, corpus: Corpus, progress: Progress) -> Uses:
@@ -121,8 +141,19 @@ def count_uses(bundle: Bundle, corpus: Corpus, progress: Progress) -> Uses:
     weights = [s.weight * (reading.factor * scale / corpus.scale) for s, reading in pairs]
     first_user = np.where(by_source.any(axis=0), (by_source > 0).argmax(axis=0), UNKNOWN)
     sources = np.where(counter.sources == UNKNOWN, first_user, counter.sources)
-    documents = counter.tallies["documents"]
-    return Uses(corpus.readings, by_source, weights, has_text, documents, sources, counter.passages)
+    tallies = counter.tallies
+    contexts = [bits.bit_count() for bits in tallies["contexts"].tolist()]
+    in_counts = by_source[np.logical_not(has_text)].sum(axis=0)
+    return Uses(
+        readings=corpus.readings,
+        by_source=by_source,
+        weights=weights,
+        has_text=has_text,
+        in_documents=tallies["documents"],
+        support=np.minimum(tallies["places"], contexts) + in_counts,
+        sources=sources,
+        passages=counter.passages,
+    )
 
 
 class _UseCounter:
@@ -130,7 +161,7 @@ class _UseCounter:
         self._bundle, self._encoder = bundle, CorpusEncoder(bundle)
         self.tallies = _Tally.zeros(bundle.size)
         self.sources, self.passages = np.full(bundle.size, UNKNOWN), [""] * bundle.size
-        self._document = np.zeros(1, np.int64)
+        self._position = _Position.zeros(1)
         self._new_ids = np.empty(bundle.size, np.int64)
 
     def of_blocks(self, shard: Shard, reading: Reading, advance: Advance) -> Array:
@@ -139,7 +170,7 @@ class _UseCounter:
         tallies["uses"] = 0
         blocks = (block._replace(weight=1) for block in shard.blocks(reading, advance))
         for pieces, encoded in self._encoder.encode(blocks):
-            new = self._new_ids[: _tally(pieces, encoded, tallies, self._document, self._new_ids)]
+            new = self._new_ids[: _tally(pieces, encoded, tallies, self._position, self._new_ids)]
             if len(new) and not shard.source.counts:
                 self.sources[new] = shard.number
                 found = passages_of(new, pieces.select(tallies["first_piece"][new]), self._bundle)
@@ -160,21 +191,28 @@ class _UseCounter:
 
 
 @kernel
-def _tally(pieces: Pieces, encoded: Encoded, tallies: Records, document: Array, new: Array) -> int:
+def _tally(pieces: Pieces, encoded: Encoded, tallies: Records, where: Records, new: Array) -> int:
     """Add the pieces' tokens. List in `new` those that no document held before, and count them."""
     ids, bounds, entries = encoded
-    current, size = document[0], 0
+    at, size = where[0], 0
     for i in range(len(entries)):
-        current += pieces.data[pieces.starts[i]] == START_BYTE
-        for place in range(bounds[entries[i]], bounds[entries[i] + 1]):
-            tally = tallies[ids[place]]
+        if pieces.data[pieces.starts[i]] == START_BYTE:
+            at.document += 1
+            at.tokens_in_place, at.last_two = 0, 0
+        for index in range(bounds[entries[i]], bounds[entries[i] + 1]):
+            number = ids[index]
+            tally = tallies[number]
             if not tally.documents:
-                tally.first_piece, new[size] = i, ids[place]
+                tally.first_piece, new[size] = i, number
                 size += 1
+            at.place += at.tokens_in_place == 0
+            at.tokens_in_place = (at.tokens_in_place + 1) % _PLACE_TOKENS
             tally.uses += abs(pieces.counts[i])
-            tally.documents += tally.last_document != current
-            tally.last_document = current
-    document[0] = current
+            tally.documents += tally.last_document != at.document
+            tally.places += tally.last_place != at.place
+            tally.last_document, tally.last_place = at.document, at.place
+            tally.contexts |= 1 << (scramble(at.last_two) % _CONTEXT_BITS)
+            at.last_two = at.last_two << 32 | number
     return size
 
 

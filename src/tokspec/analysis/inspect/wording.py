@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from tokspec.pipeline.characters import DIGIT, LINE_END, PUNCTUATION, SPACE
+from tokspec.pipeline.characters import DIGIT, LINE_END, PUNCTUATION, RETURN, SPACE
 from tokspec.pipeline.conventions import LETTER, Conventions, Neighbours
 from tokspec.pipeline.display import display_id
 from tokspec.pipeline.hf import words_function
@@ -12,12 +12,19 @@ from tokspec.terminal import amount_of
 _NUMBER = "1234567"
 _LONGEST_GROUP = 3  # No vocabulary has every longer string of digits.
 _SHOWN_GROUPS = 4
-_QUESTIONS: dict[str, list[Neighbours]] = {
+NEVER_JOINED = "never joined"
+
+
+def _either_way(one: str, *others: str) -> list[Neighbours]:
+    return [pair for other in others for pair in ((one, other), (other, one))]
+
+
+_QUESTIONS = {
     "across a space": [(LETTER, SPACE), (DIGIT, SPACE), (PUNCTUATION, SPACE)],
-    "letter, punctuation": [(PUNCTUATION, LETTER), (LETTER, PUNCTUATION)],
-    "letter, digit": [(LETTER, DIGIT), (DIGIT, LETTER)],
-    "letter, line end": [(LETTER, LINE_END), (LINE_END, LETTER)],
-    "punctuation, line end": [(PUNCTUATION, LINE_END), (LINE_END, PUNCTUATION)],
+    "letter, punctuation": _either_way(LETTER, PUNCTUATION),
+    "letter, digit": _either_way(LETTER, DIGIT),
+    "letter, line end": _either_way(LETTER, LINE_END, RETURN),
+    "punctuation, line end": _either_way(PUNCTUATION, LINE_END, RETURN),
 }
 
 
@@ -84,7 +91,7 @@ def _runs(lengths: list[int], noun: str) -> str:
 def _joined(conventions: Conventions, tokens: TokenTexts, pairs: list[Neighbours]) -> str:
     joins = [conventions.joins[pair] for pair in pairs if pair in conventions.joins]
     if not joins:
-        return "never joined"
+        return NEVER_JOINED
     commonest = max(joins, key=lambda join: (join.is_usual, join.tokens))
     example = display_id(tokens.bundle, commonest.example)
     amount = amount_of(commonest.tokens, "token")
