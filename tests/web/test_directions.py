@@ -76,10 +76,27 @@ def test_brackets_around_persian_face_inward(visit, text):
         assert "()" in latin_as_seen(page, box)[0]
 
 
-def test_a_line_runs_the_way_of_most_of_its_letters(visit):
-    page = visit(explained("BBC این خبر را منتشر کرد\nکتاب means book\n});"))
-    for box in ("#text", "#state", "#decoded"):
-        assert page.each(f"{box} .line", "line => line.dir") == ["rtl", "ltr", "ltr"]
+def test_a_line_runs_the_way_of_its_own_sentence_and_not_of_what_it_quotes(visit):
+    directions = {
+        "BBC این خبر را منتشر کرد": "rtl",
+        "گوشی Samsung Galaxy Ultra خریدم": "rtl",
+        "گوشی (Samsung Galaxy Ultra)": "rtl",
+        "(سلام دنیا)": "rtl",
+        "کتاب means book": "ltr",
+        'print("سلام دنیا، حال شما چطور است")': "ltr",
+        "x = 'سلام دنیا';": "ltr",
+        "});": "ltr",
+    }
+    page = at_last_step(visit(explained("\n".join(directions)), WIDE))
+    for box in ("#text", "#words", "#state", "#tokens", "#decoded"):
+        assert page.each(f"{box} .line", "line => line.dir") == list(directions.values())
+    assert latin_as_seen(page, "#state")[5:7] == ['print("")', "x='';"]
+
+
+def test_the_label_of_an_invisible_character_is_no_latin_word(visit, tokenizer):
+    page = visit(tokspec.explain(tokenizer("word"), "به\u200cما"))
+    assert page.texts("#tokens .source .code") == ["ZWNJ"]
+    assert page.each("#tokens .line", "line => line.dir") == ["rtl"]
 
 
 @pytest.mark.parametrize("before", ["", "He wrote a long sentence about the grammar of Persian: "])

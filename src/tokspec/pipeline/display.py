@@ -15,8 +15,9 @@ _ABBREVIATIONS = {"\xa0": "NBSP", "\u200c": "ZWNJ", "\u200d": "ZWJ"}
 _CODE = "|".join([r"U\+[0-9A-F]+", *_ABBREVIATIONS.values()])
 _INVISIBLE = r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]"
 _JOINING = r"[\p{Joining_Type=Dual_Joining}\p{Joining_Type=Right_Joining}]"
-_IN_BRACKETS = re.compile(rf"<(?:0x([0-9A-F]{{2}})|({_CODE}))>", re.IGNORECASE)
-_BETWEEN_BYTES = re.compile(r"(?<=[89A-F][0-9A-F]) (?=[89A-F][0-9A-F])")
+_BYTES_IN_BRACKETS = re.compile(r"(?:<0x[0-9A-F]{2}>)+", re.IGNORECASE)
+_CODE_IN_BRACKETS = re.compile(rf"<({_CODE})>", re.IGNORECASE)
+_SPACE_OUTSIDE_BYTES = re.compile(r"(?<![89A-F][0-9A-F]) | (?![89A-F][0-9A-F])")
 # Unicode's own stand-in for the letter that a combining mark lacks.
 _MARK_BASE = "◌"
 
@@ -91,7 +92,9 @@ class DisplayPiece(NamedTuple):
             "special": self.special,
             "unknown": self.unknown,
         }
-        drawn = [part.shown if part.kind == "text" else part for part in parts]
+        drawn: list[Any] = [part.shown if part.kind == "text" else part for part in parts]
+        if self.source:  # It has parts of its own, such as a ZWNJ.
+            drawn[-1] = ("source", display_text(self.source).page_data()[0])
         return drawn, " ".join(name for name, applies in classes.items() if applies)
 
 
@@ -107,10 +110,8 @@ def display_text(text: str) -> DisplayPiece:
 
 
 def shown_forms(bundle: Bundle) -> list[str]:
-    """List each token as a page shows it, for a search: `␣the`, `##ing`, `ZWNJها`, `E280`."""
-    texts = [data.decode(errors="surrogateescape") for data in bundle.bytes_by_id]
-    labels = _labels("".join(texts))
-    forms = [text.translate(labels) for text in texts]
+    """List each token as a page shows it, for a search: `␣the`, `##ing`, `ZWNJها`, `E2 80`."""
+    forms = list(map(_shown_form, bundle.bytes_by_id))
     if not (bundle.model.prefix or bundle.model.suffix):
         return forms
     affixes = (_affixes(bundle, bundle.backend.id_to_token(n) or "") for n in range(bundle.size))
@@ -120,11 +121,11 @@ def shown_forms(bundle: Bundle) -> list[str]:
 def as_shown(typed: str) -> str:
     """Write what was typed, or copied from a page or a terminal, as `shown_forms` would.
 
-    >>> as_shown(" a<0xD9>"), as_shown("<ZWNJ>"), as_shown("E2 80")
-    ('␣aD9', 'ZWNJ', 'E280')
+    >>> as_shown(" a<0xE2><0x80>"), as_shown("<ZWNJ>"), as_shown("E2 80")
+    ('␣aE2 80', 'ZWNJ', 'E2 80')
     """
-    text = _IN_BRACKETS.sub(r"\1\2", _BETWEEN_BYTES.sub("", typed))
-    return text.replace(_MARK_BASE, "").translate(_labels(text)) or text
+    text = _CODE_IN_BRACKETS.sub(r"\1", _SPACE_OUTSIDE_BYTES.sub(_SIGNS[" "], typed))
+    return _BYTES_IN_BRACKETS.sub(lambda run: " ".join(re.findall(r"(..)>", run[0])), text)
 
 
 def code_point(character: str) -> str:
@@ -141,13 +142,10 @@ def _affixes(bundle: Bundle, token: str) -> tuple[str, str]:
     return prefix, suffix
 
 
-def _labels(text: str) -> dict[int, str]:
-    """Map each character of a text that is not shown as itself to its sign or label."""
-    return {
-        ord(character): next(_parts_of(character.encode(errors="surrogateescape"))).shown
-        for character in set(text)
-        if _kind_of(character) != "text"
-    }
+def _shown_form(data: bytes) -> str:
+    if data.isascii() and (text := data.decode()).isprintable():  # Most tokens, and quick.
+        return text.replace(" ", _SIGNS[" "])
+    return "".join(part.shown for part in _parts_of(data))
 
 
 def _parts_of(data: bytes) -> Iterator[DisplayPart]:

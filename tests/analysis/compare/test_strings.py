@@ -21,6 +21,13 @@ def test_a_string_gets_the_librarys_ids_just_as_it_was_typed(tokenizer, text):
     assert not comparison.is_sample
 
 
+@pytest.mark.parametrize("text", ["    ", "\u200c"])
+def test_a_tokenizer_that_leaves_nothing_of_a_string_does_not_win(tokenizer, text):
+    comparison = tokspec.compare(tokenizer("bert-uncased"), tokenizer("gpt2"), string=text)
+    assert (comparison.rows[0].tokens, comparison.rows[0].lost_share) == (0, 1)
+    assert comparison.best == "gpt2"
+
+
 def test_the_terminal_shows_the_pieces_the_counts_and_their_ratio():
     shown = str(tokspec.compare(ranks("cl100k_base"), ranks("o200k_base"), string=PERSIAN))
     assert "cl100k_base: 38 tokens\n" in shown and "␣دارد ." in shown

@@ -212,6 +212,8 @@ def test_the_changes_hold_both_texts_whole_and_blame_only_unknown_text(tokenizer
             [("\u200d", " ")],
             [("👩", "<unk>"), ("\u200d", " "), ("💻", "<unk>")],
         ),
+        ("google-bert/bert-base-uncased", "क\u093cि", [("\u093c", "")], [("\u093c", "")]),
+        ("google-bert/bert-base-uncased", "ही\u0902", [("\u0902", "")], [("\u0902", "")]),
         ("FacebookAI/xlm-roberta-base", "👩\u200d💻", [("\u200d", " ")], [("\u200d", " ")]),
         ("google-t5/t5-small", "y\u0301", [("y\u0301", "ý")], [("y\u0301", "<unk>")]),
         ("google-t5/t5-small", "<unk> 猫 <unk>", [], [("猫", "<unk>")]),

@@ -71,6 +71,17 @@ def test_a_letter_does_not_find_the_bytes_that_are_written_with_it(gpt2_index):
     assert gpt2_index.search("x")["total"] == sum(b"x" in text.lower() for text in texts)
 
 
+def test_a_byte_is_not_found_across_two_others(gpt2_index):
+    found = [gpt2_index.bundle.bytes_by_id[t["id"]] for t in gpt2_index.search("D9")["tokens"]]
+    assert b"\xd9" in found and b"\xad\x94" not in found
+
+
+def test_the_dotted_circle_finds_the_tokens_that_are_shown_with_it(gpt2_index):
+    bundle = gpt2_index.bundle
+    shown = {n for n in range(bundle.size) if "◌" in str(display_id(bundle, n))}
+    assert shown and {token["id"] for token in gpt2_index.search("◌")["tokens"]} == shown
+
+
 @pytest.mark.parametrize(
     ("name", "mark"), [("gpt2", "Ġ"), ("t5", "▁"), ("bert-uncased", "##"), ("suffix", "</w>")]
 )

@@ -170,7 +170,7 @@ def compare_bundles(
             own.append(figures.row_of(bundle, name, totals, base, context, price))
         rows += own
         summaries.append(figures.summary_of(bundle, own))
-    rows, viewer = figures.against_each_other(rows), viewer_data(bundles, texts)
+    rows = figures.against_each_other(rows)
     losses = [
         Loss.of(r.tokenizer, r.language, r.lost_share, sums[r.tokenizer][r.language].losses)
         for r in rows
@@ -181,15 +181,26 @@ def compare_bundles(
         names["string"] = "the string"
     first = sums[bundles[0].name]
     sampled = {name: totals.sample_bytes for name, totals in first.items() if totals.sample_bytes}
-    options = texts.reference, texts.is_sample, context, price
     by_name = {bundle.name: bundle for bundle in bundles}
     strings = [
         EncodedString.of(by_name[row.tokenizer], texts.strings[row.language], row)
         for row in rows
         if row.language in texts.strings
     ]
-    measured = _measured(texts, first, names)
-    return Comparison(rows, summaries, *options, viewer, names, losses, sampled, strings, measured)
+    return Comparison(
+        rows=rows,
+        tokenizers=summaries,
+        reference=texts.reference,
+        is_sample=texts.is_sample,
+        context=context,
+        price=price,
+        viewer=viewer_data(bundles, texts),
+        names=names,
+        losses=losses,
+        sampled=sampled,
+        strings=strings,
+        measured=_measured(texts, first, names),
+    )
 
 
 def _measured(texts: ComparedTexts, sizes: dict[str, Totals], names: dict[str, str]) -> str:

@@ -135,7 +135,8 @@ def row_of(
     unknown = 0 if bundle.unknown_id is None else totals.uses[bundle.unknown_id]
     has_spaces = 2 * totals.unspaced_letters < totals.letters
     low, high = _spread(totals, reference) if reference else (None, None)
-    lost_share = totals.lost_characters / totals.characters
+    # White space alone is no loss, unless nothing at all is left of the text.
+    lost_share = totals.lost_characters / totals.characters if tokens else 1.0
     return ComparisonRow(
         tokenizer=bundle.name,
         language=language,

@@ -51,8 +51,17 @@ def _rank(rows: Sequence[ComparisonRow], subject: str) -> Ranking:
         excess = "" if is_best or name in lossy else f"+{_percent(tokens[name] - fewest, fewest)}"
         cost = sum(row.cost or 0 for row in rows if row.tokenizer == name)
         shown_cost = format(cost, cost_column.style) if cost_column else None
-        standing = name in lossy, is_best, badge if is_best else "", excess
-        entries.append(RankEntry(name, tokens[name], *standing, shown_cost))
+        entries.append(
+            RankEntry(
+                tokenizer=name,
+                tokens=tokens[name],
+                is_lossy=name in lossy,
+                is_best=is_best,
+                badge=badge if is_best else "",
+                excess=excess,
+                cost=shown_cost,
+            )
+        )
     others = [entry for entry in entries if entry.excess]
     savings = {entry.tokenizer: _percent(entry.tokens - fewest, entry.tokens) for entry in others}
     headline = f"{subject}, {_verdict(entries, savings)}."

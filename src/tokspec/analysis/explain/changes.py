@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
+from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
@@ -94,9 +95,12 @@ def _spans(text: str, outputs: list[Output]) -> Iterator[AlignedSpan]:
 
 def _compared(before: str, after: str) -> Iterator[AlignedSpan]:
     for was, now in _paired(before, after):
-        # A letter that lost only its diacritic is itself unchanged.
-        kept = was[:1] if was[:1] == now[:1] else ""
-        for pair in filter(any, [(kept, kept), (was[len(kept) :], now[len(kept) :])]):
+        # A letter that lost one diacritic is itself unchanged, and so are its other marks.
+        head = commonprefix([was, now])  # noqa: RUF071 (these are texts, and not paths)
+        was, now = was.removeprefix(head), now.removeprefix(head)
+        tail = now if head and was.endswith(now) else ""
+        changed = was.removesuffix(tail), now.removesuffix(tail)
+        for pair in filter(any, [(head, head), changed, (tail, tail)]):
             yield AlignedSpan(*pair, _how(*pair))
 
 

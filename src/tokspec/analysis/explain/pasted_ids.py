@@ -19,7 +19,8 @@ _WRAPPING = re.compile(
     | \b[a-z_][\w.]*(?=\()""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SEPARATORS = re.compile(r"""[\s\ufeff,;，、،()\[\]{}<>"']+""")
+_SEPARATORS = re.compile(r"""[\s\ufeff\u200b-\u200f,;，、،()\[\]{}<>"'`“”‘’]+""")
+_LIST, _TUPLE = re.compile(r"\[[^\[\]]*\]"), re.compile(r"\(\s*\d+,\s*\d[^()]*\)")
 _INTEGER = re.compile(r"(-?\d{1,18})(?:\.0*)?")
 _GROUPED_NUMBER = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!,?\d)")
 _SPACE_BETWEEN_NUMBERS = re.compile(r"\d,?[ \t]+\d")
@@ -63,7 +64,7 @@ def _refuse_what_is_unclear(text: str) -> None:
             "the ids were cut short when they were printed, as the ... shows.",
             "Print them with .tolist(), and paste that.",
         )
-    if (rows := len(re.findall(r"\[[^\[\]]*\]", text))) > 1:
+    if (rows := max(len(_LIST.findall(text)), len(_TUPLE.findall(text)))) > 1:
         raise InputError(f"these are {rows:,} sequences of ids.", "Give one of them.")
     grouped = _GROUPED_NUMBER.search(text)
     if grouped and (_SPACE_BETWEEN_NUMBERS.search(text) or ",0" in grouped[0]):

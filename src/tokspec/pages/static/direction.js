@@ -28,7 +28,7 @@ function arrange(pieces) {
   });
   return lines.map((line) => {
     const units = line.map((indexes) => ({ indexes, text: textOf(indexes.map((index) => pieces[index])) }));
-    return runOf(units, directionOf(units.map((unit) => unit.text).join("")) ?? "ltr");
+    return runOf(units, lineDirection(units.map((unit) => unit.text).join("")));
   });
 }
 
@@ -44,7 +44,8 @@ function textOf(pieces) {
     if (isText(part)) return is(piece, "special") || is(piece, "unknown") ? [] : [...ENCODER.encode(part)];
     const [kind, shown] = part;
     if (kind === "bytes") return shown.split(" ").map((byte) => parseInt(byte, 16));
-    return [...ENCODER.encode({ sign: " ", source: shown }[kind] ?? "")];
+    if (kind === "source") return [...ENCODER.encode(textOf([[shown, ""]]))];
+    return kind === "sign" ? [...ENCODER.encode(" ")] : [];
   }));
   return DECODER.decode(new Uint8Array(bytes));
 }
