@@ -22,6 +22,7 @@ REFUSALS = {
     "v9": (404, "RevisionNotFound"),
     "locked": (403, ""),
     "broken": (400, ""),
+    "down": (503, ""),
 }
 
 
@@ -85,6 +86,19 @@ def test_the_default_branch_is_served_offline_too(hub):
     result = hub.check("a/b")
     assert (result.returncode, result.stderr) == (0, "")
     assert hub.check("a/b", HF_HUB_OFFLINE="1").stdout == result.stdout
+
+
+@pytest.mark.parametrize(("name", "offline"), [("b", "1"), ("down", "0")])
+def test_a_cache_that_may_lack_the_settings_is_refused(hub, tmp_path, name, offline):
+    cached = tmp_path / f"cache/models--a--{name}"
+    files = {"refs/main": COMMIT.encode(), f"snapshots/{COMMIT}/tokenizer.json": b"{}"}
+    for path, data in files.items():
+        (cached / path).parent.mkdir(parents=True)
+        (cached / path).write_bytes(data)
+    result = hub.check(f"a/{name}", HF_HUB_OFFLINE=offline)
+    assert result.returncode == 2
+    assert "It has no tokenizer_config.json" in result.stderr
+    assert result.stderr.split()[-1] == str(cached / "snapshots" / COMMIT)
 
 
 def test_a_folder_within_a_repository_can_be_named(hub):

@@ -7,6 +7,9 @@ from typing import Any
 
 from tokspec.errors import InputError
 
+# Without one of these a tokenizer still loads, but with other special tokens or no chat template.
+_SETTINGS_FILES = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
+
 
 def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:
     """Fetch the files that match. `repository` may include a folder: OWNER/NAME/FOLDER."""
@@ -21,7 +24,7 @@ def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path
     wanted = ["/".join([*inner, pattern]) for pattern in patterns]
     download = partial(snapshot_download, name, allow_patterns=wanted, tqdm_class=Silent)
     try:
-        return Path(download(revision=revision), *inner)
+        root = Path(download(revision=revision))
     except Exception as error:  # Each version of the client has its own HTTP library.
         # A mirror may resolve `main` to a commit that it lacks, and still serve its default one.
         with suppress(Exception):
@@ -32,6 +35,31 @@ def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path
                 return Path(root, *inner)
         cause, fix = _cause_and_fix(error, revision)
         raise InputError(f"{repository}: {cause}", fix) from error
+    _refuse_partial(name, root, [path for path in wanted if Path(path).name in _SETTINGS_FILES])
+    return Path(root, *inner)
+
+
+def _refuse_partial(name: str, root: Path, files: list[str]) -> None:
+    """Make sure that a file which the snapshot lacks is not in the repository either.
+
+    When the Hub does not answer, its client returns whatever happens to be cached.
+    """
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    commit = root.name
+    if (root.parents[1] / "trees" / f"{commit}.json").exists():
+        return  # Newer clients cache the list of files, and check the snapshot against it.
+    for file in files:
+        try:
+            if try_to_load_from_cache(name, file, revision=commit) is None:
+                hf_hub_download(name, file, revision=commit)  # It also caches a file's absence.
+        except Exception as error:  # Each version of the client has its own HTTP library.
+            if getattr(getattr(error, "response", None), "status_code", None) != 404:
+                raise InputError(
+                    f"{name}: the cache may hold only a part of it. It has no {file}, and the "
+                    "Hub is offline or does not answer.",
+                    f"Try again online. To use the cached files as they are, give {root}",
+                ) from error
 
 
 def commit_of(folder: Path, repository: str) -> str:
