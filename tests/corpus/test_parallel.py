@@ -54,7 +54,7 @@ def test_a_sentence_that_one_language_lacks_is_left_out_of_all(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"de.txt": b"x\n", "fr.txt": ENGLISH}, r"en.txt has 2, but \S*de.txt has 1\."),
+        ({"de.txt": b"x\n", "fr.txt": ENGLISH}, r"have 2 lines, but \S*de.txt has 1\."),
         ({}, "fewer than two languages"),
         ({"de.txt": ENGLISH, "dev/de.dev": ENGLISH}, "are both de"),
         ({"de.txt": GERMAN.encode("cp1252")}, r"de.txt:2: .*\n.*UTF-8"),

@@ -66,7 +66,25 @@ def test_a_saved_dataset_gives_its_train_split_and_names_the_rest(build, tmp_pat
     need("datasets").load_from_disk(tmp_path / "saved").map(lambda row: {"body": "cached"})
     built = build("gpt2", tmp_path / "saved", settings=SMALL)
     assert built.bundle == build("gpt2", LINES, settings=SMALL).bundle
-    assert "1 other split (test); 4 side files" in str(built)
+    assert "1 other split (test); 1 unlisted shard (cache-" in str(built)
+
+
+def test_a_saved_dataset_is_read_as_its_index_lists_it(documents_in, tmp_path):
+    for rows, shards in (100, 4), (10, 2):
+        saved = need("datasets").Dataset.from_dict({"text": ["a"] * rows})
+        saved.save_to_disk(tmp_path / "saved", num_shards=shards)
+    assert len(documents_in("saved")) == 10
+    (tmp_path / "saved/data-00001-of-00002.arrow").unlink()
+    with pytest.raises(tokspec.InputError, match=r"00001-of-00002\.arrow, which is missing"):
+        documents_in("saved")
+
+
+def test_a_saved_dataset_with_no_split_named_train_is_a_question(documents_in, tmp_path):
+    saved = need("datasets").DatasetDict(train_sft=dataset(), test_sft=dataset())
+    saved.save_to_disk(tmp_path / "saved")
+    with pytest.raises(tokspec.InputError, match="path: 'saved/train_sft'"):
+        documents_in("saved")
+    assert documents_in("saved/train_sft") == LINES
 
 
 def test_chats_of_mixed_types_are_read_from_a_dataset(build):

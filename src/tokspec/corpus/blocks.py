@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,21 +52,22 @@ def _copy_documents(text: Array, bounds: Array, out: Array) -> None:
             out[position + 1 + offset] = text[start + offset]
 
 
-def end_at(byte: bytes, stream: Iterable[bytes], limit: int | None = None) -> Iterator[bytes]:
-    """Regroup a stream into parts that each end just before `byte`, or at the end."""
-    held: list[bytes] = []
-    size = 0
+def end_at(
+    byte: bytes, stream: Iterable[bytes], limit: float = inf, is_included: bool = False
+) -> Iterator[bytes]:
+    """Regroup a stream into parts that each end at `byte`, or with the stream."""
+    held = bytearray()
     for data in stream:
-        head, found, tail = data.rpartition(byte)
-        if found and (size or head):
-            yield b"".join([*held, head])
-            held, size = [], 0
-        held.append(found + tail)
-        size += len(held[-1])
-        if limit and size > limit:
+        if byte in data:
+            end = data.rindex(byte) + is_included
+            if held or end:
+                yield bytes(held) + data[:end]
+            held, data = bytearray(), data[end:]
+        held += data
+        if len(held) > limit:
             raise OverflowError(f"a record is longer than the limit of {limit:,} bytes")
-    if size:
-        yield b"".join(held)
+    if held:
+        yield bytes(held)
 
 
 def never_ending_in(tail: bytes | None, stream: Iterable[bytes]) -> Iterator[bytes]:

@@ -90,7 +90,15 @@ class Corpus:
 
     def conclude(self, progress: Progress) -> None:
         """Refuse an empty source and note any damage, once all the shards are read."""
-        for reading in self.readings:
+        for source, reading in zip(self.sources, self.readings, strict=True):
+            fields, empty = ", ".join(reading.fields), reading.empty_records
+            if fields and not source.field and 2 * empty > reading.records:
+                with source.in_advice():
+                    raise InputError(
+                        f"{reading.name}: {empty:,} of {reading.records:,} records have no text in "
+                        f"{fields}. Other fields: {', '.join(reading.unread_fields) or 'none'}.",
+                        f"Add `field: [{fields}]` to this source to read it, or name another.",
+                    )
             if not reading.has_text:
                 raise _empty(reading.name)
             if reading.faults.amounts:

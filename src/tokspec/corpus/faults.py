@@ -1,10 +1,11 @@
 """What happens to the damaged parts of a source, as its `errors` key says."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tokspec.errors import InputError
+from tokspec.errors import InputError, reason
 
 
 class Place(NamedTuple):
@@ -38,9 +39,8 @@ class Faults:
         if self.policy == "strict":
             raise InputError(
                 f"{place}: {what}.",
-                "If the file has another encoding, name it: `encoding: cp1252`. If it is "
-                "damaged, set `errors: replace` or `errors: skip` on this source. On the command "
-                "line: --set corpus.encoding=cp1252",
+                "Save it as UTF-8, or add its encoding to this source: `encoding: cp1252`. If it "
+                "is damaged, add `errors: replace` or `errors: skip`.",
             )
         done = "stray byte(s) replaced" if self.policy == "replace" else "damaged line(s) skipped"
         self._count(place, done, amount)
@@ -58,6 +58,14 @@ class Faults:
                 "be read.",
             )
         self._count(place, "truncated file(s) read only in part", 1)
+
+    @contextmanager
+    def until_damage(self, name: str) -> Iterator[None]:
+        """Treat an error of Arrow's as the place where a file breaks off."""
+        try:
+            yield
+        except (OSError, ValueError, EOFError, NotImplementedError) as error:
+            self.truncated(name, reason(error))
 
     def extend(self, other: "Faults") -> None:
         for done, amount in other.amounts.items():

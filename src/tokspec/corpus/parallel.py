@@ -1,17 +1,16 @@
 """A folder of line-aligned files: the same sentences, with one file for each language."""
 
 import os
-from collections import Counter
 from pathlib import Path, PurePosixPath
+from statistics import mode
 
-from tokspec.corpus.faults import Faults
-from tokspec.corpus.io import decoding
+from tokspec.corpus.io.decoding import decode_whole
 from tokspec.corpus.io.files import File
 from tokspec.corpus.io.listing import find_files
-from tokspec.errors import InputError
+from tokspec.corpus.io.side_files import is_side_file
+from tokspec.errors import InputError, reported_as
 from tokspec.progress import Progress
 
-_NOT_LANGUAGES = {"readme", "license", "licence", "copying", "notice", "desktop"}
 _LAYOUT = "Give a folder with one text file for each language, such as en.txt and fa.txt."
 
 
@@ -25,7 +24,10 @@ def read_parallel(
     location = os.fspath(folder) if "://" in str(folder) else str(Path(folder).expanduser())
     files = _by_language(find_files(location), location)
     lines = {language: _lines(file) for language, file in files.items()}
-    _refuse_unequal({files[language].name: len(found) for language, found in lines.items()})
+    usual = mode(map(len, lines.values()))
+    if odd := [f"{files[k].name} has {len(lines[k]):,}" for k in lines if len(lines[k]) != usual]:
+        cause = f"most parallel files have {usual:,} lines, but {', '.join(odd)}."
+        raise InputError(cause, "Each line must hold the same sentence in every file.")
 
     rows = list(zip(*lines.values(), strict=True))
     is_filled = [[bool(line.strip()) for line in row] for row in rows]
@@ -48,7 +50,7 @@ def stem_of(file: File) -> str:
 
 
 def _by_language(found: list[File], location: str) -> dict[str, File]:
-    files = [file for file in found if stem_of(file).lower() not in _NOT_LANGUAGES]
+    files = [file for file in found if not is_side_file(file.name)]
     if len(files) < 2:
         raise InputError(f"{location} holds fewer than two languages.", _LAYOUT)
     # As in news.en and news.de, where the extension is the language.
@@ -65,24 +67,9 @@ def _by_language(found: list[File], location: str) -> dict[str, File]:
 
 
 def _lines(file: File) -> list[str]:
-    with file.open() as (content, _):
-        parts = decoding.read_bytes(content, file.name, Faults("strict"))
-        text = decoding.decode_whole(
-            parts, file.name, "Parallel files are whole text files in UTF-8."
-        )
+    with file.open() as (content, _), reported_as(f"{file.name} is truncated or damaged"):
+        text = decode_whole(content.read(), file.name, "Save the file as UTF-8.")
     lines = text.split("\n")
     while lines and not lines[-1].strip():
         lines.pop()
     return lines
-
-
-def _refuse_unequal(lengths: dict[str, int]) -> None:
-    usual = Counter(lengths.values()).most_common(1)[0][0]
-    odd = [f"{name} has {length:,}" for name, length in lengths.items() if length != usual]
-    if odd:
-        example = next(name for name, length in lengths.items() if length == usual)
-        raise InputError(
-            f"parallel files must have the same number of lines. {example} has {usual:,}, but "
-            f"{', '.join(odd)}.",
-            "Each line must hold the same sentence in every file.",
-        )

@@ -10,7 +10,8 @@ from typing import Any
 from tokspec.corpus.blocks import pack
 from tokspec.corpus.faults import Place
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.records.selection import Numbered, documents_of
+from tokspec.corpus.records.selection import documents_of
+from tokspec.corpus.records.survey import Numbered
 from tokspec.errors import InputError
 from tokspec.spec.schema.sources import Source
 
@@ -30,7 +31,7 @@ def read_python_texts(source: Source, reading: Reading) -> Iterator[bytes]:
 
     from tokspec.corpus.records.columns import pack_batches
 
-    return pack_batches(batches, source.field or (), reading, Place(name, ", row "), None)
+    return pack_batches(batches, source.field or (), reading, Place(name, ", row "))
 
 
 def _training_split(splits: Mapping[str, Any], name: str, reading: Reading) -> Any:

@@ -4,13 +4,12 @@ A range's ends are moved on to the next boundary, a place where the text may be 
 neighbours find the same one, each for itself.
 """
 
-import io
 import re
 from collections.abc import Callable
-from functools import partial
-from typing import IO, Any
+from typing import IO
 
-from tokspec.corpus.blocks import BLOCK_BYTES
+from tokspec.corpus.faults import Faults
+from tokspec.corpus.io.decoding import read_bytes
 from tokspec.corpus.io.files import File
 from tokspec.corpus.scans import count_byte
 
@@ -47,6 +46,7 @@ def in_valid_text(find: FindBoundary, window: bytes) -> int:
 
 def aligned(content: IO[bytes], span: range, size: int, find: FindBoundary) -> range:
     """Move both ends to boundaries. A range with none is empty, and the one before reads on."""
+    content.seek(0)
     if content.read(2) in _WIDE_BOMS:
         return range(0 if span.start else size)
 
@@ -63,21 +63,5 @@ def aligned(content: IO[bytes], span: range, size: int, find: FindBoundary) -> r
 
 def lines_before(file: File, offset: int) -> int:
     with file.open() as (content, _):
-        parts = iter(partial(RangeReader(content, range(offset)).read, BLOCK_BYTES), b"")
+        parts = read_bytes(content, file.name, Faults(), range(offset))
         return sum(count_byte(part, b"\n") for part in parts)
-
-
-class RangeReader(io.RawIOBase):
-    """One range of a file, wherever else that file is read meanwhile."""
-
-    def __init__(self, content: Any, span: range) -> None:
-        self._content, self._left = content, span
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._content.seek(self._left.start)
-        size = self._content.readinto(memoryview(buffer)[: len(self._left)])
-        self._left = self._left[size:]
-        return size

@@ -17,7 +17,7 @@ from tokspec.errors import InputError, without_credentials
 
 # No count of a word or a pair can pass the weighted bytes of the text, which stay below this.
 MAX_MASS = 1 << 62
-_SUMS = ("size", "documents", "text_bytes", "mass")
+_SUMS = ("size", "documents", "text_bytes", "mass", "records", "empty_records")
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Reading:
     documents: int = 0  # Those that are not empty.
     text_bytes: int = 0
     mass: int = 0  # Those bytes, each times the weight that it is counted with.
+    records: int = 0
+    empty_records: int = 0  # Those with no text in the fields that are read.
     has_text: bool = False
     fields: list[str] = field(default_factory=list)
     unread_fields: list[str] = field(default_factory=list)

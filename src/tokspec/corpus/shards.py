@@ -82,9 +82,10 @@ class Shard:
                 else:
                     yield from self._read_file(file, archive, last_pass, advance, find_boundary)
 
-        for block in self._to_blocks(read):
-            reading.show(block)
-            yield block
+        with self.source.in_advice():
+            for block in self._to_blocks(read):
+                reading.show(block)
+                yield block
         reading.extend(last_pass)
 
     def _to_blocks(self, read: Callable[[], Iterator[Any]]) -> Iterator[Block]:
@@ -103,9 +104,8 @@ class Shard:
 
     def _read_if_small_text(self, file: File, archive: Any) -> bytes | None:
         is_small = file.size and file.size <= _SMALL_FILE_BYTES and not file.compression
-        if not is_small or self.span or self.source.counts or not file.is_cheap_to_reread:
-            return None
-        if format_of(file, self.source) != "text":
+        is_text = is_small and not self.source.counts and format_of(file, self.source) == "text"
+        if not is_text or self.span or not file.is_cheap_to_reread:
             return None
         return read_small_text_file(file, archive, self.source, self.split)
 
@@ -137,7 +137,7 @@ class Shard:
                             position = stored.tell()
                             advance(position - done)
                             done = position
-            except (OverflowError, RecursionError) as error:
+            except (OverflowError, RecursionError, UnicodeError) as error:
                 raise InputError(f"{file.name}: {error}.") from error
         advance(span.stop - done)
 

@@ -17,7 +17,7 @@ def read_small_text(path: Path) -> str:
     """Read UTF-8, or what the file's byte-order mark says, with every line end as LF."""
     with damage_in(path):
         fix = "Save the file as UTF-8, or fetch it again."
-        return decode_whole([path.read_bytes()], str(path), fix).replace("\r", "\n")
+        return decode_whole(path.read_bytes(), str(path), fix).replace("\r", "\n")
 
 
 def read_json(path: Path) -> Any:

@@ -5,13 +5,13 @@ import io
 import lzma
 import shutil
 import tarfile
-import zipfile
 
 import pytest
 from support import need, run, shared
 
 import tokspec
 from tokspec import InputError
+from tokspec.corpus.io.archives import zipfile
 
 FILES = {
     "b.jsonl": '{"text": "b", "title": "A title"}',
@@ -26,8 +26,8 @@ FILES = {
 
 
 def write_all(folder, files):
-    folder.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
 
 
@@ -51,6 +51,43 @@ def test_a_readme_beside_code_is_text(documents_in, tmp_path):
 def test_a_readme_beside_one_shard_and_its_script_is_left_out(documents_in, tmp_path):
     write_all(tmp_path / "d", {"README.md": "About", "a.jsonl": '{"text": "a"}', "b.py": "pass"})
     assert documents_in("d") == ["a", "pass"]
+
+
+@pytest.mark.parametrize("name", ["notice_{}.txt", "LICENSE-{}.txt", "case_{}/README.md"])
+def test_documents_named_like_side_files_are_read(documents_in, tmp_path, name):
+    write_all(tmp_path / "d", {"index.txt": "Index", **{name.format(n): "A" for n in range(30)}})
+    assert len(documents_in("d")) == 31
+
+
+def test_members_of_a_zip_that_start_with_a_dot_and_a_slash_are_read(documents_in, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("./a.txt", "a")
+        archive.writestr("./.notes", "Mine")
+        archive.writestr("b.txt", "b", zipfile.ZIP_ZSTANDARD)
+    assert documents_in("a.zip") == ["a", "b"]
+
+
+@pytest.mark.parametrize("inner", ["", "/*", "/a b.txt"])
+def test_a_path_and_its_file_url_read_the_same(documents_in, tmp_path, inner):
+    write_all(tmp_path / "my d", {"a b.txt": "a", ".notes": "Mine", "README.md": "About"})
+    path = tmp_path / "my d"
+    assert documents_in(path.as_uri() + inner) == documents_in(f"{path}{inner}") == ["a"]
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "tar"])
+@pytest.mark.parametrize("name", ["{}.txt", "data/{}_sft-00000-of-00001.txt", "{}/a.txt"])
+def test_a_training_split_beside_a_test_split_is_a_question(documents_in, tmp_path, name, form):
+    files = {name.format(split): split for split in ("train", "test")}
+    write_all(tmp_path / "d", {**files, "load.py": "pass"})
+    with pytest.raises(InputError, match="which split") as question:
+        documents_in("d" if form == "folder" else shutil.make_archive("d", form, "d"))
+    assert documents_in(question.value.fix.split("'")[1]) == ["train"]
+    assert len(documents_in("d/**")) == 3
+
+
+def test_a_few_documents_named_like_splits_are_read(documents_in, tmp_path):
+    write_all(tmp_path / "d", {f"{name}.txt": name for name in ("train", "test", "car", "bus")})
+    assert len(documents_in("d")) == 4
 
 
 @pytest.mark.parametrize("job", [tokspec.check, tokspec.compare])
@@ -92,16 +129,19 @@ def test_parquet_is_read_from_a_compressed_tar(documents_in, tmp_path):
     assert documents_in(shutil.make_archive("d", "xztar", "d")) == ["a", "b"]
 
 
-@pytest.mark.parametrize("length", [100, 1100, 1540, 2200])
-def test_a_truncated_tar_is_refused(documents_in, length):
+@pytest.mark.parametrize("fill", [b"", b"\0"], ids=["cut", "zero-filled"])
+@pytest.mark.parametrize("length", [100, 1100, 20_992, 21_000, 30_000])
+def test_a_truncated_tar_is_refused(documents_in, length, fill):
     stored = io.BytesIO()
     with tarfile.open(fileobj=stored, mode="w", format=tarfile.GNU_FORMAT) as archive:
         for name in ("a.txt", "b.txt"):
             member = tarfile.TarInfo(name)
-            member.size = 1000
-            archive.addfile(member, io.BytesIO(b"a" * 1000))
+            member.size = 20_480  # With its header, the first ends at 20,992.
+            archive.addfile(member, io.BytesIO(b"a" * member.size))
+    whole = stored.getvalue()
+    assert len(documents_in("a.tar", whole)) == 2
     with pytest.raises(InputError, match="truncated or damaged"):
-        documents_in("a.tar", stored.getvalue()[:length])
+        documents_in("a.tar", whole[:length] + fill * (len(whole) - length))
 
 
 def test_joined_streams_are_read_past_their_padding_and_never_cut_short(documents_in):
@@ -143,7 +183,7 @@ def test_a_deflate64_zip_and_a_loop_of_links_are_refused_with_a_way_on(documents
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.txt", "a")
         archive.infolist()[0].compress_type = 9
-    with pytest.raises(InputError, match=r"Deflate64.*\nUnpack"):
+    with pytest.raises(InputError, match=r"a\.txt: cannot be opened.*\nUnpack"):
         documents_in("a.zip")
     write_all(tmp_path / "d", {"a.txt": "a"})
     (tmp_path / "d/again").symlink_to(tmp_path / "d")

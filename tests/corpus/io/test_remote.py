@@ -263,6 +263,33 @@ def test_a_content_encoding_is_undone_once(scripted, name):
     assert read(f"{scripted.root}/{name}") == b"text"
 
 
+def test_a_gzip_coding_that_is_cut_short_is_refused(scripted):
+    scripted.answers = [(200, {"Content-Encoding": "gzip"}, gzip.compress(TEXT)[:20_000])]
+    with pytest.raises(tokspec.InputError, match="truncated or damaged"):
+        read(f"{scripted.root}/a.txt")
+
+
+def test_a_dropped_connection_is_taken_up_within_a_gzip_coding(web):
+    def drop_and_encode(handler, start):
+        end_headers = handler.end_headers
+        handler.end_headers = lambda: (
+            handler.send_header("Content-Encoding", "gzip"),
+            end_headers(),
+        )
+        return 50_000 if len(web.starts) < 4 else None
+
+    web.before = drop_and_encode
+    assert read(web.url("a.txt", gzip.compress(TEXT))) == TEXT
+    assert len(web.starts) == 4
+
+
+def test_a_file_with_no_etag_whose_size_changes_is_not_spliced(scripted):
+    dropped = (200, {"Content-Length": len(TEXT)}, TEXT[:9000])
+    scripted.answers = [dropped, dropped, (200, {}, TEXT + b"more")]
+    with pytest.raises(tokspec.InputError, match="the file changed"):
+        read(f"{scripted.root}/a.txt")
+
+
 def test_a_server_that_throttles_is_waited_for(scripted, monkeypatch):
     waits = []
     monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=waits.append))

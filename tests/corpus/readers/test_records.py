@@ -4,6 +4,7 @@ import pytest
 from support import need
 
 from tokspec import InputError
+from tokspec.corpus.blocks import BLOCK_BYTES
 
 TEXTS = ["Hello, wörld 🙂", "two\nlines"]
 RECORDS = [{"id": "a", "text": TEXTS[0]}, {"id": "b", "text": None}, {"text": TEXTS[1]}]
@@ -86,3 +87,24 @@ def test_a_stray_byte_in_parquet_is_treated_as_errors_says(documents_in, tmp_pat
     assert documents_in("a.parquet", errors="replace") == ["a", "caf\ufffd", "z"]
     assert "1 stray byte(s) replaced; the first at a.parquet, row 2" in progress.notes[0]
     assert documents_in("a.parquet", errors="skip") == ["a", "z"]
+
+
+def test_a_broken_line_that_ends_a_block_is_skipped_alone(documents_in):
+    broken = '{"text": oops, "more": "' + "a" * BLOCK_BYTES + '"}'
+    content = f'{{"text": "a"}}\n{broken}\n{{"text": "b"}}\n'
+    assert documents_in("a.json", content, errors="skip") == ["a", "b"]
+
+
+def test_an_arrow_stream_that_is_cut_between_batches_is_refused(documents_in, tmp_path):
+    table = need("pyarrow").table({"text": ["a"]})
+    with need("pyarrow.ipc").new_stream(tmp_path / "a.arrow", table.schema) as stream:
+        stream.write(table)
+    with pytest.raises(InputError, match="end marker is missing"):
+        documents_in("b.arrow", (tmp_path / "a.arrow").read_bytes()[:-8])
+
+
+def test_a_parquet_page_is_checked_against_its_checksum(documents_in, tmp_path):
+    table, path = need("pyarrow").table({"text": ["river"]}), tmp_path / "a.parquet"
+    need("pyarrow.parquet").write_table(table, path, compression="none", write_page_checksum=True)
+    with pytest.raises(InputError, match="truncated or damaged"):
+        documents_in("b.parquet", path.read_bytes().replace(b"river", b"liver"))

@@ -18,6 +18,9 @@ SAVED = {
     "CR": CSV.replace("\n", "\r"),
     "semicolons": 'sep=;\nid;text\n1;Hello, wörld\n2;"She said ""hi"""\n3;"more; text"\n',
     "tabs": 'id\ttext\n1\tHello, wörld\n2\tShe said "hi"\n3\tmore; text\n',
+    "pipes": 'id|text\n1|Hello, wörld\n2|"She said ""hi"""\n3|more; text\n',
+    "pipes and no header": '1|Hello, wörld\n2|"She said ""hi"""\n3|more; text\n',
+    "two tables joined": CSV.replace("3,", "id,text\n3,"),
     "spaces after commas": 'id, text\n1, "Hello, wörld"\n2, "She said ""hi"""\n3, more; text\n',
     "a title": "Reviews, 2024\nExported today\n\n" + CSV,
     "a padded title": "Reviews,\n,\n" + CSV.replace("id,text", "id,review"),
@@ -54,7 +57,7 @@ def test_a_quote_in_an_unquoted_tsv_is_only_a_quote(documents_in):
 
 
 def test_a_value_that_reads_text_is_no_header(documents_in):
-    with pytest.raises(InputError, match=r"(?s)not clear.*body.*kind"):
+    with pytest.raises(InputError, match=r"(?s)not clear.*kind.*body"):
         documents_in("a.csv", "kind,body\nimage,a cat\ntext,a dog\nimage,a bee\n")
 
 
@@ -82,13 +85,13 @@ TSV = 'the\t12000\n,\t30\n"\t9\n2024\t3\n'
 SAVED_COUNTS = {
     "clean": TSV,
     "a header": "word\tcount\n" + TSV,
-    "a header in German": "Wort\tAnzahl\n" + TSV,
     "a title and blank rows": "Counts of 2024\n\t\nWord\tCount\n" + TSV.replace("\n", "\n\t\n"),
     "UTF-16 and CRLF": TSV.replace("\n", "\r\n").encode("utf-16"),
     "CR": TSV.replace("\n", "\r"),
     "a total": TSV + "Total\t12042\n",
     "commas": 'word,count\nthe,1.2E+04\n",",30.0\n"""",9\n2024,3\n',
     "semicolons, all quoted": '"the";"12000"\n",";"30"\n"""";"9"\n"2024";"3"\n',
+    "spaces after semicolons": 'count; word\n12000; the\n30; ,\n9; "\n3; 2024\n',
     "spaces": TSV.replace("\t", " "),
     "uniq -c": '  12000 the\n     30 ,\n      9 "\n      3 2024\n',
     "more columns": 'rank\tfreq\tword\n1\t12000\tthe\n2\t30\t,\n3\t9\t"\n4\t3\t2024\n',
@@ -110,14 +113,29 @@ def test_a_doubtful_count_is_refused_even_in_the_first_row(counts_in, count):
         counts_in(f"word\tcount\nthe\t{count}\na\t2\nb\t1\n")
 
 
-def test_unnamed_columns_of_numbers_are_not_guessed_at(counts_in):
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [
+        ("1\tthe\t3\n2\ta\t2\n3\tof\t1\n", [2, 3]),
+        ("rank,word\n3,the\n2,a\n1,of\n", ["word", "rank"]),
+        ("of\t1\na\t2\nthe\t3\n", [1, 2]),
+        ("Wort\tAnzahl\nthe\t3\na\t2\nof\t1\n", ["Wort", "Anzahl"]),
+    ],
+)
+def test_numbers_that_may_be_ranks_or_ids_are_a_question(counts_in, content, field):
     with pytest.raises(InputError, match="not clear which columns"):
-        counts_in("1\tthe\t20\n2\ta\t10\n")
+        counts_in(content)
+    assert counts_in(None, field=field) == {"the": 3, "a": 2, "of": 1}
+
+
+def test_ranks_are_not_taken_for_words(counts_in):
+    with pytest.raises(InputError, match="not clear which columns"):
+        counts_in("rank,freq\n1,30\n2,20\n")
 
 
 def test_format_settles_the_delimiter_of_a_table_of_counts(counts_in):
     assert counts_in("a 1,5\nb 2,3\n", "a.txt", format="csv") == {"a 1": 5, "b 2": 3}
-    with pytest.raises(InputError, match=r"no row with a word(?s:.*)Remove `format: tsv`"):
+    with pytest.raises(InputError, match=r"read as:\n  1: \['a 1,5'\]"):
         counts_in(None, "a.txt", format="tsv")
 
 
@@ -149,8 +167,27 @@ SENTENCES = [f"Sentence {number} is here." for number in range(30)]
 )
 @pytest.mark.parametrize("row", ["{cell}", "{number},{cell}", "c-{number},{cell}"])
 def test_no_row_of_a_table_without_a_header_vanishes(documents_in, cells, row):
-    rows = [row.format(number=number, cell=cell) for number, cell in enumerate(cells)]
-    assert documents_in("a.csv", "\n".join(rows)) == cells
+    rows = "\n".join(row.format(number=number, cell=cell) for number, cell in enumerate(cells))
+    if row.startswith("{number}"):
+        assert documents_in("a.csv", rows) == cells
+    else:
+        with pytest.raises(InputError, match="header: false"):
+            documents_in("a.csv", rows)
+        assert documents_in("a.csv", header=False, field=1 + row.count(",")) == cells
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "good morning,guten Morgen\nthank you,danke\n",
+        "text,2024\nGood day,7\nGood night,8\n",
+        "id,text\nNummer,Satz\n1,Good day\n2,Good night\n",
+        "text,kind\nText,Art\nGood day,a\n",
+    ],
+)
+def test_a_row_that_may_be_a_header_is_a_question_that_shows_it(documents_in, content):
+    with pytest.raises(InputError, match=r"(?s)header.*first rows are read as:\n  1: \['"):
+        documents_in("a.csv", content)
 
 
 def test_a_quote_that_opens_a_cell_of_an_unquoted_tsv_swallows_no_rows(documents_in):
@@ -159,9 +196,9 @@ def test_a_quote_that_opens_a_cell_of_an_unquoted_tsv_swallows_no_rows(documents
     assert documents_in("a.tsv", 'id\ttext\n1\t"two\nlines"\n') == ["two\nlines"]
 
 
-def test_a_first_row_with_a_label_that_comes_again_is_data(documents_in):
-    rows = "good\tGreat film\nbad\tToo long for me.\ngood\tI liked it.\n"
-    assert documents_in("a.tsv", rows, field=2) == ["Great film", "Too long for me.", "I liked it."]
+def test_a_field_that_the_first_row_names_makes_it_a_header(documents_in):
+    rows = "Mood\tReview\ngood\tGreat film\nbad\tToo long for me.\n"
+    assert documents_in("a.tsv", rows, field="review") == ["Great film", "Too long for me."]
 
 
 def test_header_settles_a_first_row_that_may_be_either(documents_in):
@@ -172,16 +209,15 @@ def test_header_settles_a_first_row_that_may_be_either(documents_in):
     assert documents_in("a.csv", "a b,c d\ne f,g h\n", header=False, field=2) == ["c d", "g h"]
 
 
-def test_delimiter_settles_a_tsv_without_tabs(documents_in):
-    with pytest.raises(InputError, match='delimiter: ","'):
-        documents_in("a.tsv", CSV)
-    assert documents_in("a.tsv", delimiter=",") == TEXTS
-    assert documents_in("a.csv", "id|text\n1|a, b\n", delimiter="|") == ["a, b"]
+def test_delimiter_settles_a_table_that_splits_in_two_ways(documents_in):
+    with pytest.raises(InputError, match='delimiter: ";"` or `delimiter: ","'):
+        documents_in("a.csv", "1;Good day,2\n2;Good night,3\n")
+    assert documents_in("a.csv", delimiter=";") == ["Good day,2", "Good night,3"]
+    assert documents_in("a.csv", "id:text\n1:a, b\n", delimiter=":") == ["a, b"]
 
 
-def test_a_column_that_is_blank_at_first_is_found(documents_in):
-    rows = "".join(f"a{number}x,\n" for number in range(60))
-    assert documents_in("a.csv", f"id,comment\n{rows}z,At last\n") == ["At last"]
+def test_a_tsv_that_was_saved_with_commas_is_read(documents_in):
+    assert documents_in("a.tsv", CSV) == TEXTS
 
 
 def test_a_title_and_a_header_are_named_in_the_summary(build, tmp_path):

@@ -57,8 +57,8 @@ SHAPES = {
     "from and text": ({"chat": [{"from": "gpt", "text": "a"}]}, "chat", ["a"]),
     "several": ({"q": TEXTS[0], "n": 1, "a": TEXTS[1]}, ["q", "a"], TEXTS),
     "a key with a dot": ({"a.b": "x", "c": "y"}, "a.b", ["x"]),
-    "deep": ({"url": "http://a/b", "doc": {"lang": "en", "pages": TEXTS}}, None, TEXTS),
-    "beside a hash": ({"ref": "9f8a7c6e5d4b", "body": TEXTS[0]}, None, TEXTS[:1]),
+    "deep": ({"url": "http://a/b", "doc": {"id": "a", "pages": TEXTS}}, None, TEXTS),
+    "beside a hash": ({"ref": "9f8a7c6e" * 5, "body": TEXTS[0]}, None, TEXTS[:1]),
     "SMILES": ({"id": "m1", "smiles": "CC1CCCCC1"}, None, ["CC1CCCCC1"]),
 }
 
@@ -118,15 +118,30 @@ def test_no_record_trains_on_its_ids_or_on_half_of_its_text(read_records, record
         read_records([record] * 10)
 
 
-def test_a_field_that_is_null_at_first_is_found(read_records):
-    records = [{"url": f"http://a/{n}", "content": None} for n in range(50)]
-    assert read_records([*records, {"url": "http://a/b", "content": "Hi"}]) == ["Hi"]
+def test_a_class_label_is_not_text(read_records):
+    records = [{"kind": ("pos", "neg")[n % 2], "body": f"Review {n}"} for n in range(8)]
+    assert read_records(records) == [record["body"] for record in records]
 
 
-def test_text_that_turns_up_late_in_another_field_stops_the_build(read_records):
-    records = [{"title": f"A title {n}", "body": None} for n in range(3000)]
-    with pytest.raises(InputError, match="has text in the field body"):
+@pytest.mark.parametrize("name", ["text", "content"])
+def test_a_field_that_is_empty_in_most_records_is_a_question(read_records, name):
+    records = [{"url": f"http://a/{n}", name: None if n % 2 else ""} for n in range(50)]
+    records.append({"url": "http://a/b", name: "Hi"})
+    with pytest.raises(InputError, match=f"50 of 51 records have no text in {name}"):
+        read_records(records)
+    assert read_records(records, field=name) == ["Hi"]
+
+
+def test_a_field_that_is_null_at_first_may_be_the_text(read_records):
+    records = [{"title": f"A title {n}", "body": None} for n in range(1500)]
+    with pytest.raises(InputError, match=r"(?s)not clear which field.*body"):
         read_records([*records, {"title": "The last", "body": "At last"}])
+
+
+def test_text_that_turns_up_late_in_another_field_stops_the_build(blocks_of):
+    records = [{"title": f"A title {n}"} for n in range(1500)]
+    with pytest.raises(InputError, match="has text in the field body"):
+        blocks_of(texts=[*records, {"title": "The last", "body": "At last"}])
 
 
 @pytest.mark.parametrize(
@@ -167,6 +182,12 @@ def test_parquet_with_views_nulls_and_pictures_is_read(documents_in, tmp_path):
     table = arrow.table({"image": [{"bytes": b"\xff", "path": "a.png"}] * 3, "caption": text})
     need("pyarrow.parquet").write_table(table, tmp_path / "a.parquet")
     assert documents_in("a.parquet") == TEXTS
+
+
+def test_a_column_of_binary_views_is_read(blocks_of):
+    arrow = need("pyarrow", "21")
+    table = arrow.table({"text": arrow.array([b"a", None, b"b" * 20], arrow.binary_view())})
+    assert list(unpack(block.data for block in blocks_of(texts=table))) == [b"a", b"b" * 20]
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])

@@ -1,19 +1,23 @@
 """List and open the files in a zip or tar archive."""
 
+import sys
 import tarfile
-import zipfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from math import inf
+from posixpath import normpath
 from typing import Any
 
 from tokspec.corpus.io.files import Archive, File, random_access
 from tokspec.corpus.left_out import LeftOut
 from tokspec.errors import InputError, reported_as
 
-_UNPACK = "Unpack it, and name the folder."
-_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile  # It also reads members that are compressed by zstd.
+
 _BYTES_PER_LISTED_FILE = 4096  # Reading them takes about as long as listing one file of a zip.
 
 
@@ -24,33 +28,29 @@ def zip_members(file: File) -> dict[str, File]:
     least = len(members) * _BYTES_PER_LISTED_FILE if file.has_random_access else inf
     archive, found = Archive(partial(_open_zip, file), least), {}
     for member in members:
-        name = f"{file.name}/{member.filename}"
-        if member.flag_bits & 1:
-            raise InputError(f"{name} is encrypted.", _UNPACK)
-        if member.compress_type not in _ZIP_METHODS:
-            method = "Deflate64" if member.compress_type == 9 else f"method {member.compress_type}"
-            raise InputError(
-                f"{name} is compressed by {method}, which Python cannot read.", _UNPACK
-            )
         if not member.is_dir():
-            opener = partial(zipfile.ZipFile.open, name=member)
-            found[member.filename] = File(
-                name, member.file_size, opener, file.version, False, archive
-            )
+            path, opener = normpath(member.filename), partial(zipfile.ZipFile.open, name=member)
+            name = f"{file.name}/{path}"
+            found[path] = File(name, member.file_size, opener, file.version, False, archive)
     return found
 
 
 def tar_members(file: File, left_out: LeftOut) -> dict[str, File]:
     """Map each path in a tar archive to its file, in the order in which they can be read."""
-    with _open_tar(file) as opened, _damage_in_tar(file):
+    fix = "Fetch it again, or unpack what can be read (tar -xif) and name that folder."
+    with reported_as(f"{file.name} is truncated or damaged", fix), _open_tar(file) as opened:
         members = opened.getmembers()
+        # `tarfile` stops at any block that is no header. A whole archive goes on with a second
+        # block of zeros, and with less than a record of padding.
+        rest = opened.fileobj.read(tarfile.RECORDSIZE + 1)
+        if rest.strip(b"\0") or not tarfile.BLOCKSIZE <= len(rest) <= tarfile.RECORDSIZE:
+            raise EOFError(f"it does not end with an end marker after {len(members):,} member(s)")
     archive = Archive(partial(_open_tar, file), 0 if file.has_random_access else inf)
     found: dict[str, File] = {}
     for member in members:
-        path = member.name.removeprefix("./")
+        path, opener = normpath(member.name), partial(tarfile.TarFile.extractfile, member=member)
         if member.isfile():
             found.pop(path, None)  # As in unpacking, the later of two of one name wins.
-            opener = partial(tarfile.TarFile.extractfile, member=member)
             name = f"{file.name}/{path}"
             found[path] = File(name, member.size, opener, file.version, False, archive)
         elif not member.isdir():
@@ -60,39 +60,16 @@ def tar_members(file: File, left_out: LeftOut) -> dict[str, File]:
 
 @contextmanager
 def _open_zip(file: File) -> Iterator[zipfile.ZipFile]:
-    fix = "Its list of files is lost, so no part can be read. Fetch it again."
     with file.open() as (content, _), random_access(file, content) as whole:
-        with reported_as(f"{file.name}: the zip archive is truncated or damaged", fix):
+        with reported_as(f"{file.name} is truncated or damaged", "Fetch it again."):
             archive = zipfile.ZipFile(whole)
         with archive:
             yield archive
 
 
-class _CheckedHeader(tarfile.TarInfo):
-    """Raises at a damaged header, which `tarfile` would take for the archive's end."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if type(error).__name__ in ("EOFHeaderError", "EmptyHeaderError"):
-                raise
-            raise tarfile.ReadError(str(error)) from error
-
-
 @contextmanager
-def _open_tar(file: File) -> Iterator[tarfile.TarFile]:
+def _open_tar(file: File) -> Iterator[Any]:
     if file.is_pipe:
-        raise InputError(f"{file.name} is a tar archive in a pipe, which is read once.", _UNPACK)
-    with file.open() as (content, _):
-        with _damage_in_tar(file):
-            # Archives that were joined have blocks of zeros between them.
-            archive = tarfile.TarFile(fileobj=content, tarinfo=_CheckedHeader, ignore_zeros=True)
-        with archive:
-            yield archive
-
-
-def _damage_in_tar(file: File) -> AbstractContextManager[None]:
-    fix = "Fetch it again, or unpack what can be read and name that folder."
-    return reported_as(f"{file.name}: the tar archive is truncated or damaged", fix)
+        raise InputError(f"{file.name} is a tar archive in a pipe.", "Unpack it, or name its file.")
+    with file.open() as (content, _), tarfile.TarFile(fileobj=content) as archive:
+        yield archive

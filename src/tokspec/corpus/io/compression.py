@@ -15,13 +15,12 @@ _STEP_BYTES, _SALVAGING_STEP_BYTES = 1 << 18, 1 << 13
 _LARGEST_WINDOW_BITS = 31  # As `zstd --long=31` writes.
 
 
-class _JoinedStreams(io.BufferedIOBase):
+class _JoinedStreams(io.RawIOBase):
     """Joined streams. The standard library silently stops at padding or damage between two."""
 
     def __init__(self, stored: IO[bytes], new_decompressor: Callable[[], Any], step: int) -> None:
         self._stored, self._new_decompressor, self._step = stored, new_decompressor, step
         self._decompressor, self._position = new_decompressor(), 0
-        self._peeked = b""
 
     def readable(self) -> bool:
         return True
@@ -39,40 +38,23 @@ class _JoinedStreams(io.BufferedIOBase):
             pass
         return self._position
 
-    def peek(self, size: int = 0) -> bytes:
-        self._peeked = self._peeked or self._decompress(io.DEFAULT_BUFFER_SIZE)
-        return self._peeked
-
-    def read1(self, size: int = -1) -> bytes:
-        """Return the decompressor's own output, as copying it would hold the GIL."""
-        size = self._step if size < 0 else size
-        data = self._peeked or (self._decompress(size) if size else b"")
-        data, self._peeked = data[:size], data[size:]
-        self._position += len(data)
-        return data
-
-    def read(self, size: int | None = -1) -> bytes:
-        parts, left = [], sys.maxsize if size is None or size < 0 else size
-        while data := self.read1(min(left, _STEP_BYTES)):
-            parts.append(data)
-            left -= len(data)
-        return b"".join(parts)
-
-    def _decompress(self, most: int) -> bytes:
+    def readinto(self, buffer: Any) -> int:
         data = b""
         while not data:
             stored = b""
             if self._decompressor.eof:
                 stored = self._after_padding(self._decompressor.unused_data)
                 if not stored:
-                    return b""
+                    return 0
                 self._decompressor = self._new_decompressor()
             elif self._decompressor.needs_input:
                 stored = self._stored.read(self._step)
                 if not stored:
                     raise EOFError("the compressed data ends early")
-            data = self._decompressor.decompress(stored, most)
-        return data
+            data = self._decompressor.decompress(stored, len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
 
     def _after_padding(self, stored: bytes) -> bytes:
         while not stored.lstrip(b"\0"):
@@ -111,4 +93,4 @@ def decompressed(stored: IO[bytes], extension: str, salvages: bool) -> Any:
     if salvages and extension == ".gz":
         return gzip.open(stored)  # The slower, but it gives all the text before a wrong checksum.
     step = _SALVAGING_STEP_BYTES if salvages else _STEP_BYTES
-    return _JoinedStreams(stored, DECOMPRESSORS[extension], step)
+    return io.BufferedReader(_JoinedStreams(stored, DECOMPRESSORS[extension], step))

@@ -1,14 +1,14 @@
 """One file of a corpus, wherever it is stored, and its bytes."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import groupby
 from math import inf
+from os.path import splitext
 from typing import IO, Any
 
 from tokspec.corpus.io.compression import DECOMPRESSORS, decompressed
@@ -16,8 +16,6 @@ from tokspec.errors import InputError, reported_as
 
 STANDARD_INPUT = "-"
 
-_COMPRESSION = "|".join(map(re.escape, DECOMPRESSORS))
-_EXTENSIONS = re.compile(rf"(?=\.)(\.\w+)??({_COMPRESSION})?$")
 _COMPRESSED_TARS = {".tgz": ".gz", ".txz": ".xz", ".tbz": ".bz2", ".tbz2": ".bz2", ".tzst": ".zst"}
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 LFS_POINTER_BYTES = range(120, 200)
@@ -47,9 +45,13 @@ class File:
     archive: Archive | None = None
 
     def __post_init__(self) -> None:
-        ending = ".".join(["", *self.name.rpartition("/")[2].split(".")[1:][-2:]])
         # The extension that says what the content is, and that of any compression.
-        self.suffix, self.compression = _extensions(ending)
+        stem, self.suffix = splitext(self.name.lower())  # noqa: PTH122
+        self.compression = ""
+        if self.suffix in DECOMPRESSORS:
+            self.suffix, self.compression = splitext(stem)[1], self.suffix  # noqa: PTH122
+        elif self.suffix in _COMPRESSED_TARS:
+            self.suffix, self.compression = ".tar", _COMPRESSED_TARS[self.suffix]
 
     @property
     def is_pipe(self) -> bool:
@@ -82,7 +84,8 @@ class File:
             if self.archive and open_archive is None:
                 open_archive = stack.enter_context(self.archive.open())
             opener = partial(self.open_stored, open_archive) if self.archive else self.open_stored
-            with reported_as(f"{self.name}: cannot be opened"):
+            fix = "Unpack the archive, and name the folder." if self.archive else ""
+            with reported_as(f"{self.name}: cannot be opened", fix):
                 stored = stack.enter_context(opener())
                 is_pointer = self.size in LFS_POINTER_BYTES and _LFS_POINTER in stored.peek(64)[:40]
             if is_pointer:
@@ -94,15 +97,6 @@ class File:
             if self.compression:
                 content = stack.enter_context(decompressed(stored, self.compression, salvages))
             yield content, stored
-
-
-@lru_cache(256)
-def _extensions(ending: str) -> tuple[str, str]:
-    found = _EXTENSIONS.search(ending.lower())
-    suffix, compression = (found[1] or "", found[2] or "") if found else ("", "")
-    if suffix in _COMPRESSED_TARS:
-        return ".tar", _COMPRESSED_TARS[suffix]
-    return suffix, compression
 
 
 def with_open_archives(files: Iterable[File]) -> Iterator[tuple[File, Any]]:

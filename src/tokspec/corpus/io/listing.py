@@ -12,30 +12,39 @@ from pathlib import Path
 
 from tokspec.atomic import finish_interrupted
 from tokspec.corpus.io.files import STANDARD_INPUT, File
-from tokspec.corpus.io.side_files import data_files, is_hidden, without_hidden
+from tokspec.corpus.io.side_files import data_files, is_hidden, refuse_mixed_splits, without_hidden
 from tokspec.corpus.left_out import LeftOut
-from tokspec.errors import InputError, reason, suggest, without_credentials
+from tokspec.errors import InputError, reason, reported_as, suggest, without_credentials
 from tokspec.folders import MODEL_FILES, RECORD, files_matching, read_record
+from tokspec.spec.schema.fields import without_file_scheme
 
 
 def find_files(location: str, left_out: LeftOut | None = None) -> list[File]:
     """List the files at a location, in an order that is the same on every machine."""
     if location == STANDARD_INPUT:
         return [File("standard input", None, lambda: nullcontext(sys.stdin.buffer))]
-    left_out = left_out or LeftOut()
-    found = (_find_remote if "://" in location else _find_local)(location, left_out)
-    files = [member for file in data_files(found, left_out) for member in _members(file, left_out)]
+    left_out, location = left_out or LeftOut(), without_file_scheme(location)
+    shown = without_credentials(location)
+    if "://" in location:
+        from tokspec.corpus.io.remote import find_remote
+
+        found = data_files(without_hidden(find_remote(location), left_out), left_out)
+    else:
+        found = data_files(_find_local(location, left_out), left_out)
+    if not glob.has_magic(shown):
+        paths = [path.removeprefix(location.replace(os.sep, "/")) for path in found]
+        refuse_mixed_splits(paths, shown, f"{shown.rstrip('/')}/{{}}")
+    files = [member for file in found.values() for member in _members(file, left_out)]
     if not files:
         fix = f"Left out: {left_out}." if left_out.amounts else ""
-        raise InputError(f"{without_credentials(location)} holds no files to read.", fix)
+        raise InputError(f"{shown} holds no files to read.", fix)
     return files
 
 
 def check_location(location: str) -> None:
     """Raise if a local location has no file. Stop at the first file, and try no URL."""
-    if "://" in location:
-        return
-    if not any(any(_walk(match, LeftOut())) for match in local_matches(location)):
+    walks = (_walk(match, LeftOut()) for match in local_matches(location))
+    if "://" not in location and not any(map(any, walks)):
         find_files(location)
 
 
@@ -86,29 +95,24 @@ def _find_local(location: str, left_out: LeftOut) -> dict[str, File]:
 
 def _walk(path: str, left_out: LeftOut, above: tuple[str, ...] = ()) -> Iterator[str]:
     """Yield the files at or below a path. `above` are the real paths of the folders on the way."""
-    try:
-        entries = sorted(os.scandir(path), key=lambda entry: entry.name)
-        folders = {entry.name for entry in entries if not is_hidden(entry.name) and entry.is_dir()}
-    except (NotADirectoryError, FileNotFoundError):
+    if not os.path.isdir(path):  # noqa: PTH112
         yield path
         return
-    except OSError as error:
-        raise InputError(f"{error.filename or path}: cannot be listed: {reason(error)}.") from error
     if (real := os.path.realpath(path)) in above:
-        raise InputError(
-            f"{path} is a symbolic link to a folder that it lies in, so the folder has no end.",
-            "Remove the link, or name the files with a glob such as *.txt.",
-        )
-    built = _built_files(path) if any(entry.name == RECORD for entry in entries) else ()
-    for entry in entries:
-        if is_hidden(entry.name):
-            left_out.add("hidden folder" if os.path.isdir(entry) else "hidden file", entry.name)  # noqa: PTH112
-        elif entry.name in folders:
-            yield from _walk(entry.path, left_out, (*above, real))
-        elif entry.name in built:
+        cause = f"{path} is a symbolic link to a folder that it lies in, so the folder has no end."
+        raise InputError(cause, "Remove the link, or name the files with a glob such as *.txt.")
+    with reported_as(f"{path}: cannot be listed"):
+        entries = {entry.name: entry.is_dir() for entry in os.scandir(path)}
+    built, folder = _built_files(path), os.path.join(path, "")  # noqa: PTH118
+    for name, is_folder in sorted(entries.items()):
+        if is_hidden(name):
+            left_out.add("hidden folder" if is_folder else "hidden file", name)
+        elif is_folder:
+            yield from _walk(folder + name, left_out, (*above, real))
+        elif name in built:
             left_out.add("built file", amount=1)
         else:
-            yield entry.path
+            yield folder + name
 
 
 def _built_files(path: str) -> set[str]:
@@ -125,12 +129,6 @@ def _built_files(path: str) -> set[str]:
     return {RECORD, *record["files"], *others}
 
 
-def _find_remote(url: str, left_out: LeftOut) -> dict[str, File]:
-    from tokspec.corpus.io.remote import find_remote
-
-    return without_hidden(find_remote(url), left_out)
-
-
 def _members(file: File, left_out: LeftOut) -> list[File]:
     if file.suffix not in (".zip", ".tar"):
         return [file]
@@ -138,4 +136,6 @@ def _members(file: File, left_out: LeftOut) -> list[File]:
     from tokspec.corpus.io.archives import tar_members, zip_members
 
     members = zip_members(file) if file.suffix == ".zip" else tar_members(file, left_out)
-    return data_files(without_hidden(members, left_out), left_out)
+    members = data_files(without_hidden(members, left_out), left_out)
+    refuse_mixed_splits(list(members), file.name, f"{file.suffix[1:]}://{{}}::{file.name}")
+    return list(members.values())

@@ -1,32 +1,53 @@
-"""Tables of words with their counts."""
+"""Tables of words with their counts, as text or as Parquet."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import pairwise
+from typing import Any
 
-from tokspec.corpus.readers.delimited import DelimitedTable
-from tokspec.corpus.readers.layout import bare
+from tokspec.corpus.faults import Faults
+from tokspec.corpus.io.decoding import repaired
+from tokspec.corpus.readers.delimited import DelimitedTable, Lines
+from tokspec.corpus.readers.layout import Row, bare, numeric_columns
 from tokspec.corpus.readers.open_file import OpenFile
+from tokspec.corpus.readers.parquet import open_records, row_batches
 from tokspec.corpus.records.survey import COUNT_NAMES
 from tokspec.errors import InputError
 
 _WORD_NAMES = ("word", "words", "token", "text", "term")
-_NUMBER = re.compile(r"[-+]?\d[\d.,' \xa0\u202f]*([eE]\+?\d+)?")
+_DELIMITERS = {"csv": "\t;|,", "tsv": "\t", None: "\t;|, "}  # An extension says little here.
 _COUNT = re.compile(r"\d{1,18}(\.0{1,2})?|\d(\.\d+)?[eE]\+?(0?\d|1[0-7])")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_UNIQ_LINE = re.compile(r"[ \d]{6}\d ")  # `uniq -c` pads each count to seven places.
+
+
+class _CountTable(DelimitedTable):
+    def rows(self, lines: Lines, line: int, delimiter: str, faults: Faults) -> Iterator[Row]:
+        """Yield each line that is not blank. Cells keep their quotes: a word may be a quote."""
+        cell = re.compile(rf'( ?"(?:[^"]|"")+"|[^{re.escape(delimiter)}]*){re.escape(delimiter)}')
+        padding = f"{delimiter} \r\n"
+        if self._is_spaced and self.layout.has_header:  # Else a space may be part of the word.
+            lines = (text.replace(f"{delimiter} ", delimiter) for text in lines)
+        for number, text in enumerate(lines, line):
+            if delimiter == " ":
+                row = text.split()
+            elif '"' in text:
+                row = cell.findall(text.rstrip(padding) + delimiter)
+            else:
+                row = text.rstrip(padding).split(delimiter)
+            if (row and row[-1].isdigit()) or any(map(bare, row)):  # The first test is the quicker.
+                yield number, row
 
 
 def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
-    table = DelimitedTable(file, COUNT_NAMES + _WORD_NAMES, _is_entry)
-    entries = [row for row in table.first_rows if len(row) == table.width and _is_entry(row)]
-    if not entries:
-        fix = "Write them as: the 120"
-        if file.source.format in ("csv", "tsv"):
-            fix = f"Remove `format: {file.source.format}`, if the file has another delimiter."
-        raise InputError(f"{file.name}: has no row with a word and its count.", fix)
-    words, counts = _find_columns(file, table, entries)
-    quotes_all = all(_QUOTED.fullmatch(row[words]) for row in entries)
+    delimiters = _DELIMITERS.get(file.source.format, _DELIMITERS[None])
+    table = _CountTable(file, COUNT_NAMES + _WORD_NAMES, delimiters)
+    first_rows, unnamed = table.layout.body, None
+    if not table.layout.has_header:
+        unnamed = [0] if all(map(_UNIQ_LINE.match, table.head)) else _count_columns(first_rows)
+    words, counts = _find_columns(file, table.columns, numeric_columns(first_rows), unnamed)
+    quotes_all = all(_QUOTED.fullmatch(row[words]) for row in first_rows)
     total = rows = 0
     held: list[tuple[str, int]] = []  # A row that is the table's sum, if it proves to be the last.
     for line, row in table.body():
@@ -46,38 +67,55 @@ def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
     file.reading.left_out.add("total row", amount=len(held))
 
 
-def _numbers_in(row: list[str]) -> list[int]:
-    return [column for column, cell in enumerate(row) if _NUMBER.fullmatch(bare(cell))]
+def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:
+    with file.random_access() as content, file.faults.until_damage(file.name):
+        table = open_records(file, content)
+        names, types = table.schema_arrow.names, table.schema_arrow.types
+        numeric = [column for column, kind in enumerate(types) if "int" in str(kind)[:4]]
+        columns = [names[column] for column in _find_columns(file, names, numeric)]
+        for row, (word, count) in enumerate(_pairs(row_batches(file, table, columns)), 1):
+            place = f"{file.name}, row {row}"
+            if word is not None and count is not None and count >= 0:
+                yield repaired(word, place, file.faults).decode(), count
+            else:
+                file.faults.broken_row(place, "this row is not a word and its count")
 
 
-def _is_entry(row: list[str]) -> bool:
-    return len(row) > 1 and bool(_numbers_in(row))
+def _pairs(batches: Iterable[Any]) -> Iterator[tuple[bytes | None, int | None]]:
+    for batch in batches:
+        words, counts = batch[0].cast("large_binary"), batch[1].cast("int64")
+        yield from zip(words.to_pylist(), counts.to_pylist(), strict=True)
+
+
+def _count_columns(rows: list[list[str]]) -> list[int]:
+    """List the columns of numbers, unless one numbers the rows, as ranks and ids do."""
+    columns = numeric_columns(rows)
+    for column in columns:
+        numbers = [int(row[column]) for row in rows if row[column].strip().isdecimal()]
+        if len(numbers) > 2 and all(after == before + 1 for before, after in pairwise(numbers)):
+            return []
+    return columns
 
 
 def _find_columns(
-    file: OpenFile, table: DelimitedTable, entries: list[list[str]]
+    file: OpenFile, names: list[str], numeric: list[int], unnamed: list[int] | None = None
 ) -> tuple[int, int]:
-    """Find the column of words and that of counts, by their names or else by their numbers."""
-    names = list(map(bare, table.first_rows[0])) if table.has_header else []
-    wanted, is_pair = ", ".join(file.source.field or ()), table.width == 2
+    """Find the column of words and that of counts. With no header, `unnamed` may hold counts."""
+    wanted = [name.casefold() for name in file.source.field or ()]
 
     def named(candidates: Iterable[str]) -> list[int]:
-        return [names.index(name) for name in candidates if name in names][:1]
+        return [column for column, name in enumerate(names) if bare(name) in candidates]
 
-    numbers = Counter(column for row in entries for column in _numbers_in(row))
-    counts = [column for column in range(table.width) if 2 * numbers[column] > len(entries)]
-    if is_pair and len(counts) == 2:  # The words are numbers too. `uniq -c` pads its counts.
-        is_first = numbers[0] > numbers[1] or (table.is_right_aligned and numbers[0] == numbers[1])
-        counts = [0] if is_first else [1]
-    counts = named(COUNT_NAMES) or counts
-    others = [column for column in range(table.width) if column not in counts]
-    words = [column for column in others if is_pair or numbers[column] < len(entries)]
-    words = named([wanted.casefold()]) if wanted else named(_WORD_NAMES) or words
+    counts = named(wanted[1:]) if wanted[1:] else unnamed or named(COUNT_NAMES)
+    others = [column for column in range(len(names)) if column not in counts]
+    texts = [column for column in others if unnamed or column not in numeric]
+    words = named(wanted[:1]) if wanted else named(_WORD_NAMES) or texts
     if len(counts) != 1 or len(words) != 1 or counts == words:
+        example = [names[columns[-1]] if columns else "NAME" for columns in (texts, numeric)]
         raise InputError(
-            f"{file.name}: it is not clear which columns hold the {wanted or 'word'} and its "
-            "count.",
-            "Name them in a header, as word and count, or keep only those two.",
+            f"{file.name}: it is not clear which columns hold the word and its count, as numbers "
+            f"may be ranks or ids. The columns are: {', '.join(names)}.",
+            f"Name the two on this source, the words first, as in `field: [{', '.join(example)}]`.",
         )
     return words[0], counts[0]
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from tokspec.corpus.io.files import File
 from tokspec.corpus.readers.arrow import read_arrow
-from tokspec.corpus.readers.counts import read_count_table
+from tokspec.corpus.readers.counts import read_count_table, read_parquet_counts
+from tokspec.corpus.readers.delimited import read_table
 from tokspec.corpus.readers.fasta import read_fasta
 from tokspec.corpus.readers.json import read_json_array
 from tokspec.corpus.readers.json_lines import read_json_lines
 from tokspec.corpus.readers.open_file import OpenFile
-from tokspec.corpus.readers.parquet import read_parquet, read_parquet_counts
-from tokspec.corpus.readers.tables import read_table
+from tokspec.corpus.readers.parquet import read_parquet
 from tokspec.corpus.readers.text import read_text_file
 from tokspec.spec.schema.sources import Source
 

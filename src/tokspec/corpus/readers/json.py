@@ -2,105 +2,54 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
 
 from tokspec.corpus.blocks import MAX_RECORD_BYTES
 from tokspec.corpus.faults import Place
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.records.paths import with_fields
-from tokspec.corpus.records.selection import Numbered, documents_of
+from tokspec.corpus.records.survey import Numbered
 
 # Files that were joined have a byte-order mark wherever one of them starts.
-_GAP = re.compile("[ \t\r\n\ufeff]*")
+_VALUE_OR_BRACKET = re.compile("[^ \t\r\n,\ufeff]")
 _LONGEST_LITERAL = 32
 
 
 def read_json_array(file: OpenFile) -> Iterator[bytes]:
     """Read a top-level array, or records one after another: JSON Lines are often named .json."""
-    records = ((number, with_fields(value)) for number, value in _array_records(file))
-    wanted, where = file.source.field or (), Place(file.name, ", record ")
-    return file.packed(documents_of(records, wanted, file.reading, where))
+    where = Place(file.name, ", record ")
+    return file.with_newlines(file.texts_of(_records(file, where), where))
 
 
-def _array_records(file: OpenFile) -> Iterator[Numbered]:
-    stream, number = _JsonStream(file.utf8()), 1
-    while stream.peek():
-        is_array = stream.take("[")
-        try:
-            while not (is_array and stream.take("]")):
-                yield number, stream.value()
-                number += 1
-                if not is_array:
-                    break
-                if not (stream.take(",") or stream.peek() == "]"):
-                    raise ValueError("a comma or the array's end is missing")
-        except (ValueError, RecursionError) as error:
-            place = f"{file.name}, record {number}"
-            what = f"not valid JSON: {getattr(error, 'msg', error)}".removesuffix(" at")
-            if is_array or not stream.skip_to_next_record():
-                file.faults.truncated(place, what)
-                return
-            file.faults.broken_row(place, what)
-            number += 1
-
-
-class _JsonStream:
-    """Parses one value at a time, and holds little more of the text than that value."""
-
-    def __init__(self, parts: Iterable[bytes]) -> None:
-        self._parts, self._text, self._place = iter(parts), "", 0
-        self._decode = json.JSONDecoder().raw_decode
-
-    def peek(self) -> str:
-        """Skip white space, and return the next character, or "" at the end."""
-        while True:
-            gap = _GAP.match(self._text, self._place)
-            assert gap
-            self._place = gap.end()
-            if self._place < len(self._text) or not self._read_more():
-                return self._text[self._place : self._place + 1]
-
-    def take(self, character: str) -> bool:
-        if self.peek() != character:
-            return False
-        self._place += 1
-        return True
-
-    def value(self) -> Any:
-        self.peek()
-        while True:
+def _records(file: OpenFile, where: Place) -> Iterator[Numbered]:
+    """Parse one record at a time, and hold little more of the text than that record."""
+    decode = json.JSONDecoder().raw_decode
+    text, number, is_in_array, unparsed = "", 1, False, 0
+    for data in chain(file.utf8(), [b""]):
+        text += data.decode()
+        if data and len(text) < 2 * unparsed:  # So that a long record is not parsed many times.
+            continue
+        place = 0
+        while found := _VALUE_OR_BRACKET.search(text, place):
+            if found[0] == ("]" if is_in_array else "["):
+                is_in_array, place = not is_in_array, found.end()
+                continue
             try:
-                value, end = self._decode(self._text, self._place)
+                record, place = decode(text, found.start())
+                yield number, with_fields(record)
             except json.JSONDecodeError as error:
-                is_at_the_end = error.pos > len(self._text) - _LONGEST_LITERAL
-                may_go_on = is_at_the_end or error.msg.startswith("Unterminated")
-                if not (may_go_on and self._read_more()):
-                    raise
-            else:
-                if end < len(self._text) or not self._read_more():
-                    self._place = end
-                    return value
-
-    def skip_to_next_record(self) -> bool:
-        """Go to the next line that opens an object, if there is one."""
-        while (found := self._text.find("\n{", self._place)) < 0:
-            self._place = max(self._place, len(self._text) - 1)
-            if not self._read_more():
-                return False
-        self._place = found + 1
-        return True
-
-    def _read_more(self) -> bool:
-        """Double the buffered text, so that a long value is not parsed many times."""
-        left, more, size = self._text[self._place :], [], 0
-        if len(left) > MAX_RECORD_BYTES:
-            raise OverflowError(f"a record is longer than the limit of {MAX_RECORD_BYTES:,} bytes")
-        for data in self._parts:
-            more.append(data.decode())
-            size += len(data)
-            if size > len(left):
-                break
-        if more:
-            self._text, self._place = "".join([left, *more]), 0
-        return bool(more)
+                is_cut = error.pos > len(text) - _LONGEST_LITERAL or "Unterminated" in error.msg
+                next_line = text.find("\n{", found.start())
+                needs_more = is_cut or (next_line < 0 and not is_in_array)
+                if data and needs_more and len(text) < MAX_RECORD_BYTES:
+                    break
+                what, place = f"not valid JSON: {error.msg}".removesuffix(" at"), next_line
+                if is_in_array or next_line < 0:
+                    return file.faults.truncated(where.at(number), what)
+                file.faults.broken_row(where.at(number), what)
+            number += 1
+        text = text[place:]
+        unparsed = len(text)
+    if is_in_array:
+        file.faults.truncated(where.at(number), "the array's end is missing")

@@ -51,6 +51,8 @@ class _Left(Record):
 
 class _Totals(Record):
     lines: int
+    records: int
+    empty_records: int
     position: int
     left: int
     key: int  # The last that was found. The next is likely to follow it.
@@ -79,6 +81,7 @@ class FieldExtractor:
 
     def __init__(self, path: KeyPath) -> None:
         self._path, self._line = path, 1
+        self.records = self.empty_records = 0  # Of those that the kernel read.
         self.expect(())
 
     def expect(self, top_keys: Iterable[str]) -> None:
@@ -102,6 +105,8 @@ class FieldExtractor:
         data, parser = padded_copy([lines]), self._parser
         out, position = np.empty(len(data), np.uint8), 0
         _read_lines(parser, data, len(lines), out)
+        self.records += int(parser.totals.records)
+        self.empty_records += int(parser.totals.empty_records)
         line_count, size = int(parser.totals.lines), parser.totals.position
         for start, end, line, place in parser.left[: parser.totals.left].tolist():
             yield out[position:place].tobytes()
@@ -114,7 +119,7 @@ class FieldExtractor:
 @kernel
 def _read_lines(parser: _Parser, data: Array, end: int, out: Array) -> None:
     totals, index = parser.totals, 0
-    totals.lines = totals.position = totals.left = 0
+    totals.lines = totals.position = totals.left = totals.records = totals.empty_records = 0
     while index < end:
         start, index = index, after_space(data, index)
         is_read = data[index] == _LINE_END
@@ -122,6 +127,8 @@ def _read_lines(parser: _Parser, data: Array, end: int, out: Array) -> None:
             after, position = _read_record(parser, data, index, out, totals.position)
             is_read = after != DOUBT and data[after_space(data, after)] == _LINE_END
             if is_read:
+                totals.records += 1
+                totals.empty_records += position == totals.position + 1
                 index, totals.position = after, position
         while not bytes_between(data, index, _LINE_END, _LINE_END):
             index += 64

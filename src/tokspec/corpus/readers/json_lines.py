@@ -14,56 +14,48 @@ from tokspec.corpus.io.decoding import split_lines, whole_lines
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import with_fields
-from tokspec.corpus.records.selection import Numbered, Selection, documents_of, survey_head
-from tokspec.corpus.records.survey import FieldChoice
+from tokspec.corpus.records.selection import Selection
+from tokspec.corpus.records.survey import FieldChoice, Numbered, Survey
 
 
 def read_json_lines(file: OpenFile) -> Iterator[bytes]:
+    choice = None
+    if file.span:  # All the ranges of a file must agree.
+        start = replace(file, span=range(file.size), reading=Reading(faults=Faults("skip")))
+        choice = _choose(next(whole_lines(start.utf8())), start)
     part = file.aligned(ranges.before_line_end)
-    return iter(()) if part is None else part.with_newlines(_read_part(file, part))
+    return iter(()) if part is None else part.with_newlines(_read_part(part, choice))
 
 
-def _read_part(file: OpenFile, part: OpenFile) -> Iterator[bytes]:
-    stretches, choice = whole_lines(part.utf8()), None
-    head = [next(stretches, b"")]
-    is_large = len(head[0]) >= scans.KERNEL_BYTES
-    if part.span:  # All the ranges of a file must agree.
-        file.content.seek(0)
-        start = replace(file, reading=Reading(faults=Faults("skip")))
-        choice = _choose(whole_lines(start.utf8()), start)
-    elif is_large:
-        choice = _choose(chain(head[:1], _kept_in(head, stretches)), file)
-    stretches = chain(head, stretches)
-    if is_large and choice and len(choice.paths) == 1 and choice.paths[0]:
-        yield from _extract(stretches, choice, part)
-    else:
-        records = _records(split_lines(stretches), 1, part.place, part.faults)
-        wanted = part.source.field or ()
-        yield from pack(documents_of(records, wanted, part.reading, part.place, choice))
+def _read_part(part: OpenFile, choice: FieldChoice | None) -> Iterator[bytes]:
+    stretches = whole_lines(part.utf8())
+    head = next(stretches)
+    is_large = len(head) >= scans.KERNEL_BYTES
+    if is_large and not part.span:
+        choice = _choose(head, part)
+    stretches = chain([head], stretches)
+    records = _records(stretches, 1, part.place, part.faults)
+    if not choice:
+        return part.texts_of(records, part.place)
+    selection = Selection(choice, part.reading, part.place)
+    if is_large and len(choice.paths) == 1 and choice.paths[0]:
+        return _extract(stretches, selection, part)
+    return pack(selection.documents(records))
 
 
-def _kept_in(kept: list[bytes], stretches: Iterable[bytes]) -> Iterator[bytes]:
-    for stretch in stretches:
-        kept.append(stretch)
-        yield stretch
-
-
-def _choose(stretches: Iterable[bytes], file: OpenFile) -> FieldChoice | None:
+def _choose(head: bytes, file: OpenFile) -> FieldChoice | None:
     """Choose the fields from the first records. Their faults are counted when they are read."""
-    records = _records(split_lines(stretches), 1, file.place, Faults(file.faults.policy))
-    first = next(records, (0, None))
-    if not isinstance(first[1], dict):
-        return None
-    survey, _ = survey_head(chain([first], records), file.source.field or ())
-    return survey.choose(file.place.at(first[0]))
+    records = _records([head], 1, file.place, Faults(file.faults.policy))
+    survey = Survey(records, file.source.field or ())
+    number, first = survey.head[0] if survey.head else (0, None)
+    return survey.choose(file.place.at(number)) if isinstance(first, dict) else None
 
 
-def _extract(stretches: Iterable[bytes], choice: FieldChoice, file: OpenFile) -> Iterator[bytes]:
+def _extract(stretches: Iterable[bytes], selection: Selection, file: OpenFile) -> Iterator[bytes]:
     """Read with the kernel, and parse in Python only the lines that it leaves."""
     from tokspec.corpus.readers.json_kernel import FieldExtractor
 
-    selection = Selection(choice, file.reading, file.place)
-    extractor, expected = FieldExtractor(choice.paths[0]), 0
+    extractor, expected = FieldExtractor(selection.choice.paths[0]), 0
     for stretch in stretches:
         if expected < len(selection.known_keys):
             extractor.expect(selection.known_keys)
@@ -72,15 +64,16 @@ def _extract(stretches: Iterable[bytes], choice: FieldChoice, file: OpenFile) ->
             if isinstance(found, bytes):
                 yield found
             else:
-                lines = split_lines([found.data])
-                records = _records(lines, found.first_line, file.place, file.faults)
+                records = _records([found.data], found.first_line, file.place, file.faults)
                 yield from pack(selection.documents(records))
+    file.reading.records += extractor.records
+    file.reading.empty_records += extractor.empty_records
 
 
 def _records(
-    lines: Iterable[bytes], first_line: int, place: Place, faults: Faults
+    stretches: Iterable[bytes], first_line: int, place: Place, faults: Faults
 ) -> Iterator[Numbered]:
-    for number, line in enumerate(lines, first_line):
+    for number, line in enumerate(split_lines(stretches), first_line):
         try:
             record = from_json(line, cache_strings=False)
         except ValueError:  # That parser is the faster and the stricter.

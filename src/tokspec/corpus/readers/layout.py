@@ -1,144 +1,137 @@
-"""Find a table's delimiter, title and header from its first rows, or refuse to guess."""
+"""Find a table's delimiter, title and header in its first rows, where they leave no doubt.
 
-import re
-from collections import Counter
-from collections.abc import Callable, Collection
+A header has a known name such as `text`, or has a name above a column of numbers. A table has no
+header if its first row has numbers wherever the others do. All else is for the user to say.
+"""
+
+from collections.abc import Collection
+from statistics import mode
 from typing import NamedTuple
 
-from tokspec.corpus.records.values import is_identifier
+from tokspec.corpus.records.survey import NUMBER
+from tokspec.errors import InputError
 
 Cells = list[str]
+Row = tuple[int, Cells]  # The number of its first line, and its cells.
 
-_TITLE_ROWS = 4
-_SENTENCE_END = (".", "!", "?", "。", "！", "？", "؟")
-_COLUMN_WORDS = re.compile(
-    r"(id|text|body|content|sentence|review|comment|title|label|word|name|smiles|sequence|message"
-    r"|question|answer|prompt|response|tweet|description|summary|document|transcript|line)s?\d?"
-)
+_MOST_TITLE_ROWS = 8
+_MOST_WORDS_IN_A_NAME = 3
 
 
 class Layout(NamedTuple):
-    likelihood: tuple[int, ...]
-    start: int  # The rows above this one are a title.
-    width: int
+    delimiter: str
+    rows: list[Row]  # From the header, or from the first row if there is none.
+    title: list[Row]
     has_header: bool | None  # None if it cannot be told.
-    has_columns: bool = False  # Every row has the same several cells.
+    has_known_name: bool = False
+
+    @property
+    def top(self) -> Cells:
+        return self.rows[0][1]
+
+    @property
+    def body(self) -> list[Cells]:
+        """List the rows below any header that are as wide as the table."""
+        return _as_wide_as(self.top, self.rows[1 if self.has_header else 0 :])
 
 
 def bare(cell: str) -> str:
     return cell.strip().strip('"').casefold()
 
 
-def text_layout(
-    rows: list[Cells], names: Collection[str], header: bool | None, faults: int
+def is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(bare(cell)))
+
+
+def numeric_columns(rows: list[Cells]) -> list[int]:
+    """List the columns in which most cells are numbers."""
+    columns = enumerate(zip(*rows, strict=False))
+    return [n for n, cells in columns if 2 * sum(map(is_number, cells)) > len(rows)]
+
+
+def choose_layout(
+    tables: dict[str, list[Row]], names: Collection[str], header: bool | None, file: str
 ) -> Layout:
-    """Lay out a table of texts. `names` are those that its header may have, in lower case."""
-    width = _usual_width(rows)
-    named = None if header is False else _named_header(rows, names)
-    if named is None:
-        start = _first_full_row(rows, width)
-        has_header = _is_a_header(rows[start], rows[start + 1 :]) if header is None else header
-    else:
-        start, has_header = named, True
-    if has_header is False:  # A title stands only above a header.
-        start = 0
-    else:
-        width = len(rows[start])
-    fitting = [row for row in rows[start:] if len(row) == width]
-    misfits = len(rows) - start - len(fitting) + faults
-    has_columns = width > 1 and len(fitting) > max(1, misfits)
-    lines = sum(1 + "".join(row).count("\n") for row in fitting)
-    likelihood = has_columns, named is not None, lines, width
-    return Layout(likelihood, start, width, has_header, has_columns and not misfits)
+    """Choose among a file's first rows as each delimiter splits them, or ask.
+
+    `names` are those that a header may have, in lower case. `header` is the source's key.
+    """
+    layouts = [_lay_out(delimiter, rows, names, header) for delimiter, rows in tables.items()]
+    named = [layout for layout in layouts if layout.has_known_name]
+    split = [each for each in layouts if len(each.top) > 1 and 2 * len(each.body) >= len(each.rows)]
+    clear = [layout for layout in split if layout.has_header is not None]
+    if not named and len(clear) > 1 and clear[0].delimiter != "\t":
+        options = " or ".join(f'`delimiter: "{layout.delimiter}"`' for layout in clear)
+        cause = f"{file}: it is not clear what separates the columns. {_shown(clear[0])}"
+        raise InputError(cause, f"Add {options} to this source.")
+    layout = [*(each for each in named if each in split), *named, *clear, *split, *layouts][0]
+    if layout.has_header is None:
+        raise InputError(
+            f"{file}: it is not clear whether the table has a header. {_shown(layout)}",
+            "Add `header: true` or `header: false` to this source. If the columns are not split "
+            'as they should be, add a line such as `delimiter: ":"` too.',
+        )
+    if header is None and layout.has_header and _has_a_second_header(layout, names):
+        raise InputError(
+            f"{file}:{layout.rows[1][0]}: this row may be a second header. {_shown(layout)}",
+            "Remove it. If it is data, add `header: true` to this source.",
+        )
+    return layout
 
 
-def count_layout(
-    rows: list[Cells],
-    names: Collection[str],
-    header: bool | None,
-    is_entry: Callable[[Cells], bool],
+def _lay_out(
+    delimiter: str, rows: list[Row], names: Collection[str], header: bool | None
 ) -> Layout:
-    """Lay out a list of words, whose entries can be told from all other rows."""
-    entries = list(filter(is_entry, rows))
-    width = _usual_width(entries or rows)
-    start = 0 if header is False else _first_full_row(rows, width)
-    for index, row in enumerate(rows):
-        if len(row) == width and (header is False or row in entries):
-            break
-        if len(row) == width and any(bare(cell) in names for cell in row):
-            start = index
-            break
-    has_header = rows[start] not in entries if header is None else header
-    return Layout((len(entries),), start, width, has_header)
+    if header is False:
+        return Layout(delimiter, rows, [], has_header=False)
+    named = [
+        index
+        for index, (_, cells) in enumerate(rows[:_MOST_TITLE_ROWS])
+        if any(bare(cell) in names for cell in cells) and (header or _is_a_header(rows, index))
+    ]
+    if named:
+        start = max(named, key=lambda index: len(rows[index][1]))  # A title may be such a name.
+        return Layout(delimiter, rows[start:], rows[:start], has_header=True, has_known_name=True)
+    width = mode(len(cells) for _, cells in reversed(rows))
+    start = next((index for index, row in enumerate(rows) if _is_full(row[1], width)), 0)
+    top = rows[start][1]
+    numeric = numeric_columns(_as_wide_as(top, rows[start + 1 :] or rows))
+    is_data = all(is_number(top[column]) for column in numeric)
+    if header or (not is_data and _is_a_header(rows, start)):
+        return Layout(delimiter, rows[start:], rows[:start], has_header=True)
+    # pandas names columns by number, and `text` may stand beside a name such as 2024.
+    may_be_names = top == list(map(str, range(width))) or any(bare(cell) in names for cell in top)
+    return Layout(delimiter, rows, [], False if numeric and is_data and not may_be_names else None)
 
 
-def _named_header(rows: list[Cells], names: Collection[str]) -> int | None:
-    """Find the first row that names a column, unless that name is only a value."""
-    for index, row in enumerate(rows):
-        if not any(bare(cell) in names for cell in row):
-            continue
-        if index == 0:
-            return None if _has_a_value(row, rows[1:]) else 0
-        if len(row) == 1:
-            sentences = sum(_is_a_sentence(",".join(above)) for above in rows[:index])
-            is_under_a_title = index < _TITLE_ROWS and sentences <= 1
-            return index if is_under_a_title and rows[index + 1 :] else None
-        is_under_a_title = not any(_is_full(above, len(row)) for above in rows[index - 1 : index])
-        if is_under_a_title or (index < _TITLE_ROWS and _heads_numbers(row, rows[index + 1 :])):
-            return None if _has_a_value(row, rows[index + 1 :]) else index
-        return None
-    return None
-
-
-def _is_a_header(top: Cells, body: list[Cells]) -> bool | None:
-    cells = [cell.strip() for cell in top if cell.strip()]
-    if _has_a_value(top, body) or any(len(cell) > 60 or _is_number(cell) for cell in cells):
+def _is_a_header(rows: list[Row], index: int) -> bool:
+    """Tell whether a row can name the columns below it, and the rows above it can be a title."""
+    top, above = rows[index][1], rows[:index]
+    body = _as_wide_as(top, rows[index + 1 :])
+    numeric = numeric_columns(body)
+    if any(is_number(top[column]) for column in numeric):
         return False
-    if _heads_numbers(top, body):
-        return True
-    if any(map(_is_a_sentence, cells)) or _has_a_label(top, body):
+    if any(len(cell.split()) > _MOST_WORDS_IN_A_NAME for cell in top):
         return False
-    words = [word for cell in cells for word in re.split(r"[\W_]+", cell.casefold())]
-    if len(top) > 1 or any(map(_COLUMN_WORDS.fullmatch, words)):
+    if not above:
         return True
-    is_over_sentences = 2 * sum(_is_a_sentence(",".join(row)) for row in body) > len(body)
-    return True if is_over_sentences and " " not in cells[0] else None
+    if len(top) == 1:  # Only its length tells a text from the name, and nothing tells a title.
+        return any(" " in cells[0] for cells in body) and index < _MOST_TITLE_ROWS // 2
+    is_apart = not _is_full(above[-1][1], len(top)) or above[-1][0] + 1 < rows[index][0]
+    return 2 * len(body) >= len(rows[index + 1 :]) > 0 and (is_apart or bool(numeric))
 
 
-def _is_number(cell: str) -> bool:
-    return not any(map(str.isalpha, cell))
+def _has_a_second_header(layout: Layout, names: Collection[str]) -> bool:
+    """Tell whether the first row of the body has a known name, or no number above numbers."""
+    first, *rest = layout.body or [[]]
+    if any(map(is_number, first)):
+        return False
+    has_a_name = any(bare(cell) in names for cell in first)
+    return has_a_name or any(bare(first[column]) for column in numeric_columns(rest))
 
 
-def _is_a_sentence(cell: str) -> bool:
-    return cell.rstrip().endswith(_SENTENCE_END) or len(cell.split()) > 3 or ", " in cell
-
-
-def _id_columns(width: int, body: list[Cells]) -> list[int]:
-    """List the columns that hold only numbers or ids."""
-    rows = [row for row in body if len(row) == width]
-    columns = ([cell for cell in column if cell.strip()] for column in zip(*rows, strict=True))
-    return [n for n, cells in enumerate(columns) if cells and all(map(is_identifier, cells))]
-
-
-def _has_a_value(row: Cells, body: list[Cells]) -> bool:
-    """Tell whether a row has a number or an id in a column that has them below too."""
-    cells = (row[column] for column in _id_columns(len(row), body))
-    return any(is_identifier(cell) and not cell.strip().isidentifier() for cell in cells)
-
-
-def _has_a_label(row: Cells, body: list[Cells]) -> bool:
-    """Tell whether one of a row's cells repeats in its column, as a class label does."""
-    others = [other for other in body if len(other) == len(row) and other != row]
-    return any(cell.strip() and cell == other[n] for other in others for n, cell in enumerate(row))
-
-
-def _heads_numbers(row: Cells, body: list[Cells]) -> bool:
-    return any(not is_identifier(row[column]) for column in _id_columns(len(row), body))
-
-
-def _usual_width(rows: list[Cells]) -> int:
-    widths = Counter(map(len, reversed(rows)))
-    return max(widths, key=widths.__getitem__)
+def _as_wide_as(top: Cells, rows: list[Row]) -> list[Cells]:
+    return [cells for _, cells in rows if len(cells) == len(top)]
 
 
 def _is_full(row: Cells, width: int) -> bool:
@@ -146,5 +139,6 @@ def _is_full(row: Cells, width: int) -> bool:
     return len(row) == width and (width == 1 or any(row[1:]))
 
 
-def _first_full_row(rows: list[Cells], width: int) -> int:
-    return next((index for index, row in enumerate(rows) if _is_full(row, width)), 0)
+def _shown(layout: Layout) -> str:
+    rows = (f"  {line}: {[cell[:40] for cell in cells[:8]]}" for line, cells in layout.rows[:3])
+    return "\n".join(["Its first rows are read as:", *rows])

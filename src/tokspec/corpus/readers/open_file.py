@@ -1,10 +1,11 @@
 """What a reader gets: one file of a shard, or a range of it, with its source's options."""
 
-import io
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from tokspec.corpus import ranges
@@ -13,7 +14,8 @@ from tokspec.corpus.faults import Faults, Place
 from tokspec.corpus.io import decoding, files, signatures
 from tokspec.corpus.io.files import File
 from tokspec.corpus.readings import Reading
-from tokspec.corpus.scans import is_surely_utf8
+from tokspec.corpus.records.selection import documents_of
+from tokspec.corpus.records.survey import Numbered
 from tokspec.spec.schema.sources import Source
 
 
@@ -29,7 +31,10 @@ class OpenFile:
     split: str
     span: range | None = None
     find_boundary: ranges.FindBoundary | None = None  # Within one document.
-    start: int = 0  # Of `content`, in the stored file.
+
+    @property
+    def start(self) -> int:
+        return self.span.start if self.span else 0
 
     @property
     def faults(self) -> Faults:
@@ -43,41 +48,31 @@ class OpenFile:
         return Place(self.name, ":", partial(ranges.lines_before, self.stored, self.start))
 
     def aligned(self, find_boundary: ranges.FindBoundary) -> "OpenFile | None":
-        """Narrow the content to the span, with both ends at boundaries. None if that is empty."""
+        """Move both ends of the span to boundaries. Return None if that leaves it empty."""
         if self.span is None:
             return self
         span = ranges.aligned(self.content, self.span, self.size, find_boundary)
-        if not span:
-            return None
-        content = io.BufferedReader(ranges.RangeReader(self.content, span))
-        return replace(self, content=content, span=span, start=span.start)
+        return replace(self, span=span) if span else None
 
     def random_access(self) -> AbstractContextManager[IO[bytes]]:
         return files.random_access(self.stored, self.content)
 
-    def _raw_parts(self) -> Iterator[bytes]:
-        parts = decoding.read_bytes(self.content, self.name, self.faults, self.start)
-        first, suffix = next(parts, b""), self.stored.suffix
-        if not self.start:
-            signatures.refuse_other_kinds(first, self.name, suffix)
-            if self.source.format != "text":
-                signatures.refuse_web_page(first, self.name, suffix)
-            if self.format == "text" and not (self.source.format or self.source.counts):
-                signatures.refuse_unnamed_records(first, self.name, suffix)
-        if first:
-            yield first
-            yield from parts
-
     def utf8(self) -> Iterator[bytes]:
-        parts, encoding = self._raw_parts(), self.source.encoding
-        parts = decoding.to_utf8(
-            parts, self.place, encoding, self.faults, self.start, is_surely_utf8
-        )
+        source, span = self.source, self.span or range(sys.maxsize)
+        if self.span:
+            self.content.seek(span.start)
+        parts = decoding.read_bytes(self.content, self.name, self.faults, span)
+        first = next(parts, b"")
+        if not self.start:
+            is_plain_text = self.format == "text" and not source.counts
+            signatures.refuse_misnamed(first, self.stored, source.format, is_plain_text)
+        parts = chain([first], parts)
+        parts = decoding.to_utf8(parts, self.place, source.encoding, self.faults, self.start)
         return self.with_newlines(parts)
 
-    def packed(self, documents: Iterable[bytes]) -> Iterator[bytes]:
-        """Join whole documents into the data of blocks."""
-        return self.with_newlines(pack(documents))
+    def texts_of(self, records: Iterable[Numbered], where: Place) -> Iterator[bytes]:
+        """Join the texts of records into the data of blocks."""
+        return pack(documents_of(records, self.source.field or (), self.reading, where))
 
     def with_newlines(self, parts: Iterator[bytes]) -> Iterator[bytes]:
         return parts if self.source.newlines == "keep" else decoding.with_lf(parts)

@@ -10,7 +10,7 @@ from typing import Any
 from tokspec.corpus import ranges
 from tokspec.corpus.blocks import START, never_ending_in, pack, unpack
 from tokspec.corpus.io.files import LFS_POINTER_BYTES, File
-from tokspec.corpus.io.signatures import may_be_refused
+from tokspec.corpus.io.signatures import refuse_misnamed
 from tokspec.corpus.readers.open_file import OpenFile
 from tokspec.spec.schema.sources import Source
 
@@ -45,8 +45,9 @@ def read_small_text_file(file: File, archive: Any, source: Source, split: str) -
         data.decode()
     except Exception:  # `read_text_file` meets it again, and reports it.
         return None
-    if b"\0" in data or data.startswith(BOM_UTF8) or may_be_refused(data):
+    if b"\0" in data or data.startswith(BOM_UTF8):
         return None
+    refuse_misnamed(data, file, source.format, is_text=True)
     if source.newlines != "keep" and b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
     return START + (_as_lines(data, source) if split == "line" else data)

@@ -5,7 +5,6 @@ The result is what selection.py gives for the same records, in the same order.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,53 +12,39 @@ import pyarrow as arrow
 
 from tokspec.corpus.blocks import pack, pack_joined
 from tokspec.corpus.faults import Place
-from tokspec.corpus.io.decoding import repair_value
+from tokspec.corpus.io.decoding import repaired
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import MEDIA_TYPES, TOOL_ARGUMENTS, KeyPath, collect, text_keys
-from tokspec.corpus.records.selection import refuse_later_text, survey_head
-from tokspec.corpus.records.survey import FieldChoice
+from tokspec.corpus.records.survey import FieldChoice, Survey
 
 _BATCH_ROWS = 2048
-_ROWS_AT_ONCE = 8
 _STRINGS = ("string", "large_string", "string_view")
-_BYTES_AS_STRING = {"binary": "string", "large_binary": "large_string"}
 _LISTS = (arrow.ListType, arrow.LargeListType, arrow.FixedSizeListType)
 
 
 class _Texts(NamedTuple):
-    values: Any  # An Arrow array of binary values, with a null for a missing text.
+    values: Any  # An Arrow array of `large_binary`, with a null for a missing text.
     rows: Any  # For each value, the row that it comes from.
 
 
 def choose_columns(head: Any, wanted: Sequence[str], place: str) -> FieldChoice:
     """Choose the fields from a table's first rows."""
-    records = _records(_with_bytes_as_text(head, wanted))
-    return survey_head(zip(count(), records), wanted)[0].choose(place)
+    rows = zip(*_with_bytes_as_text(head, wanted).columns, strict=True)
+    records = (dict(zip(head.schema.names, map(_value, row), strict=True)) for row in rows)
+    return Survey(enumerate(records), wanted).choose(place)
 
 
 def is_named_as_text(name: str, wanted: Sequence[str]) -> bool:
     return name.casefold() in map(str.casefold, wanted or ["text"])
 
 
-def unread_bytes(schema: Any, wanted: Sequence[str]) -> list[str]:
-    """Name the columns of bytes that are not read. Hive and Impala store their strings so."""
-    names = [column.name for column in schema if str(column.type) in _BYTES_AS_STRING]
-    return [name for name in names if not is_named_as_text(name, wanted)]
-
-
 def _with_bytes_as_text(batch: Any, wanted: Sequence[str]) -> Any:
+    """View the wanted columns of bytes as strings. Hive and Impala store their strings so."""
     for number, column in enumerate(batch.schema):
-        if str(column.type) in _BYTES_AS_STRING and is_named_as_text(column.name, wanted):
-            strings = batch[number].view(_BYTES_AS_STRING[str(column.type)])
-            batch = batch.set_column(number, column.name, strings)
+        kind = str(column.type).replace("binary", "string")
+        if kind in _STRINGS and is_named_as_text(column.name, wanted):
+            batch = batch.set_column(number, column.name, batch[number].view(kind))
     return batch
-
-
-def columns_needed(choice: FieldChoice, names: list[str]) -> list[str]:
-    """Name the chosen columns, and those in which text may yet turn up."""
-    if () in choice.paths:
-        return names
-    return list(dict.fromkeys([*(path[0] for path in choice.paths), *_unsettled(choice, names)]))
 
 
 def pack_batches(
@@ -67,7 +52,7 @@ def pack_batches(
     wanted: Sequence[str],
     reading: Reading,
     where: Place,
-    choice: FieldChoice | None,
+    choice: FieldChoice | None = None,
     rows: int = 0,
 ) -> Iterator[bytes]:
     """Yield the data of blocks. Unless a `choice` is made already, the first batch makes it.
@@ -76,15 +61,13 @@ def pack_batches(
     """
     for batch in _small_batches(batches, wanted):
         choice = choice or choose_columns(batch, wanted, where.name)
-        reading.add_fields(*choice.names())
-        reading.add_fields([], unread_bytes(batch.schema, wanted))
-        for key in _unsettled(choice, batch.schema.names):
-            if batch[key].null_count < len(batch):
-                for number, record in enumerate(_records(batch.select([key])), rows + 1):
-                    refuse_later_text(record, choice, where.at(number))
+        reading.add_fields(choice.names, choice.unread)
         columns = [batch[path[0]] if path else batch.to_struct_array() for path in choice.paths]
         paths = (path[1:] for path in choice.paths)
         texts = _in_row_order(list(map(_texts_in, columns, paths)))
+        filled = texts.rows[np.diff(_bounds(texts.values)) > 0]
+        reading.records += len(batch)
+        reading.empty_records += len(batch) - int(np.count_nonzero(np.diff(filled, prepend=-1)))
         try:
             for column in columns:
                 column.validate(full=True)
@@ -93,21 +76,17 @@ def pack_batches(
                 raise
             places = (where.at(rows + row + 1) for row in texts.rows.tolist())
             pairs = zip(texts.values.to_pylist(), places, strict=True)
-            values = [text and repair_value(text, at, reading.faults) for text, at in pairs]
+            values = [text and repaired(text, at, reading.faults) for text, at in pairs]
             yield from pack(text for text in values if text is not None)
         else:
-            yield from _packed(texts.values)
+            present = texts.values.drop_null() if texts.values.null_count else texts.values
+            yield from pack_joined(present.buffers()[2] or b"", _bounds(present))
         rows += len(batch)
 
 
-def _packed(values: Any) -> Iterator[bytes]:
-    present = values.drop_null() if values.null_count else values
-    if not len(present):
-        return iter(())
-    _, offsets, text = present.buffers()
-    width = 4 if present.type == arrow.binary() else 8
-    bounds = np.frombuffer(offsets, f"i{width}", len(present) + 1, width * present.offset)
-    return pack_joined(text or b"", bounds.astype(np.int64))
+def _bounds(values: Any) -> Any:
+    """Return where each value starts in its buffer, and where the last one ends."""
+    return np.frombuffer(values.buffers()[1], np.int64, len(values) + 1, 8 * values.offset)
 
 
 def _small_batches(batches: Iterable[Any], wanted: Sequence[str]) -> Iterator[Any]:
@@ -116,22 +95,14 @@ def _small_batches(batches: Iterable[Any], wanted: Sequence[str]) -> Iterator[An
             yield _with_bytes_as_text(batch.slice(start, _BATCH_ROWS), wanted)
 
 
-def _unsettled(choice: FieldChoice, names: list[str]) -> list[str]:
-    settled = choice.settled_keys
-    return [] if settled is None else [name for name in names if name not in settled]
-
-
 def _texts_in(column: Any, path: KeyPath) -> _Texts:
     kind = column.type
     if isinstance(kind, arrow.DictionaryType):
         return _texts_in(column.dictionary_decode(), path)
     if str(kind) in _STRINGS and not path:
-        # Arrow cannot cast a view that has nulls.
-        if str(kind) == "string_view":
-            values = _binary(column.view(arrow.binary_view()).to_pylist())
-        else:
-            values = column.view(arrow.binary() if kind == arrow.string() else arrow.large_binary())
-        return _Texts(values, np.arange(len(column)))
+        if str(kind) == "string_view":  # Arrow cannot cast a view that has nulls.
+            column = _binary(column.view(arrow.binary_view()).to_pylist())
+        return _Texts(column.cast("large_binary"), np.arange(len(column)))
     if isinstance(kind, _LISTS):
         items = _texts_in(column.flatten(), path)
         lengths = [length or 0 for length in column.value_lengths().to_pylist()]
@@ -172,9 +143,7 @@ def _in_row_order(parts: list[_Texts]) -> _Texts:
     if len(parts) == 1:
         return parts[0]
     rows = np.concatenate([np.zeros(0, np.int64), *(part.rows for part in parts)])
-    values = arrow.concat_arrays(
-        [part.values.cast("large_binary") for part in parts] or [_binary([])]
-    )
+    values = arrow.concat_arrays([part.values for part in parts] or [_binary([])])
     return _taken(_Texts(values, rows), np.argsort(rows, kind="stable"))
 
 
@@ -186,26 +155,13 @@ def _binary(values: Sequence[bytes | None]) -> Any:
     return arrow.array(values, arrow.large_binary())
 
 
-def _records(batch: Any) -> Iterator[dict[str, Any]]:
-    for start in range(0, len(batch), _ROWS_AT_ONCE):
-        columns = map(_values, batch.slice(start, _ROWS_AT_ONCE).columns)
-        for row in zip(*columns, strict=True):
-            yield dict(zip(batch.schema.names, row, strict=True))
-
-
-def _values(column: Any) -> list[Any]:
-    kind = column.type
-    if arrow.types.is_temporal(kind):  # Some cannot be converted, and none is text.
-        return [0 for _ in range(len(column))]
+def _value(scalar: Any) -> Any:
+    if arrow.types.is_temporal(scalar.type):  # Some cannot be converted, and none is text.
+        return 0
     try:
-        return [_as_json_has_it(value, kind) for value in column.to_pylist()]
+        return _as_json_has_it(scalar.as_py(), scalar.type)
     except UnicodeError:  # The damage is reported when the column is read.
-        texts = (
-            _texts_in(column, ()).values.to_pylist()
-            if str(kind) in _STRINGS
-            else [None] * len(column)
-        )
-        return [text and text.decode(errors="replace") for text in texts]
+        return "\ufffd"
 
 
 def _as_json_has_it(value: Any, kind: Any) -> Any:

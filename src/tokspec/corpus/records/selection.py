@@ -8,92 +8,54 @@ from typing import Any
 from tokspec.corpus.faults import Faults, Place
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import collect, is_null, plain
-from tokspec.corpus.records.survey import MOST_RECORDS, FieldChoice, Survey
+from tokspec.corpus.records.survey import FieldChoice, Numbered, Survey
 from tokspec.errors import InputError
-
-Numbered = tuple[int, Any]  # A record's number, and its value.
 
 _MOST_KEYS = 1000  # More are data, such as ids, and not the names of fields.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def survey_head(
-    records: Iterable[Numbered], wanted: Sequence[str]
-) -> tuple[Survey, list[Numbered]]:
-    """Survey as many records as are needed to choose their text fields."""
-    survey, head = Survey(wanted), []
-    for number, record in records:
-        head.append((number, record))
-        if isinstance(record, dict):
-            survey.add(record)
-        if survey.has_enough or len(head) >= MOST_RECORDS:
-            break
-    return survey, head
-
-
 def documents_of(
-    records: Iterable[Numbered],
-    wanted: Sequence[str],
-    reading: Reading,
-    where: Place,
-    choice: FieldChoice | None = None,
+    records: Iterable[Numbered], wanted: Sequence[str], reading: Reading, where: Place
 ) -> Iterator[bytes]:
-    """Yield the records' texts.
-
-    Unless a `choice` is made already, the first records that have fields make it.
-    """
-    if choice:
-        return Selection(choice, reading, where).documents(records)
-    return chain.from_iterable(_choosing(iter(records), wanted, reading, where))
-
-
-def _choosing(
-    records: Iterator[Numbered], wanted: Sequence[str], reading: Reading, where: Place
-) -> Iterator[Iterable[bytes]]:
-    """Yield the text of each record up to the first that has fields, and then all the rest."""
+    """Yield the records' texts. The first records that have fields decide which are read."""
+    records = iter(records)
     for number, record in records:
         if isinstance(record, dict):
-            survey, head = survey_head(chain([(number, record)], records), wanted)
-            choice = survey.choose(where.at(number))
-            yield Selection(choice, reading, where).documents(chain(head, records))
-        elif not isinstance(record, str):
-            yield _irregular(record, None, reading.faults, where.at(number))
-        elif wanted:
+            survey = Survey(chain([(number, record)], records), wanted)
+            selection = Selection(survey.choose(where.at(number)), reading, where)
+            yield from selection.documents(chain(survey.head, records))
+        elif wanted and isinstance(record, str):
             cause = f"{where.at(number)}: this record is a plain string, with no field {wanted[0]}."
             raise InputError(cause, "Remove `field:` from this source.")
         else:
-            yield [_encoded(record, reading.faults, where, number)]
+            yield from _without_fields(record, reading.faults, where, number)
 
 
 class Selection:
-    """Reads the chosen fields of records, and watches for others."""
+    """Reads the chosen fields of records, and watches for text in others."""
 
     def __init__(self, choice: FieldChoice, reading: Reading, where: Place) -> None:
-        self._choice, self._reading, self._where = choice, reading, where
-        reading.add_fields(*choice.names())
-        settled = choice.settled_keys
-        # A record with only these keys at its top needs no closer look.
-        self.known_keys = set(choice.known_keys if settled is None else settled)
+        self.choice, self._reading, self._where = choice, reading, where
+        self.known_keys = set(choice.known_keys)
+        reading.add_fields(choice.names, choice.unread)
 
     def documents(self, records: Iterable[Numbered]) -> Iterator[bytes]:
-        choice, reading, where = self._choice, self._reading, self._where
-        paths, known = choice.paths, self.known_keys
+        paths, reading, where = self.choice.paths, self._reading, self._where
         # Most sources have one path, which passes through no list and leads to one string.
         top, *below = paths[0] if len(paths) == 1 and paths[0] else [None]
         for number, record in records:
             if not isinstance(record, dict):
-                yield from _irregular(record, choice, reading.faults, where.at(number))
+                yield from _without_fields(record, reading.faults, where, number)
                 continue
+            reading.records += 1
             value = record.get(top)
-            if (len(record) > 1 or value is None) and not known.issuperset(record):
-                if choice.settled_keys is None:
-                    _name_later_fields(record, choice, known, reading)
-                else:
-                    refuse_later_text(record, choice, where.at(number))
+            if (len(record) > 1 or value is None) and not self.known_keys.issuperset(record):
+                self._watch(record, number)
             if below:
                 for key in below:
                     value = value.get(key) if type(value) is dict else None
-            if type(value) is str:
+            if type(value) is str and value:
                 try:
                     yield value.encode()
                 except UnicodeError:
@@ -102,30 +64,42 @@ class Selection:
             texts: list[str] = []
             for path in paths:
                 collect(record, path, texts)
-            if not texts:
-                yield from _irregular(record, choice, reading.faults, where.at(number))
+            if not any(texts):
+                self._count_as_empty(record, number)
             for text in texts:
                 yield _encoded(text, reading.faults, where, number)
 
+    def _count_as_empty(self, record: dict[str, Any], number: int) -> None:
+        """Count a record with no text. It is broken if the field is missing, or is a number."""
+        values = [record.get(path[0], 0) if path else None for path in self.choice.paths]
+        if any(is_null(value) or not isinstance(value, int | float) for value in values):
+            self._reading.empty_records += 1
+        else:
+            what = f"this record has no text in its field {', '.join(self.choice.names)}"
+            self._reading.faults.broken_row(self._where.at(number), what)
 
-def _irregular(
-    record: Any, choice: FieldChoice | None, faults: Faults, place: Place
-) -> Iterator[bytes]:
-    """Read a record that is a bare string or list. Tell a null field from a missing one."""
-    record = plain(record)
-    if isinstance(record, dict) and choice:
-        values = [record[path[0]] if path else None for path in choice.paths if _has(record, path)]
-        if not any(is_null(value) or not isinstance(value, int | float) for value in values):
-            names = ", ".join(choice.names()[0])
-            faults.broken_row(place, f"this record has no text in its field {names}")
-    elif isinstance(record, str):
-        yield _encoded(record, faults, place, place.number)
-    elif not is_null(record):
-        faults.broken_row(place, "this record has no fields")
+    def _watch(self, record: dict[str, Any], number: int) -> None:
+        """Report text in a field that the first records lacked. Stop if that upsets the choice."""
+        others = {key: value for key, value in record.items() if key not in self.known_keys}
+        if not self.choice.is_only_text:
+            if len(self.known_keys) < _MOST_KEYS:
+                self._reading.add_fields([], Survey([(0, others)]).unread_beside(self.choice.paths))
+                self.known_keys.update(record)
+        elif any(others.values()) and (late := Survey([(0, others)]).text_paths()):
+            name, [chosen] = ".".join(late[0]), self.choice.names
+            raise InputError(
+                f"{self._where.at(number)}: this record has text in the field {name}, but the "
+                f"first ones have it only in {chosen}.",
+                f"Add `field: {name}` or `field: {chosen}` to this source, or list both.",
+            )
 
 
-def _has(record: dict[str, Any], path: tuple[str, ...]) -> bool:
-    return not path or path[0] in record
+def _without_fields(record: Any, faults: Faults, where: Place, number: int) -> list[bytes]:
+    if isinstance(record, str):
+        return [_encoded(record, faults, where, number)]
+    if not is_null(plain(record)):
+        faults.broken_row(where.at(number), "this record has no fields")
+    return []
 
 
 def _encoded(text: str, faults: Faults, where: Place, number: int) -> bytes:
@@ -133,39 +107,10 @@ def _encoded(text: str, faults: Faults, where: Place, number: int) -> bytes:
     try:
         return text.encode()
     except UnicodeError:
-        place = where.at(number)
         what = "this text has half of a surrogate pair, which is not valid Unicode"
         if faults.policy != "replace":
-            faults.broken_row(place, what)
+            faults.broken_row(where.at(number), what)
             return b""
         text, amount = _LONE_SURROGATE.subn("\ufffd", text)
-        faults.stray_bytes(place, what, amount)
+        faults.stray_bytes(where.at(number), what, amount)
         return text.encode()
-
-
-def _name_later_fields(
-    record: dict[str, Any], choice: FieldChoice, known: set[Any], reading: Reading
-) -> None:
-    """Report as unread the fields that the first records lacked, and add them to `known`."""
-    if len(known) < _MOST_KEYS:
-        survey = Survey()
-        survey.add({key: value for key, value in record.items() if key not in known})
-        reading.add_fields([], list(map(".".join, survey.unread_beside(choice.paths))))
-        known.update(record)
-
-
-def refuse_later_text(record: dict[str, Any], choice: FieldChoice, place: Place) -> None:
-    """Refuse text in a field that the first records lacked: the wrong field may be chosen."""
-    settled = choice.settled_keys or ()
-    others = {key: value for key, value in record.items() if key not in settled}
-    if all(value is None or isinstance(value, int | float) for value in others.values()):
-        return
-    survey = Survey()
-    survey.add(others)
-    if late := survey.text_paths():
-        name, [chosen] = ".".join(late[0]), choice.names()[0]
-        raise InputError(
-            f"{place}: this record has text in the field {name}, but the first ones have it only "
-            f"in {chosen}.",
-            f"Add `field: {name}` or `field: {chosen}` to this source, or list both.",
-        )

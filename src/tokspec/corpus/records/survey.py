@@ -3,218 +3,203 @@
 They are those that `field` names, else `text`, else a chat, else the only field with text in it.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 from tokspec.corpus.faults import Place
-from tokspec.corpus.records.paths import KeyPath, collect, is_message, is_null, plain, text_keys
-from tokspec.corpus.records.values import FieldValues, is_identifier, is_json_chat
+from tokspec.corpus.records.paths import KeyPath, is_message, is_null, plain, text_keys
 from tokspec.errors import InputError, suggest
 
-COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences")
-_CHATS = ("messages", "conversations", "conversation")
+Numbered = tuple[int, Any]  # A record's number, and its value.
+
+COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences", "n")
+NUMBER = re.compile(r"\s*[-+]?\d[-+\d.,:/'eETZ\s]*")  # However it is written, or a date.
+_URL_OR_HASH = re.compile(r"https?://\S+|[\da-f-]{32,}")
+_CLASS_NAME = re.compile(r"[\w./-]{1,32}", re.ASCII)
+_CHATS: list[KeyPath] = [("messages",), ("conversations",), ("conversation",)]
 _SPEAKER_KEYS = ("role", "from", "name")
-_FEW_RECORDS, MOST_RECORDS, _MOST_CHARACTERS = 8, 1000, 1 << 20
-_SAMPLES, _SAMPLE_CHARACTERS = 64, 200
+_FEW_RECORDS, _MOST_RECORDS, _MOST_CHARACTERS = 8, 1000, 1 << 20
 _LISTED_FIELDS = 12
 
 
 class FieldChoice(NamedTuple):
     paths: list[KeyPath]
-    unread: list[KeyPath]  # They may hold text too.
-    known_keys: frozenset[Any]  # Those that the first records had at their top.
-    # If the one path was all that had text, the keys that are known to hold no other.
-    settled_keys: frozenset[str] | None = None
+    unread: list[str]  # They may hold text too.
+    known_keys: frozenset[str]  # Those that the first records had at their top.
+    is_only_text: bool  # The one path was chosen because no other had text.
 
-    def names(self) -> tuple[list[str], list[str]]:
-        return [".".join(path) for path in self.paths if path], list(map(".".join, self.unread))
+    @property
+    def names(self) -> list[str]:
+        return [".".join(path) for path in self.paths if path]
 
 
 class Survey:
-    def __init__(self, wanted: Sequence[str] = ()) -> None:
-        self._wanted = wanted
-        self._found: dict[KeyPath, FieldValues] = {}
-        self._inner: dict[KeyPath, None] = {}  # Every path, in the order first seen.
-        self._turn_fields: dict[KeyPath, bool] = {}  # Whether each is read with its turn.
-        self._records = self._size = 0
+    """What the first records hold. `head` has those that were taken from `records`."""
 
-    def add(self, record: Any) -> None:
-        self._records += 1
-        self._visit(record, ())
-
-    @property
-    def has_enough(self) -> bool:
-        if self._records == _FEW_RECORDS and self._is_obvious():
-            return True
-        return self._records >= MOST_RECORDS or self._size >= _MOST_CHARACTERS
+    def __init__(self, records: Iterable[Numbered], wanted: Sequence[str] = ()) -> None:
+        self.head: list[Numbered] = []
+        self._wanted, self._size = wanted, 0
+        self._paths: dict[KeyPath, None] = {}  # Every path, in the order first seen.
+        self._strings: dict[KeyPath, list[str]] = {}  # At each path's end, without blank ones.
+        self._numbers = Counter[KeyPath]()
+        self._chats: set[KeyPath] = set()
+        self._beside_turns: set[KeyPath] = set()  # A turn's fields that are not read with it.
+        for number, record in records:
+            self.head.append((number, record))
+            if isinstance(record, dict):
+                self._visit(record, ())
+            is_full = len(self.head) == _MOST_RECORDS or self._size >= _MOST_CHARACTERS
+            if is_full or (len(self.head) == _FEW_RECORDS and self._is_obvious()):
+                break
 
     def _is_obvious(self) -> bool:
         if self._wanted:
             return all(map(self._named, self._wanted))
-        return self._has_strings(self._named("text")) or bool(self._chats())
+        return bool(self._strings_below(self._named("text")) or self._chats.intersection(_CHATS))
 
     def _visit(self, value: Any, path: KeyPath) -> None:
         value = plain(value)
-        self._inner[path] = None
-        is_turn = isinstance(value, dict) and is_message(value)
-        if is_turn:
-            self._note_turn_fields(value, path)
-        if is_turn and path:
-            texts: list[str] = []
-            collect(value, (), texts)
-            self._note(path, " ".join(texts)).is_chat = True
-            self._inner.update(dict.fromkeys(_paths_below(value, path)))
-        elif isinstance(value, dict):
+        self._paths[path] = None
+        if isinstance(value, dict):
+            if is_message(value):
+                self._chats.add(path)
+                others = value.keys() - text_keys(tuple(value))
+                self._beside_turns.update((*path, str(key)) for key in others)
             for key, child in value.items():
-                self._visit(child, (*path, key if isinstance(key, str) else str(key)))
+                self._visit(child, (*path, str(key)))
         elif isinstance(value, list):
             for item in value or [None]:
                 self._visit(item, path)
         else:
-            self._note(path, value)
+            strings = self._strings.setdefault(path, [])
+            if isinstance(value, str) and value.strip():
+                strings.append(value)
+                self._size += len(value)
+            elif not (isinstance(value, str | bytes) or is_null(value)):
+                self._numbers[path] += 1
 
-    def _note_turn_fields(self, turn: dict[str, Any], path: KeyPath) -> None:
-        for key, child in turn.items():
-            if key in _SPEAKER_KEYS or (*path, str(key)) in self._turn_fields:
-                continue
-            texts: list[str] = []
-            collect({key: child}, (), texts)
-            if any(text.strip() and not is_identifier(text[:_SAMPLE_CHARACTERS]) for text in texts):
-                self._turn_fields[(*path, str(key))] = key in text_keys(tuple(turn))
+    def _kind(self, path: KeyPath) -> Literal["blank", "label", "number", "text"]:
+        """Classify a field. A label is an id, a URL, a class, a medium or a turn's speaker."""
+        strings = self._strings[path]
+        is_speaker = path[:-1] in self._chats and path[-1] in _SPEAKER_KEYS
+        is_named_as_label = not all(text_keys((key,)) for key in path)
+        if self._numbers[path] > len(self.head) and not strings:  # Lists, as `input_ids` are.
+            return "number"
+        if is_speaker or (is_named_as_label and not _are_sentences(strings)):
+            return "label"
+        if not strings:
+            return "number" if self._numbers[path] else "blank"
+        if all(map(NUMBER.fullmatch, strings)):
+            return "number"
+        repeats = 4 * len(set(strings)) <= len(strings) <= len(self.head)
+        is_class = repeats and all(map(_CLASS_NAME.fullmatch, strings))
+        return "label" if is_class or all(map(_URL_OR_HASH.fullmatch, strings)) else "text"
 
-    def _note(self, path: KeyPath, value: Any) -> FieldValues:
-        found = self._found.setdefault(path, FieldValues())
-        if not isinstance(value, str):
-            found.has_numbers |= not is_null(value)
-        elif value.strip():
-            found.size += len(value)
-            self._size += len(value)
-            if len(found.samples) < _SAMPLES:
-                found.samples.append(value[:_SAMPLE_CHARACTERS])
-        return found
+    def _of_kind(self, kind: str) -> list[KeyPath]:
+        return [path for path in self._strings if self._kind(path) == kind]
 
     def text_paths(self) -> list[KeyPath]:
-        return [path for path, found in self._found.items() if path and found.is_text(path[-1])]
+        """List the fields with text, the largest first. A chat is one field."""
+        chats = sorted(self._chats)
+        others = [p for p in self._of_kind("text") if not any(_is_within(p, c) for c in chats)]
+        return sorted(chats + others, key=lambda path: -sum(map(len, self._strings_below(path))))
 
     def choose(self, place: Place | str) -> FieldChoice:
-        text, chats = self._named("text"), self._chats()
-        settled = None
+        text, chats = self._named("text"), [path for path in _CHATS if path in self._chats]
+        is_only_text = False
         if self._wanted:
             paths = list(dict.fromkeys(self._wanted_path(name, place) for name in self._wanted))
             # A path below another would be read twice.
             paths = [p for p in paths if not any(p[:end] in paths for end in range(1, len(p)))]
-        elif text and (self._has_strings(text) or not chats):
+        elif text and (self._strings_below(text) or not chats):
+            if any(map(self._named, COUNT_NAMES)) and self._may_be_word_counts(text):
+                raise self._unclear(place)
             paths = [text]
-        elif chats:
-            paths = chats
-        elif is_message({path[0] for path in self._inner if path}):
-            paths = [()]  # Each record is one turn.
+        elif chats or () in self._chats:
+            paths = chats or [()]  # Each record is one turn.
         else:
-            paths = [self._only_text(place)]
-            known = {path[0] for path, found in self._found.items() if path and not found.is_blank}
-            settled = frozenset(known)
-        if not self._wanted:
-            self._refuse_word_counts(paths[0], place)
-        known_keys = frozenset(path[0] for path in self._inner if path)
-        return FieldChoice(paths, self.unread_beside(paths), known_keys, settled)
+            paths, is_only_text = [self._only_text(place)], True
+        keys = frozenset(path[0] for path in self._paths if path)
+        return FieldChoice(paths, self.unread_beside(paths), keys, is_only_text)
 
-    def unread_beside(self, paths: list[KeyPath]) -> list[KeyPath]:
-        """List the fields that may hold text, and that `paths` do not read."""
-        unread = [
-            path
-            for path, found in self._found.items()
-            if path and found.may_hold_text(path[-1]) and not any(_overlap(path, p) for p in paths)
-        ]
-        for path, is_read_with_turn in self._turn_fields.items():
-            readers = [p for p in paths if is_read_with_turn or len(p) >= len(path)]
-            if path not in unread and not any(_overlap(path, p) for p in readers):
-                unread.append(path)
-        return unread
+    def unread_beside(self, paths: list[KeyPath]) -> list[str]:
+        """Name the fields that may hold text, and that `paths` do not read."""
+
+        def is_read(field: KeyPath, path: KeyPath) -> bool:
+            steps = (field[: end + 1] for end in range(len(path), len(field)))
+            return _is_within(field, path) and self._beside_turns.isdisjoint(steps)
+
+        unread = (field for field in self._strings if not any(is_read(field, p) for p in paths))
+        return [".".join(field) for field in unread if self._kind(field) in ("text", "blank")]
 
     def _named(self, name: str) -> KeyPath | None:
         """Find a path by its name, or failing that by its name in any letter case."""
-        exact = [path for path in self._inner if ".".join(path) == name]
-        alike = [p for p in self._inner if ".".join(p).strip().casefold() == name.casefold()]
+        exact = [path for path in self._paths if ".".join(path) == name]
+        alike = [p for p in self._paths if ".".join(p).strip().casefold() == name.casefold()]
         return exact[0] if exact else alike[0] if len(alike) == 1 else None
 
-    def _has_strings(self, path: KeyPath | None) -> bool:
-        below = (found for other, found in self._found.items() if path and _overlap(path, other))
-        return any(found.samples for found in below)
-
-    def _chats(self) -> list[KeyPath]:
-        paths = [(name,) for name in _CHATS]
-        return [path for path in paths if path in self._found and self._found[path].is_chat]
+    def _strings_below(self, path: KeyPath | None) -> list[str]:
+        fields = [field for field in self._strings if path and _is_within(field, path)]
+        return [text for field in fields for text in self._strings[field]]
 
     def _wanted_path(self, name: str, place: Place | str) -> KeyPath:
         path = self._named(name)
         if path is None:
-            names = [".".join(known) for known in self._inner if known]
+            names = [".".join(known) for known in self._paths if known]
             cause = f"{place}: there is no field {name}. {self._listing()}"
             raise InputError(cause, suggest(name, names[:1000]))
-        if path in self._found and self._found[path].has_numbers and not self._has_strings(path):
+        if self._numbers[path] and not self._strings_below(path):
             raise InputError(f"{place}: the field {name} does not hold text. {self._listing()}")
         return path
 
     def _only_text(self, place: Place | str) -> KeyPath:
-        texts = self.text_paths()
-        if len(texts) == 1:
-            return texts[0]
-        if len(self._found) == 1:
-            [(path, found)] = self._found.items()
-            is_id = found.is_named_as_an_id(path[-1])
-            if not (found.has_numbers or is_id or found.mostly(is_json_chat)):
-                return path
-        raise self._unclear(place)
+        paths = self.text_paths()
+        # A blank field may have text further on, unless it is a spreadsheet's unnamed column.
+        has_blanks = any(
+            not path[-1].isdigit() for path in self._of_kind("blank") if len(path) == 1
+        )
+        is_json = paths and all(t.startswith(("[{", '{"')) for t in self._strings_below(paths[0]))
+        if len(paths) != 1 or has_blanks or is_json or self._may_be_word_counts(paths[0]):
+            raise self._unclear(place)
+        return paths[0]
+
+    def _may_be_word_counts(self, path: KeyPath) -> bool:
+        """Tell whether a field has single words beside numbers. They may also be their labels."""
+        has_words = path not in self._chats and not _are_sentences(self._strings_below(path))
+        return has_words and bool(self._of_kind("number"))
 
     def _unclear(self, place: Place | str) -> InputError:
-        largest = sorted(self.text_paths(), key=lambda path: -self._found[path].size)
-        names = [".".join(path) for path in largest[:3]] or ["NAME"]
-        fix = f"Add `field: {names[0]}` to this source, or pass --set corpus.field={names[0]}"
+        paths = self.text_paths()
+        names = [".".join(path) for path in paths[:3]] or ["NAME"]
+        fix = f"Add `field: {names[0]}` to this source."
         if len(names) > 1:
-            fix += f"\nTo read several: `field: [{', '.join(names)}]`"
+            fix += f" To read several: `field: [{', '.join(names)}]`"
+        elif paths and self._may_be_word_counts(paths[0]):
+            fix += " If these are words and their counts, give the source as {counts: PATH}."
         cause = f"{place}: it is not clear which field holds the text. {self._listing()}"
         return InputError(cause, fix)
 
     def _listing(self) -> str:
-        ranked = sorted(self._found.items(), key=lambda item: -item[1].size)
-        width = max((len(".".join(path)) for path, _ in ranked[:_LISTED_FIELDS]), default=0)
-        lines = [
-            f"The fields of the first {self._records:,} record(s), by their share of the text:"
-        ]
-        for path, found in ranked[:_LISTED_FIELDS]:
-            example = repr(found.samples[0][:50]) if found.samples else "(no text)"
-            share = found.size / max(1, self._size)
+        sizes = {path: sum(map(len, strings)) for path, strings in self._strings.items()}
+        listed = sorted(sizes, key=lambda path: -sizes[path])[:_LISTED_FIELDS]
+        width = max((len(".".join(path)) for path in listed), default=0)
+        lines = [f"The fields of the first {len(self.head):,} record(s), by share of the text:"]
+        for path in listed:
+            example = repr(self._strings[path][0][:50]) if sizes[path] else "(no text)"
+            share = sizes[path] / max(1, self._size)
             lines.append(f"  {'.'.join(path):{width}}  {share:4.0%}  {example}")
-        if len(ranked) > _LISTED_FIELDS:
-            lines.append(f"  and {len(ranked) - _LISTED_FIELDS:,} more")
+        if len(sizes) > _LISTED_FIELDS:
+            lines.append(f"  and {len(sizes) - _LISTED_FIELDS:,} more")
         return "\n".join(lines)
 
-    def _refuse_word_counts(self, words: KeyPath, place: Place | str) -> None:
-        found = self._found.get(words)
-        has_counts = any(self._named(name) in self._found for name in COUNT_NAMES)
-        if has_counts and found and not found.mostly(lambda text: " " in text.strip()):
-            raise word_counts_as_text(place, ".".join(words))
+
+def _are_sentences(texts: list[str]) -> bool:
+    """Tell whether most texts are more than a word. Some scripts have no spaces to show it."""
+    longer = [t for t in texts if " " in t.strip() or (len(t) > 20 and not t.isascii())]
+    return 2 * len(longer) >= len(texts) > 0
 
 
-def word_counts_as_text(place: Place | str, words: str) -> InputError:
-    return InputError(
-        f"{place}: this is a table of words and their counts, and as text each word counts once.",
-        "Give it as {counts: PATH}, as in --set 'corpus={counts: PATH}'. To ignore the counts, "
-        f"set `field: {words}` on this source.",
-    )
-
-
-def _overlap(one: KeyPath, other: KeyPath) -> bool:
-    """Tell whether one path lies on or below the other."""
-    return one[: len(other)] == other[: len(one)]
-
-
-def _paths_below(value: Any, path: KeyPath) -> list[KeyPath]:
-    value = plain(value)
-    if isinstance(value, list):
-        return [below for item in value for below in _paths_below(item, path)]
-    paths = [path]
-    if isinstance(value, dict):
-        for key, child in value.items():
-            paths += _paths_below(child, (*path, str(key)))
-    return paths
+def _is_within(path: KeyPath, outer: KeyPath) -> bool:
+    return path[: len(outer)] == outer

@@ -1,7 +1,11 @@
 """The `corpus` section."""
 
 import codecs
+import json
+import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -17,9 +21,9 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from tokspec.errors import BadValue, without_credentials
+from tokspec.errors import BadValue, InputError, without_credentials
 from tokspec.spec.schema.fields import Location, Positive, Section, Size, Word, as_list
-from tokspec.spec.tree import Items, Problem, Table
+from tokspec.spec.tree import Items, Problem, Table, Text, parse_yaml
 
 Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "fasta"]
 
@@ -107,6 +111,8 @@ class Limit(Section):
 
 
 _KEYS_OF_TEXTS = {"texts", "field", "errors", "language", "weight", "share", "limit"}
+_KEYS_OF_ADVICE = ("format", "encoding", "errors", "delimiter", "header", "field")
+_MAPPING = re.compile(r"\{\s*\w+: .*\}")
 
 
 class Source(Section):
@@ -146,6 +152,11 @@ class Source(Section):
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
+        path = values.get("path")
+        if isinstance(path, Text) and not path.origin.line and _MAPPING.fullmatch(path):
+            # An option such as --text takes a source's keys too, as {path: a.txt, split: line}.
+            del values["path"]
+            values = {**parse_yaml(path, path.origin, []), **values}
         if isinstance(values.get("limit"), str | int):
             values["limit"] = {"size": values["limit"]}
         return values
@@ -159,6 +170,24 @@ class Source(Section):
         """Return a name that is safe to show."""
         return self.texts.name if self.texts else without_credentials(self.location)
 
+    @contextmanager
+    def in_advice(self) -> Iterator[None]:
+        """Where an error advises a key, show how a source that is in no spec file takes it."""
+        try:
+            yield
+        except InputError as error:
+            line = re.search(r"`(\w+: [^`]+)`", error.fix)
+            if not line or self.texts or self.origin().line:
+                raise
+            keys = {"counts" if self.counts else "path": self.name}
+            for key in _KEYS_OF_ADVICE:
+                if self.is_set(key) and not line[1].startswith(key):
+                    keys[key] = getattr(self, key)
+            written = (f"{key}: {json.dumps(keys[key], ensure_ascii=False)}" for key in keys)
+            source = shlex.quote(f"{{{', '.join(written)}, {line[1]}}}")
+            fix = f"{error.fix}\nOn the command line, write the source as {source}"
+            raise InputError(error.cause, fix) from None
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Any:
         if [self.path, self.counts, self.texts].count(None) != 2:
@@ -169,8 +198,8 @@ class Source(Section):
             raise BadValue(f"has {min(unused)}, which does not apply to texts.", "Remove it.")
         if self.keep_line_ends and self.split != "line":
             raise BadValue("has keep_line_ends, which needs split: line.")
-        if self.counts and self.field and len(self.field) > 1:
-            raise BadValue("is a table of counts, which has its words in one field.")
+        if self.counts and self.field and len(self.field) > 2:
+            raise BadValue("is a table of counts, whose field is WORDS or [WORDS, COUNTS].")
         if self.counts and (self.split or self.limit):
             raise BadValue("is a table of counts, which takes neither split nor limit.")
         return self
