@@ -224,3 +224,15 @@ def test_a_rank_file_brings_no_note_about_another_model(build, tmp_path, caplog)
     path.write_bytes(b"".join(b"%b %d\n" % (b64encode(bytes([n])), n) for n in range(256)))
     built = build({"base": path, "pre_tokenizer": {"type": "Split", "named": "cl100k"}})
     assert (built.notes, caplog.messages) == ([], [])
+
+
+def test_null_removes_a_role_of_the_base_and_keeps_its_token(build, base):
+    old = base("bert-cased")
+    spec = {"base": old.path, "special_tokens": {"mask_token": None}}
+    built = build(spec)
+    assert built.tokenizer.mask_token is None
+    assert built.bundle.special_ids == old.bundle.special_ids
+    assert "mask_token: null" in (built.path / "tokspec.yaml").read_text()
+    tokspec.build(spec, built.path, check=True)
+    with pytest.raises(tokspec.CheckError, match="mask_token"):
+        tokspec.build(spec | {"special_tokens": {"pad_token": None}}, built.path, check=True)

@@ -84,3 +84,8 @@ def test_a_setting_needs_no_quotes_for_what_yaml_would_misread():
 def test_a_wrong_setting_is_named(setting, words):
     with pytest.raises(SpecError, match=words):
         load_spec("llama3", [setting])
+
+
+def test_extends_can_be_set():
+    spec = load_spec({"extends": "bert-cased"}, ["model.vocab_size=900", "extends=chatml"])
+    assert spec == load_spec("chatml", ["model.vocab_size=900"])

@@ -112,7 +112,7 @@ def _tokens(spec: Spec, own: Spec) -> tuple[SpecialTokens, tuple[Token, ...]]:
     # A renamed slot is a special token, unless the spec lists it as a word.
     for text in spec.special_tokens.rename.values():
         special.setdefault(text, Token(content=text))
-    roles = own.special_tokens.roles | spec.special_tokens.roles
+    roles = spec.special_tokens.roles_over(own.special_tokens.roles)
     special = {text: token for text, token in special.items() if text not in words}
     added = {text: token for text, token in (old_added | words).items() if text not in special}
     section = SpecialTokens(
@@ -133,11 +133,14 @@ def _over(old: dict[str, Token], tokens: list[Token]) -> dict[str, Token]:
 
 
 def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> None:
-    for text in (token.content for token in spec.special_tokens.tokens()):
-        if text.isalnum() and text in base.model.ids and text not in base.special_ids:
+    for token in spec.special_tokens.tokens():
+        text = token.content
+        if text.isalnum() and text not in base.special_ids:
+            was = "was an ordinary token" if text in base.model.ids else "is an ordinary word"
+            split = "" if token.single_word else "it is split out of longer words, and "
             progress.note(
-                f"{text} was an ordinary token. As a special one it is split out of longer words, "
-                "and skip_special_tokens drops it.\nFor a word, use added_tokens in a spec.",
+                f"{text} {was}. As a special token, {split}skip_special_tokens drops it.\n"
+                "For a word, use added_tokens in a spec.",
             )
 
 
@@ -184,7 +187,7 @@ def _conflicts_with_base(spec: Spec, own: Spec, base: Bundle) -> Iterator[Proble
     if unknown and old not in (None, unknown.content):
         fix = f'Rename it instead: special_tokens.rename: {{"{old}": "{unknown.content}"}}'
         yield Problem(unknown.origin(), f"the base's unknown token is {old}.", fix)
-    kept_roles = own.special_tokens.roles | spec.special_tokens.roles
+    kept_roles = spec.special_tokens.roles_over(own.special_tokens.roles)
     for token in spec.ordinary_tokens():
         for role in (role for role, text in kept_roles.items() if text == token.content):
             cause = f"{token.content} is the base's {role}, so it cannot be an added token."

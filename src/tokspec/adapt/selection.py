@@ -58,7 +58,7 @@ def _uses(spec: Spec, base: Bundle) -> Iterator[tuple[str, str]]:
     yield from ((token, "the base needs it to encode other text") for token in needed)
     if not spec.is_set("post_processor"):
         yield from ((token, "the post-processor adds it") for token, _ in base.template_ids)
-    for role, token in (base.roles | spec.special_tokens.roles).items():
+    for role, token in spec.special_tokens.roles_over(base.roles).items():
         yield token, f"it is the {role}"
     yield model.unk_token or "", "it is the unknown token"
     for entry in (*spec.named_tokens(), *expand(spec.adapt.keep)):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokspec.atomic import finish_interrupted
 from tokspec.errors import BadValue, SpecError, suggest
@@ -34,6 +34,12 @@ _DISPLACES = {
     "regex": ("pattern", "named"),
     "named": ("pattern", "regex"),
 }
+
+
+class Setting(NamedTuple):
+    key: str  # With dots between the keys that lead to the value.
+    value: Any
+    origin: Origin
 
 
 def read_spec(name: str, named_at: Origin | None, problems: list[Problem]) -> Table:
@@ -110,7 +116,8 @@ def overlay(below: Table, above: Table, place: Place = ()) -> Table:
         if key not in displaced:
             merged.put(key, value, below.key_origins[key])
     for key, value in above.items():
-        if value is None and merged.get(key) is not None:
+        is_role = place == ("special_tokens",) and key in ROLES  # The base may have it too.
+        if value is None and merged.get(key) is not None and not is_role:
             del merged[key]
         else:  # A null that removes nothing stays, so that a misspelt one is reported.
             merged.put(key, _combine(merged.get(key), value, (*place, key)), above.key_origins[key])
@@ -159,10 +166,10 @@ def _accumulate(old: Items, new: Items) -> Items:
     return joined
 
 
-def apply_settings(
-    table: Table, settings: Iterable[str] | Mapping[str, Any], problems: list[Problem]
-) -> Table:
-    """Apply settings such as `model.vocab_size=8000` or `pre_tokenizer.0.named=o200k`."""
+def parse_settings(
+    settings: Iterable[str] | Mapping[str, Any], problems: list[Problem]
+) -> Iterator[Setting]:
+    """Read settings such as `model.vocab_size=8000` or `pre_tokenizer.0.named=o200k`."""
     for setting in settings:
         key, equals, source = setting.partition("=")
         origin = Origin(f"--set {key}")
@@ -172,7 +179,12 @@ def apply_settings(
             value = _parse_setting(source, origin, problems)
         else:
             raise SpecError(f"--set {setting}: write KEY=VALUE, as in model.vocab_size=8000.")
-        table = _set(table, key.strip().split("."), value, origin)
+        yield Setting(key.strip(), value, origin)
+
+
+def apply_settings(table: Table, settings: Iterable[Setting]) -> Table:
+    for key, value, origin in settings:
+        table = _set(table, key.split("."), value, origin)
     return table
 
 

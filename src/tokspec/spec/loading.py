@@ -37,11 +37,17 @@ def load_spec(
     if isinstance(spec, Spec) and not settings and corpus is None:
         loaded, unreadable = spec, set[str]()
     else:
-        table = _read(spec, problems)
+        table, changes = _read(spec, problems), []
+        for setting in inheritance.parse_settings(settings, problems):
+            if setting.key == "extends":
+                table.put(*setting)
+            else:
+                changes.append(setting)
+        table = inheritance.inherit(table, problems)
         if corpus is not None:
             origin = Origin("--corpus")
             table.put("corpus", tree.from_python(shield_texts(corpus), origin), origin)
-        table = inheritance.apply_settings(table, settings, problems)
+        table = inheritance.apply_settings(table, changes)
         loaded, unreadable = _validate(table, problems)
     problems += find_conflicts(loaded, unreadable)
     problems += share_conflicts(loaded.corpus)
@@ -74,8 +80,8 @@ def _read(spec: SpecLike, problems: list[Problem]) -> Table:
     if isinstance(spec, Mapping):
         if "corpus" in spec:
             spec = {**spec, "corpus": shield_texts(spec["corpus"])}
-        return inheritance.inherit(tree.from_python(spec, Origin()), problems)
-    return inheritance.inherit(inheritance.read_spec(os.fspath(spec), None, problems), problems)
+        return tree.from_python(spec, Origin())
+    return inheritance.read_spec(os.fspath(spec), None, problems)
 
 
 def _validate(table: Table, problems: list[Problem]) -> tuple[Spec, set[str]]:

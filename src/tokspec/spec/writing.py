@@ -33,6 +33,8 @@ def to_data(value: Any, set_only: bool = False) -> Any:
         for key in keys
         if getattr(value, key) is not None and (key == "type" or value.is_set(key) or not set_only)
     }
+    if isinstance(value, SpecialTokens) and set_only:
+        data |= dict.fromkeys(value.removed_roles)
     if isinstance(value, Model) and value.vocab_file:
         data["vocab"] = value.vocab_file
     return data

@@ -14,6 +14,7 @@ from tokspec.progress import Progress
 from tokspec.spec import tree
 from tokspec.spec.migration import migrate
 from tokspec.spec.schema.root import Spec
+from tokspec.spec.schema.tokens import ROLES
 from tokspec.spec.writing import to_data, to_line
 from tokspec.terminal import clip
 
@@ -90,7 +91,7 @@ def _flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield f"{prefix}{key}", "set"
             yield from _flattened(value, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}", value
+            yield f"{prefix}{key}", "removed" if value is None and key in ROLES else value
 
 
 def _describe(key: str, wanted: Any, stored: Any) -> str:

@@ -149,7 +149,8 @@ def _config(base: Bundle, result: Bundle, source: SourceFolder) -> dict[str, Any
         for key, value in result.config.items()
         if is_about_tokens(key) or key == "chat_template" or value != base.config.get(key)
     }
-    config = class_arguments(source.config) | changes
+    removed = {role: None for role in base.roles if role not in result.roles}  # Else it defaults.
+    config = class_arguments(source.config) | changes | removed
     if listed := config.get("additional_special_tokens"):
         config["additional_special_tokens"] = _in_listing_order(listed, base)
     named = source.config.get("tokenizer_class") or source.tokenizer_class

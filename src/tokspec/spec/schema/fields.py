@@ -42,6 +42,8 @@ class Section(BaseModel):
     shorthand: ClassVar[str | None] = None
     # Keys that users may expect here, each with the reason why it is not taken.
     refused: ClassVar[dict[str, str]] = {}
+    # Keys that count as set when they are null, because null removes the base's value.
+    removable: ClassVar[tuple[str, ...]] = ()
 
     _origins: dict[str, Origin] = PrivateAttr(default_factory=dict)
 
@@ -87,7 +89,7 @@ class Section(BaseModel):
             node = {cls.shorthand: node}
         if not isinstance(node, dict):
             return validate(node)
-        values = cls.prepare({key: value for key, value in node.items() if value is not None})
+        values = cls.prepare({k: v for k, v in node.items() if v is not None or k in cls.removable})
         if info.context is not None:
             # An unknown key is put aside, so that it hides no other mistake.
             nulls = [key for key in node if node[key] is None]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -205,7 +205,7 @@ def doubt_about_lines(lines: Sequence[str]) -> str | None:
         found = [number for number, line in filled.items() if pattern.search(line)]
         if len(found) > max(1, len(filled) / 2):
             return f"where {len(found):,} of {len(filled):,} lines, from line {found[0]}, {sign}"
-    if len(filled) == 1 and re.search(r"\w[,;\t] ?\w", *filled.values()):
+    if len(filled) == 1 and re.search(r"\w[,;\t] ?\w", "".join(filled.values())):
         return "whose only line may hold several entries"
     return None
 
@@ -229,6 +229,7 @@ TokenList = Annotated[
 class SpecialTokens(Section):
     model_config = ConfigDict(title="special_tokens")
     refused: ClassVar = {"extra_special_tokens": "It is called additional_special_tokens here."}
+    removable: ClassVar = ROLES
 
     bos_token: Token | None = None
     eos_token: Token | None = None
@@ -247,11 +248,19 @@ class SpecialTokens(Section):
 
     @classmethod
     def prepare(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {**values, "written_order": tuple(values)}
+        return {**values, "written_order": tuple(key for key in values if values[key] is not None)}
 
     @property
     def roles(self) -> dict[str, str]:
         return {role: token.content for role in ROLES if (token := getattr(self, role))}
+
+    @property
+    def removed_roles(self) -> list[str]:
+        return [role for role in ROLES if self.is_set(role) and not getattr(self, role)]
+
+    def roles_over(self, base: Mapping[str, str]) -> dict[str, str]:
+        """Apply these roles to a base's. A null removes a role, and its token stays special."""
+        return {role: base[role] for role in base if role not in self.removed_roles} | self.roles
 
     def keys_in_order(self) -> list[str]:
         keys = (*ROLES, "additional_special_tokens", "reserve")
