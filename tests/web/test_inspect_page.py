@@ -79,6 +79,12 @@ def test_tokens_and_passages_stay_text(visit, inspection):
     assert "<img" in page.text(f"{ROWS} td:last-child, {ROWS} bdi") and page.is_inert()
 
 
+def test_a_passage_marks_its_token(visit, inspection):
+    page = visit(inspection)
+    page.fill("#search", "␣the")
+    assert page.texts(f"{ROWS}:first-child mark") == ["the"]
+
+
 def test_whatever_is_shown_can_be_found_among_200_000_tokens(visit, large):
     page, ids = visit(large), large.make_up.tokens.bundle.model.ids
     assert page.text("#shown") == "1 to 100 of 200,019 tokens" and len(page.texts(ROWS)) == 100

@@ -76,6 +76,13 @@ def test_the_common_words_of_one_long_document_are_no_suspects():
     assert max(row["uses"] for row in suspects) < 10
 
 
+def test_a_full_report_fits_the_screen_and_rows_of_dashes_are_no_suspects():
+    corpus = [{"texts": corpus_sample(name, 20_000)} for name in ("en", "ru", "zh", "de")]
+    inspection = tokspec.inspect(ranks("o200k_base"), corpus=corpus)
+    assert len(str(inspection).split("\n")) <= 40 and "3 of 4 sources" in str(inspection)
+    assert all(len(set(row["text"].strip())) > 1 for row in inspection.to_dict()["suspects"])
+
+
 def test_tokens_of_a_script_that_the_corpus_lacks_are_no_suspects(build):
     english, russian = corpus_sample("en"), corpus_sample("ru")
     built = build("gpt2", english + russian, settings={"model.vocab_size": 3000})

@@ -11,6 +11,7 @@ from tokspec.terminal import WIDTH, amount_of, clip, table, visible, width_of
 if TYPE_CHECKING:
     from tokspec.analysis.inspect.usage import TokenUsage
 
+_HEIGHT = 40
 _LABEL = 24  # The columns before a value.
 _ROOM = WIDTH - _LABEL
 _SCRIPTS, _SOURCES, _SUSPECTS = 5, 3, 5
@@ -31,7 +32,11 @@ def overview(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage | None
     ]
     if usage:
         lines += ["", *_sources(summary["sources"]), *_usage(summary, make_up, usage)]
-        lines += _suspects(summary["suspects"][:_SUSPECTS], make_up, usage)
+        for amount in range(_SUSPECTS, 0, -1):
+            suspects = _suspects(summary["suspects"][:amount], make_up, usage)
+            if len(lines) + len(suspects) <= _HEIGHT:
+                break
+        lines += suspects
     return "\n".join(lines)
 
 
@@ -115,7 +120,9 @@ def _usage(summary: dict[str, Any], make_up: MakeUp, usage: "TokenUsage") -> Ite
     elif usage.uses.all_documents == 1:
         yield _labelled("in one document", "the text is one document; see --split")
     else:
-        yield _labelled("in one document", amount(counts["one_document"]))
+        has_whole_file = any(source["documents"] == 1 for source in summary["sources"])
+        hint = "; a text file is one document" if has_whole_file else ""
+        yield _labelled("in one document", amount(counts["one_document"]) + hint)
 
 
 def _suspects(suspects: list[dict[str, Any]], make_up: MakeUp, usage: "TokenUsage") -> list[str]:

@@ -139,7 +139,8 @@ def _merges(model: SavedModel) -> Iterator[tuple[int, int, int]]:
 def _spelling_bits(characters: Characters) -> Array:
     """Measure how surprising each text is, by a bigram model of the characters of all of them.
 
-    So a Chinese character counts for more than a Latin letter, and a row of dashes for little.
+    So a Chinese character counts for more than a Latin letter. Only the first two characters of a
+    run count, or a long row of dashes would outrank any name.
     """
     codes = characters.codes.astype(np.int64)
     before = np.where(characters.is_first, CODE_POINTS, np.roll(codes, 1))
@@ -150,4 +151,6 @@ def _spelling_bits(characters: Characters) -> Array:
     # Each pair is left out of its own counts, or one that occurs nowhere else would seem likely.
     seen, chances = amounts[pairs] - 1, np.bincount(before)[before] - 1
     bits = np.log2((chances + _SMOOTHING) / (seen + _SMOOTHING * by_itself))
+    is_repeat = codes == before
+    bits[is_repeat & np.roll(is_repeat, 1)] = 0
     return np.bincount(characters.owners, bits, len(characters.lengths))

@@ -11,7 +11,7 @@ from tokspec.terminal import amount_of
 
 _NUMBER = "1234567"
 _LONGEST_GROUP = 3  # No vocabulary has every longer string of digits.
-_SHOWN_GROUPS = 4
+_SHOWN_GROUPS = 3
 NEVER_JOINED = "never joined"
 
 

@@ -19,14 +19,24 @@ function pieceOf(id) {
 
 const drawToken = (id) => drawAlone(pieceOf(id));
 const drawAmount = (value) => number(value < 10 ? value : Math.round(value));
-const drawPassage = (text) => el("bdi.muted", text.replaceAll("\n", "↵"));
+
+/** Mark the token's text in its passage, where it is nearest to the middle. */
+function drawPassage(id) {
+  const [passage, text] = [valueOf("passage", id), valueOf("text", id).trim()].map((each) => each.replaceAll("\n", "↵"));
+  const middle = (passage.length - text.length) / 2;
+  const [start] = [passage.lastIndexOf(text, middle), passage.indexOf(text, middle)]
+    .filter((index) => index >= 0)
+    .sort((a, b) => Math.abs(a - middle) - Math.abs(b - middle));
+  if (!text || start === undefined) return el("bdi.muted", passage);
+  return el("bdi.muted", passage.slice(0, start), el("mark", text), passage.slice(start + text.length));
+}
 
 function drawCell(key, id) {
   const value = valueOf(key, id);
   if (value === null) return el("td");
   if (key === "text") return el("td", { title: valueOf("token", id) }, drawToken(id));
   if (key === "step_to") return el("td", drawToken(value));
-  if (key === "passage") return el("td", drawPassage(value));
+  if (key === "passage") return el("td", drawPassage(id));
   if (typeof value === "string") return el("td", el("bdi", value));
   return el("td.amount", key === "id" ? String(id) : drawAmount(value));
 }
