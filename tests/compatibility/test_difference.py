@@ -257,11 +257,26 @@ def test_a_stage_differs_even_if_no_probe_shows_it(edited, regex):
 def test_only_a_spare_slot_that_nothing_uses_may_be_renamed(build, is_in_template):
     slot = "<|reserved_0|>"
     spec = {"extends": "gpt2", "model": {"vocab_size": 300}, "special_tokens": {"reserve": 2}}
-    old = build(
-        spec | ({"chat_template": slot + "{{ messages }}"} if is_in_template else {}), SAMPLE
-    )
+    spec |= {"chat_template": slot + "{{ messages }}"} if is_in_template else {}
+    old = build(spec, SAMPLE)
     new = build({"base": old.path, "special_tokens": {"rename": {slot: "<|tool|>"}}})
     assert tokspec.diff(old, new).verdict == ("incompatible" if is_in_template else "compatible")
+
+
+@pytest.mark.parametrize(
+    ("token", "verdict"),
+    [
+        ("[unused3]", "compatible"),
+        ("[control_8]", "compatible"),
+        ("<｜place▁holder▁no▁0｜>", "compatible"),
+        ("<extra_id_0>", "incompatible"),
+    ],
+)
+def test_a_published_vocabularys_slots_are_known_by_name(build, base, token, verdict):
+    special = {"additional_special_tokens": [token]}
+    old = build({"base": base("gpt2").path, "special_tokens": special})
+    new = build({"base": old.path, "special_tokens": {"rename": {token: "<|tool|>"}}})
+    assert tokspec.diff(old, new).verdict == verdict
 
 
 def test_a_split_for_training_alone_is_no_change(build, base):

@@ -11,7 +11,8 @@ from tokspec.spec.tree import Problem, refuse_any
 
 _RESERVED_NAME = re.compile(re.escape(RESERVED).replace(r"\{\}", r"\d+"))
 _SPARE_NAME = re.compile(
-    r"[<\[]\|?(unused|reserved|reserved_special_token|placeholder|SPECIAL)_?\d+\|?[>\]]"
+    r"[<\[]\|?(unused|reserved|reserved_special_token|placeholder|SPECIAL|control|dummy)_?\d+"
+    r"\|?[>\]]|<｜place▁holder▁no▁\d+｜>"
 )
 
 
