@@ -140,8 +140,18 @@ FAULTS = [
     fault("error model-size", "params.json", params_json={"vocab_size": 10}),
     fault(
         "warning model-size",
-        "nested",
+        "but vocab_size",
         config_json={"vocab_size": 10, "text_config": {"vocab_size": 700}},
+    ),
+    fault(
+        "warning model-size",
+        "projector.vocab_size",
+        config_json={"vocab_size": 700, "projector": {"vocab_size": 10}},
+    ),
+    fault(
+        "error model-size",
+        "decoder.vocab_size",
+        config_json={"encoder": {"vocab_size": 700}, "decoder": {"vocab_size": 10}},
     ),
     fault("warning model-ids", "</s> has id 1", config_json={"eos_token_id": [0, 2]}),
     fault("warning model-ids", "generation_config", generation_config_json={"eos_token_id": 2}),
@@ -236,6 +246,7 @@ def test_the_manual_leads_from_each_check_to_its_file():
 def test_a_sound_tokenizer_has_no_findings(kind, roles, tmp_path):
     stock(kind).model.save(str(tmp_path))
     model = {"vocab_size": 768, "type_vocab_size": 2, "audio_config": {"vocab_size": 10}}
+    model["decoder"] = {"vocab_size": 10, "num_codebooks": 4}
     save(tmp_path, stock(kind), GENERIC | roles, config_json=model)
     assert tokspec.check(tmp_path, SAMPLE).findings == []
 

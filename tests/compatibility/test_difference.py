@@ -2,13 +2,16 @@
 
 import json
 import math
+import random
 import shutil
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 
 import pytest
+from foreign import BERT_ROLES, GENERIC, save, stock
 from mutations import diff_trials, load, observed
 from support import SAMPLE, need, read_json, run, shared
+from tokenizers import AddedToken, Tokenizer, models
 
 import tokspec
 from tokspec.compatibility.difference import Difference
@@ -303,3 +306,54 @@ def test_the_last_digit_of_a_score_is_no_change(edited):
 def test_a_model_that_would_abort_the_process_is_refused(edited):
     with pytest.raises(tokspec.InputError, match="merges lack"):
         edited("gpt2", lambda content: content["model"].update(continuing_subword_prefix="a"))
+
+
+@pytest.mark.parametrize(("kind", "roles"), [("bert", BERT_ROLES), ("gpt2", {})])
+def test_adding_to_a_folder_that_sets_no_inputs_is_compatible(tmp_path, kind, roles):
+    save(tmp_path / "old", stock(kind), GENERIC | roles)
+    new = tokspec.add(tmp_path / "old", ["<x>"], output=tmp_path / "new")
+    assert tokspec.diff(tmp_path / "old", new).verdict == "compatible"
+
+
+def test_inputs_that_a_config_sets_must_stay(edited):
+    def change(config):
+        config["model_input_names"].remove("token_type_ids")
+
+    assert edited("bert-cased", change, "tokenizer_config.json").verdict == "incompatible"
+
+
+@pytest.mark.parametrize(("other", "verdict"), [("<b>", "compatible"), ("x<a", "incompatible")])
+def test_the_pass_that_finds_a_token_counts_only_if_another_overlaps_it(tmp_path, other, verdict):
+    for name, normalized in (("old", False), ("new", True)):
+        tokenizer = stock("gpt2")
+        tokenizer.add_tokens([AddedToken("<a>", normalized=normalized), other])
+        save(tmp_path / name, tokenizer, GENERIC)
+    assert tokspec.diff(tmp_path / "old", tmp_path / "new").verdict == verdict
+
+
+def test_merges_are_cleared_only_if_every_word_splits_alike(tmp_path):
+    """Shuffle and thin out all the ways to make each string of up to four letters."""
+    generator, verdicts = random.Random(0), set()
+    words = ["".join(letters) for size in range(1, 9) for letters in product("ab", repeat=size)]
+    vocab = {word: number for number, word in enumerate(words[:30])}
+    every = [(token[:cut], token[cut:]) for token in vocab for cut in range(1, len(token))]
+    for _ in range(60):
+        before = generator.sample(every, 50)
+        after, at = before.copy(), generator.randrange(45)
+        after[at : at + 5] = generator.sample(after[at : at + 5], generator.choice([4, 5]))
+        old, new = (Tokenizer(models.BPE(vocab, merges)) for merges in (before, after))
+        save(tmp_path / "old", old, GENERIC)
+        save(tmp_path / "new", new, GENERIC)
+        verdict = tokspec.diff(tmp_path / "old", tmp_path / "new").verdict
+        verdicts.add(verdict)
+        if verdict == "identical":
+            assert all(old.encode(word).ids == new.encode(word).ids for word in words)
+    assert verdicts == {"identical", "incompatible"}
+
+
+def test_the_settings_of_a_class_without_tokenizer_json_count(tmp_path):
+    vocab = {token: n for n, token in enumerate(["<pad>", "<s>", "</s>", "<unk>", "|", "A", "."])}
+    config = {"tokenizer_class": "Wav2Vec2CTCTokenizer"}
+    old = save(tmp_path / "old", None, config, vocab_json=vocab)
+    new = save(tmp_path / "new", None, config | {"split_special_tokens": True}, vocab_json=vocab)
+    assert [tokspec.diff(old, each).verdict for each in (old, new)] == ["identical", "incompatible"]

@@ -17,6 +17,7 @@ from tokspec.pipeline.hf import Json
 MODEL_CONFIGS = (CONFIG, "*_config.json", "params.json")
 
 _TEXT_SECTIONS = ("text_config", "decoder", "generator", "thinker_config", "language_config")
+_TEXT_PATH = re.compile(rf"(({'|'.join(_TEXT_SECTIONS)}|llm_config)\.)*\w+")
 # A section of one of these has a vocabulary of its own.
 _OTHER_MEDIUM = re.compile(
     r"vision|visual|image|audio|speech|acoustic|codec|code_|talker|depth|vq|qformer"
@@ -58,12 +59,15 @@ def check_model(config: Json, bundle: Bundle, file: str = CONFIG) -> Iterator[Fi
         for path, section in sections.items()
         for key, rows in section.items()
         if _SIZE.fullmatch(key) and type(rows) is int and rows > 0
+        if not (key == "vocab_size" and "num_codebooks" in section)  # It counts codes of sound.
     }
     if small := [key for key, rows in sizes.items() if rows < bundle.size]:
         # transformers builds the model from a nested section, and ignores a size beside it.
-        is_ignored = small == ["vocab_size"] and text_part(config) is not config
-        rows = sizes[small[-1]]
-        yield _too_few_rows(f"{small[-1]} in {file} is {rows:,}", rows, bundle, is_ignored)
+        ignored = "vocab_size" if text_part(config) is not config else None
+        of_text = [key for key in small if _TEXT_PATH.fullmatch(key) and key != ignored]
+        key = (of_text or small)[-1]
+        is_certain = bool(of_text) or len(small) == len(sizes)
+        yield _too_few_rows(f"{key} in {file} is {sizes[key]:,}", sizes[key], bundle, is_certain)
     for path, section in sections.items():
         for key in filter(_IDS.fullmatch, section):
             yield from _check_ids(key, section[key], path, file, bundle)
@@ -77,11 +81,12 @@ def _sections(section: Json, path: str) -> Iterator[tuple[str, Json]]:
             yield from _sections(value, f"{path}{key}.")
 
 
-def _too_few_rows(claim: str, rows: int, bundle: Bundle, is_ignored: bool = False) -> Finding:
+def _too_few_rows(claim: str, rows: int, bundle: Bundle, is_certain: bool = True) -> Finding:
     token = bundle.backend.id_to_token(rows)
     cause = f"the tokenizer has {bundle.size:,} ids, but {claim}"
-    if is_ignored:
-        return warning("model-size", f"{cause}.", "Make it agree with the nested vocab_size.")
+    if not is_certain:
+        fix = "Another size there fits. Make this one agree, unless it is of another vocabulary."
+        return warning("model-size", f"{cause}.", fix)
     fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
     # Some models that are past pre-training, such as BART's, have no row for the mask.
     only_mask = bundle.vocabulary.tokens[rows:] == [bundle.roles.get("mask_token")]

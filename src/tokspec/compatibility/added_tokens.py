@@ -44,8 +44,24 @@ def _rule(was: AddedToken | None, now: AddedToken | None, old: Bundle, new: Bund
         return "a spare slot is put to use"
     if not (was and now) or _way(was._replace(normalized=now.normalized)) != _way(now):
         return None
+    if new.steps("normalizer"):
+        return None
     # The tokens that are `normalized` are looked for in a second pass.
     passes = ({token.normalized for token in bundle.added_tokens} for bundle in (old, new))
-    if not new.steps("normalizer") and all(len(each) == 1 for each in passes):
+    is_one_pass = all(len(each) == 1 for each in passes)
+    if is_one_pass or not any(_may_compete(now, other) for other in new.added_tokens):
         return "there is no normalizer"
     return None
+
+
+def _may_compete(first: AddedToken, second: AddedToken) -> bool:
+    """Tell whether it may matter which of two tokens is looked for first."""
+    if first == second:
+        return False
+    for token, other in ((first, second), (second, first)):
+        text = token.content
+        takes_its_space = (other.lstrip or other.rstrip) and text != text.strip()
+        overlaps = any(other.content.startswith(text[start:]) for start in range(len(text)))
+        if token.single_word or takes_its_space or overlaps or text in other.content:
+            return True
+    return False

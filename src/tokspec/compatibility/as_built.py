@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from tokspec.compatibility.as_stated import Stated
+from tokspec.compatibility.as_stated import DefaultInputs, Stated
 from tokspec.folders import CONFIG, digest_of
 from tokspec.formats.huggingface.auto_tokenizer import (
     class_of,
@@ -37,6 +37,8 @@ def as_built(stated: Stated) -> Bundle:
 
     config = {key: getattr(auto, key, None) for key in _SETTINGS}
     config["model_max_length"] = min(auto.model_max_length, NO_LIMIT)
+    if isinstance(stated.normal_form.config["model_input_names"], DefaultInputs):
+        config["model_input_names"] = DefaultInputs(auto.model_input_names)
     config |= {key: text for key, text in auto.special_tokens_map.items() if key.endswith("_token")}
     config["additional_special_tokens"] = auto.all_special_tokens
     backend = getattr(auto, "backend_tokenizer", None)

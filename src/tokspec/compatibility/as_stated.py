@@ -6,7 +6,7 @@ only where the files do. Otherwise transformers has to be asked, which takes sec
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -28,9 +28,16 @@ from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder, to_json
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.tokens import ROLES
 
+
+class DefaultInputs(list[str]):
+    """The `model_input_names` of the plain class, where no file sets them."""
+
+
+WITH_TYPES = ["input_ids", "token_type_ids", "attention_mask"]  # The default of transformers 4.
+WITHOUT_TYPES = ["input_ids", "attention_mask"]
 _SETTINGS: Json = {
     **portable.DEFAULT_SETTINGS,
-    "model_input_names": ["input_ids", "attention_mask"],
+    "model_input_names": None,
     "split_special_tokens": False,
     "response_template": None,
 }
@@ -98,6 +105,9 @@ class Stated:
         sides = {f"{key}_side": each["direction"] for key, each in saved.items() if each}
         written = {key: self.config[key] for key in _SETTINGS if self.config.get(key) is not None}
         settings = _SETTINGS | self._defaults.settings | sides | written | saved
+        if settings["model_input_names"] is None:
+            default = WITH_TYPES if _is_version_4() else WITHOUT_TYPES
+            settings["model_input_names"] = DefaultInputs(default)
         portable_config = self.bundle.config
         settings["model_max_length"] = portable_config.get("model_max_length", NO_LIMIT)
         settings["additional_special_tokens"] = portable_config.get("additional_special_tokens", [])
@@ -154,7 +164,7 @@ class Stated:
         """Tell whether AutoTokenizer treats the two alike, so that their files can be compared."""
         if self._choosers != other._choosers and self.class_in_use != other.class_in_use:
             return False
-        if self._odd_keys != other._odd_keys:
+        if self._odd_keys != other._odd_keys or (self._has_class and not other._has_class):
             return False
         if self.arguments != other.arguments and self._read_arguments != other._read_arguments:
             return False
@@ -211,6 +221,11 @@ class Stated:
         return portable.plain_arguments(self.arguments)
 
     @property
+    def _has_class(self) -> bool:
+        """Tell whether AutoTokenizer finds a class. Only version 5 falls back on the plain one."""
+        return not (_is_version_4() and self.named_class in ("", "TokenizersBackend"))
+
+    @property
     def _odd_keys(self) -> list[str]:
         return [key for key in self.file("tokenizer.json") if key not in TOP_LEVEL_KEYS]
 
@@ -249,3 +264,8 @@ class Stated:
             else self.bundle.extra_files
         )
         return {name: digest_of(content) for name, content in files.items()}
+
+
+@cache
+def _is_version_4() -> bool:
+    return metadata.version("transformers").startswith("4.")

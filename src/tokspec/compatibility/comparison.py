@@ -34,10 +34,13 @@ def compare_tokenizers(old: Stated, new: Stated) -> IdsAndChanges:
     found = compare_forms(old.normal_form, new.normal_form)
     if old.is_bare or new.is_bare:
         return found
+    must_load = False
     if old.is_slow and new.is_slow and not (old.has_tokenizer_json and new.has_tokenizer_json):
-        found.changes.clear()  # Such a pipeline is our own description of the class's code.
+        # Such a pipeline is our own description of the class's code, so the class decides.
+        must_load = bool(found.changes)
+        found.changes.clear()
     found.changes.extend(_argument_changes(old, new, found))
-    if not (found.breaks_model or old.loads_like(new)):
+    if not found.breaks_model and (must_load or not old.loads_like(new)):
         found.changes.extend(_changes_in_transformers(old, new, found))
     return found
 

@@ -2,11 +2,9 @@
 
 import math
 import random
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, cycle, islice, product, zip_longest
-
-import tokenizers
+from itertools import chain, count, cycle, islice, pairwise, product
 
 from tokspec import bytelevel
 from tokspec.compatibility.change import Change
@@ -98,10 +96,25 @@ def _displaced_merges(old: Bundle, new: Bundle) -> list[tuple[Sequence[str], Seq
     if after[: len(before)] == before and not _making(new, after[len(before) :], old.model.ids):
         return []
     before, after = _making(old, before, new.model.ids), _making(new, after, old.model.ids)
-    if idle := _idle_merges(old, before, after):
-        before, after = ([m for m in merges if m not in idle] for merges in (before, after))
-    differing = ((a, b) for a, b in zip_longest(before, after, fillvalue=()) if a != b)
-    return list(islice(differing, _SUSPECTS // 6))
+    return list(islice(_differing_merges(old, before, after), _SUSPECTS // 6))
+
+
+def _differing_merges(
+    bundle: Bundle, before: list[_Merge], after: list[_Merge]
+) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+    """Walk both lists in step. Where they differ, pass over the merges that never apply."""
+    was_idle, is_idle = _idle_test(bundle, before), _idle_test(bundle, after)
+    olds, news = iter(before), iter(after)
+    was, now = next(olds, None), next(news, None)
+    while was or now:
+        if was != now and was and was_idle(was):
+            was = next(olds, None)
+        elif was != now and now and is_idle(now):
+            now = next(news, None)
+        else:
+            if was != now:
+                yield was or (), now or ()
+            was, now = next(olds, None), next(news, None)
 
 
 def _making(bundle: Bundle, merges: list[_Merge], tokens: Container[str]) -> list[_Merge]:
@@ -110,23 +123,30 @@ def _making(bundle: Bundle, merges: list[_Merge], tokens: Container[str]) -> lis
     return [merge for merge in dict.fromkeys(reversed(merges)) if joined(*merge) in tokens][::-1]
 
 
-def _idle_merges(bundle: Bundle, before: list[_Merge], after: list[_Merge]) -> set[_Merge]:
-    """Find the merges that only one list has, and that never apply in any word.
+def _idle_test(bundle: Bundle, merges: list[_Merge]) -> Callable[[_Merge], bool]:
+    """Make a function that tells whether a merge never applies, in any word.
 
-    Converters list `a bc` and `ab c`, or only one of them. Wherever a token is made, its letters
-    have gone through the same steps as they do alone. So the first extra merge to apply in any word
-    is one whose two parts are what the common merges leave of its own text.
+    Converters list `a bc` and `ab c` in either order, or only one of them. Wherever a token is
+    made, its letters go through the same steps as they do alone. So only the last of those counts.
     """
-    model, extra = bundle.model, set(before) ^ set(after)
-    parts = set(chain(*before, *after))
+    model, parts = bundle.model, set(chain(*merges))
     # A text cannot be made to start with an affix, a fallback byte or the unknown token.
     is_spelled = not (model.prefix or model.suffix or model.unk_token in parts)
-    if not (extra and is_spelled and parts <= model.ids.keys()) or any(
-        map(model.is_fallback, parts)
-    ):
-        return set()
-    common = tokenizers.models.BPE(model.ids, [m for m in before if m not in extra])
-    return {m for m in extra if tuple(t.value for t in common.tokenize("".join(m))) != m}
+    if not is_spelled or not parts.isdisjoint(bytelevel.FALLBACK_TOKENS):
+        return lambda _: False
+    ranks = dict(zip(merges, count()))
+
+    def is_idle(merge: _Merge) -> bool:
+        pieces = list("".join(merge))
+        while len(pieces) > 2:
+            found = [(ranks[pair], at) for at, pair in enumerate(pairwise(pieces)) if pair in ranks]
+            if not found:
+                break
+            _, at = min(found)
+            pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
+        return tuple(pieces) != merge
+
+    return is_idle
 
 
 def _unmerged(old: Bundle, new: Bundle) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tokspec.compatibility.as_stated import WITH_TYPES, WITHOUT_TYPES, DefaultInputs
 from tokspec.compatibility.change import Change
 from tokspec.compatibility.meanings import IdMatch
 from tokspec.formats.huggingface.portable import named_tokens
@@ -54,6 +55,9 @@ def _setting_rule(key: str, was: Any, now: Any) -> str | None:
             return "it applies only where a caller asks to truncate or pad"
         case "padding_side" | "truncation_side" if now in ("left", "right"):
             return "it applies only where a caller asks to truncate or pad"
+        case "model_input_names" if isinstance(was, DefaultInputs):
+            is_a_default = now in (WITH_TYPES, WITHOUT_TYPES)
+            return "the old one left it to the version of transformers" if is_a_default else None
         case "truncation" | "padding":
             return "transformers sets it anew on every call"
         case "response_template":

@@ -117,7 +117,7 @@ def _standard_model(model: Json) -> Json:
         kind = "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
     model = {"type": kind, **_MODEL_DEFAULTS.get(kind, {}), **model}
     if kind == "BPE":
-        if not 0 <= (model["dropout"] or 0) <= 1:
+        if isinstance(model["dropout"], bool) or not 0 <= (model["dropout"] or 0) <= 1:
             raise ValueError(f"its dropout is {model['dropout']}, which is not from 0 to 1")
         model["merges"] = parse_merges(model["merges"])
         prefix = model["continuing_subword_prefix"]
