@@ -1,6 +1,7 @@
 """Measure superwords, balance and --sizes: tokens on FLORES, seconds and memory.
 
-python benchmarks/vocabularies.py [superwords] [defaults] [balance] [parity] [extension] [sizes]
+python benchmarks/vocabularies.py [superwords] [defaults] [balance] [warm_up] [parity] [extension]
+    [sizes]
 """
 
 import json
@@ -113,6 +114,22 @@ def balance() -> None:
         report(name, *build({"extends": "multilingual", "corpus": sources(), "model": model}))
 
 
+def warm_up() -> None:
+    """Seven languages and code. Every twentieth source file is held out."""
+    lines = corpus("code.jsonl").read_text("utf-8").rstrip("\n").split("\n")
+    held, code = [json.loads(line)["text"] for line in lines[::20]], WORK / "most-code.jsonl"
+    code.write_text("\n".join(line for i, line in enumerate(lines) if i % 20), "utf-8")
+    for share in (None, 0.5, 0.25, 0):
+        balance = None if share is None else {"parallel": dev_folder(), "warm_up": share}
+        source = {"path": str(code)} | ({"language": "en"} if share == 0 else {})
+        model = {"vocab_size": 64_000, "balance": balance}
+        spec = {"extends": "multilingual", "corpus": [*sources(), source], "model": model}
+        tokenizer, cost = build(spec)
+        report(f"warm_up {share}", tokenizer, cost)
+        english = tokens(tokenizer, flores("eng_Latn")[DEV_LINES:])
+        print(f"  English {english:,}, code {tokens(tokenizer, held):,}")
+
+
 def parity() -> None:
     """Hugging Face's ParityBpeTrainer, with the same pipeline."""
     build(trained_on(corpus("en-1mb.txt"), "multilingual", 1000))
@@ -143,5 +160,12 @@ def sizes() -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["superwords", "balance", "parity", "extension", "sizes"]:
+    for name in sys.argv[1:] or [
+        "superwords",
+        "balance",
+        "warm_up",
+        "parity",
+        "extension",
+        "sizes",
+    ]:
         globals()[name]()

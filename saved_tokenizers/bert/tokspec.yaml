@@ -13,8 +13,11 @@ model:
   vocab_size: 1500
   unk_token: '[UNK]'
   min_frequency: 2
+  require: []
+  forbid: []
   character_coverage: 1.0
   initial_alphabet: []
+  dedup: true
   ties: lowest_id
   continuing_subword_prefix: '##'
 post_processor:

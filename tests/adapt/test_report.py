@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 
 import pytest
-from support import SAMPLE, corpus_sample, read_json
+from support import SAMPLE, contents, corpus_sample, read_json, shared
 
 import tokspec
 
@@ -90,6 +90,31 @@ def test_a_removed_token_is_gone_and_is_not_learned_again(build, base, preset):
     both = {"remove": [token], "prune_to": 600, "extend_by": 30}
     built = build({"base": old.path, "adapt": both}, LINES)
     assert (built.vocab_size, token in built.tokenizer.get_vocab()) == (630, False)
+
+
+@pytest.mark.parametrize("is_own", [True, False], ids=["with its record", "tokenizer.json alone"])
+@pytest.mark.parametrize("preset", ["gpt2", "llama2", "bert-cased"])
+def test_the_steps_towards_a_removed_key_go_too_and_it_is_not_stored(build, preset, is_own):
+    key = "qZkXvWpLmRtYbNcFdGhJsAeUiOxKwz"
+    spec = {"extends": preset, "model": {"vocab_size": 1200, "dedup": False}}
+    old = build(spec, LINES + [f"the {key}"] * 8)
+    if not is_own:
+        (old.path / "tokspec-build.json").unlink()
+    [_, token] = old.bundle.backend.encode(f"the {key}", add_special_tokens=False).tokens
+    built = build({"base": old.path, "adapt": {"remove": [token]}})
+    pieces = built.bundle.backend.encode(f"the {key}", add_special_tokens=False).tokens
+    assert max(len(piece.removeprefix("##")) for piece in pieces[1:]) <= 3
+    assert sum(uses(built, LINES).values()) == sum(uses(old, LINES).values())
+    assert not any(key[5:11].encode() in content for content in contents(built.path).values())
+    again = build(built.path / "tokspec.yaml", settings={"base": old.path})
+    assert contents(again.path)["tokenizer.json"] == contents(built.path)["tokenizer.json"]
+
+
+def test_a_word_stays_when_a_longer_one_is_removed(build):
+    spec = {"base": shared("vocab/r50k_base.tiktoken")}
+    built = build(spec | {"adapt": {"remove": [" dogs", " Massachusetts", " SolidGoldMagikarp"]}})
+    tokens = set(built.bundle.vocabulary.tokens)
+    assert {"Ġdog", "ĠMass", "ĠSolid"} <= tokens and not {"ĠMassachus", "GoldMagikarp"} & tokens
 
 
 def test_a_special_token_with_no_use_can_be_removed(build, base):

@@ -8,7 +8,7 @@ import csv
 import gzip
 import json
 import random
-from itertools import combinations, product
+from itertools import combinations
 from types import SimpleNamespace
 
 import psutil
@@ -34,7 +34,10 @@ FEATURES = {
     "preset": ["gpt2", "llama2", "served", "bert-cased", "t5", "word", "character", "ctc"],
     "start": ["nothing", *ADAPT],
     "superwords": [False, True],
-    "balance": [None, "parallel", "ratios"],
+    "balance": [None, "parallel", "ratios", "warm_up"],
+    "require": [False, True],
+    "forbid": [False, True],
+    "no_dedup": [False, True],
     "sizes": [False, True],
     "memory": [False, True],
     "counts": [False, True],
@@ -51,7 +54,9 @@ WEIGHTS = {"en": 0.3, "tr": 50}
 BALANCE = {
     "parallel": {"parallel": str(SAMPLE.parent / "parallel")},
     "ratios": {"ratios": {"en": 1, "tr": 1.2}},
+    "warm_up": {"ratios": {"en": 1, "tr": 1.2}, "warm_up": 0.4},
 }
+REQUIRED, FORBIDDEN = "podcast", "which"
 
 
 def model_of(case):
@@ -63,6 +68,10 @@ def model_of(case):
 
 def trains_anew(case):
     return case.start in ("nothing", "retrain")
+
+
+def learns(case):
+    return case.start not in ("keep", "remove", "prune", "prune+lists")
 
 
 # When a case is refused, what the message holds, and what the manual says.
@@ -83,9 +92,29 @@ REFUSALS = [
         "It works for BPE and WordPiece",
     ),
     (
-        lambda case: case.balance and case.start in ("keep", "remove", "prune", "prune+lists"),
+        lambda case: case.balance and not learns(case),
         "balance applies only to adapt.extend_by or retrain",
         "`adapt.extend_by` and `adapt.retrain`",
+    ),
+    (
+        lambda case: case.balance in ("parallel", "ratios") and case.form == "shared chats",
+        "share has no effect",
+        "a `share` on a language's only source is refused",
+    ),
+    (
+        lambda case: (case.forbid or case.no_dedup) and not learns(case),
+        "applies only to adapt.extend_by or retrain",
+        "With a base, `forbid` and `dedup` apply to `extend_by` and `retrain`",
+    ),
+    (
+        lambda case: case.no_dedup and model_of(case) in ("WordLevel", "Character"),
+        "dedup is not a key",
+        "It is on by default for BPE, WordPiece and Unigram",
+    ),
+    (
+        lambda case: case.require and model_of(case) == "Character",
+        "a Character model has no longer tokens",
+        "A `Character` model has no longer tokens",
     ),
     (
         lambda case: case.sizes and not trains_anew(case),
@@ -115,8 +144,8 @@ def refusals_of(case):
 
 def pairwise_cases():
     """Cases that build cover all the pairs that they can, so that no refusal hides a pair."""
-    cases = [dict(zip(FEATURES, values, strict=True)) for values in product(*FEATURES.values())]
-    cases = random.Random(0).sample(cases, 10_000)  # All of them would slow every test run.
+    choose = random.Random(0).choice  # A sample, as all the cases would slow every test run.
+    cases = [{key: choose(values) for key, values in FEATURES.items()} for _ in range(10_000)]
     chosen, covered = [], set()
     for most_refusals in (0, 1, 2):
         pool = [
@@ -200,7 +229,15 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         model["superwords"] = True
     if case.balance:
         model["balance"] = BALANCE[case.balance]
+    if case.require:
+        model["require"] = [REQUIRED]
+    if case.forbid:
+        model["forbid"] = [FORBIDDEN]
+    if case.no_dedup:
+        model["dedup"] = False
     spec = spec | {"model": model, "lossy": True, **served}
+    if case.forbid and learns(case):
+        counting = spec | {"model": {"forbid": [FORBIDDEN]}}
     corpus = corpus_of(
         case, case.form, tmp_path / "corpus", counting | served if case.counts else None
     )
@@ -226,7 +263,13 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         assert not [name for name in changed if not name.endswith(varying)]
     plain = corpus_of(case, "txt", tmp_path / "plain")
     settings = {"model.balance": BALANCE[case.balance]} if case.balance else {}
+    if case.forbid:
+        settings["model.forbid"] = [FORBIDDEN]
+        texts = (content for name, content in first.items() if "tokspec" in name)
+        assert not any(FORBIDDEN.encode() in content for content in texts)
     for built in result if case.sizes else [result]:
+        if case.require:
+            assert built.to_dict()["require"] == {"terms": 1, "split": []}
         assert tokspec.check(built, runtime=served.values()).ok
         assert len(built.tokenizer) == built.vocab_size
         # The stored spec rebuilds it, and so needs no force beside a model.
@@ -236,7 +279,11 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         assert read_json(again.path / "tokenizer.json") == before
         assert again.replaced.verdict == "identical"
         if case.start in VERDICTS:
-            assert tokspec.diff(start["base"], built).verdict == VERDICTS[case.start]
+            start_like = "extend" if case.require and case.start == "keep" else case.start
+            # Wav2Vec2's class cannot run merges, so an extended CTC tokenizer loses it.
+            loses_class = case.preset == "ctc" and start_like == "extend"
+            verdict = "incompatible" if loses_class else VERDICTS[start_like]
+            assert tokspec.diff(start["base"], built).verdict == verdict
 
 
 def test_the_manual_gives_each_reason():

@@ -43,6 +43,7 @@ def corpus(tmp_path, text):
 def loaded_words(pipeline, texts):
     """The words that training would get, and the number of runs that were spilled on the way."""
     spec = tokspec.load_spec("gpt2", corpus={"texts": texts})
+    pipeline = replace(pipeline, model=pipeline.model.replace(dedup=False))
     plan, resources = replace(plan_of(pipeline), spec=spec), Resources(Memory())
     with count_corpora(list_corpora(plan, resources), plan, resources, Progress()) as counts:
         data = load_training_data(plan, counts, resources.memory, Progress())

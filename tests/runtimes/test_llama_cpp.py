@@ -47,6 +47,7 @@ TRAINED = {
 CHANGES = {
     "add": {"special_tokens": {"additional_special_tokens": ["<x>", "[/E1]"]}},
     "extend_by": {"adapt": {"extend_by": 500}},
+    "require": {"model": {"require": ["podcast", "NumPy", "için", "olarak", "Deutschland", "的"]}},
     "prune_to": {"adapt": {"prune_to": 12_000}},
 }
 
@@ -193,7 +194,6 @@ def test_the_file_holds_types_special_ids_and_templates(gguf, build, tmp_path):
         ({"extends": "bert-cased"}, "uncased BERT's"),
         ({"extends": "word"}, "none of them"),
         ({"extends": "gpt2", "added_tokens": ["cat"]}, "see 'xcatx'"),
-        ({"extends": "gpt2", "added_tokens": ["<a|", "|bcd>"]}, "finds |bcd> in '<a|bcd>'"),
         ({"extends": "llama2", "model": {"byte_fallback": False}}, "needs byte fallback"),
     ],
 )
@@ -206,3 +206,12 @@ def test_what_would_get_other_ids_is_refused_by_export_and_check(spec, reason, b
     report = tokspec.check(built, runtime="llama.cpp")
     assert not report.ok
     assert reason in str(report)
+
+
+def test_overlapping_added_tokens_differ_only_where_the_warning_says(build, tmp_path):
+    spec = {"extends": "gpt2", "added_tokens": ["<a|", "|bcd>"], "model": {"vocab_size": 500}}
+    built, texts = build(spec, SAMPLE), ["<a| |bcd>", "<a|bcd>"]
+    [caveat] = built.runtimes["llama.cpp"]
+    assert "finds |bcd> and not <a| in '<a|bcd>'" in caveat
+    rows = llama_ids(exported(built, tmp_path), texts)
+    assert differing(texts, rows, built.bundle.backend) == ["<a|bcd>"]

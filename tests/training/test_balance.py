@@ -115,8 +115,49 @@ def test_a_language_with_no_parallel_file_is_named(build, tmp_path):
         build(tiny(tmp_path, parallel=tmp_path / "dev"))
 
 
-def test_every_source_needs_a_language_and_every_language_a_ratio(build, tmp_path):
-    spec = tiny(tmp_path, ratios={"en": 1, "de": 1})
+def test_without_a_warm_up_every_source_needs_a_language_and_each_a_ratio(build, tmp_path):
+    spec = tiny(tmp_path, ratios={"en": 1, "de": 1}, warm_up=0)
     del spec["corpus"][1]["language"]
-    with pytest.raises(tokspec.SpecError, match=r"(?s)language of every source.*languages: de"):
+    with pytest.raises(tokspec.SpecError, match=r"(?s)language of this source.*languages: de"):
         build(spec)
+
+
+def test_a_share_is_refused_where_balance_leaves_it_no_effect(build, tmp_path):
+    spec = tiny(tmp_path, ratios={"en": 1, "tr": 1})
+    spec["corpus"][1]["share"] = 0.9
+    with pytest.raises(tokspec.SpecError, match="share has no effect"):
+        build(spec)
+    spec["model"]["balance"]["warm_up"] = 0.5
+    with_share = build(spec).vocabulary.merges
+    del spec["corpus"][1]["share"]
+    assert with_share[0] != build(spec).vocabulary.merges[0]
+
+
+@pytest.mark.parametrize("preset", ["multilingual", "bert-cased"])
+@pytest.mark.parametrize("warm_up", [0.25, 0.5])
+def test_a_warm_up_learns_its_share_as_a_plain_build_does(build, real, tmp_path, preset, warm_up):
+    def merges(**more):
+        # Under balance, dedup looks at each language alone.
+        model = {"merges": 2000, "dedup": False, **more}
+        spec = {"extends": preset, "model": model, "lossy": True}
+        return build(spec, real).vocabulary.merges
+
+    plain, first = merges(), int(2000 * warm_up)
+    warmed = merges(balance={"parallel": tmp_path / "dev", "warm_up": warm_up})
+    assert len(warmed) == 2000 and warmed[:first] == plain[:first]
+    assert warmed[first : first + 20] != plain[first : first + 20]
+
+
+@pytest.mark.parametrize("adapts", [False, True])
+def test_a_source_with_no_language_counts_in_the_warm_up_only(build, base, real, tmp_path, adapts):
+    def merges(code):
+        model = {"balance": {"parallel": tmp_path / "dev"}}
+        spec = {"extends": "multilingual", "model": model | {"merges": 1000}}
+        if adapts:
+            spec = {"base": base("multilingual").path, "adapt": {"extend_by": 1000}, "model": model}
+        return build(spec, [*real, {"texts": code}]).vocabulary.merges[-1000:]
+
+    often, seldom = merges(["a qzq b"] * 9000), merges(["a qzq b"] * 40)
+    assert any("qz" in "".join(pair) for pair in often[:500])
+    # Words of this count are learned by the end, if they have a language.
+    assert not any("qz" in "".join(pair) for pair in seldom)

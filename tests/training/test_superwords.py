@@ -15,7 +15,9 @@ NUMBERED = "".join(f"In {year} the army of the king won.\n  Then it lost.\n" for
 
 
 def spec(preset="multilingual", size=2000, **superwords):
-    return {"extends": preset, "model": {"vocab_size": size, "superwords": superwords or True}}
+    """A spec without dedup, under which the repeated lines of NUMBERED would count once."""
+    model = {"vocab_size": size, "superwords": superwords or True, "dedup": False}
+    return {"extends": preset, "model": model}
 
 
 def learned_texts(built):

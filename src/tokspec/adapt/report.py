@@ -116,6 +116,7 @@ def _new_tokens(
     encoder = Encoder.of(bundle.vocabulary, plan.pipeline.model, progress)
     # Superwords are counted in the sample that they were learned from.
     corpora = [language.corpus for language in data.phrases or data.words]
+    corpora += [] if data.phrases else data.copies
     usage = np.sum([encoder.usage(counts) for counts in corpora], axis=0)
     uses = [round(corpora[0].unscaled(count), 2) for count in map(int, usage)]
     tokens = [

@@ -1,27 +1,101 @@
 """Find the base's tokens that `adapt.remove` and `adapt.keep` name, and its spare slots."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import combinations
 
 from tokspec import bytelevel
 from tokspec.checks.findings import first_few
-from tokspec.pipeline.bundle import Bundle
+from tokspec.folders import read_record
+from tokspec.pipeline.bundle import Bundle, SavedModel
 from tokspec.pipeline.ids import is_spare
+from tokspec.pipeline.vocabulary import NEVER_CHOSEN
 from tokspec.progress import Progress
 from tokspec.spec.schema.root import Spec
-from tokspec.spec.schema.tokens import expand
-from tokspec.spec.tree import Problem, refuse_any
+from tokspec.spec.schema.tokens import Token, expand
+from tokspec.spec.tree import Problem, refusal, refuse_any
 from tokspec.spec.writing import to_line
+from tokspec.training.prune import with_followers
 
 _SHOWN_RENAMES = 3
+_NEARLY_ALL = 0.9
 
 
-def tokens_to_remove(spec: Spec, base: Bundle) -> frozenset[str]:
-    """Look up the entries of `adapt.remove`. Each is a token or its text: `Ġthe` or `" the"`."""
-    entries = {
-        entry.content: _token_for(entry.content, base) for entry in expand(spec.adapt.remove)
+def with_all_removed(spec: Spec, base: Bundle, progress: Progress) -> tuple[Spec, list[int]]:
+    """List under `adapt.remove` each token that goes, as the base writes it. Also return the ids.
+
+    An entry is a token or its text: `Ġthe` or `" the"`.
+    """
+    tokens, adapt = base.vocabulary.tokens, spec.adapt
+    if beyond := [number for number in adapt.remove_ids if number >= len(tokens)]:
+        cause = f"adapt.remove_ids has {beyond[0]}, and the base's last id is {len(tokens) - 1}."
+        raise refusal([Problem(adapt.origin("remove_ids"), cause)])
+    named = {entry.content: _token_for(entry.content, base) for entry in expand(adapt.remove)}
+    by_id = {tokens[number]: tokens[number] for number in adapt.remove_ids}
+    refuse_any(_unremovable(spec, base, named | by_id))
+    removed = set(filter(None, named.values()))
+    needed = {token for token, _ in _uses(spec, base)} | tokens_to_keep(spec, base, progress)
+    if steps := _steps_towards(removed, needed, base):
+        progress.note(
+            f"adapt.remove also takes out {len(steps):,} shorter tokens that served only the "
+            "listed ones. To keep one, list it in adapt.keep."
+        )
+    removed |= steps | by_id.keys()
+    entries = tuple(Token(content=token) for token in sorted(removed))
+    ids = [number for number, token in enumerate(tokens) if token in removed]
+    return spec.replace(adapt=adapt.replace(remove=entries)), ids
+
+
+def _steps_towards(removed: set[str], needed: set[str], base: Bundle) -> set[str]:
+    """Find the parts of removed tokens that hardly occur alone, and that no other token holds.
+
+    So ` Massachus` goes with ` Massachusetts`, and ` dog` stays when ` dogs` goes.
+    """
+    model, learned = base.model, removed - base.added_ids.keys()
+    if not learned or model.type == "WordLevel":
+        return set()
+    serves_only = _service_test(base)
+    candidates = {
+        part
+        for token in learned
+        for part in _parts_of(token, model)
+        if part in model.ids and serves_only(part, token)
     }
-    refuse_any(_unremovable(spec, base, entries))
-    return frozenset(filter(None, entries.values()))
+    candidates -= removed | needed | base.added_ids.keys()
+    gone = with_followers(removed, base) | candidates
+    others = "\0".join(token for token in model.ids if token not in gone)
+    steps = set()
+    for part in sorted(candidates, key=lambda part: (-len(part), part)):
+        if model.strip_affixes(part) in others:
+            others += "\0" + part
+        else:
+            steps.add(part)
+    return steps
+
+
+def _parts_of(token: str, model: SavedModel) -> Iterator[str]:
+    core = model.strip_affixes(token)
+    for start, end in combinations(range(len(core) + 1), 2):
+        if end - start > 1:
+            text = core[start:end]
+            yield from (text, model.prefix + text, text + model.suffix)
+
+
+def _service_test(base: Bundle) -> Callable[[str, str], bool]:
+    """Make a function that tells whether nearly every occurrence of a part is within a token."""
+    model = base.model
+    if model.scores:  # Unigram gives its lowest score to the pieces that it never used.
+        lowest = min(score for score in model.scores if score > NEVER_CHOSEN)
+        return lambda part, token: model.scores[model.ids[part]] <= lowest
+    counts = read_record(base.folder).get("merge_counts", ()) if base.folder else ()
+    seen = {model.joined(*pair): n for pair, n in zip(model.merges, counts, strict=False) if n}
+
+    def serves_only(part: str, token: str) -> bool:
+        if part in seen and token in seen:
+            return _NEARLY_ALL <= seen[token] / seen[part] <= 1
+        # By Zipf's law, a token's count falls as one over its id.
+        return _NEARLY_ALL <= (model.ids[part] + 1) / (model.ids[token] + 1) <= 1
+
+    return serves_only
 
 
 def _token_for(text: str, base: Bundle) -> str | None:
@@ -36,7 +110,7 @@ def _token_for(text: str, base: Bundle) -> str | None:
 
 
 def _unremovable(spec: Spec, base: Bundle, entries: dict[str, str | None]) -> Iterator[Problem]:
-    origin = spec.adapt.origin("remove")
+    origin = spec.adapt.origin("remove" if spec.adapt.remove else "remove_ids")
     if absent := [text for text, token in entries.items() if token is None]:
         cause = f"adapt.remove names {first_few(absent)}, which the base does not have."
         yield Problem(origin, cause, "`tokspec explain` shows the tokens of a text.")

@@ -1,4 +1,4 @@
-"""`tokspec add`: add special tokens to a tokenizer, with no spec file."""
+"""`tokspec add`: add special tokens or words to a tokenizer, with no spec file."""
 
 import os
 from collections.abc import Iterable
@@ -17,6 +17,8 @@ from tokspec.formats.loader import TokenizerLike
 from tokspec.output.destination import Destination
 from tokspec.progress import Progress
 
+_ADDITIONAL = "additional_special_tokens"
+
 
 @entry_point()
 def add(
@@ -24,23 +26,29 @@ def add(
     tokens: str | Iterable[str],
     output: str | os.PathLike[str],
     *,
+    require: bool = False,
+    file: str | os.PathLike[str] | None = None,
     model: bool = False,
     force: bool = False,
 ) -> Built:
-    """Save a copy of a tokenizer with more special tokens. Every old id stays.
+    """Save a copy of a tokenizer with more special tokens, or more words. Every old id stays.
 
     Args:
         tokenizer: A folder, a file, a Hub id, a tiktoken encoding's name or a build's result.
         tokens: The new tokens. They take the next ids, in this order.
         output: The folder.
+        require: Make them ordinary tokens, as `model.require` does, and not special ones.
+        file: A list of more tokens, one on each line.
         model: Also write a copy of the model beside `tokenizer`, resized to fit.
         force: Replace what is in the way in the folder, and keep a backup.
     """
     base: Any = getattr(tokenizer, "path", tokenizer)
     texts = [tokens] if isinstance(tokens, str) else list(tokens)
-    if not texts or not all(isinstance(text, str) and text for text in texts):
+    if not (texts or file) or not all(isinstance(text, str) and text for text in texts):
         raise InputError("Give at least one token to add, and no empty one.", "Quote each: '[E1]'")
-    written = {"base": base, "special_tokens": {"additional_special_tokens": texts}}
+    entries = [*texts, {"file": os.fspath(file)}] if file else texts
+    section, key = ("model", "require") if require else ("special_tokens", _ADDITIONAL)
+    written = {"base": base, section: {key: entries}}
     spec, output = load_request(written, (), None), Path(output).expanduser()
     flow = Flow(Resources(Memory()), Progress(), force)
     if model:

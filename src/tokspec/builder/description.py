@@ -12,6 +12,7 @@ from tokspec._version import __version__
 from tokspec.corpus.parallel import read_parallel
 from tokspec.corpus.readings import published_name
 from tokspec.counting.training_data import TrainingData
+from tokspec.errors import without_credentials
 from tokspec.folders import STORED_SPEC
 from tokspec.output.contents import TokenizerFolder
 from tokspec.output.destination import Destination
@@ -21,6 +22,7 @@ from tokspec.pipeline.plan import FromDictionary, Plan
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.migration import SPEC_VERSION
+from tokspec.spec.schema.forbid import forbid_digest
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Origin
 from tokspec.spec.writing import to_data, to_yaml
@@ -33,6 +35,7 @@ _HEADER = """\
 #   tokspec build tokspec.yaml{corpus}
 """
 _BASE_HEADER = "# All other values come from the base. If it has moved, add: --set base=PATH\n"
+_FORBID_HEADER = "# What was forbidden is not stored. Add: --set 'model.forbid={file: PATH}'\n"
 
 _README = """\
 # {type} tokenizer
@@ -65,7 +68,14 @@ def describe(
         stored["base"] = _path_to_base(
             destination.base_after_save, destination.path, spec.origin("base")
         )
+    for written, entry in zip(stored["model"].get("require", ()), spec.model.require, strict=True):
+        if entry.tokenizer and Path(entry.tokenizer).expanduser().exists():
+            path = Path(entry.tokenizer).expanduser()
+            written["tokenizer"] = _path_to_base(path, destination.path, entry.origin())
+        elif entry.tokenizer:
+            written["tokenizer"] = without_credentials(entry.tokenizer)
     header += _BASE_HEADER if spec.base else ""
+    header += _FORBID_HEADER if spec.model.forbid else ""
     files = bundle.files() | {
         STORED_SPEC: (header + to_yaml(stored)).encode(),
         "README.md": _README.format(type=spec.model.type, size=bundle.size).encode(),
@@ -118,6 +128,11 @@ def published(spec: Spec) -> Json:
     model = data.setdefault("model", {})
     if parallel := model.get("balance", {}).get("parallel"):
         model["balance"]["parallel"] = published_name(parallel)
+    if digest := forbid_digest(spec.model.forbid):
+        model["forbid"] = [{"withheld": digest}]
+    for entry in model.get("require", ()):
+        if isinstance(entry, dict) and "tokenizer" in entry:
+            entry["tokenizer"] = entry["digest"]  # Where it lies does not matter.
     if not spec.base:
         del data["adapt"], data["special_tokens"]["rename"]
     if model.pop("merges_file", None) or spec.model.vocab_file:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from tokspec.builder.description import describe
+from tokspec.builder.learned import Learned
 from tokspec.builder.planning import load_base_of, make_plan
 from tokspec.builder.result import Built
 from tokspec.checks.build import check_corpus, check_plan, check_result
@@ -20,7 +21,7 @@ from tokspec.counting.memory import giving_back_at_once, training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.count_file import write_count_file
 from tokspec.counting.training_data import TrainingData
-from tokspec.errors import tokenizers_panics
+from tokspec.errors import SpecError, tokenizers_panics
 from tokspec.exporters.sentencepiece import with_model_file
 from tokspec.formats.huggingface.new_class import with_model_class
 from tokspec.output.contents import CountFile, TokenizerFolder
@@ -112,7 +113,8 @@ class Flow:
             errors, f"{output} was not touched. The failed tokenizer is in {destination.path}."
         )
         facts = excerpts, progress.notes, progress.highlights, data.readings, replaced, adaptation
-        return Built(output, spec, bundle, vocabulary, *facts)
+        learned = Learned.of(plan, data, vocabulary, bundle, adaptation)
+        return Built(output, spec, bundle, vocabulary, *facts, learned)
 
     def count(self, spec: Spec, output: Path) -> tuple[int, list[Reading]]:
         """Stop after counting, and save the counts. Return the number of words and the readings."""
@@ -121,13 +123,17 @@ class Flow:
         names = [{"name": published_name(source.location)} for source in spec.corpus if has_names]
         destination.check_file(CountFile(b"", names))
         [plan] = self._checked_plans([spec])
-        with self._counts(plan) as counts, self.progress.stage("Saving"):
+        with (
+            self._counts(replace(plan, saves_counts=True)) as counts,
+            self.progress.stage("Saving"),
+        ):
             [count] = counts.by_language.values()
             sources = [reading.to_record() for reading in counts.readings]
             save(CountFile(partial(write_count_file, count), sources), destination, self.progress)
             return import_parquet().read_metadata(output).num_rows, counts.readings
 
     def _checked_plans(self, specs: list[Spec]) -> list[Plan]:
+        _refuse_withheld(specs[0])
         base, memory = load_base_of(specs[0]), self.resources.memory
         plans = [make_plan(spec, base, memory, self.progress) for spec in specs]
         with tokenizers_panics(own_regexes(specs[0])):
@@ -151,6 +157,16 @@ class Flow:
             ):
                 check_corpus(plan, counts.excerpts, self.progress)
                 yield counts
+
+
+def _refuse_withheld(spec: Spec) -> None:
+    if any(entry.withheld for entry in spec.model.forbid):
+        raise SpecError(
+            f"{spec.model.origin('forbid')}: this tokenizer was built with model.forbid, whose "
+            "entries may be secrets and were not stored.",
+            "Give them again with --set 'model.forbid={file: PATH}', or build without them: "
+            "--set model.forbid=null",
+        )
 
 
 def _finish(plan: Plan, data: TrainingData, vocabulary: Vocabulary, progress: Progress) -> Bundle:

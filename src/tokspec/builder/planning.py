@@ -11,9 +11,9 @@ from tokspec.pipeline.plan import Base, Extend, FromDictionary, Keep, Method, Pl
 from tokspec.pipeline.resolve import resolve
 from tokspec.pipeline.superwords import phrase_regex, word_pipeline
 from tokspec.progress import Progress
-from tokspec.spec.method_validation import sources_by_language
+from tokspec.spec.method_validation import sources_by_language, warm_up_of
 from tokspec.spec.schema.root import Spec
-from tokspec.spec.schema.tokens import Series, Token
+from tokspec.spec.schema.tokens import Series, Token, expand
 from tokspec.spec.tree import Problem, refusal
 
 
@@ -32,6 +32,11 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
         from tokspec.runtimes.adapt import adapt_to_runtimes
 
         spec = adapt_to_runtimes(spec, base and spec_of(base.renamed), progress)
+    if base and spec.adapt.removes:
+        from tokspec.adapt.selection import with_all_removed
+
+        spec, ids = with_all_removed(spec, base.renamed, progress)
+        written = written.replace(adapt=written.adapt.removing_ids(ids))
     method = _method(spec, base and base.renamed, progress)
     completed = _with_attached_words(spec, base and base.renamed)
     if base:
@@ -45,6 +50,8 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
     for_counting, model = without_line_ends(for_counting), pipeline.model
     if isinstance(method, FromDictionary):
         model = model.replace(vocab_size=spec.model.vocab_size)
+    if balance := model.balance_settings:
+        model = model.replace(balance=balance.replace(warm_up=warm_up_of(spec)))
     if superwords := model.superword_settings:
         superwords = superwords.with_defaults(regex=phrase_regex(for_counting))
         model = model.replace(superwords=superwords)
@@ -56,19 +63,29 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
         model = model.replace(superwords=superwords.with_defaults(sample=sample))
         for_counting = word_pipeline(replace(for_counting, model=model))
     _note_unused_languages(spec, progress)
-    return Plan(spec, method, replace(pipeline, model=model), for_counting, base, requested)
+    plan = Plan(spec, method, replace(pipeline, model=model), for_counting, base, requested)
+    return _with_required(plan) if model.require else plan
+
+
+def _with_required(plan: Plan) -> Plan:
+    from tokspec.builder.required import required_tokens
+
+    tokens, entries = required_tokens(plan.for_saving, plan.pipeline.model.forbid)
+    requested = plan.requested.replace(model=plan.requested.model.replace(require=entries))
+    return replace(plan, required=tokens, requested=requested)
 
 
 def _method(spec: Spec, base: Bundle | None, progress: Progress) -> Method:
     adapt = spec.adapt
     if base and not adapt.retrain:
-        from tokspec.adapt.selection import note_spare_slots, tokens_to_keep, tokens_to_remove
+        from tokspec.adapt.selection import note_spare_slots, tokens_to_keep
 
         if not adapt.changes_vocabulary:
             note_spare_slots(spec, base, progress)
         start: Keep | Prune = Keep(base.vocabulary)
         if adapt.prune_to or adapt.remove:
-            listed = tokens_to_remove(spec, base), tokens_to_keep(spec, base, progress)
+            removed = frozenset(token.content for token in expand(adapt.remove))
+            listed = removed, tokens_to_keep(spec, base, progress)
             start = Prune(base, adapt.prune_to, adapt.origin("prune_to"), *listed)
         return Extend(start, adapt.extend_by) if adapt.extend_by else start
     if spec.model.is_fixed:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tokspec.builder.learned import Learned
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.summary import source_lines, source_row
 from tokspec.formats.probes import AWKWARD_TEXTS
@@ -14,14 +16,16 @@ from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_id
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.runtimes.assess import assess
+from tokspec.spec.schema.forbid import holds_forbidden
 from tokspec.spec.schema.root import RUNTIMES, Spec
-from tokspec.terminal import Result, titled
+from tokspec.terminal import Result, clip, titled
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast
 
     from tokspec.adapt.report import Adaptation
 
+_CAVEAT_WIDTH = 300
 _SHOWN_TOKENS = 12
 _SAMPLE_CHARACTERS = 60
 _SOURCE_BYTES, _ALL_SOURCES_BYTES = 40_000, 1_000_000  # How much is measured.
@@ -41,6 +45,7 @@ class Built(Result):
     readings: Sequence[Reading] = field(default=(), repr=False)  # What each source gave.
     replaced: Replaced | None = None  # How it differs from the tokenizer that was in the folder.
     adaptation: "Adaptation | None" = field(default=None, repr=False)
+    learned: Learned | None = field(default=None, repr=False)
 
     @cached_property
     def tokenizer(self) -> "PreTrainedTokenizerFast":
@@ -112,6 +117,7 @@ class Built(Result):
             "roles": self.bundle.roles,
             "bytes_per_token": _bytes_per_token(self.excerpts, ids),
             "unknown_rate": round(ids.count(self.bundle.unknown_id) / len(ids), 6) if ids else None,
+            **(self.learned.to_dict() if self.learned else {}),
             "sample": {"text": sample, "tokens": backend.encode(sample).tokens},
             "runtimes": list(self.runtimes),
             "runtime_caveats": {name: texts for name, texts in self.runtimes.items() if texts},
@@ -123,7 +129,8 @@ class Built(Result):
 
     def _sample(self) -> str:
         examples = [text for example in self.spec.expect for text in example.texts]
-        lines = (line.strip() for text in self.excerpts for line in text.split("\n"))
+        texts = filterfalse(holds_forbidden(self.spec.model.forbid), self.excerpts)
+        lines = (line.strip() for text in texts for line in text.split("\n"))
         text = max(lines, key=lambda line: min(len(line), 40), default="")
         text = text or next(iter(examples), AWKWARD_TEXTS[0])
         if len(text) <= _SAMPLE_CHARACTERS:
@@ -144,11 +151,13 @@ class Built(Result):
         if summary["bytes_per_token"]:
             rows["bytes per token"] = f"{summary['bytes_per_token']:.2f}"
             rows["unknown rate"] = f"{summary['unknown_rate']:.2%}"
+        rows.update(self.learned.rows() if self.learned else ())
         rows["sample"] = summary["sample"]["text"]
         ids = self.bundle.backend.encode(rows["sample"]).ids
         rows[""] = " ".join(str(display_id(self.bundle, number)) for number in ids)
         rows["runtimes"] = ", ".join(self.runtimes) or "only transformers"
-        rows |= {f"but {name}": "; ".join(texts) for name, texts in self.runtimes.items() if texts}
+        caveats = {name: "; ".join(texts) for name, texts in self.runtimes.items() if texts}
+        rows |= {f"but {name}": clip(text, _CAVEAT_WIDTH) for name, text in caveats.items()}
         if self.replaced:
             rows["replaced"] = str(self.replaced)
         rows |= self.highlights

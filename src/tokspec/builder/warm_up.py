@@ -14,7 +14,9 @@ import numpy as np
 from tokspec.corpus import scans
 from tokspec.corpus.blocks import Block, pack, pack_joined
 from tokspec.corpus.readers.json_kernel import FieldExtractor
+from tokspec.counting.contexts import with_own_contexts
 from tokspec.counting.counter import count_words
+from tokspec.counting.dedup import phrases_counted_once
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.scale import runs
 from tokspec.counting.training_data import LanguageCounts, TrainingData
@@ -59,7 +61,9 @@ def warm_up() -> None:
     pipeline = replace(pipeline, model=pipeline.model.replace(vocab_size=size))
     plan = Plan(Spec(), Train(), pipeline, pipeline)
     with suppress(Error):  # The real build will say what is wrong with the spec.
-        counts = count_words(map(Block, pack(map(str.encode, AWKWARD_TEXTS))), pipeline, 1)
+        blocks = map(Block, pack(map(str.encode, AWKWARD_TEXTS)))
+        counts = count_words(blocks, pipeline, 1, with_contexts=True)
+        phrases_counted_once(counts, with_own_contexts(counts.words), pipeline)
         _read_json_lines()
         HashTable(slots=4).add(counts.words)
         runs.joined([runs.merge([runs.to_run(counts.words).records], False, 0).words])

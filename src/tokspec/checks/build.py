@@ -8,7 +8,7 @@ from tokenizers import Regex, pre_tokenizers
 
 from tokspec import bytelevel
 from tokspec.checks.expect import check_examples
-from tokspec.checks.findings import Finding, stop_on_errors
+from tokspec.checks.findings import Finding, first_few, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
 from tokspec.checks.marks_lost import check_diacritics
 from tokspec.checks.runtime import check_runtimes, refuse_unserved
@@ -24,6 +24,7 @@ from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.spec.schema.tokens import expand
 
 _SAMPLE_BYTES = 20_000
 _WORD_WITH_MARKS = "किताब"
@@ -69,12 +70,28 @@ def check_result(
 ) -> list[Finding]:
     """Return the errors. If there are none, note the warnings."""
     findings = _excusing_faults_of_base(plan, check_bundle(bundle, texts), texts)
-    findings += (f for f in check_runtimes(bundle, plan.spec.runtimes) if f.severity == "error")
+    # The summary has the runtimes' warnings. Only one that the user can act on is also a note.
+    served = check_runtimes(bundle, plan.spec.runtimes)
+    findings += (finding for finding in served if finding.severity == "error" or finding.fix)
     findings += check_examples(bundle, plan.spec.expect)
     errors = [finding for finding in findings if finding.severity == "error"]
     for finding in [] if errors else findings:
         progress.note(str(finding))
+    if not errors and (words := _words_after_a_lone_space(plan, bundle)):
+        progress.note(
+            f"In added_tokens, {first_few(words)} cannot include the space before a word, so that "
+            "space is a token of its own. To make each word one token, list it in model.require."
+        )
     return errors
+
+
+def _words_after_a_lone_space(plan: Plan, bundle: Bundle) -> list[str]:
+    def leaves_a_space(word: str) -> bool:
+        ids = bundle.backend.encode(f"a {word}", add_special_tokens=False).ids
+        return list(map(bundle.bytes_of_id, ids[-2:])) == [b" ", word.encode()]
+
+    words = (token.content for token in expand(plan.spec.added_tokens))
+    return [word for word in words if word[0].isalnum() and leaves_a_space(word)]
 
 
 def _excusing_faults_of_base(

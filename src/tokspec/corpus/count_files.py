@@ -20,8 +20,9 @@ from tokspec.errors import InputError, import_extra, reason
 FORMAT_VERSION = 2
 _GROUP_ROWS = 1 << 16
 
-# The words' text end to end, their bounds in it, and their counts, signed as in `Pieces`.
-Columns = tuple[Any, Any, Any]
+# The words' text end to end, their bounds in it, and their counts and contexts as in `Pieces`.
+# A file of format 1 has no contexts.
+Columns = tuple[Any, Any, Any, Any]
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def read_header(file: File) -> Header | None:
 
 
 def read_columns(file: File, header: Header) -> Iterator[Columns]:
-    names = ["word", "count"] if header.format == 1 else ["word", "count", "seen_once"]
+    names = ["word", "count"] if header.format == 1 else ["word", "count", "seen_once", "contexts"]
     with file.open() as (content, _), random_access(file, content) as whole:
         table = import_parquet().ParquetFile(whole, page_checksum_verification=True)
         if missing := [name for name in names if name not in table.schema_arrow.names]:
@@ -96,11 +97,12 @@ def read_columns(file: File, header: Header) -> Iterator[Columns]:
                 if any(column.null_count for column in batch.columns) or counts.min() < 0:
                     raise ValueError("a row is not a word and its count")
                 if header.format == 1:
-                    seen_once = np.isin(counts, header.single_counts)
+                    seen_once, contexts = np.isin(counts, header.single_counts), None
                 else:
                     seen_once = _integers(batch["seen_once"].cast("int64"))
+                    contexts = _integers(batch["contexts"].cast("int64")).astype(np.uint32)
                 bounds = _integers(words, len(words) + 1)
-                yield words.buffers()[2], bounds, np.where(seen_once, -counts, counts)
+                yield words.buffers()[2], bounds, np.where(seen_once, -counts, counts), contexts
         except (OSError, ValueError) as error:
             raise _damaged(file, reason(error)) from error
 
@@ -126,17 +128,23 @@ def write_counts(
 
     kind = arrow.large_string() if is_text else arrow.large_binary()
     stored = json.dumps(asdict(header), ensure_ascii=False)
-    types = {"word": kind, "count": arrow.int64(), "seen_once": arrow.bool_()}
+    types = {
+        "word": kind,
+        "count": arrow.int64(),
+        "seen_once": arrow.bool_(),
+        "contexts": arrow.uint32(),
+    }
     schema = arrow.schema(types, {COUNT_FILE_KEY: stored})
     options = {"compression": "zstd", "use_dictionary": ["count"], "write_page_checksum": True}
     with parquet.ParquetWriter(target, schema, **options) as writer:
         held, rows = arrow.Table.from_batches([], schema), 0
-        for text, bounds, counts in parts:
+        for text, bounds, counts, contexts in parts:
             rows += len(counts)
             words = column(kind, len(counts), bounds, text)
             numbers = column(arrow.int64(), len(counts), abs(counts))
             once = column(arrow.bool_(), len(counts), np.packbits(counts < 0, bitorder="little"))
-            part = arrow.Table.from_arrays([words, numbers, once], schema=schema)
+            bits = column(arrow.uint32(), len(counts), contexts)
+            part = arrow.Table.from_arrays([words, numbers, once, bits], schema=schema)
             held = arrow.concat_tables([held, part])
             while len(held) >= _GROUP_ROWS:
                 writer.write_table(held[:_GROUP_ROWS].combine_chunks())

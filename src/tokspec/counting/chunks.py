@@ -14,11 +14,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tokspec.corpus.blocks import START, START_BYTE, Block
+from tokspec.counting.contexts import LOOKBACK, VARIED, pass_to_words
 from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
 from tokspec.counting.pretokenize.splitters import DropTokensStep
 from tokspec.counting.pretokenize.step import Boundary, BoundaryAnswer, Step
 from tokspec.kernels import kernel, step
-from tokspec.kernels.pieces import CODE_POINTS, NOTHING, PADDING, Array, Pieces, padded_copy
+from tokspec.kernels.pieces import (
+    CODE_POINTS,
+    NO_CONTEXTS,
+    NOTHING,
+    PADDING,
+    Array,
+    Pieces,
+    padded_copy,
+)
 from tokspec.kernels.steps import bytes_between, decode, lowest_bit
 
 _NEW, _ASKED, _UNSAFE, _SAFE = range(4)
@@ -26,7 +35,8 @@ _NEW, _ASKED, _UNSAFE, _SAFE = range(4)
 # other character: before a space, and before a line end.
 _ASCII_PAIRS = 128 * 128
 _PROBE_BYTES, _MOST_SCRATCH = 1 << 14, 1 << 22
-_CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|\w[,;.(]")
+_CANDIDATE = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)[ \n]|[A-Za-z0-9][,;.(]")
+_LINE_END = re.compile(rb"(?:[!-\x7f]|[\xc2-\xf4][\x80-\xbf]+)\n|[A-Za-z0-9]\r\n")
 _CANDIDATE_ENDS = b" \n,;.("
 
 
@@ -36,6 +46,7 @@ class TextBatch(NamedTuple):
     data: Array
     weight: int
     counts: Sequence[int] | None
+    start: int = 0  # The bytes before it were counted already, and are here only as context.
 
 
 class Scratch:
@@ -90,16 +101,23 @@ class Chunker:
     def batches(self, blocks: Iterable[Block], tables: TableSizes) -> Iterator[TextBatch]:
         """Yield the blocks with their ends moved to safe boundaries."""
         held: list[memoryview] = []
-        weight = unsplit = 0
+        weight, unsplit, before = 0, 0, b""
+
+        def batch(parts: list[memoryview], counts: Sequence[int] | None = None) -> TextBatch:
+            nonlocal before
+            data, start = padded_copy([before, *parts]), len(before)
+            before = data[-LOOKBACK - PADDING : -PADDING].tobytes()
+            return TextBatch(data, weight, counts, start)
+
         for block in blocks:
             if held and (block.counts or block.weight != weight):
-                yield TextBatch(padded_copy(held), weight, None)
+                yield batch(held)
                 held, unsplit = [], 0
             tables.allow_unsplit(unsplit)
             data, weight = memoryview(block.data), block.weight
             end = len(data) if block.counts else self.last_boundary(block.data)
             if end:
-                yield TextBatch(padded_copy([*held, data[:end]]), weight, block.counts)
+                yield batch([*held, data[:end]], block.counts)
                 held, unsplit = [], 0
             if end < len(data):
                 held.append(data[end:])
@@ -107,7 +125,7 @@ class Chunker:
                 if unsplit > MAX_WORD_BYTES and self._ends_in_a_long_word(data):
                     raise word_too_long(data[-_PROBE_BYTES:])
         if held:
-            yield TextBatch(padded_copy(held), weight, None)
+            yield batch(held)
 
     def _ends_in_a_long_word(self, data: memoryview) -> bool:
         """Tell one huge word from many that have no safe boundary, such as a genome's k-mers."""
@@ -117,6 +135,7 @@ class Chunker:
 
     def words(self, chunks: Pieces) -> Pieces:
         """Normalize and pre-tokenize chunks."""
+        chunks = chunks._replace(contexts=NO_CONTEXTS)
         for each in self._steps:
             chunks = each.apply(chunks)
         if len(chunks.data) > MAX_WORD_BYTES:
@@ -124,6 +143,22 @@ class Chunker:
             if len(too_long):
                 raise word_too_long(chunks.data[too_long[0] :].data)
         return chunks
+
+    def words_in_context(self, chunks: Pieces) -> Pieces:
+        """Do as `words`, and give each long word its contexts."""
+        words = self.words(chunks._replace(counts=np.arange(chunks.size)))
+        counts, contexts = np.empty(words.size, np.int64), np.empty(words.size, np.uint32)
+        pass_to_words(words, chunks, counts, contexts)
+        return words._replace(counts=counts, contexts=contexts)
+
+    def line_boundary(self, data: bytes) -> int:
+        """Find a safe boundary that no context crosses, which is before a line end, or return 0."""
+        for found in _LINE_END.finditer(data):
+            text = found[0].decode()
+            last, ending = text[0], text[1:]
+            if all(self.is_safe_boundary(last, after) for after in ending):
+                return found.end() - len(ending)
+        return 0
 
     def last_boundary(self, data: bytes) -> int:
         """Find a safe boundary near the end of the text, or else return 0."""
@@ -140,15 +175,15 @@ class Chunker:
     def chunks(self, batch: TextBatch, scratch: Scratch) -> Pieces:
         """Split the batch into chunks. One that starts a document begins with START."""
         bounds = scratch.bounds(len(batch.data))
-        while (size := _find_boundaries(batch.data, self._verdicts, bounds)) < 0:
+        while (size := _find_boundaries(batch.data, batch.start, self._verdicts, bounds)) < 0:
             self._fill_verdicts(-size)
-        if batch.counts:
-            documents = np.cumsum(batch.data[bounds[:size]] == START_BYTE) - 1
-            counts = np.array(batch.counts, np.int64)[documents]
-            counts = np.where(counts == 1, -1, counts) * batch.weight
-        else:
-            counts = scratch.counts(size, -batch.weight)
-        return Pieces.over(batch.data, bounds[: size + 1], counts)
+        if not batch.counts:
+            return Pieces.over(batch.data, bounds[: size + 1], scratch.counts(size, -batch.weight))
+        documents = np.cumsum(batch.data[bounds[:size]] == START_BYTE) - 1
+        counts = np.array(batch.counts, np.int64)[documents]
+        counts = np.where(counts == 1, -1, counts) * batch.weight
+        # A table of counts shows no copies, so it is used as it is.
+        return Pieces.over(batch.data, bounds[: size + 1], counts, np.full(size, VARIED, np.uint32))
 
 
 def strip_start_markers(chunks: Pieces) -> Pieces:
@@ -183,14 +218,14 @@ def _alphanumerics(data: Array, index: int) -> int:
 
 
 @kernel
-def _find_boundaries(data: Array, verdicts: Array, bounds: Array) -> int:
+def _find_boundaries(data: Array, start: int, verdicts: Array, bounds: Array) -> int:
     """Fill in the chunks' bounds and return their number.
 
     If some verdicts are missing, mark them _ASKED and return the highest such place, negated.
     """
     end, size, asked = len(data) - PADDING, 0, 0
-    bounds[0] = 0
-    for base in range(1, end, 64):
+    bounds[0] = start
+    for base in range(start + 1, end, 64):
         starts = bytes_between(data, base, START_BYTE, START_BYTE)
         gaps = bytes_between(data, base, 32, 32) | bytes_between(data, base, 10, 10)
         punctuation = bytes_between(data, base, 9, 126) & ~_alphanumerics(data, base)

@@ -90,7 +90,13 @@ def count_corpora(
             threads = resources.threads
             for name, corpus in corpora.items():
                 samples = [each[name] for each in (counts.phrases, counts.held_out) if each]
-                counter = ShardCounter(plan.for_counting, threads, memory.tables(threads), samples)
+                counter = ShardCounter(
+                    plan.for_counting,
+                    threads,
+                    memory.tables(threads),
+                    samples,
+                    plan.dedups or plan.saves_counts,
+                )
                 count = ResumableCount(corpus, counter, memory, progress, shard_bytes.get(name))
                 workspaces.callback(count.workspace.release)
                 count.run(count_the_rest)
@@ -112,7 +118,7 @@ def _parallel_text(plan: Plan, languages: list[str], progress: Progress) -> dict
         return {}
     found = read_parallel(balance.parallel, progress)
     texts = {canonical(stem): lines for stem, lines in found.items()}
-    if missing := [name for name in languages if name not in texts]:
+    if missing := [name for name in languages if name and name not in texts]:
         raise InputError(
             f"{balance.parallel} has no file for {', '.join(missing)}; it has {', '.join(found)}.",
             "Name each file by the language of its sources, as in en.txt.",

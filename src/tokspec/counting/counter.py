@@ -13,6 +13,7 @@ from threading import Event, Thread
 
 from tokspec.corpus.blocks import Block
 from tokspec.counting.chunks import Chunker, Scratch, TextBatch, strip_start_markers
+from tokspec.counting.contexts import with_own_contexts
 from tokspec.counting.general_path import count_with_tokenizers
 from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import Memory, TableSizes
@@ -33,19 +34,23 @@ def count_words(
     workers: int | None = None,
     scale: int = 1,
     memory: Memory | None = None,
+    with_contexts: bool = False,
 ) -> WordCounts:
     """Count the pipeline's words. All the words are held, and `memory` bounds only the rest."""
     memory = memory or Memory()
     threads = memory.threads(workers)
-    counter = WordCounter(pipeline, threads, memory.tables(threads))
+    counter = WordCounter(pipeline, threads, memory.tables(threads), with_contexts)
     words = SharedTable(counter.table_parts)
     counter.add([Stream(iter(blocks))], words, reads_here=True)
     return WordCounts.of(words.take_words(), pipeline.is_byte_level, scale)
 
 
 class WordCounter:
-    def __init__(self, pipeline: Pipeline, threads: int, tables: TableSizes) -> None:
+    def __init__(
+        self, pipeline: Pipeline, threads: int, tables: TableSizes, with_contexts: bool = False
+    ) -> None:
         self.pipeline, self._threads, self._tables = pipeline, threads, tables
+        self.with_contexts = with_contexts
         steps = fast_steps(pipeline)
         self.chunker = None if steps is None else Chunker(steps)  # None on the general path.
 
@@ -58,11 +63,14 @@ class WordCounter:
         """Count the streams. With `reads_here`, read them in order on the calling thread."""
         chunker, tables = self.chunker, self._tables
         if chunker is None:
-            count_with_tokenizers(in_order(streams), self.pipeline, words, tables)
+            blocks = in_order(streams)
+            count_with_tokenizers(blocks, self.pipeline, words, tables, self.with_contexts)
             return
         batches = (Stream(chunker.batches(s.items, tables), s.conclude) for s in streams)
         keeps_order = self.pipeline.model.keeps_order
-        team = _Team(chunker, words, tables, 1 if keeps_order else self._threads)
+        team = _Team(
+            chunker, words, tables, 1 if keeps_order else self._threads, self.with_contexts
+        )
         if reads_here or keeps_order or tables.is_tight:
             team.feed(in_order(batches))
         else:
@@ -72,8 +80,16 @@ class WordCounter:
 class _Team:
     """Threads that add the words of some text to `words`. The first error stops them all."""
 
-    def __init__(self, chunker: Chunker, words: SharedTable, tables: TableSizes, size: int) -> None:
+    def __init__(
+        self,
+        chunker: Chunker,
+        words: SharedTable,
+        tables: TableSizes,
+        size: int,
+        with_contexts: bool,
+    ) -> None:
         self._chunker, self._words, self._tables, self._size = chunker, words, tables, size
+        self._with_contexts = with_contexts
         self._stopped = Event()
         self._outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
 
@@ -144,7 +160,7 @@ class _Team:
                 running -= 1
 
     def _count(self, batches: Iterable[TextBatch]) -> None:
-        chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes)
+        chunks = HashTable(self._tables.chunk_slots, self._tables.chunk_bytes, self._with_contexts)
         scratch = Scratch()
         for batch in batches:
             if self._stopped.is_set():
@@ -153,11 +169,12 @@ class _Team:
             if rest.size:
                 self._add_words(chunks.pieces())
                 chunks.clear()
-                self._add_words(rest)
+                self._add_words(with_own_contexts(rest) if self._with_contexts else rest)
         self._add_words(chunks.pieces())
 
     def _add_words(self, chunks: Pieces) -> None:
+        split = self._chunker.words_in_context if self._with_contexts else self._chunker.words
         for pieces in strip_start_markers(chunks).batches(self._tables.batch_bytes):
             if self._stopped.is_set():
                 return
-            self._words.add(self._chunker.words(pieces))
+            self._words.add(split(pieces))

@@ -7,15 +7,20 @@ from itertools import compress, groupby, islice
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 import tokenizers
 
 from tokspec import bytelevel
 from tokspec.batching import batches
 from tokspec.corpus.blocks import START, Block, unpack
+from tokspec.counting.chunks import Chunker, Scratch, TextBatch, strip_start_markers
+from tokspec.counting.contexts import LONG_WORD, VARIED, are_long
+from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import MAX_WORD_BYTES, TableSizes, word_too_long
 from tokspec.counting.pretokenize.fast_path import segmenting_steps
+from tokspec.counting.pretokenize.step import Boundary, Step
 from tokspec.counting.shared_table import SharedTable
-from tokspec.kernels.pieces import Pieces
+from tokspec.kernels.pieces import Array, Pieces, padded
 from tokspec.pipeline import hf
 from tokspec.pipeline.pipeline import Pipeline
 
@@ -27,20 +32,25 @@ _AFTER_WORD = re.compile(r"(?<=\S)[ \n]|(?<=\w)[.,]")
 
 
 def count_with_tokenizers(
-    blocks: Iterable[Block], pipeline: Pipeline, words: SharedTable, sizes: TableSizes
+    blocks: Iterable[Block],
+    pipeline: Pipeline,
+    words: SharedTable,
+    sizes: TableSizes,
+    with_contexts: bool = False,
 ) -> None:
     tokenizer = pipeline.word_splitter()
     split = hf.words_function(tokenizer)
-    encode = bytelevel.to_bytes if pipeline.is_byte_level else str.encode
     segmenting = segmenting_steps(pipeline)
+    contexts = _Contexts(pipeline, words, sizes) if with_contexts else None
 
-    def add(counts: dict[str, int], weight: int, repeats: int = 1) -> None:
-        seen = {word: count * repeats for word, count in counts.items() if count > 0}
-        signed = (-weight if count == 1 else count * weight for count in seen.values())
-        pieces = Pieces.of(list(map(encode, seen)), signed)
-        for batch in pieces.batches(_BATCH_BYTES):
+    def add(counts: dict[str, int], weight: int, repeats: int, is_table: bool) -> None:
+        seen = np.fromiter(counts.values(), np.int64) * repeats
+        pieces = _as_pieces(list(counts), np.where(seen == 1, -1, seen) * weight, pipeline)
+        for batch in pieces.select(seen > 0).batches(_BATCH_BYTES):
             for step in segmenting:
                 batch = step.apply(batch)
+            if is_table:  # A table of counts shows no copies, so it is used as it is.
+                batch = batch._replace(contexts=np.full(batch.size, VARIED, np.uint32))
             words.add(batch)
 
     for (weight, counts), group in groupby(
@@ -51,12 +61,70 @@ def count_with_tokenizers(
             for number, document in enumerate(documents):
                 found = _count_words(tokenizer, [document])
                 order = dict.fromkeys(word for word in split(document) if word in found)
-                add(order | found, weight, counts[number] if counts else 1)  # type: ignore[arg-type]
+                repeats = counts[number] if counts else 1
+                add(order | found, weight, repeats, bool(counts))  # type: ignore[arg-type]
+                if contexts and not counts:
+                    contexts.read([document])
+                    contexts.flush()  # At once, so that the order of the words is always the same.
         else:
             passages = (part for document in documents for part in split_document(document, split))
             # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
             for batch in batches(passages, sizes.library_characters):
-                add(_count_words(tokenizer, batch), weight)
+                add(_count_words(tokenizer, batch), weight, 1, False)
+                if contexts:
+                    contexts.read(batch)
+    if contexts:
+        contexts.flush()
+
+
+class LibraryStep(Step):
+    """Runs a whole pipeline in `tokenizers`, on chunks that are split at white space."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._split = pipeline, pipeline.words_function()
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        rows = [self._split(text.decode()) for text in pieces.texts()]
+        counts = np.repeat(pieces.counts, list(map(len, rows)))
+        return _as_pieces([word for row in rows for word in row], counts, self._pipeline)
+
+    def is_safe_boundary(self, before: str, after: str) -> Boundary:
+        return Boundary.SAFE if after.isspace() else Boundary.UNSAFE
+
+
+class _Contexts:
+    """Finds the contexts of long words, which the library's trainer does not tell.
+
+    Each long run between spaces is split alone. That may give a word which the whole text does
+    not, so the words are added with a count of 0.
+    """
+
+    def __init__(self, pipeline: Pipeline, words: SharedTable, sizes: TableSizes) -> None:
+        self._chunker = Chunker([LibraryStep(pipeline), *segmenting_steps(pipeline)])
+        self._chunks, self._scratch = HashTable(1 << 10, reads_contexts=True), Scratch()
+        self._words, self._most_bytes = words, sizes.chunk_bytes
+
+    def read(self, texts: list[str]) -> None:
+        data = padded([START.join([b"", *map(str.encode, texts)])])
+        chunks = self._chunker.chunks(TextBatch(data, 0, None), self._scratch)
+        lengths = chunks.ends - chunks.starts
+        self._chunks.add(chunks.select((lengths >= LONG_WORD) & (lengths <= _PASSAGE)))
+        if self._chunks.memory > 2 * self._most_bytes:
+            self.flush()
+
+    def flush(self) -> None:
+        chunks = self._chunks.pieces()
+        for batch in strip_start_markers(chunks.select(are_long(chunks))).batches(_BATCH_BYTES):
+            words = self._chunker.words_in_context(batch)
+            self._words.add(words.select(words.contexts != 0))
+        self._chunks = HashTable(1 << 10, reads_contexts=True)
+
+
+def _as_pieces(words: list[str], counts: Array, pipeline: Pipeline) -> Pieces:
+    if not pipeline.is_byte_level:
+        return Pieces.of(list(map(str.encode, words)), counts)
+    bounds = np.cumsum([0, *map(len, words)], dtype=np.int64)  # One character is one byte.
+    return Pieces.over(padded([bytelevel.to_bytes("".join(words))]), bounds, counts)
 
 
 def _measured(blocks: Iterable[Block], sizes: TableSizes) -> Iterator[Block]:

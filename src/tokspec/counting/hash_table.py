@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokspec.counting.contexts import LONG_WORD, VARIED, combined, context_of_chunk
 from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import PADDING, Array, Pieces
 from tokspec.kernels.steps import load_word, prefetch, scramble, store_word
@@ -31,22 +32,35 @@ class _Probe(Record):
     neck: int
 
 
+class _Found(Record):
+    piece: int
+    entry: int
+
+
 class _Table(NamedTuple):
     slots: Records
     text: Array
     bounds: Array
+    contexts: Array  # By entry.
     batch: Records  # A _Probe for each piece in hand.
+    long_pieces: Records  # A _Found for each of those that may be a long word.
     entries: Array  # One integer: how many there are.
+    reads_contexts: int  # A piece that comes with no contexts lies in its text, which gives one.
 
 
 class HashTable:
-    def __init__(self, slots: int = FIRST_SLOTS, text_bytes: int = 1 << 20) -> None:
+    def __init__(
+        self, slots: int = FIRST_SLOTS, text_bytes: int = 1 << 20, reads_contexts: bool = False
+    ) -> None:
         self._table = _Table(
             _Slot.zeros(slots),
             np.empty(text_bytes + PADDING, np.uint8),
             np.zeros(_most_entries(slots) + 1, np.int64),
+            np.zeros(_most_entries(slots), np.uint32),
             _Probe.zeros(_BATCH),
+            _Found.zeros(_BATCH),
             np.zeros(1, np.int64),
+            reads_contexts,
         )
 
     def __len__(self) -> int:
@@ -55,7 +69,7 @@ class HashTable:
     @property
     def memory(self) -> int:
         """Return the bytes in use."""
-        return self._table.slots.nbytes + 8 * len(self) + int(self._table.bounds[len(self)])
+        return self._table.slots.nbytes + 12 * len(self) + int(self._table.bounds[len(self)])
 
     def add_what_fits(self, pieces: Pieces) -> Pieces:
         """Add pieces until the table is full, and return the rest."""
@@ -75,12 +89,14 @@ class HashTable:
 
     def pieces(self) -> Pieces:
         """Return the entries in the order first seen. They share the table's memory."""
-        counts = np.empty(len(self), np.int64)
-        _collect_counts(self._table.slots, counts)
-        return Pieces.over(self._table.text, self._table.bounds[: len(self) + 1], counts)
+        table, size = self._table, len(self)
+        counts = np.empty(size, np.int64)
+        _collect_counts(table.slots, counts)
+        return Pieces.over(table.text, table.bounds[: size + 1], counts, table.contexts[:size])
 
     def clear(self) -> None:
         self._table.slots.view(np.uint8).fill(0)
+        self._table.contexts[: len(self)] = 0
         self._table.entries[0] = 0
 
     def _grow(self, needed: int) -> None:
@@ -94,7 +110,9 @@ class HashTable:
             slots = _Slot.zeros(len(table.slots) * (4 if len(table.slots) < 1 << 18 else 2))
             bounds = np.zeros(_most_entries(len(slots)) + 1, np.int64)
             bounds[: len(table.bounds)] = table.bounds
-            self._table = table._replace(slots=slots, bounds=bounds)
+            contexts = np.zeros(len(bounds) - 1, np.uint32)
+            contexts[: len(table.contexts)] = table.contexts
+            self._table = table._replace(slots=slots, bounds=bounds, contexts=contexts)
             _move_slots(table.slots, self._table)
 
 
@@ -103,6 +121,7 @@ def sorted_into_parts(pieces: Pieces, parts: int) -> list[Pieces]:
     if parts == 1:
         return [pieces]
     out, ends = Pieces.room(pieces.data, pieces.size), np.zeros(parts + 1, np.int64)
+    out = out._replace(contexts=np.empty_like(pieces.contexts))
     _sort_into_parts(pieces, np.empty(pieces.size, np.uint8), ends, out)
     return [out.select(slice(*each)) for each in pairwise([0, *ends[:-1].tolist()])]
 
@@ -143,11 +162,11 @@ def _add(table: _Table, pieces: Pieces) -> int:
 
     The slots of a whole batch are prefetched before any is read, so the cache misses overlap.
     """
-    slots, text, bounds, batch, entries = table
-    data, starts, ends, counts, _ = pieces
+    slots, text, bounds, _, batch, long_pieces, entries, _ = table
+    data, starts, ends, counts = pieces.data, pieces.starts, pieces.ends, pieces.counts
     mask = len(slots) - 1
     for first in range(0, len(starts), _BATCH):
-        last = min(first + _BATCH, len(starts))
+        last, found = min(first + _BATCH, len(starts)), 0
         for i in range(first, last):
             start, length, probe = starts[i], ends[i] - starts[i], batch[i - first]
             head = _first_bytes(data, start, length)
@@ -165,12 +184,14 @@ def _add(table: _Table, pieces: Pieces) -> int:
                     length <= 16 or _same_tail(data, start, text, bounds[slot.entry], length)
                 ):
                     # A second occurrence removes the minus sign that marks a single one.
-                    slot.count = abs(slot.count) + abs(counts[i]) if length else 0
+                    old, new = slot.count, counts[i]
+                    slot.count = abs(old) + abs(new) if (old != 0) & (new != 0) else old + new
                     break
                 if not slot.length:
                     entry = entries[0]
                     end = bounds[entry]
                     if entry + 1 == len(bounds) or end + length + PADDING > len(text):
+                        _add_contexts(table, pieces, found)
                         return i
                     for offset in range(0, length, 8):
                         store_word(text, end + offset, load_word(data, start + offset))
@@ -180,7 +201,22 @@ def _add(table: _Table, pieces: Pieces) -> int:
                     slot.length, slot.entry, slot.count = length, entry, counts[i]
                     break
                 index = (index + 1) & mask
+            long_pieces[found].piece, long_pieces[found].entry = i, slot.entry
+            found += length >= LONG_WORD  # No branch, as it could not be predicted.
+        _add_contexts(table, pieces, found)
     return len(starts)
+
+
+@step
+def _add_contexts(table: _Table, pieces: Pieces, found: int) -> None:
+    """Combine the contexts of the first `found` long pieces with those of their entries."""
+    for number in range(found):
+        i, entry = table.long_pieces[number].piece, table.long_pieces[number].entry
+        if len(pieces.contexts):
+            table.contexts[entry] = combined(table.contexts[entry], pieces.contexts[i])
+        elif table.reads_contexts and table.contexts[entry] != VARIED:
+            context = context_of_chunk(pieces.data, pieces.starts[i], pieces.ends[i])
+            table.contexts[entry] = combined(table.contexts[entry], context)
 
 
 @kernel
@@ -205,7 +241,7 @@ def _find(table: _Table, pieces: Pieces, found: Array) -> None:
 @kernel
 def _sort_into_parts(pieces: Pieces, part_of: Array, cursors: Array, out: Pieces) -> None:
     """Sort by part, and leave each part's end in `cursors`, which has one more entry."""
-    data, starts, ends, counts, _ = pieces
+    data, starts, ends, counts, _, contexts = pieces
     for i in range(len(starts)):
         length = ends[i] - starts[i]
         head, neck = (
@@ -219,13 +255,15 @@ def _sort_into_parts(pieces: Pieces, part_of: Array, cursors: Array, out: Pieces
     for i in range(len(starts)):
         place = cursors[part_of[i]]
         out.starts[place], out.ends[place], out.counts[place] = starts[i], ends[i], counts[i]
+        if len(contexts):
+            out.contexts[place] = contexts[i]
         cursors[part_of[i]] = place + 1
 
 
 @kernel
 def _move_slots(old: Records, table: _Table) -> None:
     """Fill a larger table. Neighbours stay near each other, so few writes miss the cache."""
-    slots, text, bounds, _, _ = table
+    slots, text, bounds = table.slots, table.text, table.bounds
     mask = len(slots) - 1
     for i in range(len(old)):
         # Only a long piece's text is read, by way of its bounds.

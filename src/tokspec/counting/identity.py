@@ -7,6 +7,7 @@ from tokspec.corpus.shards import Shard
 from tokspec.errors import InputError
 from tokspec.pipeline import hf
 from tokspec.pipeline.pipeline import Pipeline
+from tokspec.spec.schema.forbid import forbid_digest
 from tokspec.spec.writing import to_data, to_line
 
 _SHOWN_ITEMS = 6
@@ -28,6 +29,8 @@ def identity_of(pipeline: Pipeline) -> dict[str, Any]:
     if segmenter := pipeline.segmenter:
         affixes = {"prefix": bool(pipeline.model.prefix), "suffix": bool(pipeline.model.suffix)}
         identity["segmenter"] = [to_data(segmenter.published()) | affixes]
+    if digest := forbid_digest(pipeline.model.forbid):
+        identity["digest of model.forbid"] = [digest]
     return json.loads(json.dumps(identity))
 
 

@@ -11,6 +11,7 @@ from tokspec.corpus.mix import settle_mix
 from tokspec.corpus.readings import all_excerpts
 from tokspec.counting.count import Counts, list_corpora
 from tokspec.counting.counter import count_words
+from tokspec.counting.dedup import CopiedWords, phrases_counted_once
 from tokspec.counting.memory import MAX_SYMBOLS, Memory, show, training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.checkpoints import ResumableCount
@@ -40,7 +41,7 @@ def load_training_data(
 
     def language(name: str, corpus: WordCounts, pipeline: Pipeline) -> LanguageCounts:
         parallel = None
-        if counts.parallel:
+        if counts.parallel and name:
             blocks = map(Block, pack(map(str.encode, counts.parallel[name])))
             parallel = _count(blocks, pipeline, 1, memory)
         return LanguageCounts(name, corpus, parallel, ratios.get(name, 1))
@@ -49,15 +50,21 @@ def load_training_data(
         factor = scale // own_scale[name]
         return (block._replace(weight=block.weight * factor) for block in blocks)
 
-    words, phrases = [], []
-    for name, pieces in zip(counts.by_language, loaded, strict=True):
+    def at_scale(name: str, pieces: Pieces) -> WordCounts:
         if scale != own_scale[name]:
             pieces = pieces._replace(counts=pieces.counts * (scale // own_scale[name]))
-        corpus = WordCounts.of(pieces, plan.pipeline.is_byte_level, scale)
-        words.append(language(name, corpus, plan.for_counting))
-    for name in list(counts.phrases):  # Each sample's text is let go once it is counted.
+        return WordCounts.of(pieces, plan.pipeline.is_byte_level, scale)
+
+    words, phrases = [], []
+    for name, (pieces, copied) in zip(counts.by_language, loaded, strict=True):
+        corpus, copies = at_scale(name, pieces), at_scale(name, copied)
+        words.append(language(name, corpus, plan.for_counting)._replace(copies=copies))
+    for name, (_, copied) in zip(list(counts.phrases), loaded, strict=False):
+        # Each sample's text is let go once it is counted.
         blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
         corpus = _count(blocks, plan.for_phrases, scale, memory)
+        if plan.dedups:
+            corpus = phrases_counted_once(corpus, copied, plan.for_counting)
         phrases.append(language(name, corpus, plan.for_phrases))
     held_out = [
         [list(rescaled(name, blocks)) for blocks in samples.by_source()]
@@ -103,8 +110,8 @@ def _count(blocks: Iterable[Block], pipeline: Pipeline, scale: int, memory: Memo
 
 def _load_words(
     counts: Sequence[ResumableCount], plan: Plan, memory: Memory, progress: Progress
-) -> tuple[list[Pieces], float | None]:
-    """Return each count's words, and the threshold below which they are only a sample."""
+) -> tuple[list[tuple[Pieces, Pieces]], float | None]:
+    """Return each count's words and copies, and the threshold below which they are a sample."""
     threshold, cost = plan.pipeline.model.sample_below, training_cost(plan)
     parts = (
         (words, count.corpus.scale) for count in counts for words, _ in count.store.partitions()
@@ -131,11 +138,15 @@ def _load_words(
         )
     loaded = []
     for count in counts:
-        kept = gather(count.store.partitions(), threshold, count.corpus.scale)
+        scale, partitions = count.corpus.scale, count.store.partitions()
+        copied = CopiedWords(max(1, round(census.least_weight * scale)), (threshold or 0) * scale)
+        kept = gather(
+            copied.counted_once(partitions) if plan.dedups else partitions, threshold, scale
+        )
         if not kept.size:
             cause = f"`sample_below: {threshold:g}`" if threshold and words else "the pipeline"
             raise InputError(f"{count.corpus.names}: {cause} leaves no words to train on.")
-        loaded.append(kept)
+        loaded.append((kept, copied.words))
         count.store.drop_words()
     return loaded, threshold
 

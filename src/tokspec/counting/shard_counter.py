@@ -11,6 +11,7 @@ from tokspec.corpus.mix import MixSample, SourceSamples
 from tokspec.corpus.readings import MAX_MASS, Reading, too_heavy
 from tokspec.corpus.sampling import Excerpts
 from tokspec.corpus.shards import Shard
+from tokspec.counting.contexts import VARIED
 from tokspec.counting.counter import WordCounter
 from tokspec.counting.memory import TableSizes
 from tokspec.counting.shared_table import SharedTable
@@ -29,10 +30,11 @@ class ShardCounter:
         threads: int = 1,
         tables: TableSizes | None = None,
         samples: Sequence[MixSample | SourceSamples] = (),
+        with_contexts: bool = False,
     ) -> None:
-        self.pipeline, self.samples = pipeline, samples
+        self.pipeline, self.samples, self.with_contexts = pipeline, samples, with_contexts
         self.advance: Advance = lambda amount: None
-        self._counter = WordCounter(pipeline, threads, tables or TableSizes())
+        self._counter = WordCounter(pipeline, threads, tables or TableSizes(), with_contexts)
         self.table_parts = self._counter.table_parts
 
     @property
@@ -61,10 +63,10 @@ class ShardCounter:
         return Stream(self.blocks(shard, reading), lambda: source.extend(reading))
 
     def blocks(self, shard: Shard, reading: Reading) -> Iterator[Block]:
-        chunker = self._counter.chunker
-        for block in shard.blocks(
-            reading, self.advance, chunker.last_boundary if chunker else None
-        ):
+        find_boundary = None
+        if chunker := self._counter.chunker:
+            find_boundary = chunker.line_boundary if self.with_contexts else chunker.last_boundary
+        for block in shard.blocks(reading, self.advance, find_boundary):
             for sample in self.samples:
                 sample.show(shard, block)
             yield block
@@ -75,12 +77,14 @@ class ShardCounter:
         reading.documents += documents
         reading.text_bytes += text_bytes
         reading.mass += mass * shard.weight
-        in_words = 0.0
-        for text, bounds, counts in count_files.read_columns(shard.files[0], shard.header):
+        in_words, parts = 0.0, count_files.read_columns(shard.files[0], shard.header)
+        for text, bounds, counts, contexts in parts:
             in_words += (np.diff(bounds) * abs(counts).astype(float)).sum()
             if max(1, in_words) * shard.weight > MAX_MASS:
                 raise too_heavy(reading.name)
-            pieces = Pieces.over(padded([text]), bounds, counts * shard.weight)
+            if contexts is None:  # The file shows no copies, so it is used as it is.
+                contexts = np.full(len(counts), VARIED, np.uint32)
+            pieces = Pieces.over(padded([text]), bounds, counts * shard.weight, contexts)
             pieces = pieces.select(counts != 0)
             words.add(pieces)
             reading.show_columns(text, bounds, counts)

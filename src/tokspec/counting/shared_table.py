@@ -55,4 +55,5 @@ def words_of(parts: Iterable[HashTable]) -> Pieces:
         np.concatenate([*texts, np.zeros(PADDING, np.uint8)]),
         np.concatenate([np.zeros(1, np.int64), *ends]),
         np.concatenate([words.counts for words in found]),
+        np.concatenate([words.contexts for words in found]),
     )

@@ -12,7 +12,7 @@ from tokspec.corpus.blocks import Block
 from tokspec.corpus.readings import Reading
 from tokspec.corpus.sampling import Excerpts
 from tokspec.counting.hash_table import HashTable
-from tokspec.kernels.pieces import Array, Pieces
+from tokspec.kernels.pieces import NO_CONTEXTS, Array, Pieces
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class WordCounts:
     @classmethod
     def of(cls, signed: Pieces, byte_level: bool = False, scale: int = 1) -> "WordCounts":
         """Take a finished count, in which a minus sign marks a single occurrence."""
-        return cls(signed._replace(counts=abs(signed.counts)), signed.counts < 0, byte_level, scale)
+        words = signed._replace(counts=abs(signed.counts), contexts=NO_CONTEXTS)
+        return cls(words, signed.counts < 0, byte_level, scale)
 
     def least_count(self, min_frequency: int) -> int:
         """Return the weighted count that `min_frequency` asks for. 2 asks only for a repeat."""
@@ -76,10 +77,11 @@ class WordCounts:
 class LanguageCounts(NamedTuple):
     """One language's words, with the `parallel` text or the `ratio` by which it is balanced."""
 
-    language: str  # Empty without `model.balance`: the whole corpus is then one.
+    language: str  # Empty for the sources that have none, and for all without `model.balance`.
     corpus: WordCounts
     parallel: WordCounts | None = None
     ratio: float = 1
+    copies: WordCounts | None = None  # The occurrences that `dedup` took out of `corpus`.
 
 
 @dataclass(frozen=True)
@@ -95,5 +97,27 @@ class TrainingData:
     @cached_property
     def pooled(self) -> WordCounts:
         """Add up the words of all the languages."""
-        first, *others = (language.corpus for language in self.words)
-        return first.plus(others) if others else first
+        return _added_up(self.words)
+
+    @property
+    def balanced(self) -> Sequence[LanguageCounts]:
+        return self.turns(self.words, 0)[0][0]
+
+    @property
+    def copies(self) -> list[WordCounts]:
+        return [each.copies for each in self.words if each.copies and each.copies.words.size]
+
+    def turns(
+        self, languages: Sequence[LanguageCounts], warm_up: float
+    ) -> list[tuple[Sequence[LanguageCounts], float]]:
+        """List what is merged in turn, each with the share of the merges at which it ends."""
+        balanced = [each for each in languages if each.language] or languages
+        if not warm_up:
+            return [(balanced, 1)]
+        mix = self.pooled if languages is self.words else _added_up(languages)
+        return [([LanguageCounts("", mix)], warm_up), (balanced, 1)]
+
+
+def _added_up(languages: Sequence[LanguageCounts]) -> WordCounts:
+    first, *others = (language.corpus for language in languages)
+    return first.plus(others) if others else first

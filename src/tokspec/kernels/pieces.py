@@ -15,13 +15,15 @@ CODE_POINTS = 0x110000
 
 # What precedes a piece.
 TEXT, TOKEN, NOTHING = 0, 1, 2
+NO_CONTEXTS = np.zeros(0, np.uint32)
 
 
 class Pieces(NamedTuple):
     """Piece i is `data[starts[i]:ends[i]]`, seen `counts[i]` times, after `preceded_by[i]`.
 
     While words are being counted, a negative count marks a single occurrence: -5 is one occurrence
-    in a source of weight 5, and 5 is several. So the mark costs no memory.
+    in a source of weight 5, and 5 is several. So the mark costs no memory. They may also have
+    `contexts`, as counting/contexts.py describes. Otherwise that array is empty.
     """
 
     data: Array
@@ -29,11 +31,15 @@ class Pieces(NamedTuple):
     ends: Array
     counts: Array
     preceded_by: Array
+    contexts: Array = NO_CONTEXTS
 
     @classmethod
-    def over(cls, data: Array, bounds: Array, counts: Array) -> "Pieces":
+    def over(
+        cls, data: Array, bounds: Array, counts: Array, contexts: Array = NO_CONTEXTS
+    ) -> "Pieces":
         """Make pieces that lie end to end between the given bounds."""
-        return cls(data, bounds[:-1], bounds[1:], counts, np.zeros(len(counts), np.uint8))
+        preceded_by = np.zeros(len(counts), np.uint8)
+        return cls(data, bounds[:-1], bounds[1:], counts, preceded_by, contexts)
 
     @classmethod
     def of(cls, texts: Sequence[bytes], counts: Iterable[int]) -> "Pieces":
@@ -55,7 +61,8 @@ class Pieces(NamedTuple):
         return int(self.ends.sum() - self.starts.sum())
 
     def select(self, which: slice | Array) -> "Pieces":
-        return Pieces(self.data, *(column[which] for column in self[1:]))
+        columns = self[1:] if len(self.contexts) else self[1:-1]
+        return Pieces(self.data, *(column[which] for column in columns))
 
     def texts(self) -> list[bytes]:
         view = self.data.data

@@ -1,7 +1,7 @@
 """A tokenizer's stages and named tokens: all of it but the learned vocabulary."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,9 @@ from tokspec.spec.schema.components import (
     Prepend,
     PreTokenizer,
     Replace,
+    Split,
 )
+from tokspec.spec.schema.forbid import CUT
 from tokspec.spec.schema.models import AnyModel
 from tokspec.spec.schema.root import HasStages, Spec
 from tokspec.spec.schema.segmenters import Segmenter
@@ -58,6 +60,25 @@ class Pipeline(HasStages):
         return [t for t in self.named_tokens() if t.content not in self.merged_characters]
 
     @cached_property
+    def cut_tokens(self) -> list[Token]:
+        """List what counting cuts out of the text: the matched tokens and the forbidden texts."""
+        normalizer = self.hf_stage("normalizer")
+
+        def token(text: str) -> Token:
+            # Matched after normalization, it is also found in the other spellings that become it.
+            form = hf.normalized(normalizer, text)
+            is_kept = bool(normalizer and form) and form in hf.normalized(normalizer, f"a{text}a")
+            return Token.model_construct(content=text, normalized=is_kept)
+
+        forbidden = {entry.text: token(entry.text) for entry in self.model.forbid if entry.text}
+        return list(({t.content: t for t in self.matched_tokens} | forbidden).values())
+
+    @property
+    def cut_patterns(self) -> list[Split]:
+        """List the steps that cut out the forbidden regular expressions."""
+        return [Split(regex=e.regex, behavior="removed") for e in self.model.forbid if e.regex]
+
+    @cached_property
     def fixed_tokens(self) -> frozenset[str]:
         """Return the tokens that have an id whatever is learned."""
         fallback = bytelevel.FALLBACK_TOKENS if self.model.falls_back else ()
@@ -93,10 +114,19 @@ class Pipeline(HasStages):
         return hf.words_function(self._before_the_model())
 
     def word_splitter(self) -> tokenizers.Tokenizer:
-        """Make a tokenizer that does all that precedes the model, and matches added tokens."""
-        tokenizer = self._before_the_model()
+        """Make a tokenizer that does all that precedes the model, and cuts what counting cuts."""
+        pipeline, cuts = self, self.cut_patterns
+        if cuts:  # A pattern is looked for before normalization, and again after it.
+            marks = [Replace(regex=cut.regex, content=CUT) for cut in cuts]
+            cuts.append(Split(pattern=CUT, behavior="removed"))
+            pipeline = replace(
+                self,
+                normalizer=(*marks, *self.normalizer),
+                pre_tokenizer=(*cuts, *self.pre_tokenizer),
+            )
+        tokenizer = pipeline._before_the_model()
         tokenizer.add_tokens(
-            [tokenizers.AddedToken(t.content, **hf.flags_of(t)) for t in self.matched_tokens]
+            [tokenizers.AddedToken(t.content, **hf.flags_of(t)) for t in self.cut_tokens]
         )
         return tokenizer
 

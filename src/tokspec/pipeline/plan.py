@@ -1,5 +1,6 @@
 """What a build runs. A Spec is what the user wrote; a Plan leaves nothing to decide."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -68,6 +69,12 @@ class Plan:
     base: Base | None = None
     requested: Spec = field(default_factory=Spec)  # Resolved, but not fitted to a memory limit.
     holds_out: bool = False  # Some text is held out, to compare vocabulary sizes on.
+    required: Sequence[str] = ()  # The tokens of `model.require`, as the vocabulary writes them.
+    saves_counts: bool = False  # Then it counts all that any model may need.
+
+    @property
+    def dedups(self) -> bool:
+        return self.pipeline.model.dedups and isinstance(self.method, Train | Extend)
 
     @property
     def for_phrases(self) -> Pipeline:
@@ -80,7 +87,8 @@ class Plan:
         steps = (
             s for s in pipeline.pre_tokenizer if not (isinstance(s, Split) and s.training_only)
         )
-        return replace(pipeline, pre_tokenizer=tuple(steps))
+        model = pipeline.model.replace(forbid=())
+        return replace(pipeline, pre_tokenizer=tuple(steps), model=model)
 
     @property
     def needs_counts(self) -> bool:

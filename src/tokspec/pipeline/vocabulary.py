@@ -14,3 +14,4 @@ class Vocabulary:
     merges: list[tuple[str, str]] = field(default_factory=list)
     merge_counts: list[float] = field(default_factory=list)  # How often training saw each pair.
     scores: list[float] = field(default_factory=list)  # Unigram only: one for each token.
+    uses: dict[str, float] = field(default_factory=dict)  # In the corpus, if no merges tell it.

@@ -1,6 +1,5 @@
 """Find added tokens that a runtime matches differently from `tokenizers`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
@@ -32,30 +31,25 @@ def flag_mismatches(
 
 
 def overlap_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
-    """Report two tokens that overlap, where the right one would be found first."""
+    """Report the pairs of added tokens that can overlap, such as NumPy and PyTorch."""
+    if pairs := [f"{right} and not {left} in {text!r}" for left, right, text in _overlaps(bundle)]:
+        cause = f"looks for the longest added token first, and finds {'; '.join(pairs)}"
+        yield Mismatch(cause, "For words, use model.require. Otherwise rename one.", "limit")
+
+
+def _overlaps(bundle: Bundle) -> Iterator[tuple[str, str, str]]:
+    """Yield two tokens and a text in which they overlap, if the right one is found first."""
     tokens = sorted(bundle.added_ids, key=lambda token: -len(token.encode()))
-    by_first = defaultdict(list)
+    by_beginning = defaultdict(list)
     for token in tokens:
-        by_first[token[0]].append(token)
+        for end in range(1, len(token)):
+            by_beginning[token[:end]].append(token)
     for left in tokens:
+        longer = by_beginning.get(left, ())
         for start in range(1, len(left)):
-            rights = (
-                each for each in by_first.get(left[start], ()) if each.startswith(left[start:])
-            )
-            for right in rights:
+            for right in by_beginning.get(left[start:], ()):
                 text = left[:start] + right
                 is_rival = right != left and len(right.encode()) >= len(left.encode())
-                if is_rival and text.find(right) == start and not _has_longer(text, left, tokens):
-                    yield Mismatch(
-                        f"looks for the longest added token first, and finds {right} in {text!r}, "
-                        f"not {left}",
-                        "Rename one of the two.",
-                        "token",
-                    )
-                    return
-
-
-def _has_longer(text: str, left: str, tokens: list[str]) -> bool:
-    """Tell whether the text starts with a longer token than `left`, which both would match."""
-    found = re.match("|".join(map(re.escape, tokens)), text)
-    return found is not None and found[0] != left
+                # Both runtimes would match a longer token that starts the text.
+                if is_rival and text.find(right) == start and not text.startswith(tuple(longer)):
+                    yield left, right, text

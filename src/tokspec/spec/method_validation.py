@@ -24,6 +24,14 @@ def sources_by_language(spec: Spec) -> dict[str, list[Source]]:
     return groups
 
 
+def warm_up_of(spec: Spec) -> float:
+    """Return the share of the merges that is learned from the whole mix, before balancing."""
+    balance = spec.model.balance_settings
+    if balance is None or balance.is_set("warm_up"):
+        return balance.warm_up if balance else 0
+    return 0.5 if any(not source.language for source in spec.corpus) else 0
+
+
 def method_conflicts(spec: Spec) -> Iterator[Problem]:
     if spec.model.superword_settings and (obstacle := _obstacle_to_superwords(spec)):
         cause = f"superwords let tokens cross spaces, which cannot be done with {obstacle}."
@@ -36,9 +44,15 @@ def method_conflicts(spec: Spec) -> Iterator[Problem]:
                 yield Problem(source.origin("language"), cause, "Remove it, or set model.balance.")
         return
     languages = sources_by_language(spec)
-    for source in languages.pop("", []):
-        cause = "model.balance needs the language of every source."
-        yield Problem(source.origin(), cause, "Write the source as {path: PATH, language: CODE}.")
+    unnamed, warms_up = languages.pop("", []), warm_up_of(spec) > 0
+    for source in () if languages and warms_up else unnamed:
+        cause = "model.balance needs the language of this source."
+        fix = "Write the source as {path: PATH, language: CODE}"
+        yield Problem(source.origin(), cause, fix + (", or set a warm_up." if languages else "."))
+    for name, (source, *others) in () if warms_up else languages.items():
+        if source.share and not others:
+            cause = f"share has no effect: model.balance alone decides how many merges {name} gets."
+            yield Problem(source.origin("share"), cause, "Remove it, or set model.balance.warm_up.")
     if len(languages) > MAX_LANGUAGES:
         yield Problem(balance.origin(), f"balance takes at most {MAX_LANGUAGES} languages.")
     rated = set(map(canonical, balance.ratios or languages))

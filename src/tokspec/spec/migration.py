@@ -13,6 +13,13 @@ from tokspec.spec.schema.fields import as_list
 from tokspec.spec.tree import Table, from_python
 
 SPEC_VERSION = 3
+_ANY_LENGTH = 2**31
+# The keys whose default has changed: the last version that had the old one, and its value.
+OLD_DEFAULTS = {
+    "model.min_frequency": (1, 0),
+    "model.dedup": (2, False),
+    "model.superwords.max_length": (2, _ANY_LENGTH),
+}
 
 # Before `spec_version`, a comment told the format.
 _MARKERS = {
@@ -20,7 +27,9 @@ _MARKERS = {
     "# The resolved spec, less its corpus. To repeat the build:": 1,
     "# The spec, less its corpus. Every other value is the base's. To repeat the build:": 1,
 }
+_DROPPED_KEYS = ("weighted_frequency", "keep_unused", "whole_words", "keep_stages")
 _FIXED_FAULTS = {
+    "remove": "remove now also takes out the tokens that served only a removed one",
     "weighted_frequency": "whether a string was seen once is now counted, whatever its weight",
     "keep_unused": "extend_by now adds only tokens that the corpus uses",
     "whole_words": "added words that are Korean, or new to the base, now match before an ending",
@@ -36,8 +45,10 @@ def migrate(table: Table) -> int:
     if version == SPEC_VERSION:
         return version
     model, adapt = _section(table, "model"), _section(table, "adapt")
-    dropped = {key: model.pop(key, None) or adapt.pop(key, None) for key in _FIXED_FAULTS}
+    dropped = {key: model.pop(key, None) or adapt.pop(key, None) for key in _DROPPED_KEYS}
     faults = {key: value in ("true", True) for key, value in dropped.items()}
+    faults["remove"] = bool(adapt.get("remove"))
+    _write_defaults_of_format_2(table)
     if version == 1:
         _write_defaults_of_format_1(table)
         faults["keep_unused"] |= "extend_by" in adapt and model.get("type") != "BPE"
@@ -72,10 +83,27 @@ def _version_of(table: Table, record: dict[str, Any]) -> int:
     return max(versions, default=SPEC_VERSION)
 
 
+def _learns(table: Table) -> bool:
+    if "base" in table:
+        return not _section(table, "adapt").keys().isdisjoint(("extend_by", "retrain"))
+    return "vocab" not in _section(table, "model")
+
+
+def _write_defaults_of_format_2(table: Table) -> None:
+    model = _section(table, "model")
+    if _learns(table) and model.get("type") not in ("WordLevel", "Character"):
+        if "dedup" not in model:
+            model.put("dedup", False, model.origin)
+        if (
+            isinstance(superwords := model.get("superwords"), Table)
+            and "max_length" not in superwords
+        ):
+            superwords.put("max_length", _ANY_LENGTH, superwords.origin)
+
+
 def _write_defaults_of_format_1(table: Table) -> None:
     model, adapt = _section(table, "model"), _section(table, "adapt")
-    learns = "base" not in table or "extend_by" in adapt or "retrain" in adapt
-    if learns and not model.keys() & {"vocab", "min_frequency"}:
+    if _learns(table) and "min_frequency" not in model:
         model.put("min_frequency", 0, model.origin)
     # It allowed a step after ByteLevel, and new words on a base that reads their ids as times.
     steps = [*_entries(table, "normalizer"), *_entries(table, "pre_tokenizer")]

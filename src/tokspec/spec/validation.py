@@ -9,6 +9,7 @@ from tokspec.spec.language_rules import language_conflicts, segmenter_conflicts
 from tokspec.spec.method_validation import method_conflicts
 from tokspec.spec.schema.adapt import Adapt
 from tokspec.spec.schema.components import ByteLevel, Framing, Metaspace, TemplateProcessing
+from tokspec.spec.schema.forbid import holds_forbidden
 from tokspec.spec.schema.models import (
     BPE,
     DEFAULT_VOCAB_SIZE,
@@ -21,9 +22,17 @@ from tokspec.spec.schema.templates import slots_of, token_named
 from tokspec.spec.schema.tokens import ROLES, Flagged, SpecialTokens, Token
 from tokspec.spec.tree import Problem
 
-_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout"}
+_ANY_BASE_KEYS = {"type", "pad_to_multiple_of", "dropout", "require"}
 _VOCABULARY_KEYS = {"vocab_size", "merges", "vocab", "vocab_file", "merges_file"}
-_EXTENDING_KEYS = ("min_frequency", "max_token_length", "character_coverage", "ties", "balance")
+_EXTENDING_KEYS = (
+    "min_frequency",
+    "max_token_length",
+    "character_coverage",
+    "ties",
+    "balance",
+    "dedup",
+    "forbid",
+)
 # The keys of `adapt` that act on a key of `model`. Any other key needs `retrain`.
 _ADAPTING_KEYS = {
     **dict.fromkeys(_EXTENDING_KEYS, ("extend_by", "retrain")),
@@ -68,7 +77,8 @@ def _with_base(spec: Spec) -> Iterator[Problem]:
             yield Problem(model.origin(key), cause, "Set adapt.extend_by, prune_to or retrain.")
         elif getattr(model, key) is not None and not any(getattr(adapt, way) for way in ways):
             cause = f"with a base, model.{key} applies only to adapt.{' or '.join(ways)}."
-            yield Problem(model.origin(key), cause, "Remove it.")
+            fix = "To take tokens out, use adapt.remove." if key == "forbid" else "Remove it."
+            yield Problem(model.origin(key), cause, fix)
     if spec.language:
         cause = "language adapts a preset's pipeline, and a base keeps its own."
         yield Problem(
@@ -189,6 +199,16 @@ def _byte_level(spec: Spec) -> Iterator[Problem]:
             yield Problem(token.origin(), cause, f"Use a longer token, such as <{token.content}>.")
 
 
+def _required_and_forbidden(spec: Spec) -> Iterator[Problem]:
+    if not spec.model.forbid:
+        return
+    is_forbidden = holds_forbidden(spec.model.forbid)
+    for entry in spec.model.require:
+        if any(map(is_forbidden, entry.texts)):
+            cause = "model.require has a text that model.forbid cuts."
+            yield Problem(entry.origin(), cause, "Take it off one of the lists.")
+
+
 def conversations_without_template(spec: Spec) -> Iterator[Problem]:
     for example in (example for example in spec.expect if example.messages):
         cause = "this example has messages, but the spec has no chat_template."
@@ -224,11 +244,13 @@ _RULES = {
     segmenter_conflicts: ("model",),
     _chat: ("chat_template",),
     method_conflicts: ("model", "corpus"),
+    _required_and_forbidden: ("model",),
 }
 # What else must hold depends on the base, and is checked when that has been read.
 _BASE_RULES = {
     _with_base: ("base", "adapt", "model"),
     _tokens: ("special_tokens", "added_tokens"),
     _chat: ("base", "chat_template"),
+    _required_and_forbidden: ("model",),
     method_conflicts: ("model", "corpus"),
 }

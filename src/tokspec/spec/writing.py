@@ -7,6 +7,7 @@ import yaml
 
 from tokspec.spec.schema.fields import Section
 from tokspec.spec.schema.models import Entry, Model
+from tokspec.spec.schema.require import Required
 from tokspec.spec.schema.tokens import SpecialTokens
 
 
@@ -20,6 +21,8 @@ def to_data(value: Any, set_only: bool = False) -> Any:
         return to_data(tuple(value), set_only)
     if isinstance(value, Entry):
         return value.token if value.score is None else [value.token, value.score]
+    if isinstance(value, Required) and value.text:
+        return str(value.text)
     if not isinstance(value, Section):
         return str(value) if isinstance(value, str) else value
     keys = [key for key, field in type(value).model_fields.items() if not field.exclude]

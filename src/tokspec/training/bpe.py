@@ -2,22 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tokspec import bytelevel
 from tokspec.counting.training_data import LanguageCounts, TrainingData, WordCounts
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.vocabulary import Vocabulary
-from tokspec.progress import Progress
+from tokspec.progress import Advance, Progress
 from tokspec.spec.schema.models import Merged
 from tokspec.training.alphabet import Alphabet
 from tokspec.training.merges import cells
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
+from tokspec.training.require import with_required_within
 from tokspec.training.shortfall import note_shortfall
 
 # A phrase that comes again within this many symbols is likely a name from one article, and is
 # worth less on other text than its count says.
 _SAME_TOPIC = 10_000
+
+
+class _Goal(NamedTuple):
+    """Where merging stops: at a number of ids in all, or else after a number of merges."""
+
+    size: int | None
+    merges: int | None
 
 
 class MergeTrainer:
@@ -28,7 +37,7 @@ class MergeTrainer:
     ) -> None:
         assert isinstance(pipeline.model, Merged)
         self.alphabet, self._model, self._data = alphabet, pipeline.model, data
-        self._threads = threads
+        self._pipeline, self._threads = pipeline, threads
         self._characters = [bytelevel.to_unicode(c.encode()) for c in pipeline.merged_characters]
         self._first = Vocabulary(
             alphabet.tokens + self._characters,
@@ -43,42 +52,66 @@ class MergeTrainer:
         )
         self._engine: Engine | None = None
 
-    def train(self, size: int | None, merges: int | None, progress: Progress) -> Vocabulary:
+    def train(
+        self, size: int | None, merges: int | None, required: Sequence[str], progress: Progress
+    ) -> Vocabulary:
         """Train up to that many ids or merges. Ask for smaller sizes first."""
-        superwords, phrases = self._model.superword_settings, self._data.phrases
+        superwords = self._model.superword_settings if self._data.phrases else None
         share = superwords.switch_at if superwords else 1
-        wanted = self._wanted(size, merges, self._first)
-        with progress.stage("Merging", wanted) as advance:
-            most = self._wanted(self._model.vocab_size, self._model.merges, self._first)
-            engine = self._engine or self._start(self._data.words, self._first, most, None)
-            self._engine = engine
-            engine.run(size and max(1, int(size * share)), merges and int(merges * share), advance)
-            vocabulary = self._result(self._first, engine)
-            if superwords and phrases:
+        goal = _Goal(size and max(1, int(size * share)), merges and int(merges * share))
+        with progress.stage(
+            "Merging", merges or max(0, (size or 0) - len(self._first.tokens))
+        ) as advance:
+            vocabulary, engine = self._learn(
+                self._data.words, self._first, self._rules, goal, advance
+            )
+            learned = len(vocabulary.merges) - len(self._characters)
+            if superwords:
                 if size == self._model.vocab_size:
                     self._engine = None  # No larger size is to come, and its memory is needed.
-                    del engine
-                rest = merges and merges - len(vocabulary.merges) + len(self._characters)
-                most = self._wanted(size, rest, vocabulary)
-                engine = self._start(phrases, vocabulary, most, superwords.max_words)
-                engine.run(size, rest, advance)
-                vocabulary = self._result(vocabulary, engine)
-        note_exhausted(engine, self._data.words, progress)
-        if (learned := len(vocabulary.merges) - len(self._characters)) < (merges or 0):
+                del engine
+                # Before the superwords, which could else take a part of a required word.
+                words = with_required_within(size, vocabulary, required, self._pipeline)
+                rules = replace(
+                    self._rules,
+                    max_length=self._rules.max_length or superwords.max_length,
+                    max_words=superwords.max_words,
+                    nearby=_SAME_TOPIC,
+                )
+                goal = _Goal(size, merges and merges - learned)
+                vocabulary, engine = self._learn(self._data.phrases, words, rules, goal, advance)
+                learned += len(vocabulary.merges) - len(words.merges)
+        note_exhausted(engine, self._data.balanced, progress)
+        if learned < (merges or 0):
             note_shortfall(learned, merges or 0, "merges", self._data, self._model, progress)
         return vocabulary
 
-    def _wanted(self, size: int | None, merges: int | None, so_far: Vocabulary) -> int:
-        return merges or max(0, (size or 0) - len(so_far.tokens))
-
-    def _start(
+    def _learn(
         self,
         languages: Sequence[LanguageCounts],
-        so_far: Vocabulary,
-        most: int,
-        max_words: int | None,
+        start: Vocabulary,
+        rules: Rules,
+        goal: _Goal,
+        advance: Advance,
+    ) -> tuple[Vocabulary, Engine]:
+        """Merge from `start` to the goal: the warm-up, if there is one, and then the rest."""
+        vocabulary, had = start, len(self._pipeline.fixed_tokens.union(start.tokens))
+        for texts, share in self._data.turns(languages, self._model.warm_up):
+            size = goal.size and had + int(share * (goal.size - had))
+            done = len(vocabulary.merges) - len(start.merges)
+            merges = goal.merges and int(share * goal.merges) - done
+            if vocabulary is self._first:
+                engine = self._engine = self._engine or self._start(texts, vocabulary, rules)
+            else:
+                engine = self._start(texts, vocabulary, rules)
+            engine.run(size, merges, advance)
+            vocabulary = self._result(vocabulary, engine)
+        return vocabulary, engine
+
+    def _start(
+        self, languages: Sequence[LanguageCounts], so_far: Vocabulary, rules: Rules
     ) -> Engine:
-        rules = replace(self._rules, max_words=max_words, nearby=_SAME_TOPIC if max_words else 0)
+        most = self._model.merges or max(0, (self._model.vocab_size or 0) - len(so_far.tokens))
         layout = lay_out_languages(languages, self._lay_out)
         return Engine(layout, so_far.tokens, rules, most, so_far.merges, self._threads)
 

@@ -21,6 +21,7 @@ from tokspec.pipeline import hf
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
+from tokspec.spec.schema.forbid import holds_forbidden
 from tokspec.spec.schema.models import MAX_VOCAB_SIZE, Unigram
 from tokspec.spec.schema.segmenters import Jieba
 from tokspec.training.alphabet import choose_alphabet
@@ -41,7 +42,12 @@ def from_dictionary(pipeline: Pipeline, progress: Progress) -> Vocabulary:
     model, taken, size = pipeline.model, pipeline.fixed_tokens, pipeline.model.vocab_size
     assert isinstance(model, Unigram) and isinstance(pipeline.segmenter, Jieba)
     own = jieba_with(pipeline.segmenter)[1] if pipeline.segmenter.user_dict else {}
-    counts = _as_the_model_sees(_read_dictionary() | own, pipeline)
+    entries = _read_dictionary() | own
+    if model.forbid:
+        is_forbidden = holds_forbidden(model.forbid)
+        entries = {word: count for word, count in entries.items() if not is_forbidden(word)}
+        own = {word: count for word, count in own.items() if word in entries}
+    counts = _as_the_model_sees(entries, pipeline)
     signs = "".join(_as_the_model_sees(dict.fromkeys(_SIGNS, 1), pipeline)) + (
         pipeline.spacing.marker or ""
     )

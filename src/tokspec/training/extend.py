@@ -36,10 +36,28 @@ _CHEAP_SHARE = 0.01  # Of the corpus's words.
 def extend(
     data: TrainingData, base: Vocabulary, method: Extend, pipeline: Pipeline, progress: Progress
 ) -> Vocabulary:
-    """Append new tokens to `base`: first the missing characters, and then merges."""
-    counts, model, wanted = data.pooled, pipeline.model, method.count
-    assert isinstance(model, Subword)
     removed = method.start.removed if isinstance(method.start, Prune) else frozenset()
+    result = base
+    for languages, share in data.turns(data.words, pipeline.model.warm_up):
+        if wanted := int(share * method.count) - len(result.tokens) + len(base.tokens):
+            result = _extended(data.pooled, languages, result, wanted, removed, pipeline, progress)
+    if (added := len(result.tokens) - len(base.tokens)) < method.count:
+        note_shortfall(added, method.count, "new tokens", data, pipeline.model, progress)
+    return result
+
+
+def _extended(
+    counts: WordCounts,
+    languages: Sequence[LanguageCounts],
+    base: Vocabulary,
+    wanted: int,
+    removed: frozenset[str],
+    pipeline: Pipeline,
+    progress: Progress,
+) -> Vocabulary:
+    """Append new tokens to `base`: first the missing characters, and then merges."""
+    model = pipeline.model
+    assert isinstance(model, Subword)
     known = pipeline.fixed_tokens.union(base.tokens, removed)
     letters = _new_letters(counts, known, wanted, model, progress)
     lowest = min((score for score in base.scores if score > NEVER_CHOSEN), default=0.0)
@@ -51,7 +69,7 @@ def extend(
 
     rules = Rules.of(model, counts, known.union(letters))
     layout, used = _encoded_cells(
-        data.words, extended(letters), pipeline, rules.first_seen, progress
+        languages, extended(letters), pipeline, rules.first_seen, progress
     )
     takes_all = model.type == "BPE"
     most = wanted - len(letters) if takes_all else _MOST_CANDIDATES * (wanted + 100)
@@ -74,12 +92,10 @@ def extend(
         else:
             cheap = _CHEAP_SHARE * float(counts.words.counts.sum())
             new = choose_used(letters, partial(merge, advance=advance), wanted, usage_of, cheap)
-    note_exhausted(engine, data.words, progress)
-    if len(new) < wanted:
-        note_shortfall(len(new), wanted, "new tokens", data, model, progress)
+    note_exhausted(engine, languages, progress)
     if model.type != "BPE":
         return extended(new)
-    seen = list(map(counts.unscaled, engine.merge_counts))
+    seen = [*base.merge_counts, *map(counts.unscaled, engine.merge_counts)]
     return Vocabulary(base.tokens + new, base.merges + engine.merges, seen)
 
 

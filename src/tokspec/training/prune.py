@@ -5,36 +5,44 @@ times on the way to a longer token, so a token's two parts are never worth less 
 """
 
 import math
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Sequence, Set
 
 from tokspec import bytelevel
 from tokspec.counting.training_data import WordCounts
 from tokspec.errors import SpecError
-from tokspec.pipeline.bundle import SavedModel
+from tokspec.pipeline.bundle import Bundle, SavedModel
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Prune
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.training.alphabet import letter_counts
 from tokspec.training.encoding import Encoder
-
-Pair = tuple[str, str]
+from tokspec.training.merge_order import Pair, letters_of, merged
+from tokspec.training.require import with_required
 
 _SHOWN = 5
 
 
-def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progress) -> Vocabulary:
-    """Return the kept tokens in their old order, leaving room for the pipeline's new ones."""
+def prune(
+    counts: WordCounts,
+    method: Prune,
+    pipeline: Pipeline,
+    required: Sequence[str],
+    progress: Progress,
+) -> Vocabulary:
+    """Return the kept tokens in their old order, and then the new ones that are `required`.
+
+    Room is left for the pipeline's new tokens.
+    """
     assert method.size
-    model, size, base = pipeline.model, method.size, remove(method, progress)
+    model, size = pipeline.model, method.size
+    base = with_required(remove(method, progress), required, pipeline)
     framing = {token for token, _ in method.base.template_ids}
     saved = method.base.model
     usage = Encoder.of(base, model, progress).usage(counts).tolist()
     worth = dict(zip(base.tokens, usage, strict=True))
-    worth |= dict.fromkeys(
-        worth.keys() & (_indispensable(base, pipeline, saved) | framing | method.kept), math.inf
-    )
+    needed = _indispensable(base, pipeline, saved).union(framing, method.kept, required)
+    worth |= dict.fromkeys(worth.keys() & needed, math.inf)
     age: dict[str, float] = {text: number for number, text in enumerate(base.tokens)}
     if base.scores:
         age = {text: -score for text, score in zip(base.tokens, base.scores, strict=True)}
@@ -58,7 +66,8 @@ def prune(counts: WordCounts, method: Prune, pipeline: Pipeline, progress: Progr
     if not least <= size <= most:
         raise SpecError(
             f"{method.origin}: adapt.prune_to is {size:,}, but the base has {most:,} "
-            f"tokens, and {least:,} of them are special, kept or needed to cover all text.",
+            f"tokens, and {least:,} of them are special, kept, required or needed to cover all "
+            "text.",
             "Choose a size between the two.",
         )
     kept = set(sorted(worth, key=rank)[: size - new])
@@ -75,12 +84,7 @@ def remove(method: Prune, progress: Progress) -> Vocabulary:
     base, saved = method.base.vocabulary, method.base.model
     if not method.removed:
         return base
-    gone = set(method.removed)
-    ways = _merges_by_result(base.merges, saved)
-    for text in sorted(ways, key=lambda text: len(saved.strip_affixes(text))):
-        is_made = any(gone.isdisjoint(pair) for pair in ways[text])
-        if not (is_made or saved.ignore_merges or text in method.base.added_ids):
-            gone.add(text)
+    gone = with_followers(method.removed, method.base)
     if followers := [text for text in base.tokens if text in gone and text not in method.removed]:
         listed = ", ".join(followers[:_SHOWN])
         if kept := method.kept & gone:
@@ -93,6 +97,17 @@ def remove(method: Prune, progress: Progress) -> Vocabulary:
             f"listed ones, such as {listed}.",
         )
     return _only(set(base.tokens) - gone, base, saved)
+
+
+def with_followers(removed: Set[str], base: Bundle) -> set[str]:
+    """Add the tokens that BPE can merge only from the removed ones."""
+    gone, saved = set(removed), base.model
+    ways = _merges_by_result(base.vocabulary.merges, saved)
+    for text in sorted(ways, key=lambda text: len(saved.strip_affixes(text))):
+        is_made = any(gone.isdisjoint(pair) for pair in ways[text])
+        if not (is_made or saved.ignore_merges or text in base.added_ids):
+            gone.add(text)
+    return gone
 
 
 def _only(kept: set[str], base: Vocabulary, saved: SavedModel) -> Vocabulary:
@@ -134,16 +149,5 @@ def _credit_parts(
 
 def _last_merge(text: str, ranks: dict[Pair, int], saved: SavedModel) -> Pair | None:
     """Find which of several merges makes this token. It is the same wherever the token occurs."""
-    core = saved.strip_affixes(text)
-    parts = [saved.prefix + letter for letter in core]
-    if not text.startswith(saved.prefix + core):
-        parts[0] = core[0]
-    if text.endswith(core + saved.suffix):
-        parts[-1] += saved.suffix
-    while len(parts) > 2:
-        rank, at = min((ranks.get(pair, math.inf), i) for i, pair in enumerate(pairwise(parts)))
-        if rank == math.inf:
-            return None
-        parts[at : at + 2] = [saved.joined(parts[at], parts[at + 1])]
-    pair = parts[0], parts[-1]
-    return pair if pair in ranks else None
+    parts = merged(letters_of(text, saved.prefix, saved.suffix), ranks, saved.prefix, least=2)
+    return (parts[0], parts[1]) if tuple(parts) in ranks else None

@@ -22,4 +22,8 @@ def note_shortfall(
     text += f"Use more text, or ask for {reached}"
     if unit == "tokens" and not model.pad_to_multiple_of:
         text += f", or fill the rest with reserved tokens: `pad_to_multiple_of: {asked}`"
+    if copied := sum(copies.words.size for copies in data.copies):
+        text += (
+            f". {copied:,} long words that recur in one context count once, unless `dedup: false`"
+        )
     progress.note(text + ".")

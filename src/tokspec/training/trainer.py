@@ -5,13 +5,13 @@ from collections.abc import Set
 import numpy as np
 
 from tokspec.counting.training_data import TrainingData, WordCounts
-from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Extend, FromDictionary, Keep, Method, Plan, Prune
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import DEFAULT_VOCAB_SIZE, CharacterModel, Unigram, WordLevel
 from tokspec.training.alphabet import choose_alphabet
 from tokspec.training.bpe import MergeTrainer
+from tokspec.training.require import with_required, with_required_within
 from tokspec.training.shortfall import note_shortfall
 
 
@@ -24,38 +24,42 @@ class Trainer:
 
     def train(self, plan: Plan, progress: Progress) -> Vocabulary:
         """Train a vocabulary that leaves room for the pipeline's special and added tokens."""
-        return self._run(plan.method, plan.pipeline, progress)
+        if plan.keeps_base_tokens:
+            return self._from_base(plan.method, plan, progress)
+        pipeline, model = plan.pipeline, plan.pipeline.model
+        if isinstance(plan.method, Keep):
+            return plan.method.vocabulary
+        if isinstance(plan.method, FromDictionary):
+            from tokspec.training.dictionary import from_dictionary
 
-    def _run(self, method: Method, pipeline: Pipeline, progress: Progress) -> Vocabulary:
-        match method:
-            case Keep(vocabulary):
-                return vocabulary
-            case Prune(size=None):
-                from tokspec.training.prune import remove
-
-                return remove(method, progress)
-            case Prune():
-                from tokspec.training.prune import prune
-
-                return prune(self._data.pooled, method, pipeline, progress)
-            case Extend(start):
-                from tokspec.training.extend import extend
-
-                vocabulary = self._run(start, pipeline, progress)
-                return extend(self._data, vocabulary, method, pipeline, progress)
-            case FromDictionary():
-                from tokspec.training.dictionary import from_dictionary
-
-                return from_dictionary(pipeline, progress)
-        vocabulary = self._from_nothing(pipeline, progress)
-        size, model = len(pipeline.fixed_tokens.union(vocabulary.tokens)), pipeline.model
+            vocabulary = from_dictionary(pipeline, progress)
+            return with_required_within(model.vocab_size, vocabulary, plan.required, pipeline)
+        vocabulary = self._from_nothing(plan, progress)
+        vocabulary = with_required_within(model.vocab_size, vocabulary, plan.required, pipeline)
+        size = len(pipeline.fixed_tokens.union(vocabulary.tokens))
         is_only_a_bound = model.type == "Character" and model.vocab_size == DEFAULT_VOCAB_SIZE
         if model.vocab_size and size < model.vocab_size and not is_only_a_bound:
             note_shortfall(size, model.vocab_size, "tokens", self._data, model, progress)
         return vocabulary
 
-    def _from_nothing(self, pipeline: Pipeline, progress: Progress) -> Vocabulary:
-        counts, model, taken = self._data.pooled, pipeline.model, pipeline.fixed_tokens
+    def _from_base(self, method: Method, plan: Plan, progress: Progress) -> Vocabulary:
+        """Prune, then add what is required, and then extend."""
+        if isinstance(method, Keep):
+            return with_required(method.vocabulary, plan.required, plan.pipeline)
+        if isinstance(method, Extend):
+            from tokspec.training.extend import extend
+
+            start = self._from_base(method.start, plan, progress)
+            return extend(self._data, start, method, plan.pipeline, progress)
+        from tokspec.training.prune import prune, remove
+
+        assert isinstance(method, Prune)
+        if method.size is None:
+            return with_required(remove(method, progress), plan.required, plan.pipeline)
+        return prune(self._data.pooled, method, plan.pipeline, plan.required, progress)
+
+    def _from_nothing(self, plan: Plan, progress: Progress) -> Vocabulary:
+        counts, model, taken = self._data.pooled, plan.pipeline.model, plan.pipeline.fixed_tokens
         room = (model.vocab_size or 0) - len(taken)
         if isinstance(model, WordLevel):
             return _choose_words(counts, taken, room, model.min_frequency)
@@ -63,14 +67,16 @@ class Trainer:
             counts, model, taken, room if model.vocab_size else None, progress
         )
         if isinstance(model, CharacterModel):
-            return Vocabulary(alphabet.tokens)
+            return Vocabulary(
+                alphabet.tokens, uses={t: counts.unscaled(n) for t, n in alphabet.counts.items()}
+            )
         if isinstance(model, Unigram):
             from tokspec.training.unigram import train_unigram
 
             return train_unigram(counts, alphabet, model, taken, room, self._threads, progress)
         if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
             self._merger = MergeTrainer(self._data, alphabet, self._largest, self._threads)
-        return self._merger.train(model.vocab_size, model.merges, progress)
+        return self._merger.train(model.vocab_size, model.merges, plan.required, progress)
 
 
 def _choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency: int) -> Vocabulary:
@@ -83,4 +89,5 @@ def _choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency:
     frequent = words.select(words.counts >= least)
     texts = map(counts.as_token, frequent.texts())
     ranked = sorted(zip((-frequent.counts).tolist(), texts, strict=True))
-    return Vocabulary([word for _, word in ranked if word not in taken][:room])
+    uses = {word: counts.unscaled(-count) for count, word in ranked if word not in taken}
+    return Vocabulary(list(uses)[:room], uses=uses)

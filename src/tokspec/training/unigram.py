@@ -63,7 +63,7 @@ def train_unigram(
             pieces.keep(max(wanted, int(pieces.learned * _KEPT_PER_ROUND)))
     scores = pieces.scores()
     tokens = sorted(scores.keys() - taken, key=lambda piece: (-scores[piece], piece))
-    return Vocabulary(tokens, scores=[scores[token] for token in tokens])
+    return Vocabulary(tokens, scores=[scores[token] for token in tokens], uses=pieces.uses())
 
 
 class _Pieces:
@@ -101,6 +101,9 @@ class _Pieces:
     def scores(self) -> dict[str, float]:
         scores = self._inventory().scores.tolist()
         return {self._texts[i - 1]: scores[i] for i in np.flatnonzero(self._is_kept).tolist()}
+
+    def uses(self) -> dict[str, float]:
+        return dict(zip(self._texts, self._uses[1:].tolist(), strict=True))
 
     def rescore(self) -> None:
         inventory, workers = self._inventory(), self._threads

@@ -132,7 +132,7 @@ def _read(source: Source, split: str, progress: Progress) -> Reading:
         for shard in corpus.shards:
             if shard.header:
                 for columns in count_files.read_columns(shard.files[0], shard.header):
-                    reading.show_columns(*columns)
+                    reading.show_columns(*columns[:3])
             else:
                 for _ in shard.blocks(reading, advance):
                     pass

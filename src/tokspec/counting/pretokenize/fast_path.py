@@ -35,7 +35,10 @@ _THREES = {NAMED_PATTERNS["superbpe"]: "[0-9]", THREES_FROM_THE_RIGHT: r"\p{N}"}
 def fast_steps(pipeline: Pipeline) -> list[Step] | None:
     """Return the steps in order, or None if some component has no exact fast form."""
     try:
-        steps = [*token_steps(pipeline, normalized=False), *_normalizing(pipeline.normalizer)]
+        cuts = [step for cut in pipeline.cut_patterns for step in _pre_tokenizing(cut, pipeline)]
+        steps = [*cuts, *token_steps(pipeline, normalized=False)]
+        if pipeline.normalizer:
+            steps += [*_normalizing(pipeline.normalizer), *cuts]
         steps += token_steps(pipeline, normalized=True)
         for component in pipeline.pre_tokenizer:
             if component.type == "ByteLevel" and component is not pipeline.pre_tokenizer[-1]:
@@ -65,7 +68,7 @@ def segmenting_steps(pipeline: Pipeline) -> list[Step]:
 
 def token_steps(pipeline: Pipeline, normalized: bool) -> list[Step]:
     """Return the step that drops the tokens matched before, or else after, normalization."""
-    tokens = [token for token in pipeline.matched_tokens if token.normalized == normalized]
+    tokens = [token for token in pipeline.cut_tokens if token.normalized == normalized]
     if normalized and (normalizer := pipeline.hf_stage("normalizer")):
         contents = [normalizer.normalize_str(token.content) for token in tokens]
         pairs = zip(tokens, contents, strict=True)

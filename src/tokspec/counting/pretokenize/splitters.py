@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from threading import Lock
 from typing import Any
 
@@ -85,7 +86,7 @@ class DropTokensStep(Step):
         )
         self._ids = {self._finder.token_to_id(token.content): token.id for token in tokens}
         beginnings = sorted({token.content.encode()[:4] for token in tokens})
-        self._beginning = re.compile(b"|".join(map(re.escape, beginnings)))
+        self._beginning = re.compile(_any_of(beginnings))
         self._first_pairs = np.zeros((256, 256), np.uint8)  # By the second byte, then the first.
         for first, *rest in beginnings:
             self._first_pairs[rest[0] if rest else slice(None), first] = 1
@@ -136,6 +137,15 @@ class DropTokensStep(Step):
         touches = before + after in self._inner or before in self._last
         touches |= after in self._word_starts or (before in self._word_ends and not after.isspace())
         return Boundary.UNSAFE if touches or before.isspace() else (before, after)
+
+
+def _any_of(texts: Sequence[bytes]) -> bytes:
+    """Write sorted texts as a pattern shaped like a trie, which stays fast for thousands."""
+    if not texts[0]:
+        return b""
+    groups = groupby(texts, lambda text: text[:1])
+    branches = (re.escape(first) + _any_of([t[1:] for t in group]) for first, group in groups)
+    return b"(?:" + b"|".join(branches) + b")"
 
 
 class DigitGroupsStep(SplitStep):

@@ -26,7 +26,7 @@ GROUP_BYTES = 16 << 20
 RANGE_BYTES = 64 << 20
 # The wait for a checkpoint doubles from the first to the last, so that they cost next to nothing.
 FIRST_WAIT, LAST_WAIT = 10.0, 160.0
-_STATE_FORMAT = 4
+_STATE_FORMAT = 5
 
 
 class ResumableCount:
@@ -65,9 +65,9 @@ class ResumableCount:
             return None
         places = [name if "://" in name else Path(name).absolute() for name in self._names]
         versions = _STATE_FORMAT, __version__, tokenizers.__version__
-        return _digest(
-            [versions, identity_of(pipeline), pipeline.model.keeps_order, is_local, places]
-        )
+        settings = pipeline.model.keeps_order, self.counter.with_contexts, is_local
+        forbid = to_data(pipeline.model.forbid)
+        return _digest([versions, identity_of(pipeline), forbid, settings, places])
 
     @property
     def _names(self) -> list[str]:

@@ -27,7 +27,6 @@ from tokspec.counting.shard_counter import ShardCounter
 from tokspec.counting.shared_table import SharedTable
 from tokspec.errors import Error, InputError, reason, without_credentials
 from tokspec.kernels.pieces import Array
-from tokspec.pipeline.pipeline import Pipeline
 
 _LEAST_SHARD_BYTES, _MOST_SHARD_BYTES = 1 << 18, 1 << 28
 _SHARDS_PER_THREAD = 8
@@ -86,7 +85,7 @@ def count_on(client: Any, count: ResumableCount) -> None:
             while count.done < len(count.shards):
                 # With a second wave waiting, the workers are not idle while the first is fetched.
                 while len(waves) < 2 and sent < len(count.shards):
-                    waves.append(_send(client, count.shards[sent:], count.counter.pipeline))
+                    waves.append(_send(client, count.shards[sent:], count.counter))
                     sent += len(waves[-1].shards)
                 _receive(client, waves[0], count)
                 count.done += len(waves.pop(0).shards)
@@ -132,14 +131,14 @@ def _check_workers(client: Any, count: ResumableCount) -> None:
             raise InputError(f"{address}: {versions}; here: {_versions()}.", _SAME_EVERYWHERE)
 
 
-def _send(client: Any, pending: Sequence[Shard], pipeline: Pipeline) -> _Wave:
+def _send(client: Any, pending: Sequence[Shard], counter: ShardCounter) -> _Wave:
     threads = max(1, sum(client.nthreads().values()))
     shards = pending[: min(threads * _SHARDS_PER_THREAD, _MOST_SHARDS)]
     shards = list(takewhile(lambda shard: shard.group == pending[0].group, shards))
     # Not pure: a file may have changed since an earlier count with the same arguments.
-    counted = [client.submit(_count, _Order(shard, pipeline), pure=False) for shard in shards]
+    counted = [client.submit(_count, _Order(shard, counter), pure=False) for shard in shards]
     partitions = min(max(2, min(threads, len(shards))), 128)
-    in_order = pipeline.model.keeps_order
+    in_order = counter.pipeline.model.keeps_order
     sums = []
     for first, last in pairwise(BUCKETS * n // partitions for n in range(partitions + 1)):
         parts = client.map(_part, counted, first=first, last=last, pure=False)
@@ -170,12 +169,13 @@ def _fetched(client: Any, sums: list[Any], offsets: list[Array]) -> Iterator[Arr
 class _Order:
     """A task's arguments. Dask logs those of a failed task, and these may hold credentials."""
 
-    def __init__(self, shard: Shard, pipeline: Pipeline) -> None:
-        self.shard, self.pipeline = replace(shard, number=0), pipeline
+    def __init__(self, shard: Shard, counter: ShardCounter) -> None:
+        self.shard = replace(shard, number=0)
+        self.pipeline, self.with_contexts = counter.pipeline, counter.with_contexts
 
 
 def _count(order: _Order) -> tuple[Reading, Run]:
-    counter, words = ShardCounter(order.pipeline), SharedTable()
+    counter, words = ShardCounter(order.pipeline, with_contexts=order.with_contexts), SharedTable()
     reading = Reading(order.shard.source.name)
     counter.add([order.shard], [reading], words)
     return reading, runs.to_run(words.take_words())

@@ -55,4 +55,4 @@ def _columns(parts: Iterable[Pieces]) -> Iterator[Columns]:
     for part in parts:
         for batch in part.batches(_BATCH_BYTES):
             words = runs.joined([batch])
-            yield words.data, np.append(words.starts, words.ends[-1]), words.counts
+            yield words.data, np.append(words.starts, words.ends[-1]), words.counts, words.contexts

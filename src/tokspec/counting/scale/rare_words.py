@@ -7,6 +7,7 @@ the same on every machine, however the words were counted.
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,10 @@ class Census:
     def __init__(self, parts: Iterable[tuple[Pieces, int]], by_count: bool) -> None:
         """Tally parts, each with the scale of its counts. Only sampling needs them `by_count`."""
         rows: list[Any] = [np.zeros((3, 0))]
+        singles = []
         for words, scale in parts:
+            if len(single := words.counts[words.counts < 0]):
+                singles.append(Fraction(-int(single.max()), scale))
             if not by_count:
                 rows.append([[np.inf], [words.size], [words.total_bytes]])
                 continue
@@ -32,6 +36,7 @@ class Census:
             )
             rows.append([counts / scale, sizes, np.bincount(groups, words.ends - words.starts)])
         self._counts, self._words, self._bytes = np.concatenate(rows, axis=1)
+        self.least_weight = min(singles, default=Fraction(1))  # Of any single occurrence.
 
     def kept(self, threshold: float | None) -> tuple[float, float]:
         """Estimate the number of words in the sample, and their bytes."""

@@ -1,7 +1,8 @@
 """Distinct words sorted by their hash, so that many such runs can be added up a part at a time.
 
-A record is a word's count, rank and length, as 64-bit integers, and then its text. The records
-of one bucket lie together. Ranks rise in the order in which words were first seen.
+A record is a word's count and rank as 64-bit integers, its length and contexts as 32-bit ones, and
+then its text. The records of one bucket lie together. Ranks rise in the order in which words were
+first seen.
 """
 
 from collections.abc import Iterable, Sequence
@@ -63,6 +64,7 @@ def merge(
     tally, seen, ranks = HashTable(), [], []
     for number, records in enumerate(parts):
         words = Pieces.room(padded([records]), len(records) // _TEXT)
+        words = words._replace(contexts=np.empty(words.size, np.uint32))
         found = np.empty(words.size, np.int64)
         words = words.select(slice(_read(words, found)))
         tally.add(words._replace(counts=words.counts * factors[number]) if factors else words)
@@ -82,7 +84,8 @@ def joined(parts: Sequence[Pieces]) -> Pieces:
     data, position = np.zeros(bounds[-1] + PADDING, np.uint8), 0
     for part in parts:
         position = _copy(part, data, position)
-    return Pieces.over(data, bounds, np.concatenate([part.counts for part in parts]))
+    counts = np.concatenate([part.counts for part in parts])
+    return Pieces.over(data, bounds, counts, np.concatenate([part.contexts for part in parts]))
 
 
 @kernel
@@ -102,7 +105,8 @@ def _write(words: Pieces, ranks: Array, buckets: Array, cursors: Array, records:
         start, length, place = words.starts[i], words.ends[i] - words.starts[i], cursors[buckets[i]]
         store_word(records, place + _COUNT, words.counts[i])
         store_word(records, place + _RANK, ranks[i])
-        store_word(records, place + _LENGTH, length)
+        contexts = words.contexts[i] + 0 if len(words.contexts) else 0
+        store_word(records, place + _LENGTH, contexts << 32 | length)
         for offset in range(length):
             records[place + _TEXT + offset] = words.data[start + offset]
         cursors[buckets[i]] = place + _TEXT + length
@@ -113,9 +117,11 @@ def _read(words: Pieces, ranks: Array) -> int:
     """Parse the records in `words.data` into pieces, and return how many there are."""
     size, place, end = 0, 0, len(words.data) - PADDING
     while place + _TEXT <= end:
-        length = load_word(words.data, place + _LENGTH)
-        if length < 0 or length > end - place - _TEXT:
+        packed = load_word(words.data, place + _LENGTH)
+        length = packed & 0xFFFFFFFF
+        if length > end - place - _TEXT:
             break
+        words.contexts[size] = packed >> 32
         words.counts[size] = load_word(words.data, place + _COUNT)
         ranks[size] = load_word(words.data, place + _RANK)
         words.starts[size] = place + _TEXT

@@ -98,7 +98,7 @@ class Store:
     @property
     def held_bytes(self) -> int:
         """Return the bytes that the words of a closed store take in memory."""
-        return 0 if self._words is None else 16 * self._words.size + self._words.total_bytes
+        return 0 if self._words is None else 20 * self._words.size + self._words.total_bytes
 
     def drop_words(self) -> None:
         self._words = None
@@ -112,6 +112,13 @@ class Store:
 
     def partitions(self) -> Iterator[Ranked]:
         """Yield each word once, with its whole count. Later partitions hold greater hashes."""
+        for words, ranks in self._partitions():
+            if not words.counts.all():  # The general path records contexts under a count of 0.
+                occurs = words.counts != 0
+                words, ranks = words.select(occurs), None if ranks is None else ranks[occurs]
+            yield Ranked(words, ranks)
+
+    def _partitions(self) -> Iterator[Ranked]:
         if self._words is not None:
             words, factor = self._words, self.factors.get(self.group, 1)
             yield Ranked(words if factor == 1 else words._replace(counts=words.counts * factor))

@@ -1,32 +1,13 @@
-"""The `base` and `adapt` keys, which start from an existing tokenizer."""
+"""The `adapt` section, which fits a base's vocabulary to a corpus."""
 
-import os
-from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from tokspec.errors import BadValue
-from tokspec.spec.schema.fields import REMOVED_KEY, Section, Word, locate
+from tokspec.spec.schema.fields import REMOVED_KEY, Count, Section, as_list
 from tokspec.spec.schema.models import VocabSize
 from tokspec.spec.schema.tokens import Flagged, TokenList
-from tokspec.spec.tree import Text
-
-_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt")
-
-
-def _locate_if_a_path(name: Any) -> Any:
-    """Resolve a path against the file that wrote it, and leave a Hub id or other name alone."""
-    if not isinstance(name, Text) or not name:
-        return name
-    path, folder = locate(name), name.origin.folder
-    # What exists only in the working folder must not be taken for what the spec means.
-    is_there = any(os.path.lexists(each) for each in (f"{folder}/{name.split('/')[0]}", name))
-    is_path = is_there or name.startswith(".") or name.endswith(_FILE_ENDINGS)
-    return path if is_path and folder != Path() else name
-
-
-BaseName = Annotated[Word, BeforeValidator(_locate_if_a_path)]
 
 
 class Adapt(Section):
@@ -43,7 +24,19 @@ class Adapt(Section):
         None, description="Learn a new vocabulary, of this many ids in all."
     )
     remove: TokenList = Field((), description="Tokens to take out. The ids after them move.")
-    keep: TokenList = Field((), description="Tokens or characters that prune_to must leave.")
+    remove_ids: Annotated[tuple[Count, ...], BeforeValidator(as_list)] = Field(
+        (), description="Exactly these ids are taken out. A stored spec has them for `remove`."
+    )
+    keep: TokenList = Field((), description="Tokens or characters that must stay.")
+
+    @property
+    def removes(self) -> bool:
+        return bool(self.remove or self.remove_ids)
+
+    def removing_ids(self, ids: list[int]) -> "Adapt":
+        """Copy the section with ids in place of `remove`, whose texts may be secrets."""
+        others = {key: getattr(self, key) for key in self.model_fields_set - {"remove"}}
+        return Adapt().replace(**others | {"remove_ids": tuple(sorted(ids))})
 
     @property
     def needs_corpus(self) -> bool:
@@ -51,17 +44,17 @@ class Adapt(Section):
 
     @property
     def changes_vocabulary(self) -> bool:
-        return self.needs_corpus or bool(self.remove)
+        return self.needs_corpus or self.removes
 
     @model_validator(mode="after")
     def _has_a_use_for_each_key(self) -> Any:
-        if self.retrain and (self.prune_to or self.extend_by or self.remove):
+        if self.retrain and (self.prune_to or self.extend_by or self.removes):
             raise BadValue(
                 "has retrain, which leaves nothing of the vocabulary to prune or extend.",
                 "Keep retrain alone, or remove it.",
             )
-        if self.keep and not self.prune_to:
-            raise BadValue("has keep, which applies only to prune_to.", "Remove it.")
+        if self.keep and not (self.prune_to or self.removes):
+            raise BadValue("has keep, which applies only to prune_to and remove.", "Remove it.")
         for entry in (*self.remove, *self.keep):
             if flags := entry.model_fields_set & {"id", *Flagged.model_fields}:
                 raise BadValue(

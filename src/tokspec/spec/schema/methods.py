@@ -23,6 +23,9 @@ class Superwords(Section):
         0.5, ge=0, lt=1, description="The share of the size that is learned within words."
     )
     max_words: Positive = Field(6, description="The most words in one token.")
+    max_length: Positive = Field(
+        48, description="The longest superword, in characters, or in bytes for a byte-level model."
+    )
     sample: Size = Field(64_000_000, description="The most text that the second stage reads.")
     regex: Annotated[Word, AfterValidator(valid_regex)] | None = Field(
         None, description="What no token may cross. By default, numbers and line ends."
@@ -49,6 +52,14 @@ class Balance(Section):
     )
     ratios: dict[str, Annotated[float, Field(gt=0, le=1000)]] | None = Field(
         None, description="For each language, the bytes or characters that the same content takes."
+    )
+
+    warm_up: float = Field(
+        0,
+        ge=0,
+        lt=1,
+        description="The share of the merges that is first learned from the whole mix. By default "
+        "0, or 0.5 if some source has no language.",
     )
 
     @model_validator(mode="after")

@@ -1,6 +1,5 @@
 """The `model` section. Each type takes only the keys that it acts on."""
 
-from itertools import product
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
@@ -19,7 +18,9 @@ from tokspec.spec.schema.fields import (
     Word,
     as_list,
 )
+from tokspec.spec.schema.forbid import ForbidList
 from tokspec.spec.schema.methods import Balance, Superwords, SuperwordsOrFlag
+from tokspec.spec.schema.require import RequireList, strings_over
 from tokspec.spec.tree import Origin
 
 DEFAULT_VOCAB_SIZE = 32_000
@@ -43,8 +44,10 @@ _TRAINING_KEYS = (
     "sample_below",
     "superwords",
     "balance",
+    "require",
+    "forbid",
+    "dedup",
 )
-_MOST_KMERS = 300_000  # A folder's spec lists them all.
 
 
 class Entry(Section):
@@ -82,6 +85,14 @@ class Model(Section):
         gt=0,
         le=1e15,
         description="Train on a sample of the words seen less often than this. --memory sets it.",
+    )
+    require: RequireList = Field(
+        (),
+        description="What must be one token: text, {file: PATH}, {alphabet: ..., k: N} or "
+        "{tokenizer: NAME}.",
+    )
+    forbid: ForbidList = Field(
+        (), description="What is cut out of the training text: text, {regex: ...} or {file: PATH}."
     )
     vocab_file: Location | None = Field(None, exclude=True)
 
@@ -133,6 +144,10 @@ class Model(Section):
         return self.balance if isinstance(self, Merged) else None
 
     @property
+    def warm_up(self) -> float:
+        return self.balance_settings.warm_up if self.balance_settings else 0
+
+    @property
     def merges_wanted(self) -> int | None:
         return self.merges if isinstance(self, Merged) else None
 
@@ -140,6 +155,10 @@ class Model(Section):
     def keeps_order(self) -> bool:
         """Tell whether the words must stay in the order in which they first occur."""
         return isinstance(self, Merged) and self.ties == "first_seen"
+
+    @property
+    def dedups(self) -> bool:
+        return isinstance(self, Subword) and self.dedup
 
     @property
     def falls_back(self) -> bool:
@@ -154,6 +173,11 @@ class Model(Section):
             )
         if self.vocab_size and self.merges_wanted is not None:
             raise BadValue("has two sizes, vocab_size and merges.", "Keep one of them.")
+        if self.require and self.type == "Character":
+            raise BadValue(
+                "has require, and a Character model has no longer tokens.",
+                "List characters in initial_alphabet, or words in added_tokens.",
+            )
         if isinstance(self, BPE) and self.merges_file and not self.is_fixed:
             raise BadValue("has a merges_file but no vocab.", "Give both, or neither.")
         return self
@@ -191,6 +215,9 @@ class Subword(AlphabetModel):
     )
     # A token that is learned from one occurrence can leak corpus text, and no model can learn it.
     min_frequency: MinFrequency = 2
+    dedup: bool = Field(
+        True, description="A long word that occurs only in copies of one passage counts once."
+    )
 
 
 class Unigram(Subword):
@@ -263,8 +290,4 @@ def _kmers_of(settings: dict[str, Any]) -> list[str]:
             "has a vocab that is not a list, a file, or an alphabet and a length from 1 to 99.",
             "For every k-mer, write vocab: {alphabet: ACGT, k: 6}",
         )
-    if len(set(letters)) != len(letters) or len(letters.split()) != 1 or "," in letters:
-        raise BadValue(f"has the alphabet {letters!r}.", "Write each letter once, as in ACGT.")
-    if (count := len(letters) ** int(k)) > _MOST_KMERS:
-        raise BadValue(f"asks for {count:,} k-mers, and the most is {_MOST_KMERS:,}.", "Lower k.")
-    return list(dict.fromkeys([*letters, *map("".join, product(letters, repeat=int(k)))]))
+    return list(dict.fromkeys([*letters, *strings_over(letters, range(int(k), int(k) + 1))]))

@@ -11,7 +11,7 @@ from pydantic import (
     field_validator,
 )
 
-from tokspec.spec.schema.adapt import Adapt, BaseName
+from tokspec.spec.schema.adapt import Adapt
 from tokspec.spec.schema.chat import ChatTemplates
 from tokspec.spec.schema.components import Decoder, Normalizer, PostProcessor, PreTokenizer, Steps
 from tokspec.spec.schema.expect import Example
@@ -20,6 +20,7 @@ from tokspec.spec.schema.language import Languages
 from tokspec.spec.schema.models import BPE, AnyModel
 from tokspec.spec.schema.segmenters import Jieba, Segmenter
 from tokspec.spec.schema.sources import Source
+from tokspec.spec.schema.tokenizer_name import TokenizerName
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, TokenList, expand
 
 Side = Literal["left", "right"]
@@ -60,7 +61,7 @@ class Spec(Section, HasStages):
         },
     }
 
-    base: BaseName | None = Field(
+    base: TokenizerName | None = Field(
         None, description="A tokenizer to start from: a folder, a file or a Hub id."
     )
     adapt: Adapt = Field(

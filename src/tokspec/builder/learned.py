@@ -1,0 +1,119 @@
+"""What a build's summary says of the tokens that it learned and of those that were asked for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from heapq import nlargest
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tokspec.counting.training_data import TrainingData
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import display_text
+from tokspec.pipeline.plan import Plan, Train
+from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.terminal import clip
+from tokspec.training.usage import learned_uses
+
+if TYPE_CHECKING:
+    from tokspec.adapt.report import Adaptation
+
+RARE_BELOW = 10
+
+_SHOWN = 3
+_SHOWN_TERMS = 8
+_SHOWN_WIDTH = 24
+_CANDIDATES = 2_000
+
+
+@dataclass(frozen=True)
+class Learned:
+    longest_tokens: list[str]
+    rare_share: float | None  # Of the learned tokens, those used under RARE_BELOW times.
+    dedup: dict[str, Any]  # How many words were counted once, and the most frequent of them.
+    require: dict[str, Any] | None  # How many terms there are, and those that are not one token.
+
+    @classmethod
+    def of(
+        cls,
+        plan: Plan,
+        data: TrainingData,
+        vocabulary: Vocabulary,
+        bundle: Bundle,
+        adaptation: "Adaptation | None",
+    ) -> "Learned":
+        model, tokens, uses = plan.pipeline.model, list[str](), dict[str, float]()
+        if isinstance(plan.method, Train):
+            uses, prefix, suffix = learned_uses(vocabulary, model), model.prefix, model.suffix
+            tokens = vocabulary.tokens
+            if model.type not in ("WordLevel", "Character"):  # The alphabet is given, not learned.
+                tokens = [t for t in tokens if len(t.removeprefix(prefix).removesuffix(suffix)) > 1]
+        elif adaptation:
+            uses = {new.token: new.uses for new in adaptation.new_tokens}
+            tokens = list(uses)
+        rare = sum(uses.get(token, 0) < RARE_BELOW for token in tokens)
+        terms = [text for entry in model.require for text in entry.texts]
+        return cls(
+            _longest(tokens, bundle),
+            round(rare / len(tokens), 4) if tokens else None,
+            _copied_words(data, bundle),
+            {"terms": len(terms), "split": _split_terms(terms, bundle)} if terms else None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def rows(self) -> Iterator[tuple[str, str]]:
+        if self.longest_tokens:
+            yield "longest tokens", _listed(self.longest_tokens)
+        if self.rare_share is not None:
+            yield (
+                "rarely used",
+                f"{self.rare_share:.1%} of the learned tokens occur under {RARE_BELOW} times",
+            )
+        if words := self.dedup["words"]:
+            examples = _listed(self.dedup["examples"])
+            yield "dedup", f"{words:,} long words count once, such as {examples}"
+        if self.require:
+            terms, split = self.require["terms"], self.require["split"]
+            text = f"{terms - len(split):,} of {terms:,} terms are one token"
+            more = ", ..." if len(split) > _SHOWN_TERMS else ""
+            parts = f". The pre-tokenizer splits {', '.join(split[:_SHOWN_TERMS])}{more}"
+            yield "require", text + parts if split else text
+
+
+def _listed(texts: Iterable[str]) -> str:
+    return ", ".join(clip(str(display_text(text)), _SHOWN_WIDTH) for text in texts)
+
+
+def _longest(tokens: Sequence[str], bundle: Bundle) -> list[str]:
+    """Find the texts with the most characters, other than runs of one, such as an indent."""
+    candidates = nlargest(_CANDIDATES, tokens, key=len)
+    texts = (bundle.bytes_of_token(token).decode(errors="ignore") for token in candidates)
+    return nlargest(_SHOWN, (text for text in texts if len(set(text.strip())) > 1), key=len)
+
+
+def _copied_words(data: TrainingData, bundle: Bundle) -> dict[str, Any]:
+    counts: dict[bytes, int] = {}
+    for copies in data.copies:
+        top = copies.words.select(np.argsort(-copies.words.counts)[:_CANDIDATES])
+        counts |= dict(zip(top.texts(), top.counts.tolist(), strict=True))
+    ranked = sorted(counts, key=lambda word: (-counts[word], word))
+    examples = [
+        word.decode(errors="ignore").strip(f" {bundle.spacing.marker or ''}")
+        for word in ranked[:_SHOWN]
+    ]
+    return {"words": sum(copies.words.size for copies in data.copies), "examples": examples}
+
+
+def _split_terms(terms: Sequence[str], bundle: Bundle) -> list[str]:
+    """List the terms that take several tokens after a word, or the unknown one."""
+    texts = ["x" + (term if term[0].isspace() else f" {term}") for term in terms]
+    encodings = bundle.backend.encode_batch(texts, add_special_tokens=False)
+    split = []
+    for term, text, encoding in zip(terms, texts, encodings, strict=True):
+        start = len(text) - len(term)
+        ids = [n for n, (_, end) in zip(encoding.ids, encoding.offsets, strict=True) if end > start]
+        if len(ids) > 1 or bundle.unknown_id in ids:
+            split.append(term)
+    return split

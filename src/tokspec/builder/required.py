@@ -1,0 +1,84 @@
+"""Turn the entries of `model.require` into the tokens that the vocabulary must hold."""
+
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse
+
+from tokspec.adapt.lineage import vocabulary_digest
+from tokspec.formats.loader import load_tokenizer
+from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.ids import is_spare
+from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.spacing import is_unspaced
+from tokspec.spec.schema.forbid import Forbidden, holds_forbidden
+from tokspec.spec.schema.require import Required
+from tokspec.spec.tree import Problem, refusal
+
+_WORD_BEFORE = "x"
+
+
+def required_tokens(
+    pipeline: Pipeline, forbid: Sequence[Forbidden]
+) -> tuple[list[str], tuple[Required, ...]]:
+    """List the tokens, for the saved pipeline. Also return the entries, with their digests."""
+    spelling, tokens, entries = _Spelling(pipeline), list[str](), []
+    for entry in pipeline.model.require:
+        for text in entry.texts:
+            tokens += spelling.of_term(text)
+        if entry.tokenizer:
+            other = load_tokenizer(entry.tokenizer)
+            if entry.digest not in (None, digest := vocabulary_digest(other)):
+                cause = f"{entry.tokenizer} has another vocabulary than when this spec was stored."
+                raise refusal([Problem(entry.origin(), cause, "To use it, remove the digest.")])
+            entry = entry.replace(digest=digest)
+            texts = filterfalse(holds_forbidden(forbid), _texts_of(other))
+            tokens += (token for text in texts for token in spelling.after_a_word(text))
+        entries.append(entry)
+    return [t for t in dict.fromkeys(tokens) if t not in pipeline.fixed_tokens], tuple(entries)
+
+
+class _Spelling:
+    """Writes a text as the tokens that it would be if each of its words were one."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._split, self._spacing = pipeline.words_function(), pipeline.spacing
+        self._prefix, self._suffix = pipeline.model.prefix, pipeline.model.suffix
+        self._lead = len("".join(self._split(_WORD_BEFORE)))
+        self._line_end = "Ċ" if self._spacing.byte_level else "\n"
+
+    def of_term(self, text: str) -> list[str]:
+        """Spell a term after a space, at the start of a line, and at the start of a text."""
+        if text[0].isspace():  # It says itself what precedes it.
+            return self.after_a_word(text)
+        on_a_new_line = (word.lstrip(self._line_end) for word in self._words_after("\n" + text)[0])
+        words = [*self._words_after(" " + text)[0], *on_a_new_line, *self._split(text)]
+        return [word + self._suffix for word in words if self._spacing.readable(word).strip()]
+
+    def after_a_word(self, text: str) -> list[str]:
+        words, continues = self._words_after(text)
+        if continues:
+            words[0] = self._prefix + words[0]
+        return [word + self._suffix for word in words]
+
+    def _words_after(self, text: str) -> tuple[list[str], bool]:
+        """Split a text that follows a word. Also tell whether it goes on within that word."""
+        words, lead = self._split(_WORD_BEFORE + text), self._lead
+        while words and lead >= len(words[0]):
+            lead -= len(words.pop(0))
+        return [words[0][lead:], *words[1:]] if words else [], bool(words and lead)
+
+
+def _texts_of(tokenizer: Bundle) -> Iterator[str]:
+    """Yield the text of each ordinary token, with a space before one that starts a word."""
+    model, drops_spaces = tokenizer.model, tokenizer.spacing.drops_spaces
+    marks_spaces = tokenizer.spacing.marker or not drops_spaces
+    for token in tokenizer.vocabulary.tokens:
+        if token in tokenizer.added_ids or model.is_fallback(token) or is_spare(token):
+            continue
+        try:
+            text = tokenizer.bytes_of_token(token).decode()
+        except UnicodeError:  # A part of a character is no text.
+            continue
+        if not text:
+            continue
+        continues = bool(model.prefix) and token.startswith(model.prefix) and token != model.prefix
+        yield text if marks_spaces or continues or is_unspaced(text[0]) else " " + text

@@ -1,0 +1,86 @@
+"""`model.dedup`: count once what the corpus holds only in copies of one passage.
+
+A key in a header that 150 files share occurs 150 times, which is enough to make it a token. But it
+always follows the same two words, as contexts.py records, so here it counts as one occurrence.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tokspec.counting.chunks import Chunker
+from tokspec.counting.contexts import LONG_WORD, VARIED, are_long
+from tokspec.counting.general_path import LibraryStep
+from tokspec.counting.hash_table import HashTable
+from tokspec.counting.pretokenize.fast_path import fast_steps
+from tokspec.counting.scale import runs
+from tokspec.counting.scale.runs import Ranked
+from tokspec.counting.training_data import WordCounts
+from tokspec.kernels.pieces import Pieces
+from tokspec.pipeline.pipeline import Pipeline
+
+_BATCH_BYTES = 1 << 19
+_CUT = b"\xff"
+
+
+class CopiedWords:
+    """Lowers the count of each copied word to `once`, and keeps those of `least` or more."""
+
+    def __init__(self, once: int, least: float) -> None:
+        self._once, self._least = once, least
+        self._found = [Pieces.of([], [])]
+
+    def counted_once(self, parts: Iterable[Ranked]) -> Iterator[Ranked]:
+        for words, ranks in parts:
+            has_few_contexts = (words.contexts != 0) & (words.contexts != VARIED)
+            copied = np.flatnonzero(has_few_contexts & (words.counts > 0))
+            counts = words.counts.copy()
+            counts[copied] = -np.minimum(counts[copied], self._once)
+            excess = words._replace(counts=words.counts + counts)
+            self._found.append(
+                runs.joined([excess.select(copied[words.counts[copied] >= self._least])])
+            )
+            yield Ranked(words._replace(counts=counts), ranks)
+
+    @property
+    def words(self) -> Pieces:
+        """Return the copied words, each with the count that was taken from it."""
+        return runs.joined(self._found)
+
+
+def phrases_counted_once(phrases: WordCounts, copied: Pieces, pipeline: Pipeline) -> WordCounts:
+    """Count each long phrase once, and cut the copied words out of the phrases.
+
+    A phrase is a line, or its part between two numbers. `pipeline` is the one that splits words.
+    """
+    pieces = phrases.words
+    if not pieces.size:
+        return phrases
+    is_copy = are_long(pieces) & ~phrases.seen_once
+    counts = np.where(is_copy, pieces.counts.min(), pieces.counts)
+    pieces = pieces._replace(counts=np.where(phrases.seen_once | is_copy, -counts, counts))
+
+    cut: dict[int, bytes] = {}
+    for number, word in _occurrences(copied, pieces, pipeline):
+        text = cut.get(number) or pieces.data[pieces.starts[number] : pieces.ends[number]].tobytes()
+        cut[number] = text.replace(word, _CUT)
+    parts = [(part, n) for n, text in cut.items() for part in text.split(_CUT) if part]
+    rest = Pieces.of([part for part, _ in parts], pieces.counts[[n for _, n in parts]])
+    whole = pieces.select(np.delete(np.arange(pieces.size), list(cut)))
+    return WordCounts.of(runs.joined([whole, rest]), phrases.byte_level, phrases.scale)
+
+
+def _occurrences(
+    wanted: Pieces, phrases: Pieces, pipeline: Pipeline
+) -> Iterator[tuple[int, bytes]]:
+    """Yield each wanted word in the phrases, after the number of its phrase."""
+    table = HashTable()
+    table.add(wanted)
+    pipeline = replace(pipeline, normalizer=())  # The phrases are normalized already.
+    chunker = Chunker(fast_steps(pipeline) or [LibraryStep(pipeline)])
+    for batch in phrases._replace(counts=np.arange(phrases.size)).batches(_BATCH_BYTES):
+        words = chunker.words(batch)
+        words = words.select(words.ends - words.starts >= LONG_WORD)
+        words = words.select(table.find(words) >= 0)
+        yield from zip(words.counts.tolist(), words.texts(), strict=True)

@@ -1,0 +1,67 @@
+"""`model.forbid`: what is cut out of the training text. An entry may be a secret."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from tokenizers import Regex, normalizers
+
+from tokspec.errors import BadValue
+from tokspec.spec.schema.components import valid_regex
+from tokspec.spec.schema.fields import Section, Word
+from tokspec.spec.schema.require import text_list
+
+CUT = "\ufdd3"  # Not a character of any text. It can stand where a match was.
+_ROUNDS = 50_000
+
+
+def _never_empty(regex: str) -> str:
+    marking = normalizers.Replace(Regex(valid_regex(regex)), "x")
+    if marking.normalize_str(CUT).startswith("x" + CUT):
+        raise BadValue("can match nothing, and would cut words everywhere.", "Write + for *.")
+    return regex
+
+
+class Forbidden(Section):
+    model_config = ConfigDict(title="an entry of forbid")
+    shorthand: ClassVar = "text"
+
+    text: Word | None = Field(None, description="A text to cut out.")
+    regex: Annotated[Word, AfterValidator(_never_empty)] | None = Field(
+        None, description="A regular expression to cut out, in Oniguruma's syntax."
+    )
+    withheld: Word | None = Field(
+        None, description="In a stored spec, the digest that stands for all the entries."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> Any:
+        if len(self.model_fields_set) != 1:
+            raise BadValue("should be a text, {regex: PATTERN} or {file: PATH}.")
+        return self
+
+
+ForbidList = Annotated[tuple[Forbidden, ...], BeforeValidator(text_list)]
+
+
+def holds_forbidden(entries: Sequence[Forbidden]) -> Callable[[str], bool]:
+    """Make a function that tells whether any entry occurs in a text."""
+    texts = re.compile("|".join(re.escape(e.text) for e in entries if e.text) or "(?!)", re.I)
+    removers = [normalizers.Replace(Regex(e.regex), "") for e in entries if e.regex]
+    return lambda text: (
+        bool(texts.search(text)) or any(remover.normalize_str(text) != text for remover in removers)
+    )
+
+
+def forbid_digest(entries: Sequence[Forbidden]) -> str | None:
+    """Return a digest that shows a change of the entries, and is too short to give one away.
+
+    One guess in 65,536 fits it by chance, and each guess is slow.
+    """
+    if not entries or entries[0].withheld:
+        return entries[0].withheld if entries else None
+    listed = json.dumps(sorted({(entry.text or "", entry.regex or "") for entry in entries}))
+    return "x" + hashlib.pbkdf2_hmac("sha256", listed.encode(), b"tokspec", _ROUNDS, 2).hex()

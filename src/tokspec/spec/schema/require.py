@@ -1,0 +1,88 @@
+"""`model.require`: what must be one token."""
+
+import json
+import os
+from itertools import product
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from tokspec.errors import BadValue
+from tokspec.spec.schema.fields import Section, WholeNumber, Word, as_list
+from tokspec.spec.schema.tokenizer_name import TokenizerName
+from tokspec.spec.schema.tokens import read_list
+from tokspec.spec.tree import Origin, Text, from_python
+
+MOST_STRINGS = 300_000
+
+
+def strings_over(alphabet: str, lengths: range) -> list[str]:
+    """List every string of these lengths over an alphabet.
+
+    >>> strings_over("01", range(1, 3))
+    ['0', '1', '00', '01', '10', '11']
+    """
+    if len(set(alphabet)) != len(alphabet) or len(alphabet.split()) != 1 or "," in alphabet:
+        raise BadValue(f"has the alphabet {alphabet!r}.", "Write each letter once, as in ACGT.")
+    if (count := len(alphabet) ** lengths[-1]) > MOST_STRINGS:
+        raise BadValue(f"asks for {count:,} k-mers, and the most is {MOST_STRINGS:,}.", "Lower k.")
+    return ["".join(letters) for length in lengths for letters in product(alphabet, repeat=length)]
+
+
+class Required(Section):
+    model_config = ConfigDict(title="an entry of require")
+    shorthand: ClassVar = "text"
+
+    text: Word | None = Field(None, description="A word or term.")
+    alphabet: Word | None = Field(None, description="With k: every string of these characters.")
+    k: Annotated[int, Field(ge=1, le=99), WholeNumber] | None = Field(
+        None, description="The greatest length of those strings."
+    )
+    tokenizer: TokenizerName | None = Field(
+        None, description="Every ordinary token of this tokenizer."
+    )
+    digest: Word | None = Field(
+        None, description="In a stored spec, identifies that tokenizer's vocabulary."
+    )
+
+    @property
+    def texts(self) -> list[str]:
+        if self.alphabet and self.k:
+            return strings_over(self.alphabet, range(1, self.k + 1))
+        return [self.text] if self.text else []
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Any:
+        kinds = [{"text"}, {"alphabet", "k"}, {"tokenizer"}, {"tokenizer", "digest"}]
+        if self.model_fields_set not in kinds or not (self.tokenizer or self.texts):
+            raise BadValue(
+                'should be a text, {file: PATH}, {alphabet: "0123456789", k: 3} or '
+                "{tokenizer: NAME}."
+            )
+        return self
+
+
+def text_list(entries: Any) -> list[Any]:
+    """Let one entry stand for a list, and replace each `{file: PATH}` with the file's entries."""
+    if isinstance(entries, Text) and not entries.quoted:
+        if len(words := entries.replace(",", " ").split()) > 1:
+            raise BadValue(
+                f"is ambiguous: it may be one text or {len(words)}.",
+                f"Write a list, {json.dumps(words, ensure_ascii=False)}, or quote the one text.",
+            )
+        if os.path.isfile(entries.origin.folder / entries):  # noqa: PTH113 (It takes long names.)
+            raise BadValue(
+                f"is ambiguous: {entries} may be a text, or the file of that name.",
+                f'Write {{file: {entries}}} to read it, or ["{entries}"] for the text.',
+            )
+    expanded = []
+    for entry in as_list(entries):
+        if not (isinstance(entry, dict) and list(entry) == ["file"]):
+            expanded.append(entry)
+        else:
+            origin = getattr(entry, "origin", Origin())
+            expanded += (from_python(text, origin) for text in read_list(entry["file"]))
+    return expanded
+
+
+RequireList = Annotated[tuple[Required, ...], BeforeValidator(text_list)]

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from support import SAMPLE, contents, need, read_json
+
+import tokspec
+
+SECRET = "Zq9xWvJkQz"
+LINES = SAMPLE.read_text("utf-8").splitlines()
+WORDS = "".join(LINES).split()[:300]
+WITH_SECRET = LINES + [f"{word} {SECRET} {word}x{SECRET}" for word in WORDS]
+MODELS = {
+    "gpt2": {},
+    "llama2": {},
+    "bert-uncased": {},
+    "t5": {},
+    "word": {},
+    "chatml": {"superwords": True},
+}
+
+
+def fragments(built):
+    """The tokens that hold three characters of the secret in a row."""
+    runs = [SECRET.lower()[start : start + 3] for start in range(len(SECRET) - 2)]
+    return [t for t in built.bundle.vocabulary.tokens if any(run in t.lower() for run in runs)]
+
+
+def spec_of(preset, **model):
+    return {"extends": preset, "model": {"vocab_size": 900, **MODELS.get(preset, {}), **model}}
+
+
+@pytest.mark.parametrize("entry", [SECRET, {"regex": "Zq[0-9][A-Za-z]{7}"}])
+@pytest.mark.parametrize("preset", MODELS)
+def test_no_fragment_is_learned_and_nothing_is_written(build, preset, entry):
+    assert fragments(build(spec_of(preset), WITH_SECRET))
+    built = build(spec_of(preset, forbid=[entry]), WITH_SECRET)
+    assert fragments(built) == []
+    written = b"".join(contents(built.path).values()) + json.dumps(built.to_dict()).encode()
+    assert b"zq9" not in written.lower() and b"Zq[0" not in written
+
+
+@pytest.mark.parametrize("first", [[], ["UnicodeScripts"]], ids=["fast", "general"])
+@pytest.mark.parametrize(
+    "entry", [SECRET, {"regex": "Zq9[A-Za-z]{7}"}, {"regex": r"\bZq9\w{7}|xZq.+"}]
+)
+def test_the_text_is_cut_as_it_is_at_a_special_token(build, first, entry):
+    lines = LINES + [f"{word} {SECRET} {word}" for word in WORDS]
+    spec = {"pre_tokenizer": [*first, "ByteLevel"], "model": {"type": "BPE", "merges": 400}}
+    marked = build(spec | {"special_tokens": {"eos_token": SECRET}}, lines)
+    cut = build(spec | {"model": spec["model"] | {"forbid": [entry]}}, lines)
+    assert cut.vocabulary.merges == marked.vocabulary.merges
+
+
+def test_a_text_is_found_in_every_spelling_that_the_normalizer_joins(build):
+    lines = LINES + [f"{word} {SECRET.upper()} {SECRET.lower()}" for word in WORDS]
+    assert fragments(build(spec_of("bert-uncased", forbid=[SECRET]), lines)) == []
+
+
+def test_an_extension_learns_none_of_it(build, base):
+    spec = {"base": base("gpt2").path, "adapt": {"extend_by": 100}}
+    assert fragments(build(spec, WITH_SECRET))
+    built = build(spec | {"model": {"forbid": [SECRET]}}, WITH_SECRET)
+    assert fragments(built) == [] and b"Zq9" not in b"".join(contents(built.path).values())
+
+
+def test_a_stored_spec_asks_for_the_entries_again(build, tmp_path):
+    (tmp_path / "secrets.txt").write_text(SECRET + "\n", "utf-8")
+    listed = {"file": str(tmp_path / "secrets.txt")}
+    built = build(spec_of("gpt2", forbid=[listed]), WITH_SECRET)
+    stored = built.path / "tokspec.yaml"
+    assert b"secrets.txt" not in b"".join(contents(built.path).values())
+    with pytest.raises(tokspec.Error, match="Give them again"):
+        build(stored, WITH_SECRET)
+    again = build(stored, WITH_SECRET, settings={"model.forbid": listed})
+    assert read_json(again.path / "tokenizer.json") == read_json(built.path / "tokenizer.json")
+    assert fragments(build(stored, WITH_SECRET, settings={"model.forbid": None}))
+
+
+def test_a_count_file_serves_only_the_list_that_it_was_counted_with(build, tmp_path):
+    need("pyarrow")
+    spec = spec_of("t5", forbid=[SECRET])
+    counts = tokspec.count(spec, tmp_path / "c.parquet", corpus=WITH_SECRET).path
+    assert build(spec, {"counts": counts}).vocabulary == build(spec, WITH_SECRET).vocabulary
+    assert SECRET.encode() not in counts.read_bytes()
+    with pytest.raises(tokspec.Error, match=r"digest of model\.forbid") as refusal:
+        build(spec_of("t5", forbid=[SECRET, "another"]), {"counts": counts})
+    assert SECRET not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ({"forbid": [{"regex": "a*"}]}, "can match nothing"),
+        ({"forbid": [{"regex": "(a"}]}, "regex"),
+        ({"forbid": ["cast"], "require": ["podcast"]}, "that model.forbid cuts"),
+    ],
+)
+def test_a_bad_entry_is_refused_by_its_cause(build, model, message):
+    with pytest.raises(tokspec.Error, match=message):
+        build(spec_of("gpt2", **model), LINES)
