@@ -89,6 +89,21 @@ def test_a_cluster_builds_the_same_bytes(build, cluster, sources, settings, work
     wait_for(lambda: not any(cluster.client.has_what().values()))
 
 
+def test_contexts_from_several_workers_add_up(build, cluster, tmp_path):
+    copied, varied = "vladimirkowalczykova", "zyxomorphication"
+    parts = (
+        f"{growing_text(4000, seed)}\n" + f"login by {copied}\n{'ab' * seed}c {varied}\n" * 20
+        for seed in range(12)
+    )
+    for number, part in enumerate(parts):
+        (tmp_path / f"{number}.txt").write_text(part, "utf-8")
+    corpus = str(tmp_path / "*.txt")
+    built = build("gpt2", corpus, settings=SMALL, scheduler=cluster.client)
+    assert contents(built.path) == contents(build("gpt2", corpus, settings=SMALL).path)
+    vocabulary = built.bundle.vocabulary.tokens
+    assert f"Ġ{varied}" in vocabulary and f"Ġ{copied}" not in vocabulary
+
+
 def test_the_command_counts_relative_paths_into_the_same_file(cluster, tmp_path):
     need("pyarrow")
     (tmp_path / "a.txt").write_text(growing_text(90_000), "utf-8")
