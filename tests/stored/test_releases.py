@@ -119,8 +119,10 @@ def test_a_folder_is_up_to_date_with_the_spec_that_its_user_wrote(path):
         "special_tokens": {"additional_special_tokens": ["[E1]"]},
     }
     verified = tokspec.build(spec, path / "adapted", corpus=SAMPLE, check=True)
-    assert ("earlier release's default" in str(verified.notes)) == (path == FIRST)
+    [note] = migration_notes(verified)
+    assert "model.dedup" in note and ("model.min_frequency" in note) == (path == FIRST)
     spec = {"extends": "bert-cased", "model": {"vocab_size": 200}}
     assert tokspec.build(spec, path / "bert", corpus=SAMPLE, check=True).ok
-    with pytest.raises(tokspec.CheckError, match="min_frequency is 3"):
-        tokspec.build(spec, path / "bert", settings=["model.min_frequency=3"], check=True)
+    for key, value in (("model.min_frequency", "3"), ("model.dedup", "true")):
+        with pytest.raises(tokspec.CheckError, match=f"{key} is {value}"):
+            tokspec.build(spec, path / "bert", settings=[f"{key}={value}"], check=True)

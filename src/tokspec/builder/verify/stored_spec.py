@@ -12,7 +12,7 @@ from tokspec.folders import STORED_SPEC
 from tokspec.pipeline.hf import Json
 from tokspec.progress import Progress
 from tokspec.spec import tree
-from tokspec.spec.migration import migrate
+from tokspec.spec.migration import OLD_DEFAULTS, migrate
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import ROLES
 from tokspec.spec.writing import to_data, to_line
@@ -33,18 +33,25 @@ def spec_differences(requested: Spec, folder: Path, record: Json, progress: Prog
         asked = _values(tree.from_python(record["spec"] | {"base": requested.base}, origin))
     else:
         asked = _as_requested(stored, wanted, record)
-    if (
-        version == 1
-        and asked.get("model.min_frequency") == 0
-        and not requested.model.is_set("min_frequency")
-    ):
-        del asked["model.min_frequency"]
-        wanted.pop("model.min_frequency", None)
+    if outdated := _old_defaults(requested, version, asked):
+        for key in outdated:
+            del asked[key]
+            wanted.pop(key, None)
         progress.note(
-            f"{folder} was built with an earlier release's default for model.min_frequency, so a "
-            "new build from this spec may differ. Its tokspec.yaml has the old value.",
+            f"{folder} was built with an earlier release's default for {' and '.join(outdated)}, "
+            "so a new build from this spec may differ. Its tokspec.yaml has the old value.",
         )
     return min((_differences(wanted, built) for built in (asked, stored)), key=len)
+
+
+def _old_defaults(requested: Spec, version: int, asked: Json) -> list[str]:
+    """List the keys that the spec leaves unset, and for which the build had an older default."""
+    written = dict(_flattened(to_data(requested, set_only=True)))
+    return [
+        key
+        for key, (last_version, value) in OLD_DEFAULTS.items()
+        if version <= last_version and asked.get(key) == value and key not in written
+    ]
 
 
 def _as_requested(stored: Json, wanted: Json, record: Json) -> Json:
