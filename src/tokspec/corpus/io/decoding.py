@@ -66,8 +66,10 @@ def to_utf8(
     if encoding not in (None, "utf-8"):
         texts = codecs.iterdecode(parts, encoding, "tokspec.stray")
         parts = (text.encode(errors="surrogateescape") for text in texts)
+    if skips:
+        parts = end_at(b"\n", parts, MAX_RECORD_BYTES, is_included=True)
     line, held = 1, b""
-    for part in chain(filter(None, _ending_with_lf(parts) if skips else parts), [b""]):
+    for part in chain(filter(None, parts), [b""]):
         data, held = held + part, b""
         if not encoding and data.endswith(_ZERO_FILL):
             faults.truncated(place.name, "zeros take the place of some of its text")
@@ -113,7 +115,8 @@ def with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
 
 def whole_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
     """Regroup a stream into stretches of lines, each of which ends with LF, even the last."""
-    stretches = (data if data.endswith(b"\n") else data + b"\n" for data in _ending_with_lf(parts))
+    parts = end_at(b"\n", parts, MAX_RECORD_BYTES, is_included=True)
+    stretches = (data if data.endswith(b"\n") else data + b"\n" for data in parts)
     first = next(stretches, b"")
     if first.find(b"\n") == len(first) - 1 and b"\r" in first[:-2]:  # Excel's "Macintosh" CSV.
         first = first.replace(b"\r", b"\n")
@@ -123,7 +126,3 @@ def whole_lines(parts: Iterable[bytes]) -> Iterator[bytes]:
 def split_lines(stretches: Iterable[bytes]) -> Iterator[bytes]:
     # A file finds its lines several times as fast as `split` does.
     return chain.from_iterable(map(io.BytesIO, stretches))
-
-
-def _ending_with_lf(parts: Iterable[bytes]) -> Iterator[bytes]:
-    return end_at(b"\n", parts, MAX_RECORD_BYTES, is_included=True)

@@ -1,7 +1,7 @@
 """Tables of words with their counts, as text or as Parquet."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -43,10 +43,11 @@ class _CountTable(DelimitedTable):
 def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
     delimiters = _DELIMITERS.get(file.source.format, _DELIMITERS[None])
     table = _CountTable(file, COUNT_NAMES + _WORD_NAMES, delimiters)
-    first_rows, unnamed = table.layout.body, None
+    first_rows, unnamed = table.layout.body, []
     if not table.layout.has_header:
         unnamed = [0] if all(map(_UNIQ_LINE.match, table.head)) else _count_columns(first_rows)
-    words, counts = _find_columns(file, table.columns, numeric_columns(first_rows), unnamed)
+    numeric = numeric_columns(first_rows)
+    words, counts = _find_columns(file, table.columns, numeric, str(table.layout), unnamed)
     quotes_all = all(_QUOTED.fullmatch(row[words]) for row in first_rows)
     total = rows = 0
     held: list[tuple[str, int]] = []  # A row that is the table's sum, if it proves to be the last.
@@ -72,7 +73,8 @@ def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:
         table = open_records(file, content)
         names, types = table.schema_arrow.names, table.schema_arrow.types
         numeric = [column for column, kind in enumerate(types) if "int" in str(kind)[:4]]
-        columns = [names[column] for column in _find_columns(file, names, numeric)]
+        seen = f"Its columns are: {', '.join(names)}."
+        columns = [names[column] for column in _find_columns(file, names, numeric, seen)]
         for row, (word, count) in enumerate(_pairs(row_batches(file, table, columns)), 1):
             place = f"{file.name}, row {row}"
             if word is not None and count is not None and count >= 0:
@@ -98,7 +100,7 @@ def _count_columns(rows: list[list[str]]) -> list[int]:
 
 
 def _find_columns(
-    file: OpenFile, names: list[str], numeric: list[int], unnamed: list[int] | None = None
+    file: OpenFile, names: list[str], numeric: list[int], seen: str, unnamed: Sequence[int] = ()
 ) -> tuple[int, int]:
     """Find the column of words and that of counts. With no header, `unnamed` may hold counts."""
     wanted = [name.casefold() for name in file.source.field or ()]
@@ -106,16 +108,16 @@ def _find_columns(
     def named(candidates: Iterable[str]) -> list[int]:
         return [column for column, name in enumerate(names) if bare(name) in candidates]
 
-    counts = named(wanted[1:]) if wanted[1:] else unnamed or named(COUNT_NAMES)
+    counts = named(wanted[1:]) if wanted[1:] else list(unnamed) or named(COUNT_NAMES)
     others = [column for column in range(len(names)) if column not in counts]
     texts = [column for column in others if unnamed or column not in numeric]
     words = named(wanted[:1]) if wanted else named(_WORD_NAMES) or texts
     if len(counts) != 1 or len(words) != 1 or counts == words:
-        example = [names[columns[-1]] if columns else "NAME" for columns in (texts, numeric)]
+        word, count = (names[found[-1]] if found else "NAME" for found in (texts, numeric))
         raise InputError(
-            f"{file.name}: it is not clear which columns hold the word and its count, as numbers "
-            f"may be ranks or ids. The columns are: {', '.join(names)}.",
-            f"Name the two on this source, the words first, as in `field: [{', '.join(example)}]`.",
+            f"{file.name}: it is not clear which columns hold the word and its count. {seen}",
+            f"If column {count} holds counts, and not ranks or ids, add `field: [{word}, {count}]` "
+            "to this source. Else name another column, or give a list of words as a `path`.",
         )
     return words[0], counts[0]
 

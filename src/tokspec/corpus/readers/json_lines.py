@@ -23,8 +23,8 @@ def read_json_lines(file: OpenFile) -> Iterator[bytes]:
     if file.span:  # All the ranges of a file must agree.
         start = replace(file, span=range(file.size), reading=Reading(faults=Faults("skip")))
         choice = _choose(next(whole_lines(start.utf8())), start)
-    part = file.aligned(ranges.before_line_end)
-    return iter(()) if part is None else part.with_newlines(_read_part(part, choice))
+    if part := file.aligned(ranges.before_line_end):
+        yield from part.with_newlines(_read_part(part, choice))
 
 
 def _read_part(part: OpenFile, choice: FieldChoice | None) -> Iterator[bytes]:

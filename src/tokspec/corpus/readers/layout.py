@@ -34,6 +34,10 @@ class Layout(NamedTuple):
         """List the rows below any header that are as wide as the table."""
         return _as_wide_as(self.top, self.rows[1 if self.has_header else 0 :])
 
+    def __str__(self) -> str:
+        rows = (f"  {line}: {[cell[:40] for cell in cells[:8]]}" for line, cells in self.rows[:3])
+        return "\n".join(["Its first rows are read as:", *rows])
+
 
 def bare(cell: str) -> str:
     return cell.strip().strip('"').casefold()
@@ -62,18 +66,18 @@ def choose_layout(
     clear = [layout for layout in split if layout.has_header is not None]
     if not named and len(clear) > 1 and clear[0].delimiter != "\t":
         options = " or ".join(f'`delimiter: "{layout.delimiter}"`' for layout in clear)
-        cause = f"{file}: it is not clear what separates the columns. {_shown(clear[0])}"
+        cause = f"{file}: it is not clear what separates the columns. {clear[0]}"
         raise InputError(cause, f"Add {options} to this source.")
     layout = [*(each for each in named if each in split), *named, *clear, *split, *layouts][0]
     if layout.has_header is None:
         raise InputError(
-            f"{file}: it is not clear whether the table has a header. {_shown(layout)}",
+            f"{file}: it is not clear whether the table has a header. {layout}",
             "Add `header: true` or `header: false` to this source. If the columns are not split "
             'as they should be, add a line such as `delimiter: ":"` too.',
         )
     if header is None and layout.has_header and _has_a_second_header(layout, names):
         raise InputError(
-            f"{file}:{layout.rows[1][0]}: this row may be a second header. {_shown(layout)}",
+            f"{file}:{layout.rows[1][0]}: this row may be a second header. {layout}",
             "Remove it. If it is data, add `header: true` to this source.",
         )
     return layout
@@ -137,8 +141,3 @@ def _as_wide_as(top: Cells, rows: list[Row]) -> list[Cells]:
 def _is_full(row: Cells, width: int) -> bool:
     """Tell a table's row from a title, which is narrower or has blank cells after its first."""
     return len(row) == width and (width == 1 or any(row[1:]))
-
-
-def _shown(layout: Layout) -> str:
-    rows = (f"  {line}: {[cell[:40] for cell in cells[:8]]}" for line, cells in layout.rows[:3])
-    return "\n".join(["Its first rows are read as:", *rows])

@@ -49,17 +49,14 @@ def _choose(file: OpenFile, table: Any, wanted: Sequence[str]) -> FieldChoice | 
 
     leaves = list(map(table.schema.column, range(len(table.schema))))
     # Other bytes may be large: pictures or sound.
-    others = [leaf.path for leaf in leaves if _is_binary(leaf)]
-    others = [name for name in others if not is_named_as_text(name, wanted)]
+    untyped = [leaf for leaf in leaves if leaf.logical_type.type == "NONE"]
+    binary = [leaf.path for leaf in untyped if leaf.physical_type == "BYTE_ARRAY"]
+    others = [name for name in binary if not is_named_as_text(name, wanted)]
     file.reading.add_fields([], [name for name in others if "." not in name])
     texts = [leaf.path for leaf in leaves if leaf.path not in others]
     groups = [n for n in range(table.num_row_groups) if table.metadata.row_group(n).num_rows]
     head = next(table.iter_batches(_HEAD_ROWS, groups[:_HEAD_ROWS], texts, use_threads=False), None)
     return None if head is None else choose_columns(head, wanted, file.name)
-
-
-def _is_binary(leaf: Any) -> bool:
-    return leaf.physical_type == "BYTE_ARRAY" and leaf.logical_type.type == "NONE"
 
 
 def open_records(file: OpenFile, content: IO[bytes]) -> Any:

@@ -59,7 +59,9 @@ def pack_batches(
 
     `rows` is the number of those that precede the batches.
     """
-    for batch in _small_batches(batches, wanted):
+    typed = (_with_bytes_as_text(batch, wanted) for batch in batches)
+    small = (each[n : n + _BATCH_ROWS] for each in typed for n in range(0, len(each), _BATCH_ROWS))
+    for batch in small:
         choice = choice or choose_columns(batch, wanted, where.name)
         reading.add_fields(choice.names, choice.unread)
         columns = [batch[path[0]] if path else batch.to_struct_array() for path in choice.paths]
@@ -87,12 +89,6 @@ def pack_batches(
 def _bounds(values: Any) -> Any:
     """Return where each value starts in its buffer, and where the last one ends."""
     return np.frombuffer(values.buffers()[1], np.int64, len(values) + 1, 8 * values.offset)
-
-
-def _small_batches(batches: Iterable[Any], wanted: Sequence[str]) -> Iterator[Any]:
-    for batch in batches:
-        for start in range(0, len(batch), _BATCH_ROWS):
-            yield _with_bytes_as_text(batch.slice(start, _BATCH_ROWS), wanted)
 
 
 def _texts_in(column: Any, path: KeyPath) -> _Texts:

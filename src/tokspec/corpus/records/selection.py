@@ -56,10 +56,7 @@ class Selection:
                 for key in below:
                     value = value.get(key) if type(value) is dict else None
             if type(value) is str and value:
-                try:
-                    yield value.encode()
-                except UnicodeError:
-                    yield _encoded(value, reading.faults, where, number)
+                yield _encoded(value, reading.faults, where, number)
                 continue
             texts: list[str] = []
             for path in paths:

@@ -176,16 +176,15 @@ class Source(Section):
         try:
             yield
         except InputError as error:
-            line = re.search(r"`(\w+: [^`]+)`", error.fix)
-            if not line or self.texts or self.origin().line:
+            advised = re.findall(r"`((\w+): [^`]+)`", error.fix)
+            if not advised or self.texts or self.origin().line:
                 raise
-            keys = {"counts" if self.counts else "path": self.name}
-            for key in _KEYS_OF_ADVICE:
-                if self.is_set(key) and not line[1].startswith(key):
-                    keys[key] = getattr(self, key)
-            written = (f"{key}: {json.dumps(keys[key], ensure_ascii=False)}" for key in keys)
-            source = shlex.quote(f"{{{', '.join(written)}, {line[1]}}}")
-            fix = f"{error.fix}\nOn the command line, write the source as {source}"
+            key = advised[0][1]
+            kept = {"counts" if self.counts else "path": self.name}
+            kept |= {k: getattr(self, k) for k in _KEYS_OF_ADVICE if self.is_set(k) and k != key}
+            start = ", ".join(f"{k}: {json.dumps(kept[k], ensure_ascii=False)}" for k in kept)
+            ways = (shlex.quote(f"{{{start}, {line}}}") for line, other in advised if other == key)
+            fix = f"{error.fix}\nWithout a spec file, write the source as {' or '.join(ways)}"
             raise InputError(error.cause, fix) from None
 
     @model_validator(mode="after")
