@@ -357,3 +357,26 @@ def test_the_settings_of_a_class_without_tokenizer_json_count(tmp_path):
     old = save(tmp_path / "old", None, config, vocab_json=vocab)
     new = save(tmp_path / "new", None, config | {"split_special_tokens": True}, vocab_json=vocab)
     assert [tokspec.diff(old, each).verdict for each in (old, new)] == ["identical", "incompatible"]
+
+
+def test_a_class_with_code_of_its_own_differs_from_another_only_as_a_class(build, tmp_path):
+    old = build("ctc", SAMPLE).path
+    new = shutil.copytree(old, tmp_path / "copy") / "tokenizer_config.json"
+    new.write_text(json.dumps(read_json(new) | GENERIC))
+    for pair in permutations([old, new.parent]):
+        found = tokspec.diff(*pair)
+        assert found.verdict == "incompatible"
+        assert [change.part for change in found.changes] == ["tokenizer_class"]
+
+
+def test_texts_that_look_alike_are_printed_with_escapes(build, base):
+    new = build({"base": base("gpt2").path, "normalizer": "NFC"})
+    assert "\\u0301" in str(tokspec.diff(base("gpt2"), new))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_required_terms_are_compatible(base, tmp_path, preset):
+    terms = ["Kubernetes", "C++", "thethe", "中文"]
+    new = tokspec.add(base(preset).path, terms, output=tmp_path, require=True)
+    found = tokspec.diff(base(preset), new)
+    assert (found.verdict, found.changes) == ("compatible", [])

@@ -31,6 +31,15 @@ def tokenizer_files(folder):
     return {name: (folder / name).read_bytes() for name in HF_FILES}
 
 
+@pytest.mark.parametrize("preset", ["bert-cased", "gpt2", "llama2", "t5"])
+def test_a_build_with_required_terms_runs_again_beside_a_model(tmp_path, preset):
+    terms = ["podcast", "C++", "中文", "<s>", "[CLS]", "x" * 120]
+    spec = {"extends": preset, "model": {"vocab_size": 600, "require": terms}}
+    tokspec.build(spec, tmp_path, corpus=SAMPLE)
+    (tmp_path / "config.json").write_text("{}")
+    assert tokspec.build(spec, tmp_path, corpus=SAMPLE).replaced.verdict == "identical"
+
+
 def test_the_same_build_runs_again_beside_a_model(checkpoint):
     before = contents(checkpoint.parent)
     assert tokspec.build(SPEC, checkpoint, corpus=SAMPLE).replaced.verdict == "identical"
@@ -46,7 +55,10 @@ def test_a_plain_folder_is_replaced_and_the_summary_says_how_many_ids_moved(tmp_
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
-@pytest.mark.parametrize("settings", [MARKER, {"model.vocab_size": 300}, {"normalizer": "NFKC"}])
+@pytest.mark.parametrize(
+    "settings",
+    [MARKER, {"model.vocab_size": 300}, {"normalizer": "NFKC"}, {"model.require": ["podcast"]}],
+)
 def test_a_spec_that_must_break_the_model_is_refused_before_reading(checkpoint, settings):
     before = contents(checkpoint.parent)
     with pytest.raises(tokspec.InputError, match=r"holds a model(?s:.*)--force"):

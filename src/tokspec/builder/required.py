@@ -1,9 +1,10 @@
 """Turn the entries of `model.require` into the tokens that the vocabulary must hold."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from tokspec.adapt.lineage import vocabulary_digest
+from tokspec.folders import digest_of
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ids import is_spare
@@ -25,12 +26,12 @@ def required_tokens(
         for text in entry.texts:
             tokens += spelling.of_term(text)
         if entry.tokenizer:
-            other = load_tokenizer(entry.tokenizer)
-            if entry.digest not in (None, digest := vocabulary_digest(other)):
+            offered = list(_texts_of(load_tokenizer(entry.tokenizer)))
+            if entry.digest not in (None, digest := digest_of(json.dumps(offered).encode())):
                 cause = f"{entry.tokenizer} has another vocabulary than when this spec was stored."
                 raise refusal([Problem(entry.origin(), cause, "To use it, remove the digest.")])
             entry = entry.replace(digest=digest)
-            texts = filterfalse(holds_forbidden(forbid), _texts_of(other))
+            texts = filterfalse(holds_forbidden(forbid), offered)
             tokens += (token for text in texts for token in spelling.after_a_word(text))
         entries.append(entry)
     return [t for t in dict.fromkeys(tokens) if t not in pipeline.fixed_tokens], tuple(entries)

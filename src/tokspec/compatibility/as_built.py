@@ -49,11 +49,16 @@ def as_built(stated: Stated) -> Bundle:
     return Bundle(parse_tokenizer_json(json.loads(backend.to_str())), config, name=class_of(auto))
 
 
+def has_own_code(built: Bundle) -> bool:
+    """Tell whether the class encodes or decodes in Python, which no pipeline describes."""
+    return "tokenizer_class" in built.config
+
+
 def _own_attributes(auto: Any) -> Json:
     """Collect what a class with code of its own may act on: its attributes and its other files."""
     skipped = {"name_or_path", "chat_template", "backend", *_SETTINGS}
     values = {
-        key: value
+        key.lstrip("_"): value
         for key, value in vars(auto).items()
         if isinstance(value, bool | int | float | str | None)
         and key not in skipped

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokspec.compatibility.added_tokens import added_token_changes
-from tokspec.compatibility.as_built import as_built
+from tokspec.compatibility.as_built import as_built, has_own_code
 from tokspec.compatibility.as_stated import Stated
 from tokspec.compatibility.change import Change
 from tokspec.compatibility.chat_templates import chat_template_changes
@@ -85,6 +85,8 @@ def _changes_in_transformers(old: Stated, new: Stated, known: IdsAndChanges) -> 
         first, second = (each if isinstance(each, str) else "it loads" for each in (before, after))
         part = "AutoTokenizer" if old.class_in_use == new.class_in_use else "tokenizer_class"
         return [Change(part, first, second)]
+    if before.name != after.name and (has_own_code(before) or has_own_code(after)):
+        return [Change("tokenizer_class", before.name, after.name)]
 
     found, parts = compare_forms(before, after), {change.part for change in known.changes}
     changes = [each for each in found.changes if each.breaks_model or each.part not in parts]

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any, Literal
+from unicodedata import normalize
 
 from tokspec.compatibility.as_stated import Stated
 from tokspec.compatibility.change import Change
@@ -87,12 +88,7 @@ class Difference(Result):
             number = getattr(self, kind)
             more = ", ..." if number > len(examples) else ""
             rows[kind] = f"{number:,}: {', '.join(listed)}{more}" if number else "0"
-        blocks = [titled(f"{self.verdict}: {self._advice()}", rows)]
-        for change in self.changes:
-            on = "" if change.text is None else f", on {_shown(change.text)}"
-            harmless = f" (harmless: {change.rule})" if change.rule else ""
-            old, new = _from_first_difference(_shown(change.old), _shown(change.new))
-            blocks.append(titled(f"{change.part}{on}{harmless}", {"old": old, "new": new}))
+        blocks = [titled(f"{self.verdict}: {self._advice()}", rows), *map(_block, self.changes)]
         return "\n".join([*blocks, *map(printable, self.notes)])
 
     def _describe(self, example: dict[str, Any]) -> str:
@@ -112,8 +108,17 @@ class Difference(Result):
         return "every old id means what it did."
 
 
-def _shown(value: Any) -> str:
-    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+def _block(change: Change) -> str:
+    look_alike = normalize("NFC", _shown(change.old)) == normalize("NFC", _shown(change.new))
+    old, new, text = (_shown(each, look_alike) for each in (change.old, change.new, change.text))
+    old, new = _from_first_difference(old, new)
+    on = "" if change.text is None else f", on {text}"
+    harmless = f" (harmless: {change.rule})" if change.rule else ""
+    return titled(f"{change.part}{on}{harmless}", {"old": old, "new": new})
+
+
+def _shown(value: Any, escaped: bool = False) -> str:
+    return "none" if value is None else json.dumps(value, ensure_ascii=escaped)
 
 
 def _from_first_difference(*texts: str) -> list[str]:

@@ -66,7 +66,7 @@ def certain_harms(plan: Plan, folder: Path) -> Iterator[str]:
     if not (old := _tokenizer_in(folder)):
         return
     in_use = {token for token in old.vocabulary.tokens if not is_spare(token)}
-    needed = in_use | {token.content for token in plan.pipeline.matched_tokens}
+    needed = in_use.union(plan.required, (token.content for token in plan.pipeline.matched_tokens))
     size, multiple = _most_ids(plan), plan.pipeline.model.pad_to_multiple_of
     if size and not multiple and len(needed) > size:
         yield f"its {size:,} ids cannot hold both the old tokens and the spec's, so ids would move"

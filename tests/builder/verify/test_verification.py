@@ -64,6 +64,9 @@ def test_comments_defaults_and_line_ends_are_no_change(project):
         ("normalizer.lowercase=true", "normalizer.0."),
         ("special_tokens.additional_special_tokens=['<x>']", "<x>"),
         ("model.sample_below=2", "model.sample_below"),
+        ("model.dedup=false", "model.dedup is false"),
+        ("model.require=[podcast]", "model.require.0 is podcast"),
+        ("model.forbid=[river]", "model.forbid has other entries"),
         ("corpus.weight=2", "weight of text.txt is 2.0"),
         ("corpus.split=line", "the source text.txt differs"),
     ],
@@ -160,6 +163,7 @@ def test_a_base_must_be_there_and_unchanged(project):
     spec = {"base": "./out", "adapt": {"extend_by": 5}, "corpus": "text.txt"}
     tokspec.build(spec, "more")
     assert not differences(spec, "more")
+    assert "extend_by is 6" in differences(spec, "more", settings=["adapt.extend_by=6"])
     tokspec.build("a.yaml", "out", settings=["model_max_length=7"])
     assert "other settings" in differences(spec, "more")
     tokspec.build("a.yaml", "out", settings=["chat_template='{{ messages[0].content }}'"])
@@ -170,7 +174,6 @@ def test_a_base_must_be_there_and_unchanged(project):
     assert "the base cannot be read" in differences(spec, "more")
     shutil.rmtree("out")
     assert "the base cannot be read" in differences(spec, "more", without_corpus=True)
-    assert "extend_by is 6" in differences(spec, "more", settings=["adapt.extend_by=6"])
 
 
 @pytest.mark.parametrize("release", ["format-1", "format-2"])
@@ -208,6 +211,42 @@ def test_no_edit_that_changes_the_tokenizer_passes(base, tmp_path, preset):
     assert {trial.verdict for trial in trials} == {"up to date", "out of date"}
 
 
+@pytest.mark.parametrize("key", ["require", "forbid"])
+def test_a_list_in_a_file_is_checked_and_a_forbidden_text_never_shown(project, key):
+    settings = [f"model.{key}={{file: list.txt}}"]
+    (project / "list.txt").write_text("nightjar\n")
+    tokspec.build("a.yaml", "out", settings=settings)
+    assert not differences(settings=settings)
+    assert not differences("out/tokspec.yaml", without_corpus=True)
+    (project / "list.txt").write_text("nightingale\n")
+    found = differences(settings=settings)
+    assert f"model.{key}" in found
+    assert ("night" in found) == (key == "require")
+
+
+def test_a_required_tokenizer_must_be_there_and_offer_the_same_tokens(project):
+    tokspec.build({"base": "./out"}, "other")
+    spec = {"base": "./out", "model": {"require": [{"tokenizer": "./other"}]}}
+    tokspec.build(spec, "more")
+    assert not differences(spec, "more")
+    special = {"additional_special_tokens": ["the"]}  # Its id stays, but it is no longer ordinary.
+    tokspec.build({"base": "./out", "special_tokens": special}, "other")
+    assert "model.require.0.tokenizer has other tokens" in differences(spec, "more")
+    shutil.rmtree("other")
+    assert "cannot be read" in differences(spec, "more")
+    shutil.rmtree("out")
+    assert "the base cannot be read" in differences(spec, "more")
+
+
+def test_removed_tokens_are_compared_by_their_ids(project):
+    number = tokspec.build({"base": "./out"}, "same").bundle.model.ids["the"]
+    tokspec.build({"base": "./out", "adapt": {"remove": ["the"]}}, "less")
+    assert not differences({"base": "./out", "adapt": {"remove": ["the"]}}, "less")
+    assert not differences("less/tokspec.yaml", "less")
+    spec = {"base": "./out", "adapt": {"remove_ids": [number + 1]}}
+    assert "adapt.remove_ids" in differences(spec, "less")
+
+
 def test_the_file_of_a_fixed_vocabulary_is_checked(project):
     spec = {"model": {"type": "WordLevel", "vocab": {"file": "words.txt"}}}
     tokspec.build(spec, "fixed")
@@ -226,6 +265,7 @@ def test_the_parallel_text_is_checked_like_the_corpus(project):
     spec = {"extends": "gpt2", "corpus": sources, "model": model}
     tokspec.build(spec, "fair")
     assert not differences(spec, "fair")
+    assert "warm_up is 0.5" in differences(spec, "fair", settings=["model.balance.warm_up=0.5"])
     parallel = next((project / "data" / "parallel").glob("en*"))
     parallel.write_text(parallel.read_text("utf-8").upper(), "utf-8")
     assert "parallel text" in differences(spec, "fair")

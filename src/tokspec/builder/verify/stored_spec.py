@@ -103,6 +103,10 @@ def _flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 def _describe(key: str, wanted: Any, stored: Any) -> str:
     """Describe the first place in a list or mapping where the two values differ."""
+    if key == "model.forbid":  # This and the next are known only by a digest.
+        return f"{key} has other entries than in the build."
+    if key.startswith("model.require.") and key.endswith(".tokenizer") and wanted and stored:
+        return f"{key} has other tokens than in the build."
     if isinstance(wanted, list) and isinstance(stored, list):
         wanted, stored = dict(enumerate(wanted)), dict(enumerate(stored))
     if isinstance(wanted, dict) and isinstance(stored, dict):

@@ -63,23 +63,17 @@ def verify(
     specs: Mapping[Path, Spec], progress: Progress, without_corpus: bool = False
 ) -> Verification:
     """Check each folder against its spec, or raise OutOfDate. The specs differ only in size."""
-    base, unreadable = None, []
-    try:
-        base = load_base_of(next(iter(specs.values())))
-    except InputError as error:
-        unreadable = [f"the base cannot be read: {error.cause}"]
+    plans, obstacle = _plans(specs)
     differences, by_sources = {}, dict[str, list[str]]()
     for path, spec in specs.items():
-        silent = Progress(is_silent=True)
-        plan = None if unreadable else make_plan(spec, base, Memory(None), silent)
         finish_interrupted(path)
-        record = read_record(path)
+        record, plan = read_record(path), plans.get(path)
         if not _is_a_build_record(record):
             differences[path] = [f"it has no {RECORD} as a build writes it."]
             continue
-        found = differences[path] = [*_file_differences(path, record), *unreadable]
-        if STORED_SPEC in own_files(path):
-            found += spec_differences(plan.requested if plan else spec, path, record, progress)
+        found = differences[path] = [*_file_differences(path, record), *obstacle]
+        if plan and STORED_SPEC in own_files(path):
+            found += spec_differences(plan.requested, path, record, progress)
         found += _base_differences(plan, record.get("base")) if plan else ()
         if plan and not found:
             found += _tokenizer_differences(plan, path, record)
@@ -100,6 +94,19 @@ def verify(
         failure.verification = verification
         raise failure
     return verification
+
+
+def _plans(specs: Mapping[Path, Spec]) -> tuple[dict[Path, Plan], list[str]]:
+    """Plan each build, or else say what cannot be read."""
+    try:
+        base = load_base_of(next(iter(specs.values())))
+    except InputError as error:
+        return {}, [f"the base cannot be read: {error.cause}"]
+    memory, silent = Memory(None), Progress(is_silent=True)
+    try:
+        return {path: make_plan(spec, base, memory, silent) for path, spec in specs.items()}, []
+    except InputError as error:
+        return {}, [f"a file that the spec names cannot be read: {error.cause}"]
 
 
 def _is_a_build_record(record: dict[str, Any]) -> bool:
