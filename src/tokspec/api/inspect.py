@@ -62,7 +62,7 @@ def inspect(
         from tokspec.analysis.inspect.usage import TokenUsage
         from tokspec.analysis.inspect.uses import count_uses
 
-        usage = TokenUsage(make_up, count_uses(bundle, listed, report))
+        usage = TokenUsage(make_up, count_uses(make_up.tokens, listed, report))
     inspection = Inspection(make_up, usage, report.notes, chosen)
     if tsv is not None:
         inspection.save_tsv(tsv, force=force, inputs=inputs)

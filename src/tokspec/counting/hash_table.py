@@ -16,6 +16,7 @@ from tokspec.kernels.steps import load_word, prefetch, scramble, store_word
 
 FIRST_SLOTS = 1 << 16
 _BATCH = 64
+_AHEAD = 16  # How many pieces before its turn a slot is prefetched.
 
 
 class _Slot(Record):
@@ -225,7 +226,12 @@ def _find(table: _Table, pieces: Pieces, found: Array) -> None:
     for i in range(len(starts)):
         start, length = starts[i], ends[i] - starts[i]
         head, neck = _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8)
-        index, found[i] = _hash(data, start, length, head, neck) & len(slots) - 1, -1
+        found[i] = _hash(data, start, length, head, neck) & len(slots) - 1
+    for i in range(len(starts)):
+        prefetch(slots, found[min(i + _AHEAD, len(starts) - 1)])
+        start, length = starts[i], ends[i] - starts[i]
+        head, neck = _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8)
+        index, found[i] = found[i], -1
         while slots[index].length:
             slot = slots[index]
             differs = (slot.head ^ head) | (slot.neck ^ neck) | (slot.length ^ length)

@@ -1,11 +1,13 @@
 """The text of every token of a vocabulary, in a form that is quick to ask questions of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.bundle import Bundle, SavedModel
 from tokspec.pipeline.characters import Characters
 from tokspec.pipeline.ids import is_spare
 
@@ -35,7 +37,27 @@ class TokenTexts:
         self.is_text = ~self.is_special & ~self.is_reserved
         self.is_learned = self.is_text & ~self._mask(bundle.added_ids.values())
 
+    @cached_property
+    def merges(self) -> NDArray[np.int64]:
+        """List the merges in order, each as the ids of two tokens and of the one that they make."""
+        model = self.bundle.model
+        pairs = list(_wordpiece_pairs(model)) if model.type == "WordPiece" else model.merges
+        joined = starmap(model.joined, pairs) if model.prefix else map("".join, pairs)
+        parts = np.fromiter(map(model.ids.__getitem__, chain.from_iterable(pairs)), np.int64)
+        wholes = np.fromiter(map(model.ids.__getitem__, joined), np.int64)
+        return np.column_stack([parts.reshape(-1, 2), wholes])
+
     def _mask(self, ids: Iterable[int | None]) -> NDArray[np.bool_]:
         mask = np.zeros(len(self.listed), bool)
         mask[[number for number in ids if number is not None]] = True
         return mask
+
+
+def _wordpiece_pairs(model: SavedModel) -> Iterator[tuple[str, str]]:
+    """Yield any two tokens that make a third. WordPiece learns by merging, but lists no merges."""
+    for token in model.ids:
+        first = 1 + len(token) - len(token.removeprefix(model.prefix))
+        for end in range(first, len(token)):
+            left, right = token[:end], model.prefix + token[end:]
+            if left in model.ids and right in model.ids:
+                yield left, right

@@ -48,7 +48,7 @@ class Encoder:
     def segment(self, counts: WordCounts) -> Segmented:
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
         for _, words in self._batches(counts):
-            batch = self._encode(words)
+            batch = self.encode(words)
             ids.append(batch[0])
             lengths.append(batch[1])
         return Segmented(np.concatenate(ids), np.concatenate(lengths), counts.words.counts)
@@ -61,7 +61,7 @@ class Encoder:
             # Words of one count go in as one text, as each text has a cost of its own.
             firsts = np.union1d(np.flatnonzero(np.diff(seen)) + 1, np.arange(0, len(seen), _ROW))
             rows = [words[first:end] for first, end in pairwise([*firsts.tolist(), len(words)])]
-            total += Segmented(*self._encode(rows), seen[firsts]).usage(self._size)
+            total += Segmented(*self.encode(rows), seen[firsts]).usage(self._size)
         return total
 
     def _batches(self, counts: WordCounts) -> Iterator[tuple[Array, list[str]]]:
@@ -70,7 +70,7 @@ class Encoder:
                 yield words.counts, list(map(counts.as_token, words.texts()))
                 advance(words.size)
 
-    def _encode(self, texts: list[str] | list[list[str]]) -> tuple[Array, Array]:
+    def encode(self, texts: list[str] | list[list[str]]) -> tuple[Array, Array]:
         """Encode words, or lists of words. Return all their ids, and how many each has."""
         fix = "Give it an unknown token: special_tokens.unk_token."
         with reported_as("the base cannot encode the corpus", fix):

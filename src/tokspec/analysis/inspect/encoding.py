@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokspec.analysis.inspect.words import Ids, WordEncoder, gathered
 from tokspec.analysis.splitting import splitting_pipeline
 from tokspec.analysis.tokens import encoding_errors
 from tokspec.batching import batches
@@ -20,16 +21,11 @@ from tokspec.counting.hash_table import HashTable
 from tokspec.counting.memory import TableSizes
 from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.counting.pretokenize.splitters import DropTokensStep
-from tokspec.counting.training_data import WordCounts
 from tokspec.errors import InputError
 from tokspec.kernels.pieces import Array, Pieces
-from tokspec.pipeline.bundle import Bundle
-from tokspec.progress import Progress
-from tokspec.training.encoding import Encoder
+from tokspec.pipeline.token_texts import TokenTexts
 
 _MOST_CACHE_BYTES = 1 << 28
-
-Ids = tuple[Array, Array]  # Those of some pieces, end to end, and how many each piece has.
 
 
 class Encoded(NamedTuple):
@@ -42,17 +38,16 @@ class Encoded(NamedTuple):
     def flat(self) -> Ids:
         starts = self.bounds[self.entries]
         lengths = self.bounds[self.entries + 1] - starts
-        shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        return self.ids[shifts + np.arange(len(shifts))], lengths
+        return gathered(self.ids, starts, lengths), lengths
 
 
 class CorpusEncoder:
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
-        self._model = Encoder(bundle.backend.model, bundle.size, Progress())
+    def __init__(self, tokens: TokenTexts) -> None:
+        self._bundle = tokens.bundle
         self._added: list[tuple[int, int]] = []  # An added token's id, and the chunk that held it.
         self._chunker = self._make_chunker()
-        self._chunks, self.words = _IdCache(self._encode_chunks), _IdCache(self._encode_words)
+        self._chunks = _IdCache(self._encode_chunks)
+        self.words = _IdCache(WordEncoder(tokens).encode)
 
     def encode(self, blocks: Iterable[Block]) -> Iterator[tuple[Pieces, Encoded]]:
         """Yield the text in pieces, with their ids. A document's first piece begins with START."""
@@ -90,11 +85,6 @@ class CorpusEncoder:
         owners = np.concatenate([np.repeat(words.counts, lengths), holders])
         ids = np.concatenate([ids, added_ids])[np.argsort(owners, kind="stable")]
         return ids, np.bincount(owners, minlength=chunks.size)
-
-    def _encode_words(self, words: Pieces) -> Ids:
-        with encoding_errors(self._bundle):
-            segmented = self._model.segment(WordCounts.of(words, self._bundle.spacing.byte_level))
-        return segmented.ids, segmented.lengths
 
     def _encode_documents(self, blocks: Iterable[Block]) -> Iterator[tuple[Pieces, Encoded]]:
         for batch in batches(self._parts(blocks), BLOCK_BYTES, lambda part: len(part[0])):

@@ -5,9 +5,7 @@ name or a key does, and that the corpus gives little support.
 """
 
 import sys
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
@@ -15,7 +13,6 @@ from tokspec import bytelevel
 from tokspec.analysis.inspect.make_up import KINDS, MakeUp
 from tokspec.analysis.inspect.uses import Uses
 from tokspec.kernels.pieces import CODE_POINTS, Array
-from tokspec.pipeline.bundle import SavedModel
 from tokspec.pipeline.characters import WHITE_SPACE, Characters
 from tokspec.spec.writing import to_line
 from tokspec.terminal import width_of
@@ -65,9 +62,7 @@ class TokenUsage:
         ` Massachus` is hardly used, but BPE needs it on the way to ` Massachusetts`.
         """
         tokens, uses = self._make_up.tokens, self.uses.weighted
-        merges = np.fromiter(chain.from_iterable(_merges(tokens.bundle.model)), np.int64)
-        merges = merges.reshape(-1, 3)
-        parts, wholes = merges[:, :2].ravel(), merges[:, 2].repeat(2)
+        parts, wholes = tokens.merges[:, :2].ravel(), tokens.merges[:, 2].repeat(2)
         # Of tokens with equal uses the longest ranks highest, as it is where the steps end.
         by_uses = np.lexsort([tokens.characters.lengths, uses])
         best = np.argsort(by_uses)
@@ -120,20 +115,6 @@ def _flow_list(key: str, items: list[str], width: int) -> str:
             lines[-1:] = [lines[-1].rstrip(), "  "]
         lines[-1] += f"{item}, "
     return "\n".join(lines).removesuffix(", ") + "]"
-
-
-def _merges(model: SavedModel) -> Iterator[tuple[int, int, int]]:
-    """Yield the ids of two tokens, and of the one that they make."""
-    ids = model.ids
-    for left, right in model.merges:
-        yield ids[left], ids[right], ids[model.joined(left, right)]
-    if model.type == "WordPiece":  # It is learned by merging too, but its file lists no merges.
-        for token, number in ids.items():
-            first = 1 + len(token) - len(token.removeprefix(model.prefix))
-            for end in range(first, len(token)):
-                left, right = token[:end], model.prefix + token[end:]
-                if left in ids and right in ids:
-                    yield ids[left], ids[right], number
 
 
 def _spelling_bits(characters: Characters) -> Array:

@@ -30,6 +30,7 @@ from tokspec.kernels.steps import scramble
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.describe import spec_of
 from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.token_texts import TokenTexts
 from tokspec.progress import Advance, Progress
 
 UNKNOWN = -1
@@ -115,12 +116,13 @@ class _Position(Record):
     last_two: int  # The ids, in one integer.
 
 
-def count_uses(bundle: Bundle, corpus: Corpus, progress: Progress) -> Uses:
+def count_uses(tokens: TokenTexts, corpus: Corpus, progress: Progress) -> Uses:
     """Read the corpus once."""
+    bundle = tokens.bundle
     for shard in corpus.shards:
         if shard.header:
             _check_count_file(shard, bundle, progress)
-    counter = _UseCounter(bundle)
+    counter = _UseCounter(tokens)
     by_source = np.zeros((len(corpus.sources), bundle.size), np.int64)
     has_text = [True] * len(corpus.sources)
     with progress.stage("Counting", corpus.size or None) as advance:
@@ -157,8 +159,9 @@ def count_uses(bundle: Bundle, corpus: Corpus, progress: Progress) -> Uses:
 
 
 class _UseCounter:
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle, self._encoder = bundle, CorpusEncoder(bundle)
+    def __init__(self, tokens: TokenTexts) -> None:
+        self._bundle = bundle = tokens.bundle
+        self._encoder = CorpusEncoder(tokens)
         self.tallies = _Tally.zeros(bundle.size)
         self.sources, self.passages = np.full(bundle.size, UNKNOWN), [""] * bundle.size
         self._position = _Position.zeros(1)

@@ -1,0 +1,136 @@
+"""Give words the ids that the tokenizer's model would.
+
+The library takes microseconds for a word, which would be most of the time of a count. So a kernel
+applies a BPE's merges wherever nothing else is involved. The library gets the other words: those
+with a character that has no token, very long ones, and those of any other kind of model.
+"""
+
+from itertools import pairwise, repeat
+
+import numpy as np
+
+from tokspec import bytelevel
+from tokspec.analysis.tokens import encoding_errors
+from tokspec.kernels import Record, Records, kernel, step
+from tokspec.kernels.pieces import CODE_POINTS, Array, Pieces
+from tokspec.kernels.steps import scramble
+from tokspec.pipeline.token_texts import TokenTexts
+from tokspec.progress import Progress
+from tokspec.training.encoding import Encoder
+
+_LONGEST = 256  # Characters. The kernel's time grows with the square of a word's length.
+_NO_ID = -1
+_NEVER = 1 << 30  # The rank of two tokens that do not merge.
+
+Ids = tuple[Array, Array]  # Those of some pieces, end to end, and how many each piece has.
+
+
+class _Merge(Record):
+    pair: int  # The two ids, in one integer.
+    rank: np.uint32  # From 1. It is 0 in an empty slot.
+    joined: np.uint32
+
+
+class WordEncoder:
+    def __init__(self, tokens: TokenTexts) -> None:
+        self._bundle, model = tokens.bundle, tokens.bundle.model
+        self._library = Encoder(self._bundle.backend.model, self._bundle.size, Progress())
+        self._character_ids = np.full(CODE_POINTS, _NO_ID, np.int32)
+        self._merges = _Merge.zeros(1 << (2 * len(model.merges)).bit_length())
+        if model.type == "BPE" and not (model.prefix or model.suffix):
+            alphabet = {ord(token): n for token, n in model.ids.items() if len(token) == 1}
+            self._character_ids[list(alphabet)] = list(alphabet.values())
+            _index_merges(tokens.merges.ravel(), self._merges)
+
+    def encode(self, words: Pieces) -> Ids:
+        model = self._bundle.model
+        text, bounds = _spelled(words, self._bundle.spacing.byte_level)
+        ids = self._character_ids[np.frombuffer(text.encode("utf-32-le"), np.uint32)]
+        starts, lengths = bounds[:-1].copy(), np.diff(bounds)
+        if model.ignore_merges:  # A word that is a token is taken whole.
+            texts = (text[start:end] for start, end in pairwise(bounds.tolist()))
+            wholes = np.fromiter(map(model.ids.get, texts, repeat(_NO_ID)), np.int32)
+            is_whole = wholes != _NO_ID
+            ids[starts[is_whole]], lengths[is_whole] = wholes[is_whole], 1
+        _apply_merges(self._merges, ids, starts, lengths, _Merge.zeros(_LONGEST))
+
+        rest = np.flatnonzero(lengths == 0)
+        if len(rest):
+            spans = zip(bounds[rest].tolist(), bounds[rest + 1].tolist(), strict=True)
+            with encoding_errors(self._bundle):
+                more, lengths[rest] = self._library.encode([text[a:b] for a, b in spans])
+            starts[rest] = len(ids) + np.cumsum(lengths[rest]) - lengths[rest]
+            ids = np.concatenate([ids, more])
+        return gathered(ids, starts, lengths), lengths
+
+
+def gathered(values: Array, starts: Array, lengths: Array) -> Array:
+    """Join some slices of an array.
+
+    >>> gathered(np.arange(9), np.array([6, 1]), np.array([2, 3])).tolist()
+    [6, 7, 1, 2, 3]
+    """
+    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return values[shifts + np.arange(len(shifts))]
+
+
+def _spelled(words: Pieces, byte_level: bool) -> tuple[str, Array]:
+    """Write words end to end as a vocabulary would. Also return their bounds, in characters."""
+    lengths = words.ends - words.starts
+    data, bounds = gathered(words.data, words.starts, lengths), np.append(0, np.cumsum(lengths))
+    if byte_level:
+        return bytelevel.to_unicode(data.tobytes()), bounds
+    characters_before = np.append(0, np.cumsum(data & 0xC0 != 0x80))
+    return data.tobytes().decode(), characters_before[bounds]
+
+
+@step
+def _slot_of(table: Records, pair: int) -> int:
+    """Find the slot that holds a pair of ids, or else the empty one where it would go."""
+    slot = scramble(pair) & len(table) - 1
+    while table[slot].rank and table[slot].pair != pair:
+        slot = (slot + 1) & len(table) - 1
+    return slot
+
+
+@kernel
+def _index_merges(merges: Array, table: Records) -> None:
+    """Fill a hash table from rows of three ids. As in the library, a repeated merge ranks last."""
+    for row in range(len(merges) // 3):
+        pair = merges[3 * row] << 32 | merges[3 * row + 1]
+        merge = table[_slot_of(table, pair)]
+        merge.pair, merge.rank, merge.joined = pair, row + 1, merges[3 * row + 2]
+
+
+@step
+def _look_up(table: Records, word: Array, place: int, found: Records) -> None:
+    """Write the merge of a word's token and its next one to `found[place]`."""
+    merge = table[_slot_of(table, word[place] << 32 | word[place + 1])]
+    found[place].rank, found[place].joined = merge.rank if merge.rank else _NEVER, merge.joined
+
+
+@kernel
+def _apply_merges(
+    table: Records, ids: Array, starts: Array, lengths: Array, found: Records
+) -> None:
+    """Merge each word in place, lowest rank first. A word for the library gets length 0."""
+    for number in range(len(starts)):
+        size = lengths[number]
+        word = ids[starts[number] : starts[number] + size]
+        for place in range(len(word)):
+            if word[place] == _NO_ID or size > _LONGEST:
+                size = 0
+        for place in range(size - 1):
+            _look_up(table, word, place, found)
+        while size > 1:
+            best = 0
+            for place in range(1, size - 1):
+                best = place if found[place].rank < found[best].rank else best
+            if found[best].rank == _NEVER:
+                break
+            word[best], size = found[best].joined, size - 1
+            for place in range(best + 1, size):
+                word[place], found[place] = word[place + 1], found[place + 1]
+            for place in range(max(0, best - 1), min(best + 1, size - 1)):
+                _look_up(table, word, place, found)
+        lengths[number] = size
