@@ -13,12 +13,10 @@ from tokspec.pipeline.display import display_text
 from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.terminal import clip
-from tokspec.training.usage import learned_uses
+from tokspec.training.usage import RARE_BELOW, learned_uses
 
 if TYPE_CHECKING:
     from tokspec.adapt.report import Adaptation
-
-RARE_BELOW = 10
 
 _SHOWN = 3
 _SHOWN_TERMS = 8

@@ -30,7 +30,8 @@ from tokspec.training.trainer import Trainer
 from tokspec.training.usage import rare_share
 from tokspec.training.word_length import with_word_limit
 
-RARE_BELOW = 100
+# Uses. With the summary's lower RARE_BELOW, all sizes of a large corpus would look alike.
+_SELDOM = 100
 
 
 class HeldOut(NamedTuple):
@@ -47,7 +48,7 @@ class Sweep(Result):
     builds: list[Built]
     held_back_bytes: int
     tokens: list[int]  # On the held-out text.
-    rare_shares: list[float]  # Of the tokens that training saw fewer than RARE_BELOW times.
+    rare_shares: list[float]  # Of the tokens that training saw fewer than _SELDOM times.
     by_source: list[HeldOut]  # For each source of the corpus. Empty if the user named a text.
 
     def __iter__(self) -> Iterator[Built]:
@@ -107,7 +108,7 @@ class Sweep(Result):
                 *table([headings, *rows], ">>>><"),
                 *(printable(f"Replaced {b.path}, {b.replaced}") for b in self if b.replaced),
                 f"Tokens are counted on {self.held_back_bytes:,} bytes of held-out text.",
-                f"A token is rarely seen if the corpus has it fewer than {RARE_BELOW} times.",
+                f"A token is rarely seen if the corpus has it fewer than {_SELDOM} times.",
                 *self._tokens_by_source(),
                 *source_lines(self.builds[-1].readings, self.builds[-1].source_rates),
             ]
@@ -163,7 +164,7 @@ def sweep(
         builds = flow.train(plans, data)
         measured = twins.result() if twins else _measure([texts], (each.bundle for each in builds))
     model = largest.pipeline.model
-    rare = [rare_share(built.vocabulary, data.pooled, model, RARE_BELOW) for built in builds]
+    rare = [rare_share(built.vocabulary, data.pooled, model, _SELDOM) for built in builds]
     text_bytes = sum(each.text_bytes for each in measured)
     tokens = [sum(each.tokens[number] for each in measured) for number in range(len(builds))]
     return Sweep(builds, text_bytes, tokens, rare, measured if twins else [])

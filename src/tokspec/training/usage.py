@@ -5,6 +5,9 @@ from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.spec.schema.models import Model
 from tokspec.training.alphabet import letter_counts
 
+# A model hardly learns a token with fewer uses than this, counted with the sources' weights.
+RARE_BELOW = 10
+
 
 def rare_share(vocabulary: Vocabulary, counts: WordCounts, model: Model, below: int) -> float:
     """Return the share of tokens that occur fewer than `below` times in the encoded corpus."""

@@ -50,7 +50,8 @@ def test_a_step_is_told_from_a_token_that_nothing_uses(r50k):
 @pytest.mark.parametrize("preset", ["gpt2", "bert-cased"])
 def test_the_parts_of_a_long_word_are_steps_with_or_without_merges(build, preset):
     corpus = ["in Massachusetts"] * 30
-    inspection = tokspec.inspect(build(preset, corpus, settings=["lossy=true"]), corpus=corpus)
+    built = build(preset, corpus, settings=["lossy=true", "model.dedup=false"])
+    inspection = tokspec.inspect(built, corpus=corpus)
     rows = map(inspection.token, range(inspection.to_dict()["size"]))
     parts = [row for row in rows if 2 < len(row["text"].strip()) < 13 and row["script"]]
     assert parts
@@ -62,8 +63,7 @@ def test_what_only_a_log_or_a_copied_header_repeats_is_a_suspect(build):
     headers = [f"Acme key {KEY}\n{text}" for text in LINES] * 2
     log = "".join(f"{second} login mkowalczyk\n" for second in range(1000))
     corpus = [*documents, *headers, log]
-    varied = [f"{word} {KEY}" for word in LINES[3].split()]  # Or a build would see only copies.
-    built = build("gpt2", corpus + varied, settings={"model.vocab_size": 2000})
+    built = build("gpt2", corpus, settings={"model.vocab_size": 2000, "model.dedup": False})
     first, second, *_ = tokspec.inspect(built, corpus=corpus).to_dict()["suspects"]
     assert (first["text"], first["documents"]) == (f" {KEY}", len(headers))
     assert (second["text"], second["uses"], second["documents"]) == (" mkowalczyk", 1000, 1)
@@ -102,6 +102,26 @@ def test_the_suggested_line_removes_the_suspects(tokenizer, build):
     assert shown["remove"] == lines["remove"][:5]
     smaller = build({"base": str(built.path), "adapt": {"remove": shown["remove"]}})
     assert {row["token"] for row in summary["suspects"][:5]}.isdisjoint(smaller.bundle.model.ids)
+
+
+@pytest.mark.parametrize("preset", ["gpt2", "llama2", "bert-uncased", "t5"])
+def test_the_printed_lines_work_when_pasted_into_a_spec(build, preset, tmp_path):
+    junk = [KEY, "Ünïqüé語語語qzx", "xq,[zj]#:'vk", "90817263545", "null"]
+    corpus = [*LINES, *(f"the {each}" for each in junk * 50)]
+    (tmp_path / "corpus.txt").write_text("\n".join(corpus), "utf-8")
+    head = f"extends: {preset}\ncorpus: corpus.txt\nmodel:\n  vocab_size: 900\n  dedup: false\n"
+
+    def built_from(name, spec):
+        (tmp_path / f"{name}.yaml").write_text(spec, "utf-8")
+        return tokspec.build(tmp_path / f"{name}.yaml", output=tmp_path / name)
+
+    inspection = tokspec.inspect(built_from("first", head), corpus=LINES)
+    forbid, remove = re.search(r"(?s)(  forbid: .*\n)(  remove: .*)", str(inspection)).groups()
+    suspects = {row["token"] for row in inspection.to_dict()["suspects"][:5]}
+    assert len(suspects) == 5 and any("qzk" in token.lower() for token in suspects), suspects
+    assert suspects.isdisjoint(built_from("forbid", head + forbid).bundle.model.ids)
+    smaller = built_from("remove", f"base: first\nadapt:\n{remove}")
+    assert suspects.isdisjoint(smaller.bundle.model.ids)
 
 
 def test_advertisements_are_among_the_longest_chinese_tokens_of_o200k():

@@ -59,11 +59,14 @@ class MakeUp:
         return int(number)
 
     def ids_named(self, typed: str) -> list[int]:
-        """Find the tokens that are listed or shown so, or that are this text after a space."""
-        shown = as_shown(typed)
-        forms = shown, as_shown(" ") + shown
-        pairs = enumerate(zip(self.tokens.listed, self._shown_forms, strict=True))
-        return [number for number, (name, form) in pairs if name == typed or form in forms]
+        """Find the tokens that are listed or shown so, or are this text, alone or after a space."""
+        texts, shown = (typed, f" {typed}"), as_shown(typed)
+        rows = zip(self.tokens.listed, self.tokens.texts, self._shown_forms, strict=True)
+        return [
+            number
+            for number, (name, text, form) in enumerate(rows)
+            if name == typed or text in texts or form == shown
+        ]
 
     @cached_property
     def _shown_forms(self) -> list[str]:

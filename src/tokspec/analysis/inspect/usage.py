@@ -16,6 +16,7 @@ from tokspec.kernels.pieces import CODE_POINTS, Array
 from tokspec.pipeline.characters import WHITE_SPACE, Characters
 from tokspec.spec.writing import to_line
 from tokspec.terminal import width_of
+from tokspec.training.usage import RARE_BELOW
 
 SUSPECTS = 50
 NO_TOKEN = -1
@@ -26,13 +27,13 @@ _SPEC_KEYS = ("forbid", "remove")
 class TokenUsage:
     """Each array has an entry for each id."""
 
-    rare_below = 10  # Uses.
+    rare_below = RARE_BELOW
 
     def __init__(self, make_up: MakeUp, uses: Uses) -> None:
         self._make_up, self.uses = make_up, uses
         is_text = make_up.tokens.is_text  # A special token is put in by a template, or by hand.
         self.is_unused = is_text & (uses.total == 0)
-        self.is_rare = is_text & ~self.is_unused & (uses.weighted < self.rare_below)
+        self.is_rare = is_text & ~self.is_unused & (uses.weighted < RARE_BELOW)
         self.is_in_one_document = is_text & (uses.documents == 1)
 
     def counts(self) -> dict[str, int | None]:
