@@ -1,5 +1,6 @@
 """What a newcomer is likely to try."""
 
+import shlex
 import shutil
 
 import pytest
@@ -58,6 +59,13 @@ def test_a_corpus_setting_is_for_every_source(build, tmp_path):
     for file in files:
         file.write_bytes("café café".encode("cp1252"))
     assert "café" in build("word", files, settings=["corpus.encoding=cp1252"]).bundle.model.ids
+
+
+def test_the_advice_for_another_encoding_works_on_the_command_line(build, tmp_path):
+    (tmp_path / "a.txt").write_bytes("café café".encode("cp1252"))
+    compare = ("compare", build("word", SAMPLE).path, "--text")
+    advice = run(*compare, tmp_path / "a.txt").stderr.partition("write the source as ")[2]
+    assert run(*compare, *shlex.split(advice)).returncode == 0
 
 
 def test_an_output_inside_the_corpus_folder_is_not_read(tmp_path):

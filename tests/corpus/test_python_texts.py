@@ -122,3 +122,10 @@ def test_a_list_of_names_is_not_taken_for_text(build, tmp_path, monkeypatch, nam
         (folder / "a.txt").write_text("text")
     with pytest.raises(tokspec.InputError, match="is a file's name"):
         build("word", names)
+
+
+def test_a_dataset_saved_over_one_with_splits_is_refused(documents_in, tmp_path):
+    need("datasets").DatasetDict(train=dataset()).save_to_disk(tmp_path / "saved")
+    dataset().save_to_disk(tmp_path / "saved")
+    with pytest.raises(tokspec.InputError, match="holds two saves"):
+        documents_in("saved")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -66,7 +67,8 @@ def hub(tmp_path):
             "HF_HUB_DISABLE_TELEMETRY": "1",
             "NO_PROXY": "127.0.0.1",
         }
-        server.check = lambda name, **more: run("check", name, cwd=tmp_path, env=env | more)
+        server.run = lambda *arguments, **more: run(*arguments, cwd=tmp_path, env=env | more)
+        server.check = partial(server.run, "check")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -142,3 +144,25 @@ def test_an_unreachable_hub_gives_its_cause_and_a_way_on(hub):
 def test_a_mistyped_path_sends_no_request(hub):
     assert hub.check("saved_tokenizers/bert").returncode == 2
     assert hub.paths == []
+
+
+class Dataset(Hub):
+    """A repository of 200 text files."""
+
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        names = [f"{number}.txt" for number in range(200)]
+        listed = [{"type": "file", "path": name, "size": 4, "oid": "0" * 40} for name in names]
+        about = listed if "/tree/" in self.path else {"id": "a/b", "sha": COMMIT}
+        body = b"word" if "/resolve/" in self.path else json.dumps(about).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def test_a_corpus_on_the_hub_is_not_listed_again_for_each_file(hub):
+    hub.RequestHandlerClass = Dataset
+    result = hub.run("build", "word", "--corpus", "hf://datasets/a/b", "--json")
+    assert json.loads(result.stdout)["sources"][0]["bytes"] == 800
+    assert sum("/api/" in path for path in hub.paths) <= 5

@@ -7,7 +7,7 @@ import pytest
 from tokspec.errors import BadValue
 from tokspec.spec.schema.tokens import read_list
 
-ENTRIES = ["aspirin", "no", "010", "vitamin B 12", "café"]
+ENTRIES = ["aspirin", "no", "010", "vitamin B 12", "café", "C#", "<|a|>"]
 LINES = "\n".join(ENTRIES) + "\n"
 SAVED = {
     "clean.txt": LINES.encode(),
@@ -36,7 +36,12 @@ def test_a_list_gives_the_same_entries_however_it_was_saved(tmp_path, name):
         ("a.yaml", b'- a\n- "hunter', "not valid YAML at line 2"),
         ("a.yaml", b"- hunter\n- ##b\n", "entry 2 is empty"),
         ("a.txt", b'[\n  "hunter"\n]', "starts as JSON"),
-        ("a.txt", b"- hunter\n- b\n", "start with a dash"),
+        ("a.txt", b"- hunter\n- b\n", "start with a bullet"),
+        ("a.md", b"* hunter\n* b\n", "start with a bullet"),
+        ("a.txt", b"a\n  hunter\nb\n", "line 2 is indented"),
+        ("a.txt", b"# hunter\na\nb\n", "line 1 may be a comment"),
+        ("a.txt", b"a\nb\nhunter\tnote\n", "line 3 has a tab"),
+        ("a.txt", b"hunter|drug\nb|drug\n", "another delimiter"),
         ("a.txt", b"word\tnote\nhunter\tb\n", "a tab"),
         ("a.txt", b"hunter 12\nb 3\n", "a number beside"),
         ("a.txt", b"hunter, b, c\n", "several entries"),
@@ -50,3 +55,8 @@ def test_a_doubtful_list_is_refused_and_never_quoted(tmp_path, monkeypatch, name
     with pytest.raises(BadValue, match=cause) as refusal:
         read_list(name)
     assert "hunter" not in str(refusal.value)
+
+
+def test_one_space_before_a_word_belongs_to_the_token(tmp_path):
+    (tmp_path / "a.txt").write_text(" river\n##s\n#\n")
+    assert read_list(str(tmp_path / "a.txt")) == [" river", "##s", "#"]

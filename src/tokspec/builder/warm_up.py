@@ -14,6 +14,7 @@ import numpy as np
 from tokspec.corpus import scans
 from tokspec.corpus.blocks import Block, pack, pack_joined
 from tokspec.corpus.readers.json_kernel import FieldExtractor
+from tokspec.corpus.readings import Reading
 from tokspec.counting.contexts import with_own_contexts
 from tokspec.counting.counter import count_words
 from tokspec.counting.dedup import phrases_counted_once
@@ -50,7 +51,7 @@ def _read_json_lines() -> None:
     lines = b'{"text": "a"}\n' * scans.KERNEL_BYTES
     scans.is_surely_utf8(lines)
     scans.count_byte(lines, b"\n")
-    list(FieldExtractor(("text",)).read(lines))
+    list(FieldExtractor(("text",), Reading()).read(lines))
     list(pack_joined(lines, np.array([0, 1])))
 
 

@@ -34,11 +34,11 @@ class Corpus:
         self.readings: list[Reading] = []
         shards = []
         for number, source in enumerate(sources):
-            left_out = LeftOut()
-            found = _shards_of(source, number, default_split, left_out)
-            files = sum(len(shard.files) for shard in found)
-            size = sum(shard.size for shard in found)
-            self.readings.append(Reading(source.name, _options(found[0]), files, left_out, size))
+            reading = Reading(source.name)
+            found = _shards_of(source, number, default_split, reading.left_out)
+            reading.options, reading.files = _options(found[0]), sum(len(s.files) for s in found)
+            reading.stored_bytes = sum(shard.size for shard in found)
+            self.readings.append(reading)
             shards += found
         weights = [
             Fraction(shard.source.weight).limit_denominator(1000)

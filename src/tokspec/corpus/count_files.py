@@ -15,10 +15,11 @@ import numpy as np
 
 from tokspec.corpus.io.files import File, random_access
 from tokspec.corpus.readers.parquet import COUNT_FILE_KEY, open_parquet
-from tokspec.errors import InputError, import_extra, reason
+from tokspec.errors import InputError, import_extra, reported_as
 
 FORMAT_VERSION = 2
 _GROUP_ROWS = 1 << 16
+_COUNT_AGAIN = "Copy or count it again."
 
 # The words' text end to end, their bounds in it, and their counts and contexts as in `Pieces`.
 # A file of format 1 has no contexts.
@@ -67,7 +68,7 @@ def read_header(file: File) -> Header | None:
         metadata = open_parquet(whole, file.name).metadata.metadata or {}
     if COUNT_FILE_KEY not in metadata:
         return None
-    try:
+    with reported_as(f"{file.name}: the count file is damaged in its header", _COUNT_AGAIN):
         stored = json.loads(metadata[COUNT_FILE_KEY])
         version = stored["format"]
         if version not in range(1, FORMAT_VERSION + 1):
@@ -79,17 +80,15 @@ def read_header(file: File) -> Header | None:
         header = Header(**stored)
         header.totals()
         return header
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise _damaged(file, "its header cannot be read") from error
 
 
 def read_columns(file: File, header: Header) -> Iterator[Columns]:
     names = ["word", "count"] if header.format == 1 else ["word", "count", "seen_once", "contexts"]
     with file.open() as (content, _), random_access(file, content) as whole:
-        table = import_parquet().ParquetFile(whole, page_checksum_verification=True)
-        if missing := [name for name in names if name not in table.schema_arrow.names]:
-            raise _damaged(file, f"it lacks the column {missing[0]}")
-        try:
+        table = open_parquet(whole, file.name)
+        with reported_as(f"{file.name}: the count file is damaged", _COUNT_AGAIN):
+            if missing := [name for name in names if name not in table.schema_arrow.names]:
+                raise ValueError(f"it lacks the column {missing[0]}")
             for batch in table.iter_batches(_GROUP_ROWS, columns=names, use_threads=False):
                 batch.validate(full=True)
                 words = batch["word"].cast("large_binary")
@@ -103,17 +102,11 @@ def read_columns(file: File, header: Header) -> Iterator[Columns]:
                     contexts = _integers(batch["contexts"].cast("int64")).astype(np.uint32)
                 bounds = _integers(words, len(words) + 1)
                 yield words.buffers()[2], bounds, np.where(seen_once, -counts, counts), contexts
-        except (OSError, ValueError) as error:
-            raise _damaged(file, reason(error)) from error
 
 
 def _integers(column: Any, size: int | None = None) -> Any:
     # Not with to_numpy, which imports pandas.
     return np.frombuffer(column.buffers()[1], np.int64, size or len(column), 8 * column.offset)
-
-
-def _damaged(file: File, what: str) -> InputError:
-    return InputError(f"{file.name}: the count file is damaged: {what}.", "Copy or count it again.")
 
 
 def write_counts(

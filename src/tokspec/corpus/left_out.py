@@ -1,7 +1,6 @@
 """What a source holds that is not read as text, such as a README or a table's header."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from tokspec.terminal import amount_of
 
@@ -27,12 +26,6 @@ class LeftOut:
     def extend(self, other: "LeftOut") -> None:
         for kind, amount in other.amounts.items():
             self.add(kind, *other.names[kind], amount=amount)
-
-    def to_list(self) -> list[dict[str, Any]]:
-        return [
-            {"kind": kind, "count": amount, "names": self.names[kind]}
-            for kind, amount in self.amounts.items()
-        ]
 
     def __str__(self) -> str:
         parts = []

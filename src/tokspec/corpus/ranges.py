@@ -24,10 +24,6 @@ _PARAGRAPH_GAP = re.compile(rb"\n\r?\n(?=\S)")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def before_line_end(window: bytes) -> int:
-    return max(0, window.find(b"\n"))
-
-
 def after_line_end(window: bytes) -> int:
     return window.find(b"\n") + 1
 
@@ -39,8 +35,6 @@ def before_paragraph(window: bytes) -> int:
 
 def in_valid_text(find: FindBoundary, window: bytes) -> int:
     """Call `find` with zeros in place of the bytes that are not a whole character."""
-    if window.isascii():
-        return find(window)
     return find(_STRAY_BYTE.sub("\0", window.decode(errors="surrogateescape")).encode())
 
 

@@ -26,7 +26,6 @@ class Reading:
     name: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     files: int = 0
-    files_left_out: LeftOut = field(default_factory=LeftOut)
     stored_bytes: int = 0
 
     # Added up over its parts.
@@ -102,7 +101,6 @@ class Reading:
 
     def all_left_out(self) -> LeftOut:
         total = LeftOut()
-        total.extend(self.files_left_out)
         total.extend(self.left_out)
         total.add("other field", *self.unread_fields)
         return total

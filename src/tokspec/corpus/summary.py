@@ -10,6 +10,7 @@ _HEADINGS = ["source", "files", "documents", "bytes", "field", "share", "bytes/t
 
 
 def source_row(reading: Reading, bytes_per_token: float | None = None) -> dict[str, Any]:
+    left_out = reading.all_left_out()
     return {
         "name": reading.name,
         "files": reading.files,
@@ -18,7 +19,10 @@ def source_row(reading: Reading, bytes_per_token: float | None = None) -> dict[s
         "field": ", ".join(reading.fields) or None,
         "share": round(reading.share, 6),
         "bytes_per_token": bytes_per_token,
-        "left_out": reading.all_left_out().to_list(),
+        "left_out": [
+            {"kind": kind, "count": amount, "names": left_out.names[kind]}
+            for kind, amount in left_out.amounts.items()
+        ],
     }
 
 

@@ -63,8 +63,10 @@ def test_members_of_a_zip_that_start_with_a_dot_and_a_slash_are_read(documents_i
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("./a.txt", "a")
         archive.writestr("./.notes", "Mine")
+        archive.writestr("old\\README.md", "About")
+        archive.writestr("old\\c.txt", "c")
         archive.writestr("b.txt", "b", zipfile.ZIP_ZSTANDARD)
-    assert documents_in("a.zip") == ["a", "b"]
+    assert documents_in("a.zip") == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("inner", ["", "/*", "/a b.txt"])
@@ -83,6 +85,13 @@ def test_a_training_split_beside_a_test_split_is_a_question(documents_in, tmp_pa
         documents_in("d" if form == "folder" else shutil.make_archive("d", form, "d"))
     assert documents_in(question.value.fix.split("'")[1]) == ["train"]
     assert len(documents_in("d/**")) == 3
+
+
+def test_the_advice_for_splits_fits_their_spelling(documents_in, tmp_path):
+    write_all(tmp_path / "d", {"Training.txt": "train", "Testing.txt": "test"})
+    with pytest.raises(InputError, match=r"There are: Testing\.txt, Training\.txt") as question:
+        documents_in("d")
+    assert documents_in(question.value.fix.split("'")[1]) == ["train"]
 
 
 def test_a_few_documents_named_like_splits_are_read(documents_in, tmp_path):

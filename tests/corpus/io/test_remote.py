@@ -290,6 +290,16 @@ def test_a_file_with_no_etag_whose_size_changes_is_not_spliced(scripted):
         read(f"{scripted.root}/a.txt")
 
 
+@pytest.mark.parametrize(
+    ("status", "second"), [(200, TEXT.upper()), (206, TEXT)], ids=["text", "range"]
+)
+def test_a_response_that_does_not_go_on_from_the_first_is_not_spliced(scripted, status, second):
+    dropped = (200, {"Content-Length": len(TEXT)}, TEXT[:-9000])
+    scripted.answers = [dropped, dropped, (status, {}, second)]
+    with pytest.raises(tokspec.InputError, match="the file changed"):
+        read(f"{scripted.root}/a.txt")
+
+
 def test_a_server_that_throttles_is_waited_for(scripted, monkeypatch):
     waits = []
     monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=waits.append))

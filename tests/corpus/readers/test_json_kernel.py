@@ -9,6 +9,7 @@ import tokspec
 from tokspec.corpus import scans
 from tokspec.corpus.corpus import Corpus
 from tokspec.corpus.readers.json_kernel import FieldExtractor
+from tokspec.corpus.readings import Reading
 from tokspec.progress import Progress
 
 TEXTS = ["", "a b", 'say "hi"\\', "é中😀/", "\x00\x1f\b\f\n\r\n\t", "\ud83d", "\ude00 x", "w " * 70]
@@ -81,7 +82,7 @@ def test_awkward_and_broken_lines_read_as_in_python(
 def test_usual_records_are_not_left_to_python(field, ensure_ascii):
     text = 'é中😀 "a"\\\n' * 30
     record = SHAPES[field](text)
-    extractor = FieldExtractor(tuple((field or "text").split(".")))
+    extractor = FieldExtractor(tuple((field or "text").split(".")), Reading())
     extractor.expect(record)
     line = json.dumps(record, ensure_ascii=ensure_ascii).encode()
     [data] = extractor.read(line + b"\n\n" + line + b" \r\n")

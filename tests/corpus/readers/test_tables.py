@@ -29,7 +29,7 @@ SAVED = {
     "another name": CSV.replace("id,text", "id,review"),
     "an unnamed index": CSV.replace("id,text", ",review"),
     "no header": CSV.removeprefix("id,text\n"),
-    "a titled column": 'We asked.\ntext\nHello, wörld\n"She said ""hi"""\nmore; text\n',
+    "a titled column": 'We asked.\n\ntext\nHello, wörld\n"She said ""hi"""\nmore; text\n',
     "one column": 'text\nHello, wörld\n"She said ""hi"""\nmore; text\n',
 }
 
@@ -128,6 +128,18 @@ def test_numbers_that_may_be_ranks_or_ids_are_a_question(counts_in, content, fie
     assert counts_in(None, field=field) == {"the": 3, "a": 2, "of": 1}
 
 
+@pytest.mark.parametrize("numbers", [[1, 2, 2, 4, 5], [7 * n % 60 for n in range(60)]])
+def test_tied_ranks_and_shuffled_ids_are_a_question(counts_in, numbers):
+    with pytest.raises(InputError, match="not clear which columns"):
+        counts_in("".join(f"w{row}\t{number}\n" for row, number in enumerate(numbers)))
+    assert sum(counts_in(None, field=[1, 2]).values()) == sum(numbers)
+
+
+def test_a_row_of_data_above_a_header_is_no_title(documents_in):
+    with pytest.raises(InputError, match="not clear"):
+        documents_in("a.csv", "1,good morning\nid,text\n2,thank you\n3,see you\n")
+
+
 def test_ranks_are_not_taken_for_words(counts_in):
     with pytest.raises(InputError, match="not clear which columns"):
         counts_in("rank,freq\n1,30\n2,20\n")
@@ -183,6 +195,10 @@ def test_no_row_of_a_table_without_a_header_vanishes(documents_in, cells, row):
         "text,2024\nGood day,7\nGood night,8\n",
         "id,text\nNummer,Satz\n1,Good day\n2,Good night\n",
         "text,kind\nText,Art\nGood day,a\n",
+        "good morning,n/a\nthank you,0\nsee you,1\n",
+        "good morning,unsure\nthank you,0\nsee you,1\ngo on,unsure\nwell done,1\n",
+        "good morning\nthank you\ntext\nsee you\n",
+        "text,hello there\nimage,a cat\ntext,a dog\n",
     ],
 )
 def test_a_row_that_may_be_a_header_is_a_question_that_shows_it(documents_in, content):

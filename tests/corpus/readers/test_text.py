@@ -98,3 +98,10 @@ def test_small_files_read_in_one_go_as_they_do_in_parts(
     at_once = blocks_of(**source)
     monkeypatch.setattr(shards, "_SMALL_FILE_BYTES", 0)
     assert at_once == blocks_of(**source)
+
+
+@pytest.mark.parametrize("rest", [b"", b"b\n"], ids=["at the end", "in the middle"])
+def test_zeros_that_a_download_left_are_damage(documents_in, rest):
+    with pytest.raises(InputError, match="zeros take the place"):
+        documents_in("a.txt", b"a\n" * 50_000 + bytes(4096) + rest)
+    assert documents_in("a.txt", errors="skip") == ["a"] * 50_000 + rest.decode().split()

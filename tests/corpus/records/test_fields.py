@@ -58,7 +58,7 @@ SHAPES = {
     "several": ({"q": TEXTS[0], "n": 1, "a": TEXTS[1]}, ["q", "a"], TEXTS),
     "a key with a dot": ({"a.b": "x", "c": "y"}, "a.b", ["x"]),
     "deep": ({"url": "http://a/b", "doc": {"id": "a", "pages": TEXTS}}, None, TEXTS),
-    "beside a hash": ({"ref": "9f8a7c6e" * 5, "body": TEXTS[0]}, None, TEXTS[:1]),
+    "beside a hash": ({"ref": "9f8a7c6e5d4b", "body": TEXTS[0]}, None, TEXTS[:1]),
     "SMILES": ({"id": "m1", "smiles": "CC1CCCCC1"}, None, ["CC1CCCCC1"]),
 }
 

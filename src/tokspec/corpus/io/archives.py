@@ -29,8 +29,8 @@ def zip_members(file: File) -> dict[str, File]:
     archive, found = Archive(partial(_open_zip, file), least), {}
     for member in members:
         if not member.is_dir():
-            path, opener = normpath(member.filename), partial(zipfile.ZipFile.open, name=member)
-            name = f"{file.name}/{path}"
+            path = normpath(member.filename.replace("\\", "/"))  # PowerShell 5 writes backslashes.
+            name, opener = f"{file.name}/{path}", partial(zipfile.ZipFile.open, name=member)
             found[path] = File(name, member.file_size, opener, file.version, False, archive)
     return found
 

@@ -66,10 +66,6 @@ class _JoinedStreams(io.RawIOBase):
         return stored + self._stored.read(self._step) if len(stored) < self._step else stored
 
 
-def _gzip() -> Any:
-    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
-
-
 def _zstd() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
@@ -80,7 +76,7 @@ def _zstd() -> Any:
 
 
 DECOMPRESSORS: dict[str, Callable[[], Any]] = {
-    ".gz": _gzip,
+    ".gz": lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP),
     ".xz": lzma.LZMADecompressor,
     ".bz2": bz2.BZ2Decompressor,
     ".zst": _zstd,

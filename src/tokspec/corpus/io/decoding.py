@@ -14,7 +14,7 @@ from tokspec.corpus.scans import count_byte, is_surely_utf8
 from tokspec.errors import Error, InputError, reason
 
 _FIRST_READ = 1 << 14
-_ZERO_FILL = bytes(16)  # What a download leaves of the space that it set aside.
+_ZERO_FILL = re.compile(rb"\0{512,}|\0{16,}\Z")  # Space that a download set aside, and left.
 
 # No decoder yields a lone surrogate, so one can stand for a byte that could not be decoded.
 _STRAY = "\udcff"
@@ -71,9 +71,9 @@ def to_utf8(
     line, held = 1, b""
     for part in chain(filter(None, parts), [b""]):
         data, held = held + part, b""
-        if not encoding and data.endswith(_ZERO_FILL):
+        if not encoding and b"\0" in data and _ZERO_FILL.search(data):
             faults.truncated(place.name, "zeros take the place of some of its text")
-            data = data.rstrip(b"\0")
+            data = _ZERO_FILL.sub(b"", data)
         if not is_surely_utf8(data):
             text, size = codecs.utf_8_decode(data, "tokspec.stray", skips or not part)
             data, held = data[:size], data[size:]

@@ -30,7 +30,7 @@ _PASSING_STATUSES = (None, 408, 425, 429, 500, 502, 503, 504)
 _TIMEOUT = ClientTimeout(sock_connect=60, sock_read=60)
 # As curl does: use the environment's proxy, and send a URL as it is, since it may be signed.
 _HTTP = {"encoded": True, "client_kwargs": {"trust_env": True, "requote_redirect_url": False}}
-_BUFFER_BYTES, _REQUEST_BYTES = 1 << 16, 8 << 20
+_BUFFER_BYTES, _REQUEST_BYTES, _OVERLAP_BYTES = 1 << 16, 8 << 20, 256
 _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "LastModified", "mtime", "created")
 _CHANGED = "the file changed meanwhile"
 
@@ -145,7 +145,7 @@ class _Stream(io.RawIOBase):
     """Connects when it is first read, and again after a seek or a dropped connection."""
 
     def __init__(self, remote: Remote) -> None:
-        self.remote, self.position = remote, 0
+        self.remote, self.position, self._last = remote, 0, b""
         self._content: Any = None
         self._system: Any = None  # An archive's file system closes the archive when it is freed.
 
@@ -159,6 +159,7 @@ class _Stream(io.RawIOBase):
         position = max(0, offset + (0, self.position, self.remote.size or 0)[whence])
         if position != self.position and not self.remote.path:
             self._disconnect()
+            self._last = b""
         self.position = position
         return position
 
@@ -173,6 +174,7 @@ class _Stream(io.RawIOBase):
             raise InputError(f"{without_credentials(path or url)}: {cause}") from None
         buffer[: len(data)] = data
         self.position += len(data)
+        self._last = data[-_OVERLAP_BYTES:]
         return len(data)
 
     def _read(self, most: int) -> bytes:
@@ -190,12 +192,17 @@ class _Stream(io.RawIOBase):
         if self._content is None:
             if self.position and not (remote.version or remote.size):
                 raise InputError("it broke off, and a second response may be another text")
-            content = self._content = _request(remote.url, self.position)
-            if _described_by(content.r, remote.url) != remote:
-                raise InputError(_CHANGED)
-            while content.r.status != 206 and content.loc < self.position:  # It ignored the range.
-                if not content.read(min(self.position - content.loc, _REQUEST_BYTES)):
+            # Fetch the last bytes again: a file may change and keep its size, with no version.
+            start, overlap = self.position - len(self._last), b""
+            content = self._content = _request(remote.url, start)
+            end = len(self._last) if content.r.status == 206 else self.position  # Else from 0.
+            is_same = _described_by(content.r, remote.url) == remote
+            while is_same and content.loc < end:
+                if not (data := content.read(min(end - content.loc, _REQUEST_BYTES))):
                     raise ConnectionError("the response ended early")
+                overlap = overlap[-_OVERLAP_BYTES:] + data
+            if not (is_same and overlap.endswith(self._last)):
+                raise InputError(_CHANGED)
         return self._content.read(most)
 
     def _read_in_file_system(self, most: int) -> bytes:

@@ -18,9 +18,9 @@ _SIDE_FILES = {
     *("dataset_info.json", "dataset_dict.json", "_success", "_metadata", "_common_metadata"),
 }
 _CHECKSUM_OR_SPARK_LOG = re.compile(r"_(committed|started)_\d+|.+\.(md5|sha256|crc)")
-_SAVE_AGAIN = "Copy or save the dataset again."
+_SAVE_AGAIN = "Copy or save the dataset again, into an empty folder."
 _DATA = re.compile(r"|\.(txt|json\w*|ndjson|[ct]sv|parquet|arrow|feather|fasta|zip|tar|\d+)")
-_SPLIT = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|eval)(?![a-z])")
+_SPLIT = re.compile(r"(?i)(?<![a-z])(train|test|validation|valid|val|dev|eval)(ing|set)?(?![a-z])")
 
 
 def is_hidden(name: str) -> bool:
@@ -53,6 +53,8 @@ def _keep_training_split(files: dict[str, File], index: str, left_out: LeftOut) 
     """Follow the list of splits that `save_to_disk` wrote."""
     folder, splits = index.removesuffix("dataset_dict.json"), _read_index(files[index], "splits")
     name = files[index].name.removesuffix("dataset_dict.json")
+    if folder + "state.json" in files:
+        raise InputError(f"{name} holds two saves: one with splits, and one without.", _SAVE_AGAIN)
     if "train" not in splits and len(splits) > 1:
         raise _unclear_split(name, splits, name + splits[0])
     chosen = "train" if "train" in splits else "".join(splits)
@@ -83,11 +85,13 @@ def _read_index(file: File, key: str) -> list[Any]:
 
 def refuse_mixed_splits(paths: list[str], name: str, glob: str) -> None:
     """Ask which split to read, if most files are in one. `glob` has {} for a pattern."""
-    named = {path: found[0] for path in paths if (found := _SPLIT.search(path.lower()))}
-    splits = {split: path for path, split in named.items()}
+    named = [found for found in map(_SPLIT.search, paths) if found]
+    splits = {found[1].lower(): found for found in named}
     if "train" in splits and len(splits) > 1 and 2 * len(named) > len(paths):
-        pattern = "*train*/**" if "train" in dirname(splits["train"]) else "*train*"
-        raise _unclear_split(name, sorted(splits.values()), glob.format(f"**/{pattern}"))
+        train, path = splits["train"][1], splits["train"].string
+        pattern = f"**/*{train}*/**" if train in dirname(path) else f"**/*{train}*"
+        examples = sorted(found.string.lstrip("/") for found in splits.values())
+        raise _unclear_split(name, examples, glob.format(pattern))
 
 
 def _unclear_split(name: str, splits: list[str], example: str) -> InputError:

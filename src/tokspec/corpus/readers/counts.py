@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
-from typing import Any
 
 from tokspec.corpus.faults import Faults
 from tokspec.corpus.io.decoding import repaired
@@ -43,10 +41,12 @@ class _CountTable(DelimitedTable):
 def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
     delimiters = _DELIMITERS.get(file.source.format, _DELIMITERS[None])
     table = _CountTable(file, COUNT_NAMES + _WORD_NAMES, delimiters)
-    first_rows, unnamed = table.layout.body, []
-    if not table.layout.has_header:
-        unnamed = [0] if all(map(_UNIQ_LINE.match, table.head)) else _count_columns(first_rows)
-    numeric = numeric_columns(first_rows)
+    first_rows = table.layout.body
+    numeric = unnamed = numeric_columns(first_rows)
+    if all(map(_UNIQ_LINE.match, table.head)):
+        unnamed = [0]
+    elif table.layout.has_header or any(_numbers_the_rows(first_rows, n) for n in numeric):
+        unnamed = []
     words, counts = _find_columns(file, table.columns, numeric, str(table.layout), unnamed)
     quotes_all = all(_QUOTED.fullmatch(row[words]) for row in first_rows)
     total = rows = 0
@@ -66,6 +66,8 @@ def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
             yield word, int(count)
         total, rows = total + int(count), rows + 1
     file.reading.left_out.add("total row", amount=len(held))
+    if unnamed and rows > 10 and total == sum(range(rows)):  # Ids from 0, in any order.
+        _find_columns(file, table.columns, numeric, str(table.layout))  # It asks.
 
 
 def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:
@@ -75,28 +77,23 @@ def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:
         numeric = [column for column, kind in enumerate(types) if "int" in str(kind)[:4]]
         seen = f"Its columns are: {', '.join(names)}."
         columns = [names[column] for column in _find_columns(file, names, numeric, seen)]
-        for row, (word, count) in enumerate(_pairs(row_batches(file, table, columns)), 1):
-            place = f"{file.name}, row {row}"
-            if word is not None and count is not None and count >= 0:
-                yield repaired(word, place, file.faults).decode(), count
-            else:
-                file.faults.broken_row(place, "this row is not a word and its count")
+        row = 0
+        for batch in row_batches(file, table, columns):
+            words, counts = batch[0].cast("large_binary"), batch[1].cast("int64")
+            for word, count in zip(words.to_pylist(), counts.to_pylist(), strict=True):
+                row += 1
+                place = f"{file.name}, row {row}"
+                if word is not None and count is not None and count >= 0:
+                    yield repaired(word, place, file.faults).decode(), count
+                else:
+                    file.faults.broken_row(place, "this row is not a word and its count")
 
 
-def _pairs(batches: Iterable[Any]) -> Iterator[tuple[bytes | None, int | None]]:
-    for batch in batches:
-        words, counts = batch[0].cast("large_binary"), batch[1].cast("int64")
-        yield from zip(words.to_pylist(), counts.to_pylist(), strict=True)
-
-
-def _count_columns(rows: list[list[str]]) -> list[int]:
-    """List the columns of numbers, unless one numbers the rows, as ranks and ids do."""
-    columns = numeric_columns(rows)
-    for column in columns:
-        numbers = [int(row[column]) for row in rows if row[column].strip().isdecimal()]
-        if len(numbers) > 2 and all(after == before + 1 for before, after in pairwise(numbers)):
-            return []
-    return columns
+def _numbers_the_rows(rows: list[list[str]], column: int) -> bool:
+    """Tell whether a column rises by about one a row, as ids do, and ranks with some ties."""
+    numbers = [int(row[column]) for row in rows if row[column].strip().isdecimal()]
+    rises = len(numbers) > 2 and numbers == sorted(numbers)
+    return rises and numbers[-1] - numbers[0] < len(numbers) < 4 / 3 * len(set(numbers))
 
 
 def _find_columns(

@@ -23,6 +23,7 @@ from tokspec.corpus.readers.json_values import (
     after_space,
     read_string,
 )
+from tokspec.corpus.readings import Reading
 from tokspec.corpus.records.paths import KeyPath
 from tokspec.kernels import Record, Records, kernel, step
 from tokspec.kernels.pieces import Array, Pieces, padded_copy
@@ -79,9 +80,8 @@ class _Parser(NamedTuple):
 class FieldExtractor:
     """Reads one path from consecutive stretches of a file's lines."""
 
-    def __init__(self, path: KeyPath) -> None:
-        self._path, self._line = path, 1
-        self.records = self.empty_records = 0  # Of those that the kernel read.
+    def __init__(self, path: KeyPath, reading: Reading) -> None:
+        self._path, self._reading, self._line = path, reading, 1
         self.expect(())
 
     def expect(self, top_keys: Iterable[str]) -> None:
@@ -105,8 +105,8 @@ class FieldExtractor:
         data, parser = padded_copy([lines]), self._parser
         out, position = np.empty(len(data), np.uint8), 0
         _read_lines(parser, data, len(lines), out)
-        self.records += int(parser.totals.records)
-        self.empty_records += int(parser.totals.empty_records)
+        self._reading.records += int(parser.totals.records)
+        self._reading.empty_records += int(parser.totals.empty_records)
         line_count, size = int(parser.totals.lines), parser.totals.position
         for start, end, line, place in parser.left[: parser.totals.left].tolist():
             yield out[position:place].tobytes()

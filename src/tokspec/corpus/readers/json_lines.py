@@ -23,7 +23,7 @@ def read_json_lines(file: OpenFile) -> Iterator[bytes]:
     if file.span:  # All the ranges of a file must agree.
         start = replace(file, span=range(file.size), reading=Reading(faults=Faults("skip")))
         choice = _choose(next(whole_lines(start.utf8())), start)
-    if part := file.aligned(ranges.before_line_end):
+    if part := file.aligned(ranges.after_line_end):
         yield from part.with_newlines(_read_part(part, choice))
 
 
@@ -55,7 +55,7 @@ def _extract(stretches: Iterable[bytes], selection: Selection, file: OpenFile) -
     """Read with the kernel, and parse in Python only the lines that it leaves."""
     from tokspec.corpus.readers.json_kernel import FieldExtractor
 
-    extractor, expected = FieldExtractor(selection.choice.paths[0]), 0
+    extractor, expected = FieldExtractor(selection.choice.paths[0], file.reading), 0
     for stretch in stretches:
         if expected < len(selection.known_keys):
             extractor.expect(selection.known_keys)
@@ -66,8 +66,6 @@ def _extract(stretches: Iterable[bytes], selection: Selection, file: OpenFile) -
             else:
                 records = _records([found.data], found.first_line, file.place, file.faults)
                 yield from pack(selection.documents(records))
-    file.reading.records += extractor.records
-    file.reading.empty_records += extractor.empty_records
 
 
 def _records(

@@ -16,6 +16,7 @@ Row = tuple[int, Cells]  # The number of its first line, and its cells.
 
 _MOST_TITLE_ROWS = 8
 _MOST_WORDS_IN_A_NAME = 3
+_MISSING_NUMBERS = ("n/a", "#n/a", "na", "nan", "null", "none", "-", "?")
 
 
 class Layout(NamedTuple):
@@ -113,16 +114,26 @@ def _is_a_header(rows: list[Row], index: int) -> bool:
     top, above = rows[index][1], rows[:index]
     body = _as_wide_as(top, rows[index + 1 :])
     numeric = numeric_columns(body)
-    if any(is_number(top[column]) for column in numeric):
+    if any(is_number(top[n]) or bare(top[n]) in _MISSING_NUMBERS for n in numeric):
         return False
-    if any(len(cell.split()) > _MOST_WORDS_IN_A_NAME for cell in top):
+    named = [n for n in numeric or range(len(top)) if top[n].strip()]
+    is_repeated = any(row[n] == top[n] for row in body if row != top for n in named)
+    if is_repeated or any(map(_is_too_long_for_a_name, top)):
         return False
     if not above:
         return True
-    if len(top) == 1:  # Only its length tells a text from the name, and nothing tells a title.
-        return any(" " in cells[0] for cells in body) and index < _MOST_TITLE_ROWS // 2
-    is_apart = not _is_full(above[-1][1], len(top)) or above[-1][0] + 1 < rows[index][0]
-    return 2 * len(body) >= len(rows[index + 1 :]) > 0 and (is_apart or bool(numeric))
+    follows_a_gap = above[-1][0] + 1 < rows[index][0]
+    if len(top) == 1:  # The name may also be one more entry in a list of short phrases.
+        is_short = not any(_is_too_long_for_a_name(cell) for (cell,) in body)
+        return follows_a_gap or (not is_short and index < _MOST_TITLE_ROWS // 2)
+    is_apart = follows_a_gap or not _is_full(above[-1][1], len(top))
+    has_data_above = any(is_number(row[n]) for row in _as_wide_as(top, above) for n in numeric)
+    is_title = is_apart or (bool(numeric) and not has_data_above)
+    return is_title and 2 * len(body) >= len(rows[index + 1 :]) > 0
+
+
+def _is_too_long_for_a_name(cell: str) -> bool:
+    return len(cell.split()) > _MOST_WORDS_IN_A_NAME
 
 
 def _has_a_second_header(layout: Layout, names: Collection[str]) -> bool:

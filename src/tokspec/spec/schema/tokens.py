@@ -40,14 +40,20 @@ SAVE_AS_A_LIST = (
 )
 
 _JSON_START = re.compile(r"""[\[{]\s*(["']).+?\1\s*[,:\]]""")
+# One such line puts a list in doubt.
+_STRAY_LINES = {
+    "has a tab, as in a table": re.compile(r"\t.*\S"),
+    "is indented": re.compile(r"^  +\w"),  # One space may mark the start of a word.
+    "may be a comment or a heading": re.compile(r"^(#+|//) \w"),
+}
+# A token may look like this too, so these count only where most lines do.
 _OTHER_FORMATS = {
-    "have a tab within them, as in a table": re.compile("\t"),
     "have a number beside their text, as in a table": re.compile(
         r"[ ,;|]-?\d[\d.]*$|^\d+[.)]?[ ,;|]"
     ),
-    "have a comma or a semicolon, as in a table": re.compile(r"\w[,;]"),
-    "are in quotes or start with a dash, as in a list of another format": re.compile(
-        r"""^(["']).+\1,?$|^- """
+    "have a comma or another delimiter, as in a table": re.compile(r"\w[,;]|\w ?\| ?\w"),
+    "are in quotes or start with a bullet, as in a list of another format": re.compile(
+        r"""^(["']).+\1,?$|^[-*•] """
     ),
 }
 
@@ -192,7 +198,7 @@ def _parse_list(text: str, name: str, is_json: bool) -> list[str]:
 
 
 def doubt_about_lines(lines: Sequence[str]) -> str | None:
-    """Say why the lines of a file may not be one token each: most are in another format.
+    """Say why the lines of a file may not be one token each, or return None.
 
     >>> doubt_about_lines(["the 120", "of 87"])
     'where 2 of 2 lines, from line 1, have a number beside their text, as in a table'
@@ -205,6 +211,9 @@ def doubt_about_lines(lines: Sequence[str]) -> str | None:
         found = [number for number, line in filled.items() if pattern.search(line)]
         if len(found) > max(1, len(filled) / 2):
             return f"where {len(found):,} of {len(filled):,} lines, from line {found[0]}, {sign}"
+    for sign, pattern in _STRAY_LINES.items():
+        if found := [number for number in filled if pattern.search(lines[number - 1])]:
+            return f"whose line {found[0]} {sign}"
     if len(filled) == 1 and re.search(r"\w[,;\t] ?\w", "".join(filled.values())):
         return "whose only line may hold several entries"
     return None
