@@ -48,6 +48,7 @@ _ADDITIONS = {
         *(("tokenizer_class", name) for name in _CLASSES),
         *((role, "the") for role in ("bos_token", "mask_token", "image_token")),
         ("extra_special_tokens", ["<new>"]),
+        ("tokenizer_file", "absent.json"),
         ("additional_special_tokens", ["<think>", "the"]),
     ],
     "tokenizer.json": [

@@ -380,3 +380,30 @@ def test_required_terms_are_compatible(base, tmp_path, preset):
     new = tokspec.add(base(preset).path, terms, output=tmp_path, require=True)
     found = tokspec.diff(base(preset), new)
     assert (found.verdict, found.changes) == ("compatible", [])
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("unk_token", False),
+        ("additional_special_tokens", "the"),
+        ("tokenizer_class", 3),
+        ("auto_map", True),
+        ("model_input_names", 3),
+        ("chat_template", ["the"]),
+    ],
+)
+def test_a_config_value_of_the_wrong_type_is_refused(edited, key, value):
+    with pytest.raises(tokspec.InputError, match=f"{key} cannot be"):
+        edited("chatml", lambda config: config.update({key: value}), "tokenizer_config.json")
+
+
+def test_a_missing_file_counts_if_the_class_needs_it(build, tmp_path):
+    file = shared("vocab/mistral_tokenizer_v1.model")
+    old = shutil.copytree(build({"base": file}).path, tmp_path / "old")
+    config = old / "tokenizer_config.json"
+    llama = {"tokenizer_class": "LlamaTokenizer", "add_prefix_space": True}
+    config.write_text(json.dumps(read_json(config) | llama))
+    new = shutil.copytree(old, tmp_path / "new")
+    shutil.copy(file, old / "tokenizer.model")
+    assert (tokspec.diff(old, new).verdict == "identical") == (load(new) is not None)

@@ -245,7 +245,7 @@ def broken(**changes):
         ({"tokenizer_json": broken(), "tokenizer_config_json": "{"}, "tokenizer_config.json: is"),
         (
             {"tokenizer_json": broken(), "tokenizer_config_json": {"eos_token": 2}},
-            "tokenizer_config.json: is damaged: a special token is 2",
+            "tokenizer_config.json: is damaged: eos_token cannot be 2",
         ),
         ({"tokenizer_json": broken(dropout=-1)}, "dropout is -1"),
         ({"tokenizer_json": broken() | {"post_processor": UNLISTED}}, "uses [CLS] and gives it no"),

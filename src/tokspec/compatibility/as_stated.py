@@ -43,6 +43,8 @@ _SETTINGS: Json = {
 }
 # The keys of a model's config.json by which AutoTokenizer chooses a class.
 _CHOOSING_KEYS = ("model_type", "model_name", "tokenizer_class")
+# The keys of tokenizer_config.json that make version 4.57 read another file than tokenizer.json.
+_REDIRECTING_KEYS = ("from_slow", "tokenizer_file")
 
 
 @dataclass(frozen=True)
@@ -176,9 +178,11 @@ class Stated:
 
     def _has_other_vocabulary_files(self, other: "Stated") -> bool:
         """Compare the files that some classes read in place of tokenizer.json."""
-        if self.config.get("from_slow") != other.config.get("from_slow"):
+        if any(self.config.get(key) != other.config.get(key) for key in _REDIRECTING_KEYS):
             return True
         ours, theirs = self._vocabulary_files, other._vocabulary_files
+        if _is_version_4() and self._choosers:  # Some arguments make it ignore tokenizer.json.
+            return ours != theirs
         return any(ours[name] != theirs[name] for name in ours.keys() & theirs.keys())
 
     @property

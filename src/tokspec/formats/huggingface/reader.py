@@ -1,7 +1,9 @@
 """A Hugging Face folder: one file with the vocabulary, and the settings beside it."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tokspec.errors import InputError
 from tokspec.formats import hub
@@ -18,6 +20,8 @@ from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
 from tokspec.pipeline.bundle import PLAIN_CLASS, SourceFolder
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.tokens import ROLES
+from tokspec.terminal import clip
 
 _JSON_FILES = (
     "tokenizer_config.json",
@@ -35,6 +39,14 @@ VOCABULARY_FILES = (
     "*.tiktoken",
     "tekken.json",
 )
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(ROLES, str | dict),
+    **dict.fromkeys(("additional_special_tokens", "model_input_names", "init_inputs"), list),
+    **dict.fromkeys(("added_tokens_decoder", "model_specific_special_tokens"), dict),
+    **dict.fromkeys(("extra_special_tokens", "auto_map"), list | dict),
+    "tokenizer_class": str,
+    "chat_template": str | list | dict,
+}
 
 
 def download(repository: str, revision: str | None) -> Path:
@@ -62,6 +74,8 @@ def vocabulary_file(folder: Path, name: str) -> Path:
 
 def read_with_settings(path: Path) -> TokenizerFiles:
     config, roles, model_config, added_ids = map(read_object, map(path.with_name, _JSON_FILES))
+    for name, content in zip(_JSON_FILES, (config, roles), strict=False):
+        _refuse_wrong_types(path.with_name(name), content)
     templates = {"default": path.with_name(TEMPLATE)}
     templates |= {file.stem: file for file in sorted(path.parent.glob(MORE_TEMPLATES))}
     texts = {}
@@ -80,6 +94,21 @@ def read_with_settings(path: Path) -> TokenizerFiles:
     others[path.name] = without_pipeline(content)
     files = replace(files, is_tokenizer_json=True, is_transformers_folder=True)
     return replace(files, tokenizer_json=parse_tokenizer_json(content))
+
+
+def _refuse_wrong_types(file: Path, config: Json) -> None:
+    """Refuse a value on which transformers would fail, and which tokspec would skip."""
+    for key, kinds in _TYPES.items():
+        value: Any = config.get(key)
+        is_listed = key == "chat_template" and isinstance(value, list)
+        if not isinstance(value, kinds | None) or (is_listed and not all(map(_is_named, value))):
+            shown = clip(json.dumps(value), 60)
+            raise InputError(f"{file}: is damaged: {key} cannot be {shown}.", "Correct that key.")
+
+
+def _is_named(template: object) -> bool:
+    keys = ("name", "template")
+    return isinstance(template, dict) and all(isinstance(template.get(key), str) for key in keys)
 
 
 def without_pipeline(tokenizer_json: Json) -> Json:
