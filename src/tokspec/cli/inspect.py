@@ -30,7 +30,10 @@ def command(
         typer.Option("--id", metavar="N", help="The same, for the token with this id."),
     ] = None,
     tsv: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a row for each id.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also write a row for each id. With -, print only those."
+        ),
     ] = None,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the report as a page.")
@@ -39,6 +42,9 @@ def command(
     as_json: common.AsJson = False,
 ) -> None:
     """Tell what a vocabulary holds, and how a corpus uses it."""
+    prints_tsv = tsv == Path("-")
+    if prints_tsv and as_json:
+        raise tokspec.InputError("--json and --tsv - both print to standard output. Choose one.")
     sources = common.as_sources(corpus)
     if split is not None:
         if not sources:
@@ -49,9 +55,12 @@ def command(
         corpus=sources,
         spec=spec,
         tokens=[*(token or ()), *(ids or ())],
-        tsv=tsv,
+        tsv=None if prints_tsv else tsv,
         html=html,
         force=force,
         progress=common.wants_bars(),
     )
-    common.print_result(inspection, as_json)
+    if prints_tsv:
+        print(inspection.to_tsv(), end="")
+    else:
+        common.print_result(inspection, as_json)

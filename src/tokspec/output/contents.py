@@ -1,5 +1,6 @@
 """What a command can save. The kind of result decides what it may replace."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +28,13 @@ class Page(Report):
 
 
 class TokenTable(Report):
-    """A TSV file with a row for each id. Its heading starts with these columns."""
+    """A TSV file with a row for each id. With a column added, it is the user's own."""
 
     noun, suffixes = "table", (".tsv",)
-    columns = ("id", "text", "uses", "documents", "token", "kind", "script")
+    heading = re.compile(
+        rb"id\ttext\tuses\tdocuments\ttoken\tkind\tscript"
+        rb"((\tweighted_uses)?(\tuses in [^\t]*)*\tstatus\tstep_to\tsource\tpassage)?\n"
+    )
 
 
 @dataclass(frozen=True)

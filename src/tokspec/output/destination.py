@@ -323,7 +323,7 @@ def _holds_report(path: Path, report: Report) -> bool:
         if not head:
             return path.suffix.lower() in report.suffixes
         if isinstance(report, TokenTable):
-            return head.startswith("\t".join(report.columns).encode())
+            return bool(report.heading.match(head))
         return any(signature in head for signature in _PAGE_SIGNATURES)
     return False
 

@@ -183,17 +183,18 @@ def test_the_tsv_has_one_line_for_each_id_and_no_cell_that_a_spreadsheet_would_c
 
 def test_a_table_replaces_only_an_earlier_table(tokenizer, tmp_path):
     table, built = tmp_path / "tokens.tsv", tokenizer("gpt2")
-    tokspec.inspect(built, tsv=table)
-    assert tokspec.inspect(built, corpus=LINES, tsv=table).to_tsv() == table.read_text("utf-8")
+    for corpus in (None, [{"texts": LINES, "weight": 2}, SAMPLE], LINES, None):
+        assert tokspec.inspect(built, corpus=corpus, tsv=table).to_tsv() == table.read_text("utf-8")
     with pytest.raises(tokspec.InputError, match="also an input"):
         tokspec.inspect(built, corpus={"path": table, "format": "text"}, tsv=table)
     with pytest.raises(tokspec.InputError, match="both name"):
         tokspec.inspect(built, tsv=table, html=table)
-    table.write_text("id\ttext\n1\tmine\n")
+    reviewed = table.read_bytes().replace(b"\n", b"\tverdict\n", 1)
+    table.write_bytes(reviewed)
     with pytest.raises(tokspec.InputError, match="not a table that tokspec wrote"):
         tokspec.inspect(built, tsv=table)
     tokspec.inspect(built, tsv=table, force=True)
-    assert (tmp_path / "tokens.tsv.backup-1").read_text() == "id\ttext\n1\tmine\n"
+    assert (tmp_path / "tokens.tsv.backup-1").read_bytes() == reviewed
 
 
 def test_the_command_prints_json_and_writes_both_files(tokenizer, tmp_path):
@@ -203,6 +204,12 @@ def test_the_command_prints_json_and_writes_both_files(tokenizer, tmp_path):
     assert json.loads(done.stdout) == inspection.to_dict()
     assert (tmp_path / "a.tsv").read_text("utf-8") == inspection.to_tsv()
     assert (tmp_path / "a.html").read_text("utf-8") == inspection.to_html()
+
+
+def test_a_dash_prints_the_table_in_place_of_the_report(tokenizer, tmp_path):
+    done = run("inspect", tokenizer("gpt2").path, "--tsv", "-", cwd=tmp_path)
+    assert done.stdout == tokspec.inspect(tokenizer("gpt2")).to_tsv()
+    assert not list(tmp_path.iterdir())
 
 
 def test_one_token_is_shown_with_its_source_and_its_passage(tokenizer):
