@@ -77,6 +77,8 @@ def _make(name: str, path: Path) -> None:
         case "all-x10.txt":
             with path.open("wb") as file:
                 file.writelines([corpus("all.txt").read_bytes()] * 10)
+        case "en-x5.txt":
+            path.write_bytes(corpus("en.txt").read_bytes() * 5)
         case "en-1mb.txt":
             path.write_bytes(corpus("en.txt").read_bytes()[: 10**6].rpartition(b"\n")[0])
         case "en.txt.gz":

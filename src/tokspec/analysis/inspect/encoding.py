@@ -5,7 +5,7 @@ kept, so that a chunk which comes again costs one look-up.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -50,13 +50,16 @@ class CorpusEncoder:
         self.words = _IdCache(WordEncoder(tokens).encode)
 
     def encode(self, blocks: Iterable[Block]) -> Iterator[tuple[Pieces, Encoded]]:
-        """Yield the text in pieces, with their ids. A document's first piece begins with START."""
+        """Yield the text in batches of pieces, with their ids. Only the last two stay valid.
+
+        A document's first piece begins with START.
+        """
         if self._chunker is None:
             yield from self._encode_documents(blocks)
             return
-        scratch = Scratch()
+        scratches = cycle([Scratch(), Scratch()])
         for batch in self._chunker.batches(blocks, TableSizes()):
-            chunks = self._chunker.chunks(batch, scratch)
+            chunks = self._chunker.chunks(batch, next(scratches))
             yield chunks, self._chunks.encode(chunks)
 
     def _make_chunker(self) -> Chunker | None:

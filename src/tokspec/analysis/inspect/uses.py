@@ -5,6 +5,7 @@ its support is counted too: in how many places it occurs, and after how many dif
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -172,13 +173,21 @@ class _UseCounter:
         tallies = _Tally.zeros(self._bundle.size) if shard.source.counts else self.tallies
         tallies["uses"] = 0
         blocks = (block._replace(weight=1) for block in shard.blocks(reading, advance))
-        for pieces, encoded in self._encoder.encode(blocks):
+
+        def add(pieces: Pieces, encoded: Encoded) -> None:
             new = self._new_ids[: _tally(pieces, encoded, tallies, self._position, self._new_ids)]
             if len(new) and not shard.source.counts:
                 self.sources[new] = shard.number
                 found = passages_of(new, pieces.select(tallies["first_piece"][new]), self._bundle)
                 for number, passage in zip(new.tolist(), found, strict=True):
                     self.passages[number] = passage
+
+        with ThreadPoolExecutor(1) as pool:  # It adds one batch while the next is encoded.
+            adding = pool.submit(lambda: None)
+            for batch in self._encoder.encode(blocks):
+                adding.result()
+                adding = pool.submit(add, *batch)
+            adding.result()
         return tallies["uses"]
 
     def of_count_file(self, shard: Shard, reading: Reading, advance: Advance) -> Array:

@@ -1,0 +1,66 @@
+"""Time `tokspec inspect` on English, against a script that only calls `encode_batch_fast`.
+
+    python benchmarks/inspecting.py [--repeats N] [TOKENIZER...]
+
+Each figure is a whole process, which loads the tokenizer. A tokenizer is one of the shared data's
+families, or a preset, which is built at 32,000 tokens from the same text.
+"""
+
+import argparse
+import sys
+import tarfile
+
+from inputs import DATA, WORK, corpus
+from measure import race, run_once
+
+TOKSPEC = [sys.executable, "-m", "tokspec"]
+TOKENIZERS = ["gpt2", "bert-uncased", "t5", "gptoss", "gemma3"]
+# The second is the first five times over: more text, and no more distinct words.
+TEXTS = ["en.txt", "en-x5.txt"]
+
+SCRIPT = """
+import sys
+from tokenizers import Tokenizer
+
+tokenizer = Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+with open(sys.argv[2], encoding="utf-8") as file:
+    while lines := file.readlines(1 << 22):
+        tokenizer.encode_batch_fast(lines, add_special_tokens=False)
+"""
+
+
+def folder_of(name: str) -> str:
+    text, folder = corpus("en.txt"), WORK / "inspected" / name
+    family = DATA / "families" / f"{name}.tar.xz"
+    if family.exists():
+        with tarfile.open(family) as archive:
+            archive.extractall(folder.parent, filter="data")
+    else:
+        options = ["--corpus", str(text), "--set", "model.vocab_size=32000", "-o", str(folder)]
+        run_once([*TOKSPEC, "build", name, *options])
+    return str(folder)
+
+
+def main(names: list[str], repeats: int) -> None:
+    print("| tokenizer | corpus | `inspect` | `encode_batch_fast` | ratio |\n|---|---|---|---|---|")
+    for name in names:
+        folder = folder_of(name)
+        inspect = [*TOKSPEC, "inspect", folder]
+        run_once([*inspect, "--corpus", str(corpus("en-1mb.txt"))])  # Compiles the kernels.
+        print(f"| {name} | none | {race({name: inspect}, repeats)[name]} | | |")
+        for text in map(corpus, TEXTS):
+            commands = {
+                "ours": [*inspect, "--corpus", str(text)],
+                "theirs": [sys.executable, "-c", SCRIPT, folder, str(text)],
+            }
+            ours, theirs = race(commands, repeats).values()
+            ratio = theirs.seconds / ours.seconds
+            print(f"| | {text.name} | {ours} | {theirs.seconds:.1f} s | {ratio:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("tokenizers", nargs="*", default=TOKENIZERS)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    main(arguments.tokenizers, arguments.repeats)
