@@ -4,6 +4,7 @@ import html
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from os.path import commonprefix
 from typing import Any
 
 WIDTH = 80
@@ -77,3 +78,12 @@ def clip(text: str, width: int) -> str:
     from rich.cells import set_cell_size
 
     return text if width_of(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
+
+
+def clip_to_difference(old: str, new: str, width: int) -> tuple[str, str]:
+    """Clip two texts so that their first difference still shows."""
+    if max(len(old), len(new)) <= width:
+        return old, new
+    start = max(0, len(commonprefix([old, new])) - width // 3)  # noqa: RUF071 (these are no paths)
+    lead = "…" if start else ""
+    return clip(lead + old[start:], width), clip(lead + new[start:], width)

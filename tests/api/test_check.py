@@ -156,6 +156,7 @@ FAULTS = [
     fault("warning model-ids", "</s> has id 1", config_json={"eos_token_id": [0, 2]}),
     fault("warning model-ids", "generation_config", generation_config_json={"eos_token_id": 2}),
     fault("warning model-ids", "the id 900", generation_config_json={"bad_words_ids": [[1, 900]]}),
+    fault("warning model-ids", "the id 900", config_json={"forced_decoder_ids": [[1, 900]]}),
     fault("warning model-ids", "the id 900", config_json={"image_token_index": 900}),
     fault(
         "warning token-decoding",

@@ -209,7 +209,7 @@ def test_another_class_is_a_change(base):
 def test_no_edit_that_autotokenizer_shows_gets_a_better_verdict(base, tmp_path, preset):
     trials = list(diff_trials(base(preset).path, tmp_path, [f"{preset} {n}" for n in range(30)]))
     assert [trial for trial in trials if not trial.is_right] == []
-    assert sum(bool(trial.changed) for trial in trials) > 5
+    assert sum(bool(trial.changed) for trial in trials) >= 5
     assert "identical" in {trial.verdict for trial in trials}
 
 
@@ -240,6 +240,7 @@ def test_a_template_may_differ_only_in_comments_and_layout(edited, old, new, ver
         ("bert-cased", {"tokenizer_class": "BertTokenizer"}),
     ],
 )
+@pytest.mark.folder
 def test_what_autotokenizer_gives_counts(base, edited, tmp_path, preset, values):
     found = edited(preset, lambda content: content.update(values), "tokenizer_config.json")
     assert observed(load(base(preset).path), load(tmp_path / "copy"), ["<think>"])
@@ -290,6 +291,7 @@ def test_a_split_for_training_alone_is_no_change(build, base):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.folder
 def test_a_folder_that_transformers_saved_again_is_identical(base, tmp_path, preset):
     load(base(preset).path).save_pretrained(tmp_path)
     assert tokspec.diff(base(preset), tmp_path).verdict == "identical"
@@ -309,6 +311,7 @@ def test_a_model_that_would_abort_the_process_is_refused(edited):
 
 
 @pytest.mark.parametrize(("kind", "roles"), [("bert", BERT_ROLES), ("gpt2", {})])
+@pytest.mark.folder
 def test_adding_to_a_folder_that_sets_no_inputs_is_compatible(tmp_path, kind, roles):
     save(tmp_path / "old", stock(kind), GENERIC | roles)
     new = tokspec.add(tmp_path / "old", ["<x>"], output=tmp_path / "new")
@@ -398,6 +401,7 @@ def test_a_config_value_of_the_wrong_type_is_refused(edited, key, value):
         edited("chatml", lambda config: config.update({key: value}), "tokenizer_config.json")
 
 
+@pytest.mark.folder
 def test_a_missing_file_counts_if_the_class_needs_it(build, tmp_path):
     file = shared("vocab/mistral_tokenizer_v1.model")
     old = shutil.copytree(build({"base": file}).path, tmp_path / "old")

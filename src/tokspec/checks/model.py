@@ -23,7 +23,7 @@ _OTHER_MEDIUM = re.compile(
     r"vision|visual|image|audio|speech|acoustic|codec|code_|talker|depth|vq|qformer"
 )
 _SIZE = re.compile(r"((un)?padded_|text_|decoder_|src_|tgt_)?vocab_size|n_vocab")
-_IDS = re.compile(r".*(token_(ids?|index|indices)|suppress_tokens|_words_ids)")
+_IDS = re.compile(r".*(token_(ids?|index|indices)|suppress_tokens|_words_ids|forced_decoder_ids)")
 _EMBEDDING = re.compile(
     r"(.*\.)?(embed_tokens|word_embeddings?|wte|shared|embed_in|tok_embeddings)\.weight"
 )

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any, Literal
 from unicodedata import normalize
 
@@ -13,12 +12,11 @@ from tokspec.compatibility.meanings import IdMatch
 from tokspec.folders import CONFIG
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_id
-from tokspec.terminal import Result, clip, printable, titled
+from tokspec.terminal import Result, clip_to_difference, printable, titled
 
 Verdict = Literal["identical", "compatible", "incompatible"]
 
 _SHOWN_WIDTH = 100
-_CONTEXT = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +109,7 @@ class Difference(Result):
 def _block(change: Change) -> str:
     look_alike = normalize("NFC", _shown(change.old)) == normalize("NFC", _shown(change.new))
     old, new, text = (_shown(each, look_alike) for each in (change.old, change.new, change.text))
-    old, new = _from_first_difference(old, new)
+    old, new = clip_to_difference(old, new, _SHOWN_WIDTH)
     on = "" if change.text is None else f", on {text}"
     harmless = f" (harmless: {change.rule})" if change.rule else ""
     return titled(f"{change.part}{on}{harmless}", {"old": old, "new": new})
@@ -119,12 +117,3 @@ def _block(change: Change) -> str:
 
 def _shown(value: Any, escaped: bool = False) -> str:
     return "none" if value is None else json.dumps(value, ensure_ascii=escaped)
-
-
-def _from_first_difference(*texts: str) -> list[str]:
-    """Clip long texts so that their first difference still shows."""
-    if max(map(len, texts)) <= _SHOWN_WIDTH:
-        return list(texts)
-    start = max(0, len(commonprefix(texts)) - _CONTEXT)  # noqa: RUF071 (these are no paths)
-    lead = "…" if start else ""
-    return [clip(lead + text[start:], _SHOWN_WIDTH) for text in texts]

@@ -42,7 +42,8 @@ def _differences(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[tuple[Cha
     if old.model.type == "Unigram" and (rescored := _rescored(old, new, match)):
         was, now = ({rescored[0]: _score(each, rescored[0])} for each in (old, new))
         yield Change("model", was, now), rescored
-    if old.model.type == "BPE" and (displaced := _displaced_merges(old, new)):
+    # Between unrelated vocabularies this takes seconds, and moved ids have settled the verdict.
+    if old.model.type == "BPE" and not match.moved and (displaced := _displaced_merges(old, new)):
         suspects = [token for merge in chain(*displaced) for token in ("".join(merge), *merge)]
         first, second = (" ".join(merge) or None for merge in displaced[0])
         yield Change("model", first, second), suspects

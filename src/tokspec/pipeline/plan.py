@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.decoder import as_saved
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.superwords import phrase_pipeline
 from tokspec.pipeline.vocabulary import Vocabulary
-from tokspec.spec.schema.components import Split
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Origin
 
@@ -83,12 +83,8 @@ class Plan:
 
     @property
     def for_saving(self) -> Pipeline:
-        pipeline = self.for_phrases
-        steps = (
-            s for s in pipeline.pre_tokenizer if not (isinstance(s, Split) and s.training_only)
-        )
-        model = pipeline.model.replace(forbid=())
-        return replace(pipeline, pre_tokenizer=tuple(steps), model=model)
+        pipeline = as_saved(self.for_phrases)
+        return replace(pipeline, model=pipeline.model.replace(forbid=()))
 
     @property
     def needs_counts(self) -> bool:

@@ -294,9 +294,16 @@ def test_the_saved_tokenizers_are_up_to_date(name):
     assert not differences(ROOT / "pipelines" / f"{name}.yaml", ROOT / "saved_tokenizers" / name)
 
 
-def test_a_damaged_record_is_a_difference(project):
+def test_a_long_value_is_shown_where_it_differs(project):
+    template = "{# " + "A long comment. " * 9 + "#}{{ messages[0].content }}"
+    tokspec.build("a.yaml", "out", settings={"chat_template": template})
+    assert "content }}!" in differences(settings={"chat_template": template + "!"})
+
+
+@pytest.mark.parametrize("key", ['"digest"', '"tokenizer.json"'])
+def test_a_damaged_record_is_a_difference(project, key):
     record = project / "out" / "tokspec-build.json"
-    record.write_text(record.read_text().replace('"digest"', '"other"'))
+    record.write_text(record.read_text().replace(key, '"other"'))
     assert "tokspec-build.json" in differences()
 
 

@@ -16,7 +16,7 @@ from tokspec.spec.migration import OLD_DEFAULTS, migrate
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import ROLES
 from tokspec.spec.writing import to_data, to_line
-from tokspec.terminal import clip
+from tokspec.terminal import clip_to_difference
 
 _SHOWN_WIDTH = 60
 _SAMPLE = "model.superwords.sample"
@@ -112,8 +112,9 @@ def _describe(key: str, wanted: Any, stored: Any) -> str:
     if isinstance(wanted, dict) and isinstance(stored, dict):
         inner = next(name for name in wanted | stored if wanted.get(name) != stored.get(name))
         return _describe(f"{key}.{inner}", wanted.get(inner), stored.get(inner))
-    return f"{key} is {_shown(wanted)} in the spec, and was {_shown(stored)} in the build."
+    now, then = clip_to_difference(_shown(wanted), _shown(stored), _SHOWN_WIDTH)
+    return f"{key} is {now} in the spec, and was {then} in the build."
 
 
 def _shown(value: Any) -> str:
-    return "unset" if value is None else clip(to_line(to_data(value)), _SHOWN_WIDTH)
+    return "unset" if value is None else to_line(to_data(value))

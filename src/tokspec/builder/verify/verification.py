@@ -119,7 +119,7 @@ def _is_a_build_record(record: dict[str, Any]) -> bool:
         has({"spec": {}} | record, sources=list, spec=dict)
         and all(has(s, name=str, options=dict, bytes=int, digest=str) for s in record["sources"])
         and (record.get("base") is None or has(record["base"], name=str, vocabulary=str))
-        and STORED_SPEC in record["files"]
+        and {STORED_SPEC, "tokenizer.json"} <= record["files"].keys()
     )
 
 

@@ -99,9 +99,9 @@ def read_with_settings(path: Path) -> TokenizerFiles:
 def _refuse_wrong_types(file: Path, config: Json) -> None:
     """Refuse a value on which transformers would fail, and which tokspec would skip."""
     for key, kinds in _TYPES.items():
-        value: Any = config.get(key)
-        is_listed = key == "chat_template" and isinstance(value, list)
-        if not isinstance(value, kinds | None) or (is_listed and not all(map(_is_named, value))):
+        value = config.get(key)
+        templates = value if key == "chat_template" and isinstance(value, list) else []
+        if not (isinstance(value, kinds | None) and all(map(_is_named, templates))):
             shown = clip(json.dumps(value), 60)
             raise InputError(f"{file}: is damaged: {key} cannot be {shown}.", "Correct that key.")
 
