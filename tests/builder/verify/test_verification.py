@@ -194,6 +194,15 @@ def test_a_changed_base_is_found_under_an_older_record(tmp_path, release, name, 
     assert "the base" in differences(folder / "tokspec.yaml", folder, corpus=SAMPLE)
 
 
+def test_tokens_that_only_fill_ids_are_no_change_under_an_older_record(project):
+    spec = {"base": "./out", "model": {"pad_to_multiple_of": 64}}
+    record = tokspec.build(spec, "padded").path / "tokspec-build.json"
+    content = json.loads(record.read_text())
+    del content["base"]["settings"]
+    record.write_text(json.dumps(content))
+    assert not differences(spec, "padded")
+
+
 def test_a_models_config_is_a_difference_only_if_it_changes_the_tokenizer(project):
     need("transformers", "5")
     tokspec.build("chatml", "chat", corpus="text.txt", settings=["model.vocab_size=400"])

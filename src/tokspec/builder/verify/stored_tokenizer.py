@@ -8,6 +8,7 @@ from tokspec.compatibility.comparison import compare_forms, compare_tokenizers
 from tokspec.folders import CONFIG
 from tokspec.pipeline.assemble import assemble
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.ids import is_reserved
 from tokspec.pipeline.plan import Keep, Plan
 
 
@@ -26,8 +27,12 @@ def inherited_differences(plan: Plan, stored: Bundle) -> Iterator[str]:
     parts = [each.part for each in compare_forms(as_plain.normal_form, wanted.normal_form).changes]
     given, kept = Stated.of(plan.base.as_loaded).arguments, built.arguments
     parts += [key for key in given.keys() & kept.keys() if given[key] != kept[key]]
+    # The build made these to fill ids, and `assemble` now takes them for learned ones.
+    fillers = filter(is_reserved, stored.added_ids.keys() - plan.base.renamed.added_ids.keys())
+    ignored = {f"token {text}" for text in fillers}
     for part in dict.fromkeys(parts):
-        yield f"the base {plan.spec.base} now gives another {part} than the folder has."
+        if part not in ignored:
+            yield f"the base {plan.spec.base} now gives another {part} than the folder has."
 
 
 def model_config_differences(stored: Bundle) -> Iterator[str]:
