@@ -86,6 +86,7 @@ SAVED_COUNTS = {
     "clean": TSV,
     "a header": "word\tcount\n" + TSV,
     "a title and blank rows": "Counts of 2024\n\t\nWord\tCount\n" + TSV.replace("\n", "\n\t\n"),
+    "a title and no header": "A list from 2024\t\n\t\n" + TSV,
     "UTF-16 and CRLF": TSV.replace("\n", "\r\n").encode("utf-16"),
     "CR": TSV.replace("\n", "\r"),
     "a total": TSV + "Total\t12042\n",

@@ -87,6 +87,6 @@ DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 def decompressed(stored: IO[bytes], extension: str, salvages: bool) -> Any:
     """Open a decompressing reader. With `salvages`, read as much as possible before damage."""
     if salvages and extension == ".gz":
-        return gzip.open(stored)  # The slower, but it gives all the text before a wrong checksum.
+        return gzip.open(stored)  # It is slower, but gives all the text before a wrong checksum.
     step = _SALVAGING_STEP_BYTES if salvages else _STEP_BYTES
     return io.BufferedReader(_JoinedStreams(stored, DECOMPRESSORS[extension], step))

@@ -13,20 +13,19 @@ _SIGNATURES = {
     b"\xfd7zXZ": "compressed by xz",
     b"\x28\xb5\x2f\xfd": "compressed by zstd",
 }
-_STARTS = tuple(_SIGNATURES)
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head)\b", re.IGNORECASE)
 _RECORDS = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _NO_EXTENSION = re.compile(r"(^|[/\\])[^./\\]*(\.\d+)?$|\.(jsonl?|ndjson)\.\w+$")  # Or a.jsonl.aa
 
 
 def refuse_misnamed(start: bytes, file: File, named_format: str | None, is_text: bool) -> None:
-    if start.startswith(_STARTS):
-        kind = next(_SIGNATURES[each] for each in _STARTS if start.startswith(each))
-        raise InputError(
-            f"{file.name} is {kind}, and not a text file.",
-            "Give it the extension of its format, or save its text as .txt, .csv or .jsonl. To "
-            "leave it out, use a glob such as *.txt.",
-        )
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise InputError(
+                f"{file.name} is {kind}, and not a text file.",
+                "Give it the extension of its format, or save its text as .txt, .csv or .jsonl. "
+                "To leave it out, use a glob such as *.txt.",
+            )
     is_served = file.name[:8].lower().startswith(("http://", "https://"))
     is_page = file.suffix in (".html", ".htm") or named_format == "text"
     if is_served and not is_page and _WEB_PAGE.match(start):

@@ -34,7 +34,7 @@ class _CountTable(DelimitedTable):
                 row = cell.findall(text.rstrip(padding) + delimiter)
             else:
                 row = text.rstrip(padding).split(delimiter)
-            if (row and row[-1].isdigit()) or any(map(bare, row)):  # The first test is the quicker.
+            if (row and row[-1].isdigit()) or any(map(bare, row)):  # The first test is quicker.
                 yield number, row
 
 
@@ -66,8 +66,8 @@ def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
             yield word, int(count)
         total, rows = total + int(count), rows + 1
     file.reading.left_out.add("total row", amount=len(held))
-    if unnamed and rows > 10 and total == sum(range(rows)):  # Ids from 0, in any order.
-        _find_columns(file, table.columns, numeric, str(table.layout))  # It asks.
+    if unnamed and rows > 10 and total == sum(range(rows)):  # As ids from 0 add up, in any order.
+        _find_columns(file, table.columns, numeric, str(table.layout))  # Ask, if no `field` says.
 
 
 def read_parquet_counts(file: OpenFile) -> Iterator[tuple[str, int]]:

@@ -26,7 +26,7 @@ _csv.field_size_limit(MAX_RECORD_BYTES)
 
 def read_table(file: OpenFile) -> Iterator[bytes]:
     table = DelimitedTable(file, ["text"], "\t;|,")
-    records = ((line, dict(zip(table.columns, row, strict=False))) for line, row in table.body())
+    records = ((line, dict(zip(table.columns, row))) for line, row in table.body())  # noqa: B905
     return file.with_newlines(file.texts_of(records, file.place))
 
 

@@ -74,7 +74,7 @@ def _records(
     for number, line in enumerate(split_lines(stretches), first_line):
         try:
             record = from_json(line, cache_strings=False)
-        except ValueError:  # That parser is the faster and the stricter.
+        except ValueError:  # pydantic's parser is faster than Python's, but stricter.
             text = line[:-1].decode().lstrip("\ufeff")
             if not text.strip():
                 continue

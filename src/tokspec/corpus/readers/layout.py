@@ -1,7 +1,7 @@
 """Find a table's delimiter, title and header in its first rows, where they leave no doubt.
 
-A header has a known name such as `text`, or has a name above a column of numbers. A table has no
-header if its first row has numbers wherever the others do. All else is for the user to say.
+`id,text` is a header, as it has a known name. So is `review,stars` above `Too long,2`, as it has a
+name above numbers. `1,Too long` above `2,Great fun` is data. For any other first row, ask.
 """
 
 from collections.abc import Collection
@@ -105,8 +105,9 @@ def _lay_out(
     if header or (not is_data and _is_a_header(rows, start)):
         return Layout(delimiter, rows[start:], rows[:start], has_header=True)
     # pandas names columns by number, and `text` may stand beside a name such as 2024.
-    may_be_names = top == list(map(str, range(width))) or any(bare(cell) in names for cell in top)
-    return Layout(delimiter, rows, [], False if numeric and is_data and not may_be_names else None)
+    is_data &= top != list(map(str, range(width))) and not any(bare(cell) in names for cell in top)
+    start = start if rows[start - 1][0] + 1 < rows[start][0] else 0  # A blank row ends a title.
+    return Layout(delimiter, rows[start:], rows[:start], False if numeric and is_data else None)
 
 
 def _is_a_header(rows: list[Row], index: int) -> bool:

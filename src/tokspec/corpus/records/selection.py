@@ -76,7 +76,7 @@ class Selection:
             self._reading.faults.broken_row(self._where.at(number), what)
 
     def _watch(self, record: dict[str, Any], number: int) -> None:
-        """Report text in a field that the first records lacked. Stop if that upsets the choice."""
+        """Report text in a field that the first records lacked, or ask which field to read."""
         others = {key: value for key, value in record.items() if key not in self.known_keys}
         if not self.choice.is_only_text:
             if len(self.known_keys) < _MOST_KEYS:
