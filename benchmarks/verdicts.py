@@ -20,6 +20,8 @@ def sweep(command: str, folder: Path, edits: int) -> Counter[str]:
         for trial in trials(folder, Path(scratch), seeds):
             outcomes[trial.verdict] += 1
             outcomes["changed AutoTokenizer"] += bool(trial.changed)
+            if trial.verdict == "incompatible" and not trial.changed:
+                outcomes["incompatible, with no change seen"] += 1
             if not trial.is_right:
                 outcomes["wrong"] += 1
                 print(f"  {trial.verdict}, but {trial.changed}: {trial.edit}")

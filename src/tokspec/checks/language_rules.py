@@ -21,13 +21,13 @@ def check_language_rules(spec: Spec) -> Iterator[Finding]:
             after = apply_rule(rule, before, overrule=True)
             if _shows(before, after, language.example):
                 cost, description = _cost(before, after, language.sentence)
-                missed.append((cost, f"for {language.name}, {rule.does}{description}"))
+                missed.append((cost, f"for {language.name}, {rule.does}.{description}"))
                 with_rules, before = apply_rule(rule, with_rules, overrule=True), after
     if missed:
-        rules = "; ".join(text for _, text in sorted(missed, key=itemgetter(0), reverse=True))
+        rules = (text for _, text in sorted(missed, key=itemgetter(0), reverse=True))
         yield warning(
             "language-rules",
-            f"your own components are kept, so this does not hold: {rules}.",
+            "\n  ".join(["your own components block these rules:", *rules]),
             "\n  ".join(["To follow them, write:", *_changed_lines(spec, with_rules)]),
         )
 
@@ -39,16 +39,16 @@ def _shows(before: Spec, after: Spec, example: str) -> bool:
 
 
 def _cost(without: Spec, with_rule: Spec, sentence: str) -> tuple[float, str]:
-    """Measure on a sentence what the lack of a rule costs, as a share and in words."""
+    """Measure a missing rule's cost on a sentence. Return the share, and a text that states it."""
     split, split_well = _splitter(without), _splitter(with_rule)
     pieces, fewer = len(split(sentence)), len(split_well(sentence))
     if pieces > fewer:
         share = pieces / fewer - 1
-        return share, f" (a sample sentence splits into {share:.0%} more pieces without it)"
+        return share, f" Without that, a sample sentence splits into {share:.0%} more pieces."
     words = sentence.split()
     if changed := sum(split(word) != split_well(word) for word in words):
         share = changed / len(words)
-        return share, f" ({share:.0%} of the words of a sample sentence differ without it)"
+        return share, f" Without that, {share:.0%} of the words of a sample sentence differ."
     return 0, ""
 
 
