@@ -1,6 +1,6 @@
 """Time `tokspec inspect` on English, against a script that only calls `encode_batch_fast`.
 
-    python benchmarks/inspecting.py [--repeats N] [TOKENIZER...]
+    python benchmarks/inspecting.py [--repeats N] [--cpu] [TOKENIZER...]
 
 Each figure is a whole process, which loads the tokenizer. A tokenizer is one of the shared data's
 families, or a preset, which is built at 32,000 tokens from the same text.
@@ -14,9 +14,14 @@ from inputs import DATA, WORK, corpus
 from measure import race, run_once
 
 TOKSPEC = [sys.executable, "-m", "tokspec"]
-TOKENIZERS = ["gpt2", "bert-uncased", "t5", "gptoss", "gemma3"]
-# The second is the first five times over: more text, and no more distinct words.
-TEXTS = ["en.txt", "en-x5.txt"]
+# en-x5.txt is en.txt five times over: more text, and no more distinct words.
+CASES = {
+    "gpt2": ["en.txt"],
+    "bert-uncased": ["en.txt"],
+    "t5": ["en.txt"],
+    "gptoss": ["en.txt", "en-x5.txt"],
+    "gemma3": ["en.txt", "en-x5.txt"],
+}
 
 SCRIPT = """
 import sys
@@ -41,26 +46,30 @@ def folder_of(name: str) -> str:
     return str(folder)
 
 
-def main(names: list[str], repeats: int) -> None:
-    print("| tokenizer | corpus | `inspect` | `encode_batch_fast` | ratio |\n|---|---|---|---|---|")
+def main(names: list[str], repeats: int, clock: str) -> None:
+    print("| tokenizer | corpus | `inspect` | peak | `encode_batch_fast` | ratio |")
+    print("|---|---|---|---|---|---|")
     for name in names:
         folder = folder_of(name)
         inspect = [*TOKSPEC, "inspect", folder]
         run_once([*inspect, "--corpus", str(corpus("en-1mb.txt"))])  # Compiles the kernels.
-        print(f"| {name} | none | {race({name: inspect}, repeats)[name]} | | |")
-        for text in map(corpus, TEXTS):
+        alone = race({name: inspect}, repeats)[name]
+        print(f"| {name} | none | {getattr(alone, clock):.1f} s | {alone.megabytes:,.0f} MB | | |")
+        for text in map(corpus, CASES.get(name, ["en.txt"])):
             commands = {
                 "ours": [*inspect, "--corpus", str(text)],
                 "theirs": [sys.executable, "-c", SCRIPT, folder, str(text)],
             }
-            ours, theirs = race(commands, repeats).values()
-            ratio = theirs.seconds / ours.seconds
-            print(f"| | {text.name} | {ours} | {theirs.seconds:.1f} s | {ratio:.1f} |", flush=True)
+            costs = race(commands, repeats)
+            ours, theirs = (getattr(cost, clock) for cost in costs.values())
+            cells = f"{ours:.1f} s | {costs['ours'].megabytes:,.0f} MB | {theirs:.1f} s"
+            print(f"| | {text.name} | {cells} | {theirs / ours:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("tokenizers", nargs="*", default=TOKENIZERS)
+    parser.add_argument("tokenizers", nargs="*", default=list(CASES))
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--cpu", action="store_true", help="CPU time, and not elapsed time")
     arguments = parser.parse_args()
-    main(arguments.tokenizers, arguments.repeats)
+    main(arguments.tokenizers, arguments.repeats, "cpu_seconds" if arguments.cpu else "seconds")

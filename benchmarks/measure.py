@@ -12,6 +12,7 @@ from typing import NamedTuple
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float  # On all cores together.
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
@@ -27,7 +28,8 @@ def run_once(command: list[str], env: dict[str, str] | None = None, status: int 
         if process.returncode != status:
             log.seek(0)
             raise SystemExit(f"{' '.join(command)} failed:\n{log.read().decode()[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def race(commands: dict[str, list[str]], repeats: int, patience: float = 12) -> dict[str, Cost]:

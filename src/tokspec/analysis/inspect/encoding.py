@@ -79,7 +79,7 @@ class CorpusEncoder:
     def _encode_chunks(self, chunks: Pieces) -> Ids:
         assert self._chunker
         self._added = []
-        # A piece passes its count on to its parts, so a number in its place says whose they are.
+        # Words inherit their chunk's count. With its index as the count, each word names its chunk.
         numbered = strip_start_markers(chunks)._replace(counts=np.arange(chunks.size))
         words = self._chunker.words(numbered)
         words = words.select(words.ends > words.starts)

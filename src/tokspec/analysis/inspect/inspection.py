@@ -28,7 +28,7 @@ _LONGEST, _LONGEST_OF_A_SCRIPT = 50, 20
 
 @dataclass(frozen=True, repr=False)
 class Inspection(PageResult):
-    """What a vocabulary holds. Printing it shows one screen, or else the `chosen` tokens."""
+    """What a vocabulary holds. It prints as one screen, or as the `chosen` tokens in full."""
 
     page_name = "inspect"
 

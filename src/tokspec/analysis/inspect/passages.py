@@ -21,7 +21,7 @@ def passages_of(ids: Array, pieces: Pieces, bundle: Bundle) -> Iterator[str]:
     spans = dict(zip(long, _spans([text[a:b] for a, b in long.items()], bundle), strict=True))
     for number, start, end in zip(ids.tolist(), starts.tolist(), pieces.ends.tolist(), strict=True):
         if start in spans:
-            # Only a piece's first tokens can be others when it is encoded by itself.
+            # Encoded alone, a piece may start with other tokens. So a missing id was at its start.
             first, last = spans[start].get(number, (0, 0))
             start, end = start + first, start + last
         before = text[max(0, start - _CONTEXT_BYTES) : start].rpartition(START)[2]

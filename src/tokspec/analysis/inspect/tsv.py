@@ -6,7 +6,7 @@ from typing import Any
 from tokspec.terminal import visible
 
 # A spreadsheet would change a cell that starts so.
-_READ_AS_MORE = re.compile(
+_NEEDS_APOSTROPHE = re.compile(
     r"""\s*(?:
         [-=+@"']  # A formula, or a quote that it would drop.
         | \W{0,2}\d  # 007, 1/2 or ($5)
@@ -32,4 +32,4 @@ def _cell(value: Any) -> str:
     text = value.replace("\\", "\\\\")
     if not text.isprintable():
         text = visible(text)
-    return f"'{text}" if _READ_AS_MORE.match(text) else text
+    return f"'{text}" if _NEEDS_APOSTROPHE.match(text) else text

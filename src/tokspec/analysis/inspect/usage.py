@@ -1,7 +1,7 @@
 """Judge a corpus's counts: which tokens will be under-trained, and which are likely to be junk.
 
-A token earns its id by being common. So a suspect is a token whose spelling says much, as a user's
-name or a key does, and that the corpus gives little support.
+A suspect is a token that is spelled as oddly as a user's name or a key, and that occurs in few
+places and contexts.
 """
 
 import sys
@@ -31,7 +31,7 @@ class TokenUsage:
 
     def __init__(self, make_up: MakeUp, uses: Uses) -> None:
         self._make_up, self.uses = make_up, uses
-        is_text = make_up.tokens.is_text  # A special token is put in by a template, or by hand.
+        is_text = make_up.tokens.is_text  # A corpus need not hold the special tokens.
         self.is_unused = is_text & (uses.total == 0)
         self.is_rare = is_text & ~self.is_unused & (uses.weighted < RARE_BELOW)
         self.is_in_one_document = is_text & (uses.documents == 1)
@@ -92,12 +92,12 @@ class TokenUsage:
         # `remove` also takes a token's text, and few can read a name in the byte-level alphabet.
         if bundle.spacing.byte_level and bytelevel.to_unicode(text.encode()) == name:
             name = text if bundle.backend.token_to_id(text) is None else name
-        # In brackets, as a comma or a bracket then needs quotes.
+        # Written as a list, so that YAML quotes a text with a comma or a bracket.
         items = {"forbid": [text.strip()], "remove": [name]}
         return {key: to_line(item)[1:-1] for key, item in items.items()}
 
     def spec_lines(self, ids: list[int], width: int = sys.maxsize) -> dict[str, str]:
-        """Write the line that keeps these tokens out of a new build, and out of this vocabulary."""
+        """Write the `forbid` line and the `remove` line for these tokens."""
         entries = list(map(self.spec_entries, ids))
         return {key: _flow_list(key, [e[key] for e in entries], width) for key in _SPEC_KEYS}
 

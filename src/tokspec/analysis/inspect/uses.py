@@ -138,6 +138,7 @@ def count_uses(tokens: TokenTexts, corpus: Corpus, progress: Progress) -> Uses:
             f"{reading.name} holds counts and no text, so it gives no documents or passages."
         )
 
+    # A share becomes a weight only now, when each source's size is known.
     scale = corpus.scale
     settle_mix([corpus])
     pairs = zip(corpus.sources, corpus.readings, strict=True)
@@ -199,12 +200,12 @@ class _UseCounter:
         for words in table.take_words().batches(_WORD_BYTES):
             ids, lengths = self._encoder.words.encode(words).flat()
             np.add.at(uses, ids, np.repeat(abs(words.counts), lengths))
-        return -(-uses // (shard.weight * shard.header.scale))
+        return -(-uses // (shard.weight * shard.header.scale))  # Unweighted, and rounded up.
 
 
 @kernel
 def _tally(pieces: Pieces, encoded: Encoded, tallies: Records, where: Records, new: Array) -> int:
-    """Add the pieces' tokens. List in `new` those that no document held before, and count them."""
+    """Count the pieces' tokens. Write those seen for the first time to `new`; return how many."""
     ids, bounds, entries = encoded
     at, size = where[0], 0
     for i in range(len(entries)):
