@@ -240,7 +240,6 @@ def test_a_template_may_differ_only_in_comments_and_layout(edited, old, new, ver
         ("bert-cased", {"tokenizer_class": "BertTokenizer"}),
     ],
 )
-@pytest.mark.folder
 def test_what_autotokenizer_gives_counts(base, edited, tmp_path, preset, values):
     found = edited(preset, lambda content: content.update(values), "tokenizer_config.json")
     assert observed(load(base(preset).path), load(tmp_path / "copy"), ["<think>"])
@@ -316,6 +315,11 @@ def test_adding_to_a_folder_that_sets_no_inputs_is_compatible(tmp_path, kind, ro
     save(tmp_path / "old", stock(kind), GENERIC | roles)
     new = tokspec.add(tmp_path / "old", ["<x>"], output=tmp_path / "new")
     assert tokspec.diff(tmp_path / "old", new).verdict == "compatible"
+
+
+def test_trimming_offsets_in_the_config_is_compatible(edited):
+    found = edited("roberta", lambda c: c.update(trim_offsets=False), "tokenizer_config.json")
+    assert (found.verdict, found.changes[0].part) == ("compatible", "trim_offsets")
 
 
 def test_inputs_that_a_config_sets_must_stay(edited):

@@ -73,7 +73,8 @@ def _argument_changes(old: Stated, new: Stated, known: IdsAndChanges) -> list[Ch
     """
     before, after = old.arguments, new.arguments
     keys = (before.keys() & after.keys()) - {change.part for change in known.changes}
-    changes = [Change(key, before[key], after[key]) for key in sorted(keys)]
+    rules = {"trim_offsets": "only offsets change"}
+    changes = [Change(key, before[key], after[key], rule=rules.get(key)) for key in sorted(keys)]
     changes.append(Change("the repository's code", old.own_code, new.own_code))
     return [change for change in changes if change.old != change.new]
 
