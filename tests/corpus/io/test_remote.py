@@ -294,8 +294,8 @@ def test_a_file_with_no_etag_whose_size_changes_is_not_spliced(scripted):
     ("status", "second"), [(200, TEXT.upper()), (206, TEXT)], ids=["text", "range"]
 )
 def test_a_response_that_does_not_go_on_from_the_first_is_not_spliced(scripted, status, second):
-    dropped = (200, {"Content-Length": len(TEXT)}, TEXT[:-9000])
-    scripted.answers = [dropped, dropped, (status, {}, second)]
+    part = (206, {"Content-Range": f"bytes 0-8999/{len(TEXT)}"}, TEXT[:9000])
+    scripted.answers = [part, part, (status, {}, second)]
     with pytest.raises(tokspec.InputError, match="the file changed"):
         read(f"{scripted.root}/a.txt")
 
