@@ -358,6 +358,22 @@ def test_merges_are_cleared_only_if_every_word_splits_alike(tmp_path):
     assert verdicts == {"identical", "incompatible"}
 
 
+def test_the_order_of_merges_within_runs_counts_only_if_a_run_splits_differently(tmp_path):
+    generator, verdicts = random.Random(0), []
+    vocab = {token: n for n, token in enumerate(["b", "ab", *("a" * n for n in range(1, 7))])}
+    every = [("a" * cut, "a" * (size - cut)) for size in range(2, 7) for cut in range(1, size)]
+    texts = ["a" * size + end for size in range(80) for end in ("", "b", "baaa")]
+    for _ in range(40):
+        orders = (generator.sample(every, len(every)) for _ in range(2))
+        old, new = (Tokenizer(models.BPE(vocab, [("a", "b"), *order])) for order in orders)
+        save(tmp_path / "old", old, GENERIC)
+        save(tmp_path / "new", new, GENERIC)
+        verdicts.append(tokspec.diff(tmp_path / "old", tmp_path / "new").verdict)
+        is_same = all(old.encode(text).ids == new.encode(text).ids for text in texts)
+        assert (verdicts[-1] == "identical") == is_same
+    assert set(verdicts) == {"identical", "incompatible"}
+
+
 def test_the_settings_of_a_class_without_tokenizer_json_count(tmp_path):
     vocab = {token: n for n, token in enumerate(["<pad>", "<s>", "</s>", "<unk>", "|", "A", "."])}
     config = {"tokenizer_class": "Wav2Vec2CTCTokenizer"}

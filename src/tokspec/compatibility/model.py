@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count, cycle, islice, pairwise, product
+from itertools import chain, count, cycle, islice, product
 
 from tokspec import bytelevel
 from tokspec.compatibility.change import Change
@@ -12,6 +12,7 @@ from tokspec.compatibility.meanings import IdMatch
 from tokspec.compatibility.stages import PROBES
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json, words_function
+from tokspec.training.merge_order import merged
 
 _SUSPECTS = 60
 _RANDOM_WORDS = 10_000
@@ -97,7 +98,38 @@ def _displaced_merges(old: Bundle, new: Bundle) -> list[tuple[Sequence[str], Seq
     if after[: len(before)] == before and not _making(new, after[len(before) :], old.model.ids):
         return []
     before, after = _making(old, before, new.model.ids), _making(new, after, old.model.ids)
+    if not (old.model.prefix or old.model.suffix):
+        before, after = _without_equal_runs(before, after)
     return list(islice(_differing_merges(old, before, after), _SUSPECTS // 6))
+
+
+def _without_equal_runs(
+    before: list[_Merge], after: list[_Merge]
+) -> tuple[list[_Merge], list[_Merge]]:
+    """Drop the last merges, if they only join runs of one letter and split every run alike.
+
+    SentencePiece gives all runs of ▁ one score, and converters order their merges differently.
+    A sequence of tokens is BPE's result exactly if each pair of neighbours is. So two orders that
+    agree on runs of up to twice the longest token agree on all.
+    """
+    letter = before[-1][0][0] if before else ""
+    tails = [_final_runs(merges, letter) for merges in (before, after)]
+    if not all(tails) or tails[0] == tails[1]:
+        return before, after
+    longest = max(len(left + right) for left, right in chain(*tails))
+    was, now = (dict(zip(tail, count())) for tail in tails)
+    runs = ([letter] * size for size in range(2, 2 * longest + 1))
+    if any(merged(run, was, "") != merged(run, now, "") for run in runs):
+        return before, after
+    return before[: -len(was)], after[: -len(now)]
+
+
+def _final_runs(merges: list[_Merge], letter: str) -> list[_Merge]:
+    """List the merges that make a run of a letter, if they come last and no other uses a run."""
+    runs = [merge for merge in merges if not "".join(merge).strip(letter)]
+    others = merges[: len(merges) - len(runs)]
+    is_used = any(len(part) > 1 and not part.strip(letter) for part in chain(*others))
+    return runs if merges[len(others) :] == runs and not is_used else []
 
 
 def _differing_merges(
@@ -136,18 +168,7 @@ def _idle_test(bundle: Bundle, merges: list[_Merge]) -> Callable[[_Merge], bool]
     if not is_spelled or not parts.isdisjoint(bytelevel.FALLBACK_TOKENS):
         return lambda _: False
     ranks = dict(zip(merges, count()))
-
-    def is_idle(merge: _Merge) -> bool:
-        pieces = list("".join(merge))
-        while len(pieces) > 2:
-            found = [(ranks[pair], at) for at, pair in enumerate(pairwise(pieces)) if pair in ranks]
-            if not found:
-                break
-            _, at = min(found)
-            pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
-        return tuple(pieces) != merge
-
-    return is_idle
+    return lambda merge: tuple(merged(list("".join(merge)), ranks, "", least=2)) != merge
 
 
 def _unmerged(old: Bundle, new: Bundle) -> list[str]:
