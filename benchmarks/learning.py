@@ -58,15 +58,21 @@ def real_terms() -> list[str]:
 
 
 def pieces(tokenizer: Tokenizer, before: str, word: str) -> int:
-    offsets = tokenizer.encode(f"{before}{word} and", add_special_tokens=False).offsets
-    return sum(start < len(before + word) and end > len(before) for start, end in offsets)
+    """Count the tokens of a word. The unknown token is none."""
+    encoding = tokenizer.encode(f"{before}{word} and", add_special_tokens=False)
+    unknown = getattr(tokenizer.model, "unk_token", None)
+    return sum(
+        start < len(before + word) and end > len(before) and token != unknown
+        for token, (start, end) in zip(encoding.tokens, encoding.offsets, strict=True)
+    )
 
 
 def llama_cpp_differences(tokenizer: Tokenizer, texts: list[str]) -> str:
     from serving import differing, llama_ids
 
+    (WORK / "vocab.gguf").unlink(missing_ok=True)
     try:
-        [file] = tokspec.export(OUTPUT, "gguf", WORK / "vocab.gguf", force=True).files
+        [file] = tokspec.export(OUTPUT, "gguf", WORK / "vocab.gguf").files
     except tokspec.Error:
         return "no export"
     return str(len(differing(texts, llama_ids(file, texts), tokenizer)))
@@ -148,17 +154,25 @@ def secrets() -> Iterator[Row]:
 def held_out() -> Iterator[Row]:
     """What dedup changes in the tokens of every fiftieth passage, which training does not see."""
     names = ("en", "de", "tr", "zh", "code")
-    yield ["model", *names]
+    yield ["model", *names, "new lines of code"]
     for label, (preset, model) in MODELS.items():
         changes = []
         for name in names:
             lines = corpus(f"{name}.txt").read_text("utf-8").splitlines(keepends=True)
             passages = ["".join(lines[i : i + 200]) for i in range(0, len(lines), 200)]
-            rest = WORK / "rest.txt"
-            rest.write_text("".join(t for i, t in enumerate(passages) if i % 50 != 25), "utf-8")
+            text, rest = (
+                "".join(t for i, t in enumerate(passages) if i % 50 != 25),
+                WORK / "rest.txt",
+            )
+            rest.write_text(text, "utf-8")
             specs = (trained_on(rest, preset, 32_000, dedup=on, **model) for on in (False, True))
-            before, after = (tokens(build(s | {"lossy": True})[0], passages[25::50]) for s in specs)
-            changes.append(f"{after / before - 1:+.2%}")
+            without, with_it = (build(spec | {"lossy": True})[0] for spec in specs)
+            texts = [passages[25::50]]
+            if name == "code":  # Half of its held-out lines are copies of training lines.
+                seen = {line.strip() for line in text.splitlines()}
+                held = "".join(passages[25::50]).splitlines(keepends=True)
+                texts.append([line for line in held if line.strip() not in seen])
+            changes += (f"{tokens(with_it, t) / tokens(without, t) - 1:+.2%}" for t in texts)
         yield [label, *changes]
 
 
