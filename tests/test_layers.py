@@ -12,7 +12,7 @@ import tokspec
 PACKAGE = Path(tokspec.__file__).parent
 # A part may import only from the layers before its own. The package's root is "".
 LAYERS = [
-    ["terminal"],
+    ["sample", "terminal"],
     ["_version", "batching", "bytelevel", "errors", "folders", "machine", "pages", "progress"],
     ["atomic"],
     ["disk_cache"],

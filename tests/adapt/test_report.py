@@ -135,7 +135,7 @@ def test_a_special_token_with_no_use_can_be_removed(build, base):
         ("chatml", {"remove": ["<|im_start|>"]}, "the chat template writes it"),
         ("roberta", {"remove": ["no such token"]}, "which the base does not have"),
         ("roberta", {"keep": ["a"]}, "applies only to prune_to"),
-        ("roberta", {"remove": ["he"], "retrain": 500}, "has retrain"),
+        ("roberta", {"remove": ["he"], "retrain": 500}, "retrain keeps no learned token"),
     ],
 )
 def test_a_list_that_cannot_be_honoured_is_refused(build, base, preset, adapt, cause):

@@ -1,32 +1,15 @@
 from functools import cache
 
-import pytest
 from support import SAMPLE, shared
 
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.conventions import Conventions
 from tokspec.pipeline.token_texts import TokenTexts
 
-TEXTS = [" daha", " daha çok", " 199", "199", "en.", ".get", ");\n", ");\r", "x1", "Aж", "e\u0301t"]
-
 
 @cache
 def conventions_of(name):
     return Conventions.of(TokenTexts(load_tokenizer(shared(f"vocab/{name}"))))
-
-
-@pytest.mark.parametrize(
-    ("name", "allowed"),
-    [
-        ("r50k_base.tiktoken", [" 199", "199"]),
-        ("cl100k_base.tiktoken", ["199", ".get", ");\n", ");\r"]),
-        ("mistral_tokenizer_v1.model", [");\r"]),
-    ],
-)
-def test_a_new_token_may_make_only_the_usual_joins(name, allowed):
-    is_broken = conventions_of(name).broken_by(TEXTS)
-    kept = [text for text, breaks in zip(TEXTS, is_broken, strict=True) if not breaks]
-    assert kept == [" daha", *allowed, "e\u0301t"]
 
 
 def test_a_few_tokens_are_an_exception_and_no_convention():

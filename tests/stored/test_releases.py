@@ -36,19 +36,24 @@ def migration_notes(built):
     return [note for note in built.notes if "earlier release" in note]
 
 
-@each([*SPECS, SECOND / "adapting" / "wordpiece.yaml", SECOND / "adapting" / "retrained.yaml"])
+@each([*SPECS, SECOND / "adapting" / "retrained.yaml"])
 def test_a_stored_spec_rebuilds_the_same_tokenizer(build, path):
     built = build(path, SAMPLE)
     assert digest_of(built) == released_digest(path)
-    assert not migration_notes(built)
+    assert path not in SPECS or not migration_notes(built)
 
 
-@each([FIRST / "adapting" / "wordpiece.yaml", SECOND / "adapting" / "old-keys.yaml"])
+@each(
+    [
+        *(release / "adapting/wordpiece.yaml" for release in RELEASES),
+        SECOND / "adapting/old-keys.yaml",
+    ]
+)
 def test_a_stored_spec_whose_result_was_a_fault_builds_and_says_so(build, path):
     settings = {"base": path.parent.parent / "bert"}
     built = build(path, SAMPLE, settings=settings)
     [note] = migration_notes(built)
-    assert "only tokens that the corpus uses" in note and "`base: FOLDER`" in note
+    assert "extend_by now adds only" in note and "`base: FOLDER`" in note
     assert digest_of(built) != released_digest(path)
     again = build(built.path / "tokspec.yaml", SAMPLE, settings=settings)
     assert digest_of(again) == digest_of(built) and not migration_notes(again)
@@ -60,13 +65,34 @@ def test_a_stored_spec_extends_a_unigram_base(build):
     assert t5.bundle.model.ids.items() < built.bundle.model.ids.items()
 
 
-@each(FOLDERS)
+@each([folder for folder in FOLDERS if folder.name != "adapted"])
 def test_a_folder_opens_and_its_spec_rebuilds_it_in_place(path, tmp_path):
     folder = shutil.copytree(path.parent, tmp_path / "copy") / path.name
     assert tokspec.check(folder).ok
-    tokspec.build(folder / "tokspec.yaml", folder, corpus=SAMPLE)
+    assert not migration_notes(tokspec.build(folder / "tokspec.yaml", folder, corpus=SAMPLE))
     for file in HF_FILES:
         assert read_json(folder / file) == read_json(path / file)
+
+
+@each([release / "adapted" for release in RELEASES])
+def test_a_pruned_folder_that_had_lost_ascii_letters_gets_them_back_and_says_so(build, path):
+    assert tokspec.check(path).ok
+    built = build(path / "tokspec.yaml", SAMPLE)
+    [note] = migration_notes(built)
+    assert "printable ASCII" in note
+    old = read_json(path / "tokenizer.json")["model"]["vocab"]
+    assert built.bundle.model.ids.keys() - old.keys() == {"X", "z"}
+
+
+def test_an_old_extension_that_comes_out_the_same_gets_no_note(tmp_path):
+    spec = {"base": SECOND / "chatml", "adapt": {"extend_by": 20}}
+    stored = tokspec.build(spec, tmp_path / "new", corpus=SAMPLE).path / "tokspec.yaml"
+    stored.write_text(stored.read_text("utf-8").replace("spec_version: 3", "spec_version: 2"))
+    settings = {"base": SECOND / "chatml", "model.dedup": True}
+    assert not migration_notes(
+        tokspec.build(stored, tmp_path / "a", corpus=SAMPLE, settings=settings)
+    )
+    assert migration_notes(tokspec.build(stored, tmp_path / "b", corpus=["a b"], settings=settings))
 
 
 @each(RELEASES)

@@ -1,6 +1,5 @@
 """Apply a spec to its base's pipeline and tokens. What it leaves unset comes from the base."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,14 +16,12 @@ from tokspec.pipeline.decoder import (
     without_prefix_after_special_tokens,
 )
 from tokspec.pipeline.describe import spec_of
-from tokspec.pipeline.hf import escape
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base
-from tokspec.pipeline.spacing import spans_words
 from tokspec.progress import Progress
 from tokspec.spec.language_rules import apply_language_rules
 from tokspec.spec.schema.adapt import Adapt
-from tokspec.spec.schema.components import STAGES, Split
+from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import ROLES, SpecialTokens, Token, expand
 from tokspec.spec.tree import Problem, refuse_any
@@ -142,34 +139,6 @@ def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> No
                 f"{text} {was}. As a special token, {split}skip_special_tokens drops it.\n"
                 "For a word, use added_tokens in a spec.",
             )
-
-
-def split_as_trained(pipeline: Pipeline, base: Bundle) -> Pipeline:
-    """Infer the splits that SentencePiece made only in training from its tokens, and add them."""
-    marker = pipeline.spacing.marker
-    splits_words = len(pipeline.words_function()("a b")) > 1
-    if splits_words or marker is None or pipeline.spacing.byte_level:
-        return pipeline
-    if preset_splits := splits_of_llama2_preset(base):
-        return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, *preset_splits))
-    fixed = pipeline.fixed_tokens.union(bytelevel.FALLBACK_TOKENS)
-    longer = [text for text in base.vocabulary.tokens if len(text) > 1 and text not in fixed]
-    if spans_words(longer, marker):
-        return pipeline
-    characters, space = "".join(longer), escape(marker)
-    alone = space + "".join(kind for kind in (r"\d", r"\n") if not re.search(kind, characters))
-    regex = f"{space}?[^{alone}]+|{space}+(?![^{space}])|[{alone}]"
-    return replace(pipeline, pre_tokenizer=(*pipeline.pre_tokenizer, Split(regex=regex)))
-
-
-def splits_of_llama2_preset(bundle: Bundle) -> list[Split]:
-    """Return the training-only splits of the llama2 preset, if it trained this tokenizer."""
-    steps = (*bundle.steps("normalizer"), *bundle.steps("pre_tokenizer"))
-    if [step["type"] for step in steps] != ["Prepend", "Metaspace"] or bundle.model.type != "BPE":
-        return []
-    split = Split(named="llama2", training_only=True)
-    words = hf.stage_of("pre_tokenizer", [split]).pre_tokenize_str
-    return [split] if all(len(words("".join(merge))) == 1 for merge in bundle.model.merges) else []
 
 
 def _conflicts_with_base(spec: Spec, own: Spec, base: Bundle) -> Iterator[Problem]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokspec import sample
 from tokspec.corpus.readings import Reading
 from tokspec.counting.training_data import TrainingData
 from tokspec.pipeline.bundle import Bundle
@@ -21,6 +22,7 @@ NEW_TOKENS = "new_tokens.tsv"
 
 _SHOWN = 5
 _MEASURED_BYTES = 1_000_000
+_NUMBERS = range(2100)  # Small numbers and years, which are the ones that a corpus repeats.
 
 
 class NewToken(NamedTuple):
@@ -39,6 +41,7 @@ class Adaptation:
     new_tokens: list[NewToken]  # The learned ones, most frequent first.
     removed: int
     unknown_characters: list[str]  # The base could encode them.
+    other_ids: dict[str, float]  # Of each kind of built-in text, the share that has other tokens.
 
     @classmethod
     def of(cls, plan: Plan, data: TrainingData, bundle: Bundle, progress: Progress) -> "Adaptation":
@@ -53,7 +56,9 @@ class Adaptation:
                 f"The result no longer knows {describe_characters(lost)}. "
                 "To keep some, list them in adapt.keep.",
             )
-        return cls(sources, _new_tokens(plan, data, base, bundle, progress), len(gone), lost)
+        new = _new_tokens(plan, data, base, bundle, progress)
+        changed = _changed_shares(base, bundle) if plan.keeps_base_tokens else {}
+        return cls(sources, new, len(gone), lost, changed)
 
     def files(self) -> dict[str, bytes]:
         rows = [("id", "token", "count", "text")]
@@ -70,6 +75,7 @@ class Adaptation:
             "most_frequent": [new.to_dict() for new in self.new_tokens[:_SHOWN]],
             "least_frequent": [new.to_dict() for new in self.new_tokens[::-1][:_SHOWN]],
             "unknown_characters": self.unknown_characters,
+            "other_ids": self.other_ids,
         }
 
     def __str__(self) -> str:
@@ -81,6 +87,14 @@ class Adaptation:
         if self.removed:
             rows["removed"] = f"{self.removed:,} tokens"
             rows["now unknown"] = describe_characters(self.unknown_characters)
+        if shares := dict(self.other_ids):
+            numbers, code = shares.pop("numbers"), shares.pop("code")
+            ranked = sorted(shares, key=lambda language: (language != "en", -shares[language]))
+            languages = [
+                f"{name} {shares[name]:.0%}" for name in ranked if shares[name] or name == "en"
+            ]
+            rows["other ids"] = f"for {_percent(numbers)} of numbers and {code:.0%} of code lines"
+            rows["in sample sentences"] = ", ".join(languages)
         if not self.sources:
             return titled("Against the base", rows)
         cells = [["source", "tokens before", "tokens after", "change"]]
@@ -94,6 +108,23 @@ class Adaptation:
 
 def _listed(tokens: Sequence[NewToken]) -> str:
     return ", ".join(f"{new.text} {new.uses:,}" for new in tokens[:_SHOWN])
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def _changed_shares(base: Bundle, bundle: Bundle) -> dict[str, float]:
+    """Measure how many of the built-in sentences, numbers and code lines get other tokens."""
+    files = [*sorted(sample.LANGUAGES.glob("*.txt")), sample.CODE]
+    kinds = {file.stem: file.read_text("utf-8").splitlines() for file in files}
+    kinds["numbers"] = [f"{number} {number}" for number in _NUMBERS]
+    shares = {}
+    for kind, texts in kinds.items():
+        old, new = (t.backend.encode_batch(texts, add_special_tokens=False) for t in (base, bundle))
+        changed = sum(a.tokens != b.tokens for a, b in zip(old, new, strict=True))
+        shares[kind] = round(changed / len(texts), 4)
+    return shares
 
 
 def _source_row(reading: Reading, size: int, base: Bundle, bundle: Bundle) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from tokspec import bytelevel
+from tokspec.adapt.starter_spec import as_series
 from tokspec.checks.findings import first_few
 from tokspec.folders import read_record
 from tokspec.pipeline.bundle import Bundle, SavedModel
@@ -18,6 +19,7 @@ from tokspec.training.prune import with_followers
 
 _SHOWN_RENAMES = 3
 _NEARLY_ALL = 0.9
+_MANY_SLOTS, _SHARE_OF_SLOTS = 256, 0.02
 
 
 def with_all_removed(spec: Spec, base: Bundle, progress: Progress) -> tuple[Spec, list[int]]:
@@ -115,6 +117,12 @@ def _unremovable(spec: Spec, base: Bundle, entries: dict[str, str | None]) -> It
         cause = f"adapt.remove names {first_few(absent)}, which the base does not have."
         yield Problem(origin, cause, "`tokspec explain` shows the tokens of a text.")
     uses = dict(_uses(spec, base))
+    learned = [text for text, token in entries.items() if token and token not in base.added_ids]
+    if spec.adapt.retrain and learned:
+        cause = (
+            f"adapt.remove names {first_few(learned)}, but retrain keeps no learned token anyway."
+        )
+        yield Problem(origin, cause, "To keep a text from being learned, list it in model.forbid.")
     for text, token in entries.items():
         if token and (use := uses.get(token) or _use_in_chats(token, spec, base)):
             yield Problem(origin, f"{text} cannot be removed: {use}.", "Take it off the list.")
@@ -183,4 +191,22 @@ def note_spare_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
         progress.note(
             f"The base has {len(spare):,} reserved slots that look unused. A token that takes one "
             f"needs no resize: in a spec with this base, write special_tokens.rename: {renames}",
+        )
+
+
+def note_kept_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
+    """Say if the base's reserved slots would fill much of a smaller vocabulary."""
+    size = spec.adapt.retrain or spec.adapt.prune_to or base.size
+    removed = {token.content for token in expand(spec.adapt.remove)}
+    others = removed.union(token for token, _ in _uses(spec, base))
+    slots = [t.content for t in sorted(base.added_tokens) if is_spare(t.content)]
+    slots = [slot for slot in slots if slot not in others and not _use_in_chats(slot, spec, base)]
+    if len(slots) > max(_MANY_SLOTS, _SHARE_OF_SLOTS * size):
+        entries = [
+            e if "series" in e else e["content"]
+            for e in as_series([{"content": slot} for slot in slots])
+        ]
+        progress.note(
+            f"{len(slots):,} of the {size:,} ids are the base's unused reserved slots. To give "
+            f"their room to learned tokens, write adapt.remove: {to_line(entries)}"
         )

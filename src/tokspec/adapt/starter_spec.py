@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from tokspec.adapt.overlay import splits_of_llama2_preset
+from tokspec.adapt.base_rules import BaseRules
 from tokspec.pipeline.bundle import CONFIG_SETTINGS, Bundle
-from tokspec.pipeline.describe import describe_pipeline
+from tokspec.pipeline.describe import describe_pipeline, spec_of
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.spec.schema.tokens import ROLES
 from tokspec.spec.writing import to_data
 
@@ -17,21 +18,49 @@ _ADDITIONAL = "additional_special_tokens"
 
 def starter_spec(bundle: Bundle) -> dict[str, Any]:
     """Write, as plain data, a spec that trains a tokenizer like this one."""
-    data = describe_pipeline(bundle)
-    data["pre_tokenizer"] += to_data(splits_of_llama2_preset(bundle), set_only=True)
+    data, rules = _described(bundle), BaseRules(bundle)
     data["model"] = {"type": None, "vocab_size": bundle.size} | data["model"]
+    if bundle.model.type != "WordLevel":
+        splits = rules.word_splits(Pipeline.of(spec_of(bundle)))
+        steps = [split.replace(training_only=True) for split in splits]
+        data["pre_tokenizer"] += to_data(steps, set_only=True)
+        data["model"]["keep_apart"] = to_data(rules.keep_apart())
+    steps = data["normalizer"] + data["pre_tokenizer"]
+    if any(step["type"] == "ByteLevel" for step in steps[:-1]):
+        data["lossy"] = True  # A later step may split a character's bytes, as Falcon's does.
+    return _without_blanks(data)
+
+
+def spec_over(bundle: Bundle) -> dict[str, Any]:
+    """Write out, for a spec with this tokenizer as its base, the values that it can change."""
+    data = _described(bundle)
+    del data["model"]
+    data["special_tokens"] = _without_positions(data["special_tokens"])
+    data["added_tokens"] = _without_positions(data["added_tokens"])
+    return _without_blanks(data)
+
+
+def _described(bundle: Bundle) -> dict[str, Any]:
+    data = describe_pipeline(bundle)
     data["special_tokens"] = _special_tokens(data["special_tokens"], bundle)
-    words = _as_series(data["added_tokens"])
+    words = as_series(data["added_tokens"])
     data["added_tokens"] = [_short(word, ("single_word", "normalized")) for word in words]
     data |= {key: bundle.config.get(key) for key in CONFIG_SETTINGS}
     if (data["model_max_length"] or 0) >= 2**63:
         del data["model_max_length"]  # It means no limit.
     templates = bundle.chat_templates
     data["chat_template"] = templates["default"] if list(templates) == ["default"] else templates
-    steps = data["normalizer"] + data["pre_tokenizer"]
-    if any(step["type"] == "ByteLevel" for step in steps[:-1]):
-        data["lossy"] = True  # A later step may split a character's bytes, as Falcon's does.
-    return _without_blanks(data)
+    return data
+
+
+def _without_positions(value: Any) -> Any:
+    """Drop each token's `position`, since a base's tokens keep their ids."""
+    if isinstance(value, list):
+        return list(map(_without_positions, value))
+    if not isinstance(value, dict):
+        return value
+    kept = {key: _without_positions(item) for key, item in value.items() if key != "position"}
+    return kept["content"] if list(kept) == ["content"] else kept
 
 
 def _special_tokens(section: dict[str, Any], bundle: Bundle) -> dict[str, Any]:
@@ -48,7 +77,7 @@ def _special_tokens(section: dict[str, Any], bundle: Bundle) -> dict[str, Any]:
     }
     return {
         **{role: entries[role] for role in before},
-        _ADDITIONAL: [_short(token, ()) for token in _as_series(others)],
+        _ADDITIONAL: [_short(token, ()) for token in as_series(others)],
         **entries,
     }
 
@@ -73,7 +102,7 @@ def _without_blanks(value: Any) -> Any:
     return kept["type"] if list(kept) == ["type"] else kept
 
 
-def _as_series(tokens: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def as_series(tokens: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """Collapse each run of tokens such as <extra_id_99> ... <extra_id_0> into one series."""
 
     def shape(token: dict[str, Any]) -> dict[str, Any]:

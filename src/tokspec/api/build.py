@@ -110,8 +110,6 @@ def build(
     flow = Flow(Resources(Memory(memory), workers, scheduler), Progress(bars=progress), force)
     if check and force:
         raise InputError("--check writes nothing, so --force cannot apply.", "Remove one of them.")
-    for note in loaded.migration_notes:
-        flow.progress.note(note)
     if sizes is None and not (check or held_back):
         return flow.build(loaded, output)
 

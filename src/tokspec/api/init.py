@@ -47,10 +47,21 @@ _FROM_TEMPLATE = """\
 # The pipeline of {tokenizer}, to train on your own text.
 # Build it with: tokspec build {name}
 #
-# To keep its vocabulary and ids instead, write a spec with `base:` and its name or path.
+# To keep its vocabulary and ids instead, run init again with --keep-vocab.
 
 # A file, folder, glob or URL, or a list of them. A path is relative to this file.
 corpus: {corpus}
+
+{keys}"""
+
+_KEEP_TEMPLATE = """\
+# A tokenizer as a spec to edit. As it is, it builds the same ids, and needs no corpus.
+# Build it with: tokspec build {name}
+#
+# What you delete here comes from the base again. To take a token out, list it in adapt.remove.
+
+# The vocabulary comes from here. A path is relative to this file.
+base: {base}
 
 {keys}"""
 
@@ -62,18 +73,24 @@ def init(
     corpus: str | os.PathLike[str] | None = None,
     language: str | Sequence[str] | None = None,
     from_tokenizer: "TokenizerLike | None" = None,
+    keep_vocab: bool = False,
     force: bool = False,
 ) -> str:
     """Return a commented spec that extends a preset, or that copies a tokenizer's pipeline.
 
+    With `keep_vocab`, the spec builds that tokenizer's own ids, and needs no corpus.
     With `output`, it is also saved. Another file of that name needs `force`, and goes to a backup.
     """
-    location = os.fspath(corpus or "data/*.txt")
     path = Path(output).expanduser() if output else None
-    if corpus and path and _is_relative(location):
-        location = Path(os.path.relpath(location, path.parent)).as_posix()
+    location = _seen_from(path, os.fspath(corpus)) if corpus else "data/*.txt"
     common = {"name": path.name if path else "SPEC", "corpus": to_line(location)}
     codes = [language] if isinstance(language, str) else list(language or ())
+    if keep_vocab and (from_tokenizer is None or corpus):
+        raise InputError(
+            "--keep-vocab keeps the vocabulary of the tokenizer that --from names, and trains on "
+            "no corpus.",
+            "Leave out --corpus." if corpus else "Add --from TOKENIZER.",
+        )
     if from_tokenizer is None:
         text = _TEMPLATE.format(**common, **_from_preset(preset or DEFAULT_PRESET, codes))
     elif preset or codes:
@@ -81,6 +98,8 @@ def init(
             "--from copies a tokenizer's pipeline as it is, so it takes no preset or language.",
             "Leave one of them out.",
         )
+    elif keep_vocab:
+        text = _KEEP_TEMPLATE.format(**common, **_over_tokenizer(from_tokenizer, path))
     else:
         text = _FROM_TEMPLATE.format(**common, **_from_tokenizer(from_tokenizer))
     if path:
@@ -92,10 +111,12 @@ def init(
     return text
 
 
-def _is_relative(location: str) -> bool:
-    """Tell whether a path is relative to the working folder, and must be rewritten."""
+def _seen_from(spec: Path | None, location: str) -> str:
+    """Rewrite a path that is relative to the working folder as relative to the spec."""
     is_anchored = location.startswith("~") or Path(location).is_absolute()
-    return not (is_anchored or location == "-" or "://" in location)
+    if spec is None or is_anchored or location == "-" or "://" in location:
+        return location
+    return Path(os.path.relpath(location, spec.parent)).as_posix()
 
 
 def _from_preset(preset: str, codes: list[str]) -> dict[str, str]:
@@ -122,10 +143,23 @@ def _from_tokenizer(tokenizer: "TokenizerLike") -> dict[str, str]:
     from tokspec.formats.loader import load_tokenizer
 
     loaded = load_tokenizer(tokenizer)
-    sections = [_section(key, value) for key, value in starter_spec(loaded).items()]
+    return {"tokenizer": to_line(loaded.name), "keys": _keys(starter_spec(loaded))}
+
+
+def _over_tokenizer(tokenizer: "TokenizerLike", spec: Path | None) -> dict[str, str]:
+    from tokspec.adapt.starter_spec import spec_over
+    from tokspec.formats.loader import load_tokenizer
+
+    keys = _keys(spec_over(load_tokenizer(tokenizer)))
+    name = os.fspath(tokenizer if isinstance(tokenizer, str | os.PathLike) else tokenizer.path)
+    return {"base": to_line(_seen_from(spec, name) if Path(name).exists() else name), "keys": keys}
+
+
+def _keys(data: dict[str, object]) -> str:
+    sections = [_section(key, value) for key, value in data.items()]
     # A character map fills many screens, so it goes last.
     sections.sort(key=lambda section: "precompiled_charsmap" in section)
-    return {"tokenizer": to_line(loaded.name), "keys": "".join(sections).lstrip()}
+    return "".join(sections).lstrip()
 
 
 def _section(key: str, value: object) -> str:

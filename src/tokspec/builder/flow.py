@@ -98,6 +98,7 @@ class Flow:
         progress: Progress,
     ) -> Built:
         bundle = _finish(plan, data, vocabulary, progress)
+        _note_fixed_faults(plan.spec, bundle, progress)
 
         excerpts = as_transcripts(bundle, data.excerpts.texts(_CHECKED_BYTES))
         errors = check_result(plan, bundle, excerpts, progress)
@@ -179,3 +180,11 @@ def _finish(plan: Plan, data: TrainingData, vocabulary: Vocabulary, progress: Pr
     else:
         bundle = with_model_class(bundle)
     return with_model_file(bundle, progress)
+
+
+def _note_fixed_faults(spec: Spec, bundle: Bundle, progress: Progress) -> None:
+    """Say why an old stored spec may build another tokenizer, unless its folder shows the same."""
+    stored = spec.origin().folder / "tokenizer.json"
+    for note in spec.migration_notes:
+        if not (stored.is_file() and stored.read_bytes() == bundle.files()[stored.name]):
+            progress.note(note)

@@ -7,11 +7,13 @@ from tokspec.counting.memory import Memory
 from tokspec.formats.fixed_vocabulary import read_fixed_vocabulary
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ctc import without_line_ends
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base, Extend, FromDictionary, Keep, Method, Plan, Prune, Train
 from tokspec.pipeline.resolve import resolve
 from tokspec.pipeline.superwords import phrase_regex, word_pipeline
 from tokspec.progress import Progress
 from tokspec.spec.method_validation import sources_by_language, warm_up_of
+from tokspec.spec.schema.models import Subword
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import Series, Token, expand
 from tokspec.spec.tree import Problem, refusal
@@ -37,13 +39,18 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
 
         spec, ids = with_all_removed(spec, base.renamed, progress)
         written = written.replace(adapt=written.adapt.removing_ids(ids))
+    if base and (spec.adapt.retrain or spec.adapt.prune_to):
+        from tokspec.adapt.selection import note_kept_slots
+
+        note_kept_slots(spec, base.renamed, progress)
     method = _method(spec, base and base.renamed, progress)
     completed = _with_attached_words(spec, base and base.renamed)
     if base:
-        from tokspec.adapt.overlay import resolve_over, split_as_trained
+        from tokspec.adapt.overlay import resolve_over
 
-        pipeline = resolve_over(completed, base, progress)
-        for_counting = split_as_trained(pipeline, base.renamed)
+        pipeline = for_counting = resolve_over(completed, base, progress)
+        if spec.adapt.needs_corpus or spec.corpus:
+            pipeline, for_counting = _under_base_rules(pipeline, method, base.renamed)
     else:
         fixed = method.vocabulary.tokens if isinstance(method, Keep) else ()
         pipeline = for_counting = resolve(completed, progress, fixed)
@@ -65,6 +72,20 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
     _note_unused_languages(spec, progress)
     plan = Plan(spec, method, replace(pipeline, model=model), for_counting, base, requested)
     return _with_required(plan) if model.require else plan
+
+
+def _under_base_rules(
+    pipeline: Pipeline, method: Method, base: Bundle
+) -> tuple[Pipeline, Pipeline]:
+    """Return the pipelines for training and for counting, with the rules of the base's trainer."""
+    from tokspec.adapt.base_rules import BaseRules
+
+    rules, model = BaseRules(base), pipeline.model
+    learns = isinstance(method, Train | Extend)
+    if learns and isinstance(model, Subword) and model.keep_apart is None:
+        pipeline = replace(pipeline, model=model.replace(keep_apart=rules.keep_apart()))
+    steps = *pipeline.pre_tokenizer, *rules.word_splits(pipeline)
+    return pipeline, replace(pipeline, pre_tokenizer=steps)
 
 
 def _with_required(plan: Plan) -> Plan:

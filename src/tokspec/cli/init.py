@@ -15,6 +15,9 @@ def command(
         str | None,
         typer.Option("--from", metavar="TOKENIZER", help="Copy this tokenizer's pipeline."),
     ] = None,
+    keep_vocab: Annotated[
+        bool, typer.Option("--keep-vocab", help="With --from: keep its vocabulary and ids too.")
+    ] = False,
     corpus: Annotated[
         str | None, typer.Option(metavar="PATH", help="The text to train on.")
     ] = None,
@@ -30,6 +33,12 @@ def command(
 ) -> None:
     """Write a commented spec to start from."""
     text = tokspec.init(
-        preset, output, corpus=corpus, language=language, from_tokenizer=from_tokenizer, force=force
+        preset,
+        output,
+        corpus=corpus,
+        language=language,
+        from_tokenizer=from_tokenizer,
+        keep_vocab=keep_vocab,
+        force=force,
     )
     print(f"Wrote {output}. Next: tokspec build {output}" if output else text.rstrip())

@@ -1,7 +1,7 @@
 """Classify characters: a letter by its script, and any other by what it is."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -25,6 +25,7 @@ SCRIPTS = (*_NAMED_SCRIPTS.split(), _OTHER_SCRIPTS)
 CLASSES = (*SCRIPTS, DIGIT, NUMERAL, PUNCTUATION, *WHITE_SPACE, MARK, BYTE)
 
 _SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{sc={name}}})" for name in SCRIPTS[:-1]))
+_OF_NO_SCRIPT = regex.compile(r"[\p{sc=Common}\p{sc=Inherited}]")
 _LETTER = regex.compile(r"[[\p{L}\p{M}]--[\p{sc=Common}\p{sc=Inherited}]]", regex.VERSION1)
 
 
@@ -37,6 +38,7 @@ def script_of(character: str) -> str | None:
     return found.lastgroup if found else _OTHER_SCRIPTS
 
 
+@cache
 def character_class(character: str) -> str:
     """
     >>> [character_class(character) for character in "я7७\\t\\n€\\u0301"]
@@ -54,6 +56,12 @@ def character_class(character: str) -> str:
     return BYTE if category == "Cs" else PUNCTUATION
 
 
+def join_class(character: str) -> str:
+    """Classify a character for joins. A script's own sign, such as Tibetan's dot, is a mark."""
+    found = character_class(character)
+    return MARK if found == PUNCTUATION and not _OF_NO_SCRIPT.match(character) else found
+
+
 class Characters:
     """The characters of many texts, end to end, each with its class and the number of its text."""
 
@@ -61,11 +69,15 @@ class Characters:
         self.lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         self.owners = np.repeat(np.arange(len(texts)), self.lengths)
         self.codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        self.classes = self.classified(character_class)
+
+    def classified(self, classify: Callable[[str], str]) -> NDArray[np.uint8]:
+        """Return the class of each character, as an index into CLASSES."""
         amounts = np.bincount(self.codes)
         distinct = np.flatnonzero(amounts).tolist()
         table = np.zeros(len(amounts), np.uint8)
-        table[distinct] = [CLASSES.index(character_class(chr(code))) for code in distinct]
-        self.classes = table[self.codes]  # Indexes into CLASSES.
+        table[distinct] = [CLASSES.index(classify(chr(code))) for code in distinct]
+        return table[self.codes]
 
     @cached_property
     def is_first(self) -> NDArray[np.bool_]:

@@ -6,23 +6,45 @@ it has the token `> </`.
 """
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, starmap
 from string import digits
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokspec.pipeline.characters import BYTE, CLASSES, DIGIT, MARK, NUMERAL, SCRIPTS, Characters
+from tokspec.pipeline.characters import (
+    BYTE,
+    CLASSES,
+    DIGIT,
+    MARK,
+    NUMERAL,
+    SCRIPTS,
+    Characters,
+    join_class,
+)
 from tokspec.pipeline.token_texts import TokenTexts
 
 LETTER = "letter"
-_SIDES = (*CLASSES, LETTER)
+_JAPANESE = {"Han", "Hiragana", "Katakana"}
 # A usual join is in this share of the tokens that hold the rarer of its sides, and in a few.
 _USUAL_SHARE, _FEW = 0.02, 3
 
-# The classes of two neighbours. A script is named only beside another, and else it is LETTER.
+# The kinds of two neighbours. A letter beside a letter means that the script changes.
 Neighbours = tuple[str, str]
+
+
+def kinds_of_join(left: str, right: str) -> Neighbours | None:
+    """Name the join between two classes of character, or return None if any token may make it.
+
+    >>> [kinds_of_join("Latin", right) for right in ("digit", "Greek", "Latin")]
+    [('letter', 'digit'), ('letter', 'letter'), None]
+    """
+    # Of the runs of one class, only those of digits are a matter of convention.
+    is_run = {left, right} <= _JAPANESE or (left == right and left not in (DIGIT, NUMERAL))
+    if is_run or {left, right} & {MARK, BYTE}:
+        return None
+    return LETTER if left in SCRIPTS else left, LETTER if right in SCRIPTS else right
 
 
 class Join(NamedTuple):
@@ -34,6 +56,7 @@ class Join(NamedTuple):
 @dataclass(frozen=True)
 class Conventions:
     joins: dict[Neighbours, Join]
+    holders: dict[str, int]  # How many learned tokens of several characters hold each class.
     numbers: dict[int, list[str]]  # The strings of digits that are a token, by length.
     indents: list[int]  # The lengths of the runs of spaces that are a token.
     tabs: list[int]
@@ -49,8 +72,11 @@ class Conventions:
             if name.isascii() and name.isdigit():
                 numbers.setdefault(len(name), []).append(name)
         texts = {tokens.texts[number] for number in others}
+        classes = characters.classified(join_class)
+        holders = _holders(characters, classes, tokens.is_learned)
         return cls(
-            joins=_joins(characters, tokens.is_learned),
+            joins=_joins(characters, classes, tokens.is_learned, holders),
+            holders=holders,
             numbers=numbers,
             indents=sorted(len(text) for text in texts if set(text) == {" "}),
             tabs=sorted(len(text) for text in texts if set(text) == {"\t"}),
@@ -61,12 +87,9 @@ class Conventions:
         """Tell whether its tokens join these two classes as a rule."""
         return (left, right) in self.joins and self.joins[left, right].is_usual
 
-    def broken_by(self, texts: list[str]) -> NDArray[np.bool_]:
-        """Tell for each text whether, as a token, it would make a join that is not usual."""
-        characters = Characters(texts)
-        pairs, owners = _neighbours(characters)
-        usual = [self.is_usual(*pair) for pair in product(_SIDES, repeat=2)]
-        return np.bincount(owners[~np.take(usual, pairs)], minlength=len(texts)) > 0
+    def could_join(self, left: str, right: str) -> int:
+        """Count the tokens that hold the rarer side of a join."""
+        return _could_join((left, right), self.holders)
 
     def missing_numbers(self, length: int) -> list[str]:
         """List the strings of so many digits that are not a token."""
@@ -75,35 +98,40 @@ class Conventions:
         return [string for string in strings if string not in present]
 
 
-def _neighbours(characters: Characters) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return each join within a text, as an index into the pairs of _SIDES, and its text."""
-    is_kept = ~characters.are(MARK)
-    classes, owners = characters.classes[is_kept], characters.owners[is_kept]
-    left, right = classes[:-1], classes[1:]
-    # Of the runs of one class, only those of digits are a matter of convention.
-    is_join = (left != right) | characters.are(DIGIT, NUMERAL)[is_kept][1:]
-    is_join &= owners[:-1] == owners[1:]
-    is_join &= (left != CLASSES.index(BYTE)) & (right != CLASSES.index(BYTE))
-    sides = np.stack([left[is_join], right[is_join]]).astype(np.int64)
-    is_letter = sides < len(SCRIPTS)
-    sides[is_letter & ~is_letter.all(axis=0)] = _SIDES.index(LETTER)
-    return sides[0] * len(_SIDES) + sides[1], owners[1:][is_join]
-
-
-def _joins(characters: Characters, is_learned: NDArray[np.bool_]) -> dict[Neighbours, Join]:
-    holds = np.zeros((len(_SIDES), len(is_learned)), bool)
-    holds[characters.classes, characters.owners] = True
+def _holders(
+    characters: Characters, classes: NDArray[np.uint8], is_learned: NDArray[np.bool_]
+) -> dict[str, int]:
+    holds = np.zeros((len(CLASSES) + 1, len(is_learned)), bool)
+    holds[classes, characters.owners] = True
     holds[-1] = holds[: len(SCRIPTS)].any(axis=0)
-    # A token of one character could make no join.
-    holders = np.count_nonzero(holds & is_learned & (characters.lengths > 1), axis=1)
+    amounts = np.count_nonzero(holds & is_learned & (characters.lengths > 1), axis=1)
+    return dict(zip((*CLASSES, LETTER), amounts.tolist(), strict=True))
 
-    pairs, owners = _neighbours(characters)
-    pairs, owners = pairs[is_learned[owners]], owners[is_learned[owners]]
+
+def _could_join(kinds: Neighbours, holders: dict[str, int]) -> int:
+    if kinds == (LETTER, LETTER):
+        return holders[LETTER] - max(holders[script] for script in SCRIPTS)
+    return min(holders[kind] for kind in kinds)
+
+
+def _joins(
+    characters: Characters,
+    classes: NDArray[np.uint8],
+    is_learned: NDArray[np.bool_],
+    holders: dict[str, int],
+) -> dict[Neighbours, Join]:
+    is_kept = (classes != CLASSES.index(MARK)) & is_learned[characters.owners]
+    classes, owners = classes[is_kept], characters.owners[is_kept]
+    kinds = list(starmap(kinds_of_join, product(CLASSES, repeat=2)))
+    names = [name for name in dict.fromkeys(kinds) if name]
+    table = np.array([names.index(name) if name else -1 for name in kinds])
+    numbers = table.reshape(len(CLASSES), -1)[classes[:-1], classes[1:]]
+    is_join = (numbers >= 0) & (owners[:-1] == owners[1:])
+    numbers, owners = numbers[is_join], owners[1:][is_join]
+
     joins = {}
-    for pair in np.flatnonzero(np.bincount(pairs)).tolist():
-        left, right = divmod(pair, len(_SIDES))
-        ids = owners[pairs == pair]
-        tokens = 1 + int(np.count_nonzero(np.diff(ids)))
-        is_usual = tokens >= max(_FEW, _USUAL_SHARE * int(holders[[left, right]].min()))
-        joins[_SIDES[left], _SIDES[right]] = Join(tokens, int(ids[0]), is_usual)
+    for number in np.flatnonzero(np.bincount(numbers)).tolist():
+        ids, name = np.unique(owners[numbers == number]), names[number]
+        is_usual = len(ids) >= max(_FEW, _USUAL_SHARE * _could_join(name, holders))
+        joins[name] = Join(len(ids), int(ids[0]), is_usual)
     return joins

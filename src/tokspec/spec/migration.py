@@ -30,8 +30,10 @@ _MARKERS = {
 _DROPPED_KEYS = ("weighted_frequency", "keep_unused", "whole_words", "keep_stages")
 _FIXED_FAULTS = {
     "remove": "remove now also takes out the tokens that served only a removed one",
+    "extend_by": "extend_by now adds only tokens of the base's kinds that save text and are used",
+    "retrain": "retrain now keeps apart what the base keeps apart",
+    "prune_to": "prune_to now keeps every printable ASCII character",
     "weighted_frequency": "whether a string was seen once is now counted, whatever its weight",
-    "keep_unused": "extend_by now adds only tokens that the corpus uses",
     "whole_words": "added words that are Korean, or new to the base, now match before an ending",
     "keep_stages": "the base's decoder and offsets now follow a stage that is replaced",
 }
@@ -47,11 +49,10 @@ def migrate(table: Table) -> int:
     model, adapt = _section(table, "model"), _section(table, "adapt")
     dropped = {key: model.pop(key, None) or adapt.pop(key, None) for key in _DROPPED_KEYS}
     faults = {key: value in ("true", True) for key, value in dropped.items()}
-    faults["remove"] = bool(adapt.get("remove"))
+    faults |= {key: bool(adapt.get(key)) for key in ("remove", "extend_by", "retrain", "prune_to")}
     _write_defaults_of_format_2(table)
     if version == 1:
         _write_defaults_of_format_1(table)
-        faults["keep_unused"] |= "extend_by" in adapt and model.get("type") != "BPE"
         faults["whole_words"] |= "base" in table and "added_tokens" in table
         faults["keep_stages"] |= "base" in table and bool(
             table.keys() & {"normalizer", "pre_tokenizer"}
@@ -59,7 +60,7 @@ def migrate(table: Table) -> int:
     options = {key for source in record.get("sources", ()) for key in source.get("options", ())}
     is_weighted = "sample_below" in model or not options.isdisjoint(("weight", "share"))
     faults["weighted_frequency"] |= is_weighted and str(model.get("min_frequency")) != "0"
-    if reasons := [_FIXED_FAULTS[key] for key in faults if faults[key]]:
+    if reasons := [reason for key, reason in _FIXED_FAULTS.items() if faults[key]]:
         note = (
             f"An earlier release stored {table.origin.name}, and the result may differ from its "
             f"folder's: {'; '.join(reasons)}. To keep that tokenizer, write `base: FOLDER`."

@@ -31,6 +31,7 @@ _EXTENDING_KEYS = (
     "ties",
     "balance",
     "dedup",
+    "keep_apart",
     "forbid",
 )
 # The keys of `adapt` that act on a key of `model`. Any other key needs `retrain`.

@@ -46,7 +46,7 @@ class MergeTrainer:
         )
         forbidden, spacing = pipeline.unlearnable_tokens, pipeline.spacing
         self._rules = replace(
-            Rules.of(self._model, data.pooled, forbidden),
+            Rules.of(pipeline, data.pooled, forbidden),
             space="Ġ" if spacing.byte_level else spacing.marker or " ",
             free=pipeline.fixed_tokens - forbidden - set(self._first.tokens),
         )
@@ -77,6 +77,7 @@ class MergeTrainer:
                     max_length=self._rules.max_length or superwords.max_length,
                     max_words=superwords.max_words,
                     nearby=_SAME_TOPIC,
+                    edges=self._rules.edges and self._rules.edges.across_spaces(),
                 )
                 goal = _Goal(size, merges and merges - learned)
                 vocabulary, engine = self._learn(self._data.phrases, words, rules, goal, advance)

@@ -67,7 +67,7 @@ def _extended(
         scores = base.scores + [score_of[text] for text in new] if base.scores else []
         return replace(base, tokens=base.tokens + new, scores=scores)
 
-    rules = Rules.of(model, counts, known.union(letters))
+    rules = Rules.of(pipeline, counts, known.union(letters))
     layout, used = _encoded_cells(
         languages, extended(letters), pipeline, rules.first_seen, progress
     )
@@ -84,19 +84,29 @@ def _extended(
         return engine.tokens[done:]
 
     def usage_of(new: list[str]) -> list[float]:
-        return list(Encoder.of(extended(new), model, Progress()).usage(counts)[len(base.tokens) :])
+        encoder = Encoder.of(extended(new), model, Progress())
+        return list(encoder.usage(_with_repeats_shown(counts))[len(base.tokens) :])
 
     with progress.stage("Merging", most if takes_all else None) as advance:
         if takes_all:
             new = letters + merge(most, advance)
         else:
             cheap = _CHEAP_SHARE * float(counts.words.counts.sum())
-            new = choose_used(letters, partial(merge, advance=advance), wanted, usage_of, cheap)
+            merging = partial(merge, advance=advance)
+            least = model.min_frequency * counts.scale
+            new = choose_used(letters, merging, wanted, usage_of, least, cheap)
     note_exhausted(engine, languages, progress)
     if model.type != "BPE":
         return extended(new)
     seen = [*base.merge_counts, *map(counts.unscaled, engine.merge_counts)]
     return Vocabulary(base.tokens + new, base.merges + engine.merges, seen)
+
+
+def _with_repeats_shown(counts: WordCounts) -> WordCounts:
+    """Count a single occurrence as one and a repeat as two or more, whatever their weights."""
+    repeated = np.maximum(counts.words.counts, 2 * counts.scale)
+    shown = np.where(counts.seen_once, counts.scale, repeated)
+    return replace(counts, words=counts.words._replace(counts=shown))
 
 
 def _encoded_cells(
@@ -134,7 +144,9 @@ def _new_letters(
     stay unknown, and rare ones take none where bytes can stand in for them.
     """
     seen = letter_counts(counts, model)
-    missing = sorted(seen.keys() - known, key=lambda letter: (-seen[letter], letter))
+    # Under byte fallback, an ASCII character is one token already.
+    lacking = (c for c in seen.keys() - known if not (model.falls_back and c.isascii()))
+    missing = sorted(lacking, key=lambda letter: (-seen[letter], letter))
     rarest_first = [0, *(seen[letter] for letter in reversed(missing))]
     left_out = np.cumsum(rarest_first, dtype=np.int64)[::-1] / seen.total()
     is_explicit = model.is_set("character_coverage")

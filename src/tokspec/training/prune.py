@@ -50,12 +50,14 @@ def prune(
 
     # Without its characters, a word whose token is dropped would become unknown.
     letters = {} if model.falls_back else letter_counts(counts, model)
+    keyboard = set[str]() if model.falls_back else _printable_ascii(pipeline)
 
-    def rank(text: str) -> tuple[bool, int, float, float, int]:
+    def rank(text: str) -> tuple[bool, int, bool, float, float, int]:
         is_optional = worth[text] < math.inf
         return (
             is_optional,
             -letters.get(text, 0),
+            text not in keyboard,
             -worth[text],
             age[text],
             len(saved.strip_affixes(text)),
@@ -131,6 +133,13 @@ def _indispensable(base: Vocabulary, pipeline: Pipeline, saved: SavedModel) -> s
     if pipeline.is_byte_level or not (model.unk_token or model.falls_back):
         tokens.update(text for text in base.tokens if len(saved.strip_affixes(text)) == 1)
     return tokens
+
+
+def _printable_ascii(pipeline: Pipeline) -> set[str]:
+    """List the tokens that ASCII text needs: each character, in each place that it can have."""
+    model, split = pipeline.model, pipeline.words_function()
+    words = (word for code in range(0x21, 0x7F) for n in (1, 3) for word in split(chr(code) * n))
+    return {letter for word in words for letter in letters_of(word, model.prefix, model.suffix)}
 
 
 def _credit_parts(

@@ -73,7 +73,7 @@ class Trainer:
         if isinstance(model, Unigram):
             from tokspec.training.unigram import train_unigram
 
-            return train_unigram(counts, alphabet, model, taken, room, self._threads, progress)
+            return train_unigram(counts, alphabet, plan.pipeline, room, self._threads, progress)
         if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
             self._merger = MergeTrainer(self._data, alphabet, self._largest, self._threads)
         return self._merger.train(model.vocab_size, model.merges, plan.required, progress)

@@ -5,7 +5,6 @@ likeliest way and scores the pieces by how often they are used. Counts are whole
 result does not depend on the order of the words or on the number of threads.
 """
 
-from collections.abc import Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ import numpy as np
 
 from tokspec.counting.training_data import WordCounts
 from tokspec.kernels.pieces import Array
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
 from tokspec.spec.schema.models import Unigram
@@ -32,16 +32,17 @@ _UNSEEN = 0.1  # The uses that an unused piece is scored as having.
 def train_unigram(
     counts: WordCounts,
     alphabet: Alphabet,
-    model: Unigram,
-    taken: Set[str],
+    pipeline: Pipeline,
     room: int,
     threads: int,
     progress: Progress,
 ) -> Vocabulary:
+    model, taken = pipeline.model, pipeline.fixed_tokens
+    assert isinstance(model, Unigram)
     wanted = room - len(set(alphabet.tokens) - taken)
     most = _CANDIDATES_PER_PIECE * wanted
     longest = model.max_token_length or _DEFAULT_PIECE_LENGTH
-    rules = replace(Rules.of(model, counts, taken), max_length=longest)
+    rules = replace(Rules.of(pipeline, counts, taken), max_length=longest)
     words_as_cells = partial(lay_out, counts, alphabet.table, False, alphabet.word_lengths, threads)
     with progress.stage("Finding pieces", most) as advance:
         engine = Engine(words_as_cells(), alphabet.tokens, rules, most, threads=threads)

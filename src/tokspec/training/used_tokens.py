@@ -18,9 +18,10 @@ def choose_used(
     merge: Callable[[int], list[str]],
     wanted: int,
     usage_of: Usage,
+    least: float,
     cheap: float,
 ) -> list[str]:
-    """Take results of `merge` in order until `wanted` new tokens are in use, or none is left.
+    """Take results of `merge` in order until `wanted` are used `least` times, or none is left.
 
     A new character covers the words that the corpus lacks, so it stays even if longer tokens
     hide it. The rarest of these gives way to it, if it is used at most `cheap` times.
@@ -30,7 +31,7 @@ def choose_used(
         taken = merge(ceil((wanted - len(chosen)) / survival))
         tokens = chosen + taken
         usage = dict(zip(tokens, usage_of(tokens), strict=True))
-        dropped = _unneeded(usage, set(letters), cheap)
+        dropped = _unneeded(usage, set(letters), least, cheap)
         used = [token for token in tokens if token not in dropped]
         if not (taken or dropped):
             return used
@@ -39,8 +40,10 @@ def choose_used(
         chosen = used[:wanted]
 
 
-def _unneeded(usage: dict[str, float], letters: set[str], cheap: float) -> set[str]:
-    merged = [token for token, uses in usage.items() if uses and token not in letters]
+def _unneeded(usage: dict[str, float], letters: set[str], least: float, cheap: float) -> set[str]:
+    merged = [
+        token for token, uses in usage.items() if uses >= max(1, least) and token not in letters
+    ]
     dropped = usage.keys() - letters - set(merged)
     for letter in (letter for letter in letters if usage.get(letter) == 0):
         hiding = [token for token in merged if letter[-1] in token]

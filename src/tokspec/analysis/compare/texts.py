@@ -26,11 +26,10 @@ from tokspec.corpus.text_sample import TextSample
 from tokspec.errors import InputError, suggest, without_credentials
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
+from tokspec.sample import LANGUAGES
 from tokspec.spec.loading import load_sources
 from tokspec.spec.schema.language import find_language
 from tokspec.spec.schema.sources import Source
-
-SAMPLE = Path(__file__).parent / "sample"
 
 # Encoding takes some 300 bytes for each token of a text, so longer texts are split. A source is
 # measured in bytes, of which each may be a token. Parallel text is measured in characters, so that
@@ -116,7 +115,7 @@ def open_texts(
     """Open the texts of each kind, or else the sample. `wanted` names the reference."""
     is_sample = folder is None and not (sources or typed)
     if is_sample:
-        folder = SAMPLE
+        folder = LANGUAGES
     parallel = {} if folder is None else read_parallel(folder, progress)
     reference = _choose_reference(list(parallel), wanted)
     lines = dict(sorted(parallel.items(), key=lambda item: item[0] != reference))

@@ -48,7 +48,7 @@ class Adapt(Section):
 
     @model_validator(mode="after")
     def _has_a_use_for_each_key(self) -> Any:
-        if self.retrain and (self.prune_to or self.extend_by or self.removes):
+        if self.retrain and (self.prune_to or self.extend_by or self.keep):
             raise BadValue(
                 "has retrain, which leaves nothing of the vocabulary to prune or extend.",
                 "Keep retrain alone, or remove it.",

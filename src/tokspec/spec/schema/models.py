@@ -19,6 +19,7 @@ from tokspec.spec.schema.fields import (
     as_list,
 )
 from tokspec.spec.schema.forbid import ForbidList
+from tokspec.spec.schema.keep_apart import KeepApart
 from tokspec.spec.schema.methods import Balance, Superwords, SuperwordsOrFlag
 from tokspec.spec.schema.require import RequireList, strings_over
 from tokspec.spec.tree import Origin
@@ -47,6 +48,7 @@ _TRAINING_KEYS = (
     "require",
     "forbid",
     "dedup",
+    "keep_apart",
 )
 
 
@@ -217,6 +219,11 @@ class Subword(AlphabetModel):
     min_frequency: MinFrequency = 2
     dedup: bool = Field(
         True, description="A long word that occurs only in copies of one passage counts once."
+    )
+    keep_apart: KeepApart | None = Field(
+        None,
+        description="For each kind of character, those that may not follow it in a learned token. "
+        "With a base, by default what the base keeps apart.",
     )
 
 

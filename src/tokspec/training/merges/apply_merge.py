@@ -158,7 +158,8 @@ def _may_be_merged(state: State, key: int, count: int) -> bool:
         return state.replayed[find(state.replayed, pair_key(left, right, 0))].key != 0
     length = state.traits[left].length + state.traits[right].length
     words = words_in_pair(state.traits[left], state.traits[right])
-    return length <= limits.max_length and words <= limits.max_words
+    may_follow = state.traits[left].followers >> state.traits[right].first_class & 1
+    return length <= limits.max_length and words <= limits.max_words and may_follow != 0
 
 
 @kernel

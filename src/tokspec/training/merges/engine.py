@@ -5,11 +5,13 @@ The most frequent pair wins, overlapping places included, as in Hugging Face's B
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tokspec.counting.training_data import WordCounts
 from tokspec.kernels import Records
+from tokspec.pipeline.pipeline import Pipeline
 from tokspec.progress import Advance
 from tokspec.spec.schema.models import Subword
 from tokspec.training.merges import merge_loop, pairs
@@ -18,7 +20,17 @@ from tokspec.training.merges.cells import Cells, join, least_repeat, token_total
 from tokspec.training.merges.heap import Heap, HeapEntry
 from tokspec.training.merges.probing import table_of
 from tokspec.training.merges.state import Member, MergeLimits, Part, Side, State, Usage, Visit
-from tokspec.training.merges.tokens import TokenTraits, fingerprint_of, traits_of
+from tokspec.training.merges.tokens import (
+    ANY_FOLLOWER,
+    NO_CLASS,
+    UNJOINABLE,
+    TokenTraits,
+    fingerprint_of,
+    traits_of,
+)
+
+if TYPE_CHECKING:
+    from tokspec.training.merges.edges import Edges
 
 # The last merge's count is near 1/35 of the symbols per merge in text, and 1/150 in much code.
 _FLOOR_MARGIN = 200
@@ -41,9 +53,16 @@ class Rules:
     # Tokens that have ids already. A merge may make the first kind, and never the second.
     free: Collection[str] = ()
     forbidden: Collection[str] = ()
+    edges: "Edges | None" = None
 
     @classmethod
-    def of(cls, model: Subword, counts: WordCounts, forbidden: Collection[str]) -> "Rules":
+    def of(cls, pipeline: Pipeline, counts: WordCounts, forbidden: Collection[str]) -> "Rules":
+        model, edges = pipeline.model, None
+        assert isinstance(model, Subword)
+        if model.keep_apart:
+            from tokspec.training.merges.edges import Edges  # Most builds need no such table.
+
+            edges = Edges(model.keep_apart, pipeline)
         return cls(
             prefix=model.prefix,
             suffix=model.suffix,
@@ -52,6 +71,7 @@ class Rules:
             max_length=model.max_token_length,
             first_seen=model.keeps_order,
             forbidden=forbidden,
+            edges=edges,
         )
 
 
@@ -88,6 +108,7 @@ class Engine:
         self.merges: list[tuple[str, str]] = []
         self.merge_counts: list[int] = []
         self._texts = ["", *tokens]
+        self._symbols: dict[str, int] = {}  # The inverse of `_texts`, filled when it is needed.
         known = set(tokens).union(rules.free, rules.forbidden)
         self._size = len(known)
         cells, self._borders, parts = _parts_of(text)
@@ -124,7 +145,7 @@ class Engine:
             languages = [text] if isinstance(text, Cells) else text.languages
             self._min_count = max(self._min_count, min(map(least_repeat, languages)))
             limits.max_single = cells.weights.max(where=cells.seen_once, initial=0)
-        self._describe(1, len(self._texts))
+        self._state.traits[1 : len(self._texts)] = [self._traits_of(token) for token in tokens]
         if earlier:
             self._replay(earlier)
         self._index(None)
@@ -153,8 +174,8 @@ class Engine:
                 self._index(self._state.limits.min_indexed // 8)
             elif outcome == merge_loop.TABLE_FULL:
                 self._grow_table()
-            elif outcome == merge_loop.MAYBE_KNOWN:
-                self._merge_maybe_known(advance)
+            elif outcome == merge_loop.NEEDS_TEXT:
+                self._merge_by_text(advance)
 
     def _merge(self, wanted: int, advance: Advance) -> int:
         used, texts = self._state.used, self._texts
@@ -173,24 +194,30 @@ class Engine:
         advance(int(used.merges))
         return outcome
 
-    def _merge_maybe_known(self, advance: Advance) -> None:
-        """Deal with a winner whose text may be that of a known token. This is rare."""
-        winner = self._state.pairs[self._handover.winner]
+    def _merge_by_text(self, advance: Advance) -> None:
+        """Deal with a winner that may be a known token, or that may complete a character."""
+        winner, new = self._state.pairs[self._handover.winner], len(self._texts)
         left, right, _ = pairs.unpack_key(winner.key)
         text = self._join(self._texts[left], self._texts[right])
-        if text in self.rules.forbidden:
+        self._state.traits[new] = self._traits_of(text)
+        if text in self.rules.forbidden or self._state.traits[new].first_class == UNJOINABLE:
             winner.count = 0
-        elif text in self._texts:
-            self._handover.symbol = symbol = self._texts.index(text)
-            self._describe(symbol, symbol + 1)
+        elif symbol := self._symbol_of(text):
+            self._handover.symbol = symbol
+            self._state.traits[symbol] = self._state.traits[new]
             self._merge(1, advance)
             # Pairs with that symbol gained places, which nothing else ever makes them do.
             self._index(self._state.limits.min_indexed)
         else:
-            self._handover.symbol = len(self._texts)
+            self._handover.symbol = new
             self._merge(1, advance)
             if text in self.rules.free:
                 self._size -= 1
+
+    def _symbol_of(self, text: str) -> int | None:
+        unlisted = range(len(self._symbols), len(self._texts))
+        self._symbols |= {self._texts[symbol]: symbol for symbol in unlisted}
+        return self._symbols.get(text)
 
     def _replay(self, earlier: Sequence[tuple[str, str]]) -> None:
         symbol = {text: number for number, text in enumerate(self._texts)}
@@ -207,9 +234,10 @@ class Engine:
     def _join(self, left: str, right: str) -> str:
         return left + right.removeprefix(self.rules.prefix)
 
-    def _describe(self, first: int, stop: int) -> None:
-        affixes = self.rules.prefix, self.rules.suffix, self.rules.space
-        self._state.traits[first:stop] = [traits_of(t, *affixes) for t in self._texts[first:stop]]
+    def _traits_of(self, text: str) -> tuple[int, ...]:
+        rules = self.rules
+        edges = rules.edges.of(text) if rules.edges else (NO_CLASS, ANY_FOLLOWER)
+        return *traits_of(text, rules.prefix, rules.suffix, rules.space), *edges
 
     def _index(self, floor: int | None) -> None:
         """Index the pairs seen `floor` times or more. By default, those that are likely to win."""

@@ -6,10 +6,10 @@ from tokspec.training.merges.heap import pop
 from tokspec.training.merges.pairs import pair_key, unpack_key
 from tokspec.training.merges.probing import find
 from tokspec.training.merges.state import State
-from tokspec.training.merges.tokens import describe_merged
+from tokspec.training.merges.tokens import PART_OF_A_CHARACTER, describe_merged
 
 # Why a loop returned.
-PAUSED, NO_PAIRS, TABLE_FULL, MAYBE_KNOWN = range(4)
+PAUSED, NO_PAIRS, TABLE_FULL, NEEDS_TEXT = range(4)
 
 _POSITIONS_PER_CALL = 1 << 22  # Short enough for Ctrl-C.
 _POSITIONS_PER_MERGE = 256  # What a merge costs besides its positions.
@@ -26,7 +26,7 @@ class Handover(Record):
     """What a loop and its caller tell each other."""
 
     room: int  # After TABLE_FULL, how many pairs the next merge may add.
-    winner: int  # After MAYBE_KNOWN, the slot of a pair whose text may be that of a known token.
+    winner: int  # After NEEDS_TEXT, the slot of a pair that only its text can decide.
     symbol: int  # The caller's answer: the symbol to merge it into.
 
 
@@ -42,14 +42,15 @@ def choose(state: State, merges: Records, handover: Handover) -> int:
         left, right, _ = unpack_key(pair.key)
         if not _has_room(state, left, right, handover):
             return TABLE_FULL
-        describe_merged(traits[left], traits[right], traits[used.symbols])
-        key = traits[used.symbols].fingerprint << 1 | 1
-        known = state.fingerprints[find(state.fingerprints, key)]
-        if known.key and not handover.symbol:
-            return MAYBE_KNOWN
-        known.key = key
         new = handover.symbol or used.symbols
-        handover.symbol = 0
+        if not handover.symbol:
+            describe_merged(traits[left], traits[right], traits[new])
+        key = traits[new].fingerprint << 1 | 1
+        known = state.fingerprints[find(state.fingerprints, key)]
+        may_complete_a_character = traits[right].first_class == PART_OF_A_CHARACTER
+        if (known.key or may_complete_a_character) and not handover.symbol:
+            return NEEDS_TEXT
+        known.key, handover.symbol = key, 0
         if new == used.symbols:
             used.symbols += 1
         merge = merges[used.merges]

@@ -2,10 +2,16 @@
 
 from ctypes import c_int64
 
+import numpy as np
+
 from tokspec.kernels import Record, step
 
 _BASE = 0x9E3779B97F4A7C15
 _MODULUS = 2**64
+
+# Three classes of a token's first character. edges.py numbers the others.
+NO_CLASS, PART_OF_A_CHARACTER, UNJOINABLE = range(3)
+ANY_FOLLOWER = ~(1 << UNJOINABLE)
 
 
 class TokenTraits(Record):
@@ -14,12 +20,14 @@ class TokenTraits(Record):
     tail_scale: int  # The polynomial's base, to the power of the length of that text.
     length: int
     words: int
-    starts_in_word: int
-    ends_in_word: int
+    starts_in_word: np.int32
+    ends_in_word: np.int32
+    first_class: int
+    followers: int  # A bit for each class that the next token may start with.
 
 
 def traits_of(text: str, prefix: str, suffix: str, space: str) -> tuple[int, ...]:
-    """Compute the `TokenTraits` of a text."""
+    """Compute the `TokenTraits` of a text, without the last two."""
     tail = text.removeprefix(prefix) or text
     scale = c_int64(pow(_BASE, len(tail), _MODULUS)).value
     length = len(tail.removesuffix(suffix) or tail)
@@ -37,7 +45,7 @@ def fingerprint_of(text: str) -> int:
 
 @step
 def words_in_pair(left: TokenTraits, right: TokenTraits) -> int:
-    return left.words + right.words - (left.ends_in_word & right.starts_in_word)
+    return left.words + right.words - int(left.ends_in_word & right.starts_in_word)
 
 
 @step
@@ -49,3 +57,5 @@ def describe_merged(left: TokenTraits, right: TokenTraits, merged: TokenTraits) 
     merged.words = words_in_pair(left, right)
     merged.starts_in_word = left.starts_in_word
     merged.ends_in_word = right.ends_in_word
+    merged.first_class = left.first_class or right.first_class
+    merged.followers = right.followers if right.first_class else left.followers
