@@ -28,13 +28,25 @@ from tokspec.spec.tree import Problem, refuse_any
 from tokspec.spec.validation import conversations_without_template, stage_conflicts
 
 
+def without_repeated_stages(spec: Spec, base: Bundle) -> Spec:
+    """Unset each stage that the spec writes out just as the base has it: it replaces nothing."""
+    written = set(filter(spec.is_set, STAGES))
+    if not written:
+        return spec
+    own = spec_of(base)
+    repeated = {stage for stage in written if getattr(spec, stage) == getattr(own, stage)}
+    if (written - repeated) & {"normalizer", "pre_tokenizer"}:
+        repeated.discard("decoder")  # Unset, it would follow the new stage.
+    return spec.without(*repeated)
+
+
 def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     """Resolve the pipeline of the result: every stage, and the old tokens with the new."""
     own = spec_of(base.renamed)
     refuse_any(_conflicts_with_base(spec, own, base.renamed))
     explicit = set(filter(spec.is_set, STAGES))
     if base.took_pre_tokenizer:
-        explicit.remove("pre_tokenizer")
+        explicit.discard("pre_tokenizer")
     whole = _written_out(spec, own, explicit)
     writes_anew = explicit & {"normalizer", "pre_tokenizer"}
     if "decoder" not in explicit and writes_anew and _needs_another_decoder(whole, base.renamed):

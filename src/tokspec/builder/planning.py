@@ -29,6 +29,10 @@ def load_base_of(spec: Spec) -> Base | None:
 
 def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
     spec = written
+    if base:
+        from tokspec.adapt.overlay import resolve_over, without_repeated_stages
+
+        spec = without_repeated_stages(spec, base.renamed)
     if spec.runtimes:
         from tokspec.pipeline.describe import spec_of
         from tokspec.runtimes.adapt import adapt_to_runtimes
@@ -46,8 +50,6 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
     method = _method(spec, base and base.renamed, progress)
     completed = _with_attached_words(spec, base and base.renamed)
     if base:
-        from tokspec.adapt.overlay import resolve_over
-
         pipeline = for_counting = resolve_over(completed, base, progress)
         if spec.adapt.needs_corpus or spec.corpus:
             pipeline, for_counting = _under_base_rules(pipeline, method, base.renamed)

@@ -35,8 +35,7 @@ class Adapt(Section):
 
     def removing_ids(self, ids: list[int]) -> "Adapt":
         """Copy the section with ids in place of `remove`, whose texts may be secrets."""
-        others = {key: getattr(self, key) for key in self.model_fields_set - {"remove"}}
-        return Adapt().replace(**others | {"remove_ids": tuple(sorted(ids))})
+        return self.without("remove").replace(remove_ids=tuple(sorted(ids)))
 
     @property
     def needs_corpus(self) -> bool:

@@ -60,6 +60,12 @@ class Section(BaseModel):
             raise TypeError(f"{type(self).__name__} has no key {min(unknown)}")
         return self.model_copy(update=values)
 
+    def without(self: SectionT, *keys: str) -> SectionT:
+        """Copy the section with these keys unset."""
+        copy = self.replace(**{key: type(self).model_fields[key].default for key in keys})
+        copy.model_fields_set.difference_update(keys)
+        return copy
+
     def with_defaults(self: SectionT, **values: Any) -> SectionT:
         """Copy the section with these values for the keys that it does not set."""
         return self.replace(**{k: v for k, v in values.items() if not self.is_set(k)})
