@@ -79,3 +79,28 @@ def test_init_keeps_paths_that_start_at_the_home_folder(tmp_path, monkeypatch):
     tokspec.init("gpt2", "~/specs/a.yaml", corpus="~/a.txt")
     spec = tokspec.load_spec(tmp_path / "specs" / "a.yaml")
     assert spec.corpus[0].path == str(tmp_path / "a.txt")
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize("preset", ["bert-cased", "roberta", "llama2", "t5", "chatml", "word"])
+def test_init_keep_vocab_writes_a_spec_that_builds_the_same_and_can_be_edited(
+    base, preset, tmp_path
+):
+    folder = shutil.copytree(base(preset).path, tmp_path / "theirs")
+    (folder / "tokspec.yaml").unlink()
+    options = ["--from", "theirs", "--keep-vocab", "-o", "specs/mine.yaml"]
+    assert run("init", *options, cwd=tmp_path).returncode == 0
+    spec = tmp_path / "specs" / "mine.yaml"
+    built = tokspec.build(spec, tmp_path / "mine")
+    assert read_json(built.path / "tokenizer.json") == read_json(folder / "tokenizer.json")
+    assert tokspec.diff(folder, built).verdict == "identical"
+    assert tokspec.build(spec, built.path, check=True).ok
+    spec.write_text(spec.read_text("utf-8").replace("padding_side: right", "padding_side: left"))
+    assert tokspec.build(spec, built.path).tokenizer.padding_side == "left"
+
+
+def test_init_keep_vocab_needs_a_tokenizer_and_takes_no_corpus(base):
+    with pytest.raises(tokspec.InputError, match="Add --from"):
+        tokspec.init(keep_vocab=True)
+    with pytest.raises(tokspec.InputError, match="Leave out --corpus"):
+        tokspec.init(keep_vocab=True, from_tokenizer=base("gpt2"), corpus="a.txt")

@@ -7,6 +7,7 @@ import pytest
 from support import SAMPLE, contents, corpus_sample, read_json, shared
 
 import tokspec
+from tokspec.pipeline.ids import is_spare
 
 LINES = SAMPLE.read_text("utf-8").splitlines()
 PRESETS = ["bert-uncased", "roberta", "llama2", "t5"]
@@ -203,3 +204,31 @@ def test_the_summary_has_the_tokens_of_each_source_before_and_after(build, base)
         for key, tokenizer in (("tokens_before", old), ("tokens_after", built)):
             assert row[key] == pytest.approx(uses(tokenizer, lines).total(), rel=0.04)
         assert f"{row['tokens_after']:,}" in str(built)
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "t5"])
+@pytest.mark.parametrize("least", [2, 20])
+def test_min_frequency_holds_for_the_real_use_of_a_new_token(build, base, preset, least):
+    lines, model = corpus_sample("en"), {"min_frequency": least}
+    built = build({"base": base(preset).path, "adapt": {"extend_by": 3000}, "model": model}, lines)
+    found, tokens = uses(built, lines), built.bundle.vocabulary.tokens
+    merged = [n for n in range(800, len(tokens)) if len(tokens[n].removeprefix("##")) > 1]
+    assert len(merged) > 100 and min(found[number] for number in merged) >= least
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "t5"])
+def test_pruning_keeps_printable_ascii_that_the_corpus_lacks(build, preset):
+    printable = " ".join(f"{chr(code)} x{chr(code)}" for code in range(0x21, 0x7F))
+    old = build({"extends": preset, "model": {"vocab_size": 800}}, [*LINES, printable])
+    built = build({"base": old.path, "adapt": {"prune_to": 300}}, LINES[:20])
+    assert not old.bundle.is_unknown(printable) and not built.bundle.is_unknown(printable)
+
+
+def test_reserved_slots_that_crowd_a_smaller_vocabulary_get_a_line_that_removes_them(build, base):
+    slots = {"series": "<unused{}>", "count": 300}
+    old = build({"base": base("gpt2").path, "added_tokens": [slots]})
+    built = build({"base": old.path, "adapt": {"retrain": 900}}, LINES)
+    [note] = [note for note in built.notes if "300 of the 900 ids" in note]
+    line = note.partition("write ")[2].replace(": ", "=", 1)
+    built = build({"base": old.path, "adapt": {"retrain": 900}}, LINES, settings=[line])
+    assert built.vocab_size == 900 and not any(map(is_spare, built.bundle.vocabulary.tokens))

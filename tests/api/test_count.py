@@ -52,7 +52,7 @@ def test_weighted_count_files_and_text_add_up_as_their_texts_do(build, tmp_path)
     first = tokspec.count("gpt2", tmp_path / "ab.parquet", corpus=halved).path
     second = tokspec.count("gpt2", tmp_path / "c.parquet", corpus=c).path
     saved = [{"counts": first, "weight": 3}, {"path": second, "weight": 0.2}, {"path": a}]
-    weights = [(a, 2.5), (b, 3), (c, 0.2)]
+    weights = [(a, 1.5), (b, 3), (c, 0.2), (a, 1)]
     texts = [{"path": path, "weight": weight} for path, weight in weights]
     settings = {"model.min_frequency": 6}
     built, expected = (build("gpt2", corpus, settings=settings) for corpus in (saved, texts))

@@ -38,6 +38,7 @@ FEATURES = {
     "require": [False, True],
     "forbid": [False, True],
     "no_dedup": [False, True],
+    "keep_apart": [False, True],
     "sizes": [False, True],
     "memory": [False, True],
     "counts": [False, True],
@@ -102,14 +103,19 @@ REFUSALS = [
         "a `share` on a language's only source is refused",
     ),
     (
-        lambda case: (case.forbid or case.no_dedup) and not learns(case),
+        lambda case: (case.forbid or case.no_dedup or case.keep_apart) and not learns(case),
         "applies only to adapt.extend_by or retrain",
-        "With a base, `forbid` and `dedup` apply to `extend_by` and `retrain`",
+        "With a base, `forbid`, `dedup` and `keep_apart` apply to `extend_by` and `retrain`",
     ),
     (
         lambda case: case.no_dedup and model_of(case) in ("WordLevel", "Character"),
         "dedup is not a key",
         "It is on by default for BPE, WordPiece and Unigram",
+    ),
+    (
+        lambda case: case.keep_apart and model_of(case) in ("WordLevel", "Character"),
+        "keep_apart is not a key",
+        "It works for BPE, WordPiece and Unigram",
     ),
     (
         lambda case: case.require and model_of(case) == "Character",
@@ -235,6 +241,8 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
         model["forbid"] = [FORBIDDEN]
     if case.no_dedup:
         model["dedup"] = False
+    if case.keep_apart:
+        model["keep_apart"] = {"digit": ["digit", "letter"]}
     spec = spec | {"model": model, "lossy": True, **served}
     if case.forbid and learns(case):
         counting = spec | {"model": {"forbid": [FORBIDDEN]}}

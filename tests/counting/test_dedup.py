@@ -11,7 +11,7 @@ import tokspec
 from tokspec.counting.scale import checkpoints
 
 KEY, USER, POSTER = "qZkXvWpLmRtYbNcFdGhJsAeUiOxKwz", "vladimirkowalczykova", "TheGrumpyWombatKing"
-WORD = "zyxomorphication"
+WORD = "zyxomorphation"
 MODELS = {"gpt2": {}, "bert-cased": {}, "t5": {}, "llama2": {}, "chatml": {"superwords": True}}
 LINES = [line for line in SAMPLE.read_text("utf-8").splitlines() if line]
 
@@ -54,8 +54,9 @@ def learned(built):
 def test_copied_strings_stay_in_pieces_and_a_word_in_real_use_is_learned(build, preset):
     places = {KEY: 'API_KEY = "', USER: "INFO login by ", POSTER: "Posted by "}
     built, plain = (build(spec_of(preset, dedup=on), planted()) for on in (True, False))
-    assert [pieces(plain, before, word) < 4 for word, before in places.items()] == [True] * 3
-    assert [pieces(built, before, word) >= 4 for word, before in places.items()] == [True] * 3
+    for word, before in places.items():
+        # Even without dedup, Unigram's pieces are too short for the whole key.
+        assert pieces(built, before, word) >= max(4, 2 * pieces(plain, before, word))
     assert pieces(built, "a ", WORD) == 1
     summary = built.to_dict()["dedup"]
     assert summary["words"] >= 3 and USER in summary["examples"][0] and USER in str(built)

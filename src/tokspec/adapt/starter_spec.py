@@ -34,9 +34,8 @@ def starter_spec(bundle: Bundle) -> dict[str, Any]:
 def spec_over(bundle: Bundle) -> dict[str, Any]:
     """Write out, for a spec with this tokenizer as its base, the values that it can change."""
     data = _described(bundle)
-    del data["model"]
+    del data["model"], data["added_tokens"]  # Both are part of the vocabulary.
     data["special_tokens"] = _without_positions(data["special_tokens"])
-    data["added_tokens"] = _without_positions(data["added_tokens"])
     return _without_blanks(data)
 
 

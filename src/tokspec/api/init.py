@@ -60,7 +60,7 @@ _KEEP_TEMPLATE = """\
 #
 # What you delete here comes from the base again. To take a token out, list it in adapt.remove.
 
-# The vocabulary comes from here. A path is relative to this file.
+# The vocabulary and its added tokens come from here. A path is relative to this file.
 base: {base}
 
 {keys}"""
