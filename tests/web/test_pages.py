@@ -8,9 +8,9 @@ from support import need
 from views import MARKUP, PERSIAN, published
 
 import tokspec
-from tokspec.analysis.compare.texts import SAMPLE
 from tokspec.analysis.explain.explanation import Explainer
 from tokspec.corpus.parallel import read_parallel
+from tokspec.sample import LANGUAGES
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +130,7 @@ def test_the_viewer_shows_the_real_pieces_beside_the_reference(visit, tokenizer)
     page = visit(tokspec.compare(tokenizer("gpt2")))
     page.fill("#language", "zh")
     page.find("#sentence option:nth-child(4)").click()
-    sample, backend = read_parallel(SAMPLE), tokenizer("gpt2").bundle.backend
+    sample, backend = read_parallel(LANGUAGES), tokenizer("gpt2").bundle.backend
     for side, language in (("#sides", "zh"), ("#reference", "en")):
         text = sample[language][3]
         assert f"{len(text)} characters · {len(text.encode())} bytes{text}" in page.text(side)
@@ -178,7 +178,7 @@ def test_every_printed_page_of_the_table_has_its_headings(visit, tokenizer, tmp_
 
 
 def test_every_step_reaches_the_paper(visit, tmp_path):
-    explanation = explained(" ".join(read_parallel(SAMPLE)["en"][:3]))
+    explanation = explained(" ".join(read_parallel(LANGUAGES)["en"][:3]))
     text = visit(explanation).printed(tmp_path / "page.pdf")
     assert len(explanation.steps) > 80
     for step in explanation.steps:

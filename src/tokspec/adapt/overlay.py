@@ -149,7 +149,7 @@ def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> No
             split = "" if token.single_word else "it is split out of longer words, and "
             progress.note(
                 f"{text} {was}. As a special token, {split}skip_special_tokens drops it.\n"
-                "For a word, use added_tokens in a spec.",
+                "For a word, use `tokspec add --require`, or model.require in a spec.",
             )
 
 

@@ -13,6 +13,7 @@ import tokspec
 from tokspec.analysis.compare import texts
 from tokspec.corpus.parallel import read_parallel
 from tokspec.progress import Progress
+from tokspec.sample import LANGUAGES
 
 PAPER_NAMES = {"cl100k_base": "cl100k_base", "r50k_base": "GPT-2"}
 
@@ -71,7 +72,7 @@ def test_the_figures_are_those_counted_by_hand(tokenizer, tmp_path):
 
 @pytest.mark.parametrize("name", ["roberta", "llama2", "bert-uncased", "t5", "word", "suffix"])
 def test_counts_and_exact_sentences_are_those_of_hugging_face_tokenizers(tokenizer, name):
-    backend, sample = tokenizer(name).bundle.backend, read_parallel(texts.SAMPLE)
+    backend, sample = tokenizer(name).bundle.backend, read_parallel(LANGUAGES)
 
     def ids(text):
         return backend.encode(text, add_special_tokens=False).ids
@@ -88,7 +89,7 @@ def test_a_normalizer_that_changes_nothing_changes_no_figure(tokenizer, tmp_path
     backend = Tokenizer.from_file(str(tokenizer("gpt2").path / "tokenizer.json"))
     backend.normalizer = normalizers.Replace("\0", "")
     backend.save(str(tmp_path / "gpt2.json"))
-    options = {"parallel": texts.SAMPLE, "text": {"path": str(SAMPLE), "split": "paragraph"}}
+    options = {"parallel": LANGUAGES, "text": {"path": str(SAMPLE), "split": "paragraph"}}
     rows = tokspec.compare(tmp_path / "gpt2.json", **options).rows
     assert rows == tokspec.compare(tokenizer("gpt2"), **options).rows
 
@@ -155,7 +156,7 @@ def test_a_source_with_a_language_is_named_by_it(tokenizer):
 
 
 def test_batches_do_not_change_the_figures(tokenizer, monkeypatch):
-    options = {"parallel": texts.SAMPLE, "text": SAMPLE}
+    options = {"parallel": LANGUAGES, "text": SAMPLE}
     whole = by_language(tokspec.compare(tokenizer("gpt2"), **options))
     monkeypatch.setattr(texts, "BATCH_SIZE", 400)
     parts = by_language(tokspec.compare(tokenizer("gpt2"), **options))
