@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from foreign import BERT_ROLES, GENERIC, HUB_IDS, as_dict, save, stock
 from support import SAMPLE, contents, need, run
-from tokenizers import AddedToken, normalizers, pre_tokenizers, processors
+from tokenizers import AddedToken, Tokenizer, normalizers, pre_tokenizers, processors
 
 import tokspec
 from tokspec import checks
@@ -317,3 +317,21 @@ def test_a_text_that_cannot_be_used_is_refused_in_its_own_terms(command, build, 
         command(built, text=empty)
     with pytest.raises(tokspec.Error, match=r"--text: .* should be a path"):
         command(built, text=[""])
+
+
+@pytest.mark.parametrize(("token", "found"), [("▁▁▁", 0), ("▁<PRE>", 0), ("<end▁of▁text>", 1)])
+def test_a_marker_at_the_edge_of_an_added_token_may_decode_as_a_space(token, found, base, tmp_path):
+    tokenizer = Tokenizer.from_file(str(base("llama2").path / "tokenizer.json"))
+    tokenizer.add_tokens([AddedToken(token, normalized=False)])
+    findings = tokspec.check(save(tmp_path, tokenizer, GENERIC)).findings
+    assert [finding.check for finding in findings] == ["token-decoding"] * found
+
+
+def test_an_added_word_that_the_models_class_decodes_wrongly_is_an_error(build):
+    need("transformers", "5")
+    spec = {"extends": "chatml", "added_tokens": ["Müllerstraße"], "lossy": True}
+    folder = build(spec, ["a"]).path
+    assert tokspec.check(folder).ok
+    (folder / "config.json").write_text(json.dumps({"model_type": "qwen2"}))
+    errors = [finding for finding in tokspec.check(folder).findings if finding.severity == "error"]
+    assert "'Müllerstraße' decodes as 'M\ufffdllerstra\ufffde'" in errors[0].cause

@@ -21,3 +21,12 @@ def test_the_summary_gives_a_line_that_helps_hindi(build):
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
 def test_other_scripts_get_no_hint(build, language):
     assert "combining marks" not in str(build("gpt2", corpus_sample(language)))
+
+
+def test_a_note_says_whether_its_fault_is_the_bases(build):
+    same = {"special_tokens": {"pad_token": "<|endoftext|>"}}
+    sound, faulty = (build({"extends": "gpt2", **more}, ["a"]) for more in ({}, same))
+    (inherited,) = build({"base": faulty.path, "added_tokens": ["<x>"]}).notes
+    assert inherited.startswith("pad-is-eos") and f"from the base, {faulty.path.name}." in inherited
+    (own,) = build({"base": sound.path, **same}).notes
+    assert own.startswith("pad-is-eos") and "base" not in own

@@ -140,3 +140,9 @@ def test_a_setting_adds_a_named_template(build):
 def test_a_mistake_is_named(build, keys, words):
     with pytest.raises(SpecError, match=words):
         build({"extends": "chatml", **keys}, ["a"])
+
+
+def test_a_template_may_take_a_tool_call_without_its_function_key(checked):
+    calls = "{% for m in messages if m.tool_calls %}{{ m.tool_calls[0].KEY | tojson }}{% endfor %}"
+    assert checked(calls.replace("KEY", "arguments")) == []
+    assert [finding.severity for finding in checked(calls.replace("KEY", "other"))] == ["error"]

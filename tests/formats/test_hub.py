@@ -10,6 +10,8 @@ import pytest
 from foreign import stock
 from support import run
 
+from tokspec.formats.tiktoken import to_rank_file
+
 COMMIT = "c" * 40
 FILES = {
     "tokenizer.json": stock("gpt2").to_str().encode(),
@@ -166,3 +168,18 @@ def test_a_corpus_on_the_hub_is_not_listed_again_for_each_file(hub):
     result = hub.run("build", "word", "--corpus", "hf://datasets/a/b", "--json")
     assert json.loads(result.stdout)["sources"][0]["bytes"] == 800
     assert sum("/api/" in path for path in hub.paths) <= 5
+
+
+def test_of_a_repository_with_a_rank_file_the_code_is_fetched_and_not_run(hub, monkeypatch):
+    config = {
+        "auto_map": {"AutoTokenizer": ["own.Own", None]},
+        "added_tokens_decoder": {256: {"content": "[EOS]"}},
+    }
+    monkeypatch.delitem(FILES, "tokenizer.json")
+    monkeypatch.setitem(FILES, "tiktoken.model", to_rank_file({bytes([n]): n for n in range(256)}))
+    monkeypatch.setitem(FILES, "tokenizer_config.json", json.dumps(config).encode())
+    monkeypatch.setitem(FILES, "own.py", b"exit(9)\npat_str = '.'")
+    result = hub.check("a/b")
+    assert (result.returncode, result.stderr) == (0, "")
+    fetched = {path.rpartition("/")[2] for path in hub.paths if "/resolve/" in path}
+    assert fetched == {"tiktoken.model", "tokenizer_config.json", "own.py"}

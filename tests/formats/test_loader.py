@@ -238,7 +238,7 @@ def broken(**changes):
         ({"tokenizer_json": "{}"}, "it has no 'model'"),
         ({"tokenizer_json": "version https://git-lfs.github.com/spec/v1\n"}, "Git LFS pointer"),
         ({"tokenizer_json": "<!DOCTYPE html><html>"}, "is a web page"),
-        ({"tokenizer_json": broken() | {"version": "2.0"}}, "version 2.0"),
+        ({"tokenizer_json": broken() | {"version": "3.0"}}, "version 3.0"),
         ({"tokenizer_json": broken(merges=[["no", "such"]])}, "out of vocabulary"),
         ({"tokenizer_json": broken(vocab={"a": 0, "b": 0}, merges=[])}, "the same id"),
         ({"tokenizer_json": broken(vocab={"a": 10**9}, merges=[])}, "1,000,000,001 ids"),
@@ -284,3 +284,16 @@ def test_a_damaged_file_exits_with_status_2_and_no_traceback(tmp_path):
 )
 def test_chat_templates_are_read_by_name_from_any_form_of_the_config(tmp_path, saved, templates):
     assert bundle_of(tmp_path, stock("gpt2"), {"chat_template": saved}).chat_templates == templates
+
+
+@pytest.mark.parametrize("written", [" ".join, list])
+def test_merges_are_written_in_the_form_that_they_were_read_in(written, tmp_path):
+    content = as_dict(stock("gpt2"))
+    content["model"]["merges"] = merges = list(map(written, content["model"]["merges"]))
+    source = save(tmp_path / "source", content, GENERIC)
+    added = tokspec.add(source, ["<x>"], output=tmp_path / "added")
+    tokspec.export(source, "transformers", tmp_path / "exported")
+    for folder in (added.path, tmp_path / "exported"):
+        text = (folder / "tokenizer.json").read_text("utf-8")
+        assert json.loads(text)["model"]["merges"] == merges
+        assert text == json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n"

@@ -97,8 +97,8 @@ def _words_after_a_lone_space(plan: Plan, bundle: Bundle) -> list[str]:
 def _excusing_faults_of_base(
     plan: Plan, findings: list[Finding], texts: Sequence[str]
 ) -> list[Finding]:
-    """Turn each error that the base has too into a warning."""
-    if plan.base is None or all(finding.severity != "error" for finding in findings):
+    """Say which faults the base has too. Such an error is only a warning."""
+    if plan.base is None or not findings:
         return findings
     # A stage that the spec replaces may fail in a new way under the same check.
     is_new_pipeline = any(map(plan.spec.is_set, (*STAGES, "chat_template")))
@@ -107,7 +107,13 @@ def _excusing_faults_of_base(
         return finding.check, finding.cause if is_new_pipeline else finding.subject
 
     inherited = set(map(identity, check_bundle(plan.base.renamed, texts)))
-    return [replace(f, severity="warning") if identity(f) in inherited else f for f in findings]
+    whose = f"This comes from the base, {plan.base.as_loaded.name}."
+    return [
+        replace(f, severity="warning", cause=f"{f.cause} {whose}")
+        if identity(f) in inherited
+        else f
+        for f in findings
+    ]
 
 
 def _stand_in(plan: Plan) -> Bundle:

@@ -17,10 +17,12 @@ _PROMPT: Chat = {"messages": [USER], "add_generation_prompt": True}
 _CITY = "Trondheim"  # It occurs only in the call.
 
 
-def _tool_chat(arguments: Any, content: str | None) -> Chat:
+def _tool_chat(arguments: Any, content: str | None, is_nested: bool) -> Chat:
     number = "call00001"  # Mistral's templates want nine letters or digits.
     function = {"name": TOOL["name"], "arguments": arguments}
-    calls = [{"id": number, "type": "function", "function": function}]
+    calls = [
+        {"id": number, "type": "function", **({"function": function} if is_nested else function)}
+    ]
     result = {"role": "tool", "tool_call_id": number, "name": TOOL["name"], "content": "Rain"}
     call = {"role": "assistant", "content": content, "tool_calls": calls}
     tools = [{"type": "function", "function": TOOL}]
@@ -29,7 +31,8 @@ def _tool_chat(arguments: Any, content: str | None) -> Chat:
 
 # Templates accept different forms of a tool call, and one that works is enough.
 TOOL_CHATS = [
-    _tool_chat(arguments, content)
+    _tool_chat(arguments, content, is_nested)
+    for is_nested in (True, False)
     for arguments in ({"city": _CITY}, json.dumps({"city": _CITY}))
     for content in ("", None)
 ]

@@ -39,7 +39,10 @@ def check_files(
     yield from check_tokenizer_json(files)
     if "tokenizers-1" in runtimes:  # It reads the file as it is, and the others its portable form.
         yield from check_runtimes(files.raw, ["tokenizers-1"])
-    else:
+    elif files.is_version_2:
+        cause = "transformers cannot read tokenizer.json, which has the format of tokenizers 1.0."
+        yield warning("files", cause, REWRITE)
+    elif not files.is_gguf:
         for mismatch in tokenizers_1_mismatches(files.raw):
             yield warning("tokenizers-1", f"tokenizers 1.0 {mismatch.cause}.", mismatch.fix)
     try:

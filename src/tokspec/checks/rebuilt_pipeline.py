@@ -68,6 +68,9 @@ def _check_class(load: Callable[[], Any], named: str, bundle: Bundle) -> Iterato
     fix = f'If tokenizer.json is right, set "tokenizer_class" to "{PLAIN_CLASS}" in the config.'
     if named in auto_tokenizer.PLAIN_CLASSES:
         fix = f"This config.json makes it do so. Load it with {PLAIN_CLASS}.from_pretrained."
+    if misread := _misread_token(bundle, auto):
+        advice = "Put such a word in `model.require`, and not in `added_tokens`."
+        yield error("rebuilt-pipeline", f"{cause}: {misread}", f"{fix} {advice}")
     ours, theirs = Observed(bundle.backend).tokens, Observed(auto).tokens
     unusual = (*texts_with_special_tokens(bundle), *UNUSUAL_TEXTS)
     for texts, report in ((EVERYDAY_TEXTS, error), (unusual, warning)):
@@ -75,6 +78,16 @@ def _check_class(load: Callable[[], Any], named: str, bundle: Bundle) -> Iterato
             difference = f"{text!r} gives {theirs(text)}, not {ours(text)}."
             yield report("rebuilt-pipeline", f"{cause}: {difference}", fix)
             return
+
+
+def _misread_token(bundle: Bundle, auto: Any) -> str | None:
+    """Describe an added token that only the decoder of tokenizer.json gives back."""
+    for text, number in bundle.added_ids.items():
+        if not text.isascii() and bundle.backend.decode([number], False) == text:
+            decoded = auto.decode([number])
+            if decoded.strip() != text.strip():
+                return f"{text!r} decodes as {decoded!r}."
+    return None
 
 
 def _check_prefix_space(config: Json, bundle: Bundle) -> Iterator[Finding]:

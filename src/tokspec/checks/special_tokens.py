@@ -45,7 +45,9 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
         return error("special-tokens", cause, fix, token)
     decoded = backend.decode(encoding.ids, skip_special_tokens=False)
     normalized = backend.normalizer.normalize_str(token) if backend.normalizer else token
-    forms = [as_ctc_reads(bundle, form).split() for form in (token, normalized)]
+    # At a token's edge the marker is meant as a space, as in Gemma's ▁▁ and Code Llama's ▁<PRE>.
+    bare = token.strip(bundle.spacing.marker or "")
+    forms = [as_ctc_reads(bundle, form).split() for form in (token, normalized, bare)]
     if backend.decoder is None or as_ctc_reads(bundle, decoded).split() in forms:
         return None
     report = warning if "▁" in token else error

@@ -19,10 +19,10 @@ def check_unreachable(bundle: Bundle) -> Iterator[Finding]:
     if unmade := _unmade(bundle, tokens):
         tokens = sorted(set(tokens).difference(unmade), key=model.ids.__getitem__)
         fix = "They only waste ids. To add words, use added_tokens or adapt.extend_by."
-        yield warning("unreachable", f"no merge produces {_listed(unmade)}", fix)
+        yield warning("unreachable", f"no merge produces {_listed(bundle, unmade)}", fix)
     survives = _survival_test(bundle)
     if stopped := [token for token in tokens if not survives(model.strip_affixes(token))]:
-        cause = f"the normalizer or the pre-tokenizer changes or splits {_listed(stopped)}"
+        cause = f"the normalizer or the pre-tokenizer changes or splits {_listed(bundle, stopped)}"
         fix = "They only waste ids, unless this is not the pipeline that they were learned with."
         yield warning("unreachable", cause, fix)
 
@@ -39,7 +39,9 @@ def _unmade(bundle: Bundle, tokens: list[str]) -> list[str]:
     return [token for token in longer if len(tokenize(token)) > 1]
 
 
-def _listed(tokens: list[str]) -> str:
+def _listed(bundle: Bundle, tokens: list[str]) -> str:
+    if bundle.spacing.byte_level:
+        tokens = [bundle.bytes_of_word(token).decode(errors="backslashreplace") for token in tokens]
     return f"{first_few(tokens)}, so no text gives {'them' if len(tokens) > 1 else 'it'}."
 
 

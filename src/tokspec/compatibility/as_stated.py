@@ -76,7 +76,7 @@ class Stated:
             return not (self.config or self.has_tokenizer_json or self.file(CONFIG))
         if bundle.folder:
             return not (bundle.folder / "tokenizer_config.json").exists()
-        return bool(bundle.name) and not bundle.revision
+        return bool(bundle.name) and not (bundle.revision or bundle.is_gguf)
 
     @property
     def has_tokenizer_json(self) -> bool:

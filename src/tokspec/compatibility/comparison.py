@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tokspec.compatibility.added_tokens import added_token_changes
 from tokspec.compatibility.as_built import as_built, has_own_code
+from tokspec.compatibility.as_served import compare_with_gguf
 from tokspec.compatibility.as_stated import Stated
 from tokspec.compatibility.change import Change
 from tokspec.compatibility.chat_templates import chat_template_changes
@@ -31,8 +32,10 @@ class IdsAndChanges(NamedTuple):
 
 
 def compare_tokenizers(old: Stated, new: Stated) -> IdsAndChanges:
+    if old.bundle.is_gguf != new.bundle.is_gguf:
+        return IdsAndChanges(*compare_with_gguf(old.normal_form, new.normal_form))
     found = compare_forms(old.normal_form, new.normal_form)
-    if old.is_bare or new.is_bare:
+    if old.is_bare or new.is_bare or old.bundle.is_gguf:
         return found
     must_load = False
     if old.is_slow and new.is_slow and not (old.has_tokenizer_json and new.has_tokenizer_json):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from unicodedata import normalize
 
+from tokspec.compatibility import as_served
 from tokspec.compatibility.as_stated import Stated
 from tokspec.compatibility.change import Change
 from tokspec.compatibility.comparison import EXAMPLES, IdsAndChanges, compare_tokenizers
@@ -37,6 +38,7 @@ class Difference(Result):
             f"{name} has no config, so roles, templates and settings were not compared."
             for name in dict.fromkeys(each.bundle.name for each in (was, now) if each.is_bare)
         ]
+        notes += [as_served.NOTE] if old.is_gguf != new.is_gguf else []
         match, changes = compare_tokenizers(was, now)
         return cls(old, new, match, changes, notes)
 

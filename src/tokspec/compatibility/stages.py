@@ -30,13 +30,13 @@ def word_changes(old: tokenizers.Tokenizer, new: tokenizers.Tokenizer) -> Iterat
     """Compare the normalizers and the pre-tokenizers."""
     for stage, run in (("normalizer", normalized), ("pre_tokenizer", pre_tokenized)):
         was, now = getattr(old, stage), getattr(new, stage)
-        before, after = _normal_steps(stage, as_json(was)), _normal_steps(stage, as_json(now))
+        before, after = normal_steps(stage, as_json(was)), normal_steps(stage, as_json(now))
         if before != after:
             change = Change(stage, before, after)
             yield change.illustrated(partial(run, was), partial(run, now), _probes(before + after))
 
 
-def _normal_steps(stage: str, written: Json | None) -> list[Json]:
+def normal_steps(stage: str, written: Json | None) -> list[Json]:
     """Write each step in one way, of the ways that do the same."""
     steps = []
     for step in map(with_regex, steps_in(written)):

@@ -1,21 +1,23 @@
 """The one loader behind every command that takes a TOKENIZER."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from tokspec.errors import InputError
 from tokspec.formats import hub, tiktoken
+from tokspec.formats.gguf.metadata import MAGIC
+from tokspec.formats.gguf.reader import read_gguf
 from tokspec.formats.huggingface import reader
 from tokspec.formats.huggingface.portable import to_portable
+from tokspec.formats.huggingface.rank_folder import read_rank_folder
 from tokspec.formats.names import Encoding, Repository, locate_name
-from tokspec.formats.reading import damage_in, read_object, refuse_placeholder
+from tokspec.formats.reading import damage_in, head_of, read_object, refuse_placeholder
 from tokspec.formats.sentencepiece import read_model_file
 from tokspec.formats.tekken import TEKKEN_FILE, is_tekken, read_tekken
 from tokspec.formats.tiktoken import RankSettings
-from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
+from tokspec.formats.tokenizer_files import TokenizerFiles
 from tokspec.formats.vocab_txt import read_vocab_txt
 from tokspec.pipeline.bundle import Bundle
 
@@ -28,8 +30,6 @@ class HasPath(Protocol):
 
 
 TokenizerLike = str | os.PathLike[str] | HasPath
-
-_RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){4}")
 
 
 def load_tokenizer(tokenizer: TokenizerLike, ranks: RankSettings | None = None) -> Bundle:
@@ -65,12 +65,20 @@ def find_tokenizer(tokenizer: TokenizerLike, ranks: RankSettings | None = None) 
         name = "@".join(filter(None, place))
         return replace(files, name=name, revision=hub.commit_of(folder, place.id), source=source)
     file = reader.vocabulary_file(place, str(place)) if place.is_dir() else place
-    with_folder = place.is_dir() or file.name in reader.VOCABULARY_FILES
+    with_folder = place.is_dir() or file.name in reader.VOCABULARY_FILES or _has_own_config(file)
     files = _read(file, with_folder, ranks)
-    if not with_folder:
+    if not with_folder or files.is_gguf:
         return replace(files, name=file.stem)
     name = Path(os.path.abspath(file)).parent.name  # noqa: PTH100 (`resolve` would follow links)
     return replace(files, name=name, folder=file.parent)
+
+
+def _has_own_config(file: Path) -> bool:
+    """Tell whether this is a rank file, and the only vocabulary beside a tokenizer_config.json."""
+    if not (file.with_name("tokenizer_config.json").exists() and tiktoken.holds_ranks(file)):
+        return False
+    found = {path for pattern in reader.VOCABULARY_FILES for path in file.parent.glob(pattern)}
+    return found <= {file}
 
 
 def _read(file: Path, with_folder: bool, ranks: RankSettings | None) -> TokenizerFiles:
@@ -78,10 +86,13 @@ def _read(file: Path, with_folder: bool, ranks: RankSettings | None) -> Tokenize
     suffix = file.suffix.lower()
     refuse_placeholder(file)
     with damage_in(file):
-        with file.open("rb") as opened:
-            # Llama 3 calls its rank file tokenizer.model.
-            holds_ranks = suffix == ".tiktoken" or _RANK_LINES.match(opened.read(256))
-        if holds_ranks:
+        if head_of(file).startswith(MAGIC):  # Ollama's files have no suffix.
+            return read_gguf(file)
+        if suffix == ".gguf":
+            raise ValueError("it does not start with GGUF")
+        if tiktoken.holds_ranks(file):
+            if with_folder and file.with_name("tokenizer_config.json").exists():
+                return read_rank_folder(file, reader.read_settings(file), ranks)
             return tiktoken.read_rank_file(file, ranks)
         if with_folder and file.name != TEKKEN_FILE:
             return reader.read_with_settings(file)
@@ -90,7 +101,7 @@ def _read(file: Path, with_folder: bool, ranks: RankSettings | None) -> Tokenize
         if suffix == ".json":
             if is_tekken(content := read_object(file)):
                 return read_tekken(file, content)
-            return TokenizerFiles(str(file), parse_tokenizer_json(content), is_tokenizer_json=True)
+            return reader.with_tokenizer_json(TokenizerFiles(str(file), {}), content)
         if suffix == ".txt":
             return TokenizerFiles(str(file), read_vocab_txt(file, {}, {}))
     if suffix in (".yaml", ".yml"):
@@ -99,5 +110,5 @@ def _read(file: Path, with_folder: bool, ranks: RankSettings | None) -> Tokenize
         )
     raise InputError(
         f"{file}: is not a tokenizer's file.",
-        "Give a folder, a tokenizer.json, a vocab.txt, a .tiktoken file or a SentencePiece .model.",
+        "Give a folder, a tokenizer.json, a vocab.txt, or a .tiktoken, .model or .gguf file.",
     )

@@ -16,7 +16,7 @@ _OWNERLESS_ID = re.compile(
     r"(albert|camembert|(distil)?(bert|roberta)|xlm-roberta|xlnet)-(base|x*large)[\w-]*"
     r"|t5-(small|base|large|3b|11b)|gpt2(-medium|-large|-xl)?|distilgpt2|openai-gpt"
 )
-_FILE_SUFFIXES = (".json", ".txt", ".model", ".tiktoken", ".yaml", ".yml")
+_FILE_SUFFIXES = (".json", ".txt", ".model", ".tiktoken", ".gguf", ".yaml", ".yml")
 _USUAL_FOLDERS = ("saved_tokenizers", "pipelines")
 
 

@@ -34,10 +34,15 @@ def read_object(path: Path) -> Json:
     return content
 
 
+def head_of(path: Path) -> bytes:
+    """Read enough of a file to tell its format."""
+    with damage_in(path), path.open("rb") as file:
+        return file.read(256)
+
+
 def refuse_placeholder(path: Path) -> None:
     """Refuse what a failed download leaves in a file's place."""
-    with damage_in(path), path.open("rb") as file:
-        head = file.read(64)
+    head = head_of(path)
     if head.startswith(b"version https://git-lfs"):
         raise InputError(f"{path}: is only a Git LFS pointer.", "Fetch the file with: git lfs pull")
     if head.lstrip().lower().startswith((b"<!doctype html", b"<html")):

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,6 +63,14 @@ class Piece(NamedTuple):
     type: PieceType
 
 
+class NormalizerSpec(NamedTuple):
+    """The fields of SentencePiece's `normalizer_spec` that change a text."""
+
+    precompiled_charsmap: bytes = b""
+    remove_extra_whitespaces: bool = False
+    add_dummy_prefix: bool = True
+
+
 def read_model_file(path: Path) -> TokenizerFiles:
     proto = _parse(path)
     trainer, pieces = proto.trainer_spec, [Piece(p.piece, p.score, p.type) for p in proto.pieces]
@@ -73,11 +81,12 @@ def read_model_file(path: Path) -> TokenizerFiles:
         )
     symbols = [piece.text for piece in pieces if piece.type == PieceType.USER_DEFINED]
     symbols.sort(key=len, reverse=True)
-    normalizers = list(_normalizers(proto.normalizer_spec, symbols, path))
-    if trainer.model_type == BPE_TYPE:
+    rules, is_bpe = proto.normalizer_spec, trainer.model_type == BPE_TYPE
+    steps = stages(pieces, rules, trainer.byte_fallback, path, symbols, isolates_symbols=is_bpe)
+    if is_bpe:
         _refuse_unmatched_bpe(pieces, bool(symbols) and trainer.byte_fallback, path)
     unknown = next(number for number, piece in enumerate(pieces) if piece.type == PieceType.UNKNOWN)
-    model = _bpe(pieces, unknown) if trainer.model_type == BPE_TYPE else _unigram(pieces, unknown)
+    model = bpe_model(pieces, unknown) if is_bpe else unigram_model(pieces, unknown)
     special = {
         text: i
         for i, (text, _, kind) in enumerate(pieces)
@@ -86,16 +95,29 @@ def read_model_file(path: Path) -> TokenizerFiles:
     tokenizer = new_tokenizer_json(
         model | {"byte_fallback": trainer.byte_fallback},
         [AddedToken(number, text) for text, number in special.items()],
-        normalizer=sequence("normalizers", normalizers),
-        pre_tokenizer=sequence(
-            "pretokenizers", _pre_tokenizers(pieces, symbols if model["type"] == "BPE" else [])
-        ),
-        decoder=sequence("decoders", _decoders(proto)),
+        **steps,
     )
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
     roles["unk_token"] = pieces[unknown].text
     config = {role: text for role, text in roles.items() if text in special}
     return TokenizerFiles(str(path), tokenizer, config)
+
+
+def stages(
+    pieces: list[Piece],
+    rules: NormalizerSpec,
+    byte_fallback: bool,
+    path: Path,
+    symbols: Sequence[str] = (),
+    isolates_symbols: bool = False,
+) -> Json:
+    """Make the stages around a model. `symbols` are the user-defined ones, the longest first."""
+    splits = _pre_tokenizers(pieces, symbols if isolates_symbols else [])
+    return {
+        "normalizer": sequence("normalizers", _normalizers(rules, symbols, path)),
+        "pre_tokenizer": sequence("pretokenizers", splits),
+        "decoder": sequence("decoders", decoders(rules.add_dummy_prefix, byte_fallback)),
+    }
 
 
 def _parse(path: Path) -> Any:
@@ -129,7 +151,7 @@ def _refuse_unmatched_bpe(pieces: list[Piece], looks_up_bytes: bool, path: Path)
         raise InputError(cause, fix)
 
 
-def _bpe(pieces: list[Piece], unknown: int) -> Json:
+def bpe_model(pieces: list[Piece], unknown: int) -> Json:
     ranks = {text: -score for text, score, kind in pieces if kind == PieceType.NORMAL}
     vocab = {text: number for number, (text, _, _) in enumerate(pieces)}
     # Of equal scores the leftmost pair wins, so a run of spaces grows from its start.
@@ -146,7 +168,7 @@ def _bpe(pieces: list[Piece], unknown: int) -> Json:
     }
 
 
-def _unigram(pieces: list[Piece], unknown: int) -> Json:
+def unigram_model(pieces: list[Piece], unknown: int) -> Json:
     # To `tokenizers` every piece is text, so that it would read "<0x41>" as a byte.
     vocab = [
         (t, NEVER_CHOSEN if kind in (PieceType.BYTE, PieceType.UNUSED) else score)
@@ -155,7 +177,7 @@ def _unigram(pieces: list[Piece], unknown: int) -> Json:
     return {"type": "Unigram", "unk_id": unknown, "vocab": vocab}
 
 
-def _normalizers(rules: Any, symbols: list[str], path: Path) -> Iterator[Json]:
+def _normalizers(rules: NormalizerSpec, symbols: Sequence[str], path: Path) -> Iterator[Json]:
     if rules.precompiled_charsmap:
         steps = _character_map(rules.precompiled_charsmap)
         normalize = stages_only(
@@ -206,7 +228,7 @@ def user_symbols(step: Json, model: SavedModel) -> list[str]:
     return symbols if is_that_step and model.ids.keys() >= set(symbols) else []
 
 
-def _pre_tokenizers(pieces: list[Piece], whole_symbols: list[str]) -> Iterator[Json]:
+def _pre_tokenizers(pieces: list[Piece], whole_symbols: Sequence[str]) -> Iterator[Json]:
     if whole_symbols:
         yield split_step("|".join(map(escape, whole_symbols)))
         if any(piece.type == PieceType.BYTE for piece in pieces):
@@ -217,10 +239,10 @@ def _pre_tokenizers(pieces: list[Piece], whole_symbols: list[str]) -> Iterator[J
         yield split_step(word_regex(MARKER))
 
 
-def _decoders(proto: Any) -> Iterator[Json]:
+def decoders(has_prefix: bool, byte_fallback: bool) -> Iterator[Json]:
     yield replace_step({"String": MARKER}, " ")
-    if proto.trainer_spec.byte_fallback:
+    if byte_fallback:
         yield {"type": "ByteFallback"}
     yield {"type": "Fuse"}
-    if proto.normalizer_spec.add_dummy_prefix:
+    if has_prefix:
         yield {"type": "Strip", "content": " ", "start": 1, "stop": 0}

@@ -7,8 +7,7 @@ from pathlib import Path
 from tokspec.formats.tiktoken import from_ranks
 from tokspec.formats.tokenizer_files import TokenizerFiles, split_step
 from tokspec.pipeline.hf import Json
-from tokspec.pipeline.post_processor import template_json
-from tokspec.spec.schema.templates import Slot
+from tokspec.pipeline.post_processor import framing_template
 
 TEKKEN_FILE = "tekken.json"
 # The first files list no special tokens, and mean these.
@@ -34,8 +33,7 @@ def read_tekken(path: Path, content: Json) -> TokenizerFiles:
     ranks = {a2b_base64(entry["token_bytes"]): first + entry["rank"] for entry in entries}
     files = from_ranks(str(path), ranks, [split_step(config["pattern"])], special_ids)
     roles = {role: text for role, text in _ROLES.items() if text in special_ids}
-    first_text, second_text = ([Slot("<s>"), Slot(text)] for text in ("$A", "$B"))
-    template = template_json(first_text, first_text + second_text, special_ids)
+    template = framing_template("<s>", None, special_ids)
     others = [text for text in special_ids if text not in roles.values()]
     return replace(
         files,

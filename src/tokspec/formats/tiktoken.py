@@ -1,6 +1,7 @@
 """tiktoken's rank files and named encodings."""
 
 import hashlib
+import json
 import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from tokspec import bytelevel
 from tokspec.errors import InputError, import_extra, suggest
 from tokspec.formats.merges import last_merges
-from tokspec.formats.reading import FETCH_AGAIN, read_small_text
+from tokspec.formats.reading import FETCH_AGAIN, head_of, read_small_text
 from tokspec.formats.tokenizer_files import (
     TokenizerFiles,
     byte_level_step,
@@ -38,6 +39,7 @@ _KNOWN = {
     "446a9538cb6c348e3516120d": ("o200k", {_END: 199999, _END_OF_PROMPT: 200018}),
     "f8ce6dba8329323e26218dc0": ("gpt2", {_END: 50257}),  # Whisper's multilingual ranks.
 }
+_RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){4}")
 _REGEX_PART = re.compile(
     r"\\[pPxu]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[[^\]]*\]|[^\]\\])*\]|\{\d*,?\d*\}\+|.", re.DOTALL
 )
@@ -54,20 +56,41 @@ class UnknownRanks(InputError):
     """A rank file cannot be read without `RankSettings`."""
 
 
+def holds_ranks(path: Path) -> bool:
+    """Tell a rank file by its first lines, since Llama 3 calls its own tokenizer.model."""
+    return path.suffix.lower() == ".tiktoken" or bool(_RANK_LINES.match(head_of(path)))
+
+
 def read_rank_file(path: Path, settings: RankSettings | None) -> TokenizerFiles:
-    ranks = _parse(path)
-    if known := _known(ranks):
+    ranks = parse_ranks(path)
+    if known := known_ranks(ranks):
         return from_ranks(str(path), ranks, *known)
     if settings is None:
         raise UnknownRanks(
             f"{path}: is not one of OpenAI's rank files, and a rank file holds no pattern and no "
             "special tokens.",
-            f"Build it from a spec that gives them:\n  base: {path.name}\n  pre_tokenizer: "
-            "[{type: Split, named: cl100k}, ByteLevel]\n  special_tokens: {eos_token: "
-            f'{{content: "{_END}", id: {max(ranks.values()) + 1}}}}}',
+            spec_to_complete(path, None, []),
         )
     files = from_ranks(str(path), ranks, steps_in(settings.pre_tokenizer), settings.special_ids)
     return replace(files, config={"tokenizer_class": PLAIN_CLASS, **files.config})
+
+
+def spec_to_complete(base: Path, pattern: str | None, unplaced: list[str] | None) -> str:
+    """Write a spec with a `?` for each value that is not known. It does not build as it is.
+
+    `unplaced` lists the special tokens that need an id, or is None if all of them have one.
+    """
+    regex = json.dumps(pattern, ensure_ascii=False) if pattern else "'?'"
+    lines = [f"base: {base}", f"pre_tokenizer: [{{type: Split, regex: {regex}}}, ByteLevel]"]
+    if unplaced is not None:
+        contents = [json.dumps(text, ensure_ascii=False) for text in unplaced] or ["'?'"]
+        lines += ["special_tokens:", "  additional_special_tokens:"]
+        lines += [f"    - {{content: {content}, id: '?'}}" for content in contents]
+    advice = (
+        "Build it from this spec, with each '?' taken from the model's own code, where the "
+        "pattern is often named pat_str. Another model's pattern gives wrong ids."
+    )
+    return "\n  ".join([advice, *lines])
 
 
 def read_encoding(name: str) -> TokenizerFiles:
@@ -82,7 +105,7 @@ def read_encoding(name: str) -> TokenizerFiles:
             f"Check the connection, or give the path of {name}.tiktoken.",
         ) from error
     ranks = encoding["mergeable_ranks"]
-    steps, _ = _known(ranks) or ([split_step(encoding["pat_str"])], None)
+    steps, _ = known_ranks(ranks) or ([split_step(encoding["pat_str"])], None)
     # One token for an id: o200k_harmony also lists a reserved name for <|endofprompt|>.
     by_id = {number: text for text, number in reversed(encoding["special_tokens"].items())}
     return from_ranks(name, ranks, steps, {text: number for number, text in by_id.items()})
@@ -116,7 +139,7 @@ def to_oniguruma(pattern: str) -> str:
     return "".join(parts)
 
 
-def _parse(path: Path) -> dict[bytes, int]:
+def parse_ranks(path: Path) -> dict[bytes, int]:
     ranks, lines = {}, 0
     for number, line in enumerate(read_small_text(path).splitlines(), 1):
         try:
@@ -134,7 +157,7 @@ def _parse(path: Path) -> dict[bytes, int]:
     return ranks
 
 
-def _known(ranks: Mapping[bytes, int]) -> tuple[list[Json], Mapping[str, int]] | None:
+def known_ranks(ranks: Mapping[bytes, int]) -> tuple[list[Json], Mapping[str, int]] | None:
     digest = hashlib.sha256(to_rank_file(ranks)).hexdigest()[:24]
     if digest not in _KNOWN:
         return None

@@ -12,6 +12,7 @@ import tokenizers
 from tokspec.pipeline.bundle import BPE_OPTIONS, AddedToken, Bundle, SourceFolder
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 TOP_LEVEL_KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
 _MODEL_DEFAULTS: dict[str, Json] = {
@@ -33,11 +34,14 @@ class TokenizerFiles:
     templates: dict[str, str] = field(default_factory=dict)  # The .jinja files, by name.
     is_tokenizer_json: bool = False  # The file is one, and was not converted to one.
     is_transformers_folder: bool = False  # It is one, and was read with the files beside it.
+    is_version_2: bool = False  # It is a tokenizer.json that only `tokenizers` 1.0 reads.
     name: str = ""  # These are as in `Bundle`.
     folder: Path | None = None
     revision: str | None = None
     extra_files: dict[str, bytes] = field(default_factory=dict)
     source: SourceFolder | None = None
+    is_gguf: bool = False
+    has_text_merges: bool = False
 
     @cached_property
     def raw(self) -> Bundle:
@@ -62,7 +66,7 @@ def new_tokenizer_json(model: Json, added_tokens: Iterable[AddedToken], **rest: 
 def parse_tokenizer_json(content: Json) -> Json:
     version = content.get("version", "1.0")
     if version != "1.0":
-        raise ValueError(f"its format is version {version}, and transformers reads only 1.0")
+        raise ValueError(f"its format is version {version}, and tokspec reads 1.0 and 2.0")
     rest = dict(content)
     added = map(AddedToken.of, rest.pop("added_tokens", ()))
     return new_tokenizer_json(rest.pop("model"), added, **rest)
@@ -78,6 +82,16 @@ def stages_only(stages: Json, keys: Iterable[str] = STAGES) -> tokenizers.Tokeni
 def byte_level_step(add_prefix_space: bool = False, use_regex: bool = True) -> Json:
     flags = {"add_prefix_space": add_prefix_space, "trim_offsets": True, "use_regex": use_regex}
     return {"type": "ByteLevel", **flags}
+
+
+def byte_level_steps(splits: list[Json]) -> list[Json]:
+    """End pre-tokenizers with ByteLevel. It takes the last split's place if that is its own."""
+    is_its_own = splits[-1:] == [split_step(NAMED_PATTERNS["gpt2"])]
+    return [*(splits[:-1] if is_its_own else splits), byte_level_step(use_regex=is_its_own)]
+
+
+def metaspace_step(marker: str, scheme: str, split: bool) -> Json:
+    return {"type": "Metaspace", "replacement": marker, "prepend_scheme": scheme, "split": split}
 
 
 def split_step(regex: str) -> Json:

@@ -24,21 +24,24 @@ def read_vocab_txt(path: Path, config: Json, roles: dict[str, str]) -> Json:
     words = [token for token in ids if not token.startswith(("[", "<"))]
     # Uncased vocabularies have a few stray capitals. Cased ones have thousands.
     is_cased = sum(word != word.lower() for word in words) > len(words) / 200
-    model = {
+    cls, sep = roles.get("cls_token", "[CLS]"), roles.get("sep_token", "[SEP]")
+    return new_tokenizer_json(
+        word_piece_model(ids, unknown),
+        [AddedToken(ids[text], text) for text in _SPECIAL_TOKENS if text in ids],
+        **bert_stages({"do_lower_case": not is_cased} | config),
+        post_processor=framing_step("BertProcessing", cls, sep, ids),
+        decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
+    )
+
+
+def word_piece_model(ids: dict[str, int], unknown: str) -> Json:
+    return {
         "type": "WordPiece",
         "unk_token": unknown,
         "continuing_subword_prefix": "##",
         "max_input_chars_per_word": BERTS_LONGEST_WORD,
         "vocab": ids,
     }
-    cls, sep = roles.get("cls_token", "[CLS]"), roles.get("sep_token", "[SEP]")
-    return new_tokenizer_json(
-        model,
-        [AddedToken(ids[text], text) for text in _SPECIAL_TOKENS if text in ids],
-        **bert_stages({"do_lower_case": not is_cased} | config),
-        post_processor=framing_step("BertProcessing", cls, sep, ids),
-        decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
-    )
 
 
 def parse_lines(text: str) -> list[str]:

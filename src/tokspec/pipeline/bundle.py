@@ -137,6 +137,8 @@ class Bundle:
     revision: str | None = None  # The commit, if it came from the Hub.
     extra_files: dict[str, bytes] = field(default_factory=dict)  # By name.
     source: SourceFolder | None = None
+    is_gguf: bool = False  # It was read from one, so its stages only describe llama.cpp's code.
+    has_text_merges: bool = False  # A merge is saved as "a b", which `tokenizers` 0.19 needs.
 
     def copy_with(self, **values: Any) -> "Bundle":
         """Replace fields other than `tokenizer_json`. Unlike `replace`, keep what is cached."""
@@ -302,7 +304,14 @@ class Bundle:
     def _saved_json(self) -> bytes:
         model = self.tokenizer_json["model"]
         whole = self._with_model(model) if self.model.dropout else self.backend
-        return (whole.to_str(pretty=True) + "\n").encode()
+        saved = whole.to_str(pretty=True)
+        merges = list(map(" ".join, self.model.merges)) if self.has_text_merges else []
+        if merges and all(merge.count(" ") == 1 for merge in merges):
+            # The library writes only pairs, as the last key of the file.
+            lines = json.dumps(merges, ensure_ascii=False, separators=(",\n      ", ":"))[1:-1]
+            start = saved[: saved.rindex('\n    "merges": [')]
+            saved = f'{start}\n    "merges": [\n      {lines}\n    ]\n  }}\n}}'
+        return (saved + "\n").encode()
 
     def files(self) -> dict[str, bytes]:
         """Map each file's name to its content."""

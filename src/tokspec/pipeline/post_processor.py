@@ -65,6 +65,12 @@ def template_json(single: list[Slot], pair: list[Slot], id_of: Mapping[str, int]
     }
 
 
+def framing_template(before: str | None, after: str | None, ids: Mapping[str, int]) -> Json | None:
+    """Make a template that puts a token such as BOS before each text, and one after it."""
+    first, second = ([Slot(n) for n in (before, text, after) if n] for text in ("$A", "$B"))
+    return template_json(first, first + second, ids) if before or after else None
+
+
 def with_prefix_space(step: Json | None, adds_space: bool) -> Json | None:
     """Set `add_prefix_space` on each post-processor that trims offsets."""
     if step and "processors" in step:

@@ -46,7 +46,8 @@ def with_base_class(plan: Plan, result: Bundle, progress: Progress) -> Bundle:
     if plan.spec.is_set("chat_template") and extra_files.PROCESSOR_TEMPLATE in files:
         del files[extra_files.PROCESSOR_TEMPLATE]
         files |= extra_files.template_files(result)
-    result = replace(result, extra_files=files | result.extra_files)
+    as_text = plan.base.as_loaded.has_text_merges
+    result = replace(result, extra_files=files | result.extra_files, has_text_merges=as_text)
     return _handed_on(plan.base, result, plan.spec, progress)
 
 

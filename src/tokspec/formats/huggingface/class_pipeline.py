@@ -24,7 +24,7 @@ from tokspec.formats.vocab_merges import read_vocab_merges
 from tokspec.formats.vocab_txt import read_vocab_txt
 from tokspec.pipeline.bundle import AddedToken, SavedModel
 from tokspec.pipeline.hf import Json, flags_of
-from tokspec.pipeline.post_processor import template_json
+from tokspec.pipeline.post_processor import framing_template, template_json
 from tokspec.spec.schema.templates import Slot
 from tokspec.spec.schema.tokens import ROLES
 
@@ -100,10 +100,9 @@ def _with_usual_pipeline(
     adds_bos = config.get("add_bos_token", defaults.name in ("llama", "gemma"))
     adds_eos = config.get("add_eos_token", defaults.name == "t5")
     if (adds_bos or adds_eos) and not is_framed:
-        before = [roles["bos_token"]] if adds_bos else []
-        after = [roles["eos_token"]] if adds_eos else []
-        first, second = ([*map(Slot, (*before, text, *after))] for text in ("$A", "$B"))
-        tokenizer["post_processor"] = template_json(first, first + second, model.ids)
+        before = roles["bos_token"] if adds_bos else None
+        after = roles["eos_token"] if adds_eos else None
+        tokenizer["post_processor"] = framing_template(before, after, model.ids)
     return replace(files, tokenizer_json=tokenizer)
 
 

@@ -60,7 +60,7 @@ def to_portable(files: TokenizerFiles) -> Bundle:
         "model": _whole_model(files, added),
     }
     bundle = portable(tokenizer, roles, additional, settings)
-    place = ("name", "folder", "revision", "extra_files", "source")
+    place = ("name", "folder", "revision", "extra_files", "source", "is_gguf", "has_text_merges")
     return replace(bundle, **{key: getattr(files, key) for key in place})
 
 

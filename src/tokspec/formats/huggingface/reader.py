@@ -15,8 +15,11 @@ from tokspec.formats.huggingface.extra_files import (
     TEMPLATE,
     read_files,
 )
+from tokspec.formats.huggingface.rank_folder import code_files
 from tokspec.formats.reading import read_object, read_small_text, refuse_placeholder
+from tokspec.formats.tiktoken import holds_ranks
 from tokspec.formats.tokenizer_files import TokenizerFiles, parse_tokenizer_json
+from tokspec.formats.version_2 import is_version_2, parse_version_2, roles_in
 from tokspec.pipeline.bundle import PLAIN_CLASS, SourceFolder
 from tokspec.pipeline.hf import Json
 from tokspec.spec.schema.components import STAGES
@@ -50,15 +53,18 @@ _TYPES: dict[str, Any] = {
 
 
 def download(repository: str, revision: str | None) -> Path:
-    """Download a tokenizer's files, but no weights or code. Return their folder in the cache."""
+    """Download a tokenizer's files, but no weights. Return their folder in the cache."""
     folder = hub.snapshot(repository, revision, ["tokenizer.json", *_SETTINGS_FILES])
     if not (folder / "tokenizer.json").exists():
         folder = hub.snapshot(repository, revision, [*VOCABULARY_FILES, "merges.txt"])
+        if holds_ranks(vocabulary_file(folder, repository)):  # Its pattern is read from the code.
+            config = read_object(folder / "tokenizer_config.json")
+            hub.snapshot(repository, revision, ["tokenizer_config.json", *code_files(config)])
     return folder
 
 
 def vocabulary_file(folder: Path, name: str) -> Path:
-    for pattern in VOCABULARY_FILES:
+    for pattern in (*VOCABULARY_FILES, "*.gguf"):  # A GGUF is too large to fetch from the Hub.
         found = sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
         if len(found) > 1:
             names = " and ".join(path.name for path in found)
@@ -73,6 +79,38 @@ def vocabulary_file(folder: Path, name: str) -> Path:
 
 
 def read_with_settings(path: Path) -> TokenizerFiles:
+    files = read_settings(path)
+    if path.name != "tokenizer.json":
+        return read_by_class(path, files)
+    return with_tokenizer_json(files, read_object(path))
+
+
+def with_tokenizer_json(files: TokenizerFiles, content: Json) -> TokenizerFiles:
+    """Add a tokenizer.json of either version to the settings that were found beside it."""
+    if is_version_2(content):
+        # No class of transformers reads it, so there is no source whose class could be kept.
+        config, tokenizer = roles_in(content) | files.config, parse_version_2(content, files.file)
+        files = replace(files, config=config, source=None, is_version_2=True)
+        return replace(files, tokenizer_json=tokenizer, is_tokenizer_json=True)
+    source = files.source
+    if source:
+        source = source._replace(
+            files={**source.files, "tokenizer.json": without_pipeline(content)}
+        )
+    return replace(
+        files,
+        tokenizer_json=parse_tokenizer_json(content),
+        source=source,
+        is_tokenizer_json=True,
+        is_transformers_folder=source is not None,
+        has_text_merges=any(
+            isinstance(each, str) for each in content["model"].get("merges", ())[:1]
+        ),
+    )
+
+
+def read_settings(path: Path) -> TokenizerFiles:
+    """Read the files beside a vocabulary's."""
     config, roles, model_config, added_ids = map(read_object, map(path.with_name, _JSON_FILES))
     for name, content in zip(_JSON_FILES, (config, roles), strict=False):
         _refuse_wrong_types(path.with_name(name), content)
@@ -87,13 +125,7 @@ def read_with_settings(path: Path) -> TokenizerFiles:
     own_class = class_defaults.defaults_of(files).tokenizer_class or PLAIN_CLASS
     others = dict(zip(_JSON_FILES[1:], (roles, model_config, added_ids), strict=True))
     source = SourceFolder(path.parent, config, own_class, bool(texts), others)
-    files = replace(files, source=source, extra_files=read_files(path.parent, PROCESSOR_FILES))
-    if path.name != "tokenizer.json":
-        return read_by_class(path, files)
-    content = read_object(path)
-    others[path.name] = without_pipeline(content)
-    files = replace(files, is_tokenizer_json=True, is_transformers_folder=True)
-    return replace(files, tokenizer_json=parse_tokenizer_json(content))
+    return replace(files, source=source, extra_files=read_files(path.parent, PROCESSOR_FILES))
 
 
 def _refuse_wrong_types(file: Path, config: Json) -> None:
