@@ -1,7 +1,7 @@
 """`tokspec add`: add special tokens or words to a tokenizer, with no spec file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from tokspec.counting.memory import Memory
 from tokspec.counting.resources import Resources
 from tokspec.errors import InputError
 from tokspec.formats.loader import TokenizerLike
+from tokspec.output.contents import TokenizerFolder
 from tokspec.output.destination import Destination
 from tokspec.progress import Progress
 
@@ -52,10 +53,25 @@ def add(
     spec, output = load_request(written, (), None), Path(output).expanduser()
     flow = Flow(Resources(Memory()), Progress(), force)
     if model:
-        from tokspec.embeddings.checkpoint import open_checkpoint
-        from tokspec.embeddings.resizing import Resizing
-
-        Destination(output, force).check_model_folder(may_hold_tokenizer=True)
-        source = open_checkpoint(Path(base).parent if Path(base).is_file() else base)
-        flow = replace(flow, add_model=lambda new, notes: Resizing(source, new, notes, base).folder)
+        flow = replace(flow, add_model=_model_adder(base, Destination(output, force)))
     return flow.build(spec, output)
+
+
+def _model_adder(
+    base: Any, destination: Destination
+) -> Callable[[TokenizerFolder, Progress], TokenizerFolder]:
+    """Open the model beside `base`. Return a function that resizes it into a build's folder."""
+    from tokspec.embeddings.checkpoint import open_checkpoint
+    from tokspec.embeddings.resizing import Resizing, untrained_text
+
+    destination.check_model_folder(may_hold_tokenizer=True)
+    source = open_checkpoint(Path(base).parent if Path(base).is_file() else base)
+
+    def add_model(tokenizer: TokenizerFolder, progress: Progress) -> TokenizerFolder:
+        resizing = Resizing(source, tokenizer, progress, base)
+        if count := len(resizing.rows.made):
+            text = untrained_text(count, resizing.training_command(destination))
+            progress.highlights = progress.highlights | {"untrained": text}
+        return resizing.folder
+
+    return add_model

@@ -10,7 +10,7 @@ from tokspec.api.corpus_argument import sources_in
 from tokspec.api.entry_point import entry_point
 from tokspec.corpus.corpus import Corpus
 from tokspec.embeddings.checkpoint import open_checkpoint
-from tokspec.embeddings.resizing import Resizing, copy_of_tokenizer
+from tokspec.embeddings.resizing import Resizing, copy_of_tokenizer, untrained_text
 from tokspec.embeddings.row_job import RowReport, TrainingOptions
 from tokspec.errors import InputError
 from tokspec.formats.loader import TokenizerLike, load_tokenizer
@@ -32,6 +32,9 @@ class Resized(Result):
     tensors: list[str]  # The names of those that have a row for each token.
     notes: Sequence[str] = ()
     training: RowReport | None = None  # With a corpus.
+    was_run: bool = False  # Whether it was run, and gave its old outputs on text of old tokens.
+    untrained_rows: int = 0  # Without a corpus, these are all the new ones.
+    training_command: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         data = asdict(self)
@@ -41,6 +44,9 @@ class Resized(Result):
     def __str__(self) -> str:
         rows = f"{self.old_rows:,} -> {self.rows:,}, {self.new_tokens:,} new"
         summary = {"rows": rows, "tensors": ", ".join(self.tensors)}
+        summary["outputs"] = "as before on text of old tokens" if self.was_run else "not run"
+        if self.training_command:
+            summary["untrained"] = untrained_text(self.untrained_rows, self.training_command)
         if self.training:
             summary |= self.training.summary()
         return titled(f"Resized the model into {self.path}", summary)
@@ -78,9 +84,21 @@ def resize(
     destination.check_model_folder(may_hold_tokenizer=destination.is_folder_of(bundle))
     source = open_checkpoint(model)
     resizing = Resizing(source, copy_of_tokenizer(bundle, report), report, options=options)
+    untrained = 0 if options else len(resizing.rows.made)
+    command = resizing.training_command(destination) if untrained else None
     save(resizing.folder, destination, report)
-    rows = source.rows, resizing.rows.size, len(resizing.rows.made)
-    return Resized(destination.path, *rows, resizing.tensors, report.notes, resizing.report)
+    return Resized(
+        destination.path,
+        old_rows=source.rows,
+        rows=resizing.rows.size,
+        new_tokens=len(resizing.rows.made),
+        tensors=resizing.tensors,
+        notes=report.notes,
+        training=resizing.report,
+        was_run=resizing.was_run,
+        untrained_rows=untrained,
+        training_command=command,
+    )
 
 
 def _training_options(

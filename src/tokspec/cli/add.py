@@ -44,5 +44,7 @@ def command(
         print(f"  {number:>7}  {printable(token)}")
     for _, text in built.learned.rows() if built.learned else ():
         print(f"  {printable(text)}")
+    if untrained := built.highlights.get("untrained"):
+        print(printable(untrained))
     if not model:
         print(f"To fit a model to it: tokspec resize MODEL {built.path} -o DIR")

@@ -8,7 +8,6 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
-from math import prod
 from typing import Any
 
 from tokspec.checks.model import text_part
@@ -33,7 +32,8 @@ def _make(config: Json, name: str, make: Callable[[Any], Any]) -> Any:
     import torch
     from transformers import CONFIG_MAPPING
 
-    if config.get("model_type") not in CONFIG_MAPPING:
+    has_own_class = "auto_map" in config and config.get("architectures") and not _class_in(config)
+    if has_own_class or config.get("model_type") not in CONFIG_MAPPING:
         return None
     cause = f"{name}: transformers cannot make this {config['model_type']} model"
     with reported_as(cause), quiet_transformers():
@@ -42,11 +42,18 @@ def _make(config: Json, name: str, make: Callable[[Any], Any]) -> Any:
             return make(parsed)
 
 
-def _empty_model(config: Json, name: str) -> Any:
+def _class_in(config: Json) -> Any:
+    """Find the class that a config names, if transformers has it."""
     import transformers
 
     named = (getattr(transformers, each, None) for each in config.get("architectures") or ())
-    return _make(config, name, next(filter(None, named), transformers.AutoModel.from_config))
+    return next(filter(None, named), None)
+
+
+def _empty_model(config: Json, name: str) -> Any:
+    from transformers import AutoModel
+
+    return _make(config, name, _class_in(config) or AutoModel.from_config)
 
 
 def _shapes(model: Any) -> dict[str, Shape]:
@@ -81,6 +88,7 @@ class Architecture:
     probed: dict[str, Shape]  # With a few more tokens than the old.
     new: dict[str, Shape]
     positions: dict[str, Rows]
+    model_class: Any  # None if the model's class is code of its own.
 
     @classmethod
     def of(cls, config: Json, renumbering: Renumbering, rows: Rows) -> "Architecture":
@@ -94,7 +102,16 @@ class Architecture:
         if positions and any(m.padding_idx != pad for m in _position_tables(new).values()):
             raise _fixed_pad(name)
         probed = _shapes(_empty_model(larger, name))
-        return cls(name, new_config, size, rows, _shapes(model), probed, _shapes(new), positions)
+        if not model:
+            _refuse_other_sizes(new_config, renumbering)
+        shapes = _shapes(model), probed, _shapes(new)
+        return cls(name, new_config, size, rows, *shapes, positions, model and type(model))
+
+    @property
+    def is_size_unique(self) -> bool:
+        """Tell whether no other dimension of the model is as long as its vocabulary."""
+        lengths = (zip(self.old[name], self.probed[name], strict=True) for name in self.old)
+        return not any(was == now == self.old_size for each in lengths for was, now in each)
 
     def plan(self, name: str, shape: Shape) -> tuple[Rows, int, int] | None:
         """Return the rows, axis and new length of a saved tensor, or None if it stays."""
@@ -113,18 +130,6 @@ class Architecture:
             )
         axis = growth.index(_PROBE_ROWS)
         return self.rows, axis, self.new[known][axis]
-
-    def require_shape(self, name: str, old: Shape, written: Shape) -> None:
-        """Refuse a tensor that the new config would not load."""
-        known = self._counterpart(name, old)
-        wanted = [self.new[each] for each in ([known] if known else self._same_name(name))]
-        # transformers transposes some tensors as it loads them.
-        if wanted and prod(written) not in map(prod, wanted):
-            raise InputError(
-                f"{self.name}: its tensor {name} would have the shape {list(written)}, where the "
-                f"config asks for {list(wanted[0])}.",
-                "See whether the model loads in transformers as it is.",
-            )
 
     def _same_name(self, name: str) -> list[str]:
         """Find a tensor's name in the model, with or without the base model's prefix."""
@@ -145,6 +150,19 @@ class Architecture:
         alike = [each for each in self._same_name(name) or self.old if self.old[each] == shape]
         best = max(alike, key=likeness, default=None)
         return best if best and (likeness(best)[0] > 1 or self._same_name(name)) else None
+
+
+def _refuse_other_sizes(section: Json, renumbering: Renumbering) -> None:
+    """Without its class, a model's tensors are known by their length alone, so it must be clear."""
+    for key, value in section.items():
+        if isinstance(value, dict):
+            _refuse_other_sizes(value, renumbering)
+        elif value == renumbering.old_size and "vocab" not in key and not key.endswith("_id"):
+            raise InputError(
+                f"{renumbering.model}: its {key} equals its vocab_size. Its class is code of its "
+                "own, which is never run, so it is unclear which tensors follow the vocabulary.",
+                "Load it with trust_remote_code=True, and call resize_token_embeddings.",
+            )
 
 
 def _following_pad(model: Any, old: Json, new: Json, name: str) -> tuple[Json, dict[str, Rows]]:

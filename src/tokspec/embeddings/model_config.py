@@ -10,10 +10,14 @@ from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 
 _ROLE_ID = re.compile(r"(?:forced_)?(bos|eos|pad|unk|sep|cls|mask)_(?:token_)?(?:id|ids|index)")
-_HOLDS_IDS = re.compile(r"(.*_)?token_(id|ids|index|indices)|(begin_)?suppress_tokens")
+_HOLDS_IDS = re.compile(r"(.*_)?(token|newline)_(id|ids|index|indices)|(begin_)?suppress_tokens")
+_MAY_HOLD_ID = re.compile(r"(?!.*layer).*_id")  # Such as image_patch_id.
+_WIDTH = re.compile(r".*(dim|dimension|features|size)")
 _HOLDS_NAMED_IDS = ("lang_to_id", "task_to_id", "vocabulary_map")
 _HOLDS_PHRASES = ("bad_words_ids", "force_words_ids")
 _ALWAYS_WRITTEN = ("bos_token", "eos_token", "pad_token")
+# Early CLIP configs have this id by mistake. For them, transformers ends a text at its highest id.
+_PLACEHOLDER_EOS = 2
 
 
 def with_size(config: Json, old: int, new: int) -> Json:
@@ -22,11 +26,20 @@ def with_size(config: Json, old: int, new: int) -> Json:
     for key, value in config.items():
         if isinstance(value, dict):
             result[key] = with_size(value, old, new)
-        elif "vocab_size" in key and value == old:
+        elif "vocab" in key and value == old:
             result[key] = new
         elif key.startswith("vocab_size_") and isinstance(value, int) and value > old:
             result[key] = value + new - old
     return result
+
+
+def without_paths(config: Json) -> Json:
+    """Drop the path that the model was loaded from, which transformers 4 writes into configs."""
+    return {
+        key: without_paths(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if key not in ("_name_or_path", "name_or_path")
+    }
 
 
 def with_changes(config: Json, read: Json, wanted: Json) -> Json:
@@ -54,6 +67,14 @@ class Renumbering:
     def model_config(self, config: Json) -> Json:
         return with_size(self.token_ids(config), self.old_size, self.new_size)
 
+    def side_config(self, config: Json, is_size_unique: bool) -> Json:
+        """Update the config of a processor, or of a module such as SPLADE's pooling."""
+        if config.get("vocab_size") not in (None, self.old_size):
+            return config
+        result = with_size(self.token_ids(config, has_roles=False), self.old_size, self.new_size)
+        widths = [key for key in config if config[key] == self.old_size and _WIDTH.fullmatch(key)]
+        return result | dict.fromkeys(widths if is_size_unique else (), self.new_size)
+
     def token_ids(self, config: Json, has_roles: bool = True) -> Json:
         """Renumber token ids, in nested sections too unless they have another vocabulary."""
         result = {key: self._moved(key, value) for key, value in config.items()}
@@ -71,6 +92,11 @@ class Renumbering:
             return None
         if isinstance(value, dict):
             return self._named_ids(value) if key in _HOLDS_NAMED_IDS else self._section(key, value)
+        if "vocab_size" in key and isinstance(value, int):
+            return self._other_size(key, value)
+        if key == "eos_token_id" and value == _PLACEHOLDER_EOS not in self.base.added_ids.values():
+            real = role_id(self.tokenizer, "eos_token")
+            return self._id(value) if real is None else real
         if key in _HOLDS_PHRASES:
             phrases = ([self._id(number) for number in phrase] for phrase in value)
             return [phrase for phrase in phrases if None not in phrase] or None
@@ -80,7 +106,8 @@ class Renumbering:
         if key == "forced_decoder_ids":
             return [[position, self._needed_id(key, number)] for position, number in value]
         role = _ROLE_ID.fullmatch(key)
-        if not (role or _HOLDS_IDS.fullmatch(key)) or not isinstance(value, int | list):
+        holds_ids = role or _HOLDS_IDS.fullmatch(key) or self._names_marker(key, value)
+        if not holds_ids or not isinstance(value, int | list):
             return value
         if isinstance(value, list):
             return [number for number in map(self._id, value) if number is not None]
@@ -88,6 +115,26 @@ class Renumbering:
             return self._needed_id(key, value)
         moved = self._id(value)
         return role_id(self.tokenizer, f"{role[1]}_token") if moved is None else moved
+
+    def _names_marker(self, key: str, value: Any) -> bool:
+        """Tell whether a key of unknown meaning has the id of an added token that has no role."""
+        if not _MAY_HOLD_ID.fullmatch(key) or type(value) is not int:
+            return False
+        roles = self.base.roles.values()
+        return any(i == value and text not in roles for text, i in self.base.added_ids.items())
+
+    def _other_size(self, key: str, size: int) -> int:
+        """Update a count of the tokens without the spare rows. `with_size` updates the rows."""
+        if key == "additional_vocab_size" and size and self.base.size > self.old_size:
+            raise InputError(
+                f"{self.model}: keeps the rows of its last {size:,} ids in a second table "
+                f"({key}), which must follow the first.",
+                "Load it in transformers, and change both tables there.",
+            )
+        counts_tokens = key.startswith("unpadded") or size == self.base.size != self.old_size
+        if not counts_tokens:
+            return size
+        return self.tokenizer.size if self.new_ids else max(size, self.tokenizer.size)
 
     def _section(self, key: str, section: Json) -> Json:
         size = section.get("vocab_size")

@@ -1,40 +1,40 @@
 """Fit a model to a tokenizer: its weights, its configs and the other files of its folder."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from tokspec.adapt.lineage import is_unmoved, read_id_map, recorded_base, vocabulary_digest
-from tokspec.checks.rebuilt_pipeline import check_rebuilt_beside
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
-from tokspec.embeddings.model_config import Renumbering
+from tokspec.embeddings.model_config import Renumbering, without_paths
+from tokspec.embeddings.other_files import Carrier
 from tokspec.embeddings.row_job import RowReport, TrainingOptions
 from tokspec.embeddings.rows import plan_rows
+from tokspec.embeddings.tokenizer_proof import prove_tokenizer
+from tokspec.embeddings.untrained import untrained_rows
 from tokspec.errors import Error, InputError
-from tokspec.folders import (
-    CONFIG,
-    GENERATION_CONFIG,
-    PROCESSOR_CONFIGS,
-    files_matching,
-    read_record,
-)
+from tokspec.folders import CONFIG, files_matching, read_record
 from tokspec.formats.huggingface.base_class import with_own_class
 from tokspec.formats.huggingface.extra_files import MORE_TEMPLATES, TEMPLATE
 from tokspec.formats.huggingface.reader import VOCABULARY_FILES
 from tokspec.formats.loader import load_tokenizer
-from tokspec.formats.reading import damage_in, read_object
+from tokspec.formats.reading import damage_in
 from tokspec.output.contents import ModelFiles, TokenizerFolder
+from tokspec.output.destination import Destination
 from tokspec.output.model_fit import displaced_tokenizer
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.pipeline.hf import Json
 from tokspec.progress import Progress
 from tokspec.spec.loading import load_spec
 
+_CARD = "README.md"
+
 
 class Resizing:
-    """A model that is about to be resized. Saving `folder` writes its weights, and trains them.
+    """A model that is about to be resized. Saving `folder` writes, proves and trains its weights.
 
     `built_from` names the tokenizer's base, for a model that was saved without its own.
     """
@@ -47,49 +47,75 @@ class Resizing:
         built_from: str | None = None,
         options: TrainingOptions | None = None,
     ) -> None:
-        self._source, bundle = source, tokenizer.bundle
+        self._source, self._progress, bundle = source, progress, tokenizer.bundle
         self.tensors: list[str] = []
         self.report: RowReport | None = None
+        self.was_run = False
 
         base = _own_tokenizer(source, bundle.folder, built_from)
         new_ids = _follow_ids(base, tokenizer)
-        self.rows = plan_rows(base, bundle, new_ids, source.rows)
-        renumbering = Renumbering(source.name, base, bundle, new_ids, source.rows, self.rows.size)
-        self._architecture = Architecture.of(source.config, renumbering, self.rows)
+        rows = plan_rows(base, bundle, new_ids, source.rows)
+        self._renumbering = Renumbering(source.name, base, bundle, new_ids, source.rows, rows.size)
+        architecture = Architecture.of(source.config, self._renumbering, rows)
+        if untrained := untrained_rows(source, architecture, base, bundle):
+            rows = plan_rows(base, bundle, new_ids, source.rows, untrained)
+        self.rows, self._architecture = rows, replace(architecture, rows=rows)
 
-        if not self._architecture.new:
-            text = f"transformers has no class for {source.name}, so its shapes were not checked."
-            progress.note(text)
-        for finding in check_rebuilt_beside(self._architecture.config, tokenizer.files, bundle):
-            if finding.severity == "error":
-                progress.note(str(finding))
+        config = without_paths(architecture.config)
+        prove_tokenizer(source.name, config, tokenizer, base, progress)
+        self.folder = self._with_model(tokenizer, config)
 
         self._training = None
         if options:
             from tokspec.embeddings.row_training import RowTraining
 
             self._training = RowTraining(source, base, bundle, self.rows.made, options, progress)
-        extras = source.other_files()
-        if not bundle.chat_templates and (source.folder / TEMPLATE).is_file():
-            extras.append(source.folder / TEMPLATE)
-        configs = self._configs(renumbering)
-        model = ModelFiles(configs, _contents(source.folder, extras), self._write_weights)
-        self.folder = replace(tokenizer, model=model)
 
-    def _configs(self, renumbering: Renumbering) -> dict[str, bytes]:
-        folder, configs = self._source.folder, {CONFIG: self._architecture.config}
-        if generation := read_object(folder / GENERATION_CONFIG):
-            configs[GENERATION_CONFIG] = renumbering.token_ids(generation)
-        for path in folder.glob(PROCESSOR_CONFIGS):
-            old = read_object(path)
-            if (new := _without_paths(renumbering.token_ids(old, has_roles=False))) != old:
-                configs[path.name] = new
-        return {name: to_json(_without_paths(config)) for name, config in configs.items()}
+    def training_command(self, destination: Destination) -> str:
+        """Return the command that trains the new rows. Call it before the save."""
+        model, output = self._source.name, destination.path
+        if output.exists() and output.samefile(self._source.folder):
+            model = str(destination.model_backup)
+        trained = f"{output if output.name not in ('', '..') else output.resolve()}-trained"
+        return shlex.join(
+            ["tokspec", "resize", model, str(output), "-o", trained, "--corpus", "PATH"]
+        )
+
+    def _with_model(self, tokenizer: TokenizerFolder, config: Json) -> TokenizerFolder:
+        other = Carrier(self._source, self._renumbering, self._architecture).carry()
+        if other.left_out:
+            self._progress.note(
+                f"Left out {', '.join(other.left_out)}: a resized model takes no other copy of "
+                "the weights or the vocabulary, no training state and no large unknown file."
+            )
+        files, record = dict(tokenizer.files), tokenizer.record
+        if _CARD in other.copied:  # A model's card says more than a tokenizer's.
+            files.pop(_CARD, None)
+            if record and "files" in record:
+                record = record | {
+                    "files": {k: v for k, v in record["files"].items() if k != _CARD}
+                }
+        extras = {name: data for name, data in other.copied.items() if name not in files}
+        configs = other.changed | {CONFIG: to_json(config)}
+        model = ModelFiles(configs, extras, other.outdated, self._write_weights)
+        return replace(tokenizer, files=files, record=record, model=model)
 
     def _write_weights(self, folder: Path) -> None:
+        from tokspec.embeddings.proof import prove
+
         self.tensors = write_weights(self._source, self._architecture, folder)
+        with self._progress.stage("Checking"):
+            obstacle = prove(self._source, folder, self._renumbering, self._architecture)
+        self.was_run = not obstacle
+        if obstacle:
+            self._progress.note(f"The resized model was not run: {obstacle}.")
         if self._training:
             self.report = self._training.run(folder, self.tensors)
+
+
+def untrained_text(count: int, command: str) -> str:
+    rows = "1 new row is" if count == 1 else f"{count:,} new rows are"
+    return f"{rows} untrained. To train: {command}"
 
 
 def copy_of_tokenizer(bundle: Bundle, progress: Progress) -> TokenizerFolder:
@@ -134,15 +160,6 @@ def _follow_ids(base: Bundle, tokenizer: TokenizerFolder) -> dict[int, int] | No
         return read_id_map(folder, recorded) if folder else None  # Unsaved, it is from `add`.
     new_ids = match_by_bytes(base, tokenizer.bundle)
     return None if is_unmoved(base, new_ids) else new_ids
-
-
-def _without_paths(config: Json) -> Json:
-    """Drop the path that the model was loaded from, which transformers 4 writes into configs."""
-    return {
-        key: _without_paths(value) if isinstance(value, dict) else value
-        for key, value in config.items()
-        if key != "_name_or_path"
-    }
 
 
 def _contents(folder: Path, paths: Iterable[Path]) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """Where each row of a model's resized embeddings comes from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ class Rows:
     size: int
     kept: dict[int, int]  # Each new row with its old one.
     made: dict[int, list[int]]  # Each new token's row, with the old rows of its pieces.
+    old_size: int
     in_use: int  # The old rows that stood for a token.
 
     def apply(self, tensor: Any, axis: int, length: int) -> Any:
@@ -46,10 +48,17 @@ class Rows:
         return new.movedim(0, axis).contiguous()
 
 
-def plan_rows(base: Bundle, tokenizer: Bundle, new_ids: dict[int, int] | None, old: int) -> Rows:
+def plan_rows(
+    base: Bundle,
+    tokenizer: Bundle,
+    new_ids: dict[int, int] | None,
+    old: int,
+    untrained: Collection[int] = (),
+) -> Rows:
     """Plan each row. `old` is the model's vocab_size, and `new_ids` is None if no id moved.
 
-    Some tensors have rows beyond vocab_size, so a token keeps its row wherever it has one.
+    Some tensors have rows beyond vocab_size, so a token keeps its row wherever it has one. The
+    `untrained` ones, by their new ids, start anew.
     """
     if new_ids is None:
         # A padded matrix keeps its size for as long as its spare rows suffice.
@@ -57,12 +66,13 @@ def plan_rows(base: Bundle, tokenizer: Bundle, new_ids: dict[int, int] | None, o
         kept = {row: row for row in (*range(base.size), *range(tokenizer.size, old))}
     else:
         size, kept = tokenizer.size, {row: was for was, row in new_ids.items()}
+    kept = {row: was for row, was in kept.items() if row not in untrained}
     pieces = TokenSplitter(base, tokenizer)
     made = {row: pieces.of(row) for row in range(tokenizer.size) if kept.get(row, old) >= old}
-    return Rows(size, kept, made, min(old, base.size))
+    return Rows(size, kept, made, old, min(old, base.size))
 
 
 def shifted_rows(length: int, shift: int) -> Rows:
     """Move every row of a table by `shift`, and change its length by as much."""
     kept = {row + shift: row for row in range(max(0, -shift), length)}
-    return Rows(length + shift, kept, {}, length)
+    return Rows(length + shift, kept, {}, length, length)

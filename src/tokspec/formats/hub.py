@@ -1,5 +1,6 @@
 """Fetch files from a repository on the Hugging Face Hub, or explain why that failed."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,9 @@ from tokspec.errors import InputError
 _SETTINGS_FILES = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
 
 
-def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:
+def snapshot(
+    repository: str, revision: str | None, patterns: list[str], ignored: Sequence[str] = ()
+) -> Path:
     """Fetch the files that match. `repository` may include a folder: OWNER/NAME/FOLDER."""
     from huggingface_hub import hf_hub_download, model_info, snapshot_download
     from huggingface_hub.utils import tqdm
@@ -22,7 +25,10 @@ def snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path
 
     name, inner = _parts(repository)
     wanted = ["/".join([*inner, pattern]) for pattern in patterns]
-    download = partial(snapshot_download, name, allow_patterns=wanted, tqdm_class=Silent)
+    unwanted = ["/".join([*inner, pattern]) for pattern in ignored]
+    download = partial(
+        snapshot_download, name, allow_patterns=wanted, ignore_patterns=unwanted, tqdm_class=Silent
+    )
     try:
         root = Path(download(revision=revision))
     except Exception as error:  # Each version of the client has its own HTTP library.

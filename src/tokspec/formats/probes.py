@@ -32,6 +32,15 @@ def texts_with_special_tokens(bundle: Bundle) -> list[str]:
     ]
 
 
+def texts_of_new_tokens(base: Bundle, result: Bundle) -> list[str]:
+    """Return the texts of the added tokens that the base lacks, and of some of the others."""
+    old = set(base.vocabulary.tokens)
+    new = [number for number, token in enumerate(result.vocabulary.tokens) if token not in old]
+    some = new[:: len(new) // 100 + 1]
+    texts = [result.bytes_of_id(number).decode(errors="ignore").strip() or "a" for number in some]
+    return list(dict.fromkeys([*texts, *(text for text in result.added_ids if text not in old)]))
+
+
 def first_difference(bundle: Bundle, stages: Json, texts: Iterable[str]) -> str | None:
     """Describe a text that gets other tokens when these stages come before the model."""
     tokenize = bundle.backend.model.tokenize

@@ -51,8 +51,9 @@ class OutputFiles:
 
 @dataclass(frozen=True)
 class ModelFiles:
-    configs: dict[str, bytes]
-    extras: dict[str, bytes]  # Such as a licence. The folder's own files of these names stay.
+    configs: dict[str, bytes]  # And any other file that was changed to fit the tokenizer.
+    extras: dict[str, bytes]  # Such as a licence. A folder with no model keeps its own of these.
+    outdated: list[str]  # The model's entries that still fit the old tokenizer, such as onnx/.
     write_weights: Callable[[Path], None]  # Takes a folder that has all the other files.
 
 

@@ -94,6 +94,12 @@ class Destination:
         return _free_backup(self.path)
 
     @property
+    def model_backup(self) -> Path:
+        """Return where the folder's model would move: to its tokenizer, if that has moved."""
+        earlier = displaced_tokenizer(self.path)
+        return earlier if earlier and not model_in(earlier) else self.backup
+
+    @property
     def base_after_save(self) -> Path:
         """Return where the local base will be: one inside the folder moves to the backup."""
         base = Path(self.spec.base or "").expanduser()
@@ -222,12 +228,17 @@ class Destination:
     def _with_model(self, model: ModelFiles, tokenizer: Replacement, ours: set[str]) -> Replacement:
         """Also move the old model out, to the backup that has its tokenizer."""
         old = self.check_model_folder(may_hold_tokenizer=True)
-        others = sorted(set(model.configs).intersection(tokenizer.kept).difference(ours, old))
+        changed, copied = (
+            {name.partition("/")[0] for name in files} for files in (model.configs, model.extras)
+        )
+        if old:
+            rest = (changed | copied).union(model.outdated).intersection(tokenizer.kept)
+            old += sorted(rest.difference(ours, old))
+        others = sorted(changed.intersection(tokenizer.kept).difference(ours, old))
         self._allow(self._foreign_obstacle(others))
-        earlier = displaced_tokenizer(self.path)
-        backup = earlier if earlier and not model_in(earlier) else self.backup
+        backup = self.model_backup
         backups = tokenizer.backups | {name: backup / name for name in [*old, *others]}
-        kept = set(tokenizer.kept).difference(old, model.configs)
+        kept = set(tokenizer.kept).difference(old, changed, copied & ours)
         return replace(tokenizer, backups=backups, kept=kept)
 
     def _foreign_obstacle(self, names: list[str]) -> str | None:

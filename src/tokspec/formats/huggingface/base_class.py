@@ -23,7 +23,12 @@ from tokspec.formats.huggingface.auto_tokenizer import (
 from tokspec.formats.huggingface.class_defaults import has_class_chosen_here, names_own_code
 from tokspec.formats.huggingface.new_class import fits_named_class
 from tokspec.formats.huggingface.portable import class_arguments, is_about_tokens
-from tokspec.formats.probes import EVERYDAY_TEXTS, UNUSUAL_TEXTS, texts_with_special_tokens
+from tokspec.formats.probes import (
+    EVERYDAY_TEXTS,
+    UNUSUAL_TEXTS,
+    texts_of_new_tokens,
+    texts_with_special_tokens,
+)
 from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder
 from tokspec.pipeline.describe import describe_pipeline
 from tokspec.pipeline.plan import Base, Plan
@@ -181,7 +186,7 @@ def _first_misfit(
 
     encoders = [Observed(each) for each in (base.backend, base_auto, kept.backend, auto)]
     trials = [(Observed.tokens, text) for text in _texts(base)] + [(Observed.framed, "")]
-    trials += [(Observed.tokens, text) for text in _new_texts(base, kept)]
+    trials += [(Observed.tokens, text) for text in texts_of_new_tokens(base, kept)]
     for encode, text in trials:
         old_file, old, new_file, new = (encode(encoder, text) for encoder in encoders)
         if old == old_file:
@@ -197,14 +202,6 @@ def _first_misfit(
 
 def _texts(base: Bundle) -> list[str]:
     return [*texts_with_special_tokens(base), *EVERYDAY_TEXTS, *UNUSUAL_TEXTS]
-
-
-def _new_texts(base: Bundle, result: Bundle) -> list[str]:
-    """Return the texts of some of the tokens that the base lacks."""
-    old = set(base.vocabulary.tokens)
-    new = [number for number, token in enumerate(result.vocabulary.tokens) if token not in old]
-    some = new[:: len(new) // 100 + 1]
-    return [result.bytes_of_id(number).decode(errors="ignore").strip() or "a" for number in some]
 
 
 def _note_departure(base: Bundle, auto: Any, progress: Progress) -> None:

@@ -1,0 +1,95 @@
+"""Prove that a tokenizer works beside a model's config, which can change its class."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from tokspec.errors import InputError
+from tokspec.folders import CONFIG
+from tokspec.formats.huggingface.auto_tokenizer import (
+    Observed,
+    Unloadable,
+    load_auto,
+    load_auto_from,
+    quiet_transformers,
+    version_name,
+)
+from tokspec.formats.probes import (
+    EVERYDAY_TEXTS,
+    UNUSUAL_TEXTS,
+    texts_of_new_tokens,
+    texts_with_special_tokens,
+)
+from tokspec.output.contents import TokenizerFolder
+from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, to_json
+from tokspec.pipeline.hf import Json
+from tokspec.progress import Progress
+
+# Each kind of trial and its text, with a sentence on how it came out wrong.
+_Differences = dict[tuple[str, str], str]
+
+
+def prove_tokenizer(
+    model: str, config: Json, tokenizer: TokenizerFolder, original: Bundle, progress: Progress
+) -> None:
+    """Refuse a tokenizer that encodes or decodes differently because of `config`.
+
+    A difference that the model's `original` tokenizer has too is only noted.
+    """
+    bundle, files = tokenizer.bundle, tokenizer.files
+    texts = [*EVERYDAY_TEXTS, *texts_with_special_tokens(bundle), *UNUSUAL_TEXTS]
+    texts += texts_of_new_tokens(original, bundle)
+    found = _differences(bundle, partial(load_auto_from, files | {CONFIG: to_json(config)}), texts)
+    if found:
+        alone = _differences(bundle, partial(load_auto_from, files), texts)
+        found = {trial: text for trial, text in found.items() if alone.get(trial) != text}
+    if not found:
+        return
+    source = original.source
+    old = _differences(original, partial(load_auto, source.folder), texts) if source else {}
+    cause = f"beside its {CONFIG}, {version_name()} misreads the tokenizer"
+    if new := [text for trial, text in found.items() if trial not in old]:
+        raise InputError(
+            f"{model}: {cause}: {new[0]}",
+            "Build on the model's own tokenizer, keep its pipeline, and add words with --require.",
+        )
+    progress.note(
+        f"{model}: {cause}, as it does the original: {next(iter(found.values()))}\n"
+        f"{PLAIN_CLASS}.from_pretrained follows tokenizer.json."
+    )
+
+
+def _differences(bundle: Bundle, load: Callable[[], Any], texts: list[str]) -> _Differences:
+    """Find where the tokenizer that `load` gives departs from the bundle's tokenizer.json."""
+    try:
+        auto = load()
+    except Unloadable as failure:
+        # A package that is missing here is no fault of the folder.
+        return (
+            {}
+            if isinstance(failure.__cause__, ImportError)
+            else {("load", ""): f"{failure.cause}."}
+        )
+    name, found = type(auto).__name__, {}
+    ours, theirs = Observed(bundle.backend), Observed(auto)
+    for text in texts:
+        if (wrong := theirs.tokens(text)) != (right := ours.tokens(text)):
+            found["encode", text] = f"{name} encodes {text!r} as {wrong}, not as {right}."
+        ids = bundle.encode(text).ids
+        meant = bundle.backend.decode(ids, skip_special_tokens=False)
+        if (decoded := _decode(auto, ids)) != meant:
+            found["decode", text] = f"{name} decodes {meant!r} as {decoded!r}."
+    if (wrong := theirs.framed("")) != (right := ours.framed("")):
+        found["frame", ""] = f"{name} puts {wrong} around a text and a pair, not {right}."
+    known = bundle.model.ids | bundle.added_ids
+    for token, number in auto.get_vocab().items():
+        if known.get(token) != number:
+            found["id", token] = f"{name} gives {token!r} an id that tokenizer.json does not."
+    return found
+
+
+def _decode(auto: Any, ids: list[int]) -> str | None:
+    with quiet_transformers(), suppress(Exception):  # Each class has its own errors.
+        return auto.decode(ids, clean_up_tokenization_spaces=False)
+    return None
