@@ -4,7 +4,9 @@ import re
 
 import pytest
 import yaml
-from support import corpus_sample
+from support import contents, corpus_sample, need
+
+import tokspec
 
 SIZE = {"vocab_size": 4000}
 
@@ -30,3 +32,14 @@ def test_a_note_says_whether_its_fault_is_the_bases(build):
     assert inherited.startswith("pad-is-eos") and f"from the base, {faulty.path.name}." in inherited
     (own,) = build({"base": sound.path, **same}).notes
     assert own.startswith("pad-is-eos") and "base" not in own
+
+
+def test_a_word_that_the_model_in_the_folder_would_decode_wrongly_is_refused(build):
+    need("transformers", "5")
+    folder = build("chatml", ["a"]).path
+    (folder / "config.json").write_text('{"model_type": "qwen2"}')
+    before = contents(folder)
+    with pytest.raises(tokspec.CheckError, match="'Müllerstraße' decodes as"):
+        tokspec.add(folder, ["Müllerstraße"], output=folder, force=True)
+    assert contents(folder) == before
+    assert "北京" in tokspec.add(folder, ["北京"], output=folder, force=True).tokenizer.get_vocab()

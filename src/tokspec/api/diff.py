@@ -14,15 +14,22 @@ def diff(old: TokenizerLike, new: TokenizerLike) -> Difference:
     Each is a folder, a file, a Hub id, a tiktoken encoding's name or a build's result. The
     result's `verdict` is "identical", "compatible" or "incompatible".
     """
+    before, after = _complete(old), _complete(new)
+    before = before or load_tokenizer(old, _rank_settings(after))
+    after = after or load_tokenizer(new, _rank_settings(before))
+    return Difference.between(before, after)
+
+
+def _complete(tokenizer: TokenizerLike) -> Bundle | None:
+    """Load a tokenizer, unless it is a rank file that lacks its pattern or its special tokens."""
     try:
-        before = load_tokenizer(old)
+        return load_tokenizer(tokenizer)
     except UnknownRanks:
-        after = load_tokenizer(new)
-        return Difference.between(load_tokenizer(old, _rank_settings(after)), after)
-    return Difference.between(before, load_tokenizer(new, _rank_settings(before)))
+        return None
 
 
-def _rank_settings(other: Bundle) -> RankSettings | None:
+def _rank_settings(other: Bundle | None) -> RankSettings | None:
     """Lend a tokenizer's pattern and special tokens to an unpublished rank file."""
-    stage = other.tokenizer_json["pre_tokenizer"]
-    return RankSettings(stage, other.added_ids) if other.spacing.byte_level else None
+    if not (other and other.spacing.byte_level):
+        return None
+    return RankSettings(other.tokenizer_json["pre_tokenizer"], other.added_ids)

@@ -23,6 +23,7 @@ from tokspec.counting.scale.count_file import write_count_file
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import SpecError, tokenizers_panics
 from tokspec.exporters.sentencepiece import with_model_file
+from tokspec.folders import CONFIG
 from tokspec.formats.huggingface.new_class import with_model_class
 from tokspec.output.contents import CountFile, TokenizerFolder
 from tokspec.output.destination import Destination
@@ -102,6 +103,12 @@ class Flow:
 
         excerpts = as_transcripts(bundle, data.excerpts.texts(_CHECKED_BYTES))
         errors = check_result(plan, bundle, excerpts, progress)
+        if (output / CONFIG).exists() and not self.add_model:
+            from tokspec.checks.rebuilt_pipeline import check_new_words_beside
+
+            errors += check_new_words_beside(
+                output, bundle, plan.base.renamed if plan.base else None
+            )
 
         destination = Destination(output, self.force, plan.spec)
         destination = destination.aside("failed") if errors else destination

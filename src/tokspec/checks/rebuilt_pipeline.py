@@ -4,11 +4,13 @@ A model's own tokenizer class takes only the vocabulary from that file. It build
 anew, from its code and from the config. Beside some models it is used whatever the config names.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tokspec import bytelevel
 from tokspec.checks.findings import REWRITE, Finding, error, warning
 from tokspec.folders import CONFIG
 from tokspec.formats.huggingface import auto_tokenizer, class_defaults
@@ -43,6 +45,16 @@ def check_rebuilt_beside(
         yield from _check_class(load, bundle.tokenizer_class, bundle)
 
 
+def check_new_words_beside(folder: Path, bundle: Bundle, base: Bundle | None) -> Iterator[Finding]:
+    """Check that new added tokens will decode as themselves beside the model in a folder."""
+    added = (text for text in bundle.added_ids if not (base and text in base.added_ids))
+    at_risk = list(filter(bytelevel.is_misread, added)) if bundle.spacing.byte_level else []
+    if at_risk and (folder / CONFIG).is_file():
+        files = bundle.files() | {CONFIG: (folder / CONFIG).read_bytes()}
+        with suppress(auto_tokenizer.Unloadable):  # Then no class of transformers decodes them.
+            yield from _check_decoding(auto_tokenizer.load_auto_from(files), bundle, at_risk)
+
+
 def is_decoded_by_class(files: TokenizerFiles, bundle: Bundle) -> bool:
     """Tell whether the class decodes with code of its own, as CLIP's does."""
     if not (files.source and class_defaults.defaults_of(files).tokenizer_class):
@@ -68,9 +80,7 @@ def _check_class(load: Callable[[], Any], named: str, bundle: Bundle) -> Iterato
     fix = f'If tokenizer.json is right, set "tokenizer_class" to "{PLAIN_CLASS}" in the config.'
     if named in auto_tokenizer.PLAIN_CLASSES:
         fix = f"This config.json makes it do so. Load it with {PLAIN_CLASS}.from_pretrained."
-    if misread := _misread_token(bundle, auto):
-        advice = "Put such a word in `model.require`, and not in `added_tokens`."
-        yield error("rebuilt-pipeline", f"{cause}: {misread}", f"{fix} {advice}")
+    yield from _check_decoding(auto, bundle, bundle.added_ids)
     ours, theirs = Observed(bundle.backend).tokens, Observed(auto).tokens
     unusual = (*texts_with_special_tokens(bundle), *UNUSUAL_TEXTS)
     for texts, report in ((EVERYDAY_TEXTS, error), (unusual, warning)):
@@ -80,14 +90,19 @@ def _check_class(load: Callable[[], Any], named: str, bundle: Bundle) -> Iterato
             return
 
 
-def _misread_token(bundle: Bundle, auto: Any) -> str | None:
-    """Describe an added token that only the decoder of tokenizer.json gives back."""
-    for text, number in bundle.added_ids.items():
-        if not text.isascii() and bundle.backend.decode([number], False) == text:
-            decoded = auto.decode([number])
-            if decoded.strip() != text.strip():
-                return f"{text!r} decodes as {decoded!r}."
-    return None
+def _check_decoding(auto: Any, bundle: Bundle, tokens: Iterable[str]) -> Iterator[Finding]:
+    """Find an added token that only the decoder of tokenizer.json gives back."""
+    for text in filter(bytelevel.is_misread, tokens):
+        ids = [bundle.added_ids[text]]
+        meant, decoded = bundle.backend.decode(ids, skip_special_tokens=False), auto.decode(ids)
+        if meant == text and decoded.strip() != text.strip():
+            cause = (
+                f"AutoTokenizer of {auto_tokenizer.version_name()} builds the decoder of "
+                f"{type(auto).__name__}: {text!r} decodes as {decoded!r}."
+            )
+            fix = "List such a word in `model.require`, and not in `added_tokens`."
+            yield error("rebuilt-pipeline", cause, fix, text)
+            return
 
 
 def _check_prefix_space(config: Json, bundle: Bundle) -> Iterator[Finding]:

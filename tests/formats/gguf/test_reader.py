@@ -123,3 +123,11 @@ def test_a_gguf_file_can_be_a_base(build, tmp_path):
     assert built.tokenizer("Hello world")["input_ids"] == [1, 15043, 3186]
     assert (built.tokenizer.eos_token, built.tokenizer.pad_token_id) == ("</s>", 32000)
     assert tokspec.check(path).findings == []
+
+
+def test_the_key_for_nfc_changes_only_unigram(tmp_path):
+    fields = {"model": "t5", "tokens": ["<pad>", "</s>", "<unk>", "é"], "normalizer.nfc": True}
+    unigram = load_tokenizer(write(tmp_path / "a.gguf", fields))
+    assert unigram.encode("e\u0301").tokens == ["é"]
+    bpe = load_tokenizer(write(tmp_path / "b.gguf", SMALL | {"normalizer.nfc": True}))
+    assert bpe.steps("normalizer") == []

@@ -126,3 +126,13 @@ def test_a_config_overrules_the_special_tokens_of_a_published_file(tmp_path):
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     bundle = load_tokenizer(tmp_path)
     assert (bundle.special_ids, bundle.roles) == ({"<e>": 50256}, {"eos_token": "<e>"})
+
+
+def test_diff_lends_a_pattern_only_to_a_folder_that_has_none(folder, build):
+    built = build(
+        {"base": folder(), "pre_tokenizer": [{"type": "Split", "named": "gpt2"}, "ByteLevel"]}
+    )
+    assert "pre_tokenizer" not in [each.part for each in tokspec.diff(built, folder()).changes]
+    assert "pre_tokenizer" in [
+        each.part for each in tokspec.diff(built, folder(code=CODE[0])).changes
+    ]

@@ -27,7 +27,7 @@ from tokspec.formats.tokenizer_files import (
 )
 from tokspec.formats.vocab_txt import bert_stages, word_piece_model
 from tokspec.pipeline.bundle import PLAIN_CLASS, AddedToken
-from tokspec.pipeline.hf import Json, escape
+from tokspec.pipeline.hf import Json, escape, steps_in
 from tokspec.pipeline.post_processor import framing_template
 
 # GGUF's name for each role, in its own spelling.
@@ -210,7 +210,7 @@ def _bpe(file: _File) -> Json:
     model: Json = {"type": "BPE", "vocab": ids, "merges": list(_merges(file))}
     model["ignore_merges"] = named.ignore_merges
     splits = list(map(split_step, named.splits))
-    normalizers = [{"type": "NFC"}] if file.get("normalizer.nfc") else []
+    normalizer = None  # llama.cpp heeds the key for NFC only with Unigram.
     if named.byte_level:
         splits = byte_level_steps(splits)
         decoders = [*_guards(file.added_tokens), byte_level_step()]
@@ -219,11 +219,11 @@ def _bpe(file: _File) -> Json:
         if file.has_first_prefix:
             splits.insert(0, metaspace_step(MARKER, "first", split=False))
         else:
-            normalizers.append(replace_step({"String": " "}, MARKER))
+            normalizer = replace_step({"String": " "}, MARKER)
         decoders = list(sentencepiece.decoders(file.has_first_prefix, byte_fallback=True))
     return {
         "model": model,
-        "normalizer": sequence("normalizers", normalizers),
+        "normalizer": normalizer,
         "pre_tokenizer": sequence("pretokenizers", splits),
         "decoder": sequence("decoders", decoders),
     }
@@ -258,7 +258,8 @@ def _piece_bpe(file: _File) -> Json:
     rules = sentencepiece.NormalizerSpec(add_dummy_prefix=file.get("add_space_prefix", True))
     model = sentencepiece.bpe_model(pieces, file.unknown_id)
     model |= {"vocab": file.ids, "byte_fallback": True}
-    return {"model": model, **sentencepiece.stages(pieces, rules, True, file.path)}
+    stages = sentencepiece.stages(pieces, rules, byte_fallback=True, path=file.path)
+    return {"model": model, **stages}
 
 
 def _unigram(file: _File) -> Json:
@@ -268,7 +269,11 @@ def _unigram(file: _File) -> Json:
         charsmap, collapses, file.get("add_space_prefix") or collapses
     )
     model = sentencepiece.unigram_model(file.pieces, file.unknown_id)
-    return {"model": model, **sentencepiece.stages(file.pieces, rules, False, file.path)}
+    stages = sentencepiece.stages(file.pieces, rules, byte_fallback=False, path=file.path)
+    if file.get("normalizer.nfc"):
+        steps = [{"type": "NFC"}, *steps_in(stages["normalizer"])]
+        stages["normalizer"] = sequence("normalizers", steps)
+    return {"model": model, **stages}
 
 
 def _word_piece(file: _File) -> Json:
