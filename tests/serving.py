@@ -37,9 +37,14 @@ def run_on_texts(command, texts):
     return json.loads(done.stdout)
 
 
-def llama_ids(gguf, texts):
+def ask_llama(gguf, question, texts=()):
     script = Path(__file__).parent / "runtimes" / "llama_tokenize.py"
-    return run_on_texts([sys.executable, script, llama_cpp("lib/libllama.so"), gguf], texts)
+    command = [sys.executable, script, llama_cpp("lib/libllama.so"), gguf, question]
+    return run_on_texts(command, texts)
+
+
+def llama_ids(gguf, texts):
+    return ask_llama(gguf, "ids", texts)
 
 
 def differing(texts, theirs, backend, add_special_tokens=True):
