@@ -14,7 +14,13 @@ from tokspec.checks.model import check_model
 from tokspec.checks.rebuilt_pipeline import check_rebuilt_beside
 from tokspec.errors import InputError, suggest
 from tokspec.exporters.conversion import Inexpressible
-from tokspec.exporters.gguf import convert_checkpoint, find_converter, to_gguf, vocabulary_fields
+from tokspec.exporters.gguf import (
+    convert_checkpoint,
+    end_ids,
+    find_converter,
+    gguf_vocabulary,
+    to_gguf,
+)
 from tokspec.exporters.sentencepiece import to_sentencepiece, with_model_file
 from tokspec.exporters.tiktoken import to_tiktoken
 from tokspec.exporters.vocabulary_files import to_vocab_merges, to_vocab_txt
@@ -29,6 +35,8 @@ from tokspec.output.save import save
 from tokspec.pipeline.bundle import Bundle
 from tokspec.progress import Progress
 from tokspec.runtimes.assess import assess
+from tokspec.runtimes.facts import Facts
+from tokspec.runtimes.llama_cpp import checkout_facts
 from tokspec.terminal import Result, printable, titled
 
 _RUNTIMES = {"gguf": "llama.cpp", "sentencepiece": "sentencepiece", "tiktoken": "tiktoken"}
@@ -89,7 +97,7 @@ def export(
     if outtype is not None and llama_cpp is None:
         raise InputError("--outtype is for a model's weights.", "Add --llama-cpp DIR.")
     bundle, path, progress = load_tokenizer(tokenizer), Path(output).expanduser(), Progress()
-    if to in _RUNTIMES:
+    if to in _RUNTIMES and llama_cpp is None:
         _require_runtime(bundle, to, progress)
     settings: dict[str, Any] = {}
     try:
@@ -98,7 +106,7 @@ def export(
             contents: Contents = folder
             names, notes = list(folder.files), _model_notes(folder, path)
         elif llama_cpp is not None:
-            contents = _as_model(bundle, Path(llama_cpp), outtype, progress)
+            contents = _as_model(bundle, Path(llama_cpp).expanduser(), outtype, progress)
             names, notes = ["model.gguf"], []
         else:
             files, settings, notes = _WRITERS[to](bundle)
@@ -133,8 +141,10 @@ def _refusal(bundle: Bundle, to: str, reason: str, fix: str = "") -> InputError:
     return InputError(cause, fix or "The transformers format holds any tokenizer.")
 
 
-def _require_runtime(bundle: Bundle, to: str, progress: Progress) -> None:
-    support = assess(bundle, _RUNTIMES[to])
+def _require_runtime(
+    bundle: Bundle, to: str, progress: Progress, facts: Facts | None = None
+) -> None:
+    support = assess(bundle, _RUNTIMES[to], facts)
     if reason := next((each for each in support.mismatches if not each.is_caveat), None):
         raise _refusal(bundle, to, support.sentence(reason), reason.fix)
     for caveat in support.mismatches:
@@ -144,7 +154,9 @@ def _require_runtime(bundle: Bundle, to: str, progress: Progress) -> None:
 def _as_model(
     bundle: Bundle, checkout: Path, outtype: str | None, progress: Progress
 ) -> OutputFile:
-    converter, folder = find_converter(checkout.expanduser()), bundle.folder
+    converter, folder = find_converter(checkout), bundle.folder
+    facts = checkout_facts(checkout)
+    _require_runtime(bundle, "gguf", progress, facts)
     if folder is None or not (config := read_object(folder / CONFIG)):
         raise InputError(
             f"{bundle.name}: is not a local folder with a model's config.json.",
@@ -154,6 +166,7 @@ def _as_model(
         if finding.severity == "error":
             raise InputError(f"{folder}: {finding.cause}", finding.fix)
         progress.note(str(finding))
-    return OutputFile(
-        partial(convert_checkpoint, converter, folder, vocabulary_fields(bundle), outtype)
-    )
+    vocabulary, ends = gguf_vocabulary(bundle, facts), end_ids(bundle, folder)
+    for note in vocabulary.notes:
+        progress.note(note)
+    return OutputFile(partial(convert_checkpoint, converter, folder, vocabulary, ends, outtype))

@@ -39,7 +39,7 @@ def check_plan(plan: Plan, progress: Progress) -> None:
     if not plan.keeps_base_tokens:
         stop_on_errors(_excusing_faults_of_base(plan, check_bundle(_stand_in(plan)), ()))
     if plan.spec.runtimes:
-        refuse_unserved(plan.spec, _stand_in(plan))
+        refuse_unserved(plan.spec, _stand_in(plan), plan.keeps_base_tokens)
     if plan.base is None:
         for finding in check_language_rules(plan.spec):
             progress.note(str(finding))

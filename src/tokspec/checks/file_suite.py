@@ -26,7 +26,7 @@ from tokspec.formats.huggingface.class_defaults import class_name
 from tokspec.formats.huggingface.portable import IdClash, special_names, to_portable
 from tokspec.formats.tokenizer_files import TokenizerFiles
 from tokspec.pipeline.bundle import Bundle
-from tokspec.runtimes.folder_readers import tokenizers_1_mismatches
+from tokspec.runtimes.assess import assess
 
 _DECODING = ("round-trip", "no-decoder", "words-run-together", "token-decoding")
 _MAX_UNKNOWN_SHARE = 0.001
@@ -43,7 +43,7 @@ def check_files(
         cause = "transformers cannot read tokenizer.json, which has the format of tokenizers 1.0."
         yield warning("files", cause, REWRITE)
     elif not files.is_gguf:
-        for mismatch in tokenizers_1_mismatches(files.raw):
+        for mismatch in assess(files.raw, "tokenizers-1").mismatches:
             yield warning("tokenizers-1", f"tokenizers 1.0 {mismatch.cause}.", mismatch.fix)
     try:
         bundle = to_portable(files)

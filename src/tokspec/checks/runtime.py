@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tokspec.checks.findings import Finding, error, warning
 from tokspec.exporters.conversion import Inexpressible
-from tokspec.exporters.gguf import vocabulary_fields
+from tokspec.exporters.gguf import gguf_vocabulary
 from tokspec.exporters.sentencepiece import to_sentencepiece
 from tokspec.exporters.tiktoken import ranks_of
 from tokspec.pipeline.bundle import Bundle
@@ -15,7 +15,7 @@ from tokspec.spec.tree import Problem, refuse_any
 
 # The part of each export that needs no optional package.
 _CONVERSIONS: dict[str, Callable[[Bundle], object]] = {
-    "llama.cpp": vocabulary_fields,
+    "llama.cpp": gguf_vocabulary,
     "sentencepiece": to_sentencepiece,
     "tiktoken": ranks_of,
 }
@@ -29,14 +29,18 @@ def check_runtimes(bundle: Bundle, runtimes: Iterable[str]) -> Iterator[Finding]
             yield report("runtime", support.sentence(mismatch), mismatch.fix, runtime)
 
 
-def refuse_unserved(spec: Spec, stand_in: Bundle) -> None:
-    """Refuse a pipeline that the spec's runtimes encode differently, if that can be fixed."""
+def refuse_unserved(spec: Spec, stand_in: Bundle, keeps_base_tokens: bool) -> None:
+    """Refuse a pipeline that the spec's runtimes encode differently, if that can be fixed.
+
+    A trained model needs its pipeline as it is, so a base is refused only for ordinary text.
+    """
     supports = [assess(stand_in, runtime) for runtime in spec.runtimes]
+    tolerated = ("minor", "limit") if keeps_base_tokens else ("limit",)
     refuse_any(
         Problem(spec.origin("runtimes"), support.sentence(mismatch), mismatch.fix)
         for support in supports
         for mismatch in support.mismatches
-        if mismatch.scope != "limit"
+        if mismatch.scope not in tolerated
     )
 
 

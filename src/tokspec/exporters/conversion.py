@@ -47,6 +47,18 @@ def texts_around(tokens: Iterable[str]) -> list[str]:
     return texts + [left + right for left, right in pairwise(listed)]
 
 
+def try_in_reader(
+    bundle: Bundle, encode: Callable[[str], list[int]], ordinary: Iterable[str], rare: Iterable[str]
+) -> list[str]:
+    """Require the same ids for ordinary texts. Return a note on the first rare one that differs."""
+    require_same_ids(bundle, encode, ordinary)
+    try:
+        require_same_ids(bundle, encode, rare)
+    except Inexpressible as reason:
+        return [f"Rare text gets other ids: {reason}."]
+    return []
+
+
 def require_same_ids(
     bundle: Bundle, encode: Callable[[str], list[int]], texts: Iterable[str]
 ) -> None:

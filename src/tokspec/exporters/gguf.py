@@ -7,17 +7,22 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from tokspec import bytelevel
 from tokspec.errors import InputError, import_extra
 from tokspec.exporters import gguf_converter
 from tokspec.exporters.charsmap import charsmap_of
 from tokspec.exporters.conversion import Converted, Inexpressible
 from tokspec.exporters.sentencepiece import pieces_of
+from tokspec.folders import CONFIG
+from tokspec.formats.reading import read_object
 from tokspec.formats.sentencepiece import MARKER, PieceType
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.post_processor import Frame
-from tokspec.runtimes.llama_cpp import pre_tokenizer_name, vocabulary_kind
+from tokspec.runtimes.facts import Facts, facts_of
+from tokspec.runtimes.llama_cpp import RSTRIP_NAME, bert_settings, rstripped_tokens, vocabulary_kind
+from tokspec.runtimes.llama_cpp_bpe import pre_tokenizer_row
 from tokspec.runtimes.pieces import PieceModel
 
 # GGUF's name for each role, in its own spelling.
@@ -34,18 +39,82 @@ _CONVERTER = "convert_hf_to_gguf.py"
 _SHOWN_LINES = 3
 
 
+class GgufVocabulary(NamedTuple):
+    fields: Fields
+    defaults: Fields  # What the tokenizer leaves open, and llama.cpp's converter may know better.
+    notes: list[str]
+
+
 def to_gguf(bundle: Bundle) -> Converted:
-    return Converted({"vocab.gguf": _to_gguf_file(vocabulary_fields(bundle))}, {}, [])
+    fields, defaults, notes = gguf_vocabulary(bundle)
+    return Converted({"vocab.gguf": _to_gguf_file(defaults | fields)}, {}, notes)
 
 
-def vocabulary_fields(bundle: Bundle) -> Fields:
-    kind = vocabulary_kind(bundle)
+def gguf_vocabulary(bundle: Bundle, facts: Facts | None = None) -> GgufVocabulary:
+    facts, kind = facts or facts_of("llama.cpp"), vocabulary_kind(bundle)
     own = _piece_fields(bundle) if kind in ("llama", "t5") else _plain_fields(bundle)
-    tokens: list[str] = own["tokens"]
-    if repeated := [token for token, times in Counter(tokens).items() if times > 1]:
+    own |= {"model": kind, **_special_fields(bundle)}
+    defaults, notes = {"pre": "default"}, _rename_false_ends(bundle, own, facts)
+    if repeated := [token for token, times in Counter(own["tokens"]).items() if times > 1]:
         raise Inexpressible(f"two of its tokens would both be {repeated[0]!r} there")
-    fields = {"model": kind, "pre": "default", **own, **_special_fields(bundle)}
-    return {f"tokenizer.ggml.{key}": value for key, value in fields.items()} | _templates(bundle)
+    if kind == "gpt2":
+        row = pre_tokenizer_row(bundle, facts)
+        (own if "lstrip" in row else defaults)["pre"] = row["name"]
+        if row.get("clean_spaces") and not (
+            own["clean_spaces"] or "clean_spaces" in facts.features
+        ):
+            notes.append(
+                "llama_detokenize makes 'a!= b' of 'a != b' with this pattern in builds that do "
+                "not read the file's clean_spaces, such as 9222. Generated text is not affected."
+            )
+    # Without these two, llama.cpp takes the ids of some ordinary tokens.
+    end = own.get("eos_token_id")
+    if end is None:
+        end = _idle_id(bundle)
+        notes.append(
+            "The tokenizer has no eos_token, and llama.cpp needs one. Unless the model names one, "
+            f"it is {bundle.backend.id_to_token(end)}."
+        )
+    defaults |= {"eos_token_id": end, "bos_token_id": end}
+    name = {"general.name": RSTRIP_NAME} if rstripped_tokens(bundle) else {}
+    return GgufVocabulary(_keyed(own) | _templates(bundle) | name, _keyed(defaults), notes)
+
+
+def _keyed(fields: Fields) -> Fields:
+    return {f"tokenizer.ggml.{key}": value for key, value in fields.items()}
+
+
+def _idle_id(bundle: Bundle) -> int:
+    """Find a token that ordinary text never gets: a special one, or a byte that UTF-8 lacks."""
+    ids = bundle.model.ids | bundle.added_ids
+    roles = [bundle.roles.get(role) for role in ("pad_token", "unk_token")]
+    last_byte = bytelevel.to_unicode(b"\xff") if bundle.spacing.byte_level else "<0xFF>"
+    for token in (*roles, *bundle.special_ids, bundle.model.unk_token, last_byte):
+        if token in ids:
+            return ids[token]
+    raise Inexpressible("it has no special token, so llama.cpp would stop at an ordinary one")
+
+
+def _rename_false_ends(bundle: Bundle, fields: Fields, facts: Facts) -> list[str]:
+    """Rename each learned token that llama.cpp would take for an end token, and return notes."""
+    notes, space = [], bundle.spacing.marker or bytelevel.to_unicode(b" ")
+    for text in facts.end_texts:
+        number = bundle.added_ids.get(text, bundle.model.ids.get(text))
+        is_meant = text in bundle.special_ids or text in bundle.roles.values()
+        if number is None or is_meant or fields["tokens"][number] != text:
+            continue
+        if text in bundle.added_ids or number not in bundle.encode(f"{text}\n{text}").ids:
+            notes.append(f"llama.cpp takes the token {text} for an end token, by its name.")
+            continue
+        fields["tokens"] = [text + space if token == text else token for token in fields["tokens"]]
+        if "merges" in fields:
+            merges = bundle.model.merges
+            fields["merges"] = [" ".join(m) for m in merges if text not in (*m, "".join(m))]
+        notes.append(
+            f"llama.cpp would end generation at the learned token {text}, so the file has it with "
+            f"a space after it. A text that holds {text} gets other ids."
+        )
+    return notes
 
 
 def _plain_fields(bundle: Bundle) -> Fields:
@@ -58,8 +127,13 @@ def _plain_fields(bundle: Bundle) -> Fields:
     if model.type == "BPE":
         if not model.merges:
             raise Inexpressible("it has no merges, and llama.cpp needs some")
-        merges = [" ".join(merge) for merge in model.merges]
-        return fields | {"pre": pre_tokenizer_name(bundle), "merges": merges}
+        if {"type": "NFC"} in bundle.steps("normalizer"):
+            fields["normalizer.nfc"] = True
+        return fields | {
+            "merges": [" ".join(merge) for merge in model.merges],
+            "add_space_prefix": False,
+            "clean_spaces": bool(bundle.config.get("clean_up_tokenization_spaces")),
+        }
 
     def marked(token: str) -> str:
         """Rewrite a token for llama.cpp, which marks a word's start and not its continuation."""
@@ -71,7 +145,8 @@ def _plain_fields(bundle: Bundle) -> Fields:
             else MARKER + token
         )
 
-    return fields | {"tokens": list(map(marked, tokens))}
+    settings = {f"normalizer.{key}": value for key, value in bert_settings(bundle).items()}
+    return fields | settings | {"tokens": list(map(marked, tokens))}
 
 
 def _piece_fields(bundle: Bundle) -> Fields:
@@ -95,14 +170,22 @@ def _special_fields(bundle: Bundle) -> Fields:
     if bundle.unknown_id is not None:
         ids["unknown"] = bundle.unknown_id
     before, after = Frame.of(bundle)
-    is_bert = vocabulary_kind(bundle) == "bert"
     if before:
         ids["bos"] = before[0]
     if after:
-        ids["seperator" if is_bert else "eos"] = after[0]
-    if "eos" in ids:  # llama.cpp's default id would be an ordinary token's.
-        ids.setdefault("bos", ids["eos"])
-    flags = {"add_bos_token": bool(before), "add_eos_token": bool(after) and not is_bert}
+        if ids.get("eos", after[0]) != after[0]:  # It must still end generation.
+            ids["eot"] = ids["eos"]
+        ids["eos"] = after[0]
+        if vocabulary_kind(bundle) == "bert":
+            ids["seperator"] = after[0]
+    # llama.cpp joins a pair as BOS A EOS SEP B EOS, where each of the three is optional.
+    pair = bundle.backend.encode("a", "a")
+    added = [i for i, is_added in zip(pair.ids, pair.special_tokens_mask, strict=True) if is_added]
+    between = added[len(before) + len(after) : len(added) - len(after)]
+    adds_sep = bool(between) and between[0] in (ids.get("seperator"), ids.get("eos"))
+    if adds_sep:
+        ids["seperator"] = between[0]
+    flags = {"add_bos_token": bool(before), "add_eos_token": bool(after), "add_sep_token": adds_sep}
     return {f"{role}_token_id": number for role, number in ids.items()} | flags
 
 
@@ -138,16 +221,35 @@ def find_converter(checkout: Path) -> Path:
     return (checkout / _CONVERTER).absolute()
 
 
+def end_ids(bundle: Bundle, checkpoint: Path) -> set[int]:
+    """List the special tokens that may end a turn: by their name, the template or the configs."""
+    configs = (read_object(checkpoint / name) for name in (CONFIG, "generation_config.json"))
+    listed = [config.get("eos_token_id") for config in configs]
+    stops = [i for each in listed for i in (each if isinstance(each, list) else [each])]
+    templates = "".join(bundle.chat_templates.values())
+    return {
+        number
+        for text, number in bundle.special_ids.items()
+        if number in stops or text in templates or re.search("(?i)(?<![a-z])(end|eo[stm])", text)
+    }
+
+
 def convert_checkpoint(
-    converter: Path, checkpoint: Path, fields: Fields, outtype: str | None, path: Path
+    converter: Path,
+    checkpoint: Path,
+    vocabulary: GgufVocabulary,
+    ends: set[int],
+    outtype: str | None,
+    path: Path,
 ) -> None:
-    """Run the converter in a process of its own, with `fields` in place of its vocabulary."""
+    """Run the converter in a process of its own, with this vocabulary in place of its own."""
     output = path.with_name("partial")  # The converter would read {ftype} in a name as a field.
     arguments = [checkpoint.absolute(), "--outfile", output.absolute()]
     options = [f"--outtype={outtype}"] if outtype else []
     # -B, so that not even bytecode is written into the checkout.
     command = [sys.executable, "-B", gguf_converter.__file__, converter, *arguments, *options]
-    done = subprocess.run(list(map(str, command)), input=pickle.dumps(fields), capture_output=True)
+    request = pickle.dumps((vocabulary.fields, vocabulary.defaults, ends))
+    done = subprocess.run(list(map(str, command)), input=request, capture_output=True)
     if done.returncode or not output.is_file():
         last = done.stderr.decode(errors="replace").strip().splitlines()[-_SHOWN_LINES:]
         raise InputError(

@@ -1,9 +1,9 @@
 """Run llama.cpp's converter with another vocabulary. This file is a script, and imports no tokspec.
 
-    python gguf_converter.py CONVERTER ARGUMENT... < FIELDS
+    python gguf_converter.py CONVERTER ARGUMENT... < PICKLE
 
-The converter knows a pre-tokenizer only by the ids of a fixed text, which every new vocabulary
-changes. So its answer is replaced, in this process alone, and so are the fields that it writes.
+The pickle holds our fields, defaults for those that the converter does not write, and the ids that
+may end a turn. The converter's other fields stay, unless they are about another vocabulary.
 """
 
 import importlib
@@ -12,8 +12,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-_TOKENS = "tokenizer.ggml.tokens"
-_UNUSED = 5
+_PREFIX = "tokenizer.ggml."
+_MODEL, _PRE, _TOKENS, _TYPES = (_PREFIX + key for key in ("model", "pre", "tokens", "token_type"))
+# The converter's are for its own tokens, so they go even if we have none.
+_TABLES = [_PREFIX + key for key in ("merges", "scores", "precompiled_charsmap")]
+_ENDS = [f"{_PREFIX}{role}_token_id" for role in ("eos", "eot", "eom")]
+_NORMAL, _CONTROL, _USER_DEFINED, _UNUSED = 1, 3, 4, 5
 
 
 def add_fields(gguf: Any, writer: Any, fields: dict[str, Any]) -> None:
@@ -23,41 +27,78 @@ def add_fields(gguf: Any, writer: Any, fields: dict[str, Any]) -> None:
         writer.add_key_value(key, value, kind or types.get_type(value))
 
 
-def _padded(fields: dict[str, Any], rows: int) -> dict[str, Any]:
-    """Add an unused token for each row that the model has beyond the vocabulary."""
+def _fitted(fields: dict[str, Any], rows: int) -> dict[str, Any]:
+    """Give the vocabulary one token for each of the model's rows."""
     spare = range(len(fields[_TOKENS]), rows)
     fillers = {
         _TOKENS: [f"[PAD{number}]" for number in spare],
-        "tokenizer.ggml.token_type": [_UNUSED for _ in spare],
-        "tokenizer.ggml.scores": [-1e9 for _ in spare],
+        _TYPES: [_UNUSED for _ in spare],
+        _PREFIX + "scores": [-1e9 for _ in spare],
     }
-    return fields | {key: fields[key] + fillers[key] for key in fillers if key in fields}
+    return fields | {key: fields[key][:rows] + fillers[key] for key in fillers if key in fields}
 
 
-def _replace_vocabulary(gguf: Any, writer: Any, fields: dict[str, Any]) -> None:
-    theirs = writer.kv_data[0]
-    rows = len(theirs[_TOKENS].value)
-    for key in [key for key in theirs if key.startswith("tokenizer.ggml.") or key in fields]:
-        # What the converter knows of the model's own tokens, such as the end of a turn, stays.
-        if key in fields or not key.endswith(("_token_id", "token_type_count")):
-            del theirs[key]
-    add_fields(gguf, writer, _padded(fields, rows))
+def _is_contradicted(key: str, value: Any, fields: dict[str, Any], ends: set[int]) -> bool:
+    """Tell whether a field of the converter's is wrong for our vocabulary.
+
+    It writes some ids by rote, such as CodeLlama's 32,010 for any Llama with 32,016 rows.
+    """
+    if key in _ENDS:
+        return value not in ends
+    if key.startswith(_PREFIX) and key.endswith("_token_id"):
+        return value >= len(fields[_TYPES]) or fields[_TYPES][value] in (_NORMAL, _UNUSED)
+    return key in _TABLES
+
+
+def _merged(
+    theirs: dict[str, Any], fields: dict[str, Any], defaults: dict[str, Any], ends: set[int]
+) -> dict[str, Any]:
+    """Return the fields to write over the converter's. None removes one."""
+    fields = _fitted(fields, len(theirs[_TOKENS]))
+    # The converter knows which added tokens the model's chat parser must see.
+    for number, kind in enumerate(theirs.get(_TYPES, ())):
+        token = theirs[_TOKENS][number]
+        is_same = fields[_TOKENS][number] == (token.decode() if isinstance(token, bytes) else token)
+        if is_same and {kind, fields[_TYPES][number]} == {_CONTROL, _USER_DEFINED}:
+            fields[_TYPES][number] = int(kind)
+    if "general.name" in fields and "general.name" in theirs:
+        fields["general.name"] = f"{theirs['general.name']} ({fields['general.name']})"
+    wrong = [key for key, value in theirs.items() if _is_contradicted(key, value, fields, ends)]
+    if theirs[_MODEL] != fields[_MODEL]:
+        wrong.append(_PRE)
+    missing = {key: value for key, value in defaults.items() if key in wrong or key not in theirs}
+    return dict.fromkeys(wrong) | missing | fields
 
 
 def _main() -> None:
-    fields, script = pickle.load(sys.stdin.buffer), Path(sys.argv[1])
+    fields, defaults, ends = pickle.load(sys.stdin.buffer)
+    script = Path(sys.argv[1])
     sys.argv, sys.path[0] = sys.argv[1:], str(script.parent)
     converter: Any = importlib.import_module(script.stem)
     gguf = converter.gguf  # The checkout's own.
     root = getattr(converter, "ModelBase", None) or converter.Model
-    for model in (root, *root.__subclasses__()):
-        model.get_vocab_base_pre = lambda self, tokenizer: fields["tokenizer.ggml.pre"]
-    write_header = gguf.GGUFWriter.write_header_to_file
+    base = next(
+        model for model in (root, *root.__subclasses__()) if hasattr(model, "get_vocab_base_pre")
+    )
+    recognize, write_header = base.get_vocab_base_pre, gguf.GGUFWriter.write_header_to_file
+
+    def name_pre_tokenizer(model: Any, tokenizer: Any) -> str:
+        """Name it also where the converter cannot, as it goes by the ids of a fixed text."""
+        try:
+            return recognize(model, tokenizer)
+        except NotImplementedError:
+            return defaults[_PRE]
 
     def write_our_header(writer: Any, *arguments: Any, **options: Any) -> None:
-        _replace_vocabulary(gguf, writer, fields)
+        written = writer.kv_data[0]
+        theirs = {key: field.value for key, field in written.items()}
+        changes = _merged(theirs, fields, defaults, ends)
+        for key in changes:
+            written.pop(key, None)
+        add_fields(gguf, writer, {k: value for k, value in changes.items() if value is not None})
         write_header(writer, *arguments, **options)
 
+    base.get_vocab_base_pre = name_pre_tokenizer
     gguf.GGUFWriter.write_header_to_file = write_our_header
     converter.main()
 

@@ -1,6 +1,6 @@
 """Write SentencePiece's .model file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from tokspec.exporters.charsmap import charsmap_of
@@ -10,22 +10,43 @@ from tokspec.exporters.conversion import (
     reached_by_rank,
     require_same_ids,
     texts_around,
+    try_in_reader,
 )
 from tokspec.formats.probes import TRIAL_TEXTS
-from tokspec.formats.sentencepiece import BPE_TYPE, MODEL_FILE, UNIGRAM_TYPE, Piece, PieceType
+from tokspec.formats.sentencepiece import (
+    BPE_TYPE,
+    MARKER,
+    MODEL_FILE,
+    UNIGRAM_TYPE,
+    Piece,
+    PieceType,
+)
 from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN
 from tokspec.progress import Progress
+from tokspec.runtimes.assess import assess
+from tokspec.runtimes.examples import ORDINARY_TEXTS, RARE_TEXTS, is_word
 from tokspec.runtimes.pieces import PieceModel
-from tokspec.runtimes.sentencepiece import matched_special_tokens, sentencepiece_mismatches
+from tokspec.runtimes.sentencepiece import matched_special_tokens
 
 
 def to_sentencepiece(bundle: Bundle) -> Converted:
     described = PieceModel(bundle)
     matched = matched_special_tokens(described)
-    content = _tried_model_file(described, is_export=True)
-    notes = []
-    if controls := [token for token in bundle.special_ids if token not in matched]:
+    content, encode = _load_model_file(described)
+    controls = [token for token in bundle.special_ids if token not in matched]
+    symbols = [token for token in bundle.added_ids if token not in controls]
+    words = [token for token in symbols if is_word(token, bundle)]
+    notes = try_in_reader(
+        bundle,
+        encode,
+        ordinary=_texts(described, ORDINARY_TEXTS, words),
+        rare=_texts(described, RARE_TEXTS, symbols),
+    )
+    for token in () if described.odd_edge else controls:
+        around = partial(_encode_around, encode, token, bundle.added_ids[token])
+        notes = notes or try_in_reader(bundle, around, ordinary=(), rare=texts_around([token]))
+    if controls:
         notes.append(
             f"SentencePiece never finds a control symbol, such as {controls[-1]}, in text, and "
             "adds none unasked. Insert their ids yourself."
@@ -40,11 +61,12 @@ def with_model_file(bundle: Bundle, progress: Progress) -> Bundle:
     """
     if MODEL_FILE in bundle.extra_files or not bundle.spacing.marker:
         return bundle
-    if any(mismatch.scope == "text" for mismatch in sentencepiece_mismatches(bundle)):
+    described, mismatches = PieceModel(bundle), assess(bundle, "sentencepiece").mismatches
+    if any(each.scope == "text" for each in mismatches) or any(described.mismatches()):
         return bundle
-    described = PieceModel(bundle)
     try:
-        content = _tried_model_file(described, is_export=False)
+        content, encode = _load_model_file(described)
+        require_same_ids(bundle, encode, _texts(described, TRIAL_TEXTS, []))
     except Inexpressible as reason:
         progress.note(f"The folder gets no {MODEL_FILE}, as {reason}.")
         return bundle
@@ -54,33 +76,29 @@ def with_model_file(bundle: Bundle, progress: Progress) -> Bundle:
     return bundle.copy_with(config=config, extra_files=bundle.extra_files | {MODEL_FILE: content})
 
 
-def _tried_model_file(described: PieceModel, is_export: bool) -> bytes:
-    """Make the file, and try it on ordinary text. An export is tried on the added tokens too."""
+def _load_model_file(described: PieceModel) -> tuple[bytes, Callable[[str], list[int]]]:
+    """Make the file, and return it with SentencePiece's `encode`."""
     from sentencepiece import SentencePieceProcessor
 
-    bundle, matched = described.bundle, set(matched_special_tokens(described))
+    matched = set(matched_special_tokens(described))
     pieces = [
         piece._replace(type=PieceType.USER_DEFINED) if piece.text in matched else piece
         for piece in pieces_of(described)
     ]
     content = _to_model_file(described, pieces)
     try:
-        reader = SentencePieceProcessor(model_proto=content)
+        return content, SentencePieceProcessor(model_proto=content).encode
     except (RuntimeError, ValueError) as error:
         raise Inexpressible(f"SentencePiece refuses the file: {error}") from error
-    symbols = (piece.text for piece in pieces if piece.type == PieceType.USER_DEFINED)
-    tried_tokens = list(symbols) if is_export else []
-    untried = bundle.added_ids.keys() - tried_tokens
-    texts = [text for text in TRIAL_TEXTS if not any(token in text for token in untried)]
-    texts += texts_around(tried_tokens)
-    if described.odd_edge:  # A caveat covers both ends of a text.
-        texts = [f"a {text} b" for text in texts]
-    require_same_ids(bundle, reader.encode, texts)
-    if is_export and not described.odd_edge:
-        for token in sorted(untried):
-            encode = partial(_encode_around, reader.encode, token, bundle.added_ids[token])
-            require_same_ids(bundle, encode, texts_around([token]))
-    return content
+
+
+def _texts(described: PieceModel, texts: Iterable[str], tokens: list[str]) -> list[str]:
+    """List the texts that hold no other added token, and texts around these tokens."""
+    others = described.bundle.added_ids.keys() - tokens
+    kept = [text for text in texts if not any(token in text for token in others)]
+    kept += texts_around(tokens)
+    # A caveat covers both ends of a text.
+    return [f"a {text} b" for text in kept] if described.odd_edge else kept
 
 
 def _encode_around(
@@ -123,19 +141,23 @@ def pieces_of(described: PieceModel) -> list[Piece]:
         ranks = dict.fromkeys(normal, len(bundle.model.merges)) | merged
         reached_by_rank(bundle.model, ranks)
         scores = [-float(ranks.get(token, 0)) for token in tokens]
-    pairs = zip(tokens, scores, strict=True)
-    return [Piece(token, score, _type_of(token, score, described)) for token, score in pairs]
+    return [
+        Piece(described.byte_names.get(token, token), score, _type_of(token, score, described))
+        for token, score in zip(tokens, scores, strict=True)
+    ]
 
 
 def _type_of(token: str, score: float, described: PieceModel) -> PieceType:
     bundle = described.bundle
     if token == bundle.model.unk_token:
         return PieceType.UNKNOWN
-    if bundle.model.is_fallback(token):
+    if bundle.model.is_fallback(token) or token in described.byte_names:
         return PieceType.BYTE
     if token in bundle.special_ids:
         return PieceType.CONTROL
-    if token in bundle.added_ids or token in described.symbols:
+    # Merges make Gemma's added ▁▁ from two spaces. As a symbol, llama.cpp would print it as it is.
+    is_added = token in bundle.added_ids and not (token.strip(MARKER) == "" and bundle.model.merges)
+    if is_added or token in described.symbols:
         return PieceType.USER_DEFINED
     is_unused = bundle.model.type == "Unigram" and score <= NEVER_CHOSEN
     return PieceType.UNUSED if is_unused else PieceType.NORMAL

@@ -6,13 +6,13 @@ from tokspec.exporters.conversion import (
     Converted,
     Inexpressible,
     reached_by_rank,
-    require_same_ids,
     texts_around,
+    try_in_reader,
 )
-from tokspec.formats.probes import TRIAL_TEXTS
 from tokspec.formats.tiktoken import to_rank_file
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ids import is_reserved
+from tokspec.runtimes.examples import ORDINARY_TEXTS, RARE_TEXTS, is_word
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
 
@@ -26,14 +26,16 @@ def to_tiktoken(bundle: Bundle) -> Converted:
         reader = tiktoken.Encoding("trial", mergeable_ranks=ranks, **settings)
     except ValueError as error:
         raise Inexpressible(f"tiktoken refuses its pattern: {error}") from error
-    texts = [*TRIAL_TEXTS, *texts_around(bundle.added_ids)]
-    require_same_ids(bundle, lambda text: reader.encode(text, allowed_special="all"), texts)
-    framed = bundle.backend.encode("").tokens
-    return Converted(
-        {"tokenizer.tiktoken": to_rank_file(ranks)},
-        settings,
-        [f"tiktoken puts no {' or '.join(framed)} around a text."] if framed else [],
+    words = [token for token in bundle.added_ids if is_word(token, bundle)]
+    notes = try_in_reader(
+        bundle,
+        lambda text: reader.encode(text, allowed_special="all"),
+        ordinary=[*ORDINARY_TEXTS, *texts_around(words)],
+        rare=[*RARE_TEXTS, *texts_around(bundle.added_ids)],
     )
+    if framed := bundle.backend.encode("").tokens:
+        notes.append(f"tiktoken puts no {' or '.join(framed)} around a text.")
+    return Converted({"tokenizer.tiktoken": to_rank_file(ranks)}, settings, notes)
 
 
 def ranks_of(bundle: Bundle) -> dict[bytes, int]:

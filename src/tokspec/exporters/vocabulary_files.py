@@ -19,7 +19,7 @@ from tokspec.formats.vocab_merges import to_merges_file
 from tokspec.formats.vocab_txt import bert_stages, to_lines
 from tokspec.pipeline.bundle import Bundle, SavedModel, to_json
 from tokspec.pipeline.hf import Json
-from tokspec.runtimes.llama_cpp import unreached_words
+from tokspec.runtimes.llama_cpp_bpe import unreached_words
 from tokspec.spec.schema.models import BERTS_LONGEST_WORD
 
 _BPE_OPTIONS = ("unk_token", "fuse_unk", "continuing_subword_prefix", "end_of_word_suffix")

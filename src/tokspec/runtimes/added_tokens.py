@@ -1,33 +1,49 @@
 """Find added tokens that a runtime matches differently from `tokenizers`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
-from tokspec.pipeline.bundle import Bundle
-from tokspec.runtimes.facts import Mismatch, facts_of
-
-_EXAMPLES = {"single_word": "x{}x", "lstrip": "a {}", "rstrip": "{} a", "normalized": "a {} b"}
+from tokspec.pipeline.bundle import AddedToken, Bundle
+from tokspec.runtimes.examples import is_word
+from tokspec.runtimes.facts import Facts, Mismatch
 
 
 def flag_mismatches(
-    bundle: Bundle, runtime: str, lstrip: Collection[str] = ()
+    bundle: Bundle, facts: Facts, applied: Mapping[str, Collection[str]] = {}
 ) -> Iterator[Mismatch]:
-    """Report the first token with each flag that the runtime ignores, if the flag has an effect.
+    """Report, for each flag, the first token that the runtime matches differently. Words go first.
 
-    The runtime does strip the space before the tokens in `lstrip`.
+    The runtime ignores a flag, except that it gives it to the tokens that `applied` lists.
     """
-    idle = {"lstrip", "rstrip"} if bundle.spacing.drops_spaces else set()
-    if not bundle.tokenizer_json["normalizer"]:
-        idle.add("normalized")
-    for flag in (flag for flag in facts_of(runtime).ignored_flags if flag not in idle):
-        flagged = [token.content for token in bundle.added_tokens if getattr(token, flag)]
-        if text := next((text for text in flagged if flag != "lstrip" or text not in lstrip), None):
-            example = _EXAMPLES[flag].format(text)
-            yield Mismatch(
-                f"matches added tokens plainly, and {text} has {flag}: see {example!r}",
-                f"Set {flag}: false on that token in a spec.",
-                "token",
-            )
+    tokens = sorted(bundle.added_tokens, key=lambda token: not is_word(token.content, bundle))
+    for flag in facts.ignored_flags:
+        for token in tokens:
+            text, is_set = token.content, getattr(token, flag)
+            if is_set == (text in applied.get(flag, ())):
+                continue
+            if example := _example(bundle, token, flag):
+                does = (
+                    f"matches added tokens plainly, and {text} has" if is_set else f"gives {text}"
+                )
+                yield Mismatch(
+                    f"{does} {flag}: see {example!r}",
+                    f"Set {flag}: {str(not is_set).lower()} on that token in a spec.",
+                    "token" if is_set and is_word(text, bundle) else "minor",
+                )
+                break
+
+
+def _example(bundle: Bundle, token: AddedToken, flag: str) -> str | None:
+    """Find a text in which the flag has an effect."""
+    text = token.content
+    if flag in ("lstrip", "rstrip"):
+        if bundle.spacing.drops_spaces:
+            return None
+        return f"a {text}" if flag == "lstrip" else f"{text} a"
+    if flag == "single_word":
+        return f"x{text}x"
+    examples = (f"x{text}x", text.upper(), text.lower())
+    return next((e for e in examples if (token.id in bundle.encode(e).ids) != (text in e)), None)
 
 
 def overlap_mismatches(bundle: Bundle) -> Iterator[Mismatch]:

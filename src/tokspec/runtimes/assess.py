@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tokspec.pipeline.bundle import Bundle
-from tokspec.runtimes.facts import Mismatch
+from tokspec.runtimes.facts import Facts, Mismatch, facts_of
 from tokspec.runtimes.folder_readers import tokenizers_1_mismatches, transformers_js_mismatches
 from tokspec.runtimes.llama_cpp import llama_cpp_mismatches
 from tokspec.runtimes.sentencepiece import sentencepiece_mismatches
@@ -31,6 +31,7 @@ class RuntimeSupport(NamedTuple):
         return f"{self.runtime} {mismatch.cause}."
 
 
-def assess(bundle: Bundle, runtime: str) -> RuntimeSupport:
+def assess(bundle: Bundle, runtime: str, facts: Facts | None = None) -> RuntimeSupport:
     """Assess the pipeline and the added tokens, quickly enough for every build."""
-    return RuntimeSupport(runtime, list(dict.fromkeys(_MISMATCHES[runtime](bundle))))
+    mismatches = _MISMATCHES[runtime](bundle, facts or facts_of(runtime))
+    return RuntimeSupport(runtime, list(dict.fromkeys(mismatches)))

@@ -16,17 +16,18 @@ _CLASS = r"\[(?:\\.|[^\]\\])*\]"
 class Mismatch(NamedTuple):
     """One way in which a runtime's ids differ. The cause is written to follow its name.
 
-    The scope tells where: in any "text", at an added "token", only by the space "prefix", or
-    only in rare text, by a "limit" that no setting lifts. The last two do not stop an export.
+    A difference in ordinary "text", or at an added "token" that is a word, stops an export. A
+    "minor" one, in rare text or beside markup, stops only the training of a new vocabulary, where
+    the fix costs nothing. A "limit" has no fix.
     """
 
     cause: str
     fix: str = ""
-    scope: Literal["text", "token", "prefix", "limit"] = "text"
+    scope: Literal["text", "token", "minor", "limit"] = "text"
 
     @property
     def is_caveat(self) -> bool:
-        return self.scope in ("prefix", "limit")
+        return self.scope in ("minor", "limit")
 
 
 class Facts(NamedTuple):
@@ -37,6 +38,10 @@ class Facts(NamedTuple):
     misread: Sequence[str] = ()
     lacks: Mapping[str, list[Json]] = {}
     pre_tokenizers: Sequence[Json] = ()
+    limits: Sequence[Json] = ()
+    newer_features: Mapping[str, str] = {}
+    features: Sequence[str] = ()  # Those of `newer_features` that the user's checkout has.
+    end_texts: Sequence[str] = ()
     needless_splits: Mapping[str, str] = {}
     space_patterns: Sequence[str] = ()
 

@@ -5,29 +5,29 @@ from collections.abc import Iterator
 from tokspec import bytelevel
 from tokspec.pipeline.bundle import Bundle
 from tokspec.runtimes.added_tokens import flag_mismatches
-from tokspec.runtimes.facts import Mismatch, facts_of
+from tokspec.runtimes.facts import Facts, Mismatch
 
 
-def transformers_js_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
-    for stage, components in facts_of("transformers.js").lacks.items():
+def transformers_js_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
+    for stage, components in facts.lacks.items():
         for values in components:
             if any(values.items() <= step.items() for step in bundle.steps(stage)):
                 shown = ", ".join(f"{key}: {value}" for key, value in values.items())
                 yield Mismatch(f"lacks the {stage} {{{shown}}}", "Use another in its place.")
-    yield from _misread_patterns(bundle, "transformers.js")
-    yield from flag_mismatches(bundle, "transformers.js")
+    yield from _misread_patterns(bundle, facts)
+    yield from flag_mismatches(bundle, facts)
 
 
-def tokenizers_1_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
+def tokenizers_1_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
     for what, fix in _refused(bundle):
         yield Mismatch(f"refuses {what}", fix)
-    yield from _misread_patterns(bundle, "tokenizers-1")
+    yield from _misread_patterns(bundle, facts)
 
 
-def _misread_patterns(bundle: Bundle, runtime: str) -> Iterator[Mismatch]:
+def _misread_patterns(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
     for step in (*bundle.steps("normalizer"), *bundle.steps("pre_tokenizer")):
         pattern = step.get("pattern", {}).get("Regex", "")
-        for part in dict.fromkeys(facts_of(runtime).misread_parts(pattern)):
+        for part in dict.fromkeys(facts.misread_parts(pattern)):
             cause = f"reads the {part} in the pattern of a {step['type']} differently"
             yield Mismatch(cause, r"Write it with classes such as \p{L}, and with no flags.")
 

@@ -1,23 +1,44 @@
 """llama.cpp: what its four kinds of vocabulary can serve."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Literal
 
-from tokenizers.models import BPE
-
 from tokspec import bytelevel
+from tokspec.formats.gguf.pre_tokenizers import pre_tokenizers
 from tokspec.formats.vocab_txt import bert_stages
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
-from tokspec.pipeline.ids import is_reserved
 from tokspec.pipeline.post_processor import Frame
 from tokspec.runtimes.added_tokens import flag_mismatches, overlap_mismatches
-from tokspec.runtimes.facts import Mismatch, facts_of
+from tokspec.runtimes.examples import ORDINARY_TEXTS, mismatch_of
+from tokspec.runtimes.facts import Facts, Mismatch, facts_of
+from tokspec.runtimes.llama_cpp_bpe import bpe_mismatches, pre_tokenizer_row
 from tokspec.runtimes.pieces import PieceModel
-from tokspec.runtimes.tiktoken import byte_level_mismatches
-from tokspec.spec.schema.patterns import NAMED_PATTERNS
 
-_ASK_FOR_IT = "Train with `runtimes: [llama.cpp]`, and leave {} to it."
+# llama.cpp gives rstrip to the added tokens of a model with this in its name, except these three.
+RSTRIP_NAME = "phi-3"
+_NOT_STRIPPED = {"<unk>", "<s>", "<|endoftext|>"}
+
+
+def checkout_facts(checkout: Path) -> Facts:
+    """Bring the facts up to date with the source of llama.cpp in a checkout."""
+    facts, path = facts_of("llama.cpp"), checkout / "src" / "llama-vocab.cpp"
+    if not path.is_file():
+        return facts
+    source = path.read_text("utf-8")
+    rows = list(facts.pre_tokenizers)
+    for name in re.findall(r'tokenizer_pre == "([^"]+)"', source):
+        known = pre_tokenizers().get(name)
+        if not known or not known.byte_level or name == "default":
+            continue
+        # An older name is better where there is one, as more builds load it.
+        if all(pre_tokenizers()[row["name"]].splits != known.splits for row in rows):
+            rows.append({"name": name, "ignore_merges": known.ignore_merges})
+    limits = [limit for limit in facts.limits if limit.get("source", "") in source]
+    features = [name for name, sign in facts.newer_features.items() if re.search(sign, source)]
+    return facts._replace(pre_tokenizers=rows, limits=limits, features=features)
 
 
 def vocabulary_kind(bundle: Bundle) -> Literal["gpt2", "llama", "t5", "bert"] | None:
@@ -31,8 +52,8 @@ def vocabulary_kind(bundle: Bundle) -> Literal["gpt2", "llama", "t5", "bert"] | 
     return None
 
 
-def llama_cpp_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
-    kind, stripped = vocabulary_kind(bundle), []
+def llama_cpp_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
+    kind, applied = vocabulary_kind(bundle), {"rstrip": rstripped_tokens(bundle)}
     if kind is None:
         yield Mismatch(
             "has byte-level BPE, BPE and Unigram with ▁, and WordPiece, and this is none of them",
@@ -40,85 +61,50 @@ def llama_cpp_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
         )
         return
     if kind == "gpt2":
-        yield from _bpe_mismatches(bundle)
-        stripped = [token for row in _rows_for(bundle) for token in row.get("lstrip", ())]
+        row = pre_tokenizer_row(bundle, facts)
+        yield from bpe_mismatches(bundle, row, facts)
+        applied["lstrip"] = row.get("lstrip", ())
     elif kind == "bert":
-        yield from _word_piece_mismatches(bundle)
+        yield from _word_piece_mismatches(bundle, facts)
     else:
         yield from _piece_mismatches(PieceModel(bundle))
-    if max(map(len, Frame.of(bundle))) > 1:
-        fix = "Put the others into the text, or into a chat template."
-        yield Mismatch("adds at most one special token before a text, and one after it", fix)
-    yield from flag_mismatches(bundle, "llama.cpp", stripped)
+    before, after = Frame.of(bundle)
+    if left_out := [bundle.backend.id_to_token(number) for number in before[1:] + after[1:]]:
+        cause = f"adds one special token at each end of a text, and so not {' '.join(left_out)}"
+        yield Mismatch(cause, "Write them in the text, or use the chat template.", "minor")
+    yield from flag_mismatches(bundle, facts, applied)
     yield from overlap_mismatches(bundle)
 
 
-def _splits(bundle: Bundle) -> Iterator[str]:
-    """Yield the regular expressions that split the text in turn, or any other step's type."""
-    steps = bundle.steps("pre_tokenizer")
-    for step in steps:
-        isolates = (step.get("behavior"), step.get("invert")) == ("Isolated", False)
-        keeps_matches = (step.get("behavior"), step.get("invert")) == ("Removed", True)
-        regex = step.get("pattern", {}).get("Regex")
-        if step["type"] == "ByteLevel" and step is steps[-1]:
-            if step["use_regex"]:
-                yield NAMED_PATTERNS["gpt2"]
-        elif step.get("individual_digits"):
-            yield r"\p{N}"
-        elif regex and (isolates or (keeps_matches and regex in NAMED_PATTERNS.values())):
-            yield regex
-        else:
-            yield step["type"]
+def rstripped_tokens(bundle: Bundle) -> Collection[str]:
+    """List the tokens that `RSTRIP_NAME` gives rstrip, if that is right for most of them."""
+    if not bundle.added_ids.keys() >= {"</s>", *_NOT_STRIPPED}:  # llama.cpp looks them up.
+        return ()
+    tokens = [token for token in bundle.added_tokens if token.content not in _NOT_STRIPPED]
+    is_right = 2 * sum(token.rstrip for token in tokens) > len(tokens)
+    return {token.content for token in tokens} if is_right else ()
 
 
-def _rows_for(bundle: Bundle) -> list[Json]:
-    splits = list(_splits(bundle))
-    return [
-        row
-        for row in facts_of("llama.cpp").pre_tokenizers
-        if [NAMED_PATTERNS.get(split, split) for split in row["splits"]] == splits
-    ]
+def bert_settings(bundle: Bundle) -> Json:
+    """Tell whether the normalizer lowercases, and whether it strips accents."""
+    normalizer = bundle.backend.normalizer
+    probe = normalizer.normalize_str("Aé") if normalizer else "Aé"
+    return {"lowercase": "a" in probe, "strip_accents": probe.endswith("e")}
 
 
-def pre_tokenizer_name(bundle: Bundle) -> str:
-    """Choose among the pre-tokenizers that split alike. Some look a word up before they merge."""
-    rows = _rows_for(bundle)
-    stripped = {token.content for token in bundle.added_tokens if token.lstrip}
-    rows = [row for row in rows if stripped <= set(row.get("lstrip", ()))]
-    if _looks_up_alike(rows[0], bundle) or not unreached_words(bundle):
-        return rows[0]["name"]
-    return next(row["name"] for row in rows if _looks_up_alike(row, bundle))
-
-
-def _looks_up_alike(row: Json, bundle: Bundle) -> bool:
-    return row.get("ignore_merges", False) == bundle.model.ignore_merges
-
-
-def _bpe_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
-    yield from byte_level_mismatches(bundle)
-    rows = _rows_for(bundle)
-    has_same_lookup = any(_looks_up_alike(row, bundle) for row in rows)
-    if not rows:
-        yield Mismatch(
-            "has only its own pre-tokenizers, and none of them splits like this one",
-            _ASK_FOR_IT.format("the pre-tokenizer and superwords.regex")
-            + " Or use Split with the named pattern gpt2, cl100k or qwen35.",
-        )
-    elif not has_same_lookup and (words := unreached_words(bundle)):
-        cause = f"does not look words up whole with this pattern, and no merges make {words[0]!r}"
-        yield Mismatch(cause, "Set model.ignore_merges: false.")
-    yield from (Mismatch(row["limit"], scope="limit") for row in rows if "limit" in row)
-    if bundle.model.unk_token and not bundle.model.ids.keys() >= set(bytelevel.ALPHABET):
-        yield Mismatch("drops a byte that has no token, where this model gives its unknown token")
-
-
-def _word_piece_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
-    wanted = bert_stages({})
-    normalizers = [wanted["normalizer"] | {"strip_accents": strip} for strip in (None, True)]
-    is_uncased = bundle.tokenizer_json["normalizer"] in normalizers
-    if not is_uncased or bundle.steps("pre_tokenizer") != [wanted["pre_tokenizer"]]:
+def _word_piece_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
+    stages, settings = bert_stages({}), bert_settings(bundle)
+    if "cased" in facts.features and not all(settings.values()):
+        stages["normalizer"] |= settings
+        cause = "keeps capitals and accents in WordPiece only in builds as new as this checkout"
+        yield Mismatch(cause, scope="limit")
+    wanted = stages["normalizer"]
+    normalizers = [wanted, wanted | {"strip_accents": None}, wanted | {"strip_accents": True}]
+    is_same = bundle.tokenizer_json["normalizer"] in normalizers
+    if not is_same or bundle.steps("pre_tokenizer") != [stages["pre_tokenizer"]]:
         cause = "runs WordPiece only with uncased BERT's normalizer and pre-tokenizer"
-        yield Mismatch(cause, "Start from bert-uncased, with no language's rules.")
+        fix = "Start from bert-uncased, with no language's rules."
+        yield mismatch_of(bundle, stages, cause, fix)
     if not bundle.model.prefix:
         yield Mismatch("needs a prefix such as ## on the tokens that continue a word")
     if not all(Frame.of(bundle)):
@@ -132,22 +118,27 @@ def _word_piece_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
 
 def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
     yield from described.mismatches()
-    model = described.bundle.model
+    bundle, model = described.bundle, described.bundle.model
     if model.type == "BPE":
-        if not (model.byte_fallback and model.ids.keys() >= set(bytelevel.FALLBACK_TOKENS)):
+        if not described.has_every_byte:
             yield Mismatch("needs byte fallback for ▁ BPE", "Set model.byte_fallback: true.")
         if described.character_steps or described.collapses_spaces:
             cause = "has no normalizer for ▁ BPE, and keeps every space"
-            yield Mismatch(cause, "Start from the llama2 preset, and set no normalizer.")
+            fix = "Start from the llama2 preset, and set no normalizer."
+            yield mismatch_of(bundle, described.plain_stages, cause, fix)
     elif model.byte_fallback:
-        yield Mismatch("has no byte fallback for Unigram", "Set model.byte_fallback: false.")
+        fallback = set(bytelevel.FALLBACK_TOKENS)
+        texts = (t for t in ORDINARY_TEXTS if fallback.intersection(bundle.encode(t).tokens))
+        text = next(texts, None)
+        cause = f"has no byte fallback for Unigram: see {text or '🐈'!r}"
+        yield Mismatch(cause, "Set model.byte_fallback: false.", "text" if text else "minor")
     elif described.collapses_spaces and not described.adds_prefix:
         yield Mismatch("adds a space prefix wherever it collapses spaces", "Keep the prefix.")
     if described.symbols and described.adds_prefix:
         cause = (
             f"puts a space prefix after a user-defined symbol such as {min(described.symbols)!r}"
         )
-        yield Mismatch(cause, "Make the symbols special tokens.", "prefix")
+        yield Mismatch(cause, "Make the symbols special tokens.", "minor")
     places = []
     if described.adds_prefix and not described.prefixes_after_tokens:
         places.append("after a special token")
@@ -155,13 +146,6 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
         places.append(f"in a text like {described.odd_edge!r}")
     if places:
         cause = f"differs in the space prefix {' and '.join(places)}"
-        yield Mismatch(cause, _ASK_FOR_IT.format("the prefix"), "prefix")
+        fix = "Build it with `runtimes: [llama.cpp]`, and leave the space prefix unset."
+        yield Mismatch(cause, fix, "minor")
     yield from described.limits()
-
-
-def unreached_words(bundle: Bundle) -> list[str]:
-    """List the tokens that only whole-word lookup finds, since the merges would split them."""
-    model = bundle.model
-    merging = BPE(model.ids, list(map(tuple, model.merges)))
-    words = (token for token in model.ids if not (token in bundle.added_ids or is_reserved(token)))
-    return [word for word in words if len(merging.tokenize(word)) > 1]

@@ -12,9 +12,11 @@ from tokspec.formats.sentencepiece import (
     protected_symbols,
     user_symbols,
 )
+from tokspec.formats.tokenizer_files import replace_step, sequence
 from tokspec.pipeline.bundle import Bundle
-from tokspec.pipeline.hf import Json, words_function
+from tokspec.pipeline.hf import Json, normalized, words_function
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN
+from tokspec.runtimes.examples import common_tokens, mismatch_of
 from tokspec.runtimes.facts import Mismatch, facts_of
 
 _ONE_CHARACTER = re.compile(r"\[(?:\\.|[^\]\\])+\]|\\u[0-9a-fA-F]{4}|\\s|\\p\{\w+\}|[^\\]")
@@ -53,6 +55,26 @@ class PieceModel:
         steps = self.bundle.steps("normalizer")
         return [step for step in steps if not (self._is_for_spaces(step) or is_scaffolding(step))]
 
+    @property
+    def plain_stages(self) -> Json:
+        """Make the stages that only add the prefix, and write each space as ▁."""
+        prefix = [{"type": "Prepend", "prepend": MARKER}] if self.adds_prefix else []
+        steps = [*prefix, replace_step({"String": " "}, MARKER)]
+        return {"normalizer": sequence("normalizers", steps), "pre_tokenizer": None}
+
+    @cached_property
+    def byte_names(self) -> dict[str, str]:
+        """Map each character that stands in for a byte token to it, as Gemma 2's tab to <0x09>."""
+        model = self.bundle.model
+        names = enumerate(bytelevel.FALLBACK_TOKENS[:128] if model.byte_fallback else ())
+        return {chr(b): name for b, name in names if name not in model.ids and chr(b) in model.ids}
+
+    @property
+    def has_every_byte(self) -> bool:
+        model = self.bundle.model
+        names = set(bytelevel.FALLBACK_TOKENS) - set(self.byte_names.values())
+        return model.byte_fallback and model.ids.keys() >= names
+
     def _is_for_spaces(self, step: Json) -> bool:
         if step["type"] == "Replace":
             (pattern,) = step["pattern"].values()
@@ -82,12 +104,17 @@ class PieceModel:
                     f"can only map characters, and {step['type']} {regex or ''} does more",
                     "Remove that step from the normalizer.",
                 )
-        for step in self.bundle.steps("pre_tokenizer"):
-            if not self._is_needless(step):
-                yield Mismatch(
-                    f"has no pre-tokenizer for ▁ models, and this one's {step['type']} changes ids",
-                    "Train with `training_only: true` on a Split, as the llama2 preset does.",
-                )
+        steps = self.bundle.steps("pre_tokenizer")
+        if splits := [step for step in steps if not self._is_needless(step)]:
+            kept = [step for step in steps if step not in splits]
+            kept += [step | {"split": False} for step in splits if step["type"] == "Metaspace"]
+            yield mismatch_of(
+                self.bundle,
+                {"pre_tokenizer": sequence("pretokenizers", kept)},
+                f"has no pre-tokenizer for ▁ models, and this one has a {splits[0]['type']}",
+                "Train with `training_only: true` on a Split, as the llama2 preset does.",
+                common_tokens(self.bundle),
+            )
 
     def _is_needless(self, step: Json) -> bool:
         kind = step["type"]
@@ -95,6 +122,8 @@ class PieceModel:
             return True
         if user_symbols(step, self.bundle.model):
             return True
+        if step.get("pattern") == {"String": " "}:  # Gemma's, after every space has become ▁.
+            return " " not in normalized(self.bundle.backend.normalizer, "a b")
         name = "Metaspace" if kind == "WhitespaceSplit" else kind
         if kind == "Split" and step["behavior"] != "Removed":
             name = step["pattern"].get("Regex")

@@ -2,37 +2,41 @@
 
 from collections.abc import Iterator
 
-from tokspec import bytelevel
 from tokspec.pipeline.bundle import Bundle
 from tokspec.runtimes.added_tokens import flag_mismatches
-from tokspec.runtimes.facts import Mismatch
+from tokspec.runtimes.examples import is_word
+from tokspec.runtimes.facts import Facts, Mismatch
 from tokspec.runtimes.pieces import PieceModel
 
 _NO_PREFIX = "Build it with `runtimes: [sentencepiece]`, and leave the space prefix unset."
 
 
-def sentencepiece_mismatches(bundle: Bundle) -> Iterator[Mismatch]:
+def sentencepiece_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
     described, model = PieceModel(bundle), bundle.model
-    if mismatches := list(described.mismatches()):
-        yield from mismatches
+    mismatches = list(described.mismatches())
+    yield from mismatches
+    if not all(mismatch.is_caveat for mismatch in mismatches):
         return
     if bundle.unknown_id is None:
         yield Mismatch("needs an unknown token", 'Set special_tokens.unk_token: "<unk>".')
     if model.type == "BPE" and not (model.byte_fallback or model.fuse_unk):
         yield Mismatch("makes one token of several unknown characters", "Set model.fuse_unk: true.")
-    if model.byte_fallback and not model.ids.keys() >= set(bytelevel.FALLBACK_TOKENS):
+    if model.byte_fallback and not described.has_every_byte:
         yield Mismatch("needs all 256 byte tokens for byte fallback")
-    words = [token for token in bundle.added_ids if token not in bundle.special_ids]
-    yield from flag_mismatches(bundle, "sentencepiece")
-    if spaced := [word for word in words if " " in word]:
-        yield Mismatch(f"cannot hold the space in {spaced[0]!r}", "Remove that token.", "token")
-    if words and described.adds_prefix:
-        yield Mismatch(f"puts a ▁ before the added token in {words[0]!r}", _NO_PREFIX, "token")
+    yield from flag_mismatches(bundle, facts)
+    symbols = [token for token in bundle.added_ids if token not in bundle.special_ids]
+    symbols.sort(key=lambda token: not is_word(token, bundle))
+    if token := next((token for token in symbols if " " in token), None):
+        cause = f"cannot hold the space in {token!r}"
+        yield Mismatch(cause, "Remove that token.", "token" if is_word(token, bundle) else "minor")
+    if symbols and described.adds_prefix:
+        cause = f"puts a ▁ before the added token in {symbols[0]!r}"
+        yield Mismatch(cause, _NO_PREFIX, "token" if is_word(symbols[0], bundle) else "minor")
     if described.odd_edge:
         starts = ", and puts a ▁ before a special token that starts a text"
         cause = f"differs in the space prefix or a trailing space, as in {described.odd_edge!r}"
         is_matched = matched_special_tokens(described)
-        yield Mismatch(cause + starts if is_matched else cause, _NO_PREFIX, "prefix")
+        yield Mismatch(cause + starts if is_matched else cause, _NO_PREFIX, "minor")
     yield from described.limits()
 
 

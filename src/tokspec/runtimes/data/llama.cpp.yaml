@@ -1,20 +1,50 @@
 # llama.cpp, build 9222. It takes no pattern from a file, only the name of one of its own.
-# `splits` are the regular expressions that split the text in turn, or their names in a spec.
-# Of the rows with a tokenizer's splits, the first that changes none of its ids is taken.
+# formats/gguf/pre_tokenizers.yaml has each name's patterns. These are the names that are worth
+# writing, with what they do besides in this build.
 pre_tokenizers:
-  - {name: gpt-2, splits: [gpt2]}
-  - {name: jina-v2-code, splits: [gpt2], lstrip: [<mask>]}
-  - {name: smollm, splits: ['\p{N}', gpt2]}
-  - {name: llama-bpe, splits: [cl100k], ignore_merges: true}
-  - {name: dbrx, splits: [cl100k]}
-  - {name: qwen35, splits: [qwen35]}
-  - name: qwen2
-    splits:
-      - (?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+
-  - {name: superbpe, splits: [superbpe]}
-  - name: superbpe
-    splits: ['\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))']
-    limit: groups only the digits 0 to 9 into threes, so a long number such as ٥٥٠٠٠ may get other ids
+  - {name: gpt-2, clean_spaces: true}
+  - {name: trillion}
+  - {name: jina-v2-code, clean_spaces: true, lstrip: [<mask>]}
+  - {name: smollm}
+  - {name: llama-bpe, clean_spaces: true, ignore_merges: true}
+  - {name: dbrx, clean_spaces: true}
+  - {name: qwen2}
+  - {name: qwen35}
+  - {name: gpt-4o}
+  - {name: tekken, ignore_merges: true}
+  - {name: tiny_aya}
+  - {name: deepseek-llm}
+  - {name: deepseek-coder}
+  - {name: deepseek-v3}
+  - {name: kimi-k2}
+  - {name: falcon, clean_spaces: true}
+  - {name: poro-chat}
+  - {name: viking}
+  - {name: bailingmoe}
+  - {name: seed-coder}
+  - {name: afmoe}
+  - {name: youtu, ignore_merges: true}
+  - {name: exaone-moe, clean_spaces: true}
+  - {name: jais-2, clean_spaces: true}
+  - {name: chameleon}
+  - {name: superbpe}
+# Where llama.cpp's version of a pattern differs from the model's. A limit with a `source` is gone
+# from a checkout whose llama-vocab.cpp lacks that text.
+limits:
+  - names: [gpt-4o, tekken]
+    cause: splits words at combining marks with this pattern, so Hindi such as 'किताब' gets other ids
+    source: '(?=[\\p{L}])'
+  - names: [gpt-4o, tekken, tiny_aya, youtu, kimi-k2]
+    cause: does not split before every capital inside a word, so 'вКонтакте' may get other ids
+# What later builds can do, each with a regular expression that finds it in llama-vocab.cpp.
+newer_features:
+  cased: TOKENIZER_NORMALIZER_LOWERCASE
+  clean_spaces: TOKENIZER_CLEAN_SPACES
+  nfc: '(?s)struct llm_tokenizer_bpe_session.*normalize_nfc.*struct llm_tokenizer_wpm '
+# A token with one of these texts ends generation, whatever its type in the file.
+end_texts: [</s>, <eos>, <EOT>, _<EOT>, <PAD>, <REPO>, '[EOS]', '[EOT]', '[PAD]', '[e~[',
+  <|end|>, <|endoftext|>, <|end_of_text|>, <|eot|>, <|eot_id|>, <|eom_id|>, <|im_end|>,
+  <|return|>, <|call|>, <|calls|>, <|flush|>, <end_of_turn>, <end_of_utterance>, <turn|>]
 superwords: superbpe
 rules:
   - does: >-
