@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
-from foreign import GENERIC, TEXTS, as_dict, ids_of, read_ranks, save, stock
-from support import HF_FILES, SAMPLE, contents, need, run, shared
+from foreign import GENERIC, LINES, TEXTS, as_dict, ids_of, read_ranks, save, stock
+from serving import differing
+from support import HF_FILES, ROOT, SAMPLE, contents, need, run, shared
 from tokenizers import AddedToken, BertWordPieceTokenizer, ByteLevelBPETokenizer, Regex, Tokenizer
 from tokenizers.models import WordPiece
 from tokenizers.pre_tokenizers import ByteLevel, Digits, Sequence, Split
@@ -176,12 +178,16 @@ def with_model(kind, change):
         (stock("bert"), "vocab-merges", "its model is WordPiece"),
         (stock("gpt2"), "vocab.txt", "its model is BPE"),
         (stock("gpt2"), "tiktokn", "Did you mean tiktoken"),
-        (as_dict(stock("gpt2")) | {"normalizer": {"type": "NFC"}}, "tiktoken", "normalizer, NFC"),
+        (
+            as_dict(stock("gpt2")) | {"normalizer": {"type": "Lowercase"}},
+            "tiktoken",
+            "'The cat sat.' gives",
+        ),
         (as_dict(stock("gpt2")) | {"pre_tokenizer": None}, "tiktoken", "not byte-level"),
         (cut_by(Digits()), "tiktoken", "not one regular expression"),
         (cut_by(Split(Regex(r"\d"), "isolated")), "tiktoken", "does not match"),
         (cut_by(Split(Regex(r"\d{2}+|\D"), "isolated")), "tiktoken", "means something else"),
-        (with_added("gpt2", AddedToken("<m>", lstrip=True)), "tiktoken", "<m> has lstrip"),
+        (with_added("gpt2", AddedToken("cat", lstrip=True)), "tiktoken", "see 'a cat'"),
         (
             with_model("gpt2", lambda m: {"merges": m["merges"][::-1]}),
             "tiktoken",
@@ -202,6 +208,39 @@ def test_what_a_format_cannot_express_is_refused_with_the_reason(tokenizer, to, 
     with pytest.raises(tokspec.InputError, match=reason):
         tokspec.export(save(tmp_path / "in", tokenizer, GENERIC), to, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "text"),
+    [
+        (as_dict(stock("gpt2")) | {"normalizer": {"type": "NFC"}}, "e\u0301"),
+        (with_added("gpt2", AddedToken("<m>", lstrip=True)), "a <m> b"),
+    ],
+    ids=["NFC", "lstrip"],
+)
+def test_tiktoken_takes_what_differs_only_on_rare_text_and_shows_it(tokenizer, text, tmp_path):
+    tiktoken, folder = need("tiktoken"), save(tmp_path / "in", tokenizer, GENERIC)
+    exported = tokspec.export(folder, "tiktoken", tmp_path / "out")
+    assert repr(text) in exported.notes[-1]
+    ranks = read_ranks(tmp_path / "out")
+    reader = tiktoken.Encoding("a", mergeable_ranks=ranks, **exported.settings)
+    texts = [*LINES, text]
+    theirs = reader.encode_batch(texts, allowed_special="all")
+    assert differing(texts, theirs, load_tokenizer(folder).backend) == [text]
+
+
+def test_the_manuals_tiktoken_example_reads_the_latest_export(tmp_path, monkeypatch):
+    need("tiktoken")
+    [example] = re.findall(r"(?ms)^```py\n(.*?)^```$", (ROOT / "docs/export.md").read_text("utf-8"))
+    for size in (400, 500):
+        settings = {"model.vocab_size": size}
+        tokspec.build("gpt2", tmp_path / "small-gpt2", corpus=SAMPLE, settings=settings)
+        (tmp_path / "small.tiktoken").unlink(missing_ok=True)
+        monkeypatch.chdir(tmp_path)
+        names = {}
+        exec(example, names)
+        assert names["encoding"].n_vocab == size
+        assert len(names["ranks"]) == size - 1
 
 
 def test_a_file_in_the_way_needs_force_and_goes_to_a_backup(checkpoint, tmp_path):

@@ -1,10 +1,11 @@
 """Whole models, through llama.cpp's own converter."""
 
 import subprocess
+import sys
 
 import pytest
-from serving import differing, llama_cpp, llama_cpp_source, llama_ids, sentences
-from support import SAMPLE, contents, corpus_sample, need, run
+from serving import ask_llama, differing, llama_cpp, llama_cpp_source, llama_ids, sentences
+from support import SAMPLE, contents, corpus_sample, need, run, shared
 
 import tokspec
 
@@ -66,6 +67,39 @@ def test_a_new_vocabulary_is_converted_with_spare_rows_and_no_edit(build, tmp_pa
     assert len(reader.fields["tokenizer.ggml.tokens"].data) == 608
     assert "token_embd.weight" in [tensor.name for tensor in reader.tensors]
     assert differing(sentences(), llama_ids(file, sentences()), built.bundle.backend) == []
+
+
+def fields_of(file):
+    fields = need("gguf").GGUFReader(file).fields
+    return {key: fields[key].contents() for key in fields if key.startswith("tokenizer.")}
+
+
+@pytest.mark.hub
+def test_a_reranker_keeps_every_field_of_the_converters_and_its_separators(tmp_path):
+    from huggingface_hub import snapshot_download
+    from transformers import AutoTokenizer
+
+    need("torch")
+    patterns = ["*.json", "*.txt", "model.safetensors"]
+    folder = snapshot_download("cross-encoder/ms-marco-MiniLM-L6-v2", allow_patterns=patterns)
+    ours, theirs = tmp_path / "ours.gguf", tmp_path / "theirs.gguf"
+    tokspec.export(folder, "gguf", ours, llama_cpp=llama_cpp_source())
+    converter = llama_cpp_source() / "convert_hf_to_gguf.py"
+    command = [sys.executable, "-B", converter, folder, "--vocab-only", "--outfile", theirs]
+    subprocess.run(command, check=True, capture_output=True)
+    assert fields_of(ours).items() >= fields_of(theirs).items()
+    wanted = AutoTokenizer.from_pretrained(folder)("the cat", "a dog")["input_ids"]
+    assert ask_llama(ours, "pair", ["the cat", "a dog"]) == wanted
+
+
+def test_the_ids_that_the_converter_writes_by_rote_end_nothing(build, tmp_path):
+    """It takes every Llama with 32,016 rows for CodeLlama, whose token 32,010 ends a turn."""
+    tokens = {"additional_special_tokens": [f"<entity_{number}>" for number in range(16)]}
+    built = build({"base": shared("vocab/mistral_tokenizer_v1.model"), "special_tokens": tokens})
+    assert built.vocab_size == 32_016
+    file = tmp_path / "model.gguf"
+    tokspec.export(with_model(built), "gguf", file, llama_cpp=llama_cpp_source())
+    assert ask_llama(file, "ends") == [built.tokenizer.eos_token_id]
 
 
 def test_a_resized_model_gets_the_model_file_of_its_new_tokenizer(build, tmp_path):

@@ -84,18 +84,18 @@ def test_the_roles_have_their_ids_and_text_decodes(build, tmp_path):
 
 
 def test_added_tokens_are_refused_beside_a_prefix_and_found_without_one(build, tmp_path):
-    tokens = {"added_tokens": ["<w>"], "special_tokens": {"additional_special_tokens": ["<x>"]}}
-    with pytest.raises(tokspec.InputError, match="a ▁ before the added token in '<w>'"):
+    tokens = {"added_tokens": ["zork"], "special_tokens": {"additional_special_tokens": ["<x>"]}}
+    with pytest.raises(tokspec.InputError, match="a ▁ before the added token in 'zork'"):
         reader_of(build({"extends": "llama2", **tokens}, SAMPLE, settings=SMALL), tmp_path)
     built = build({"extends": "llama2", "runtimes": "sentencepiece", **tokens}, SAMPLE)
-    assert other_ids(reader_of(built, tmp_path), built, texts_around(["<w>", "<x>"])) == []
+    assert other_ids(reader_of(built, tmp_path), built, texts_around(["zork", "<x>"])) == []
 
 
 @pytest.mark.parametrize(
     ("spec", "reason"),
     [
         ("gpt2", "with ▁ for a space"),
-        (ROOT / "tests/stored/format-1/specs/llama2.yaml", "this one's Split changes ids"),
+        (ROOT / "tests/stored/format-1/specs/llama2.yaml", "has a Split: .* gives"),
         ({"pre_tokenizer": "Metaspace", "model": "BPE"}, "needs an unknown token"),
         (
             {"extends": "t5", "normalizer": {"type": "Replace", "regex": "a+", "content": "a"}},
@@ -110,7 +110,7 @@ def test_what_it_cannot_encode_is_refused_and_gets_no_model_file(spec, reason, b
         reader_of(built, tmp_path)
 
 
-def test_a_difference_that_only_the_reader_shows_is_refused_with_its_text(build, tmp_path):
+def test_a_difference_that_only_the_reader_shows_is_given_with_its_text(build, tmp_path):
     # One pass over the text cannot see that the first step makes a match for the second.
     steps = [
         {"type": "Replace", "pattern": old, "content": new}
@@ -118,7 +118,12 @@ def test_a_difference_that_only_the_reader_shows_is_refused_with_its_text(build,
     ]
     built = build({"extends": "t5", "normalizer": steps}, SAMPLE, settings=SMALL)
     assert any("gets no tokenizer.model" in note for note in built.notes)
-    with pytest.raises(tokspec.InputError, match="its reader encodes 'ＡＢ ﬁn …' as"):
+    notes = tokspec.export(built, "sentencepiece", tmp_path / "rare.model").notes
+    assert any("its reader encodes 'ＡＢ ﬁn …' as" in note for note in notes)
+
+    steps = [step | {"pattern": old} for step, old in zip(steps, ("ö", "fn"), strict=True)]
+    built = build({"extends": "t5", "normalizer": steps}, SAMPLE, settings=SMALL)
+    with pytest.raises(tokspec.InputError, match="its reader encodes 'Schön' as"):
         reader_of(built, tmp_path)
 
 

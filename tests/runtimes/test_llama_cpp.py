@@ -1,11 +1,15 @@
 """llama.cpp itself, unpatched, reads what is exported."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
-from foreign import save
+import regex
+from foreign import GENERIC, LINES, as_dict, save, stock
+from sentencepiece import SentencePieceProcessor
 from serving import (
+    ask_llama,
     chats,
     differing,
     llama_cpp_source,
@@ -15,13 +19,18 @@ from serving import (
     training_texts,
 )
 from support import SAMPLE, corpus_sample, flores, need, run, shared
-from tokenizers import AddedToken, Regex, Tokenizer, models, pre_tokenizers
+from tokenizers import AddedToken, Regex, Tokenizer, models, pre_tokenizers, processors
 
 import tokspec
 from tokspec import bytelevel
 from tokspec.exporters.conversion import texts_around
+from tokspec.exporters.gguf import gguf_vocabulary
+from tokspec.formats.gguf.pre_tokenizers import pre_tokenizers as named_pre_tokenizers
+from tokspec.formats.loader import load_tokenizer
+from tokspec.runtimes.assess import assess
 from tokspec.runtimes.facts import facts_of
-from tokspec.spec.schema.patterns import NAMED_PATTERNS
+from tokspec.runtimes.llama_cpp import checkout_facts
+from tokspec.spec.schema.patterns import THREES_FROM_THE_RIGHT
 
 SIZE = {"vocab_size": 4000}
 SERVED = {"runtimes": ["llama.cpp"], "model": SIZE}
@@ -108,30 +117,55 @@ def test_llama_cpps_own_converter_needs_no_help_with_a_folder(name, build, tmp_p
     assert differing(texts, rows, built.bundle.backend) == []
 
 
-@pytest.mark.parametrize("row", facts_of("llama.cpp").pre_tokenizers, ids=lambda row: row["name"])
-def test_each_listed_pre_tokenizer_splits_as_llama_cpp_does(row, gguf, tmp_path):
+def is_plain(text):
+    """Tell whether a text is free of all that the limits in llama.cpp.yaml are about."""
+    return not regex.search(r"\p{M}|\p{Ll}\p{Lu}|  \d|½|\u2009", text)
+
+
+def showing_its_splits(patterns, texts, ignore_merges=False):
     """Every two neighbouring bytes have a merge here, so a split shows in the ids."""
-    patterns = (Regex(NAMED_PATTERNS.get(split, split)) for split in row["splits"])
-    steps = [pre_tokenizers.Split(pattern, "isolated") for pattern in patterns]
-    alphabet = list(bytelevel.ALPHABET)
-    texts = [*plain_texts()[:700], "১২৩৪৫ ۱۲۳۴۵ １２３４５ 12345 1২345 ১123 ½½½½"]
     mapped = [bytelevel.to_unicode(text.encode()) for text in texts]
     pairs = sorted({(text[i], text[i + 1]) for text in mapped for i in range(len(text) - 1)})
-    tokens = [*alphabet, *map("".join, pairs)]
+    # Merges between two characters go first, as those inside one would block them.
+    pairs.sort(key=lambda pair: 0x80 <= bytelevel.to_bytes(pair[1])[0] < 0xC0)
+    tokens = [*bytelevel.ALPHABET, *map("".join, pairs), "cat"]  # No merges make the last.
     ids = {token: number for number, token in enumerate(tokens)}
-    tokenizer = Tokenizer(models.BPE(ids, pairs, ignore_merges=row.get("ignore_merges", False)))
+    tokenizer = Tokenizer(models.BPE(ids, pairs, ignore_merges=ignore_merges))
+    steps = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in patterns]
     last = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*steps, last])
-    tokenizer.add_special_tokens([AddedToken(text, lstrip=True) for text in row.get("lstrip", ())])
-    if row["name"] == "dbrx":  # Only a token that no merges make tells it from llama-bpe.
-        tokenizer.model = models.BPE(ids | {"Ġthe": len(ids)}, pairs)
-    file = exported(save(tmp_path, tokenizer), tmp_path)
-    assert gguf.GGUFReader(file).fields["tokenizer.ggml.pre"].contents() == row["name"]
-    texts.append("a <mask> b")
-    others = differing(texts, llama_ids(file, texts), tokenizer)
-    assert others == [
-        text for text in texts if "limit" in row and ("٥٥٠٠٠" in text or "১২৩৪৫" in text)
+    return tokenizer
+
+
+@pytest.mark.parametrize("row", facts_of("llama.cpp").pre_tokenizers, ids=lambda row: row["name"])
+def test_each_listed_pre_tokenizer_does_what_the_facts_say(row, gguf, tmp_path):
+    name, cleans = row["name"], row.get("clean_spaces", False)
+    limits = facts_of("llama.cpp").limits
+    texts = [
+        *(limit["example"] for limit in limits),
+        "cat",
+        "a <mask> b",
+        *plain_texts()[:700:2],
+        "১২৩৪৫ 12345 1২345 ½½½½",
     ]
+    patterns = named_pre_tokenizers()[name].splits
+    tokenizer = showing_its_splits(patterns, texts, row.get("ignore_merges", False))
+    tokenizer.add_special_tokens([AddedToken(text, lstrip=True) for text in row.get("lstrip", ())])
+    file = exported(save(tmp_path, tokenizer, {"clean_up_tokenization_spaces": cleans}), tmp_path)
+    assert gguf.GGUFReader(file).fields["tokenizer.ggml.pre"].contents() == name
+    assert ask_llama(file, "decoded", ["a != b"]) == ["a!= b" if cleans else "a != b"]
+    others = differing(texts, llama_ids(file, texts), tokenizer)
+    examples = [limit["example"] for limit in limits if name in limit["names"]]
+    assert others[: len(examples)] == examples
+    assert [text for text in others[len(examples) :] if not examples or is_plain(text)] == []
+
+
+def test_superbpes_own_pattern_differs_only_on_other_scripts_digits(tmp_path):
+    texts = [*plain_texts()[:100], "12345", "٥٥٠٠٠"]
+    tokenizer = showing_its_splits([THREES_FROM_THE_RIGHT], texts)
+    result = tokspec.export(save(tmp_path, tokenizer), "gguf", tmp_path / "vocab.gguf")
+    assert differing(texts, llama_ids(result.files[0], texts), tokenizer)[-1:] == ["٥٥٠٠٠"]
+    assert "٥٥٠٠٠" in result.notes[0]
 
 
 @pytest.mark.parametrize("preset", ["t5", "xlm-roberta"])
@@ -189,9 +223,10 @@ def test_the_file_holds_types_special_ids_and_templates(gguf, build, tmp_path):
 @pytest.mark.parametrize(
     ("spec", "reason"),
     [
-        ({"extends": "multilingual"}, "none of them splits like this one"),
-        ({"extends": "gpt2", "normalizer": "NFC"}, "has a normalizer, NFC"),
-        ({"extends": "bert-cased"}, "uncased BERT's"),
+        ({"extends": "multilingual"}, "only its own pre-tokenizers"),
+        ({"extends": "gpt2", "normalizer": "Lowercase"}, "Lowercase: 'The cat sat.' gives"),
+        ({"extends": "bert-cased"}, "pre-tokenizer: 'The cat sat.' gives"),
+        ({"extends": "bert-uncased", "added_tokens": ["Zork"]}, "Zork has"),
         ({"extends": "word"}, "none of them"),
         ({"extends": "gpt2", "added_tokens": ["cat"]}, "see 'xcatx'"),
         ({"extends": "llama2", "model": {"byte_fallback": False}}, "needs byte fallback"),
@@ -215,3 +250,163 @@ def test_overlapping_added_tokens_differ_only_where_the_warning_says(build, tmp_
     assert "finds |bcd> and not <a| in '<a|bcd>'" in caveat
     rows = llama_ids(exported(built, tmp_path), texts)
     assert differing(texts, rows, built.bundle.backend) == ["<a|bcd>"]
+
+
+@pytest.mark.parametrize(
+    ("name", "pre", "note"),
+    [
+        ("families/qwen3", "qwen2", "NFC"),
+        ("families/deepseek", "deepseek-v3", None),
+        ("families/gptoss", "gpt-4o", "combining marks"),
+        ("families/gemma3", "default", "</s>"),
+        ("tokenizers/falcon", "falcon", "rare text"),
+        ("tokenizers/phi3", "default", "</s>"),
+    ],
+)
+def test_a_published_tokenizer_gets_its_pre_tokenizer_and_its_ids(name, pre, note, tmp_path):
+    folder = shared(name)
+    if name.startswith("families"):
+        shutil.unpack_archive(f"{folder}.tar.xz", tmp_path, filter="data")
+        folder = tmp_path / folder.name
+    bundle = load_tokenizer(folder)
+    result = tokspec.export(folder, "gguf", tmp_path / "vocab.gguf")
+    assert gguf_vocabulary(bundle).defaults["tokenizer.ggml.pre"] == pre
+    assert note in result.notes[0] if note else not result.notes
+    plain = filter(is_plain, plain_texts())
+    texts = [*plain, *corpus_sample("code", 20_000), *texts_around(list(bundle.special_ids)[-6:])]
+    file = result.files[0]
+    assert differing(texts, llama_ids(file, texts), bundle.backend) == []
+    assert ask_llama(file, "decoded", ["a    b"])[0].strip() == "a    b"
+
+
+def with_tokens(*tokens, **changes):
+    tokenizer = stock("gpt2")
+    tokenizer.add_special_tokens(list(tokens))
+    return as_dict(tokenizer) | changes
+
+
+TWO_BEFORE = processors.TemplateProcessing("<s> <pad> $A", None, [("<s>", 0), ("<pad>", 2)])
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "note", "text"),
+    [
+        (with_tokens(normalizer={"type": "NFC"}), "NFC: 'e\u0301' gives", "e\u0301"),
+        (with_tokens(AddedToken("<|dummy_0|>", lstrip=True)), "has lstrip", "a <|dummy_0|>"),
+        (with_tokens(AddedToken("<|user|>", rstrip=True)), "has rstrip", "<|user|> a"),
+    ],
+    ids=["NFC", "lstrip", "rstrip"],
+)
+def test_what_differs_only_on_rare_text_is_exported_with_a_note(
+    tokenizer, note, text, build, tmp_path
+):
+    base = save(tmp_path / "base", tokenizer, GENERIC | {"eos_token": "</s>"})
+    spec = {"base": base, "adapt": {"extend_by": 50}, "runtimes": ["llama.cpp"]}
+    built = build(spec, corpus_sample("tr", 20_000))
+    result = tokspec.export(built, "gguf", tmp_path / "vocab.gguf")
+    assert note in result.notes[0]
+    texts = [*LINES, *flores("tur_Latn")[:50], text]
+    assert differing(texts, llama_ids(result.files[0], texts), built.bundle.backend) == [text]
+
+
+def test_a_second_token_before_each_text_is_named_in_a_note(tmp_path):
+    tokenizer = stock("gpt2")
+    tokenizer.post_processor = TWO_BEFORE
+    result = tokspec.export(save(tmp_path, tokenizer), "gguf", tmp_path / "vocab.gguf")
+    assert "and so not <pad>" in result.notes[0]
+    assert llama_ids(result.files[0], ["<pad>a"]) == [tokenizer.encode("a").ids]
+
+
+def test_a_pattern_that_is_only_written_differently_is_matched_by_what_it_does(tmp_path):
+    pattern = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s+(?!\S)|\s+"
+    texts = plain_texts()[:200]
+    tokenizer = showing_its_splits([pattern], texts)
+    file = exported(save(tmp_path, tokenizer), tmp_path)
+    assert differing(texts, llama_ids(file, texts), tokenizer) == []
+
+
+def test_a_character_may_stand_in_for_its_byte_token_as_in_gemma_2(base, tmp_path):
+    content = base("llama2").bundle.tokenizer_json
+    vocab = {token.replace("<0x09>", "\t"): i for token, i in content["model"]["vocab"].items()}
+    folder = save(tmp_path, content | {"model": content["model"] | {"vocab": vocab}})
+    texts, backend = ["a\t\tb 🐈"], load_tokenizer(folder).backend
+    assert differing(texts, llama_ids(exported(folder, tmp_path), texts), backend) == []
+    (file,) = tokspec.export(folder, "sentencepiece", tmp_path / "a.model").files
+    assert differing(texts, SentencePieceProcessor(str(file)).encode(texts), backend, False) == []
+
+
+@pytest.mark.parametrize("preset", ["bert-uncased", "roberta", "xlm-roberta", "t5"])
+def test_a_pair_gets_its_separators(preset, base, tmp_path):
+    built = base(preset)
+    wanted = built.tokenizer("the cat", "a dog")["input_ids"]
+    assert ask_llama(exported(built, tmp_path), "pair", ["the cat", "a dog"]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("spec", "end"),
+    [
+        ({"pre_tokenizer": "ByteLevel", "model": "BPE"}, "ÿ"),
+        ({"extends": "gpt2", "special_tokens": {"eos_token": None, "pad_token": "<p>"}}, "<p>"),
+        ({"pre_tokenizer": "Metaspace", "model": {"type": "BPE", "byte_fallback": True}}, "<0xFF>"),
+    ],
+)
+def test_without_an_eos_no_ordinary_token_ends_generation(spec, end, build, tmp_path):
+    built = build(spec, SAMPLE, settings={"model.vocab_size": 500})
+    result = tokspec.export(built, "gguf", tmp_path / "vocab.gguf")
+    ends = built.tokenizer.convert_ids_to_tokens(ask_llama(result.files[0], "ends"))
+    assert set(ends) - {"<|endoftext|>"} == {end}
+    assert any("no eos_token" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"extends": "chatml", "model": {"superwords": True}, "runtimes": ["llama.cpp"]},
+        {"pre_tokenizer": "Metaspace", "model": "BPE", "runtimes": ["llama.cpp"]}
+        | {"special_tokens": {"eos_token": "<|im_end|>"}},
+    ],
+    ids=["bytes", "pieces"],
+)
+def test_a_learned_token_with_an_end_tokens_name_ends_nothing(spec, build, tmp_path):
+    corpus = [f"{a}</s>{b}" for a in "abcdefgh" for b in "ijklmnop"]
+    built = build(spec, corpus, settings={"model.vocab_size": 400, "model.min_frequency": 20})
+    assert "</s>" in built.tokenizer.tokenize("a</s>i")
+    result = tokspec.export(built, "gguf", tmp_path / "vocab.gguf")
+    assert set(ask_llama(result.files[0], "ends")) <= set(built.bundle.special_ids.values())
+    assert ask_llama(result.files[0], "decoded", ["a</s>i"]) == ["a</s>i"]
+    assert "learned token </s>" in result.notes[0]
+
+
+def test_decoding_keeps_spaces_wherever_the_build_allows(base, gguf, tmp_path):
+    assert ask_llama(exported(base("gpt2"), tmp_path), "decoded", ["a != b ."]) == ["a != b ."]
+    result = tokspec.export(base("chatml"), "gguf", tmp_path / "chatml.gguf")
+    assert (
+        gguf.GGUFReader(result.files[0]).fields["tokenizer.ggml.clean_spaces"].contents() is False
+    )
+    assert "llama_detokenize" in result.notes[0]
+
+
+def test_a_newer_checkout_lifts_limits_and_adds_pre_tokenizers(base, tmp_path):
+    def causes(bundle, facts=None):
+        return " ".join(each.cause for each in assess(bundle, "llama.cpp", facts).mismatches)
+
+    def with_pattern_of(name):
+        tokenizer = showing_its_splits(named_pre_tokenizers()[name].splits, LINES)
+        return load_tokenizer(save(tmp_path / name, tokenizer))
+
+    facts, cased = checkout_facts(llama_cpp_source()), base("bert-cased").bundle
+    o200k, newer = with_pattern_of("gpt-4o"), with_pattern_of("k2-horizon")
+    assert ("Hindi" in causes(o200k), "Hindi" in causes(o200k, facts)) == (True, False)
+    assert "only its own" in causes(newer)
+    assert gguf_vocabulary(newer, facts).defaults["tokenizer.ggml.pre"] == "k2-horizon"
+    assert not assess(cased, "llama.cpp").can_serve
+    assert assess(cased, "llama.cpp", facts).can_serve
+
+    # This checkout applies NFC only to Unigram. A later one may do so for BPE too.
+    nfc = load_tokenizer(save(tmp_path / "nfc", with_tokens(normalizer={"type": "NFC"})))
+    assert "NFC" in causes(nfc, facts)
+    source = (llama_cpp_source() / "src/llama-vocab.cpp").read_text("utf-8")
+    later = source.replace("int final_prev_index", "unicode_cpts_normalize_nfc(x); int final", 1)
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/llama-vocab.cpp").write_text(later, "utf-8")
+    assert "NFC" not in causes(nfc, checkout_facts(tmp_path))

@@ -88,9 +88,9 @@ def _too_few_rows(claim: str, rows: int, bundle: Bundle, is_certain: bool = True
         fix = "Another size there fits. Make this one agree, unless it is of another vocabulary."
         return warning("model-size", f"{cause}.", fix)
     fix = "Give the model more rows, with `tokspec resize` or resize_token_embeddings."
-    # Some models that are past pre-training, such as BART's, have no row for the mask.
-    only_mask = bundle.vocabulary.tokens[rows:] == [bundle.roles.get("mask_token")]
-    report = warning if only_mask else error
+    # BART has no row for the mask, and the smallest Gemma 3, which reads no images, none for them.
+    optional = ([bundle.roles.get("mask_token")], [bundle.config.get("image_token")])
+    report = warning if bundle.vocabulary.tokens[rows:] in optional else error
     return report("model-size", f"{cause}: {token!r} (id {rows}) would crash the model.", fix)
 
 

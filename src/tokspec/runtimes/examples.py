@@ -15,6 +15,7 @@ ORDINARY_TEXTS = (
     "Don't stop: it’s (really) well-known!",
     "In 2024, 1234567 people paid $10.50.",
     "def getName(self):\n    return self.x[0]\n\n",
+    "sizes = [\n    10,\n]",
     "Die Straße führt über Köln.",
     "Ankara'da ve İzmir'in içinde",
     "l'été, c'est qu'il",

@@ -31,13 +31,7 @@ def pre_tokenizer_row(bundle: Bundle, facts: Facts) -> Json:
     stripped = {token.content for token in bundle.added_tokens if token.lstrip}
     rows = [row for row in rows if set(row.get("lstrip", ())) <= stripped]
     cleans = bool(bundle.config.get("clean_up_tokenization_spaces"))
-    rows.sort(
-        key=lambda row: (
-            "lstrip" not in row,
-            row.get("clean_spaces", False) != cleans,
-            not _looks_up_alike(row, bundle),
-        )
-    )
+    rows.sort(key=lambda row: ("lstrip" not in row, row.get("clean_spaces", False) != cleans))
     same_lookup = next((row for row in rows if _looks_up_alike(row, bundle)), rows[0])
     return same_lookup if same_lookup is not rows[0] and unreached_words(bundle) else rows[0]
 
@@ -50,10 +44,12 @@ def bpe_mismatches(bundle: Bundle, row: Json, facts: Facts) -> Iterator[Mismatch
         yield Mismatch(cause, scope="limit")
     elif _own_splits(bundle) != splits:
         cause = f"has only its own pre-tokenizers, and takes {name} as the nearest to this one"
-        yield mismatch_of(bundle, _stages(splits), cause, _FIX, common_tokens(bundle))
+        # A quote tells whether a pattern takes the 't of 'the' for a contraction.
+        texts = (text for token in common_tokens(bundle) for text in (token, f"'{token}'"))
+        yield mismatch_of(bundle, _stages(splits), cause, _FIX, texts)
     for limit in facts.limits:
         if name in limit["names"]:
-            yield Mismatch(limit["cause"], scope="limit")
+            yield Mismatch(f"{limit['cause']}: see {limit['example']!r}", scope="limit")
     if not _looks_up_alike(row, bundle) and (words := unreached_words(bundle)):
         yield _lookup_mismatch(bundle, words)
     if bundle.model.unk_token and not bundle.model.ids.keys() >= set(bytelevel.ALPHABET):

@@ -32,10 +32,21 @@ pre_tokenizers:
 # from a checkout whose llama-vocab.cpp lacks that text.
 limits:
   - names: [gpt-4o, tekken]
-    cause: splits words at combining marks with this pattern, so Hindi such as 'किताब' gets other ids
+    cause: splits words at combining marks with this pattern, as in Hindi and Thai
+    example: हिन्दी में
     source: '(?=[\\p{L}])'
-  - names: [gpt-4o, tekken, tiny_aya, youtu, kimi-k2]
-    cause: does not split before every capital inside a word, so 'вКонтакте' may get other ids
+  - names: [kimi-k2]
+    cause: splits words at combining marks with this pattern, as in Hindi and Thai
+    example: हिन्दी में
+  - names: [gpt-4o, tekken, tekken-num3, tiny_aya, youtu, kimi-k2, flint]
+    cause: does not split before every capital inside a word
+    example: вКонтакте
+  - names: [tiny_aya, afmoe]
+    cause: differs on the spaces before a number, and on signs such as ½
+    example: a  1
+  - names: [deepseek-llm, deepseek-coder]
+    cause: takes a thin space for white space in other places
+    example: "oui\u2009;"
 # What later builds can do, each with a regular expression that finds it in llama-vocab.cpp.
 newer_features:
   cased: TOKENIZER_NORMALIZER_LOWERCASE
