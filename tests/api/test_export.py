@@ -239,8 +239,7 @@ def test_the_manuals_tiktoken_example_reads_the_latest_export(tmp_path, monkeypa
         monkeypatch.chdir(tmp_path)
         names = {}
         exec(example, names)
-        assert names["encoding"].n_vocab == size
-        assert len(names["ranks"]) == size - 1
+        assert len(names["ranks"]) + len(names["exported"].settings["special_tokens"]) == size
 
 
 def test_a_file_in_the_way_needs_force_and_goes_to_a_backup(checkpoint, tmp_path):

@@ -84,7 +84,8 @@ def test_the_roles_have_their_ids_and_text_decodes(build, tmp_path):
 
 
 def test_added_tokens_are_refused_beside_a_prefix_and_found_without_one(build, tmp_path):
-    tokens = {"added_tokens": ["zork"], "special_tokens": {"additional_special_tokens": ["<x>"]}}
+    word = {"content": "zork", "single_word": False, "normalized": False}
+    tokens = {"added_tokens": [word], "special_tokens": {"additional_special_tokens": ["<x>"]}}
     with pytest.raises(tokspec.InputError, match="a ▁ before the added token in 'zork'"):
         reader_of(build({"extends": "llama2", **tokens}, SAMPLE, settings=SMALL), tmp_path)
     built = build({"extends": "llama2", "runtimes": "sentencepiece", **tokens}, SAMPLE)

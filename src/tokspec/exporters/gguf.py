@@ -54,8 +54,9 @@ def gguf_vocabulary(bundle: Bundle, facts: Facts | None = None) -> GgufVocabular
     facts, kind = facts or facts_of("llama.cpp"), vocabulary_kind(bundle)
     own = _piece_fields(bundle) if kind in ("llama", "t5") else _plain_fields(bundle)
     own |= {"model": kind, **_special_fields(bundle)}
-    defaults, notes = {"pre": "default"}, _rename_false_ends(bundle, own, facts)
-    if repeated := [token for token, times in Counter(own["tokens"]).items() if times > 1]:
+    defaults: Fields = {"pre": "default"}
+    notes = _rename_false_ends(bundle, own, facts)
+    if repeated := [token for token, times in Counter[str](own["tokens"]).items() if times > 1]:
         raise Inexpressible(f"two of its tokens would both be {repeated[0]!r} there")
     if kind == "gpt2":
         row = pre_tokenizer_row(bundle, facts)
