@@ -114,7 +114,7 @@ def test_a_second_tokenizer_is_carried_and_a_copy_of_the_first_is_not(model, tmp
 
 
 @pytest.mark.parametrize("model_type", ["bert", "own"])
-def test_a_models_own_code_is_carried_and_never_run(model, tmp_path, model_type):
+def test_a_models_own_code_is_carried_and_never_run(model, build, tmp_path, model_type):
     classes = {"AutoConfig": "configuration.OwnConfig", "AutoModel": "modeling.OwnModel"}
     write(model, OWN_CODE)
     change_config(model, model_type=model_type, architectures=["OwnModel"], auto_map=classes)
@@ -123,7 +123,12 @@ def test_a_models_own_code_is_carried_and_never_run(model, tmp_path, model_type)
     assert {name: (resized.path / name).read_text() for name in OWN_CODE} == OWN_CODE
     assert (resized.rows, resized.was_run) == (801, False)
     assert "was not run" in resized.notes[-1]
-    change_config(model, max_position_embeddings=800)
+    change_config(model, pad_vocab_size_multiple=32)
+    with pytest.raises(tokspec.InputError, match="pads its rows to a multiple of 32"):
+        tokspec.resize(model, added, tmp_path / "refused")
+    padded = build({"base": added.path, "model": {"pad_to_multiple_of": 32}})
+    assert tokspec.resize(model, padded, tmp_path / "padded").rows == 832
+    change_config(model, pad_vocab_size_multiple=1, max_position_embeddings=800)
     with pytest.raises(tokspec.InputError, match="max_position_embeddings equals its vocab_size"):
         tokspec.resize(model, added, tmp_path / "refused")
 

@@ -109,7 +109,10 @@ def test_no_code_in_the_folder_is_run(saved, tmp_path):
     assert tokspec.resize(model, tokspec.add(model, "<x>", tmp_path / "x"), tmp_path / "y").was_run
 
 
-def test_clip_gets_its_real_end_token_and_reads_past_a_new_one(saved, base, torch, tmp_path):
+@pytest.mark.parametrize("section", ["text_config", "text_config_dict"])
+def test_clip_gets_its_real_end_token_and_reads_past_a_new_one(
+    saved, base, torch, tmp_path, section
+):
     from transformers import CLIPModel
 
     spec = {"base": base("gpt2").path, "adapt": {"prune_to": 799}}
@@ -117,6 +120,9 @@ def test_clip_gets_its_real_end_token_and_reads_past_a_new_one(saved, base, torc
     spec |= {"post_processor": {"type": "TemplateProcessing", "single": "$A <end>"}}
     tokenizer = tokspec.build(spec, tmp_path / "clip", corpus=LINES)
     model = saved("CLIPModel", {"text_config": TEXT, "vision_config": VISION}, tokenizer)
+    config = read_json(model / "config.json")
+    config[section] = LAYERS | {"vocab_size": 800, "eos_token_id": 2}
+    (model / "config.json").write_text(json.dumps(config))
     added = tokspec.add(model, "<toy>", tmp_path / "out", model=True)
     clip = CLIPModel.from_pretrained(added.path)
     assert clip.config.text_config.eos_token_id == tokenizer.tokenizer.eos_token_id

@@ -5,6 +5,7 @@ Models are made on the meta device, so no memory is used.
 
 import copy
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
@@ -20,6 +21,7 @@ from tokspec.pipeline.hf import Json
 Shape = tuple[int, ...]
 
 _PROBE_ROWS = 7  # Added to the vocabulary, to see which dimensions follow it.
+_PADS_ROWS = re.compile(r"vocab.*(multiple|divisible)")
 
 
 def with_defaults(config: Json, name: str) -> Json:
@@ -63,8 +65,13 @@ def _shapes(model: Any) -> dict[str, Shape]:
 
 def _changed(config: Json, name: str, change: Callable[[Json], Json]) -> Json:
     """Apply a change to a config, and to the defaults that it takes from its class."""
-    result, wanted = change(config), change(with_defaults(config, name))
-    return with_changes(result, with_defaults(result, name), wanted)
+    whole = with_defaults(config, name)
+    result, wanted = change(config), change(whole)
+    result = with_changes(result, with_defaults(result, name), wanted)
+    # An outdated key may overrule the change, as CLIP's text_config_dict does. `wanted` has none.
+    old, new, read = map(text_part, (whole, wanted, with_defaults(result, name)))
+    is_overruled = any(read.get(key) == old.get(key) != value for key, value in new.items())
+    return wanted if is_overruled else result
 
 
 def _position_tables(model: Any) -> dict[str, Any]:
@@ -103,7 +110,7 @@ class Architecture:
             raise _fixed_pad(name)
         probed = _shapes(_empty_model(larger, name))
         if not model:
-            _refuse_other_sizes(new_config, renumbering)
+            _check_sizes_without_class(new_config, renumbering)
         shapes = _shapes(model), probed, _shapes(new)
         return cls(name, new_config, size, rows, *shapes, positions, model and type(model))
 
@@ -152,11 +159,17 @@ class Architecture:
         return best if best and (likeness(best)[0] > 1 or self._same_name(name)) else None
 
 
-def _refuse_other_sizes(section: Json, renumbering: Renumbering) -> None:
-    """Without its class, a model's tensors are known by their length alone, so it must be clear."""
+def _check_sizes_without_class(section: Json, renumbering: Renumbering) -> None:
+    """Refuse a model of its own code if its tensors' lengths do not show how to resize them."""
     for key, value in section.items():
         if isinstance(value, dict):
-            _refuse_other_sizes(value, renumbering)
+            _check_sizes_without_class(value, renumbering)
+        elif _PADS_ROWS.search(key) and isinstance(value, int) and value > 0:
+            if renumbering.new_size % value and not renumbering.old_size % value:
+                raise InputError(
+                    f"{renumbering.model}: pads its rows to a multiple of {value} ({key}).",
+                    f"Build the tokenizer with model.pad_to_multiple_of: {value}",
+                )
         elif value == renumbering.old_size and "vocab" not in key and not key.endswith("_id"):
             raise InputError(
                 f"{renumbering.model}: its {key} equals its vocab_size. Its class is code of its "

@@ -12,7 +12,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 Outputs = dict[str, torch.Tensor]
 
-_SOUND_SAMPLES = 16_000
+_SOUND_SAMPLES, _SOUND_FRAMES = 16_000, 100  # A second.
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,7 @@ def find_forward(model: Any, ids: list[int], vocab_size: int) -> Forward | None:
 
 
 def _text(model: Any, ids: torch.Tensor) -> Any:
-    decoder = {"decoder_input_ids": ids} if model.config.is_encoder_decoder else {}
-    return model(input_ids=ids, attention_mask=torch.ones_like(ids), **decoder)
+    return model(input_ids=ids, attention_mask=torch.ones_like(ids), **_decoder_input(model, ids))
 
 
 def _text_features(model: Any, ids: torch.Tensor) -> Any:
@@ -65,8 +64,16 @@ def _decoder(model: Any, ids: torch.Tensor) -> Any:
 
 
 def _sound(model: Any, ids: torch.Tensor) -> Any:
-    """Run a CTC model on noise. It reads no text, and only predicts tokens."""
-    return model(input_values=torch.randn(1, _SOUND_SAMPLES, dtype=model.dtype))
+    """Run a speech model on noise, as samples or as a spectrogram. A CTC model reads no text."""
+    if model.main_input_name == "input_values":
+        shape = [1, _SOUND_SAMPLES]
+    else:
+        shape = [1, _SOUND_FRAMES, model.config.encoder_config.num_mel_bins]
+    return model(torch.randn(shape, dtype=model.dtype), **_decoder_input(model, ids))
+
+
+def _decoder_input(model: Any, ids: torch.Tensor) -> dict[str, torch.Tensor]:
+    return {"decoder_input_ids": ids} if model.config.is_encoder_decoder else {}
 
 
 def _text_of_part(name: str, model: Any, ids: torch.Tensor) -> Any:

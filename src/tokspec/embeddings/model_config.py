@@ -16,8 +16,9 @@ _WIDTH = re.compile(r".*(dim|dimension|features|size)")
 _HOLDS_NAMED_IDS = ("lang_to_id", "task_to_id", "vocabulary_map")
 _HOLDS_PHRASES = ("bad_words_ids", "force_words_ids")
 _ALWAYS_WRITTEN = ("bos_token", "eos_token", "pad_token")
-# Early CLIP configs have this id by mistake. For them, transformers ends a text at its highest id.
-_PLACEHOLDER_EOS = 2
+# Early configs of these have an eos_token_id of 2 by mistake. transformers then takes a text's
+# highest id for its end, which a new token would be.
+_CLIP_FAMILY = re.compile(r"(x_?)?clip|groupvit")
 
 
 def with_size(config: Json, old: int, new: int) -> Json:
@@ -31,6 +32,11 @@ def with_size(config: Json, old: int, new: int) -> Json:
         elif key.startswith("vocab_size_") and isinstance(value, int) and value > old:
             result[key] = value + new - old
     return result
+
+
+def with_widths(config: Json, old: int, new: int) -> Json:
+    """Change the width of a module that takes a value for each token, such as SPLADE's pooling."""
+    return config | {key: new for key in config if config[key] == old and _WIDTH.fullmatch(key)}
 
 
 def without_paths(config: Json) -> Json:
@@ -67,17 +73,17 @@ class Renumbering:
     def model_config(self, config: Json) -> Json:
         return with_size(self.token_ids(config), self.old_size, self.new_size)
 
-    def side_config(self, config: Json, is_size_unique: bool) -> Json:
-        """Update the config of a processor, or of a module such as SPLADE's pooling."""
+    def other_config(self, config: Json) -> Json:
+        """Update the config of a processor or a module, unless it has another vocabulary."""
         if config.get("vocab_size") not in (None, self.old_size):
             return config
-        result = with_size(self.token_ids(config, has_roles=False), self.old_size, self.new_size)
-        widths = [key for key in config if config[key] == self.old_size and _WIDTH.fullmatch(key)]
-        return result | dict.fromkeys(widths if is_size_unique else (), self.new_size)
+        return with_size(self.token_ids(config, has_roles=False), self.old_size, self.new_size)
 
     def token_ids(self, config: Json, has_roles: bool = True) -> Json:
         """Renumber token ids, in nested sections too unless they have another vocabulary."""
         result = {key: self._moved(key, value) for key, value in config.items()}
+        if config.get("eos_token_id") == 2 and _CLIP_FAMILY.match(config.get("model_type") or ""):
+            result["eos_token_id"] = role_id(self.tokenizer, "eos_token")
         for role, text in self.tokenizer.roles.items():
             key, old = f"{role}_id", self.base.added_ids.get(self.base.roles.get(role, ""))
             was, now = self._id(old), self.tokenizer.added_ids[text]
@@ -94,9 +100,6 @@ class Renumbering:
             return self._named_ids(value) if key in _HOLDS_NAMED_IDS else self._section(key, value)
         if "vocab_size" in key and isinstance(value, int):
             return self._other_size(key, value)
-        if key == "eos_token_id" and value == _PLACEHOLDER_EOS not in self.base.added_ids.values():
-            real = role_id(self.tokenizer, "eos_token")
-            return self._id(value) if real is None else real
         if key in _HOLDS_PHRASES:
             phrases = ([self._id(number) for number in phrase] for phrase in value)
             return [phrase for phrase in phrases if None not in phrase] or None
@@ -125,7 +128,8 @@ class Renumbering:
 
     def _other_size(self, key: str, size: int) -> int:
         """Update a count of the tokens without the spare rows. `with_size` updates the rows."""
-        if key == "additional_vocab_size" and size and self.base.size > self.old_size:
+        shifts = self.base.size > self.old_size or self.new_size != self.old_size
+        if key == "additional_vocab_size" and size and shifts:
             raise InputError(
                 f"{self.model}: keeps the rows of its last {size:,} ids in a second table "
                 f"({key}), which must follow the first.",

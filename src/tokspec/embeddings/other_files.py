@@ -26,7 +26,7 @@ from tokspec.embeddings.checkpoint import (
     load_tensors,
     save_tensors,
 )
-from tokspec.embeddings.model_config import Renumbering, without_paths
+from tokspec.embeddings.model_config import Renumbering, with_widths, without_paths
 from tokspec.errors import InputError
 from tokspec.folders import CONFIG, GENERATION_CONFIG, RECORD, TOKENIZER_FILES, own_files
 from tokspec.formats.huggingface.extra_files import BINARY_VOCABULARIES, PROCESSOR_FILES, TEMPLATE
@@ -43,8 +43,7 @@ class _Fate(Enum):
     """What happens to a file that is not rewritten."""
 
     COPIED = auto()
-    UNRELATED = auto()  # Left out: the model does not need it.
-    EXPORT = auto()  # Left out: it has the old weights in another form.
+    LEFT_OUT = auto()
     OUTDATED = auto()  # Left out with its whole subfolder: it is made for the old vocabulary.
 
 
@@ -55,7 +54,6 @@ class OtherFiles:
     copied: dict[str, bytes] = field(default_factory=dict)
     changed: dict[str, bytes] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    outdated: list[str] = field(default_factory=list)  # Top entries with old weights or tokens.
 
 
 @dataclass(frozen=True)
@@ -90,8 +88,6 @@ class Carrier:
 
     def _carry_entry(self, entry: Path, result: OtherFiles) -> None:
         fates = {self._name(path): self._fate(path) for path in _files_in(entry)}
-        if _Fate.OUTDATED in fates.values() or _Fate.EXPORT in fates.values():
-            result.outdated.append(entry.name)
         if outdated := [name for name, fate in fates.items() if fate is _Fate.OUTDATED]:
             self._refuse_if_module(entry.name, outdated[0])
             result.left_out.append(entry.name)
@@ -109,10 +105,8 @@ class Carrier:
     def _fate(self, path: Path) -> _Fate | bytes:
         """Return the file's new content, or what else happens to it."""
         name = self._name(path)
-        if _matches(name, TRAINING_STATE):
-            return _Fate.UNRELATED
-        if _matches(name, WEIGHT_COPIES):
-            return _Fate.EXPORT
+        if _matches(name, (*TRAINING_STATE, *WEIGHT_COPIES)):
+            return _Fate.LEFT_OUT
         if name == GENERATION_CONFIG:
             return to_json(self.renumbering.token_ids(without_paths(read_object(path))))
         if path.name in (RECORD, ADAPTER_CONFIG) or self._is_old_tokenizer(path):
@@ -122,7 +116,7 @@ class Carrier:
         # A file that cannot be looked into may be the whole model, in four bits for each weight.
         model_bytes = sum(weights.stat().st_size for weights in self.source.weights)
         if path.stat().st_size > max(_SMALL_BYTES, model_bytes // 8):
-            return _Fate.UNRELATED
+            return _Fate.LEFT_OUT
         return self._json_fate(path) if path.suffix == ".json" else _Fate.COPIED
 
     def _is_old_tokenizer(self, path: Path) -> bool:
@@ -135,19 +129,22 @@ class Carrier:
 
     def _json_fate(self, path: Path) -> _Fate | bytes:
         old = _json_in(path)
-        if any(isinstance(v, list | dict) and len(v) in self._sizes for v in _values_in(old)):
+        lengths = {len(value) for value in _values_in(old) if isinstance(value, list | dict)}
+        if lengths & self._sizes.keys() and not _matches(path.name, PROCESSOR_FILES):
             return _Fate.OUTDATED
         if not isinstance(old, dict):
             return _Fate.COPIED
         new = without_paths(old)
         if "config" in path.name:
-            new = self.renumbering.side_config(new, self.architecture.is_size_unique)
+            new = self.renumbering.other_config(new)
+            if path.parent != self.source.folder and self.architecture.is_size_unique:
+                new = with_widths(new, self.renumbering.old_size, self.renumbering.new_size)
         return _Fate.COPIED if new == old else to_json(new)
 
     def _tensors_fate(self, path: Path, content: Any, metadata: Any) -> _Fate | bytes:
         values = list(_values_in(content))
         if any(isinstance(value, dict) and "param_groups" in value for value in values):
-            return _Fate.UNRELATED  # An optimizer's state.
+            return _Fate.LEFT_OUT  # An optimizer's state.
         shapes = [value.shape for value in values if hasattr(value, "shape")]
         if not any(length in self._sizes for shape in shapes for length in shape):
             return _Fate.COPIED

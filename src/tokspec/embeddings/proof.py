@@ -4,7 +4,6 @@ No code of the model's own is run, so a model that transformers has no class for
 """
 
 import copy
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,13 @@ import torch
 
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import Checkpoint, load_empty_tensors
-from tokspec.embeddings.forward import Forward, Outputs, find_forward
+from tokspec.embeddings.forward import Forward, find_forward
 from tokspec.embeddings.model_config import Renumbering
 from tokspec.embeddings.rows import Rows
 from tokspec.errors import InputError, reported_as
 from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 from tokspec.machine import available_memory
+from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
 from tokspec.pipeline.post_processor import Frame
 
@@ -45,90 +45,86 @@ def prove(
     # Loading may copy a tensor before it frees the file's.
     fits = 2 * sum(path.stat().st_size for path in weights) < available_memory()
     with quiet_transformers():
-        old = _Loaded(source.name, kind, source.config, source.weights, fits)
-        trial = _Trial(old.model, renumbering, architecture.rows) if fits else None
-        faults = old.faults
+        old, faults = _load(source.name, kind, source.config, source.weights, fits)
+        trial = _Trial(old, renumbering, architecture.rows) if fits else None
         del old  # Only one model is in memory at a time.
-        new = _Loaded(f"{source.name}, once resized", kind, architecture.config, weights, fits)
-        if fault := min(new.faults - faults, default=None):
-            raise InputError(f"{source.name}: once resized, {fault}.", _KEEP_SIZE)
+        name = f"{source.name}, once resized"
+        new, new_faults = _load(name, kind, architecture.config, weights, fits)
+        if fault := min(new_faults - faults, default=None):
+            raise InputError(f"{name}: {fault}.", _KEEP_SIZE)
         if not trial:
             return "it does not fit in the free memory"
         if not trial.forward:
-            return "it needs other inputs besides text"
-        trial.compare(new.model, trial.forward)
+            return "the original does not run on text alone"
+        trial.compare(new, trial.forward)
     return None
 
 
-class _Loaded:
-    """A model as transformers loads it. Without `has_values`, its tensors take no memory."""
+def _load(
+    name: str, kind: Any, config: Json, weights: list[Path], has_values: bool
+) -> tuple[Any, set[str]]:
+    """Load a model, and describe its missing and unused tensors.
 
-    def __init__(
-        self, name: str, kind: Any, config: Json, weights: list[Path], has_values: bool
-    ) -> None:
-        options = {"dtype": "auto", "ignore_mismatched_sizes": True, "output_loading_info": True}
-        options |= _WITHOUT_HUB_CODE
-        with reported_as(f"{name}: transformers cannot load it"):
-            if has_values:
-                self.model, report = kind.from_pretrained(weights[0].parent, **options)
-            else:
-                self.model, report = kind.from_pretrained(
-                    None,
-                    config=kind.config_class.from_dict(copy.deepcopy(config)),
-                    state_dict=load_empty_tensors(weights),
-                    device_map="meta",
-                    **options,
-                )
-        for entry in sorted(report["mismatched_keys"]):
-            tensor = entry if isinstance(entry, str) else entry[0]  # Version 5 adds the shapes.
-            wanted = list(self.model.state_dict()[tensor].shape)
-            raise InputError(
-                f"{name}: its tensor {tensor} has another shape, where the config asks for "
-                f"{wanted}.",
-                "See whether the model loads in transformers as it is.",
-            )
-        self.faults = {f"it lacks the tensor {key}" for key in report["missing_keys"]}
-        self.faults |= {f"its tensor {key} is unused" for key in report["unexpected_keys"]}
-        for key, tensor in self.model.state_dict().items():
-            if key in report["missing_keys"]:
-                tensor.zero_()  # It was random, and would make the two models differ.
+    Without `has_values`, its tensors take no memory.
+    """
+    options = {"dtype": "auto", "ignore_mismatched_sizes": True, "output_loading_info": True}
+    options |= _WITHOUT_HUB_CODE
+    with reported_as(f"{name}: transformers cannot load it"):
+        if has_values:
+            model, report = kind.from_pretrained(weights[0].parent, **options)
+        else:
+            parsed = kind.config_class.from_dict(copy.deepcopy(config))
+            empty = {"state_dict": load_empty_tensors(weights), "device_map": "meta"}
+            model, report = kind.from_pretrained(None, config=parsed, **empty, **options)
+    tensors = model.state_dict()
+    if misshapen := min(report["mismatched_keys"], default=None):
+        key = misshapen if isinstance(misshapen, str) else misshapen[0]  # Version 5 adds shapes.
+        raise InputError(
+            f"{name}: its tensor {key} has another shape, where the config asks for "
+            f"{list(tensors[key].shape)}.",
+            "See whether the model loads in transformers as it is.",
+        )
+    for key in tensors.keys() & report["missing_keys"]:
+        tensors[key].zero_()  # It was random, and would make the two models differ.
+    faults = {f"it lacks the tensor {key}" for key in report["missing_keys"]}
+    return model, faults | {f"its tensor {key} is unused" for key in report["unexpected_keys"]}
 
 
 class _Trial:
     """The original's outputs on a few texts of tokens that keep their rows."""
 
     def __init__(self, original: Any, renumbering: Renumbering, rows: Rows) -> None:
-        self._name, self._rows = renumbering.model, rows
-        self._base, self._tokenizer = base, _ = renumbering.base, renumbering.tokenizer
+        base, self._tokenizer = renumbering.base, renumbering.tokenizer
+        self._name, self._rows = f"{renumbering.model}, once resized", rows
         self._new_ids = {was: row for row, was in rows.kept.items() if was < base.size}
+        self._new_tokens = rows.made.keys() - self._new_ids.values()
         self._frame = Frame(*([i for i in ids if i in self._new_ids] for ids in Frame.of(base)))
-        texts = list(self._texts())
-        self.forward = find_forward(original, texts[0], renumbering.old_size)
-        self._expected: list[tuple[list[int], Outputs]] = []
-        for ids in texts:
-            if self.forward and (outputs := self.forward.attempt(original, ids)):
-                self._expected.append((ids, outputs))
+        self._texts = self._sample_texts(base)
+        inputs = [[*self._frame.before, *text, *self._frame.after] for text in self._texts]
+        self.forward = forward = find_forward(original, inputs[0], rows.old_size)
+        self._expected = [(ids, forward.attempt(original, ids)) for ids in inputs if forward]
 
-    def _texts(self) -> Iterator[list[int]]:
-        """Yield a text of ordinary tokens, and one of the added ones that have no role."""
-        base, new = self._base, self._tokenizer
+    def _sample_texts(self, base: Bundle) -> list[list[int]]:
+        """Make a text of ordinary tokens, and one of added tokens. None of them has a role."""
+        old_roles, new_roles = _role_ids(base), _role_ids(self._tokenizer)
+        free = {was for was, now in self._new_ids.items() if now not in new_roles} - old_roles
         added = set(base.added_ids.values())
-        old_roles = {base.added_ids[text] for text in base.roles.values()}
-        new_roles = {new.added_ids[text] for text in new.roles.values()}
-        free = [was for was, now in self._new_ids.items() if now not in new_roles]
-        for ids in (set(free) - added, set(free) & added - old_roles):
-            highest_first = sorted(ids, reverse=True)
-            some = highest_first[:: len(ids) // _TEXT_TOKENS + 1]
-            yield [*self._frame.before, *reversed(some), *self._frame.after]
+        # The highest id is always taken, since it may lie beyond vocab_size.
+        kinds = (sorted(ids, reverse=True) for ids in (free - added, free & added) if ids)
+        return [sorted(ids[:: len(ids) // _TEXT_TOKENS + 1]) for ids in kinds] or [[]]
 
     def compare(self, resized: Any, forward: Forward) -> None:
-        with reported_as(f"{self._name}: once resized, it fails to run", _KEEP_IDS):
+        with reported_as(f"{self._name}: it fails to run", _KEEP_IDS):
             for ids, expected in self._expected:
-                outputs = forward(resized, [self._new_ids[number] for number in ids])
+                outputs = forward(resized, self._renumbered(ids)) if expected else {}
                 for name, old in expected.items():
                     self._compare_output(name, old, outputs[name])
-            if self._tokenizer.size - 1 in self._rows.made.keys() - self._new_ids.values():
-                self._require_text_after_new_token(resized, forward)
+            highest = self._tokenizer.size - 1
+            if highest in self._new_tokens - _role_ids(self._tokenizer):
+                self._require_text_after(highest, resized, forward)
+
+    def _renumbered(self, ids: list[int]) -> list[int]:
+        return [self._new_ids[number] for number in ids]
 
     def _compare_output(self, name: str, old: torch.Tensor, new: torch.Tensor) -> None:
         width = old.shape[-1] if old.dim() else 0
@@ -139,7 +135,7 @@ class _Trial:
             old, new = old[..., list(shared)], new[..., list(shared.values())]
         if not _is_close(old, new):
             raise InputError(
-                f"{self._name}: once resized, it gives other {name} on text of old tokens alone. "
+                f"{self._name}: it gives other {name} on text of old tokens alone. "
                 "Its code may depend on token ids that its config does not name.",
                 _KEEP_IDS,
             )
@@ -147,34 +143,26 @@ class _Trial:
     def _require_predictable(self, logits: torch.Tensor) -> None:
         best = logits.flatten(0, -2).amax(0)
         possible = set((best > torch.finfo(best.dtype).min).nonzero().flatten().tolist())
-        new_tokens = self._rows.made.keys() - self._new_ids.values()
-        if never := new_tokens - possible:
+        if never := self._new_tokens - possible:
             token = self._tokenizer.vocabulary.tokens[min(never)]
-            raise InputError(
-                f"{self._name}: once resized, it can never predict {token}.", _KEEP_SIZE
-            )
+            raise InputError(f"{self._name}: it can never predict {token}.", _KEEP_SIZE)
 
-    def _require_text_after_new_token(self, resized: Any, forward: Forward) -> None:
+    def _require_text_after(self, new_token: int, resized: Any, forward: Forward) -> None:
         """Refuse a model that takes its highest id for the end of the text, as CLIP's code may."""
-        ids = [self._new_ids[number] for number in self._expected[0][0]]
-        before, after = len(self._frame.before), len(self._frame.after)
-        body = ids[before : len(ids) - after]
-        if len(body) < 3:
-            return
+        before, after = map(self._renumbered, self._frame)
+        text = self._renumbered(self._texts[0])
 
-        def outputs_that_follow_the_text(first: int) -> set[str]:
-            one, other = (
-                forward(resized, [*ids[:before], first, *rest, *ids[len(ids) - after :]])
-                for rest in (body[1:], body[:0:-1])
-            )
+        def outputs_that_follow_the_text(start: list[int]) -> set[str]:
+            one, other = (forward(resized, before + start + t + after) for t in (text, text[::-1]))
             return {name for name in one if not torch.equal(one[name], other[name])}
 
-        usual = outputs_that_follow_the_text(body[0])
-        if lost := usual - outputs_that_follow_the_text(self._tokenizer.size - 1):
-            raise InputError(
-                f"{self._name}: once resized, its {min(lost)} ignores the text after a new token.",
-                _KEEP_SIZE,
-            )
+        if lost := outputs_that_follow_the_text([]) - outputs_that_follow_the_text([new_token]):
+            cause = f"its {min(lost)} ignores the text after a new token"
+            raise InputError(f"{self._name}: {cause}.", _KEEP_SIZE)
+
+
+def _role_ids(bundle: Bundle) -> set[int]:
+    return {bundle.added_ids[text] for text in bundle.roles.values()}
 
 
 def _is_close(old: torch.Tensor, new: torch.Tensor) -> bool:

@@ -76,10 +76,9 @@ class Resizing:
         model, output = self._source.name, destination.path
         if output.exists() and output.samefile(self._source.folder):
             model = str(destination.model_backup)
-        trained = f"{output if output.name not in ('', '..') else output.resolve()}-trained"
-        return shlex.join(
-            ["tokspec", "resize", model, str(output), "-o", trained, "--corpus", "PATH"]
-        )
+        named = output.resolve() if output.name in ("", "..") else output
+        arguments = [model, str(output), "-o", f"{named}-trained", "--corpus", "PATH"]
+        return f"tokspec resize {shlex.join(arguments)}"
 
     def _with_model(self, tokenizer: TokenizerFolder, config: Json) -> TokenizerFolder:
         other = Carrier(self._source, self._renumbering, self._architecture).carry()
@@ -92,12 +91,11 @@ class Resizing:
         if _CARD in other.copied:  # A model's card says more than a tokenizer's.
             files.pop(_CARD, None)
             if record and "files" in record:
-                record = record | {
-                    "files": {k: v for k, v in record["files"].items() if k != _CARD}
-                }
+                digests = {name: each for name, each in record["files"].items() if name != _CARD}
+                record = record | {"files": digests}
         extras = {name: data for name, data in other.copied.items() if name not in files}
         configs = other.changed | {CONFIG: to_json(config)}
-        model = ModelFiles(configs, extras, other.outdated, self._write_weights)
+        model = ModelFiles(configs, extras, other.left_out, self._write_weights)
         return replace(tokenizer, files=files, record=record, model=model)
 
     def _write_weights(self, folder: Path) -> None:

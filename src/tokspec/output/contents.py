@@ -53,7 +53,7 @@ class OutputFiles:
 class ModelFiles:
     configs: dict[str, bytes]  # And any other file that was changed to fit the tokenizer.
     extras: dict[str, bytes]  # Such as a licence. A folder with no model keeps its own of these.
-    outdated: list[str]  # The model's entries that still fit the old tokenizer, such as onnx/.
+    left_out: list[str]  # The old model's files that do not go with this one, such as onnx/.
     write_weights: Callable[[Path], None]  # Takes a folder that has all the other files.
 
 

@@ -228,11 +228,12 @@ class Destination:
     def _with_model(self, model: ModelFiles, tokenizer: Replacement, ours: set[str]) -> Replacement:
         """Also move the old model out, to the backup that has its tokenizer."""
         old = self.check_model_folder(may_hold_tokenizer=True)
-        changed, copied = (
-            {name.partition("/")[0] for name in files} for files in (model.configs, model.extras)
+        changed, copied, left_out = (
+            {name.partition("/")[0] for name in files}
+            for files in (model.configs, model.extras, model.left_out)
         )
         if old:
-            rest = (changed | copied).union(model.outdated).intersection(tokenizer.kept)
+            rest = (changed | copied | left_out).intersection(tokenizer.kept)
             old += sorted(rest.difference(ours, old))
         others = sorted(changed.intersection(tokenizer.kept).difference(ours, old))
         self._allow(self._foreign_obstacle(others))
