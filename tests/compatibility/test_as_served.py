@@ -1,8 +1,10 @@
 import pytest
+from foreign import GENERIC, save
 from serving import llama_cpp_source
-from support import need, shared
+from support import need, read_json, shared
 
 import tokspec
+from tokspec.pipeline.bundle import AddedToken
 
 
 @pytest.fixture
@@ -60,3 +62,14 @@ def test_a_fault_of_conversion_is_found(preset, changed, part, base, served):
     built = base(preset, runtimes="llama.cpp")
     found = tokspec.diff(built, served(built, **changed))
     assert any(change.breaks_model and change.part.startswith(part) for change in found.changes)
+
+
+def test_merges_for_tokens_that_are_found_beforehand_do_not_count(base, served, tmp_path):
+    content = read_json(base("llama2").path / "tokenizer.json")
+    model = content["model"]
+    for token in ("\t", "\t\t"):
+        number = model["vocab"].setdefault(token, len(model["vocab"]))
+        content["added_tokens"].append(AddedToken(number, token, special=False)._asdict())
+    model["merges"].insert(0, ["\t", "\t"])
+    source = save(tmp_path / "source", content, GENERIC)
+    assert tokspec.diff(source, served(source)).verdict != "incompatible"

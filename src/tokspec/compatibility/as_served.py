@@ -35,10 +35,10 @@ def compare_with_gguf(old: Bundle, new: Bundle) -> tuple[IdMatch, list[Change]]:
     """Compare two normal forms, of which exactly one is from a GGUF file."""
     match = match_ids(old, new)
     source, served = (new, old) if old.is_gguf else (old, new)
-    held = _as_held(source, served)
+    before, after = (_as_held(each, served) for each in (old, new))
     changes = [
         *_stage_changes(old, new, served),
-        *(model_changes(old, held, match) if old.is_gguf else model_changes(held, new, match)),
+        *model_changes(before, after, match),
         *_frame_changes(old, new, source),
         *_matching_changes(old, new),
     ]
@@ -47,19 +47,21 @@ def compare_with_gguf(old: Bundle, new: Bundle) -> tuple[IdMatch, list[Change]]:
     return match, changes
 
 
-def _as_held(source: Bundle, served: Bundle) -> Bundle:
-    """Give the source's model the file's values for all that the file cannot hold."""
-    ours, theirs = source.tokenizer_json["model"], served.tokenizer_json["model"]
+def _as_held(bundle: Bundle, served: Bundle) -> Bundle:
+    """Give a model the file's values for all that the file cannot hold, or does not use."""
+    ours, theirs = bundle.tokenizer_json["model"], served.tokenizer_json["model"]
     if ours["type"] != theirs["type"]:
-        return source
+        return bundle
     model = theirs | {key: ours[key] for key in _HELD_OF_MODEL if key in ours}
+    matched = served.added_ids  # These are found before the model runs.
+    if model["type"] == "BPE":
+        model["merges"] = [merge for merge in ours["merges"] if "".join(merge) not in matched]
     if model["type"] == "Unigram":
-        # The file has 32-bit scores, and made-up ones for the tokens that are matched beforehand.
-        made_up = {text: score for text, score in theirs["vocab"] if text in source.added_ids}
-        rounded = np.array(source.model.scores, np.float32).tolist()
+        made_up = {text: score for text, score in theirs["vocab"] if text in matched}
+        rounded = np.array(bundle.model.scores, np.float32).tolist()
         rows = zip(ours["vocab"], rounded, strict=True)
         model["vocab"] = [(text, made_up.get(text, score)) for (text, _), score in rows]
-    return replace(source, tokenizer_json=source.tokenizer_json | {"model": model})
+    return replace(bundle, tokenizer_json=bundle.tokenizer_json | {"model": model})
 
 
 def _stage_changes(old: Bundle, new: Bundle, served: Bundle) -> Iterator[Change]:
