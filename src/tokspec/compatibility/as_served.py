@@ -99,7 +99,8 @@ def _frame_changes(old: Bundle, new: Bundle, source: Bundle) -> Iterator[Change]
     if before != after:
         # The converter follows the config, where that contradicts tokenizer.json.
         config = source.source.config if source.source else {}
-        bos, eos = (source.roles.get(r) if config.get(f"add_{r}") else None for r in _ROLES[:2])
+        bos = source.roles.get("bos_token") if config.get("add_bos_token") else None
+        eos = source.roles.get("eos_token") if config.get("add_eos_token") else None
         by_config = " ".join(filter(None, (bos, "$A", eos)))
         is_stated = "add_bos_token" in config and by_config == (before if old.is_gguf else after)
         rule = "the config's add_bos_token and add_eos_token ask for it" if is_stated else None

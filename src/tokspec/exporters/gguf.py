@@ -16,6 +16,7 @@ from tokspec.exporters.charsmap import charsmap_of
 from tokspec.exporters.conversion import Converted, Inexpressible
 from tokspec.exporters.sentencepiece import pieces_of
 from tokspec.folders import CONFIG
+from tokspec.formats.gguf.reader import ROLE_KEYS
 from tokspec.formats.reading import read_object
 from tokspec.formats.sentencepiece import MARKER, PieceType
 from tokspec.pipeline.bundle import Bundle
@@ -25,15 +26,6 @@ from tokspec.runtimes.llama_cpp import RSTRIP_NAME, bert_settings, rstripped_tok
 from tokspec.runtimes.llama_cpp_bpe import pre_tokenizer_row
 from tokspec.runtimes.pieces import PieceModel
 
-# GGUF's name for each role, in its own spelling.
-_ROLES = {
-    "bos_token": "bos",
-    "eos_token": "eos",
-    "unk_token": "unknown",
-    "sep_token": "seperator",
-    "pad_token": "padding",
-    "mask_token": "mask",
-}
 Fields = dict[str, Any]  # By their keys in the file.
 _CONVERTER = "convert_hf_to_gguf.py"
 _SHOWN_LINES = 3
@@ -167,7 +159,7 @@ def _piece_fields(bundle: Bundle) -> Fields:
 
 def _special_fields(bundle: Bundle) -> Fields:
     named = bundle.model.ids | bundle.added_ids
-    ids = {_ROLES[role]: named[text] for role, text in bundle.roles.items() if role in _ROLES}
+    ids = {ROLE_KEYS[role]: named[text] for role, text in bundle.roles.items() if role in ROLE_KEYS}
     if bundle.unknown_id is not None:
         ids["unknown"] = bundle.unknown_id
     before, after = Frame.of(bundle)

@@ -1,7 +1,7 @@
 """Read the keys and values at the start of a GGUF file. The weights after them are never touched.
 
-The `gguf` library makes two arrays for each string, and so takes ten seconds and more for a large
-vocabulary. The format is described in docs/gguf.md of ggml-org/ggml.
+The `gguf` library makes two arrays for each string, and so takes about two seconds for each 100,000
+of them. The format is described in docs/gguf.md of ggml-org/ggml.
 """
 
 import mmap

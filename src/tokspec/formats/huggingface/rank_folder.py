@@ -37,6 +37,7 @@ def read_rank_folder(
         listed = _listed_with_ids(files)
         roles = {role: content_of(config[role]) for role in ROLES if config.get(role)}
         named = [*listed_tokens(config), *roles.values(), *named_tokens(config).values()]
+    # A config that lists ids lists all its special tokens, so given ones only fill its gaps.
     ids = {text: number for text, number in given_ids.items() if not listed or text in named}
     ids |= {token.content: token.id for token in listed}
     ids |= {text: ranks[text.encode()] for text in named if text.encode() in ranks}
@@ -51,9 +52,8 @@ def read_rank_folder(
     added = {text: AddedToken(number, text) for text, number in ids.items()}
     added |= {token.content: token for token in listed}
     tokenizer["added_tokens"] = [token._asdict() for token in sorted(added.values())]
-    before, after = (
-        roles.get(r) if config.get(f"add_{r}") else None for r in ("bos_token", "eos_token")
-    )
+    before = roles.get("bos_token") if config.get("add_bos_token") else None
+    after = roles.get("eos_token") if config.get("add_eos_token") else None
     tokenizer["post_processor"] = framing_template(before, after, ids)
     # transformers cannot read the folder by itself, so only a class of its own is worth knowing.
     source = files.source if names_own_code(config) else None
