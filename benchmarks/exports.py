@@ -53,7 +53,10 @@ def row(folder: Path, model_type: str) -> list[str]:
     def agreeing(file: Path | None) -> str:
         if file is None:
             return "refused"
-        pairs = zip(llama_ids(file, texts), wanted, strict=True)
+        try:
+            pairs = zip(llama_ids(file, texts), wanted, strict=True)
+        except AssertionError:
+            return "does not load"
         return f"{sum(theirs == ours for theirs, ours in pairs):,}"
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from foreign import save
 from serving import ask_llama, differing, llama_cpp, llama_cpp_source, llama_ids, sentences
 from support import SAMPLE, contents, corpus_sample, need, run, shared
 
@@ -94,11 +95,13 @@ def test_a_reranker_keeps_every_field_of_the_converters_and_its_separators(tmp_p
 
 def test_the_ids_that_the_converter_writes_by_rote_end_nothing(build, tmp_path):
     """It takes every Llama with 32,016 rows for CodeLlama, whose token 32,010 ends a turn."""
-    tokens = {"additional_special_tokens": [f"<entity_{number}>" for number in range(16)]}
+    tokens = {"additional_special_tokens": [f"<entity_{number}>" for number in range(17)]}
     built = build({"base": shared("vocab/mistral_tokenizer_v1.model"), "special_tokens": tokens})
-    assert built.vocab_size == 32_016
-    file = tmp_path / "model.gguf"
-    tokspec.export(with_model(built), "gguf", file, llama_cpp=llama_cpp_source())
+    # The last token has no row, like the image token of the smallest Gemma 3.
+    folder, file = with_model(built, spare_rows=-1), tmp_path / "model.gguf"
+    save(folder, config=built.bundle.config | {"image_token": "<entity_16>"})
+    tokspec.export(folder, "gguf", file, llama_cpp=llama_cpp_source())
+    assert len(fields_of(file)["tokenizer.ggml.tokens"]) == 32_016
     assert ask_llama(file, "ends") == [built.tokenizer.eos_token_id]
 
 

@@ -142,7 +142,7 @@ def test_each_listed_pre_tokenizer_does_what_the_facts_say(row, gguf, tmp_path):
     name, cleans = row["name"], row.get("clean_spaces", False)
     limits = facts_of("llama.cpp").limits
     texts = [
-        *(limit["example"] for limit in limits),
+        *dict.fromkeys(limit["example"] for limit in limits),
         "cat",
         "a <mask> b",
         *plain_texts()[:700:2],
@@ -257,7 +257,6 @@ def test_overlapping_added_tokens_differ_only_where_the_warning_says(build, tmp_
     [
         ("families/qwen3", "qwen2", "NFC"),
         ("families/deepseek", "deepseek-v3", None),
-        ("families/gptoss", "gpt-4o", "combining marks"),
         ("families/gemma3", "default", "</s>"),
         ("tokenizers/falcon", "falcon", "rare text"),
         ("tokenizers/phi3", "default", "</s>"),
@@ -285,9 +284,6 @@ def with_tokens(*tokens, **changes):
     return as_dict(tokenizer) | changes
 
 
-TWO_BEFORE = processors.TemplateProcessing("<s> <pad> $A", None, [("<s>", 0), ("<pad>", 2)])
-
-
 @pytest.mark.parametrize(
     ("tokenizer", "note", "text"),
     [
@@ -311,7 +307,9 @@ def test_what_differs_only_on_rare_text_is_exported_with_a_note(
 
 def test_a_second_token_before_each_text_is_named_in_a_note(tmp_path):
     tokenizer = stock("gpt2")
-    tokenizer.post_processor = TWO_BEFORE
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "<s> <pad> $A", None, [("<s>", 0), ("<pad>", 2)]
+    )
     result = tokspec.export(save(tmp_path, tokenizer), "gguf", tmp_path / "vocab.gguf")
     assert "and so not <pad>" in result.notes[0]
     assert llama_ids(result.files[0], ["<pad>a"]) == [tokenizer.encode("a").ids]

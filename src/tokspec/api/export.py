@@ -14,13 +14,8 @@ from tokspec.checks.model import check_model
 from tokspec.checks.rebuilt_pipeline import check_rebuilt_beside
 from tokspec.errors import InputError, suggest
 from tokspec.exporters.conversion import Inexpressible
-from tokspec.exporters.gguf import (
-    convert_checkpoint,
-    end_ids,
-    find_converter,
-    gguf_vocabulary,
-    to_gguf,
-)
+from tokspec.exporters.gguf import gguf_vocabulary, to_gguf
+from tokspec.exporters.gguf_model import convert_checkpoint, end_ids, find_converter
 from tokspec.exporters.sentencepiece import to_sentencepiece, with_model_file
 from tokspec.exporters.tiktoken import to_tiktoken
 from tokspec.exporters.vocabulary_files import to_vocab_merges, to_vocab_txt

@@ -1,23 +1,18 @@
 """A tokenizer that llama.cpp can serve, as the `tokenizer.*` fields of a GGUF file."""
 
-import pickle
 import re
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokspec import bytelevel
-from tokspec.errors import InputError, import_extra
+from tokspec.errors import import_extra
 from tokspec.exporters import gguf_converter
 from tokspec.exporters.charsmap import charsmap_of
 from tokspec.exporters.conversion import Converted, Inexpressible
 from tokspec.exporters.sentencepiece import pieces_of
-from tokspec.folders import CONFIG
 from tokspec.formats.gguf.reader import ROLE_KEYS
-from tokspec.formats.reading import read_object
 from tokspec.formats.sentencepiece import MARKER, PieceType
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.post_processor import Frame
@@ -27,8 +22,10 @@ from tokspec.runtimes.llama_cpp_bpe import pre_tokenizer_row
 from tokspec.runtimes.pieces import PieceModel
 
 Fields = dict[str, Any]  # By their keys in the file.
-_CONVERTER = "convert_hf_to_gguf.py"
-_SHOWN_LINES = 3
+_CLEANS_SPACES = (
+    "llama_detokenize makes 'a!= b' of 'a != b' with this pattern in builds that do not read the "
+    "file's clean_spaces, such as 9222. Generated text is not affected."
+)
 
 
 class GgufVocabulary(NamedTuple):
@@ -52,15 +49,12 @@ def gguf_vocabulary(bundle: Bundle, facts: Facts | None = None) -> GgufVocabular
         raise Inexpressible(f"two of its tokens would both be {repeated[0]!r} there")
     if kind == "gpt2":
         row = pre_tokenizer_row(bundle, facts)
-        (own if "lstrip" in row else defaults)["pre"] = row["name"]
-        if row.get("clean_spaces") and not (
-            own["clean_spaces"] or "clean_spaces" in facts.features
-        ):
-            notes.append(
-                "llama_detokenize makes 'a!= b' of 'a != b' with this pattern in builds that do "
-                "not read the file's clean_spaces, such as 9222. Generated text is not affected."
-            )
-    # Without these two, llama.cpp takes the ids of some ordinary tokens.
+        defaults["pre"] = row["name"]
+        if "lstrip" in row:  # The converter's name would lose it.
+            own["pre"] = row["name"]
+        cleans_unasked = row.get("clean_spaces") and not own["clean_spaces"]
+        if cleans_unasked and "clean_spaces" not in facts.features:
+            notes.append(_CLEANS_SPACES)
     end = own.get("eos_token_id")
     if end is None:
         end = _idle_id(bundle)
@@ -68,6 +62,7 @@ def gguf_vocabulary(bundle: Bundle, facts: Facts | None = None) -> GgufVocabular
             "The tokenizer has no eos_token, and llama.cpp needs one. Unless the model names one, "
             f"it is {bundle.backend.id_to_token(end)}."
         )
+    # Without these two, llama.cpp takes the ids of some ordinary tokens.
     defaults |= {"eos_token_id": end, "bos_token_id": end}
     name = {"general.name": RSTRIP_NAME} if rstripped_tokens(bundle) else {}
     return GgufVocabulary(_keyed(own) | _templates(bundle) | name, _keyed(defaults), notes)
@@ -96,7 +91,9 @@ def _rename_false_ends(bundle: Bundle, fields: Fields, facts: Facts) -> list[str
         is_meant = text in bundle.special_ids or text in bundle.roles.values()
         if number is None or is_meant or fields["tokens"][number] != text:
             continue
-        if text in bundle.added_ids or number not in bundle.encode(f"{text}\n{text}").ids:
+        # Qwen has a </s> that its pattern always splits, so its model never writes that token.
+        is_reached = number in bundle.encode(f"{text}\n{text}").ids
+        if text in bundle.added_ids or not is_reached:
             notes.append(f"llama.cpp takes the token {text} for an end token, by its name.")
             continue
         fields["tokens"] = [text + space if token == text else token for token in fields["tokens"]]
@@ -204,49 +201,3 @@ def _to_gguf_file(fields: Fields) -> bytes:
         writer.write_tensors_to_file()
         writer.close()
         return path.read_bytes()
-
-
-def find_converter(checkout: Path) -> Path:
-    if not (checkout / _CONVERTER).is_file():
-        raise InputError(
-            f"{checkout}: holds no {_CONVERTER}.", "Give --llama-cpp a checkout of llama.cpp."
-        )
-    return (checkout / _CONVERTER).absolute()
-
-
-def end_ids(bundle: Bundle, checkpoint: Path) -> set[int]:
-    """List the special tokens that may end a turn: by their name, the template or the configs."""
-    configs = (read_object(checkpoint / name) for name in (CONFIG, "generation_config.json"))
-    listed = [config.get("eos_token_id") for config in configs]
-    stops = [i for each in listed for i in (each if isinstance(each, list) else [each])]
-    templates = "".join(bundle.chat_templates.values())
-    return {
-        number
-        for text, number in bundle.special_ids.items()
-        if number in stops or text in templates or re.search("(?i)(?<![a-z])(end|eo[stm])", text)
-    }
-
-
-def convert_checkpoint(
-    converter: Path,
-    checkpoint: Path,
-    vocabulary: GgufVocabulary,
-    ends: set[int],
-    outtype: str | None,
-    path: Path,
-) -> None:
-    """Run the converter in a process of its own, with this vocabulary in place of its own."""
-    output = path.with_name("partial")  # The converter would read {ftype} in a name as a field.
-    arguments = [checkpoint.absolute(), "--outfile", output.absolute()]
-    options = [f"--outtype={outtype}"] if outtype else []
-    # -B, so that not even bytecode is written into the checkout.
-    command = [sys.executable, "-B", gguf_converter.__file__, converter, *arguments, *options]
-    request = pickle.dumps((vocabulary.fields, vocabulary.defaults, ends))
-    done = subprocess.run(list(map(str, command)), input=request, capture_output=True)
-    if done.returncode or not output.is_file():
-        last = done.stderr.decode(errors="replace").strip().splitlines()[-_SHOWN_LINES:]
-        raise InputError(
-            f"{checkpoint}: llama.cpp's converter failed: {' '.join(map(str.strip, last))}",
-            "It needs a kind of model that it knows, and the packages in its requirements.txt.",
-        )
-    output.replace(path)

@@ -121,7 +121,8 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
     bundle, model = described.bundle, described.bundle.model
     if model.type == "BPE":
         if not described.has_every_byte:
-            yield Mismatch("needs byte fallback for ▁ BPE", "Set model.byte_fallback: true.")
+            cause = "needs byte fallback for ▁ BPE, and fails on a character that has no token"
+            yield Mismatch(cause, "Set model.byte_fallback: true.")
         if described.character_steps or described.collapses_spaces:
             cause = "has no normalizer for ▁ BPE, and keeps every space"
             fix = "Start from the llama2 preset, and set no normalizer."
@@ -133,7 +134,8 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
         cause = f"has no byte fallback for Unigram: see {text or '🐈'!r}"
         yield Mismatch(cause, "Set model.byte_fallback: false.", "text" if text else "minor")
     elif described.collapses_spaces and not described.adds_prefix:
-        yield Mismatch("adds a space prefix wherever it collapses spaces", "Keep the prefix.")
+        cause = "adds a space prefix wherever it collapses spaces: see 'The cat'"
+        yield Mismatch(cause, "Keep the prefix.")
     if described.symbols and described.adds_prefix:
         cause = (
             f"puts a space prefix after a user-defined symbol such as {min(described.symbols)!r}"
