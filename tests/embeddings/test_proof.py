@@ -22,6 +22,8 @@ MODELS = {
     "OPTForCausalLM": TEXT | {"ffn_dim": 8, "word_embed_proj_dim": 8},
     "GPTJForCausalLM": TEXT | {"rotary_dim": 4, "tie_word_embeddings": False},
     "Qwen3MoeForCausalLM": TEXT | {"num_experts": 8, "moe_intermediate_size": 8},
+    # The rows of its prompt follow those of the tokens, in the same matrix.
+    "CpmAntForCausalLM": TEXT | {"dim_head": 8, "dim_ff": 8, "prompt_types": 3, "prompt_length": 2},
     "AlbertForMaskedLM": TEXT | {"embedding_size": 8},
     "XLMRobertaForSequenceClassification": TEXT,
     "MBartForConditionalGeneration": SEQ2SEQ,
@@ -72,13 +74,12 @@ def test_a_model_is_run_after_it_is_grown_or_pruned(name, saved, build, tmp_path
         assert (resized.was_run, resized.rows) == (True, tokenizer.vocab_size)
 
 
-def test_a_model_whose_outputs_would_change_is_refused(saved, tmp_path):
-    # Its prompt's rows follow those of the tokens, in the same matrix.
-    sizes = {"dim_head": 8, "dim_ff": 8, "prompt_types": 3, "prompt_length": 2}
-    model = saved("CpmAntForCausalLM", LAYERS | sizes | {"vocab_size": 800})
+def test_a_model_whose_outputs_would_change_is_refused(saved, base, tmp_path):
+    # With an eos_token_id of 2, it pools the highest id of a text, which is then another token.
+    model, other = saved("CLIPTextModel", TEXT), base("bert-cased")
     before = contents(tmp_path)
-    with pytest.raises(tokspec.InputError, match="gives other logits on text of old tokens"):
-        tokspec.add(model, "<x>", tmp_path / "out", model=True)
+    with pytest.raises(tokspec.InputError, match="gives other pooler_output on text of old tokens"):
+        tokspec.resize(model, other, tmp_path / "out")
     assert contents(tmp_path) == before
 
 

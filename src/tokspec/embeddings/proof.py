@@ -97,6 +97,7 @@ class _Trial:
         base, self._tokenizer = renumbering.base, renumbering.tokenizer
         self._name, self._rows = f"{renumbering.model}, once resized", rows
         self._new_ids = {was: row for row, was in rows.kept.items() if was < base.size}
+        self._has_other_ids = bool(renumbering.new_ids) or self._tokenizer.size > base.size
         self._new_tokens = rows.made.keys() - self._new_ids.values()
         self._frame = Frame(*([i for i in ids if i in self._new_ids] for ids in Frame.of(base)))
         self._texts = self._sample_texts(base)
@@ -120,7 +121,7 @@ class _Trial:
                 for name, old in expected.items():
                     self._compare_output(name, old, outputs[name])
             highest = self._tokenizer.size - 1
-            if highest in self._new_tokens - _role_ids(self._tokenizer):
+            if self._has_other_ids and highest in self._new_tokens - _role_ids(self._tokenizer):
                 self._require_text_after(highest, resized, forward)
 
     def _renumbered(self, ids: list[int]) -> list[int]:
@@ -132,6 +133,8 @@ class _Trial:
         if is_by_token or old.shape[-1:] != new.shape[-1:]:
             self._require_predictable(new)
             shared = {was: now for was, now in self._new_ids.items() if was < width}
+            beyond = range(self._rows.old_size - width, 0)  # Counted from the end.
+            shared |= {column: column for column in beyond}
             old, new = old[..., list(shared)], new[..., list(shared.values())]
         if not _is_close(old, new):
             raise InputError(

@@ -39,6 +39,9 @@ class Rows:
         elif len(kept) + len(made) < length:
             used = old[: self.in_use]
             new[:] = sum(part.float().sum(0) for part in used.split(_ROWS_AT_ONCE)) / len(used)
+        # Rows beyond the vocabulary's, such as a transducer's durations, stay at the end.
+        if 0 < len(old) - self.old_size == length - self.size:
+            new[self.size :] = old[self.old_size :]
         for start in range(0, len(made), _ROWS_AT_ONCE):
             rows, pieces = zip(*made[start : start + _ROWS_AT_ONCE], strict=True)
             values = old[[piece for each in pieces for piece in each]].double()
