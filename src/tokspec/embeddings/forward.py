@@ -28,9 +28,10 @@ class Forward:
             return dict(_named_tensors("output", self.call(model, torch.tensor([ids]))))
 
     def attempt(self, model: Any, ids: list[int]) -> Outputs:
-        """Return no outputs if the model cannot be called so."""
+        """Return no outputs if the call fails, or if it gives NaN, which proves nothing."""
         with suppress(Exception):  # Each model has its own error for an input that it lacks.
-            return self(model, ids)
+            outputs = self(model, ids)
+            return {} if any(each.isnan().any() for each in outputs.values()) else outputs
         return {}
 
 

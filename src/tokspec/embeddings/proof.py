@@ -129,7 +129,8 @@ class _Trial:
 
     def _compare_output(self, name: str, old: torch.Tensor, new: torch.Tensor) -> None:
         width = old.shape[-1] if old.dim() else 0
-        is_by_token = "logits" in name and self._rows.in_use <= width <= self._rows.old_size
+        keeps_width = self._rows.size == self._rows.old_size
+        is_by_token = keeps_width and "logits" in name and width >= self._rows.in_use
         if is_by_token or old.shape[-1:] != new.shape[-1:]:
             self._require_predictable(new)
             shared = {was: now for was, now in self._new_ids.items() if was < width}
@@ -175,4 +176,4 @@ def _is_close(old: torch.Tensor, new: torch.Tensor) -> bool:
     lowest = torch.finfo(old.dtype).min  # What a model gives a token that it rules out.
     largest = old.where(old.isfinite() & (old > lowest), 0).abs().max().item()
     tolerance = largest * max(1e-4, 2 * torch.finfo(old.dtype).eps)
-    return torch.allclose(old.float(), new.float(), rtol=0, atol=tolerance, equal_nan=True)
+    return torch.allclose(old.float(), new.float(), rtol=0, atol=tolerance)
