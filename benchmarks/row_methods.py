@@ -15,26 +15,33 @@ from inputs import WORK, corpus
 from rows import SMOL
 
 import tokspec
-from tokspec.embeddings import fitting, row_optimizer
+from tokspec.embeddings import fitting, row_optimizer, windows
 from tokspec.embeddings.language_model import LanguageModel
+from tokspec.embeddings.tasks import pad_batch
 
 own_losses = LanguageModel.losses
 
 
 def distilling(pieces: dict[int, list[int]], own_weight: float, weight: float):
-    def losses(self, windows, chance):
+    def losses(self, batch, chance):
         if not torch.is_grad_enabled():  # Held-out text is always scored by the model's own loss.
-            return own_losses(self, windows, chance)
+            return own_losses(self, batch, chance)
         body, states = self.module.model, []
         hook = body.norm.register_forward_hook(lambda _, __, output: states.append(output))
-        own, predicted = own_losses(self, windows, chance)
-        split = [[pieces.get(number, [number]) for number in window] for window in windows]
+        own, predicted = own_losses(self, batch, chance)
+        split = [[pieces.get(number, [number]) for number in window] for window in batch]
         with torch.no_grad():
-            body(self._padded([[n for each in window for n in each] for window in split], 0))
+            body(
+                pad_batch(
+                    [[n for each in window for n in each] for window in split], 0, self.device
+                )
+            )
         hook.remove()
         student, teacher = states
-        lasts = self._padded([list(map(len, window)) for window in split], 0).cumsum(1) - 1
-        target = teacher[torch.arange(len(windows))[:, None], lasts].float()[:, 1:]
+        lasts = (
+            pad_batch([list(map(len, window)) for window in split], 0, self.device).cumsum(1) - 1
+        )
+        target = teacher[torch.arange(len(batch))[:, None], lasts].float()[:, 1:]
         error = (student.float()[:, 1:] - target).square().mean(2).sum(1) / target.square().mean()
         return own_weight * own + weight * error, predicted
 
@@ -49,7 +56,7 @@ def main() -> None:
     old, tokens = Tokenizer.from_pretrained(SMOL), built.bundle.vocabulary.tokens
     new_ids = range(old.get_vocab_size(), len(tokens))
     pieces = {n: [piece.id for piece in old.model.tokenize(tokens[n])] for n in new_ids}
-    fitting._CHECKS, fitting._WINDOWS_PER_STEP, group_keys = 1, 4, row_optimizer._group_keys
+    fitting._CHECKS, windows.WINDOWS_PER_STEP, group_keys = 1, 4, row_optimizer._group_keys
     for name, steps, losses, keys in [
         ("the model's own loss", 120, own_losses, group_keys),
         ("the same, with no shared updates", 120, own_losses, lambda row, _: [row]),

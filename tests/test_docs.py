@@ -23,8 +23,9 @@ NEEDS = {
     "language-model.md": ["gigatoken"],
     "extend-a-model.md": ["peft", "gguf"],
     "shrink-a-model.md": ["sentence_transformers"],
+    "adapt-an-encoder.md": ["sentence_transformers"],
 }
-FROM_THE_HUB = ("extend-a-model.md", "shrink-a-model.md")
+FROM_THE_HUB = ("adapt-an-encoder.md", "extend-a-model.md", "shrink-a-model.md")
 
 
 def blocks_of(page):

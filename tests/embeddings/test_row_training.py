@@ -18,12 +18,17 @@ from tokspec.spec.loading import load_sources
 TEXT = SAMPLE.read_text("utf-8")
 SMALL = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
 NARROW = {"intermediate_size": 32}
+ESM = {"position_embedding_type": "rotary", **NARROW}
+GEMMA = {"vocab_size_per_layer_input": 800, "hidden_size_per_layer_input": 48, **NARROW}
+GEMMA |= {"head_dim": 8, "global_head_dim": 8, "num_key_value_heads": 1}
 # An architecture, its tokenizer's preset and its settings.
 MODELS = {
     "tied": ("LlamaForCausalLM", "llama2", {"tie_word_embeddings": True, **NARROW}),
     "untied": ("GPTNeoXForCausalLM", "gpt2", {"tie_word_embeddings": False, **NARROW}),
     "short context": ("GPT2LMHeadModel", "gpt2", {"max_position_embeddings": 40}),
     "masked": ("BertForMaskedLM", "bert-uncased", NARROW),
+    "masked, a bias apart": ("EsmForMaskedLM", "bert-uncased", ESM),
+    "rows for each layer": ("Gemma4ForCausalLM", "llama2", GEMMA),
     "masked from 2": ("RobertaForMaskedLM", "roberta", {"max_position_embeddings": 66, **NARROW}),
 }
 EXTEND = {"adapt": {"extend_by": 100}}
@@ -96,6 +101,8 @@ def training_text(corpus, built, new_ids):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_the_loss_falls_and_only_the_new_rows_change(pretrained, tmp_path, kind):
+    if MODELS[kind][0].startswith("Gemma4"):
+        need("transformers", "5")
     model, built = pretrained(kind)
     plain = tokspec.resize(model, built, tmp_path / "plain")
     trained = tokspec.resize(model, built, tmp_path / "trained", corpus=SAMPLE, steps=20)
@@ -238,30 +245,79 @@ def test_a_tokenizer_without_new_tokens_is_refused(pretrained, tmp_path):
         tokspec.resize(model, model, tmp_path / "out", corpus=SAMPLE)
 
 
-@pytest.mark.parametrize(
-    "architecture",
-    ["BertModel", "BertForSequenceClassification", "T5ForConditionalGeneration", "BertLMHeadModel"],
-)
-def test_other_kinds_of_model_are_refused(pretrained, base, tmp_path, architecture):
-    import transformers
+@pytest.mark.parametrize("architecture", ["WhisperForConditionalGeneration", "MyOwnBertModel"])
+def test_a_model_that_cannot_be_run_on_text_is_refused(pretrained, tmp_path, architecture):
+    from tokspec.embeddings.checkpoint import open_checkpoint
+    from tokspec.embeddings.tasks import ModelKind
 
-    kind, folder = getattr(transformers, architecture), tmp_path / "model"
-    model = kind(kind.config_class(vocab_size=800, **SMALL))
-    model.save_pretrained(shutil.copytree(base("bert-uncased").path, folder))
+    source = open_checkpoint(pretrained("masked")[0])
+    source.config["architectures"] = [architecture]
     with pytest.raises(tokspec.InputError, match=f"is a {architecture}, and"):
-        tokspec.resize(folder, pretrained("masked")[1], tmp_path / "out", corpus=SAMPLE)
+        ModelKind(source)
+
+
+def test_a_masked_model_is_scored_on_the_same_text_before_and_after(torch, pretrained, tmp_path):
+    """A model that knows nothing spends log(vocab_size) on each masked token."""
+    from transformers import AutoModelForMaskedLM
+
+    from tokspec.embeddings.alignment import Aligner
+    from tokspec.embeddings.language_model import _blanks
+
+    model, built = pretrained("masked")
+    held_out = training_text([str(SAMPLE)], built, range(800, 900)).held_out
+    old, new, size = _blanks(Aligner(load_tokenizer(model), built.bundle), held_out, 508)
+    words = [
+        [
+            "".join(e.tokens[i].removeprefix("##") for i in span)
+            for e, spans in side
+            for span in spans
+        ]
+        for side in (old, new)
+    ]
+    assert words[0] == words[1]
+    assert size == pytest.approx(len(" ".join(words[0])), rel=0.2)
+    tokens = [sum(len(span) for _, spans in side for span in spans) for side in (old, new)]
+    assert tokens[0] > tokens[1]
+
+    module = AutoModelForMaskedLM.from_pretrained(model)
+    for parameter in module.parameters():
+        torch.nn.init.zeros_(parameter)
+    module.save_pretrained(shutil.copytree(model, tmp_path / "blank"))
+    report = tokspec.resize(tmp_path / "blank", built, tmp_path / "out", corpus=SAMPLE, steps=1)
+    for name, count, rows in zip(["original", "resized"], tokens, [800, 900], strict=True):
+        nats = count * math.log(rows)
+        assert report.training.masked_loss[name] == pytest.approx(nats / len(words[0]))
+        assert report.training.bits_per_byte[name] == pytest.approx(nats / math.log(2) / size)
+
+
+def test_a_default_gpu_that_cannot_be_used_names_the_way_out(
+    torch, pretrained, tmp_path, monkeypatch
+):
+    model, built = pretrained("tied")
+    broken = torch.device("cuda:99")
+    monkeypatch.setattr("tokspec.embeddings.row_training.choose_device", lambda name: broken)
+    with pytest.raises(tokspec.InputError, match=r"(?s)cannot run on cuda:99.*cpu"):
+        tokspec.resize(model, built, tmp_path / "out", corpus=SAMPLE)
     assert not (tmp_path / "out").exists()
 
 
+def test_a_full_apple_gpu_names_the_way_out(torch):
+    from tokspec.embeddings.devices import running_on
+
+    full = pytest.raises(tokspec.InputError, match=r"(?s)out of memory.*--device cpu")
+    with full, running_on(torch.device("mps")):
+        raise RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GB)")
+
+
 def test_windows_are_drawn_by_share_and_weighted_as_if_no_token_were_favoured(pretrained):
-    from tokspec.embeddings.fitting import _Windows
+    from tokspec.embeddings.windows import Windows
 
     built = pretrained("untied")[1]
     digits = [str(number) for number in range(1000, 1040)]
     sources = [{"path": str(SAMPLE)}, {"texts": digits, "share": 0.5}]
     text = training_text(sources, built, range(800, 900))
     numbers = [passage.ids for passage in text.training if passage.text in digits]
-    windows, chance = _Windows(text.training, range(800, 900), 48), random.Random(0)
+    windows, chance = Windows(text.training, range(800, 900), 48), random.Random(0)
     drawn = [pair for _ in range(2000) for pair in zip(*windows.draw(chance), strict=True)]
     masses = [(window in numbers, weight * len(window)) for window, weight in drawn]
     tokens_per_byte = [

@@ -1,11 +1,10 @@
 """Choose where a model runs, and in what precision."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
-from tokspec.errors import InputError, reported_as
+from tokspec.errors import reported_as
 
 _FIRST_CUDA_WITH_BFLOAT16 = (8, 0)
 
@@ -16,7 +15,7 @@ def choose_device(name: str | None) -> torch.device:
         if torch.cuda.is_available():
             return torch.device("cuda")
         return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    fix = "Name one that this PyTorch has, such as cpu, cuda, cuda:1 or mps."
+    fix = "Name one that this PyTorch has, such as --device cpu, cuda, cuda:1 or mps."
     with reported_as(f"the device {name!r} cannot be used", fix):
         torch.zeros(1, device=name).item()
     return torch.device(name)
@@ -33,13 +32,10 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_native else torch.float32
 
 
-@contextmanager
-def memory_of(device: torch.device) -> Iterator[None]:
-    """Report a full GPU as an error that the user can act on."""
-    try:
-        yield
-    except torch.cuda.OutOfMemoryError as error:
-        raise InputError(
-            f"the model does not fit in the memory of {device}.",
-            "Free some of it, or name another with --device, such as cpu.",
-        ) from error
+def running_on(device: torch.device) -> AbstractContextManager[None]:
+    """Report a GPU that is full, or lacks a driver or an operator. No one type covers those."""
+    if device.type == "cpu":
+        return nullcontext()
+    return reported_as(
+        f"the model cannot run on {device}", "Use --device cpu, or a GPU with enough free memory."
+    )

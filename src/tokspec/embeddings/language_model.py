@@ -1,103 +1,127 @@
-"""A causal or masked language model, loaded in transformers, and its loss on windows of ids."""
+"""Train a causal or masked language model with its own loss, and score it on held-out text."""
 
 import math
 import random
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple
 
 import torch
 import transformers
-from transformers.models.auto import modeling_auto
 
-from tokspec.embeddings.checkpoint import Checkpoint
-from tokspec.errors import InputError, reported_as
+from tokspec.embeddings.alignment import Aligner, Tokenized
+from tokspec.embeddings.tasks import ModelKind, Task, pad_batch
+from tokspec.embeddings.training_text import TrainingText
+from tokspec.embeddings.windows import WINDOWS_PER_STEP, Windows
+from tokspec.errors import InputError
 from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.post_processor import Frame
 
 _IGNORED = -100
 _MASKED_PART = 0.15
-_LONGEST_INPUT = 512
-_ONLY_LANGUAGE_MODELS = "Leave out --corpus, and train the resized model on its own task."
+_WINDOW_TOKENS = 48
+_OWN_WINDOWS, _STEPS_PER_OWN_WINDOW, _OWN_WEIGHT = 48, 3, 6
+
+Example = tuple[list[int], list[int]]  # A model's input, and the target at each position.
 
 
 class Score(NamedTuple):
-    loss: float  # In nats, the mean over the predicted tokens.
-    tokens: int
+    loss: float  # In nats, the mean over the predicted tokens or the masked spans.
     bits_per_byte: float
 
 
-def is_masked_model(source: Checkpoint, tokenizer: Bundle) -> bool:
-    """Tell a masked language model from a causal one, and refuse any other kind."""
-    family = source.config.get("model_type")
-    masked = modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES.get(family)
-    causal = modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(family)
-    name = (source.config.get("architectures") or [masked or causal or family])[0]
-    if not source.config.get("is_encoder_decoder"):
-        if masked and (name == masked or name.endswith("ForPreTraining")):
-            if "mask_token" not in tokenizer.roles:
-                raise InputError(f"{tokenizer.name}: has no mask_token, which {name} needs.")
-            return True
-        # XLNet, and an encoder that only has a causal head, see the token that is to be predicted.
-        looks_ahead = family == "xlnet" or (masked and not source.config.get("is_decoder"))
-        if causal and name == causal and not looks_ahead:
-            return False
-    raise InputError(
-        f"{source.name}: is a {name}, and rows can be trained only in the causal and masked "
-        "language models that transformers has.",
-        _ONLY_LANGUAGE_MODELS,
-    )
+class LanguageModelling:
+    """An `Objective`. Creating it scores the `original` model on the held-out text."""
+
+    def __init__(
+        self,
+        kind: ModelKind,
+        original: torch.nn.Module,
+        aligner: Aligner,
+        text: TrainingText,
+        new_ids: Collection[int],
+    ) -> None:
+        self._kind, self._tokenizer, self._new_ids = kind, aligner.new, list(new_ids)
+        self._is_masked = kind.task is Task.MASKED_LM
+        old, new = (LanguageModel(original, tokenizer, kind) for tokenizer in aligner)
+        self._length = min(_WINDOW_TOKENS, new.longest_window)
+        self._windows = Windows(text.training, new_ids, self._length)
+        self.steps_per_epoch = len(self._windows) / WINDOWS_PER_STEP
+        self.held_out = text.held_out
+        if self._is_masked:
+            longest = min(old.longest_window, new.longest_window)
+            old_blanks, self._blanks, self._blank_bytes = _blanks(aligner, text.held_out, longest)
+            self._original = old.score_blanks(old_blanks, self._blank_bytes)
+        else:
+            self._original = old.score(text.held_out)
+
+    def losses(self, module: Any, seed: int) -> Iterator[tuple[torch.Tensor, float]]:
+        model, chance = LanguageModel(module, self._tokenizer, self._kind), random.Random(seed)
+        # Text that the model generates keeps the new tokens unlikely in the languages that it knew.
+        own_windows = model.write_windows(_OWN_WINDOWS, self._length, self._new_ids, seed)
+        for step in count(1):
+            batch, weights = self._windows.draw(chance)
+            if own_windows and step % _STEPS_PER_OWN_WINDOW == 0:
+                batch[0], weights[0] = chance.choice(own_windows), _OWN_WEIGHT
+            losses, predicted = model.losses(batch, chance)
+            loss = (losses * losses.new_tensor(weights)).sum() / max(1, predicted)
+            yield loss, losses.sum().item() / max(1, predicted)
+
+    def score(self, module: Any) -> Score:
+        model = LanguageModel(module, self._tokenizer, self._kind)
+        if self._is_masked:
+            return model.score_blanks(self._blanks, self._blank_bytes)
+        return model.score(self.held_out)
+
+    def figures(self, resized: Score, trained: Score) -> dict[str, Any]:
+        scores = {"original": self._original, "resized": resized, "trained": trained}
+        figures = {"bits_per_byte": {name: each.bits_per_byte for name, each in scores.items()}}
+        if self._is_masked:
+            figures["masked_loss"] = {name: each.loss for name, each in scores.items()}
+        return figures
+
+
+def _blanks(
+    aligner: Aligner, texts: list[str], longest: int
+) -> tuple[list[Tokenized], list[Tokenized], int]:
+    """Choose the same spans to mask under the old tokenizer and the new, and count their bytes."""
+    chance = random.Random(0)
+    old: list[Tokenized] = []
+    new: list[Tokenized] = []
+    size = 0
+    for text in (part for whole in texts for part in aligner.split(whole, longest)):
+        aligned = aligner.align(text, add_special_tokens=False)
+        spans = len(aligned.new.spans)
+        chosen = chance.sample(range(spans), math.ceil(spans * _MASKED_PART))
+        for blanks, side in zip((old, new), aligned, strict=True):
+            blanks.append(side._replace(spans=[side.spans[i] for i in chosen]))
+        ends = [0, *(end for _, end in aligned.new.encoding.offsets)]
+        size += sum(len(text[ends[s.start] : ends[s.stop]].encode()) for s in new[-1].spans)
+    return old, new, size
 
 
 class LanguageModel:
-    def __init__(
-        self,
-        folder: Path,
-        tokenizer: Bundle,
-        is_masked: bool,
-        device: torch.device,
-        dtype: torch.dtype,
-    ) -> None:
-        self.tokenizer = tokenizer
-        self.is_masked = is_masked
-        self.device = device
-        self.module = _load_module(folder, is_masked, dtype).to(device)
+    def __init__(self, module: Any, tokenizer: Bundle, kind: ModelKind) -> None:
+        self.module, self.tokenizer, self.device = module, tokenizer, module.device
+        self.is_masked = kind.task is Task.MASKED_LM
+        if self.is_masked:
+            if "mask_token" not in tokenizer.roles:
+                raise InputError(f"{tokenizer.name}: has no mask_token, which {kind.name} needs.")
+            self._mask = tokenizer.backend.token_to_id(tokenizer.roles["mask_token"])
         self._before, after = Frame.of(tokenizer)
-        self._after = after if is_masked else []
-        positions = getattr(self.module.config, "max_position_embeddings", None) or _LONGEST_INPUT
-        # RoBERTa's positions start at 2.
-        self.longest_window = min(positions, _LONGEST_INPUT) - len(self._before + self._after) - 2
-
-    @property
-    def tables(self) -> dict[str, torch.nn.Parameter]:
-        """Name the input embeddings, the head and its bias. Tied ones are listed once."""
-        head = self.module.get_output_embeddings()
-        wanted = [self.module.get_input_embeddings().weight]
-        wanted += [getattr(head, "weight", None), getattr(head, "bias", None)]
-        return {
-            name: parameter
-            for name, parameter in self.module.named_parameters()
-            if any(parameter is table for table in wanted)
-        }
+        self._after = after if self.is_masked else []
+        self.longest_window = kind.longest_input - len(self._before + self._after)
 
     def losses(
         self, windows: Sequence[list[int]], chance: random.Random
     ) -> tuple[torch.Tensor, int]:
         """Return each window's summed loss, and the number of tokens that were predicted."""
-        examples = [self._example(window, chance) for window in windows]
-        inputs = self._padded([ids for ids, _ in examples], 0)
-        targets = self._padded([labels for _, labels in examples], _IGNORED)
-        attended = self._padded([[1] * len(ids) for ids, _ in examples], 0)
-        logits = self.module(input_ids=inputs, attention_mask=attended).logits
-        losses = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1).float(), targets.flatten(), reduction="none"
-        )
-        return losses.view_as(targets).sum(1), int((targets != _IGNORED).sum())
+        return self._losses([self._example(window, chance) for window in windows])
 
     @torch.no_grad()
     def score(self, texts: list[str]) -> Score:
-        """Measure the loss on texts. For one tokenizer, the same tokens are masked each time."""
+        """Measure a causal model on every token of the texts."""
         chance = random.Random(0)
         total, predicted, tokens = 0.0, 0, 0
         for encoding in self.tokenizer.backend.encode_batch_fast(texts, add_special_tokens=False):
@@ -105,12 +129,29 @@ class LanguageModel:
             tokens += len(ids)
             for start in range(0, len(ids), self.longest_window):
                 window = self._first_context() + ids[start : start + self.longest_window]
-                losses, count = self.losses([window], chance)
+                losses, targets = self.losses([window], chance)
                 total += losses.item()
-                predicted += count
+                predicted += targets
         loss = total / max(1, predicted)
         text_bytes = sum(len(text.encode()) for text in texts)
-        return Score(loss, tokens, loss * tokens / math.log(2) / text_bytes)
+        return Score(loss, loss * tokens / math.log(2) / text_bytes)
+
+    @torch.no_grad()
+    def score_blanks(self, texts: list[Tokenized], text_bytes: int) -> Score:
+        """Measure a masked model on the spans of each text.
+
+        A span's tokens are revealed from the left. By the chain rule, their losses add up to that
+        of the span's text, however many tokens it has.
+        """
+        total = 0.0
+        for encoding, spans in texts:
+            for revealed in range(max(map(len, spans), default=0)):
+                rests = [span[revealed:] for span in spans if len(span) > revealed]
+                masked = [position for rest in rests for position in rest]
+                example = self._masked(encoding.ids, masked, [rest[0] for rest in rests])
+                total += self._losses([example])[0].item()
+        blanks = sum(len(text.spans) for text in texts)
+        return Score(total / blanks, total / math.log(2) / text_bytes)
 
     def write_windows(
         self, count: int, length: int, avoided: list[int], seed: int
@@ -120,7 +161,7 @@ class LanguageModel:
         if self.is_masked or not start:
             return []
         gpus = [self.device] if self.device.type == "cuda" else []
-        prompts = self._padded([start] * count, 0)
+        prompts = pad_batch([start] * count, 0, self.device)
         settings = {"do_sample": True, "max_new_tokens": length, "min_new_tokens": length}
         with torch.random.fork_rng(gpus), quiet_transformers():
             torch.manual_seed(seed)
@@ -131,6 +172,16 @@ class LanguageModel:
             ids = self.module.generate(prompts, attention_mask=torch.ones_like(prompts))
         return ids[:, len(start) :].tolist()
 
+    def _losses(self, examples: list[Example]) -> tuple[torch.Tensor, int]:
+        inputs = pad_batch([ids for ids, _ in examples], 0, self.device)
+        targets = pad_batch([labels for _, labels in examples], _IGNORED, self.device)
+        attended = pad_batch([[1] * len(ids) for ids, _ in examples], 0, self.device)
+        logits = self.module(input_ids=inputs, attention_mask=attended).logits
+        losses = torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1).float(), targets.flatten(), reduction="none"
+        )
+        return losses.view_as(targets).sum(1), int((targets != _IGNORED).sum())
+
     def _first_context(self) -> list[int]:
         """Return a token from which a causal model predicts a text's first, if it needs one."""
         roles = self.tokenizer.roles
@@ -139,33 +190,18 @@ class LanguageModel:
             return []
         return [self.tokenizer.backend.token_to_id(token)]
 
-    def _example(self, window: list[int], chance: random.Random) -> tuple[list[int], list[int]]:
-        """Return the model's input for a window, and the target at each position."""
-        ids = [*self._before, *window, *self._after]
+    def _example(self, window: list[int], chance: random.Random) -> Example:
         if not self.is_masked:
+            ids = [*self._before, *window]
             return ids, [*ids[1:], _IGNORED]
-        mask = self.tokenizer.backend.token_to_id(self.tokenizer.roles["mask_token"])
+        positions = chance.sample(range(len(window)), math.ceil(len(window) * _MASKED_PART))
+        return self._masked(window, positions, positions)
+
+    def _masked(self, window: list[int], masked: list[int], predicted: list[int]) -> Example:
+        ids, start = [*self._before, *window, *self._after], len(self._before)
         targets = [_IGNORED] * len(ids)
-        positions = range(len(self._before), len(self._before) + len(window))
-        for position in chance.sample(positions, math.ceil(len(window) * _MASKED_PART)):
-            targets[position], ids[position] = ids[position], mask
+        for position in masked:
+            ids[start + position] = self._mask
+        for position in predicted:
+            targets[start + position] = window[position]
         return ids, targets
-
-    def _padded(self, rows: list[list[int]], filler: int) -> torch.Tensor:
-        width = max(map(len, rows))
-        padded = [row + [filler] * (width - len(row)) for row in rows]
-        return torch.tensor(padded, device=self.device)
-
-
-def _load_module(folder: Path, is_masked: bool, dtype: torch.dtype) -> torch.nn.Module:
-    kind = transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
-    # On short windows, plain attention has the faster backward pass.
-    options = {"dtype": dtype, "attn_implementation": "eager", "output_loading_info": True}
-    with reported_as(f"{folder}: transformers cannot load this model"), quiet_transformers():
-        module, report = kind.from_pretrained(folder, **options)
-    if report["missing_keys"]:
-        raise InputError(
-            f"{folder}: is not a whole language model: it lacks {min(report['missing_keys'])}.",
-            _ONLY_LANGUAGE_MODELS,
-        )
-    return module.eval().requires_grad_(False)

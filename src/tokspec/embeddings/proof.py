@@ -23,7 +23,7 @@ from tokspec.pipeline.post_processor import Frame
 
 _TEXT_TOKENS = 12
 # transformers fetches kernels from the Hub by default, and a config may name one for attention.
-_WITHOUT_HUB_CODE = {
+WITHOUT_HUB_CODE = {
     "trust_remote_code": False,
     "use_kernels": False,
     "attn_implementation": "eager",
@@ -68,7 +68,7 @@ def _load(
     Without `has_values`, its tensors take no memory.
     """
     options = {"dtype": "auto", "ignore_mismatched_sizes": True, "output_loading_info": True}
-    options |= _WITHOUT_HUB_CODE
+    options |= WITHOUT_HUB_CODE
     with reported_as(f"{name}: transformers cannot load it"):
         if has_values:
             model, report = kind.from_pretrained(weights[0].parent, **options)

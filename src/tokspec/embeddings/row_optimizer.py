@@ -9,9 +9,7 @@ It is RMSProp, as momentum only delays the few updates that a row gets, with two
   states vary far more in a few directions than in the rest, and only those would be learned.
 """
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import accumulate
 
 import torch
 
@@ -25,22 +23,21 @@ class RowGroups:
 
     def __init__(self, pieces: Sequence[Sequence[int]], device: torch.device) -> None:
         numbers: dict[Hashable, int] = {}
-        rows_by_group = defaultdict(list)
-        groups_by_row = []
-        for row, own in enumerate(pieces):
-            groups = [numbers.setdefault(key, len(numbers)) for key in _group_keys(row, own)]
-            groups_by_row.append(groups)
-            for group in groups:
-                rows_by_group[group].append(row)
-        self.size = len(numbers)
-        self._rows = _bags(list(rows_by_group.values()), device)
-        self._groups = _bags(groups_by_row, device)
+        memberships = [
+            (row, numbers.setdefault(key, len(numbers)))
+            for row, own in enumerate(pieces)
+            for key in _group_keys(row, own)
+        ]
+        self._rows, self._groups = torch.tensor(memberships, device=device).T.contiguous()
+        self.size, self._row_count = len(numbers), len(pieces)
 
     def sum_by_group(self, by_row: torch.Tensor) -> torch.Tensor:
-        return _sum_bags(by_row, *self._rows)
+        sums = by_row.new_zeros(self.size, by_row.shape[1])
+        return sums.index_add_(0, self._groups, by_row[self._rows])
 
     def sum_by_row(self, by_group: torch.Tensor) -> torch.Tensor:
-        return _sum_bags(by_group, *self._groups)
+        sums = by_group.new_zeros(self._row_count, by_group.shape[1])
+        return sums.index_add_(0, self._rows, by_group[self._groups])
 
 
 def _group_keys(row: int, pieces: Sequence[int]) -> Iterator[Hashable]:
@@ -50,16 +47,6 @@ def _group_keys(row: int, pieces: Sequence[int]) -> Iterator[Hashable]:
     for length in range(1, min(len(pieces), _LONGEST_AFFIX) + 1):
         yield "start", *pieces[:length]
         yield "end", *pieces[-length:]
-
-
-def _bags(lists: list[list[int]], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    members = [member for bag in lists for member in bag]
-    starts = list(accumulate(map(len, lists[:-1]), initial=0))
-    return torch.tensor(members, device=device), torch.tensor(starts, device=device)
-
-
-def _sum_bags(values: torch.Tensor, members: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
-    return torch.nn.functional.embedding_bag(members, values, starts, mode="sum")
 
 
 class RowOptimizer:

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
+from tokspec.embeddings.alignment import Aligner
 from tokspec.embeddings.checkpoint import Checkpoint, load_tensors, open_checkpoint, save_tensors
-from tokspec.embeddings.devices import choose_device, fastest_dtype, memory_of
-from tokspec.embeddings.fitting import Fitted, FittedTable, fit_rows
-from tokspec.embeddings.language_model import LanguageModel, Score, is_masked_model
+from tokspec.embeddings.devices import choose_device, fastest_dtype, running_on
+from tokspec.embeddings.distillation import Distillation
+from tokspec.embeddings.fitting import Fitted, FittedTable, Objective, fit_rows
+from tokspec.embeddings.language_model import LanguageModelling
 from tokspec.embeddings.row_job import RowReport, TrainingOptions
+from tokspec.embeddings.tasks import ModelKind, Task
 from tokspec.embeddings.training_text import read_training_text
 from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
@@ -31,27 +35,36 @@ class RowTraining:
         options: TrainingOptions,
         progress: Progress,
     ) -> None:
-        self._is_masked = is_masked_model(source, tokenizer)
+        self._kind = kind = ModelKind(source)
         if not pieces:
             raise InputError(
                 f"{tokenizer.name}: has no new token, so there is no row to train.",
                 "Leave out --corpus.",
             )
-        self._source, self._tokenizer = source, tokenizer
+        self._source, self._aligner = source, Aligner(base, tokenizer)
         self._options, self._progress = options, progress
         self._device = choose_device(options.device)
-        self._text = read_training_text(options.corpus, tokenizer, pieces, progress)
-        self._pieces = self._trainable(pieces)
-        self._original = self._measure(source.folder, base)
+        text = read_training_text(options.corpus, tokenizer, pieces, progress)
+        # A special token that the text lacks would only learn never to occur.
+        unseen = tokenizer.control_ids - {i for passage in text.training for i in passage.ids}
+        self._pieces = {row: own for row, own in pieces.items() if row not in unseen}
+        has_own_loss = kind.task in (Task.CAUSAL_LM, Task.MASKED_LM)
+        objective = LanguageModelling if has_own_loss else Distillation
+        with progress.stage("Measuring"), running_on(self._device):
+            original = self._load_to_measure(source.folder)
+            self._objective: Objective = objective(
+                kind, original, self._aligner, text, self._pieces
+            )
 
     def run(self, folder: Path, tensors: list[str]) -> RowReport:
         """Train the resized `tensors` in `folder`, and measure the model as saved."""
-        resized = self._measure(folder, self._tokenizer)
-        fitted = self._fit(folder)
-        saved = _SavedRows(open_checkpoint(folder).weights, tensors, list(self._pieces))
+        resized = self._measure(folder)
+        checkpoint = open_checkpoint(folder)
+        saved = _SavedRows(checkpoint.weights, tensors, list(self._pieces))
         start = saved.read()
+        fitted = self._fit(checkpoint, start)
         saved.write(_by_saved_name(fitted.tables, start))
-        trained = self._measure(folder, self._tokenizer)
+        trained = self._measure(folder)
         if not trained.loss < resized.loss:
             saved.write(start)
             trained = resized
@@ -59,40 +72,54 @@ class RowTraining:
                 "training did not lower the loss on the held-out text, so the new rows stay as "
                 "they started. Give more text, or more steps.",
             )
-        scores = {"original": self._original, "resized": resized, "trained": trained}
+        held_out = self._objective.held_out
+        before, after = (len(tokenizer.ids_of(held_out)) for tokenizer in self._aligner)
         return RowReport(
-            bits_per_byte={name: score.bits_per_byte for name, score in scores.items()},
-            masked_loss={name: s.loss for name, s in scores.items()} if self._is_masked else None,
-            held_out_bytes=sum(len(text.encode()) for text in self._text.held_out),
-            held_out_tokens={"original": self._original.tokens, "resized": resized.tokens},
-            tokens_saved=1 - resized.tokens / self._original.tokens,
+            held_out_bytes=sum(len(text.encode()) for text in held_out),
+            held_out_tokens={"original": before, "resized": after},
+            tokens_saved=1 - after / before,
             steps=fitted.steps,
             held_out_loss_by_step=fitted.curve,
             device=str(self._device),
+            **self._objective.figures(resized, trained),
         )
 
-    def _trainable(self, pieces: dict[int, list[int]]) -> dict[int, list[int]]:
-        """Leave out special tokens that the text lacks: they would only learn never to occur."""
-        seen = {number for passage in self._text.training for number in passage.ids}
-        unseen = self._tokenizer.control_ids - seen
-        return {row: own for row, own in pieces.items() if row not in unseen}
+    def _fit(self, checkpoint: Checkpoint, start: dict[str, torch.Tensor]) -> Fitted:
+        steps, seed, pieces = self._options.steps, self._options.seed, self._pieces
+        with running_on(self._device):
+            module = self._kind.load(checkpoint.folder, self._device, fastest_dtype(self._device))
+            tables = _token_tables(module, checkpoint.rows, list(pieces), start)
+            return fit_rows(module, tables, self._objective, pieces, steps, seed, self._progress)
 
-    def _fit(self, folder: Path) -> Fitted:
-        steps, seed = self._options.steps, self._options.seed
-        with memory_of(self._device):
-            model = self._load(folder, self._tokenizer, fastest_dtype(self._device))
-            return fit_rows(model, self._pieces, self._text, steps, seed, self._progress)
+    def _measure(self, folder: Path) -> Any:
+        with self._progress.stage("Measuring"), running_on(self._device):
+            return self._objective.score(self._load_to_measure(folder))
 
-    def _measure(self, folder: Path, tokenizer: Bundle) -> Score:
-        """Score the held-out text, in float32 unless the model was saved in 16 bits."""
+    def _load_to_measure(self, folder: Path) -> torch.nn.Module:
+        """Load a model in float32, unless it was saved in 16 bits."""
         config = self._source.config
         is_half = (config.get("dtype") or config.get("torch_dtype")) in ("bfloat16", "float16")
         dtype = fastest_dtype(self._device) if is_half else torch.float32
-        with self._progress.stage("Measuring"), memory_of(self._device):
-            return self._load(folder, tokenizer, dtype).score(self._text.held_out)
+        return self._kind.load(folder, self._device, dtype)
 
-    def _load(self, folder: Path, tokenizer: Bundle, dtype: torch.dtype) -> LanguageModel:
-        return LanguageModel(folder, tokenizer, self._is_masked, self._device, dtype)
+
+def _token_tables(
+    module: Any, size: int, ids: list[int], saved: dict[str, torch.Tensor]
+) -> dict[str, torch.nn.Parameter]:
+    """Name the parameters that have a row for each of `size` tokens. Tied ones are listed once.
+
+    They are the input embeddings, and all others whose rows `ids` are those of a resized tensor:
+    a head, its bias, Gemma 4's embeddings for each layer.
+    """
+    embeddings = module.get_input_embeddings().weight
+
+    def is_table(parameter: torch.Tensor) -> bool:
+        if parameter.shape[:1] not in ((size,), (len(embeddings),)) or len(parameter) <= max(ids):
+            return False
+        own = parameter[ids].cpu()
+        return any(torch.equal(rows.to(own.dtype), own) for rows in saved.values())
+
+    return {name: p for name, p in module.named_parameters() if p is embeddings or is_table(p)}
 
 
 @dataclass(frozen=True)
