@@ -30,17 +30,13 @@ def distilling(pieces: dict[int, list[int]], own_weight: float, weight: float):
         hook = body.norm.register_forward_hook(lambda _, __, output: states.append(output))
         own, predicted = own_losses(self, batch, chance)
         split = [[pieces.get(number, [number]) for number in window] for window in batch]
+        old_ids = [[number for each in window for number in each] for window in split]
         with torch.no_grad():
-            body(
-                pad_batch(
-                    [[n for each in window for n in each] for window in split], 0, self.device
-                )
-            )
+            body(pad_batch(old_ids, 0, self.device))
         hook.remove()
         student, teacher = states
-        lasts = (
-            pad_batch([list(map(len, window)) for window in split], 0, self.device).cumsum(1) - 1
-        )
+        lengths = [list(map(len, window)) for window in split]
+        lasts = pad_batch(lengths, 0, self.device).cumsum(1) - 1
         target = teacher[torch.arange(len(batch))[:, None], lasts].float()[:, 1:]
         error = (student.float()[:, 1:] - target).square().mean(2).sum(1) / target.square().mean()
         return own_weight * own + weight * error, predicted

@@ -21,7 +21,7 @@ from tokspec.embeddings.training_text import TrainingText
 from tokspec.errors import InputError, reported_as
 
 _TOKENS_PER_STEP, _TEXTS_PER_STEP = 512, 8  # The second is the fewest, of the longest texts.
-_STATES_WEIGHT = 10
+_STATES_WEIGHT_BESIDE_LOGITS = 10
 _HELD_OUT_BATCH = 16
 _UNRELATED_PAIRS = 0.25
 _TEMPLATE_TOKENS = 4  # RoBERTa puts as many around a pair.
@@ -105,13 +105,12 @@ class Distillation:
         return torch.cat(vectors), torch.cat(results)
 
     def _loss(self, given: Outputs, wanted: Outputs) -> torch.Tensor:
-        if self._gives_logits:
-            error = (given.result - wanted.result).square().mean()
-            loss = error / wanted.result.square().mean()
-        else:
-            loss = 1 - cosine_similarity(given.result, wanted.result).mean()
         states_loss = 1 - cosine_similarity(given.states, wanted.states, dim=-1).mean()
-        loss = loss + _STATES_WEIGHT * states_loss
+        if self._gives_logits:
+            error = (given.result - wanted.result).square().mean() / wanted.result.square().mean()
+            loss = error + _STATES_WEIGHT_BESIDE_LOGITS * states_loss
+        else:
+            loss = 1 - cosine_similarity(given.result, wanted.result).mean() + states_loss
         if given.next_token_logits is not None:
             # The original never writes a new token, and a tied row is an output too.
             loss = loss + given.next_token_logits.float().softmax(1)[:, self._new_ids].sum(1).mean()
