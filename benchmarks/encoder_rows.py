@@ -1,9 +1,10 @@
 """Extend an encoder by 300 tokens of a technical text, train its rows, and compare its outputs.
 
     apt install debian-handbook
-    python benchmarks/encoder_rows.py [TEXT]
+    python benchmarks/encoder_rows.py [TEXT [OPTION]...]
 
-TEXT picks the rows whose names hold it. Each takes a few minutes, and needs the Hugging Face Hub.
+TEXT picks the rows whose names hold it, and the options go to `resize --corpus`. Each row takes a
+few minutes, and needs the Hugging Face Hub.
 $TOKSPEC_HANDBOOK may name the folder of the English HTML pages of The Debian Administrator's
 Handbook. Every tenth paragraph is held out, from the tokenizer too, and measured by sentence with
 transformers and sentence-transformers alone.
@@ -51,7 +52,7 @@ def train(name: str) -> None:
     run_once([*command, "build", str(spec), f"--corpus={text}", "-o", str(folder / "tokenizer")])
     resize = [*command, "resize", MODELS[name], str(folder / "tokenizer"), "-o"]
     run_once([*resize, str(folder / "resized")])
-    cost = run_once([*resize, str(folder / "trained"), f"--corpus={text}"])
+    cost = run_once([*resize, str(folder / "trained"), f"--corpus={text}", *sys.argv[2:]])
     print(f"{name}: {cost}, {cost.cpu_seconds:.0f} s of processor time", flush=True)
 
 
@@ -96,7 +97,6 @@ def compare(name: str, old, new) -> str:
 
 
 def report(name: str) -> None:
-    import torch
     from transformers import AutoTokenizer
 
     folder = WORK / f"rows-{name}"
@@ -109,11 +109,11 @@ def report(name: str) -> None:
         figures = compare(name, old, outputs(name, str(folder / stage), changed))
         print(f"{name}, {stage}, {len(changed)} sentences with a new token: {figures}", flush=True)
     old, new = (outputs(name, str(model), others) for model in (MODELS[name], folder / "trained"))
-    print(f"{name}: the {len(others)} others are unchanged: {torch.equal(old, new)}")
+    print(f"{name}: the {len(others)} others differ by at most {(old - new).abs().max():.0e}")
 
 
 def main() -> None:
-    names = [name for name in MODELS if "".join(sys.argv[1:]) in name]
+    names = [name for name in MODELS if "".join(sys.argv[1:2]) in name]
     for name in names:
         train(name)
     for name in names:  # Only now, as a child's peak memory starts from its parent's.
