@@ -7,6 +7,7 @@ import os
 import random
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -56,6 +57,14 @@ def _make_shards(folder: Path, text: Path, extension: str) -> None:
                 for row, each in enumerate(texts):
                     record = {"id": f"{number}-{row}", "text": each, "meta": {"size": len(each)}}
                     shard.write(json.dumps(record).encode() + b"\n")
+
+
+def family(name: str) -> str:
+    folder = WORK / "families" / name
+    if not folder.exists():
+        with tarfile.open(DATA / "families" / f"{name}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+    return str(next(folder.rglob("tokenizer_config.json")).parent)
 
 
 def flores(language: str) -> list[str]:

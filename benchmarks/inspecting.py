@@ -8,9 +8,8 @@ families, or a preset, which is built at 32,000 tokens from the same text.
 
 import argparse
 import sys
-import tarfile
 
-from inputs import DATA, WORK, corpus
+from inputs import DATA, WORK, corpus, family
 from measure import race, run_once
 
 TOKSPEC = [sys.executable, "-m", "tokspec"]
@@ -35,15 +34,12 @@ with open(sys.argv[2], encoding="utf-8") as file:
 
 
 def folder_of(name: str) -> str:
-    text, folder = corpus("en.txt"), WORK / "inspected" / name
-    family = DATA / "families" / f"{name}.tar.xz"
-    if family.exists():
-        with tarfile.open(family) as archive:
-            archive.extractall(folder.parent, filter="data")
-    else:
-        options = ["--corpus", str(text), "--set", "model.vocab_size=32000", "-o", str(folder)]
-        run_once([*TOKSPEC, "build", name, *options])
-    return str(folder)
+    if (DATA / "families" / f"{name}.tar.xz").exists():
+        return family(name)
+    folder = str(WORK / "inspected" / name)
+    options = ["--corpus", str(corpus("en.txt")), "--set", "model.vocab_size=32000", "-o", folder]
+    run_once([*TOKSPEC, "build", name, *options])
+    return folder
 
 
 def main(names: list[str], repeats: int, clock: str) -> None:

@@ -9,12 +9,11 @@ import json
 import random
 import re
 import sys
-import tarfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from inputs import DATA, WORK, corpus, flores
+from inputs import DATA, WORK, corpus, family, flores
 from measure import race
 from tokenizers import Tokenizer
 from vocabularies import OUTPUT, build, command, tokens, trained_on
@@ -36,14 +35,6 @@ MODELS = {
     "Unigram": ("t5", {}),
     "superwords": ("gpt2", {"superwords": True}),
 }
-
-
-def family(name: str) -> str:
-    folder = WORK / "families" / name
-    if not folder.exists():
-        with tarfile.open(DATA / "families" / f"{name}.tar.xz") as archive:
-            archive.extractall(folder, filter="data")
-    return str(next(folder.rglob("tokenizer_config.json")).parent)
 
 
 def real_terms() -> list[str]:

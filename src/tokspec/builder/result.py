@@ -12,7 +12,7 @@ from tokspec.corpus.readings import Reading
 from tokspec.corpus.summary import source_lines, source_row
 from tokspec.formats.probes import AWKWARD_TEXTS
 from tokspec.output.model_fit import Replaced
-from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle
 from tokspec.pipeline.display import display_id
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.runtimes.assess import assess
@@ -51,7 +51,9 @@ class Built(Result):
     def tokenizer(self) -> "PreTrainedTokenizerFast":
         import transformers
 
-        kind = getattr(transformers, self.bundle.tokenizer_class, transformers.AutoTokenizer)
+        # AutoTokenizer may overrule a class, as it does DeepSeek's. But it imports torch.
+        is_plain = self.bundle.tokenizer_class == PLAIN_CLASS
+        kind = transformers.PreTrainedTokenizerFast if is_plain else transformers.AutoTokenizer
         return kind.from_pretrained(self.path)
 
     @property
