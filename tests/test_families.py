@@ -6,18 +6,18 @@ docs/families.md shows this matrix. A vocabulary takes seconds to load, so some 
 import logging
 import re
 import tarfile
+import unicodedata
 from functools import cached_property
 from importlib.util import find_spec
 
 import pytest
+import regex
 from serving import differing, llama_ids, sentences
 from support import ROOT, corpus_sample, flores, need, shared
 
 import tokspec
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.ids import is_spare
-
-pytestmark = pytest.mark.families
 
 # Each family's archive, and the type of its models' config.
 FAMILIES = {
@@ -49,6 +49,21 @@ KIMI_PATTERN = (
 )
 
 
+# The texts that llama.cpp must get right, for each wording in the manual's table.
+EXPORT_HOLDS = {
+    "yes": lambda text: not text.startswith(" "),  # Mistral's prefix differs there.
+    "for text in NFC": lambda text: unicodedata.is_normalized("NFC", text),
+    "not at combining marks": lambda text: not regex.search(r"\p{M}|\p{Ll}\p{Lu}", text),
+}
+
+
+def manual():
+    """The first table of docs/families.md, by family and job."""
+    table = (ROOT / "docs" / "families.md").read_text("utf-8").split("\n\n| ")[1].split("\n\n")[0]
+    jobs, _, *rows = (line.strip("| ").replace("`", "").split(" | ") for line in table.splitlines())
+    return {row[0]: dict(zip(jobs[1:], row[1:], strict=True)) for row in rows}
+
+
 def auto(folder):
     return need("transformers").AutoTokenizer.from_pretrained(folder)
 
@@ -64,7 +79,7 @@ class Family:
         archive, self.model_type = FAMILIES[name]
         with tarfile.open(shared(f"families/{archive}.tar.xz")) as opened:
             opened.extractall(folder, filter="data")
-        self.folder, self.path = folder, folder / archive
+        self.name, self.folder, self.path = name, folder, folder / archive
         if archive == "kimi":
             spec = {
                 "base": self.path / "tiktoken.model",
@@ -185,8 +200,9 @@ def resize(family):
 def export(family):
     need("gguf")
     [file] = tokspec.export(family.grown, "gguf", family.folder / "vocab.gguf").files
-    wrong = differing(family.texts, llama_ids(file, family.texts), family.grown.bundle.backend)
-    assert len(wrong) <= 0.02 * len(family.texts)
+    texts = list(filter(EXPORT_HOLDS[manual()[family.name]["export"]], family.texts))
+    assert len(texts) > 0.6 * len(family.texts)
+    assert differing(texts, llama_ids(file, texts), family.grown.bundle.backend) == []
 
 
 TOKENIZER_JOBS = check, add, require, extend, prune, retrain, rename, diff
@@ -205,6 +221,7 @@ def failures(family, jobs):
     return failed
 
 
+@pytest.mark.families
 @pytest.mark.folder
 def test_every_job_works_on_every_family(family):
     has_torch = find_spec("torch")  # CI's run under transformers 4.57 has none, nor gguf.
@@ -212,7 +229,7 @@ def test_every_job_works_on_every_family(family):
 
 
 def test_the_manual_shows_this_matrix():
-    page = (ROOT / "docs" / "families.md").read_text("utf-8")
-    rows = [line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("| ")]
-    assert [cell.strip("`") for cell in rows[0][1:]] == [job.__name__ for job in JOBS]
-    assert [row[0] for row in rows[1 : len(FAMILIES) + 1]] == list(FAMILIES)
+    assert list(manual()) == list(FAMILIES)
+    for row in manual().values():
+        assert list(row) == [job.__name__ for job in JOBS]
+        assert {cell for job, cell in row.items() if job != "export"} == {"yes"}
