@@ -244,7 +244,7 @@ def test_features_combine_or_are_refused_at_once(case, build, base, tmp_path, mo
     if case.keep_apart:
         model["keep_apart"] = {"digit": ["digit", "letter"]}
     spec = spec | {"model": model, "lossy": True, **served}
-    if case.forbid and learns(case):
+    if case.forbid and not refusals_of(case):
         counting = spec | {"model": {"forbid": [FORBIDDEN]}}
     corpus = corpus_of(
         case, case.form, tmp_path / "corpus", counting | served if case.counts else None

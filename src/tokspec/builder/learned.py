@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from heapq import nlargest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -86,9 +85,14 @@ def _listed(texts: Iterable[str]) -> str:
 
 def _longest(tokens: Sequence[str], bundle: Bundle) -> list[str]:
     """Find the texts with the most characters, other than runs of one, such as an indent."""
-    candidates = nlargest(_CANDIDATES, tokens, key=len)
-    texts = (bundle.bytes_of_token(token).decode(errors="ignore") for token in candidates)
-    return nlargest(_SHOWN, (text for text in texts if len(set(text.strip())) > 1), key=len)
+    longest: list[str] = []
+    for token in sorted(tokens, key=len, reverse=True):
+        if len(longest) == _SHOWN and len(token) <= len(longest[-1]):
+            break  # No text is longer than its token.
+        text = bundle.bytes_of_token(token).decode(errors="ignore")
+        if len(set(text.strip())) > 1:
+            longest = sorted([*longest, text], key=len, reverse=True)[:_SHOWN]
+    return longest
 
 
 def _copied_words(data: TrainingData, bundle: Bundle) -> dict[str, Any]:

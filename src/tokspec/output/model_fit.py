@@ -41,11 +41,12 @@ class Replaced(NamedTuple):
 
 def compare_with_folder(bundle: Bundle, folder: Path) -> tuple[Replaced | None, str | None]:
     """Compare a tokenizer with the folder's. Also say why a model of the old one cannot use it."""
-    from tokspec.compatibility.difference import Difference
-
     old, found = _tokenizer_in(folder), None
-    with suppress(InputError):
-        found = Difference.between(old, bundle) if old else None
+    if old:
+        from tokspec.compatibility.difference import Difference  # A first build needs none of it.
+
+        with suppress(InputError):
+            found = Difference.between(old, bundle)
     if not (old and found):
         harm = "the old one cannot be read, so they cannot be compared"
         return None, harm if own_files(folder) else None

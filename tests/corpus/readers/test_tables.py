@@ -119,6 +119,7 @@ def test_a_doubtful_count_is_refused_even_in_the_first_row(counts_in, count):
     [
         ("1\tthe\t3\n2\ta\t2\n3\tof\t1\n", [2, 3]),
         ("rank,word\n3,the\n2,a\n1,of\n", ["word", "rank"]),
+        ("n,word\n3,the\n2,a\n1,of\n", ["word", "n"]),
         ("of\t1\na\t2\nthe\t3\n", [1, 2]),
         ("Wort\tAnzahl\nthe\t3\na\t2\nof\t1\n", ["Wort", "Anzahl"]),
     ],
@@ -159,7 +160,7 @@ def test_counts_are_not_read_from_json(counts_in, options):
 
 
 def test_counts_come_from_parquet_too(counts_in, tmp_path):
-    table = need("pyarrow").table({"word": list(COUNTS), "n": list(COUNTS.values())})
+    table = need("pyarrow").table({"word": list(COUNTS), "count": list(COUNTS.values())})
     need("pyarrow.parquet").write_table(table, tmp_path / "a.parquet")
     assert counts_in(None, "a.parquet") == COUNTS
 

@@ -14,7 +14,7 @@ from tokspec.errors import InputError, suggest
 
 Numbered = tuple[int, Any]  # A record's number, and its value.
 
-COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences", "n")
+COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences")
 NUMBER = re.compile(r"\s*[-+]?\d[-+\d.,:/'eETZ\s]*")  # However it is written, or a date.
 _URL_OR_HASH = re.compile(r"https?://\S+|[\da-f-]{12,}")
 _CLASS_NAME = re.compile(r"[\w./-]{1,32}", re.ASCII)
