@@ -75,9 +75,11 @@ def width_of(text: str) -> int:
 
 
 def clip(text: str, width: int) -> str:
+    if width_of(text) <= width:
+        return text
     from rich.cells import set_cell_size
 
-    return text if width_of(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
+    return set_cell_size(text, width - 1).rstrip() + "…"
 
 
 def clip_to_difference(old: str, new: str, width: int) -> tuple[str, str]:

@@ -22,7 +22,6 @@ from tokspec.counting.resources import Resources
 from tokspec.counting.scale.count_file import write_count_file
 from tokspec.counting.training_data import TrainingData
 from tokspec.errors import SpecError, tokenizers_panics
-from tokspec.exporters.sentencepiece import with_model_file
 from tokspec.folders import CONFIG
 from tokspec.formats.huggingface.new_class import with_model_class
 from tokspec.output.contents import CountFile, TokenizerFolder
@@ -186,6 +185,10 @@ def _finish(plan: Plan, data: TrainingData, vocabulary: Vocabulary, progress: Pr
         bundle = with_base_class(plan, bundle, progress)
     else:
         bundle = with_model_class(bundle)
+    if not bundle.spacing.marker:
+        return bundle
+    from tokspec.exporters.sentencepiece import with_model_file  # It takes long to import.
+
     return with_model_file(bundle, progress)
 
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokspec.counting.training_data import TrainingData
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.display import display_text
 from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.vocabulary import Vocabulary
+from tokspec.spec.schema.models import Model
 from tokspec.terminal import clip
 from tokspec.training.usage import RARE_BELOW, learned_uses
 
@@ -39,16 +42,15 @@ class Learned:
         bundle: Bundle,
         adaptation: "Adaptation | None",
     ) -> "Learned":
-        model, tokens, uses = plan.pipeline.model, list[str](), dict[str, float]()
+        model, tokens, uses = plan.pipeline.model, list[str](), np.zeros(0)
         if isinstance(plan.method, Train):
-            uses, prefix, suffix = learned_uses(vocabulary, model), model.prefix, model.suffix
-            tokens = vocabulary.tokens
-            if model.type not in ("WordLevel", "Character"):  # The alphabet is given, not learned.
-                tokens = [t for t in tokens if len(t.removeprefix(prefix).removesuffix(suffix)) > 1]
+            is_learned = _beyond_the_alphabet(vocabulary.tokens, model)
+            tokens = list(compress(vocabulary.tokens, is_learned.tolist()))
+            uses = learned_uses(vocabulary, model)[is_learned]
         elif adaptation:
-            uses = {new.token: new.uses for new in adaptation.new_tokens}
-            tokens = list(uses)
-        rare = sum(uses.get(token, 0) < RARE_BELOW for token in tokens)
+            tokens = [new.token for new in adaptation.new_tokens]
+            uses = np.array([new.uses for new in adaptation.new_tokens])
+        rare = int(np.count_nonzero(uses < RARE_BELOW))
         terms = [text for entry in model.require for text in entry.texts]
         return cls(
             _longest(tokens, bundle),
@@ -77,6 +79,16 @@ class Learned:
             more = ", ..." if len(split) > _SHOWN_TERMS else ""
             parts = f". The pre-tokenizer splits {', '.join(split[:_SHOWN_TERMS])}{more}"
             yield "require", text + parts if split else text
+
+
+def _beyond_the_alphabet(tokens: list[str], model: Model) -> NDArray[np.bool_]:
+    """Tell which tokens were learned. A model's alphabet is given, unless it is all there is."""
+    if model.type in ("WordLevel", "Character"):
+        return np.ones(len(tokens), bool)
+    if model.prefix or model.suffix:
+        prefix, suffix = model.prefix, model.suffix
+        tokens = [token.removeprefix(prefix).removesuffix(suffix) for token in tokens]
+    return np.fromiter(map(len, tokens), np.int64, len(tokens)) > 1
 
 
 def _listed(texts: Iterable[str]) -> str:

@@ -3,22 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from tokspec.checks.findings import Finding, error, warning
-from tokspec.exporters.conversion import Inexpressible
-from tokspec.exporters.gguf import gguf_vocabulary
-from tokspec.exporters.sentencepiece import to_sentencepiece
-from tokspec.exporters.tiktoken import ranks_of
 from tokspec.pipeline.bundle import Bundle
 from tokspec.runtimes.assess import RuntimeSupport, assess
 from tokspec.runtimes.facts import Mismatch
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem, refuse_any
-
-# The part of each export that needs no optional package.
-_CONVERSIONS: dict[str, Callable[[Bundle], object]] = {
-    "llama.cpp": gguf_vocabulary,
-    "sentencepiece": to_sentencepiece,
-    "tiktoken": ranks_of,
-}
 
 
 def check_runtimes(bundle: Bundle, runtimes: Iterable[str]) -> Iterator[Finding]:
@@ -46,10 +35,21 @@ def refuse_unserved(spec: Spec, stand_in: Bundle, keeps_base_tokens: bool) -> No
 
 def _assess_fully(bundle: Bundle, runtime: str) -> RuntimeSupport:
     """Assess a runtime and try the conversion too, as ranks cannot express every merge order."""
+    from tokspec.exporters.conversion import Inexpressible  # Most builds name no runtime.
+    from tokspec.exporters.gguf import gguf_vocabulary
+    from tokspec.exporters.sentencepiece import to_sentencepiece
+    from tokspec.exporters.tiktoken import ranks_of
+
+    # The part of each export that needs no optional package.
+    conversions: dict[str, Callable[[Bundle], object]] = {
+        "llama.cpp": gguf_vocabulary,
+        "sentencepiece": to_sentencepiece,
+        "tiktoken": ranks_of,
+    }
     support = assess(bundle, runtime)
-    if support.can_serve and runtime in _CONVERSIONS:
+    if support.can_serve and runtime in conversions:
         try:
-            _CONVERSIONS[runtime](bundle)
+            conversions[runtime](bundle)
         except Inexpressible as reason:
             return RuntimeSupport(runtime, [Mismatch(f"cannot take this vocabulary, as {reason}")])
     return support
