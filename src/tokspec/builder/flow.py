@@ -1,7 +1,7 @@
 """The one flow of a build from nothing, a build from a base, a sweep of sizes and a count."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from tokspec.counting.memory import giving_back_at_once, training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.count_file import write_count_file
 from tokspec.counting.training_data import TrainingData
-from tokspec.errors import SpecError, tokenizers_panics
+from tokspec.errors import InputError, SpecError, tokenizers_panics
 from tokspec.folders import CONFIG
 from tokspec.formats.huggingface.new_class import with_model_class
 from tokspec.output.contents import CountFile, TokenizerFolder
@@ -194,7 +194,13 @@ def _finish(plan: Plan, data: TrainingData, vocabulary: Vocabulary, progress: Pr
 
 def _note_fixed_faults(spec: Spec, bundle: Bundle, progress: Progress) -> None:
     """Say why an old stored spec may build another tokenizer, unless its folder shows the same."""
-    stored = spec.origin().folder / "tokenizer.json"
+    if not spec.migration_notes:
+        return
+    from tokspec.formats.loader import load_tokenizer
+
+    with suppress(InputError):
+        stored = load_tokenizer(spec.origin().folder / "tokenizer.json")
+        if stored.backend.to_str() == bundle.backend.to_str():
+            return
     for note in spec.migration_notes:
-        if not (stored.is_file() and stored.read_bytes() == bundle.files()[stored.name]):
-            progress.note(note)
+        progress.note(note)
