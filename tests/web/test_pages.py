@@ -1,6 +1,7 @@
 """The pages that compare and explain write, in each browser."""
 
 import re
+import shutil
 
 import pytest
 from browsers import PHONE
@@ -168,10 +169,12 @@ def test_every_figure_of_every_row_reaches_the_paper(visit, comparison, tmp_path
             assert re.search(rf"{name} .*" + r"\s+".join(map(re.escape, part)), text)
 
 
-def test_every_printed_page_of_the_table_has_its_headings(visit, tokenizer, tmp_path):
-    comparison = tokspec.compare([tokenizer("kedi")] * 7)
+def test_every_printed_page_of_the_table_has_its_headings(visit, tokenizer, tmp_path, monkeypatch):
+    shutil.copytree(tokenizer("kedi").path, tmp_path / "kedi")
+    monkeypatch.chdir(tmp_path)  # A long path as a name would wrap its rows.
+    comparison = tokspec.compare(["kedi"] * 7)
     sheets = visit(comparison).printed(tmp_path / "page.pdf").split("\f")
-    with_rows = [sheet for sheet in sheets if re.search(r"tied .*\d\.\d\d +\d+\.\d\d", sheet)]
+    with_rows = [sheet for sheet in sheets if re.search(r"kedi .*\d\.\d\d +\d+\.\d\d", sheet)]
     assert len(with_rows) >= 3
     for sheet in with_rows:
         assert re.search(r"language +tokenizer", sheet)
