@@ -172,7 +172,7 @@ def test_every_figure_of_every_row_reaches_the_paper(visit, comparison, tmp_path
 def test_every_printed_page_of_the_table_has_its_headings(visit, tokenizer, tmp_path, monkeypatch):
     shutil.copytree(tokenizer("kedi").path, tmp_path / "kedi")
     monkeypatch.chdir(tmp_path)  # A long path as a name would wrap its rows.
-    comparison = tokspec.compare(["kedi"] * 7)
+    comparison = tokspec.compare(["kedi"] * 10)
     sheets = visit(comparison).printed(tmp_path / "page.pdf").split("\f")
     with_rows = [sheet for sheet in sheets if re.search(r"kedi .*\d\.\d\d +\d+\.\d\d", sheet)]
     assert len(with_rows) >= 3
