@@ -9,7 +9,7 @@ from pathlib import Path
 from tokspec.errors import InputError
 from tokspec.exporters import gguf_converter
 from tokspec.exporters.gguf import GgufVocabulary
-from tokspec.folders import CONFIG
+from tokspec.folders import CONFIG, GENERATION_CONFIG
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle
 
@@ -27,7 +27,7 @@ def find_converter(checkout: Path) -> Path:
 
 def end_ids(bundle: Bundle, checkpoint: Path) -> set[int]:
     """List the special tokens that may end a turn: by their name, the template or the configs."""
-    configs = (read_object(checkpoint / name) for name in (CONFIG, "generation_config.json"))
+    configs = (read_object(checkpoint / name) for name in (CONFIG, GENERATION_CONFIG))
     listed = [config.get("eos_token_id") for config in configs]
     stops = [i for each in listed for i in (each if isinstance(each, list) else [each])]
     templates = "".join(bundle.chat_templates.values())

@@ -38,11 +38,11 @@ def pre_tokenizer_row(bundle: Bundle, facts: Facts) -> Json:
 
 def bpe_mismatches(bundle: Bundle, row: Json, facts: Facts) -> Iterator[Mismatch]:
     yield from byte_level_mismatches(bundle, facts)
-    name, splits = row["name"], _splits_of(row)
-    if _own_splits(bundle) == [THREES_FROM_THE_RIGHT]:
+    name, splits, own = row["name"], _splits_of(row), _own_splits(bundle)
+    if own == [THREES_FROM_THE_RIGHT]:
         cause = "groups only the digits 0 to 9 into threes, so a number like ٥٥٠٠٠ gets other ids"
         yield Mismatch(cause, scope="limit")
-    elif _own_splits(bundle) != splits:
+    elif own != splits:
         cause = f"has only its own pre-tokenizers, and takes {name} as the nearest to this one"
         # A quote tells whether a pattern takes the 't of 'the' for a contraction.
         texts = (text for token in common_tokens(bundle) for text in (token, f"'{token}'"))

@@ -83,9 +83,8 @@ def _extended(
             score_of[left + right] = score_of[left] + score_of[right] + _UNIGRAM_BONUS
         return engine.tokens[done:]
 
-    def usage_of(new: list[str]) -> list[float]:
-        encoder = Encoder.of(extended(new), model, Progress())
-        return list(encoder.usage(_with_repeats_shown(counts))[len(base.tokens) :])
+    def usage_in(words: WordCounts, new: list[str]) -> list[float]:
+        return list(Encoder.of(extended(new), model, Progress()).usage(words)[len(base.tokens) :])
 
     with progress.stage("Merging", most if takes_all else None) as advance:
         if takes_all:
@@ -93,6 +92,7 @@ def _extended(
         else:
             cheap = _CHEAP_SHARE * float(counts.words.counts.sum())
             merging = partial(merge, advance=advance)
+            usage_of = partial(usage_in, _with_repeats_shown(counts))
             least = model.min_frequency * counts.scale
             new = choose_used(letters, merging, wanted, usage_of, least, cheap)
     note_exhausted(engine, languages, progress)

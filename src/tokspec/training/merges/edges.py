@@ -23,7 +23,6 @@ class Edges:
 
     def __init__(self, apart: Mapping[str, Sequence[str]], pipeline: Pipeline) -> None:
         self._apart, self._pipeline = apart, pipeline
-        self._model, self._spacing = pipeline.model, pipeline.spacing
         self._bit_of = cache(lambda character: _BITS[join_class(character)])
         self._followers = dict.fromkeys(_BITS.values(), ANY_FOLLOWER)
         for left, left_bit in _BITS.items():
@@ -47,7 +46,8 @@ class Edges:
         return UNJOINABLE, 0
 
     def _text_of(self, token: str) -> str:
-        text = token.removeprefix(self._model.prefix).removesuffix(self._model.suffix) or token
-        if self._spacing.byte_level:
+        model, spacing = self._pipeline.model, self._pipeline.spacing
+        text = token.removeprefix(model.prefix).removesuffix(model.suffix) or token
+        if spacing.byte_level:
             text = bytelevel.to_bytes(text).decode(errors="surrogateescape")
-        return text.replace(self._spacing.marker, " ") if self._spacing.marker else text
+        return text.replace(spacing.marker, " ") if spacing.marker else text
