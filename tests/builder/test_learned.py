@@ -22,3 +22,11 @@ def test_the_rarely_used_tokens_are_those_that_inspect_finds_unused_or_rare(buil
     assert built.to_dict()["rare_share"] == pytest.approx(share, abs=0.002) and share > 0.01
     longest = [row["text"] for row in inspection.to_dict()["longest"][:3]]
     assert built.to_dict()["longest_tokens"] == longest
+
+
+def test_long_tokens_that_start_alike_are_shown_once(build):
+    words = [f"donaudampfschifffahrtsgesellschaft{ending}" for ending in ("en", "lich", "shafen")]
+    built = build("word", [" ".join(words * 3)])
+    assert len(built.to_dict()["longest_tokens"]) == 3
+    [row] = (line for line in str(built).splitlines() if "longest tokens" in line)
+    assert row.count("donaudampf") == 1

@@ -92,7 +92,8 @@ def _beyond_the_alphabet(tokens: list[str], model: Model) -> NDArray[np.bool_]:
 
 
 def _listed(texts: Iterable[str]) -> str:
-    return ", ".join(clip(str(display_text(text)), _SHOWN_WIDTH) for text in texts)
+    shown = (clip(str(display_text(text)), _SHOWN_WIDTH) for text in texts)
+    return ", ".join(dict.fromkeys(shown))  # Long texts may differ only in what is clipped.
 
 
 def _longest(tokens: Sequence[str], bundle: Bundle) -> list[str]:
