@@ -1,4 +1,4 @@
-"""The hint for a pattern that splits words at their combining marks."""
+"""What a build points out in its corpus and in its result."""
 
 import re
 
@@ -43,3 +43,11 @@ def test_a_word_that_the_model_in_the_folder_would_decode_wrongly_is_refused(bui
         tokspec.add(folder, ["Müllerstraße"], output=folder, force=True)
     assert contents(folder) == before
     assert "北京" in tokspec.add(folder, ["北京"], output=folder, force=True).tokenizer.get_vocab()
+
+
+@pytest.mark.parametrize(("count", "is_slow"), [(20, False), (200, True)])
+def test_added_words_that_slow_the_decoder_are_noted(base, build, count, is_slow):
+    words = [f"término{number}" for number in range(count)]
+    built = build({"base": str(base("gpt2").path), "added_tokens": words})
+    assert any("makes decoding many times slower" in note for note in built.notes) == is_slow
+    assert built.tokenizer.decode(built.tokenizer.encode(words[-1])) == words[-1]

@@ -30,6 +30,7 @@ _SAMPLE_BYTES = 20_000
 _WORD_WITH_MARKS = "किताब"
 _LEAST_SHARE_OF_MARKS = 0.03
 _LEAST_GAIN = 1.25
+_MOST_DECODER_STEPS = 100
 
 
 def check_plan(plan: Plan, progress: Progress) -> None:
@@ -82,6 +83,11 @@ def check_result(
         progress.note(
             f"In added_tokens, {first_few(words)} cannot include the space before a word, so that "
             "space is a token of its own. To make each word one token, list it in model.require."
+        )
+    if plan.spec.added_tokens and (steps := len(bundle.steps("decoder"))) > _MOST_DECODER_STEPS:
+        progress.note(
+            f"The decoder has {steps:,} steps, which makes decoding many times slower: each added "
+            "word that it would garble needs one. A word in model.require needs none."
         )
     return []
 
