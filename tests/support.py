@@ -19,7 +19,7 @@ from tokspec.counting.training_data import LanguageCounts, TrainingData
 from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.resolve import resolve
 from tokspec.progress import Progress
-from tokspec.spec.loading import load_spec
+from tokspec.spec.loading import validated_spec
 from tokspec.training.trainer import Trainer
 
 ROOT = Path(__file__).parent.parent
@@ -68,7 +68,7 @@ def corpus_sample(name, size=200_000):
 
 
 def resolved(spec):
-    return resolve(load_spec(spec), Progress())
+    return resolve(validated_spec(spec), Progress())
 
 
 def plan_of(pipeline):

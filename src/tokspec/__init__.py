@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from tokspec.api.init import init as init
     from tokspec.api.inspect import inspect as inspect
     from tokspec.api.lab import lab as lab
+    from tokspec.api.load_spec import load_spec as load_spec
     from tokspec.api.masking_collator import MaskingCollator as MaskingCollator
     from tokspec.api.presets import presets as presets
     from tokspec.api.resize import resize as resize
     from tokspec.api.schema import schema as schema
     from tokspec.builder.result import Built as Built
     from tokspec.builder.sweep import Sweep as Sweep
-    from tokspec.spec.loading import load_spec as load_spec
     from tokspec.spec.schema.root import Spec as Spec
 
 # Each name is imported on first use, so that `tokspec --help` pays for none of them.
@@ -40,7 +40,7 @@ _HOMES = {name: f"api.{name}" for name in _COMMANDS.split()} | {
     "MaskingCollator": "api.masking_collator",
     "Spec": "spec.schema.root",
     "Sweep": "builder.sweep",
-    "load_spec": "spec.loading",
+    "load_spec": "api.load_spec",
 }
 
 __all__ = ["CheckError", "Error", "InputError", "SpecError"]

@@ -41,3 +41,9 @@ def test_a_text_that_is_taken_for_a_path_gets_a_hint(base, text):
 def test_a_missing_file_gets_no_such_hint(base):
     with pytest.raises(tokspec.InputError, match=r"absent\.txt does not exist\.$"):
         tokspec.check(base("gpt2"), text="absent.txt")
+
+
+def test_load_spec_takes_a_list_of_strings_as_text(build):
+    texts = ["the cat sat on the mat", "the dog sat on the cat"]
+    from_spec, direct = build(tokspec.load_spec("word", corpus=texts)), build("word", texts)
+    assert from_spec.tokenizer.get_vocab() == direct.tokenizer.get_vocab()

@@ -9,7 +9,7 @@ from tokspec.api.corpus_argument import hinting_at_lists, sources_in
 from tokspec.corpus.io.listing import check_location
 from tokspec.errors import InputError, SpecError, without_credentials
 from tokspec.spec.inheritance import PRESETS
-from tokspec.spec.loading import Settings, SpecLike, load_spec
+from tokspec.spec.loading import Settings, SpecLike, validated_spec
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem
 
@@ -21,7 +21,7 @@ def load_request(spec: SpecLike, settings: Settings, corpus: Any, check: bool = 
     sources = None if corpus is None else sources_in(corpus)
     also_check = None if check else _missing_sources
     with hinting_at_lists(corpus):
-        return load_spec(spec, settings, corpus=sources, also_check=also_check)
+        return validated_spec(spec, settings, corpus=sources, also_check=also_check)
 
 
 def refuse_unless_saving(save: bool, **arguments: object) -> None:

@@ -13,7 +13,7 @@ from tokspec.errors import InputError, suggest
 from tokspec.progress import Progress
 from tokspec.snapshot import IN_MEMORY, Snapshot
 from tokspec.spec.inheritance import PRESETS
-from tokspec.spec.loading import load_spec
+from tokspec.spec.loading import validated_spec
 from tokspec.spec.schema.language import canonical_code
 from tokspec.spec.writing import to_line, to_yaml
 
@@ -137,7 +137,7 @@ def _from_preset(preset: str, codes: list[str]) -> dict[str, str]:
             codes = list(dict.fromkeys(map(canonical_code, codes)))
         except ValueError as error:
             raise InputError(f"--language {error}") from error
-        load_spec({"extends": preset}, {"language": codes})  # Two languages may conflict.
+        validated_spec({"extends": preset}, {"language": codes})  # Two languages may conflict.
         line = f"language: {to_line(codes if len(codes) > 1 else codes[0])}"
     return {
         "about": presets()[preset],

@@ -16,7 +16,7 @@ from tokspec.formats.loader import TokenizerLike, load_tokenizer
 from tokspec.output.contents import Page, TokenTable
 from tokspec.pipeline.token_texts import TokenTexts
 from tokspec.progress import Progress
-from tokspec.spec.loading import SpecLike, load_spec
+from tokspec.spec.loading import SpecLike, validated_spec
 from tokspec.spec.schema.sources import Source
 
 
@@ -78,7 +78,7 @@ def _sources(corpus: Any, split: str | None, spec: SpecLike | None) -> Sequence[
     if spec is not None:
         if corpus is not None:
             raise InputError("both a corpus and a spec are given.", "Pass just one.")
-        loaded = load_spec(spec)
+        loaded = validated_spec(spec)
         if not loaded.corpus:
             raise InputError(f"{loaded.origin()}: the spec has no corpus to count.")
         return loaded.corpus

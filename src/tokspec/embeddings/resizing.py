@@ -27,7 +27,7 @@ from tokspec.output.model_fit import displaced_tokenizer
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.pipeline.hf import Json
 from tokspec.progress import Progress
-from tokspec.spec.loading import load_spec
+from tokspec.spec.loading import validated_spec
 from tokspec.wording import for_caller
 
 _CARD = "README.md"
@@ -141,7 +141,7 @@ def _own_tokenizer(source: Checkpoint, built: Path | None, built_from: str | Non
         return load_tokenizer(source.name)
     lack, fix = f"{source.name}: has no tokenizer", "Save the model's own tokenizer beside it."
     try:
-        base = load_tokenizer(built_from or (built and load_spec(built).base) or "")
+        base = load_tokenizer(built_from or (built and validated_spec(built).base) or "")
     except Error as error:
         raise InputError(f"{lack}, and the new one has no base that can be found.", fix) from error
     if base.size != source.rows:  # Nothing else can be compared.

@@ -23,7 +23,7 @@ SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
 Settings = Iterable[str] | Mapping[str, Any]
 
 
-def load_spec(
+def validated_spec(
     spec: SpecLike,
     settings: Settings = (),
     *,
