@@ -151,8 +151,33 @@ def test_the_response_template_does_not_outlive_its_template(base, build, chat):
         for parent in ("chatml", stored):
             built = build({"extends": parent, "chat_template": templates}, ["a"])
             assert ("response_template" in config_of(built)) == stays
-    for keys in ({"chat_template": OWN}, {"special_tokens": {"eos_token": "<end>"}}):
-        assert "response_template" not in config_of(build({"base": chat.path} | keys))
+        built = build({"base": chat.path, "chat_template": templates})
+        assert ("response_template" in config_of(built)) == stays
+
+
+@pytest.mark.folder
+def test_a_named_template_joins_those_of_the_base(build, chat):
+    spec = {"base": chat.path, "chat_template": {"title": OWN}}
+    built = build(spec)
+    render = built.tokenizer.apply_chat_template
+    assert render([USER, REPLY], tokenize=False).endswith(PLAIN)
+    assert render([USER], chat_template="title", tokenize=False) == "user: Hi<|im_end|>"
+    assert tokspec.build(spec, built.path, check=True).ok
+    assert config_of(build(built.path / "tokspec.yaml")) == config_of(built)
+
+
+def test_the_response_template_follows_a_new_end_token(build, chat):
+    built = build({"base": chat.path, "special_tokens": {"eos_token": "<|eot|>"}})
+    assert parsed(built.tokenizer) == REPLY
+
+
+def test_a_renamed_slot_does_not_absorb_the_line_ends_of_chatml(base, build):
+    slots = [{"content": f"<|placeholder{n}|>", "rstrip": True} for n in (1, 2)]
+    old = build({"base": base("gpt2").path, "special_tokens": {"additional_special_tokens": slots}})
+    names = {"<|placeholder1|>": "<|im_start|>", "<|placeholder2|>": "<|im_end|>"}
+    built = build({"base": old.path, "special_tokens": {"rename": names}} | CHATML)
+    ids = built.tokenizer.apply_chat_template([USER, REPLY], return_dict=False)
+    assert (built.tokenizer.decode(ids), built.vocab_size) == (PLAIN, old.vocab_size)
 
 
 def test_a_response_template_that_does_not_fit_gets_a_warning(base, build):

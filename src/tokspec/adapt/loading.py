@@ -79,9 +79,9 @@ def _renamed_config(config: dict[str, Any], names: dict[str, str]) -> dict[str, 
         for key, value in config.items()
     }
     if result.get("chat_template"):
-        result["chat_template"] = _renamed_within(result["chat_template"], names)
+        result["chat_template"] = renamed_within(result["chat_template"], names)
     if result.get("response_template"):
-        result["response_template"] = _renamed_within(result["response_template"], names)
+        result["response_template"] = renamed_within(result["response_template"], names)
     return result
 
 
@@ -96,14 +96,14 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
     return result
 
 
-def _renamed_within(template: Any, names: dict[str, str]) -> Any:
+def renamed_within(template: Any, names: dict[str, str]) -> Any:
     """Rename tokens in a template's text, or in all the texts and patterns that it holds."""
     if isinstance(template, list):
-        return [_renamed_within(each, names) for each in template]
+        return [renamed_within(each, names) for each in template]
     if isinstance(template, dict):
         escaped = {re.escape(old): re.escape(new) for old, new in names.items()}
         return {
-            key: _renamed_within(value, escaped if key.endswith("_pattern") else names)
+            key: renamed_within(value, escaped if key.endswith("_pattern") else names)
             for key, value in template.items()
         }
     if not isinstance(template, str):

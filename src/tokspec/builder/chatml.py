@@ -64,7 +64,9 @@ def _with_markers(spec: Spec, old_roles: dict[str, str]) -> SpecialTokens:
     special, origin = spec.special_tokens, spec.origin("chat_template")
 
     def token(text: str) -> Token:
-        return Token.model_validate(from_python(text, origin))
+        # A renamed slot may absorb white space, as Phi-3's do, and so the template's line ends.
+        flags = {"lstrip": False, "rstrip": False} if text in special.rename.values() else {}
+        return Token.model_validate(from_python({"content": text, **flags}, origin))
 
     if _START not in (each.content for each in spec.named_tokens()):
         special = special.followed_by(token(_START))

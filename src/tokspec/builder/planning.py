@@ -30,10 +30,13 @@ def load_base_of(spec: Spec) -> Base | None:
 
 
 def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
+    if base:
+        from tokspec.adapt import chat_templates, overlay, selection
+
+        written = chat_templates.with_base_templates(written, base.renamed)
     spec = written = with_chatml(written, base and base.renamed, progress)
     if base:
-        from tokspec.adapt import overlay, selection
-
+        spec = chat_templates.with_base_response_template(spec, base.renamed)
         spec = overlay.without_repeated_stages(spec, base.renamed)
     if spec.runtimes:
         from tokspec.pipeline.describe import spec_of

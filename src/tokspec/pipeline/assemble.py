@@ -16,7 +16,6 @@ from tokspec.pipeline.plan import Plan
 from tokspec.pipeline.post_processor import post_processor_json, renumbered, with_prefix_space
 from tokspec.pipeline.saved_model import SavedModel
 from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
-from tokspec.spec.schema.chat import reply_templates
 from tokspec.spec.schema.models import (
     BERTS_LONGEST_WORD,
     BPE,
@@ -29,6 +28,7 @@ from tokspec.spec.schema.tokens import ROLES, Token
 
 NO_LIMIT = int(1e30)  # What transformers itself writes.
 _REWRITTEN = {"additional_special_tokens", "added_tokens_decoder", "add_prefix_space", *ROLES}
+_REWRITTEN |= {"response_template"}  # The plan's spec has the base's, if it still fits.
 
 
 def assemble(plan: Plan, vocabulary: Vocabulary) -> Bundle:
@@ -192,17 +192,7 @@ def _settings(plan: Plan) -> Json:
     if spec.is_set("post_processor"):
         explicit.add("model_input_names")
     kept = {key: value for key, value in plan.base.renamed.config.items() if key not in _REWRITTEN}
-    if not _replies_alike(plan, plan.base.renamed):
-        kept.pop("response_template", None)
     return kept | {key: value for key, value in settings.items() if key in explicit}
-
-
-def _replies_alike(plan: Plan, base: Bundle) -> bool:
-    """Tell whether a reply is still written as the base's response_template describes it."""
-    old = reply_templates(base.chat_templates)
-    new = reply_templates(plan.spec.chat_templates or base.chat_templates)
-    ends_alike = plan.pipeline.special_tokens.roles.get("eos_token") == base.roles.get("eos_token")
-    return old == new and (ends_alike or "eos_token" not in str(old))
 
 
 def model_json(model: Model, vocabulary: Vocabulary) -> Json:
