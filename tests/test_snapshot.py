@@ -149,12 +149,21 @@ def test_a_live_tokenizer_is_read_as_it_is_now_without_its_last_calls_padding():
     assert tokspec.diff(built, live).added == 1
 
 
+def test_a_live_tokenizer_keeps_a_pipeline_that_its_class_would_undo(base):
+    live = need("transformers").AutoTokenizer.from_pretrained(base("gpt2").path)
+    assert type(tokspec.add(live, "<x>", save=False).tokenizer) is type(live)
+    live.backend_tokenizer.normalizer = normalizers.Lowercase()
+    assert tokspec.add(live, "<x>", save=False).tokenizer.encode("The") == live.encode("the")
+
+
 def test_a_live_tokenizer_keeps_the_settings_that_were_changed_after_loading():
     live = small(save=False).tokenizer
     changed = {
         "padding_side": "left",
         "truncation_side": "left",
         "model_input_names": ["input_ids"],
+        "split_special_tokens": True,
+        "clean_up_tokenization_spaces": True,
     }
     for key, value in changed.items():
         setattr(live, key, value)

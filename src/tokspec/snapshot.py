@@ -20,7 +20,10 @@ from tokspec.folders import OPTIONAL_FILES, RECORD, foreign_files, holds_files, 
 
 IN_MEMORY = " (in memory)"  # Follows the name of one that has no folder, in a stored spec too.
 # transformers saves these if they were passed to `from_pretrained`, but not if they were set later.
-_UNSAVED_SETTINGS = ("padding_side", "truncation_side", "model_input_names")
+_UNSAVED_SETTINGS = (
+    *("padding_side", "truncation_side", "model_input_names"),
+    *("split_special_tokens", "clean_up_tokenization_spaces"),
+)
 
 
 class Snapshot:
@@ -32,8 +35,9 @@ class Snapshot:
         files: Mapping[str, bytes],
         record: dict[str, Any] | None = None,
         folder: Path | None = None,
+        is_live: bool = False,  # Its tokenizer.json is what the object did, whatever its class.
     ) -> None:
-        self.name, self.files, self._record = name, files, record
+        self.name, self.files, self._record, self.is_live = name, files, record, is_live
         self._folder, self._anchored = folder, folder and folder.absolute()
 
     @classmethod
@@ -48,7 +52,7 @@ class Snapshot:
                     cause = f"{kind} computes its ids in Python, and has no vocabulary to read."
                     raise InputError(cause)
                 name = os.path.basename(os.path.abspath(value.name_or_path or kind))  # noqa: PTH100, PTH119
-                return cls(name, _as_saved(value))
+                return cls(name, _as_saved(value), is_live=True)
             if hasattr(value, "token_to_id") and hasattr(value, "to_str"):
                 return cls(kind, {f"{kind}.json": value.to_str().encode()})
         return None
@@ -82,8 +86,8 @@ class Snapshot:
             (temporary / self.name / RECORD).write_text(json.dumps(record))
         return temporary / self.name
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Snapshot, (self.name, self.files, self._record, self._anchored)  # Without the copy.
+    def __reduce__(self) -> tuple[Any, ...]:  # Without the copy.
+        return Snapshot, (self.name, self.files, self._record, self._anchored, self.is_live)
 
     def __repr__(self) -> str:
         return str(self.folder or self.name + IN_MEMORY)
@@ -119,5 +123,5 @@ def _as_saved(tokenizer: Any) -> dict[str, bytes]:
 
 def _set_on(tokenizer: Any) -> dict[str, Any]:
     """Return the settings that transformers may not save, where they differ from the class's."""
-    values = {key: getattr(tokenizer, key) for key in _UNSAVED_SETTINGS}
-    return {key: value for key, value in values.items() if value != getattr(type(tokenizer), key)}
+    values, kind = {key: getattr(tokenizer, key) for key in _UNSAVED_SETTINGS}, type(tokenizer)
+    return {key: value for key, value in values.items() if value != getattr(kind, key, False)}

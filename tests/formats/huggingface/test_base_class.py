@@ -341,3 +341,24 @@ def test_a_model_keeps_its_processor_when_its_tokenizer_is_replaced(gpt2, tmp_pa
     (gpt2 / "preprocessor_config.json").unlink()
     tokspec.add(gpt2, "<x>", checkpoint)
     assert read_json(checkpoint / "preprocessor_config.json") == {"size": 1}
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize("how", ["additional_special_tokens", "rename"])
+def test_a_new_special_token_with_an_accent_decodes_as_itself(base, build, how):
+    tokens = {"<|endoftext|>": "<título>"} if how == "rename" else ["<título>"]
+    built = build({"base": base("gpt2").path, "special_tokens": {how: tokens}})
+    tokenizer = AutoTokenizer.from_pretrained(built.path)
+    assert tokenizer.decode(tokenizer.encode("a<título>")) == "a<título>"
+    assert tokspec.check(built.path).ok
+
+
+@pytest.mark.folder
+@pytest.mark.parametrize(("token", "has_a_line"), [("<x>", True), ("\n", False), ("x ", False)])
+def test_vocab_txt_is_left_out_if_it_cannot_hold_a_token(base, tmp_path, token, has_a_line):
+    lines = "\n".join(base("bert-uncased").bundle.vocabulary.tokens)
+    old = save(tmp_path / "old", None, {"tokenizer_class": "BertTokenizer"}, vocab_txt=lines)
+    built = tokspec.add(old, [token, "<last>"], tmp_path / "new")
+    assert (built.path / "vocab.txt").exists() == has_a_line
+    assert AutoTokenizer.from_pretrained(built.path).convert_tokens_to_ids("<last>") == 801
+    assert tokspec.check(built.path).ok

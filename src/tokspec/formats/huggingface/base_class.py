@@ -7,6 +7,7 @@ gets the plain class, which follows the file.
 
 from typing import Any
 
+from tokspec import bytelevel
 from tokspec.formats import hub
 from tokspec.formats.huggingface import extra_files
 from tokspec.formats.huggingface.auto_tokenizer import (
@@ -96,9 +97,11 @@ def _with_class(
     usual = [*texts_with_special_tokens(base.as_loaded), *EVERYDAY_TEXTS, *UNUSUAL_TEXTS]
     texts = [*usual, Framed(), *texts_of_new_tokens(base.as_loaded, result)]
     old = Trial.of(base.as_loaded, texts)
-    words = result.added_ids.keys() - result.special_ids.keys() - base.renamed.added_ids.keys()
-    if changed and words:
-        cause = "in transformers 5 it builds its own decoder, which lacks the fixes for added words"
+    is_live = source.snapshot and source.snapshot.is_live
+    if is_live and old.departures and not old.auto.has_own_entry_points:
+        raise _Misfit("loading would undo the changes that were made to this object's pipeline")
+    if changed and _needs_decoder_fixes(base, result):
+        cause = "in transformers 5 it builds its own decoder, which lacks the fixes for new tokens"
         if not old.auto.has_own_entry_points:
             raise _Misfit(cause)
         progress.note(f"The result keeps {source.tokenizer_class}, but {cause}.")
@@ -128,6 +131,13 @@ def _changed_parts(base: Bundle, result: Bundle) -> list[str]:
     old, new = describe_pipeline(base), describe_pipeline(result)
     new["model"]["unk_token"] = old["model"].setdefault("unk_token", None)  # `retrain` fills it in.
     return [part for part in (*STAGES, "model") if old[part] != new[part]]
+
+
+def _needs_decoder_fixes(base: Base, result: Bundle) -> bool:
+    """Tell whether there is a new added word, or any new token that ByteLevel takes for bytes."""
+    words = result.added_ids.keys() - result.special_ids.keys() - base.renamed.added_ids.keys()
+    new = result.added_ids.keys() - base.as_loaded.added_ids.keys()
+    return bool(words) or (result.spacing.byte_level and any(map(bytelevel.is_misread, new)))
 
 
 def _is_same_model(base: Bundle, result: Bundle) -> bool:

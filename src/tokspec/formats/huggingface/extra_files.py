@@ -9,7 +9,7 @@ from pathlib import Path
 from tokspec.folders import PROCESSOR_CONFIGS, own_files
 from tokspec.formats.reading import damage_in
 from tokspec.formats.vocab_merges import to_merges_file
-from tokspec.formats.vocab_txt import to_lines
+from tokspec.formats.vocab_txt import parse_lines, to_lines
 from tokspec.pipeline.bundle import Bundle, to_json
 
 TEMPLATE, MORE_TEMPLATES = "chat_template.jinja", "additional_chat_templates/*.jinja"
@@ -48,17 +48,21 @@ def following_vocabulary(
     result = {}
     for name, content in files.items():
         if name in TEXT_VOCABULARIES:
-            result[name] = _vocabulary_file(name, content, bundle)
+            if (rewritten := _vocabulary_file(name, content, bundle)) is not None:
+                result[name] = rewritten
         elif is_same_model or not any(fnmatch(name, each) for each in BINARY_VOCABULARIES):
             result[name] = content
     return result
 
 
-def _vocabulary_file(name: str, old: bytes, bundle: Bundle) -> bytes:
+def _vocabulary_file(name: str, old: bytes, bundle: Bundle) -> bytes | None:
     tokens = bundle.vocabulary.tokens[: bundle.model.size]
     if name == "vocab.json":
         ids = {token: number for number, token in enumerate(tokens)}
         # A multilingual CTC model has a vocabulary for each language.
         language = bundle.config.get("target_lang")
         return to_json(json.loads(old) | {language: ids} if language else ids)
-    return to_merges_file(bundle.model) if name == "merges.txt" else to_lines(tokens)
+    if name == "merges.txt":
+        return to_merges_file(bundle.model)
+    lines = to_lines(tokens)  # A token with a line end would shift every later id.
+    return lines if parse_lines(lines.decode().replace("\r", "\n")) == tokens else None
