@@ -260,3 +260,9 @@ def test_a_second_refused_build_keeps_the_first(checkpoint):
         900,
         1000,
     ]
+
+
+def test_a_second_replacement_names_the_backup_with_the_models_own_tokenizer(checkpoint):
+    for corpus in (OTHER_TEXT, ["a third text"]):
+        built = tokspec.build(SPEC, checkpoint, corpus=corpus, force=True)
+        assert f"Its own tokenizer is in {checkpoint}.backup-1." in str(built.notes)

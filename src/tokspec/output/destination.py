@@ -213,9 +213,13 @@ class Destination:
 
         displaced = read_record(folder).get(DISPLACED)
         keeps_ids = replaced and replaced.verdict != "incompatible" and not replaced.added
-        if backups.keys() & VOCABULARIES and not (keeps_ids or displaced_tokenizer(folder)):
-            displaced = displaced_entry(folder, self.backup)
-        notes = [f"{harms_model} Its own tokenizer is in {self.backup}."] if harms_model else []
+        own = self.backup
+        if backups.keys() & VOCABULARIES and not keeps_ids:
+            if earlier := displaced_tokenizer(folder):
+                own = own.with_name(earlier.name)
+            else:
+                displaced = displaced_entry(folder, own)
+        notes = [f"{harms_model} Its own tokenizer is in {own}."] if harms_model else []
         notes += map(str, check_model(model_config(folder), new.bundle))
         return replace(replacement, displaced=displaced, notes=notes)
 
