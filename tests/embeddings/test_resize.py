@@ -308,3 +308,13 @@ def test_a_resized_model_names_no_folder_of_the_old_one(saved, tmp_path):
     (folder / "config.json").write_text(json.dumps(config))
     added = tokspec.add(folder, "<x>", tmp_path / "added", model=True)
     assert not any(b"acme-merger" in data for data in contents(added.path).values())
+
+
+def test_a_result_stands_for_its_model_and_a_live_model_is_refused(saved, tmp_path):
+    model = saved("LlamaForCausalLM", "llama2")
+    first = tokspec.resize(model, tokspec.add(model, "<a>", save=False), tmp_path / "first")
+    more = tokspec.add(first, "<b>", save=False)
+    assert tokspec.resize(first, more, tmp_path / "second").rows == 802
+    for unsaved in (load(model), more):
+        with pytest.raises(tokspec.InputError, match="save_pretrained"):
+            tokspec.resize(unsaved, more, tmp_path / "third")

@@ -61,7 +61,7 @@ class Resized(TokenizerResult):
 
 @entry_point
 def resize(
-    model: str | os.PathLike[str],
+    model: str | os.PathLike[str] | TokenizerResult,
     tokenizer: TokenizerLike,
     output: str | os.PathLike[str],
     *,
@@ -75,7 +75,7 @@ def resize(
     """Write a copy of a model that fits another tokenizer. Shared tokens keep their rows.
 
     Args:
-        model: A folder or a Hub id.
+        model: A folder, a Hub id, or a result that has a model.
         tokenizer: A folder, a file, a Hub id, a tiktoken name, a result or a live tokenizer.
         output: A new or empty folder, or the tokenizer's. It gets the model and the tokenizer.
         corpus: Text to train the new rows on, in any form that `build` takes.
@@ -89,7 +89,7 @@ def resize(
     bundle, report = load_tokenizer(tokenizer), Progress(bars=progress)
     destination = Destination(Path(output).expanduser(), force)
     destination.check_model_folder(may_hold_tokenizer=destination.is_folder_of(bundle))
-    source = open_checkpoint(model)
+    source = open_checkpoint(_name_of(model))
     resizing = Resizing(source, copy_of_tokenizer(bundle, report), report, options=options)
     untrained = 0 if options else len(resizing.rows.made)
     command = resizing.training_command(destination) if untrained else None
@@ -107,6 +107,16 @@ def resize(
         untrained_rows=untrained,
         training_command=command,
     )
+
+
+def _name_of(model: Any) -> str | os.PathLike[str]:
+    name = model.snapshot.folder if isinstance(model, TokenizerResult) and model.snapshot else model
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(
+            f"resize reads a model from its folder, and this {type(model).__name__} has none.",
+            "Save the model and its tokenizer with save_pretrained(DIR), and give DIR.",
+        )
+    return name
 
 
 def _training_options(
