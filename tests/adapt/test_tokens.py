@@ -236,3 +236,15 @@ def test_null_removes_a_role_of_the_base_and_keeps_its_token(build, base):
     tokspec.build(spec, built.path, check=True)
     with pytest.raises(tokspec.CheckError, match="mask_token"):
         tokspec.build(spec | {"special_tokens": {"pad_token": None}}, built.path, check=True)
+
+
+def test_a_token_of_the_base_that_becomes_special_is_noted(base, build):
+    old = build({"base": base("llama2").path, "added_tokens": ["<think>", "<unused0>"]})
+    [note] = build({"base": old.path} | extra("<think>", "<unused0>", "<new>")).notes
+    assert note.startswith("The base has '<think>' already.")
+    assert not build({"base": old.path} | extra("<s>")).notes
+
+
+def test_add_refuses_the_mapping_that_transformers_takes(base):
+    with pytest.raises(tokspec.InputError, match="not a mapping"):
+        tokspec.add(base("gpt2"), {"pad_token": "<p>"}, save=False)

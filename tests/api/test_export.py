@@ -149,7 +149,8 @@ def test_what_vocab_txt_cannot_tell_its_reader_is_noted(build, tmp_path):
         "added_tokens": [{"content": "cat", "single_word": True}],
     }
     built = build(spec, ["a cat concatenates"] * 2)
-    flags, limit = tokspec.export(built, "vocab.txt", tmp_path / "vocab.txt").notes
+    special, flags, limit = tokspec.export(built, "vocab.txt", tmp_path / "vocab.txt").notes
+    assert "make every added token special, even 'cat'" in special
     assert "as 'cat' has" in flags
     assert "up to 300 characters" in limit
 

@@ -17,6 +17,7 @@ from tokspec.pipeline.decoder import (
     without_prefix_after_special_tokens,
 )
 from tokspec.pipeline.describe import spec_of
+from tokspec.pipeline.ids import is_spare
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Base
 from tokspec.progress import Progress
@@ -58,7 +59,7 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     else:
         pipeline = _resolve_explicit(whole, explicit)
     refuse_any(_misread_tokens(pipeline, base.renamed))
-    _note_words_made_special(spec, base.renamed, progress)
+    _note_tokens_made_special(spec, base, progress)
     if any(map(drops_prefix_after_tokens, own.decoder)) or (
         spec.runtimes and "normalizer" in explicit
     ):
@@ -142,8 +143,16 @@ def _over(old: dict[str, Token], tokens: list[Token]) -> dict[str, Token]:
     return {token.content: token.with_defaults(**settings(token.content)) for token in tokens}
 
 
-def _note_words_made_special(spec: Spec, base: Bundle, progress: Progress) -> None:
-    new = (token for token in spec.special_tokens.tokens() if token.content not in base.special_ids)
+def _note_tokens_made_special(spec: Spec, base: Base, progress: Progress) -> None:
+    new = [t for t in spec.special_tokens.tokens() if t.content not in base.renamed.special_ids]
+    markers = (token.content for token in new if not token.content.isalnum())
+    in_use = [text for text in markers if text in base.as_loaded.ids and not is_spare(text)]
+    if in_use and not spec.adapt.retrain:
+        progress.note(
+            f"The base has {first_few(in_use)} already. Such a token keeps its id and becomes "
+            "special, so it is split out of any text, and dropped by skip_special_tokens.\n"
+            "To keep it as the base's model knows it, leave it out.",
+        )
     if words := [token for token in new if token.content.isalnum()]:
         is_split = not all(token.single_word for token in words)
         split = "is split out of longer words, and " if is_split else ""

@@ -16,6 +16,7 @@ from tokspec.spec.schema.root import Spec
 from tokspec.spec.schema.tokens import Token, expand
 from tokspec.spec.tree import Problem, refusal, refuse_any
 from tokspec.spec.writing import to_line
+from tokspec.terminal import amount_of
 from tokspec.training.prune import with_followers
 
 _SHOWN_RENAMES = 3
@@ -188,7 +189,7 @@ def note_spare_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
     if spare := [slot for slot in slots if slot not in used and slot not in template]:
         renames = to_line(dict(zip(spare[:_SHOWN_RENAMES], new, strict=False)))
         progress.note(
-            f"The base has {len(spare):,} reserved slots that look unused. A token that takes one "
+            f"The base has {amount_of(len(spare), 'spare slot')}. A token that takes one "
             f"needs no resize: in a spec with this base, write special_tokens.rename: {renames}",
         )
 

@@ -1,7 +1,7 @@
 """`tokspec add`: add special tokens or words to a tokenizer, with no spec file."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,9 @@ def add(
     refuse_unless_saving(save, output=output, model=model, force=force)
     if save and not output:
         raise InputError("add needs a folder to write.", "Give output=DIR, or save=False.")
+    if isinstance(tokens, Mapping):
+        fix = 'To set roles, use build({"base": TOKENIZER, "special_tokens": {"pad_token": ...}}).'
+        raise InputError("add takes a list of tokens, and not a mapping.", fix)
     base = Snapshot.of(tokenizer) or tokenizer
     texts = [tokens] if isinstance(tokens, str | AddedToken) else list(tokens)
     if not (texts or file) or not all(isinstance(t, str | AddedToken) and str(t) for t in texts):

@@ -107,6 +107,11 @@ def _notes(bundle: Bundle, usual_stages: Json, original_model: str) -> Iterator[
             f"These files hold no pipeline, and this tokenizer's is not {original_model}'s, with "
             f"which {difference} Give the reader this tokenizer's normalizer and pre-tokenizer."
         )
+    if ordinary := [token.content for token in bundle.added_tokens if not token.special]:
+        yield (
+            f"These settings make every added token special, even {ordinary[0]!r}. To keep one "
+            "under skip_special_tokens, leave it out of them, and pass it to add_tokens."
+        )
     mask = bundle.roles.get("mask_token")  # RoBERTa's reader gives it `lstrip` itself.
     for token in bundle.added_tokens:
         if token.single_word or token.rstrip or (token.lstrip and token.content != mask):
