@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import string
 
 import psutil
 import pytest
@@ -82,8 +83,44 @@ def test_superwords_see_a_copied_word_once():
     phrases = WordCounts.of(Pieces.of(lines, [9] * 3))
     copied = Pieces.of([f" {USER}".encode()], [1])
     kept = phrases_counted_once(phrases, copied, resolved("gpt2"))
-    assert kept.words.texts() == [lines[0], b"so", b" left", b"and", b" left"]
-    assert kept.seen_once.all()
+    assert kept.words.texts() == [lines[0], b"so", b" left", b"and"]
+    assert kept.seen_once.tolist() == [True, True, False, True]
+
+
+def test_sizes_are_compared_where_superwords_lose_a_copied_word(tmp_path):
+    lines = [f"{word} by {USER} and left" for word in ("login", "logout")] * 100
+    corpus = [f"{line}\n{each}" for line, each in zip(lines, LINES, strict=False)]
+    sweep = tokspec.build(spec_of("chatml"), tmp_path, corpus=corpus + LINES, sizes=[600, 900])
+    assert sweep.tokens[0] > sweep.tokens[1]
+
+
+def requests():
+    """A key in URLs that all differ, and a word that is in real use within such words."""
+    words = sorted(set(filter(str.isalpha, " ".join(LINES).split())))[:150]
+    urls = (f"GET /items?key={KEY}&q={word}" for word in words)
+    return [*LINES, *urls, *(f"see {word}/{WORD}" for word in words)]
+
+
+@pytest.mark.parametrize("learning", ["from nothing", "extend_by", "superwords"])
+def test_a_key_within_longer_words_counts_once(build, learning):
+    by_spaces = {"extends": "llama2", "normalizer": [], "pre_tokenizer": "Metaspace"}
+    small = build(by_spaces | {"model": {"vocab_size": 1000}}, [*LINES, string.ascii_letters])
+    spec = {
+        "from nothing": by_spaces | {"model": {"vocab_size": 2000}},
+        "extend_by": {"base": small.path, "adapt": {"extend_by": 300}, "model": {}},
+        "superwords": by_spaces | {"model": {"vocab_size": 2000, "superwords": True}},
+    }[learning]
+    built = build(spec, requests())
+    plain = build(spec | {"model": spec["model"] | {"dedup": False}}, requests())
+    assert pieces(built, "GET /items?key=", KEY) >= 15 > pieces(plain, "GET /items?key=", KEY)
+    assert pieces(built, "a/", WORD) <= pieces(plain, "a/", WORD) <= 3
+    assert KEY in built.to_dict()["dedup"]["examples"]
+
+
+def test_the_runs_that_are_cut_out_do_not_depend_on_the_workers(build):
+    corpus = [*requests(), *corpus_sample("de")]
+    one, two = (build(spec_of("t5"), corpus, workers=number) for number in (1, 2))
+    assert learned(one) == learned(two)
 
 
 def test_an_extension_learns_no_copied_string(build, base):

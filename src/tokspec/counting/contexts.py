@@ -26,6 +26,7 @@ _ENOUGH_CONTEXTS = 4
 _CONTEXT_WORDS = 2
 _WORD_BYTES = 24  # A longer run of letters, as in Chinese, counts as several words.
 _EARLIER_WORDS = 32
+_MARKER = ord("▁")
 
 
 @step
@@ -107,6 +108,34 @@ def pass_to_words(words: Pieces, chunks: Pieces, counts: Array, contexts: Array)
                 earlier -= 1
             bits = (bits << (value & 31) | bits >> (32 - (value & 31))) & VARIED
         contexts[i] = bits
+
+
+def long_runs(words: Pieces) -> Pieces:
+    """Find the long runs of letters and digits in words that have contexts, and give them theirs.
+
+    Each lies in its word's text, and has that word's index as its count.
+    """
+    runs = Pieces.room(words.data, (words.total_bytes + words.size) // 2)
+    runs = runs.select(slice(_find_runs(words, runs)))
+    contexts = np.empty(runs.size, np.uint32)
+    pass_to_words(runs, words, np.empty(runs.size, np.int64), contexts)
+    return runs._replace(contexts=contexts).select(are_long(runs))
+
+
+@kernel
+def _find_runs(words: Pieces, runs: Pieces) -> int:
+    size = 0
+    for i in range(len(words.starts)):
+        start = index = words.starts[i]
+        while index <= words.ends[i] and words.contexts[i]:
+            code, width = decode(words.data, index) if index < words.ends[i] else (_MARKER, 1)
+            if code == _MARKER or not _is_in_word(words.data[index]):
+                if index > start:
+                    runs.starts[size], runs.ends[size], runs.counts[size] = start, index, i
+                    size += 1
+                start = index + width
+            index += width
+    return size
 
 
 def are_long(pieces: Pieces) -> Array:

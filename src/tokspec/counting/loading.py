@@ -11,7 +11,7 @@ from tokspec.corpus.mix import settle_mix
 from tokspec.corpus.readings import all_excerpts
 from tokspec.counting.count import Counts, list_corpora
 from tokspec.counting.counter import count_words
-from tokspec.counting.dedup import CopiedWords, phrases_counted_once
+from tokspec.counting.dedup import CopiedWords, joins_words, phrases_counted_once
 from tokspec.counting.memory import MAX_SYMBOLS, Memory, training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.checkpoints import ResumableCount
@@ -147,6 +147,8 @@ def _load_words(
         if not kept.size:
             cause = f"`sample_below: {threshold:g}`" if threshold and words else "the pipeline"
             raise InputError(f"{count.corpus.names}: {cause} leaves no words to train on.")
+        if plan.dedups and len(kept.contexts) and joins_words(plan.for_counting):
+            kept = copied.cut_from(kept)
         loaded.append((kept, copied.words))
         count.store.drop_words()
     return loaded, threshold
