@@ -107,8 +107,13 @@ def test_a_language_that_runs_out_of_pairs_drops_out_and_is_named(build, tmp_pat
 
 def test_the_folder_holds_no_path_of_the_parallel_text(build, tmp_path):
     write(tmp_path / "dev", {"en": ["w1"], "tr": ["kedi"]})
-    built = build(tiny(tmp_path, parallel=tmp_path / "dev"))
+    spec = tiny(tmp_path, parallel=tmp_path / "dev")
+    built = build(spec)
     assert not any(str(tmp_path).encode() in data for data in contents(built.path).values())
+    stored, hint = built.path / "tokspec.yaml", "model.balance.parallel=PATH"
+    assert hint in stored.read_text("utf-8")
+    with pytest.raises(tokspec.SpecError, match=hint):
+        build(stored, spec["corpus"])
 
 
 def test_a_language_with_no_parallel_file_is_named(build, tmp_path):

@@ -80,7 +80,8 @@ def _missing_sources(spec: Spec) -> Iterator[Problem]:
         and not Path(balance.parallel).is_dir()
     ):
         cause = f"model.balance.parallel names {balance.parallel}, which is not a folder."
-        yield Problem(balance.origin("parallel"), cause)
+        fix = "Correct it, or give the folder: --set model.balance.parallel=PATH"
+        yield Problem(balance.origin("parallel"), cause, fix)
     for source in spec.corpus:
         if source.texts:
             continue

@@ -36,6 +36,7 @@ _HEADER = """\
 #   tokspec build tokspec.yaml{corpus}
 """
 _BASE_HEADER = "# All other values come from the base. If it has moved, add: --set base=PATH\n"
+_PARALLEL_HEADER = "# Name the parallel text too: --set model.balance.parallel=PATH\n"
 _FORBID_HEADER = "# What was forbidden is not stored. Add: --set 'model.forbid={file: PATH}'\n"
 
 _README = """\
@@ -136,6 +137,8 @@ def stored_spec_file(spec: Spec, output: Path) -> bytes:
     header = _HEADER.format(corpus=" --corpus PATH" if spec.needs_corpus else "")
     header += _BASE_HEADER if spec.base else ""
     header += _FORBID_HEADER if spec.model.forbid else ""
+    if (balance := spec.model.balance_settings) and balance.parallel:
+        header += _PARALLEL_HEADER
     return (header + to_yaml(stored)).encode()
 
 

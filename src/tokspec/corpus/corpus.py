@@ -95,11 +95,13 @@ class Corpus:
         for source, reading in zip(self.sources, self.readings, strict=True):
             fields, empty = ", ".join(reading.fields), reading.empty_records
             if fields and not source.field and 2 * empty > reading.records:
+                has_none = empty == reading.records and reading.unread_fields
+                advised = next(iter(reading.unread_fields)) if has_none else fields
                 with source.in_advice():
                     raise InputError(
                         f"{reading.name}: {empty:,} of {reading.records:,} records have no text in "
                         f"{fields}. Other fields: {', '.join(reading.unread_fields) or 'none'}.",
-                        f"Add `field: [{fields}]` to this source to read it, or name another.",
+                        f"Add `field: [{advised}]` to this source to read it, or name another.",
                     )
             if not reading.has_text:
                 raise _empty(reading.name)

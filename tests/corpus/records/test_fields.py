@@ -132,6 +132,11 @@ def test_a_field_that_is_empty_in_most_records_is_a_question(read_records, name)
     assert read_records(records, field=name) == ["Hi"]
 
 
+def test_a_field_that_is_always_empty_is_not_the_advice(read_records):
+    with pytest.raises(InputError, match=r"Add `field: \[body\]`"):
+        read_records([{"text": "", "body": f"Review {n}"} for n in range(8)])
+
+
 def test_a_field_that_is_null_at_first_may_be_the_text(read_records):
     records = [{"title": f"A title {n}", "body": None} for n in range(1500)]
     with pytest.raises(InputError, match=r"(?s)not clear which field.*body"):
