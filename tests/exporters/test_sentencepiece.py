@@ -3,7 +3,7 @@ import shutil
 import pytest
 from sentencepiece import SentencePieceProcessor
 from serving import differing, plain_texts, sentences, training_texts
-from support import ROOT, SAMPLE, contents, corpus_sample, shared
+from support import ROOT, SAMPLE, contents, corpus_sample, flores, shared
 
 import tokspec
 from tokspec.exporters.conversion import texts_around
@@ -164,3 +164,9 @@ def test_text_beside_a_special_token_decodes_whole_under_llama2(build, tmp_path)
     for tokenizer in (built.tokenizer, added.tokenizer):
         for text in ("a<x>b", "a <x> b", "<x><y>\n<y>  a", " a</s>b<y>c"):
             assert tokenizer.decode(tokenizer.encode(text, add_special_tokens=False)) == text
+
+
+def test_an_extended_unigram_has_no_ties_for_sentencepiece_to_break(base, build, tmp_path):
+    built = build({"base": base("t5").path, "adapt": {"extend_by": 1000}}, corpus_sample("tr"))
+    texts = flores("tur_Latn")
+    assert len(other_ids(reader_of(built, tmp_path), built, texts)) < len(texts) / 200

@@ -6,6 +6,7 @@ so that it wins exactly where they were neighbours. WordPiece and Unigram keep o
 they then use.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -28,7 +29,7 @@ from tokspec.training.shortfall import note_shortfall
 from tokspec.training.used_tokens import choose_used
 
 _COVERAGE = 0.9995
-_UNIGRAM_BONUS = 1e-4
+_UNIGRAM_BONUS = 0.03
 _MOST_CANDIDATES = 8  # For each token that is wanted.
 _CHEAP_SHARE = 0.01  # Of the corpus's words.
 
@@ -88,7 +89,7 @@ def _extended(
         done, merges = len(engine.tokens), len(engine.merges)
         engine.run(len(rules.forbidden) + min(most, done - len(used) + number), None, advance)
         for left, right in engine.merges[merges:] if base.scores else ():
-            score_of[left + right] = score_of[left] + score_of[right] + _UNIGRAM_BONUS
+            score_of[left + right] = score_of[left] + score_of[right] + _bonus(left + right)
         return engine.tokens[done:]
 
     def usage_in(words: WordCounts, new: list[str]) -> list[float]:
@@ -109,6 +110,14 @@ def _extended(
         return extended(new)
     seen = [*base.merge_counts, *map(counts.unscaled, engine.merge_counts)]
     return Vocabulary(base.tokens + new, base.merges + engine.merges, seen)
+
+
+def _bonus(piece: str) -> float:
+    """Vary it by piece, or `ab|c` would tie with `a|bc`, and each reader would choose its own.
+
+    SentencePiece adds up a text's scores in 32 bits, so a smaller one would be lost there.
+    """
+    return _UNIGRAM_BONUS * (1 + zlib.crc32(piece.encode()) / 2**32)
 
 
 def _with_repeats_shown(counts: WordCounts) -> WordCounts:
