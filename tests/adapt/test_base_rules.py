@@ -139,3 +139,22 @@ def test_japanese_scripts_and_a_scripts_own_signs_stay_joined(build):
 def test_a_wrong_keep_apart_is_refused(build, value, cause):
     with pytest.raises(tokspec.SpecError, match=cause):
         build({"extends": "gpt2", "model": {"keep_apart": value}}, LINES)
+
+
+@pytest.mark.parametrize("preset", ["multilingual", "llama2"])
+@pytest.mark.parametrize("how", ["extend_by", "retrain", "init", "retrain with superwords"])
+def test_on_a_base_with_superwords_only_that_key_learns_more_of_them(build, tmp_path, preset, how):
+    model, key = {"vocab_size": 1500, "superwords": True}, "qzxvJkwPlmrTbnYhgfDsaUioEr"
+    old = build({"extends": preset, "model": model}, corpus_sample("en"))
+    corpus = [*corpus_sample("de"), *(f"login by {key} from {line[:9]}" for line in LINES)]
+    if how == "init":
+        tokspec.init(from_tokenizer=old, output=tmp_path / "new.yaml")
+        spec = tmp_path / "new.yaml"
+    else:
+        spec = {"base": old.path, "adapt": {how.split()[0]: 1500}}
+        spec["model"] = {"superwords": True} if "superwords" in how else {}
+    texts = learned(build(spec, corpus), old.vocab_size if how == "extend_by" else 0)
+    assert matching(key[:6], texts) == []
+    assert len(matching(r"\w $", texts)) < 15
+    if how != "extend_by":  # It may lengthen the last word of one of the base's superwords.
+        assert bool(matching(r"\w \w", texts)) == ("superwords" in how)

@@ -199,3 +199,54 @@ def test_a_warning_lists_a_hundred_overlaps_at_most(build):
     [caveat] = build(spec | {"model": {"vocab_size": 600}}, LINES).runtimes["llama.cpp"]
     assert caveat.count(" and not ") == 100
     assert "; and more" in caveat
+
+
+def test_the_advised_size_is_near_the_least_that_fits(build):
+    corpus = corpus_sample("en")
+    counts = Counter(re.findall(r"[a-z]{6,}", " ".join(corpus)))
+    terms = [word for word, _ in counts.most_common(600)]
+    start = build({"extends": "gpt2", "model": {"vocab_size": 1000}}, corpus)
+    fitting = build({"base": start.path, "model": {"require": terms}}).vocab_size
+
+    def sized(size):
+        return build({"extends": "gpt2", "model": {"vocab_size": size, "require": terms}}, corpus)
+
+    assert split_terms(terms, sized(fitting + 50)) == {}
+    with pytest.raises(tokspec.Error, match="leaves no room") as refusal:
+        sized(2000)
+    advised = int(re.search(r"Raise it to (\d+)", str(refusal.value))[1])
+    assert sized(advised).vocab_size == advised < 1.03 * fitting
+
+
+@pytest.mark.parametrize("preset", ["gpt2", "llama2", "t5"])
+def test_a_term_of_a_script_without_spaces_is_one_token_within_a_sentence(build, base, preset):
+    built = build({"base": base(preset).path, "model": {"require": ["语言模型", "ปญญา"]}})
+    assert split_terms(["语言模型", "ปญญา"], built, befores=("训练", "We said ", "")) == {}
+
+
+def test_a_removed_token_does_not_come_back(build, base):
+    old = build({"base": base("gpt2").path, "model": {"require": ["podcast"]}})
+    removing = {"base": old.path, "adapt": {"remove": [" podcast"]}}
+    built = build(removing | {"model": {"require": ["podcasts", {"tokenizer": old.path}]}})
+    assert "Ġpodcast" not in loaded(built).get_vocab()
+    assert split_terms(["podcasts"], built) == {}
+    with pytest.raises(tokspec.SpecError, match=r"adapt\.remove takes out its token"):
+        build(removing | {"model": {"require": ["podcast"]}})
+
+
+def test_an_added_token_is_required_only_once_it_is_removed(build, base):
+    old = build({"base": base("gpt2").path, "added_tokens": ["zork"]})
+    spec = {"base": old.path, "model": {"require": ["zork"]}}
+    useless = build(spec)
+    assert useless.vocab_size == old.vocab_size
+    assert "model.require does nothing for 'zork'" in str(useless.notes)
+    built = build(spec | {"adapt": {"remove": ["zork"]}})
+    assert loaded(built).encode("a zork").tokens == ["a", "Ġzork"]
+    assert split_terms(["zork"], built) == {}
+
+
+def test_a_required_word_outscores_the_pieces_of_an_extension(build, base):
+    term, halves = "zyxomorphqwertation", ["zyxomorph", "qwertation"]
+    corpus = [f"{word} {halves[0]} {word}{halves[1]}" for word in LINES[0].split()] * 3
+    spec = {"base": base("t5").path, "adapt": {"extend_by": 100}, "model": {"require": [term]}}
+    assert split_terms([term], build(spec, corpus)) == {}

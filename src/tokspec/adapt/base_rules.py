@@ -17,7 +17,7 @@ from tokspec.pipeline.conventions import LETTER, Conventions, Neighbours
 from tokspec.pipeline.describe import spec_of
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.token_texts import TokenTexts
-from tokspec.spec.schema.components import Split
+from tokspec.spec.schema.components import PreTokenizer, Split
 from tokspec.spec.schema.keep_apart import KINDS, PAIRS
 
 _EXAMPLES = {
@@ -44,15 +44,30 @@ class BaseRules:
     def _conventions(self) -> Conventions:
         return Conventions.of(TokenTexts(self._base))
 
+    @property
+    def _has_superwords(self) -> bool:
+        is_usual = self._conventions.is_usual
+        return is_usual(LETTER, SPACE) and is_usual(SPACE, LETTER)
+
     def keep_apart(self) -> dict[str, tuple[str, ...]]:
         """Return the value of `model.keep_apart` that the base's tokens follow."""
         own = Pipeline.of(spec_of(self._base))
-        own = replace(own, pre_tokenizer=(*own.pre_tokenizer, *self.word_splits(own)))
+        own = replace(own, pre_tokenizer=self.for_counting(own, keeps_tokens=True))
         apart = _avoided_joins(self._conventions, own)
+        if self._has_superwords:  # Only model.superwords has the bounds that keep those safe.
+            apart |= {(kind, SPACE) for kind in (LETTER, DIGIT, NUMERAL, PUNCTUATION)}
         table = {left: tuple(right for right in KINDS if (left, right) in apart) for left in KINDS}
         return {left: rights for left, rights in table.items() if rights}
 
-    def word_splits(self, pipeline: Pipeline) -> list[Split]:
+    def for_counting(self, pipeline: Pipeline, keeps_tokens: bool) -> tuple[PreTokenizer, ...]:
+        """Return the pre-tokenizer to count by. Superwords that stay are found only in phrases."""
+        steps, splits = pipeline.pre_tokenizer, self._word_splits(pipeline)
+        if not keeps_tokens and self._has_superwords and len(pipeline.words_function()("a b")) == 1:
+            splits = [Split(named="llama2" if pipeline.spacing.marker else "multilingual")]
+        at = next((at for at, step in enumerate(steps) if step.type == "ByteLevel"), len(steps))
+        return *steps[:at], *splits, *steps[at:]
+
+    def _word_splits(self, pipeline: Pipeline) -> list[Split]:
         """Return the steps that give words to count, if this pipeline leaves whole lines."""
         base, spacing = self._base, pipeline.spacing
         if len(pipeline.words_function()("a b")) > 1 or not spacing.marker or spacing.byte_level:

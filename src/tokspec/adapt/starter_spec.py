@@ -21,9 +21,11 @@ def starter_spec(bundle: Bundle) -> dict[str, Any]:
     data, rules = _described(bundle), BaseRules(bundle)
     data["model"] = {"type": None, "vocab_size": bundle.size} | data["model"]
     if bundle.model.type != "WordLevel":
-        splits = rules.word_splits(Pipeline.of(spec_of(bundle)))
-        steps = [split.replace(training_only=True) for split in splits]
-        data["pre_tokenizer"] += to_data(steps, set_only=True)
+        own = Pipeline.of(spec_of(bundle))
+        for at, step in enumerate(rules.for_counting(own, keeps_tokens=False)):
+            if step not in own.pre_tokenizer:
+                split = to_data(step.replace(training_only=True), set_only=True)
+                data["pre_tokenizer"].insert(at, split)
         data["model"]["keep_apart"] = to_data(rules.keep_apart())
     steps = data["normalizer"] + data["pre_tokenizer"]
     if any(step["type"] == "ByteLevel" for step in steps[:-1]):

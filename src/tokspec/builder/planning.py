@@ -74,7 +74,7 @@ def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progre
         for_counting = word_pipeline(replace(for_counting, model=model))
     _note_unused_languages(spec, progress)
     plan = Plan(spec, method, replace(pipeline, model=model), for_counting, base, requested)
-    return _with_required(plan) if model.require else plan
+    return _with_required(plan, progress) if model.require else plan
 
 
 def _under_base_rules(
@@ -87,14 +87,16 @@ def _under_base_rules(
     learns = isinstance(method, Train | Extend)
     if learns and isinstance(model, Subword) and model.keep_apart is None:
         pipeline = replace(pipeline, model=model.replace(keep_apart=rules.keep_apart()))
-    steps = *pipeline.pre_tokenizer, *rules.word_splits(pipeline)
+    steps = rules.for_counting(pipeline, keeps_tokens=not isinstance(method, Train))
     return pipeline, replace(pipeline, pre_tokenizer=steps)
 
 
-def _with_required(plan: Plan) -> Plan:
+def _with_required(plan: Plan, progress: Progress) -> Plan:
     from tokspec.builder.required import required_tokens
 
-    tokens, entries = required_tokens(plan.for_saving, plan.pipeline.model.forbid)
+    removed = plan.start.barred if isinstance(plan.start, Prune) else frozenset()
+    forbid = plan.pipeline.model.forbid
+    tokens, entries = required_tokens(plan.for_saving, forbid, removed, progress)
     requested = plan.requested.replace(model=plan.requested.model.replace(require=entries))
     return replace(plan, required=tokens, requested=requested)
 

@@ -1,15 +1,17 @@
 """Turn the entries of `model.require` into the tokens that the vocabulary must hold."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import filterfalse
 
+from tokspec.checks.findings import first_few
 from tokspec.folders import digest_of
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ids import is_spare
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.spacing import is_unspaced
+from tokspec.progress import Progress
 from tokspec.spec.schema.forbid import Forbidden, holds_forbidden
 from tokspec.spec.schema.require import Required
 from tokspec.spec.tree import Problem, refusal
@@ -20,13 +22,22 @@ _LONGEST_WORD = 1000  # The merges that make a word grow with the square of its 
 
 
 def required_tokens(
-    pipeline: Pipeline, forbid: Sequence[Forbidden]
+    pipeline: Pipeline, forbid: Sequence[Forbidden], removed: Set[str], progress: Progress
 ) -> tuple[list[str], tuple[Required, ...]]:
     """List the tokens, for the saved pipeline. Also return the entries, with their digests."""
     spelling, tokens, entries = _Spelling(pipeline), list[str](), []
+    added = {token.content for token in pipeline.matched_tokens}
+    if taken := [text for entry in pipeline.model.require for text in entry.texts if text in added]:
+        progress.note(
+            f"model.require does nothing for {first_few(taken)}: a special or added token is split "
+            "out of the text first. To replace a base's, also list it in adapt.remove."
+        )
     for entry in pipeline.model.require:
-        for text in entry.texts:
+        for text in filterfalse(added.__contains__, entry.texts):
             words = spelling.of_term(text)
+            if not removed.isdisjoint(words):
+                cause = f"{clip(text, 30)!r} is required, and adapt.remove takes out its token."
+                raise refusal([Problem(entry.origin(), cause, "Take it off one of the lists.")])
             if any(len(word) > _LONGEST_WORD for word in words):
                 unit = "bytes" if pipeline.is_byte_level else "characters"
                 cause = (
@@ -42,7 +53,8 @@ def required_tokens(
                 raise refusal([Problem(entry.origin(), cause, "To use it, remove the digest.")])
             entry = entry.replace(digest=digest)
             texts = filterfalse(holds_forbidden(forbid), offered)
-            tokens += (token for text in texts for token in spelling.after_a_word(text))
+            spelled = (token for text in texts for token in spelling.after_a_word(text))
+            tokens += filterfalse(removed.__contains__, spelled)
         entries.append(entry)
     return [t for t in dict.fromkeys(tokens) if t not in pipeline.fixed_tokens], tuple(entries)
 
@@ -57,12 +69,16 @@ class _Spelling:
         self._line_end = "Ċ" if self._spacing.byte_level else "\n"
 
     def of_term(self, text: str) -> list[str]:
-        """Spell a term after a space, at the start of a line, and at the start of a text."""
+        """Spell a term after a space, and at the start of a line and of a text.
+
+        In a script without spaces, also spell it within a sentence.
+        """
         if text[0].isspace():  # It says itself what precedes it.
             return self.after_a_word(text)
         on_a_new_line = (word.lstrip(self._line_end) for word in self._words_after("\n" + text)[0])
         words = [*self._words_after(" " + text)[0], *on_a_new_line, *self._split(text)]
-        return [word + self._suffix for word in words if self._spacing.readable(word).strip()]
+        tokens = [word + self._suffix for word in words if self._spacing.readable(word).strip()]
+        return tokens + self.after_a_word(text) if is_unspaced(text[0]) else tokens
 
     def after_a_word(self, text: str) -> list[str]:
         words, continues = self._words_after(text)

@@ -40,6 +40,11 @@ class Prune:
     removed: frozenset[str] = frozenset()
     kept: frozenset[str] = frozenset()
 
+    @property
+    def barred(self) -> frozenset[str]:
+        """Return what `require` may not bring back. An added token may return as a plain one."""
+        return self.removed.difference(self.base.added_ids)
+
 
 @dataclass(frozen=True)
 class Extend:
@@ -96,13 +101,17 @@ class Plan:
     def keeps_base_tokens(self) -> bool:
         return self.base is not None and not isinstance(self.method, Train)
 
+    @property
+    def start(self) -> Method:
+        """Return the method that comes before any extension."""
+        return self.method.start if isinstance(self.method, Extend) else self.method
+
     def id_map(self, tokens: list[str]) -> dict[int, int]:
         """Map old token ids to new ones."""
         if self.base is None:
             return {}
         old = self.base.renamed
-        start = self.method.start if isinstance(self.method, Extend) else self.method
-        if isinstance(start, Keep):
+        if isinstance(self.start, Keep):
             return {number: number for number in range(old.size)}
         id_of = {text: number for number, text in enumerate(tokens)}
         return {i: id_of[text] for i, text in enumerate(old.vocabulary.tokens) if text in id_of}

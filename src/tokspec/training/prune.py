@@ -41,7 +41,7 @@ def prune(
     """
     assert method.size
     model, size = pipeline.model, method.size
-    base = with_required(remove(method, progress), required, pipeline)
+    base = with_required(remove(method, progress), required, pipeline, method.barred)
     encoder = Encoder(base, model, counts.byte_level, threads, progress)
     saved, worth = encoder.words.model, encoder.usage(counts)
 

@@ -16,16 +16,22 @@ from tokspec.pipeline.vocabulary import NEVER_CHOSEN, Vocabulary
 from tokspec.spec.schema.models import BPE, Model
 from tokspec.training.merge_order import Pair, letters_of, merged
 
-# It is above all that `extend_by` can add up within a word, and above 32-bit rounding.
-_UNIGRAM_BONUS = 0.01
+_UNIGRAM_BONUS = 0.01  # It is above 32-bit rounding.
+# Numbers of learned merges that are tried at any size, so that an advised size does fit.
+_LANDMARKS = (0, *(int(100 * 1.4**power) for power in range(30)))
 
 
-def with_required(vocabulary: Vocabulary, words: Sequence[str], pipeline: Pipeline) -> Vocabulary:
-    """Append what the words need. No token moves."""
+def with_required(
+    vocabulary: Vocabulary,
+    words: Sequence[str],
+    pipeline: Pipeline,
+    removed: frozenset[str] = frozenset(),
+) -> Vocabulary:
+    """Append what the words need. No token moves, and no `removed` one comes back as a part."""
     if not words:
         return vocabulary
     if isinstance(pipeline.model, BPE):
-        merges = _Merges(vocabulary, pipeline)
+        merges = _Merges(vocabulary, pipeline, removed)
         merges.require(words)
         return merges.vocabulary
     known = set(vocabulary.tokens)
@@ -77,15 +83,18 @@ def _in_place_of_last_merges(
 ) -> Vocabulary:
     """Drop more merges than seems needed, as the words may have used them. Then put some back."""
     first, total = len(pipeline.merged_characters), len(vocabulary.merges)
-    dropped = ceil(1.25 * excess) + 8
+    dropped, kept, sizes = ceil(1.25 * excess) + 8, total, list[int]()
     while True:
-        kept = max(first, total - dropped)
+        # The words need more ids if too few merges stay, so no stretch of sizes may be skipped.
+        landmark = max(each for each in _LANDMARKS if each < max(kept, 1))
+        kept = max(first, total - dropped, landmark)
         merges = _Merges(_head(vocabulary, kept, pipeline.model), pipeline)
         merges.require(words)
         if merges.size <= size:
             break
+        sizes.append(merges.size)
         if kept == first:
-            raise _no_room(merges.size, pipeline.model)
+            raise _no_room(min(sizes), pipeline.model)
         dropped *= 2
     for pair, count in zip(vocabulary.merges[kept:], vocabulary.merge_counts[kept:], strict=True):
         if merges.size < size and merges.encode(merges.joined(pair)) == list(pair):
@@ -104,13 +113,15 @@ def _head(vocabulary: Vocabulary, kept: int, model: Model) -> Vocabulary:
 class _Merges:
     """A BPE vocabulary to which merges are appended."""
 
-    def __init__(self, start: Vocabulary, pipeline: Pipeline) -> None:
+    def __init__(
+        self, start: Vocabulary, pipeline: Pipeline, removed: frozenset[str] = frozenset()
+    ) -> None:
         assert isinstance(pipeline.model, BPE)
         self.vocabulary = Vocabulary([*start.tokens], [*start.merges], [*start.merge_counts])
         self._prefix, self._suffix = pipeline.model.prefix, pipeline.model.suffix
         self._takes_whole_words = pipeline.model.ignore_merges
         self._ranks = {pair: rank for rank, pair in enumerate(start.merges)}
-        self._listed, self._never = set(start.tokens), pipeline.unlearnable_tokens
+        self._listed, self._never = set(start.tokens), pipeline.unlearnable_tokens | removed
         self._fixed = pipeline.fixed_tokens
         self.size = len(self._listed | self._fixed)
 

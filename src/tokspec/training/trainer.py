@@ -50,12 +50,16 @@ class Trainer:
             from tokspec.training.extend import extend
 
             start = self._from_base(method.start, plan, progress)
-            return extend(self._data, start, method, plan.pipeline, self._threads, progress)
+            result = extend(self._data, start, method, plan.pipeline, self._threads, progress)
+            # In Unigram, a required word must also outscore the new pieces.
+            return with_required(result, plan.required if result.scores else (), plan.pipeline)
         from tokspec.training.prune import prune, remove
 
         assert isinstance(method, Prune)
         if method.size is None:
-            return with_required(remove(method, progress), plan.required, plan.pipeline)
+            return with_required(
+                remove(method, progress), plan.required, plan.pipeline, method.barred
+            )
         return prune(
             self._data.pooled, method, plan.pipeline, plan.required, self._threads, progress
         )
