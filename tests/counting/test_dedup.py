@@ -114,7 +114,6 @@ def test_a_key_within_longer_words_counts_once(build, learning):
     plain = build(spec | {"model": spec["model"] | {"dedup": False}}, requests())
     assert pieces(built, "GET /items?key=", KEY) >= 15 > pieces(plain, "GET /items?key=", KEY)
     assert pieces(built, "a/", WORD) <= pieces(plain, "a/", WORD) <= 3
-    assert KEY in built.to_dict()["dedup"]["examples"]
 
 
 def test_the_runs_that_are_cut_out_do_not_depend_on_the_workers(build):
@@ -196,3 +195,26 @@ def test_a_shortfall_that_dedup_caused_names_the_setting(build):
     assert "`dedup: false`" in note
     [note] = build(spec, ["a short b"] * 50).notes
     assert "dedup" not in note
+
+
+@pytest.mark.parametrize("preset", ["gpt2", "llama2", "t5"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f'API_KEY = "{KEY}"', f"Authorization: Bearer {KEY}"] * 3,
+        [f"请使用密钥{KEY}{chr(0x4E00 + number)}的。" for number in range(50)],
+        [f"key “{KEY}”{chr(0xE0 + number % 20)}" for number in range(50)],
+    ],
+    ids=["two spellings", "in Chinese", "in curly quotes"],
+)
+def test_a_key_counts_once_whatever_touches_it(build, preset, lines):
+    built = build(spec_of(preset, vocab_size=20_000), [*LINES, *lines])
+    parts = [KEY[start : start + 5] for start in range(len(KEY) - 4)]
+    assert [t for t in built.bundle.vocabulary.tokens if any(p in t for p in parts)] == []
+
+
+def test_superwords_learn_no_key_that_sampling_passed_over(build):
+    words = sorted(set(filter(str.isalpha, " ".join(LINES).split())))[:40]
+    corpus = [*LINES, *(f"open /home/{KEY}/{word}.txt" for word in words)]
+    built = build(spec_of("chatml", sample_below=50), corpus)
+    assert [token for token in built.bundle.vocabulary.tokens if KEY[:8] in token] == []

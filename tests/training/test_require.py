@@ -16,9 +16,9 @@ def loaded(built):
     return Tokenizer.from_file(str(built.path / "tokenizer.json"))
 
 
-def tokens_of(term, before, tokenizer):
+def tokens_of(term, before, tokenizer, after=" is here"):
     """The tokens that cover a term in a sentence, found by the library's offsets."""
-    encoding = tokenizer.encode(f"{before}{term} is here", add_special_tokens=False)
+    encoding = tokenizer.encode(f"{before}{term}{after}", add_special_tokens=False)
     start, end = len(before), len(before) + len(term)
     spans = zip(encoding.tokens, encoding.offsets, strict=True)
     return [token for token, (first, last) in spans if first < end and last > start]
@@ -250,3 +250,35 @@ def test_a_required_word_outscores_the_pieces_of_an_extension(build, base):
     corpus = [f"{word} {halves[0]} {word}{halves[1]}" for word in LINES[0].split()] * 3
     spec = {"base": base("t5").path, "adapt": {"extend_by": 100}, "model": {"require": [term]}}
     assert split_terms([term], build(spec, corpus)) == {}
+
+
+@pytest.mark.parametrize("preset", ["llama2", "t5"])
+def test_the_advised_size_has_room_for_a_large_alphabet(build, preset):
+    def sized(size):
+        model = {"vocab_size": size, "require": ["Kubernetes"]}
+        return build({"extends": preset, "model": model}, corpus_sample("zh", 50_000))
+
+    with pytest.raises(tokspec.Error, match="leaves no room for all of") as refusal:
+        sized(700)
+    assert (
+        split_terms(["Kubernetes"], sized(int(re.search(r"(\d+) or", str(refusal.value))[1]))) == {}
+    )
+
+
+def test_in_unigram_a_term_stays_whole_before_punctuation(build):
+    corpus = corpus_sample("en")
+    counts = Counter(re.findall(r" ([a-z]{4,}ed)\b", " ".join(corpus)))
+    terms = [word for word, count in counts.items() if count == 2]
+    tokenizer = loaded(
+        build({"extends": "t5", "model": {"vocab_size": 4000, "require": terms}}, corpus)
+    )
+    assert {"ed,", "ed."} & tokenizer.get_vocab().keys()
+    assert {len(tokens_of(t, "We ", tokenizer, after)) for t in terms for after in ",."} == {1}
+
+
+def test_a_long_part_of_a_forbidden_text_is_not_taken_from_another_tokenizer(build, base):
+    key = "qzvxkwplmrtybncjhgfdsaeu"
+    old = build({"base": base("gpt2").path, "model": {"require": [key[:16]]}})
+    model = {"vocab_size": 2000, "forbid": [key], "require": [{"tokenizer": old.path}]}
+    tokens = loaded(build({"extends": "gpt2", "model": model}, LINES)).get_vocab()
+    assert [token for token in tokens if key[:12] in token] == []

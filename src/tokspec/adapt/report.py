@@ -147,7 +147,7 @@ def _new_tokens(
         return []
     known = {*base.vocabulary.tokens, *bundle.added_ids}
     # Superwords are counted in the sample that they were learned from.
-    corpora = [language.corpus for language in data.phrases or data.words]
+    corpora = [language.uncut or language.corpus for language in data.phrases or data.words]
     corpora += [] if data.phrases else data.copies
     encoder = Encoder(
         bundle.vocabulary, plan.pipeline.model, corpora[0].byte_level, threads, progress

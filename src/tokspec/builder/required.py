@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import filterfalse
 
 from tokspec.checks.findings import first_few
+from tokspec.counting.contexts import LONG_WORD
 from tokspec.folders import digest_of
 from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.bundle import Bundle
@@ -52,11 +53,19 @@ def required_tokens(
                 cause = f"{entry.tokenizer} has another vocabulary than when this spec was stored."
                 raise refusal([Problem(entry.origin(), cause, "To use it, remove the digest.")])
             entry = entry.replace(digest=digest)
-            texts = filterfalse(holds_forbidden(forbid), offered)
+            texts = _without_forbidden(offered, forbid)
             spelled = (token for text in texts for token in spelling.after_a_word(text))
             tokens += filterfalse(removed.__contains__, spelled)
         entries.append(entry)
     return [t for t in dict.fromkeys(tokens) if t not in pipeline.fixed_tokens], tuple(entries)
+
+
+def _without_forbidden(texts: list[str], forbid: Sequence[Forbidden]) -> Iterator[str]:
+    """Leave out a text that holds an entry, or is a long part of one."""
+    entries = "\0".join(entry.text.lower() for entry in forbid if entry.text)
+    for text in filterfalse(holds_forbidden(forbid), texts):
+        if len(core := text.strip().lower()) < LONG_WORD or core not in entries:
+            yield text
 
 
 class _Spelling:

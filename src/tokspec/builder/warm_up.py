@@ -9,13 +9,10 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from tokspec.corpus import scans
 from tokspec.corpus.blocks import Block, pack
 from tokspec.corpus.readers.json_kernel import FieldExtractor
 from tokspec.corpus.readings import Reading
-from tokspec.counting.contexts import long_runs
 from tokspec.counting.counter import count_words
 from tokspec.counting.dedup import phrases_counted_once
 from tokspec.counting.hash_table import HashTable
@@ -65,7 +62,6 @@ def warm_up() -> None:
         blocks = map(Block, pack(map(str.encode, AWKWARD_TEXTS)))
         counts = count_words(blocks, pipeline, 1, with_contexts=True)
         phrases_counted_once(counts, counts.words, pipeline)
-        long_runs(counts.words._replace(contexts=np.ones(counts.words.size, np.uint32)))
         _run_readers()
         HashTable(slots=4).add(counts.words)
         runs.joined([runs.merge([runs.to_run(counts.words).records], False, 0).words])

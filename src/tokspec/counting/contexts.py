@@ -27,6 +27,7 @@ _CONTEXT_WORDS = 2
 _WORD_BYTES = 24  # A longer run of letters, as in Chinese, counts as several words.
 _EARLIER_WORDS = 32
 _MARKER = ord("▁")
+_GAP, _ALPHABETIC, _OTHER = range(3)  # The kinds of character that make a run.
 
 
 @step
@@ -115,27 +116,41 @@ def long_runs(words: Pieces) -> Pieces:
 
     Each lies in its word's text, and has that word's index as its count.
     """
-    runs = Pieces.room(words.data, (words.total_bytes + words.size) // 2)
+    runs = Pieces.room(words.data, words.total_bytes)
     runs = runs.select(slice(_find_runs(words, runs)))
     contexts = np.empty(runs.size, np.uint32)
     pass_to_words(runs, words, np.empty(runs.size, np.int64), contexts)
-    return runs._replace(contexts=contexts).select(are_long(runs))
+    is_wanted = are_long(runs) & (runs.preceded_by == _ALPHABETIC)
+    return runs._replace(contexts=contexts).select(is_wanted)
+
+
+@step
+def _kind_of(code: int) -> int:
+    """Tell the letters from Latin to Arabic, in which keys and names are written, from the rest."""
+    if code < 0x80:
+        return _ALPHABETIC if _is_in_word(code) else _GAP
+    return _GAP if code == _MARKER else _ALPHABETIC if 0xC0 <= code < 0x800 else _OTHER
 
 
 @kernel
 def _find_runs(words: Pieces, runs: Pieces) -> int:
-    size = 0
+    """List each word's runs up to its last long one, with their kinds in `preceded_by`."""
+    kept = 0
     for i in range(len(words.starts)):
         start = index = words.starts[i]
-        while index <= words.ends[i] and words.contexts[i]:
-            code, width = decode(words.data, index) if index < words.ends[i] else (_MARKER, 1)
-            if code == _MARKER or not _is_in_word(words.data[index]):
-                if index > start:
+        size, kind, end = kept, _GAP, words.ends[i]
+        while index <= end and words.contexts[i]:
+            code, width = decode(words.data, index) if index < end else (0, 1)
+            if _kind_of(code) != kind:
+                if kind != _GAP:
                     runs.starts[size], runs.ends[size], runs.counts[size] = start, index, i
+                    runs.preceded_by[size] = kind
                     size += 1
-                start = index + width
+                if kind == _ALPHABETIC and index - start >= LONG_WORD:
+                    kept = size
+                start, kind = index, _kind_of(code)
             index += width
-    return size
+    return kept
 
 
 def are_long(pieces: Pieces) -> Array:

@@ -17,7 +17,7 @@ from tokspec.counting.pretokenize.fast_path import fast_steps
 from tokspec.counting.scale import runs
 from tokspec.counting.scale.runs import Ranked
 from tokspec.counting.training_data import WordCounts
-from tokspec.kernels.pieces import NO_CONTEXTS, Pieces
+from tokspec.kernels.pieces import Pieces
 from tokspec.pipeline.pipeline import Pipeline
 
 _BATCH_BYTES = 1 << 19
@@ -43,45 +43,48 @@ class CopiedWords:
             )
             yield Ranked(words._replace(counts=counts), ranks)
 
-    def cut_from(self, words: Pieces) -> Pieces:
-        """Count once each copied run of letters that several words hold, as URLs hold a key."""
-        table = HashTable()
-        for batch in words.batches(_BATCH_BYTES):
-            found = long_runs(batch)
-            table.add(found._replace(counts=np.full(found.size, -1)))
-        known = table.pieces()
-        is_copied = (known.contexts != VARIED) & (known.counts > 0)
-        if not is_copied.any():
-            return words
-        rest, taken = HashTable(), np.zeros(known.size, np.int64)
-        for batch in words.batches(_BATCH_BYTES):
-            found = long_runs(batch)
-            found = found.select(is_copied[table.find(found)])
-            np.add.at(taken, table.find(found), abs(batch.counts[found.counts]))
-            rest.add(_without(found, batch))
-        self._found.append(
-            runs.joined([known._replace(counts=taken - self._once).select(is_copied)])
-        )
-        rest.add(known._replace(counts=np.full(known.size, -self._once)).select(is_copied))
-        return rest.pieces()
-
     @property
     def words(self) -> Pieces:
         """Return the copied words, each with the count that was taken from it."""
         return runs.joined(self._found)
 
 
-def joins_words(pipeline: Pipeline) -> bool:
-    """Tell whether a pipeline leaves several runs of letters in one word, as T5's does."""
-    return any(len(words) == 1 for words in map(pipeline.words_function(), ("a=b", "a b")))
+def runs_counted_once(words: Pieces, once: int) -> Pieces:
+    """Cut each copied run of letters out of all words but one, as a key out of its URLs."""
+    table, found, first = HashTable(), [], 0
+    for batch in words.batches(_BATCH_BYTES):
+        inner = long_runs(batch)
+        table.add(inner._replace(counts=np.full(inner.size, -1)))
+        found.append(inner._replace(counts=inner.counts + first)[1:])
+        first += batch.size
+    known = table.pieces()
+    is_copied = (known.contexts != VARIED) & (known.counts > 0)
+    if not is_copied.any():
+        return words
+    inner = Pieces(words.data, *map(np.concatenate, zip(*found, strict=True)))
+    inner = inner.select(is_copied[table.find(inner)])
+    # That one word is chosen by its text, as the words' order depends on the threads.
+    entries = table.find(inner)
+    order = np.lexsort([runs.hashes(words.select(inner.counts)), entries])
+    kept = order[np.unique(entries[order], return_index=True)[1]]
+    counts, keepers = words.counts.copy(), inner.counts[kept]
+    counts[keepers] = -np.minimum(abs(counts[keepers]), once)
+    return _cut(words._replace(counts=counts), inner.select(np.delete(np.arange(inner.size), kept)))
 
 
-def _without(parts: Pieces, words: Pieces) -> Pieces:
-    """List what is left of the words around these parts, which have their word's index."""
-    owners = np.sort(np.concatenate([np.arange(words.size), parts.counts]))
-    starts = np.insert(words.starts, parts.counts + 1, parts.ends)
-    ends = np.insert(words.ends, parts.counts, parts.starts)
-    return words.select(owners)._replace(starts=starts, ends=ends)
+def _cut(words: Pieces, parts: Pieces) -> Pieces:
+    """Cut out the `parts`, whose counts are their words' indexes. The rest become words."""
+    holders, places = np.unique(parts.counts, return_inverse=True)
+    starts = np.insert(words.starts[holders], places + 1, parts.ends)
+    ends = np.insert(words.ends[holders], places, parts.starts)
+    owners = np.sort(np.concatenate([holders, parts.counts]))
+    new = HashTable()
+    new.add(words.select(owners)._replace(starts=starts, ends=ends))
+    is_whole = np.ones(words.size, bool)
+    is_whole[holders] = False
+    is_repeated = is_whole & (new.find(words) >= 0)
+    new.add(words.select(is_repeated))
+    return runs.joined([words.select(is_whole & ~is_repeated), new.pieces()])
 
 
 def phrases_counted_once(phrases: WordCounts, copied: Pieces, pipeline: Pipeline) -> WordCounts:
@@ -107,7 +110,10 @@ def phrases_counted_once(phrases: WordCounts, copied: Pieces, pipeline: Pipeline
     distinct = HashTable()
     distinct.add(pieces.select(np.delete(np.arange(pieces.size), list(cut))))
     distinct.add(Pieces.of([part for part, _ in parts], pieces.counts[[n for _, n in parts]]))
-    return WordCounts.of(distinct.pieces(), phrases.byte_level, phrases.scale)
+    # Here a run's context is what its phrase shows. That also finds one that `copied` lacks.
+    cut_out = distinct.pieces()._replace(contexts=np.ones(len(distinct), np.uint32))
+    cut_out = runs_counted_once(cut_out, int(counts.min()))
+    return WordCounts.of(cut_out, phrases.byte_level, phrases.scale)
 
 
 def _occurrences(
@@ -116,15 +122,10 @@ def _occurrences(
     """Yield each wanted word in the phrases, after the number of its phrase."""
     table = HashTable()
     table.add(wanted)
-    has_runs = joins_words(pipeline)
     pipeline = replace(pipeline, normalizer=())  # The phrases are normalized already.
     chunker = Chunker(fast_steps(pipeline) or [LibraryStep(pipeline)])
     for batch in phrases._replace(counts=np.arange(phrases.size)).batches(_BATCH_BYTES):
         words = chunker.words(batch)
         words = words.select(words.ends - words.starts >= LONG_WORD)
-        if has_runs:
-            inner = long_runs(words._replace(contexts=np.ones(words.size, np.uint32)))
-            inner = inner._replace(counts=words.counts[inner.counts], contexts=NO_CONTEXTS)
-            words = runs.joined([words, inner])
         words = words.select(table.find(words) >= 0)
         yield from zip(words.counts.tolist(), words.texts(), strict=True)

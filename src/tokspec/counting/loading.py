@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from math import lcm
+from typing import NamedTuple
 
 from tokspec.corpus.blocks import Block, pack
 from tokspec.corpus.mix import settle_mix
 from tokspec.corpus.readings import all_excerpts
 from tokspec.counting.count import Counts, list_corpora
 from tokspec.counting.counter import count_words
-from tokspec.counting.dedup import CopiedWords, joins_words, phrases_counted_once
+from tokspec.counting.dedup import CopiedWords, phrases_counted_once, runs_counted_once
 from tokspec.counting.memory import MAX_SYMBOLS, Memory, training_cost
 from tokspec.counting.resources import Resources
 from tokspec.counting.scale.checkpoints import ResumableCount
@@ -29,6 +30,14 @@ from tokspec.spec.method_validation import canonical
 
 # The engine pads its cells, and a sample's size is known only roughly beforehand.
 _MOST_SYMBOLS = MAX_SYMBOLS * 0.9
+
+
+class _Loaded(NamedTuple):
+    """One language's words, as the fields of `LanguageCounts`."""
+
+    corpus: Pieces
+    copies: Pieces
+    uncut: Pieces | None
 
 
 def load_training_data(
@@ -57,10 +66,11 @@ def load_training_data(
         return WordCounts.of(pieces, plan.pipeline.is_byte_level, scale)
 
     words, phrases = [], []
-    for name, (pieces, copied) in zip(counts.by_language, loaded, strict=True):
-        corpus, copies = at_scale(name, pieces), at_scale(name, copied)
-        words.append(language(name, corpus, plan.for_counting)._replace(copies=copies))
-    for name, (_, copied) in zip(list(counts.phrases), loaded, strict=False):
+    for name, (pieces, copied, uncut) in zip(counts.by_language, loaded, strict=True):
+        counted = language(name, at_scale(name, pieces), plan.for_counting)
+        whole = at_scale(name, uncut) if uncut else None
+        words.append(counted._replace(copies=at_scale(name, copied), uncut=whole))
+    for name, (_, copied, _) in zip(list(counts.phrases), loaded, strict=False):
         # Each sample's text is let go once it is counted.
         blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
         corpus = _count(blocks, plan.for_phrases, scale, memory)
@@ -111,7 +121,7 @@ def _count(blocks: Iterable[Block], pipeline: Pipeline, scale: int, memory: Memo
 
 def _load_words(
     counts: Sequence[ResumableCount], plan: Plan, memory: Memory, progress: Progress
-) -> tuple[list[tuple[Pieces, Pieces]], float | None]:
+) -> tuple[list[_Loaded], float | None]:
     """Return each count's words and copies, and the threshold below which they are a sample."""
     threshold, cost = plan.pipeline.model.sample_below, training_cost(plan)
     parts = (
@@ -140,16 +150,16 @@ def _load_words(
     loaded = []
     for count in counts:
         scale, partitions = count.corpus.scale, count.store.partitions()
-        copied = CopiedWords(max(1, round(census.least_weight * scale)), (threshold or 0) * scale)
+        once = max(1, round(census.least_weight * scale))
+        copied = CopiedWords(once, (threshold or 0) * scale)
         kept = gather(
             copied.counted_once(partitions) if plan.dedups else partitions, threshold, scale
         )
         if not kept.size:
             cause = f"`sample_below: {threshold:g}`" if threshold and words else "the pipeline"
             raise InputError(f"{count.corpus.names}: {cause} leaves no words to train on.")
-        if plan.dedups and len(kept.contexts) and joins_words(plan.for_counting):
-            kept = copied.cut_from(kept)
-        loaded.append((kept, copied.words))
+        cut = runs_counted_once(kept, once) if plan.dedups and len(kept.contexts) else kept
+        loaded.append(_Loaded(cut, copied.words, kept if plan.base else None))
         count.store.drop_words()
     return loaded, threshold
 

@@ -82,6 +82,7 @@ class LanguageCounts(NamedTuple):
     parallel: WordCounts | None = None
     ratio: float = 1
     copies: WordCounts | None = None  # The occurrences that `dedup` took out of `corpus`.
+    uncut: WordCounts | None = None  # With a base, `corpus` before runs were cut out of its words.
 
 
 @dataclass(frozen=True)

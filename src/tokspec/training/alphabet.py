@@ -26,6 +26,7 @@ class Alphabet:
     table: Array  # The symbol, from 1, of each unit in each form, or 0.
     source: WordCounts
     word_lengths: Array  # Those of the source's words.
+    left_out: int  # How many more tokens it would have in a larger vocabulary.
 
 
 def choose_alphabet(
@@ -75,9 +76,9 @@ def choose_alphabet(
     for form, around in enumerate(affixes):
         of_form = [symbols.get(text.join(around), 0) for text in kept]
         table[form::FORMS][list(kept.values())] = of_form
-    return Alphabet(
-        tokens, {text: seen[unit] for text, unit in kept.items()}, table, counts, lengths
-    )
+    plain = {text: seen[unit] for text, unit in kept.items()}
+    left_out = int(costs[-1] - costs[fitting - 1]) if fitting < wanted else 0
+    return Alphabet(tokens, plain, table, counts, lengths, left_out)
 
 
 def letter_counts(counts: WordCounts, model: Model) -> Counter[str]:

@@ -5,6 +5,7 @@ BPE gets merges after its last. If it encodes `podcast` as `pod` `ca` `st`, they
 models get one entry for the word. Unigram scores it just above the pieces that it replaces.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +18,7 @@ from tokspec.spec.schema.models import BPE, Model
 from tokspec.training.merge_order import Pair, letters_of, merged
 
 _UNIGRAM_BONUS = 0.01  # It is above 32-bit rounding.
+_BEFORE_PUNCTUATION = re.compile(r"(\w+)([^\w▁].*)")
 # Numbers of learned merges that are tried at any size, so that an advised size does fit.
 _LANDMARKS = (0, *(int(100 * 1.4**power) for power in range(30)))
 
@@ -43,12 +45,18 @@ def with_required(
 
 
 def with_required_within(
-    size: int | None, vocabulary: Vocabulary, words: Sequence[str], pipeline: Pipeline
+    size: int | None,
+    vocabulary: Vocabulary,
+    words: Sequence[str],
+    pipeline: Pipeline,
+    letters_left_out: int = 0,
 ) -> Vocabulary:
     """Do as `with_required`, and give up the last learned tokens to stay within `size` ids."""
     result, model = with_required(vocabulary, words, pipeline), pipeline.model
     if not (words and size) or (excess := _size_of(result, pipeline) - size) <= 0:
         return result
+    if letters_left_out:  # They would take any room that a larger size gives.
+        raise _no_room(size + excess + letters_left_out, model)
     if isinstance(model, BPE):
         return _in_place_of_last_merges(size, excess, vocabulary, words, pipeline)
     needed = pipeline.fixed_tokens.union(words)
@@ -157,14 +165,30 @@ class _Merges:
 
 
 def _winning_scores(vocabulary: Vocabulary, words: Sequence[str]) -> dict[str, float]:
-    """Return the scores of all pieces, with each word's above that of any way to split it."""
+    """Return the scores of all pieces, with each word's above that of any way to split it.
+
+    That includes a split whose last piece takes the punctuation after the word, as `ed,` does.
+    """
     scores = dict(zip(vocabulary.tokens, vocabulary.scores, strict=True))
     lowest = min((score for score in vocabulary.scores if score > NEVER_CHOSEN), default=0.0)
+
+    def best_scores(text: str) -> list[float]:
+        """Score the best split of each start of a text. An unknown character has the lowest."""
+        best = [0.0]
+        for end in range(1, len(text) + 1):
+            pieces = (best[i] + scores.get(text[i:end], -inf) for i in range(end))
+            best.append(max(*pieces, best[-1] + lowest))
+        return best
+
+    endings: dict[str, float] = {}  # What letters are worth in a piece with punctuation after them.
+    for found in filter(None, map(_BEFORE_PUNCTUATION.fullmatch, vocabulary.tokens)):
+        worth = scores[found[0]] - best_scores(found[2])[-1]
+        endings[found[1]] = max(worth, endings.get(found[1], -inf))
     for word in sorted(words, key=len):  # A shorter word may be a piece of a longer one.
-        own, best = scores.pop(word, -inf), [0.0]
-        for end in range(1, len(word) + 1):
-            pieces = (best[i] + scores.get(word[i:end], -inf) for i in range(end))
-            best.append(max(*pieces, best[-1] + lowest))  # An unknown character scores no higher.
-        is_winning = own > best[-1] or (len(word) == 1 and own > NEVER_CHOSEN)
-        scores[word] = own if is_winning else min(0, round(best[-1] + _UNIGRAM_BONUS, 6))
+        own, best = scores.pop(word, -inf), best_scores(word)
+        rival = max(
+            [best[-1], *(best[i] + endings.get(word[i:], -inf) for i in range(1, len(word)))]
+        )
+        is_winning = own > rival or (len(word) == 1 and own > NEVER_CHOSEN)
+        scores[word] = own if is_winning else min(0, round(rival + _UNIGRAM_BONUS, 6))
     return scores

@@ -21,6 +21,7 @@ class Trainer:
     def __init__(self, data: TrainingData, largest: Plan, threads: int) -> None:
         self._data, self._largest, self._threads = data, largest.pipeline, threads
         self._merger: MergeTrainer | None = None
+        self._letters_left_out = 0
 
     def train(self, plan: Plan, progress: Progress) -> Vocabulary:
         """Train a vocabulary that leaves room for the pipeline's special and added tokens."""
@@ -35,7 +36,9 @@ class Trainer:
             vocabulary = from_dictionary(pipeline, progress)
             return with_required_within(model.vocab_size, vocabulary, plan.required, pipeline)
         vocabulary = self._from_nothing(plan, progress)
-        vocabulary = with_required_within(model.vocab_size, vocabulary, plan.required, pipeline)
+        vocabulary = with_required_within(
+            model.vocab_size, vocabulary, plan.required, pipeline, self._letters_left_out
+        )
         size = len(pipeline.fixed_tokens.union(vocabulary.tokens))
         is_only_a_bound = model.type == "Character" and model.vocab_size == DEFAULT_VOCAB_SIZE
         if model.vocab_size and size < model.vocab_size and not is_only_a_bound:
@@ -72,6 +75,7 @@ class Trainer:
         alphabet = choose_alphabet(
             counts, model, taken, room if model.vocab_size else None, progress
         )
+        self._letters_left_out = alphabet.left_out
         if isinstance(model, CharacterModel):
             return Vocabulary(
                 alphabet.tokens, uses={t: counts.unscaled(n) for t, n in alphabet.counts.items()}
