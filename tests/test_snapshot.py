@@ -152,8 +152,11 @@ def test_a_live_tokenizer_is_read_as_it_is_now_without_its_last_calls_padding():
 def test_a_live_tokenizer_keeps_a_pipeline_that_its_class_would_undo(base):
     live = need("transformers").AutoTokenizer.from_pretrained(base("gpt2").path)
     assert type(tokspec.add(live, "<x>", save=False).tokenizer) is type(live)
-    live.backend_tokenizer.normalizer = normalizers.Lowercase()
-    assert tokspec.add(live, "<x>", save=False).tokenizer.encode("The") == live.encode("the")
+    live.backend_tokenizer.normalizer = normalizers.Replace("k8s", "river")
+    added = tokspec.add(live, "<x>", save=False)
+    assert added.tokenizer.encode("k8s") == live.encode("river")
+    assert tokspec.diff(live, added).verdict == "compatible"
+    assert tokspec.diff(base("gpt2"), live).verdict == "incompatible"
 
 
 def test_a_live_tokenizer_keeps_the_settings_that_were_changed_after_loading():

@@ -24,6 +24,7 @@ _UNSAVED_SETTINGS = (
     *("padding_side", "truncation_side", "model_input_names"),
     *("split_special_tokens", "clean_up_tokenization_spaces"),
 )
+_STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
 
 class Snapshot:
@@ -35,9 +36,8 @@ class Snapshot:
         files: Mapping[str, bytes],
         record: dict[str, Any] | None = None,
         folder: Path | None = None,
-        is_live: bool = False,  # Its tokenizer.json is what the object did, whatever its class.
     ) -> None:
-        self.name, self.files, self._record, self.is_live = name, files, record, is_live
+        self.name, self.files, self._record = name, files, record
         self._folder, self._anchored = folder, folder and folder.absolute()
 
     @classmethod
@@ -52,7 +52,7 @@ class Snapshot:
                     cause = f"{kind} computes its ids in Python, and has no vocabulary to read."
                     raise InputError(cause)
                 name = os.path.basename(os.path.abspath(value.name_or_path or kind))  # noqa: PTH100, PTH119
-                return cls(name, _as_saved(value), is_live=True)
+                return cls(name, _as_saved(value))
             if hasattr(value, "token_to_id") and hasattr(value, "to_str"):
                 return cls(kind, {f"{kind}.json": value.to_str().encode()})
         return None
@@ -86,8 +86,8 @@ class Snapshot:
             (temporary / self.name / RECORD).write_text(json.dumps(record))
         return temporary / self.name
 
-    def __reduce__(self) -> tuple[Any, ...]:  # Without the copy.
-        return Snapshot, (self.name, self.files, self._record, self._anchored, self.is_live)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Snapshot, (self.name, self.files, self._record, self._anchored)  # Without the copy.
 
     def __repr__(self) -> str:
         return str(self.folder or self.name + IN_MEMORY)
@@ -116,9 +116,27 @@ def _as_saved(tokenizer: Any) -> dict[str, bytes]:
         tokenizer.save_pretrained(folder)
         config = Path(folder, "tokenizer_config.json")
         settings = json.loads(config.read_bytes()) | _set_on(tokenizer)
+        if backend and _class_undoes_edits(tokenizer, folder):
+            settings |= {key: getattr(tokenizer, key) for key in _UNSAVED_SETTINGS}
+            settings["tokenizer_class"] = "PreTrainedTokenizerFast"
         config.write_text(json.dumps(settings, indent=2, ensure_ascii=False) + "\n", "utf-8")
         paths = filter(Path.is_file, Path(folder).rglob("*"))
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _class_undoes_edits(tokenizer: Any, folder: str) -> bool:
+    """Tell whether the class would load the saved files with other stages than the object has."""
+    if type(tokenizer).__name__ in ("PreTrainedTokenizerFast", "TokenizersBackend"):
+        return False
+
+    def stages(each: Any) -> list[bytes | None]:
+        steps = (getattr(each.backend_tokenizer, name) for name in _STAGES)
+        return [None if step is None else step.__getstate__() for step in steps]
+
+    try:
+        return stages(type(tokenizer).from_pretrained(folder)) != stages(tokenizer)
+    except Exception:  # In version 4.57, a class may fail on stages that are not its own.
+        return True
 
 
 def _set_on(tokenizer: Any) -> dict[str, Any]:

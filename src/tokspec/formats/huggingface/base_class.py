@@ -97,14 +97,14 @@ def _with_class(
     usual = [*texts_with_special_tokens(base.as_loaded), *EVERYDAY_TEXTS, *UNUSUAL_TEXTS]
     texts = [*usual, Framed(), *texts_of_new_tokens(base.as_loaded, result)]
     old = Trial.of(base.as_loaded, texts)
-    is_live = source.snapshot and source.snapshot.is_live
-    if is_live and old.departures and not old.auto.has_own_entry_points:
-        raise _Misfit("loading would undo the changes that were made to this object's pipeline")
     if changed and _needs_decoder_fixes(base, result):
         cause = "in transformers 5 it builds its own decoder, which lacks the fixes for new tokens"
         if not old.auto.has_own_entry_points:
             raise _Misfit(cause)
-        progress.note(f"The result keeps {source.tokenizer_class}, but {cause}.")
+        progress.note(
+            f"The result keeps {source.tokenizer_class}, but {cause}, and so may garble them. "
+            "A special token is safe if it is spelled in ASCII."
+        )
 
     old_files = _class_files(source, old.auto.file_names)
     is_same_model = _is_same_model(base.as_loaded, result)
