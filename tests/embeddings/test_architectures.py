@@ -110,7 +110,7 @@ def test_tokens_match_and_split_by_their_bytes(base, source, target):
     was, now = (
         each.backend.encode("of the", add_special_tokens=False).ids[-1] for each in (old, new)
     )
-    matched, pieces = match_by_bytes(old, new), TokenSplitter(old, new)
+    matched, pieces = match_by_bytes(old, new, {}), TokenSplitter(old, new)
     assert matched[was] == now
     letters = {number: new.bytes_of_id(number).strip() for number in range(new.size)}
     for number in letters.keys() - matched.values():

@@ -318,3 +318,14 @@ def test_a_result_stands_for_its_model_and_a_live_model_is_refused(saved, tmp_pa
     for unsaved in (load(model), more):
         with pytest.raises(tokspec.InputError, match="save_pretrained"):
             tokspec.resize(unsaved, more, tmp_path / "third")
+
+
+def test_a_renamed_token_keeps_its_row_through_later_builds(torch, saved, build, tmp_path):
+    model = saved("LlamaForCausalLM", "chatml")
+    renamed = build({"base": model, "special_tokens": {"rename": {"<|im_start|>": "<|a|>"}}})
+    pruned = build({"base": renamed.path, "adapt": {"prune_to": 600}}, SAMPLE)
+    again = build({"base": pruned.path, "special_tokens": {"rename": {"<|a|>": "<|b|>"}}})
+    resized = tokspec.resize(model, again, tmp_path / "resized")
+    old, new = (load(folder).get_input_embeddings().weight for folder in (model, resized.path))
+    was, now = renamed.special_token_ids["<|a|>"], again.special_token_ids["<|b|>"]
+    assert resized.new_tokens == 0 and torch.equal(old[was], new[now])

@@ -53,7 +53,8 @@ def _digest(value: object) -> str:
     return digest_of(json.dumps(value, sort_keys=True, check_circular=False).encode())
 
 
-def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
+def base_record(base: Bundle, new_ids: dict[int, int], names: dict[str, str]) -> dict[str, Any]:
+    earlier = ((base.folder and recorded_base(base.folder)) or {}).get("renamed", {})
     return {
         "name": base.name,
         "revision": base.revision,
@@ -61,6 +62,8 @@ def base_record(base: Bundle, new_ids: dict[int, int]) -> dict[str, Any]:
         **{key: digest(base) for key, digest in DIGESTS.items()},
         "earlier": _earlier_vocabularies(base),
         "id_map": None if is_unmoved(base, new_ids) else ID_MAP,
+        # Each text that an ancestor had for a token. It still finds the row once ids have moved.
+        "renamed": {old: names.get(new, new) for old, new in earlier.items()} | names,
     }
 
 

@@ -89,7 +89,7 @@ def describe(
 
         id_map = plan.id_map(bundle.vocabulary.tokens)
         files |= id_map_file(plan.base.as_loaded, id_map)
-        record["base"] = base_record(plan.base.as_loaded, id_map)
+        record["base"] = base_record(plan.base.as_loaded, id_map, plan.spec.special_tokens.rename)
         if spec.adapt.changes_vocabulary:
             adaptation = Adaptation.of(plan, data, bundle, threads, progress)
             files |= adaptation.files()

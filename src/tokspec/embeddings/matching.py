@@ -21,10 +21,15 @@ def role_id(bundle: Bundle, role: str) -> int | None:
     return bundle.added_ids[text] if text else None
 
 
-def match_by_bytes(old: Bundle, new: Bundle) -> dict[int, int]:
-    """Map each old id to the new id of the same token, where there is one."""
+def match_by_bytes(old: Bundle, new: Bundle, renamed: dict[str, str]) -> dict[int, int]:
+    """Map each old id to the new id of the same token, which may have been `renamed`."""
     old_ids, new_ids = _ids_by_bytes(old), _ids_by_bytes(new)
-    pairs = [(old.added_ids[t], new.added_ids[t]) for t in old.added_ids if t in new.added_ids]
+    pairs = [
+        (old.ids[was], new.ids[now])
+        for was, now in renamed.items()
+        if was in old.ids and now in new.ids and now not in old.ids
+    ]
+    pairs += [(old.added_ids[t], new.added_ids[t]) for t in old.added_ids if t in new.added_ids]
     if _is_written_alike(old, new):
         id_of = {token: number for number, token in enumerate(new.vocabulary.tokens)}
         pairs += [(i, id_of[t]) for i, t in enumerate(old.vocabulary.tokens) if t in id_of]

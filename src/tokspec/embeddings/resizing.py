@@ -157,5 +157,5 @@ def _follow_ids(base: Bundle, tokenizer: TokenizerFolder) -> dict[int, int] | No
     recorded = recorded_base(folder) if folder else (tokenizer.record or {}).get("base")
     if recorded and vocabulary_digest(base) in (recorded["vocabulary"], *recorded["earlier"]):
         return read_id_map(folder, recorded) if folder else None  # Unsaved, it is from `add`.
-    new_ids = match_by_bytes(base, tokenizer.bundle)
+    new_ids = match_by_bytes(base, tokenizer.bundle, (recorded or {}).get("renamed", {}))
     return None if is_unmoved(base, new_ids) else new_ids

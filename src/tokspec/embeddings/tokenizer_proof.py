@@ -47,7 +47,8 @@ def prove_tokenizer(
     if new := [text for trial, text in found.items() if trial not in old]:
         raise InputError(
             f"{model}: {cause}: {new[0]}",
-            "Build on the model's own tokenizer, keep its pipeline, and add words with --require.",
+            "Build on the model's own tokenizer, and keep its pipeline. Add words with --require, "
+            "and spell special tokens in ASCII.",
         )
     progress.note(
         f"{model}: {cause}, as it does the original: {next(iter(found.values()))}\n"
