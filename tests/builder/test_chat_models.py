@@ -111,7 +111,7 @@ def test_a_fault_of_a_new_template_is_not_blamed_on_the_base(base, build):
 def test_the_specs_own_eos_token_ends_the_turns(base, build):
     built = build({"base": base("gpt2").path, "special_tokens": {"eos_token": "<end>"}} | CHATML)
     assert "<|im_end|>" not in built.special_token_ids
-    assert "sets to <end>" in str(built.notes)
+    assert "which here is <end>" in str(built.notes)
     assert parsed(built.tokenizer) == REPLY
 
 
@@ -318,3 +318,19 @@ def test_a_chat_that_the_base_cannot_encode_is_a_finding(build):
     old = Tokenizer(models.WordLevel({"a": 0, "b": 1}, "<absent>"))
     built = build({"base": old, "chat_template": "{{ messages[0].content }}"})
     assert any("comes from the base" in note for note in built.notes)
+
+
+def test_chatml_beside_another_default_template_leaves_the_end_token(base, build):
+    old = build({"base": base("gpt2").path, "chat_template": OWN})
+    built = build({"base": old.path, "chat_template": {"other": "chatml"}})
+    before, after = (t.tokenizer.apply_chat_template([USER], tokenize=False) for t in (old, built))
+    assert before == after == "user: Hi<|endoftext|>"
+
+
+def test_only_the_faults_that_the_bases_template_had_are_excused(base, build, chat, tmp_path):
+    with pytest.raises(tokspec.CheckError, match="fails to parse"):
+        build({"base": chat.path, "special_tokens": {"rename": {"<|im_start|>": "<|l'X\"|>"}}})
+    faulty = shutil.copytree(base("gpt2").path, tmp_path / "faulty")
+    (faulty / "chat_template.jinja").write_text("<|user|>" + OWN, "utf-8")
+    built = build({"base": faulty, "chat_template": {"title": OWN}})
+    assert "writes <|user|>, which is not a token" in str(built.notes)

@@ -49,8 +49,8 @@ def with_chatml(spec: Spec, base: Bundle | None, progress: Progress) -> Spec:
 
     if (end := roles.get("eos_token", _END)) != _END:
         progress.note(
-            f"chatml ends each turn with the eos_token, which the spec sets to {end}. "
-            f"For the usual {_END}, remove special_tokens.eos_token."
+            f"chatml ends each turn with the eos_token, which here is {end}. "
+            f"For the usual {_END}, set special_tokens.eos_token to that."
         )
     if reply_templates(spec.chat_templates) == {CHATML}:
         spec = spec.with_defaults(response_template=_response_template(end))
@@ -72,7 +72,9 @@ def _with_markers(spec: Spec, old_roles: dict[str, str]) -> SpecialTokens:
         special = special.followed_by(token(_START))
     is_users_eos = special.is_set("eos_token") and not special.origin("eos_token").is_preset
     old_eos = old_roles.get("eos_token")
-    if not is_users_eos and old_eos != _END:
+    # Another default template would end its turns with the new token too.
+    is_needed_elsewhere = old_eos and spec.chat_templates.get("default", CHATML) != CHATML
+    if not (is_users_eos or is_needed_elsewhere) and old_eos != _END:
         special = special.followed_by(token(_END)).replace(eos_token=token(_END))
     if "pad_token" in old_roles:
         return special

@@ -7,6 +7,7 @@ from dataclasses import replace
 from tokenizers import Regex, pre_tokenizers
 
 from tokspec import bytelevel
+from tokspec.checks.chat_template import check_chat_template
 from tokspec.checks.expect import check_examples
 from tokspec.checks.findings import Finding, first_few, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
@@ -114,9 +115,12 @@ def _excusing_faults_of_base(
         return finding.check, finding.cause if is_new_pipeline else finding.subject
 
     base = plan.base.renamed
-    if plan.spec.is_set("chat_template") and plan.spec.chat_templates != base.chat_templates:
-        base = base.copy_with(config=base.config | {"chat_template": None})
-    inherited = set(map(identity, check_bundle(base, texts)))
+    templates = (plan.spec.chat_templates or base.chat_templates).items()
+    kept = [name for name, text in templates if base.chat_templates.get(name) == text]
+    # Renaming a token may break a template, so those are checked as the base had them.
+    without_templates = base.copy_with(config=base.config | {"chat_template": None})
+    own = [*check_bundle(without_templates, texts), *check_chat_template(plan.base.as_loaded, kept)]
+    inherited = set(map(identity, own))
     whose = f"This comes from the base, {plan.base.as_loaded.name}."
     return [
         replace(f, severity="warning", cause=f"{f.cause} {whose}")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tokspec.checks.findings import Finding, error, warning
@@ -39,8 +39,8 @@ TOOL_CHATS = [
 ]
 
 
-def check_chat_template(bundle: Bundle) -> Iterator[Finding]:
-    for name in bundle.chat_templates:
+def check_chat_template(bundle: Bundle, names: Iterable[str] | None = None) -> Iterator[Finding]:
+    for name in bundle.chat_templates if names is None else names:
         yield from _check_one(bundle, name)
 
 
@@ -61,7 +61,7 @@ def _check_one(bundle: Bundle, name: str) -> Iterator[Finding]:
     from tokspec.spec.chat_template import forbidden_attribute, syntax_error, written_texts
 
     template, is_default = bundle.chat_templates[name], name == "default"
-    title = "the template" if len(bundle.chat_templates) == 1 else f"the template {name}"
+    title = "the template" if is_default else f"the template {name}"
     if fault := syntax_error(template):
         yield error("chat-template", f"{title} fails to parse: {fault}", "Fix it.")
         return

@@ -93,7 +93,7 @@ def _check_decoding(trial: Trial, tokens: list[str]) -> Iterator[Finding]:
                 f"AutoTokenizer of {auto_tokenizer.version_name()} builds the decoder of "
                 f"{trial.auto.name}: {text!r} decodes as {decoded!r}."
             )
-            fix = "List such a word in `model.require`, and not in `added_tokens`."
+            fix = "List such a word in `model.require`, and spell a special token in ASCII."
             yield error("rebuilt-pipeline", cause, fix, text)
             return
 
