@@ -248,3 +248,34 @@ def test_a_token_of_the_base_that_becomes_special_is_noted(base, build):
 def test_add_refuses_the_mapping_that_transformers_takes(base):
     with pytest.raises(tokspec.InputError, match="not a mapping"):
         tokspec.add(base("gpt2"), {"pad_token": "<p>"}, save=False)
+
+
+@pytest.mark.parametrize("token", ["<|im_start|>", "<|im_end|>"])
+def test_a_renamed_token_that_a_written_out_spec_still_uses_is_refused(
+    base, build, tmp_path, token
+):
+    tokspec.init(from_tokenizer=base("chatml"), output=tmp_path / "kept.yaml", keep_vocab=True)
+    assert not build(tmp_path / "kept.yaml").notes
+    with pytest.raises(tokspec.SpecError, match="Write <new> in its place"):
+        build(tmp_path / "kept.yaml", settings={"special_tokens.rename": {token: "<new>"}})
+
+
+def test_the_text_of_a_renamed_token_may_be_added_again(base, build):
+    special = {"rename": {"<|endoftext|>": "<end>"}, "pad_token": "<|endoftext|>"}
+    built = build({"base": base("gpt2").path, "special_tokens": special})
+    assert built.tokenizer.pad_token_id == 800 and "already" not in str(built.notes)
+
+
+def test_a_null_stage_is_not_taken_for_its_removal(base, build):
+    kept, bare = (build({"base": base("bert-uncased").path, "normalizer": n}) for n in (None, []))
+    assert "the base's normalizer" in str(kept.notes) and kept.bundle.backend.normalizer
+    assert "stay in use" not in str(bare.notes) and not bare.bundle.backend.normalizer
+
+
+def test_repairing_an_added_word_of_the_base_is_compatible(base, tmp_path):
+    old = base("gpt2").tokenizer.backend_tokenizer
+    old = type(old).from_str(old.to_str())
+    old.add_tokens(["Müller"])
+    new = tokspec.add(old, "<x>", tmp_path)
+    assert tokspec.diff(old, new.path / "tokenizer.json").verdict == "compatible"
+    assert "decoder" in [each.part for each in tokspec.diff(new, old).changes if each.breaks_model]

@@ -45,7 +45,7 @@ def without_repeated_stages(spec: Spec, base: Bundle) -> Spec:
 def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     """Resolve the pipeline of the result: every stage, and the old tokens with the new."""
     own = spec_of(base.renamed)
-    refuse_any(_conflicts_with_base(spec, own, base.renamed))
+    refuse_any([*_conflicts_with_base(spec, own, base.renamed), *_undone_renames(spec, base)])
     explicit = set(filter(spec.is_set, STAGES))
     if base.took_pre_tokenizer:
         explicit.discard("pre_tokenizer")
@@ -60,6 +60,11 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
         pipeline = _resolve_explicit(whole, explicit)
     refuse_any(_misread_tokens(pipeline, base.renamed))
     _note_tokens_made_special(spec, base, progress)
+    if nulls := list(filter(spec.is_null, (*STAGES, "chat_template", "response_template"))):
+        progress.note(
+            f"null leaves a key unset, so the base's {' and '.join(nulls)} stay in use. "
+            "To remove the steps of a stage, write []."
+        )
     if any(map(drops_prefix_after_tokens, own.decoder)) or (
         spec.runtimes and "normalizer" in explicit
     ):
@@ -146,7 +151,8 @@ def _over(old: dict[str, Token], tokens: list[Token]) -> dict[str, Token]:
 def _note_tokens_made_special(spec: Spec, base: Base, progress: Progress) -> None:
     new = [t for t in spec.special_tokens.tokens() if t.content not in base.renamed.special_ids]
     markers = (token.content for token in new if not token.content.isalnum())
-    in_use = [text for text in markers if text in base.as_loaded.ids and not is_spare(text)]
+    kept = (text for text in markers if text in base.as_loaded.ids and text in base.renamed.ids)
+    in_use = [text for text in kept if not is_spare(text)]
     if in_use and not spec.adapt.retrain:
         progress.note(
             f"The base has {first_few(in_use)} already. Such a token keeps its id and becomes "
@@ -185,6 +191,18 @@ def _conflicts_with_base(spec: Spec, own: Spec, base: Bundle) -> Iterator[Proble
             yield Problem(token.origin(), cause, "Remove it from added_tokens.")
     if spec.chat_template is None and not base.chat_templates:
         yield from conversations_without_template(spec)
+
+
+def _undone_renames(spec: Spec, base: Base) -> Iterator[Problem]:
+    """Find a renamed token that the spec still uses as the base did, as `init` writes it out."""
+    old, names = base.as_loaded, spec.special_tokens.rename
+    roles = dict(spec.special_tokens.roles.items() & old.roles.items())
+    templates = str(spec.chat_templates.items() & old.chat_templates.items())
+    for token in spec.special_tokens.tokens():
+        text = token.content
+        if text in names.keys() - names.values() and (text in roles.values() or text in templates):
+            cause = f"{text} is renamed, and this spec would bring it back with a new id."
+            yield Problem(token.origin(), cause, f"Write {names[text]} in its place throughout.")
 
 
 def _misread_tokens(pipeline: Pipeline, base: Bundle) -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from tokspec import bytelevel
 from tokspec.compatibility.change import Change
 from tokspec.compatibility.meanings import IdMatch
 from tokspec.compatibility.stages import PROBES, with_regex
@@ -34,7 +35,10 @@ def decoder_changes(old: Bundle, new: Bundle, match: IdMatch) -> Iterator[Change
 
         return decode
 
-    change = Change("decoder", before, after, rule=None if before else "the old one had none")
+    rule = None if before else "the old one had none"
+    if before == [step for step in after if step in before or not _repairs_bytes(step)]:
+        rule = rule or "it only repairs added tokens that the old one garbled"
+    change = Change("decoder", before, after, rule=rule)
     texts = [*PROBES, "Yes , it 's so . Do n't !", *(f"a {token} b" for token in old.added_ids)]
     yield change.illustrated(decoding(old, int), decoding(new, match.new_ids.__getitem__), texts)
 
@@ -69,6 +73,12 @@ def _normal_steps(bundle: Bundle, shared: set[str]) -> list[Json]:
     while len(steps) > 1 and steps[-1] == _FUSE:
         steps.pop()
     return steps or ([_FUSE] if bundle.tokenizer_json["decoder"] else [])
+
+
+def _repairs_bytes(step: Json) -> bool:
+    """Tell whether a step keeps ByteLevel from reading an added token's letters as bytes."""
+    guard = _GUARD.fullmatch(step.get("pattern", {}).get("Regex", ""))
+    return bool(guard and step["content"] == bytelevel.to_unicode(_unescaped(guard[1]).encode()))
 
 
 def _unescaped(literal: str) -> str:

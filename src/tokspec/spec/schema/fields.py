@@ -58,6 +58,10 @@ class Section(BaseModel):
     def is_set(self, key: str) -> bool:
         return key in self.model_fields_set
 
+    def is_null(self, key: str) -> bool:
+        """Tell whether the key was written as null, where that removed nothing."""
+        return key in self._origins and not self.is_set(key)
+
     def replace(self: SectionT, **values: Any) -> SectionT:
         """Copy the section with these keys set."""
         if unknown := values.keys() - type(self).model_fields.keys():
@@ -68,6 +72,7 @@ class Section(BaseModel):
         """Copy the section with these keys unset."""
         copy = self.replace(**{key: type(self).model_fields[key].default for key in keys})
         copy.model_fields_set.difference_update(keys)
+        copy._origins = {key: at for key, at in self._origins.items() if key not in keys}
         return copy
 
     def with_defaults(self: SectionT, **values: Any) -> SectionT:
