@@ -159,7 +159,7 @@ def _load_words(
             cause = f"`sample_below: {threshold:g}`" if threshold and words else "the pipeline"
             raise InputError(f"{count.corpus.names}: {cause} leaves no words to train on.")
         cut = runs_counted_once(kept, once) if plan.dedups and len(kept.contexts) else kept
-        loaded.append(_Loaded(cut, copied.words, kept if plan.base else None))
+        loaded.append(_Loaded(cut, copied.words, kept if plan.base and cut is not kept else None))
         count.store.drop_words()
     return loaded, threshold
 
