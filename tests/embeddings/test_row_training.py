@@ -142,7 +142,7 @@ def test_the_figures_are_those_of_transformers_on_text_that_was_not_trained_on(
 
 def test_the_command_gives_the_same_rows_for_the_same_seed(pretrained, tmp_path):
     model, built = pretrained("tied")
-    options = ["--corpus", SAMPLE, "--steps", 5, "--device", "cpu", "--seed", 7, "--json"]
+    options = ["--corpus", SAMPLE, "--steps", 5, "--seed", 7, "--json"]
     done = run("resize", model, built.path, "-o", tmp_path / "command", *options)
     assert (done.returncode, done.stderr) == (0, "")
     same, other = (
@@ -307,6 +307,21 @@ def test_a_full_apple_gpu_names_the_way_out(torch):
     full = pytest.raises(tokspec.InputError, match=r'(?s)out of memory.*device="cpu"')
     with full, running_on(torch.device("mps")):
         raise RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GB)")
+
+
+def test_a_full_gpu_is_not_blamed_on_the_model(torch):
+    from tokspec.embeddings.devices import running_on
+    from tokspec.errors import reported_as
+
+    def fail(error):
+        with running_on(torch.device("cuda")), reported_as("it cannot be run on text alone"):
+            raise error
+
+    with pytest.raises(tokspec.InputError, match=r"^the model cannot run on cuda: CUDA out of mem"):
+        fail(torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB"))
+    with pytest.raises(tokspec.InputError, match=r"^it cannot be run on text alone"):
+        fail(ValueError("You have to specify pixel_values"))
+    assert not torch.are_deterministic_algorithms_enabled()
 
 
 def test_windows_are_drawn_by_share_and_weighted_as_if_no_token_were_favoured(pretrained):

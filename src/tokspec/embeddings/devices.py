@@ -1,10 +1,12 @@
 """Choose where a model runs, and in what precision."""
 
-from contextlib import AbstractContextManager, nullcontext
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from tokspec.errors import reported_as
+from tokspec.errors import Error, InputError, reason, reported_as
 
 _FIRST_CUDA_WITH_BFLOAT16 = (8, 0)
 
@@ -32,10 +34,37 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_native else torch.float32
 
 
-def running_on(device: torch.device) -> AbstractContextManager[None]:
-    """Report a GPU that is full, or lacks a driver or an operator. No one type covers those."""
+@contextmanager
+def running_on(device: torch.device) -> Iterator[None]:
+    """Make a GPU's results repeatable, and report one that is full, or lacks a driver or operator.
+
+    No one type of error covers those.
+    """
     if device.type == "cpu":
-        return nullcontext()
-    return reported_as(
-        f"the model cannot run on {device}", "Use --device cpu, or a GPU with enough free memory."
-    )
+        yield
+        return
+    try:
+        with _deterministic():
+            yield
+    except Exception as error:
+        cause = error.__cause__ if isinstance(error, Error) else error
+        # A step inside may have blamed the model for a lack of memory.
+        if cause is None or (cause is not error and "out of memory" not in str(cause)):
+            raise
+        raise InputError(
+            f"the model cannot run on {device}: {reason(cause)}.",
+            "Use --device cpu, or a GPU with enough free memory.",
+        ) from cause
+
+
+@contextmanager
+def _deterministic() -> Iterator[None]:
+    """By default a GPU adds numbers in any order, and so rounds them differently in each run."""
+    mode = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode(mode or "warn")
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*deterministic")
+            yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)

@@ -77,8 +77,9 @@ class RowOptimizer:
         self.rows.sub_(update @ self._basis.T, alpha=rate * bias_correction)
 
     def _change_basis(self) -> None:
-        # Not every device has `eigh`, and in float32 it may fail on a matrix of low rank.
-        vectors = torch.linalg.eigh(self._covariance.cpu().double()).eigenvectors
+        # In float32 `eigh` may fail on a matrix of low rank, and not every GPU has float64.
+        covariance = self._covariance if self._covariance.is_cuda else self._covariance.cpu()
+        vectors = torch.linalg.eigh(covariance.double()).eigenvectors
         basis = vectors.float().to(self.rows.device)
         rotation = self._basis.T @ basis
         self._mean_square = self._mean_square @ rotation.square()
