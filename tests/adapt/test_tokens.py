@@ -269,7 +269,7 @@ def test_the_text_of_a_renamed_token_may_be_added_again(base, build):
 def test_a_null_stage_is_not_taken_for_its_removal(base, build):
     kept, bare = (build({"base": base("bert-uncased").path, "normalizer": n}) for n in (None, []))
     assert "the base's normalizer" in str(kept.notes) and kept.bundle.backend.normalizer
-    assert "stay in use" not in str(bare.notes) and not bare.bundle.backend.normalizer
+    assert "keeps the base" not in str(bare.notes) and not bare.bundle.backend.normalizer
 
 
 def test_repairing_an_added_word_of_the_base_is_compatible(base, tmp_path):

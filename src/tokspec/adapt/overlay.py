@@ -62,7 +62,7 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     _note_tokens_made_special(spec, base, progress)
     if nulls := list(filter(spec.is_null, (*STAGES, "chat_template", "response_template"))):
         progress.note(
-            f"null leaves a key unset, so the base's {' and '.join(nulls)} stay in use. "
+            f"null leaves a key unset, so the result keeps the base's {' and '.join(nulls)}. "
             "To remove the steps of a stage, write []."
         )
     if any(map(drops_prefix_after_tokens, own.decoder)) or (
@@ -198,9 +198,9 @@ def _undone_renames(spec: Spec, base: Base) -> Iterator[Problem]:
     old, names = base.as_loaded, spec.special_tokens.rename
     roles = dict(spec.special_tokens.roles.items() & old.roles.items())
     templates = str(spec.chat_templates.items() & old.chat_templates.items())
+    freed = names.keys() - names.values()
     for token in spec.special_tokens.tokens():
-        text = token.content
-        if text in names.keys() - names.values() and (text in roles.values() or text in templates):
+        if (text := token.content) in freed and (text in roles.values() or text in templates):
             cause = f"{text} is renamed, and this spec would bring it back with a new id."
             yield Problem(token.origin(), cause, f"Write {names[text]} in its place throughout.")
 

@@ -5,11 +5,12 @@ BPE gets merges after its last. If it encodes `podcast` as `pod` `ca` `st`, they
 models get one entry for the word. Unigram scores it just above the pieces that it replaces.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import ceil, inf
+
+import regex
 
 from tokspec.errors import SpecError
 from tokspec.pipeline.pipeline import Pipeline
@@ -18,7 +19,7 @@ from tokspec.spec.schema.models import BPE, Model
 from tokspec.training.merge_order import Pair, letters_of, merged
 
 _UNIGRAM_BONUS = 0.01  # It is above 32-bit rounding.
-_BEFORE_PUNCTUATION = re.compile(r"(\w+)([^\w▁].*)")
+_BEFORE_PUNCTUATION = regex.compile(r"(\w+)(\p{P}.*)")
 # Numbers of learned merges that are tried at any size, so that an advised size does fit.
 _LANDMARKS = (0, *(int(100 * 1.4**power) for power in range(30)))
 
