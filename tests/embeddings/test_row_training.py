@@ -142,11 +142,13 @@ def test_the_figures_are_those_of_transformers_on_text_that_was_not_trained_on(
 
 def test_the_command_gives_the_same_rows_for_the_same_seed(pretrained, tmp_path):
     model, built = pretrained("tied")
-    options = ["--corpus", SAMPLE, "--steps", 5, "--seed", 7, "--json"]
+    options = ["--corpus", SAMPLE, "--steps", 5, "--device", "cpu", "--seed", 7, "--json"]
     done = run("resize", model, built.path, "-o", tmp_path / "command", *options)
     assert (done.returncode, done.stderr) == (0, "")
     same, other = (
-        tokspec.resize(model, built, tmp_path / str(seed), corpus=SAMPLE, steps=5, seed=seed)
+        tokspec.resize(
+            model, built, tmp_path / str(seed), corpus=SAMPLE, steps=5, device="cpu", seed=seed
+        )
         for seed in (7, 8)
     )
     assert contents(same.path) == contents(tmp_path / "command") != contents(other.path)
@@ -321,7 +323,6 @@ def test_a_full_gpu_is_not_blamed_on_the_model(torch):
         fail(torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB"))
     with pytest.raises(tokspec.InputError, match=r"^it cannot be run on text alone"):
         fail(ValueError("You have to specify pixel_values"))
-    assert not torch.are_deterministic_algorithms_enabled()
 
 
 def test_windows_are_drawn_by_share_and_weighted_as_if_no_token_were_favoured(pretrained):

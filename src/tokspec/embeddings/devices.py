@@ -1,6 +1,5 @@
 """Choose where a model runs, and in what precision."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -36,35 +35,16 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 
 @contextmanager
 def running_on(device: torch.device) -> Iterator[None]:
-    """Make a GPU's results repeatable, and report one that is full, or lacks a driver or operator.
-
-    No one type of error covers those.
-    """
-    if device.type == "cpu":
-        yield
-        return
+    """Report a GPU that is full, or lacks a driver or an operator. No one type covers those."""
     try:
-        with _deterministic():
-            yield
+        yield
     except Exception as error:
         cause = error.__cause__ if isinstance(error, Error) else error
         # A step inside may have blamed the model for a lack of memory.
-        if cause is None or (cause is not error and "out of memory" not in str(cause)):
+        is_reported = cause is not error and "out of memory" not in str(cause)
+        if device.type == "cpu" or cause is None or is_reported:
             raise
         raise InputError(
             f"the model cannot run on {device}: {reason(cause)}.",
             "Use --device cpu, or a GPU with enough free memory.",
         ) from cause
-
-
-@contextmanager
-def _deterministic() -> Iterator[None]:
-    """By default a GPU adds numbers in any order, and so rounds them differently in each run."""
-    mode = torch.get_deterministic_debug_mode()
-    torch.set_deterministic_debug_mode(mode or "warn")
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*deterministic")
-            yield
-    finally:
-        torch.set_deterministic_debug_mode(mode)
