@@ -323,6 +323,8 @@ def test_a_full_gpu_is_not_blamed_on_the_model(torch):
         fail(torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB"))
     with pytest.raises(tokspec.InputError, match=r"^it cannot be run on text alone"):
         fail(ValueError("You have to specify pixel_values"))
+    with pytest.raises(MemoryError):  # The host's memory is not the GPU's.
+        fail(MemoryError())
 
 
 def test_windows_are_drawn_by_share_and_weighted_as_if_no_token_were_favoured(pretrained):

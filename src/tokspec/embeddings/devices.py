@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from tokspec.errors import Error, InputError, reason, reported_as
+from tokspec.errors import InputError, reported_as
 
 _FIRST_CUDA_WITH_BFLOAT16 = (8, 0)
 
@@ -36,15 +36,15 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 @contextmanager
 def running_on(device: torch.device) -> Iterator[None]:
     """Report a GPU that is full, or lacks a driver or an operator. No one type covers those."""
-    try:
+    if device.type == "cpu":
         yield
-    except Exception as error:
-        cause = error.__cause__ if isinstance(error, Error) else error
-        # A step inside may have blamed the model for a lack of memory.
-        is_reported = cause is not error and "out of memory" not in str(cause)
-        if device.type == "cpu" or cause is None or is_reported:
+        return
+    fix = "Use --device cpu, or a GPU with enough free memory."
+    with reported_as(f"the model cannot run on {device}", fix):
+        try:
+            yield
+        except InputError as error:
+            # A step inside may have blamed the model for a lack of memory.
+            if error.__cause__ and "out of memory" in str(error.__cause__):
+                raise error.__cause__ from None
             raise
-        raise InputError(
-            f"the model cannot run on {device}: {reason(cause)}.",
-            "Use --device cpu, or a GPU with enough free memory.",
-        ) from cause
