@@ -62,9 +62,10 @@ def runs_counted_once(words: Pieces, once: int) -> Pieces:
     if not is_copied.any():
         return words
     inner = Pieces(words.data, *map(np.concatenate, zip(*found, strict=True)))
-    inner = inner.select(is_copied[table.find(inner)])
-    # That one word is chosen by its text, as the words' order depends on the threads.
     entries = table.find(inner)
+    is_of_a_copy = is_copied[entries]
+    inner, entries = inner.select(is_of_a_copy), entries[is_of_a_copy]
+    # That one word is chosen by its text, as the words' order depends on the threads.
     order = np.lexsort([runs.hashes(words.select(inner.counts)), entries])
     kept = order[np.unique(entries[order], return_index=True)[1]]
     counts, keepers = words.counts.copy(), inner.counts[kept]

@@ -58,8 +58,7 @@ def training_cost(plan: Plan) -> Cost:
 
 def _vocabulary_bytes(plan: Plan) -> int:
     """Estimate what it takes to make, check and save the vocabulary, beside any loaded base."""
-    model, method = plan.pipeline.model, plan.method
-    start = method.start if isinstance(method, Extend) else method
+    model, method, start = plan.pipeline.model, plan.method, plan.start
     if isinstance(start, Keep | Prune):
         kept = start.vocabulary if isinstance(start, Keep) else start.base.vocabulary
         learned = method.count if isinstance(method, Extend) else 0

@@ -21,7 +21,6 @@ class Trainer:
     def __init__(self, data: TrainingData, largest: Plan, threads: int) -> None:
         self._data, self._largest, self._threads = data, largest.pipeline, threads
         self._merger: MergeTrainer | None = None
-        self._letters_left_out = 0
 
     def train(self, plan: Plan, progress: Progress) -> Vocabulary:
         """Train a vocabulary that leaves room for the pipeline's special and added tokens."""
@@ -35,9 +34,9 @@ class Trainer:
 
             vocabulary = from_dictionary(pipeline, progress)
             return with_required_within(model.vocab_size, vocabulary, plan.required, pipeline)
-        vocabulary = self._from_nothing(plan, progress)
+        vocabulary, letters_left_out = self._from_nothing(plan, progress)
         vocabulary = with_required_within(
-            model.vocab_size, vocabulary, plan.required, pipeline, self._letters_left_out
+            model.vocab_size, vocabulary, plan.required, pipeline, letters_left_out
         )
         size = len(pipeline.fixed_tokens.union(vocabulary.tokens))
         is_only_a_bound = model.type == "Character" and model.vocab_size == DEFAULT_VOCAB_SIZE
@@ -67,26 +66,29 @@ class Trainer:
             self._data.pooled, method, plan.pipeline, plan.required, self._threads, progress
         )
 
-    def _from_nothing(self, plan: Plan, progress: Progress) -> Vocabulary:
+    def _from_nothing(self, plan: Plan, progress: Progress) -> tuple[Vocabulary, int]:
+        """Also return the number of letters that the size had no room for."""
         counts, model, taken = self._data.pooled, plan.pipeline.model, plan.pipeline.fixed_tokens
         room = (model.vocab_size or 0) - len(taken)
         if isinstance(model, WordLevel):
-            return _choose_words(counts, taken, room, model.min_frequency)
+            return _choose_words(counts, taken, room, model.min_frequency), 0
         alphabet = choose_alphabet(
             counts, model, taken, room if model.vocab_size else None, progress
         )
-        self._letters_left_out = alphabet.left_out
         if isinstance(model, CharacterModel):
-            return Vocabulary(
-                alphabet.tokens, uses={t: counts.unscaled(n) for t, n in alphabet.counts.items()}
-            )
-        if isinstance(model, Unigram):
+            uses = {token: counts.unscaled(count) for token, count in alphabet.counts.items()}
+            vocabulary = Vocabulary(alphabet.tokens, uses=uses)
+        elif isinstance(model, Unigram):
             from tokspec.training.unigram import train_unigram
 
-            return train_unigram(counts, alphabet, plan.pipeline, room, self._threads, progress)
-        if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
-            self._merger = MergeTrainer(self._data, alphabet, self._largest, self._threads)
-        return self._merger.train(model.vocab_size, model.merges, plan.required, progress)
+            vocabulary = train_unigram(
+                counts, alphabet, plan.pipeline, room, self._threads, progress
+            )
+        else:
+            if self._merger is None or self._merger.alphabet.tokens != alphabet.tokens:
+                self._merger = MergeTrainer(self._data, alphabet, self._largest, self._threads)
+            vocabulary = self._merger.train(model.vocab_size, model.merges, plan.required, progress)
+        return vocabulary, alphabet.left_out
 
 
 def _choose_words(counts: WordCounts, taken: Set[str], room: int, min_frequency: int) -> Vocabulary:
