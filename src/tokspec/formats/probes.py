@@ -23,6 +23,7 @@ UNUSUAL_TEXTS = (*AWKWARD_TEXTS, "a  1", "e\u0301")
 # Model-written. Dialects of regular expressions disagree on these.
 _RARE_TEXTS = ("x² ½ ٣٤ ⓐ a_b", "a\u00a0b\u2003c\r\n d\n", "1234567 ১২৩৪ «Ab» aB", "ＡＢ ﬁn …")
 TRIAL_TEXTS = (*EVERYDAY_TEXTS, *UNUSUAL_TEXTS, *_RARE_TEXTS)
+_NUMBER = re.compile("[0-9]+")
 
 
 def texts_with_special_tokens(bundle: Bundle) -> list[str]:
@@ -39,21 +40,22 @@ def texts_of_new_tokens(base: Bundle, result: Bundle) -> list[str]:
     new = [number for number, token in enumerate(result.vocabulary.tokens) if token not in old]
     some = new[:: len(new) // 100 + 1]
     texts = [result.bytes_of_id(number).decode(errors="ignore").strip() or "a" for number in some]
-    added = _ends_of_series(token for token in result.added_tokens if token.content not in old)
-    return list(dict.fromkeys([*texts, *added]))
+    added = numbered_series(token for token in result.added_tokens if token.content not in old)
+    ends = (token.content for series in added for token in (series[0], series[-1]))
+    return list(dict.fromkeys([*texts, *ends]))
 
 
-def _ends_of_series(tokens: Iterable[AddedToken]) -> list[str]:
-    """Of tokens that differ only in their numbers, keep the first and the last.
+def numbered_series(tokens: Iterable[AddedToken]) -> list[list[AddedToken]]:
+    """Group the tokens that differ only in their numbers.
 
-    >>> _ends_of_series(AddedToken(0, text) for text in ("<a1>", "<a2>", "<b2>", "<a10>"))
-    ['<a1>', '<a10>', '<b2>']
+    >>> tokens = [AddedToken(0, text) for text in ("<a1>", "<a2>", "<b2>", "<a10>")]
+    >>> [[token.content for token in series] for series in numbered_series(tokens)]
+    [['<a1>', '<a2>', '<a10>'], ['<b2>']]
     """
     series = defaultdict(list)
     for token in tokens:
-        pattern = token._replace(id=0, content=re.sub("[0-9]+", "0", token.content))
-        series[pattern].append(token.content)
-    return [text for texts in series.values() for text in texts[:1] + texts[1:][-1:]]
+        series[_NUMBER.sub("0", token.content), token[2:]].append(token)  # With the same flags.
+    return list(series.values())
 
 
 def first_difference(bundle: Bundle, stages: Json, texts: Iterable[str]) -> str | None:

@@ -4,7 +4,7 @@ A trial of a dozen texts needs a few thousand of Gemma's 262,000 tokens. Keeping
 is a part of those texts gives the same result, even under a pipeline that splits them elsewhere.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import count, product
 
 import numpy as np
@@ -19,8 +19,13 @@ FIRST_IDS = 1000  # These do not move, since a tokenizer class may have them in 
 _HEAD = 8  # A token is kept if so many of its first characters occur, so long texts stay cheap.
 
 
-def reduced(bundle: Bundle, texts: Iterable[str]) -> tuple[Bundle, dict[int, int]]:
-    """Make a small tokenizer.json with the same tokens for these texts. Also map old ids to new."""
+def reduced(
+    bundle: Bundle, texts: Iterable[str], left_out: Container[str] = ()
+) -> tuple[Bundle, dict[int, int]]:
+    """Make a small tokenizer.json with the same tokens for these texts. Also map old ids to new.
+
+    It has all the added tokens, except those that are `left_out`.
+    """
     model, tokens = bundle.model, bundle.vocabulary.tokens
     heads, kept = _heads_in(bundle, texts), {*bundle.added_ids, *tokens[:FIRST_IDS]}
     kept.update(bytelevel.FALLBACK_TOKENS, [model.unk_token or ""])
@@ -32,13 +37,14 @@ def reduced(bundle: Bundle, texts: Iterable[str]) -> tuple[Bundle, dict[int, int
     old_ids = [
         number
         for number, (token, text) in enumerate(zip(tokens, bare, strict=True))
-        if len(text) == 1 or token[:_HEAD] in heads or token in kept
+        if (len(text) == 1 or token[:_HEAD] in heads or token in kept) and token not in left_out
     ]
     new_ids = dict(zip(old_ids, count()))
     # An added token that the file's model lacks gets its id from the order of loading.
     size = bundle.source.model_size if bundle.source else model.size
+    added = (token for token in bundle.added_tokens if token.id in new_ids)
     parts = {
-        "added_tokens": [t._replace(id=new_ids[t.id])._asdict() for t in bundle.added_tokens],
+        "added_tokens": [token._replace(id=new_ids[token.id])._asdict() for token in added],
         "post_processor": renumbered(bundle.tokenizer_json["post_processor"], new_ids),
         "model": _with_only(model, [number for number in old_ids if number < size]),
     }

@@ -111,6 +111,40 @@ def test_a_class_that_depends_on_the_vocabulary_gets_all_of_it(tmp_path, config)
     assert not is_reduced
 
 
+SERIES = [f"<audio_{number}>" for number in range(400)]
+
+
+def with_series(tmp_path, **config):
+    tokenizer = stock("gpt2")
+    tokenizer.add_special_tokens(SERIES)
+    listed = {token["id"]: token for token in as_dict(tokenizer)["added_tokens"]}
+    listed = {id: {key: t[key] for key in t if key != "id"} for id, t in listed.items()}
+    usual = {"added_tokens_decoder": listed, "additional_special_tokens": SERIES}
+    return load_tokenizer(save(tmp_path, tokenizer, GPT2 | usual | config))
+
+
+def test_a_long_series_is_tried_by_its_ends_and_the_tokens_in_the_texts(tmp_path):
+    trial = Trial.of(with_series(tmp_path), ["a<audio_350>b"])
+    assert [text for text in SERIES[300:] if text in trial.auto.ids] == [SERIES[350], SERIES[-1]]
+    assert trial.outcomes[0].in_class == trial.outcomes[0].in_file == ["a", SERIES[350], "b"]
+
+
+def test_a_token_with_a_role_in_the_middle_of_a_series_keeps_its_id(tmp_path):
+    bundle = with_series(tmp_path, pad_token=SERIES[350])
+    trial = Trial.of(bundle, TEXTS)
+    assert trial.auto.ids == trial.bundle.ids
+    assert SERIES[350] in trial.auto.ids
+
+
+def test_a_token_with_other_flags_in_the_middle_of_a_series_is_tried(tmp_path):
+    tokenizer = stock("gpt2")
+    tokenizer.add_special_tokens(SERIES)
+    content = as_dict(tokenizer)
+    content["added_tokens"][-50]["lstrip"] = True
+    trial = Trial.of(load_tokenizer(save(tmp_path, content, GPT2)), TEXTS)
+    assert [text for text in SERIES[300:] if text in trial.auto.ids] == [SERIES[350], SERIES[-1]]
+
+
 def test_a_result_is_tried_with_the_scores_that_it_will_be_saved_with():
     scores = (-10 * np.random.default_rng(0).random(200, np.float32).astype(float)).tolist()
     rows = [(chr(0x4E00 + number), score) for number, score in enumerate(scores)]

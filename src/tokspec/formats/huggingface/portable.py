@@ -16,7 +16,7 @@ from tokspec.pipeline.hf import Json
 from tokspec.pipeline.saved_model import SavedModel
 from tokspec.spec.schema.tokens import ROLES, unused_names
 
-_LISTS = ("additional_special_tokens", "extra_special_tokens")
+TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 _NAMED = ("extra_special_tokens", "model_specific_special_tokens")
 DEFAULT_SETTINGS = {
     "model_max_length": NO_LIMIT,
@@ -83,7 +83,7 @@ def plain_arguments(config: Json) -> Json:
 
 def is_about_tokens(key: str) -> bool:
     """Tell whether a key of the config names or lists tokens."""
-    return key in (*ROLES, *_LISTS, *_NAMED, "added_tokens_decoder") or _is_own_name(key)
+    return key in (*ROLES, *TOKEN_LISTS, *_NAMED, "added_tokens_decoder") or _is_own_name(key)
 
 
 def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dict[str, str]]:
@@ -100,7 +100,7 @@ def special_names(files: TokenizerFiles) -> tuple[dict[str, str], list[str], dic
 
 def listed_tokens(config: Json) -> list[str]:
     """Return the special tokens that a config lists without a role."""
-    lists = (config[key] for key in _LISTS if isinstance(config.get(key), list))
+    lists = (config[key] for key in TOKEN_LISTS if isinstance(config.get(key), list))
     return [content_of(token) for tokens in lists for token in tokens]
 
 
@@ -155,7 +155,7 @@ def _settings(files: TokenizerFiles, roles: dict[str, str], named: dict[str, str
         for step in files.raw.steps("post_processor")
     )
     inputs = ["input_ids", *(["token_type_ids"] if uses_types else []), "attention_mask"]
-    skipped = {*_DROPPED, *ROLES, *_LISTS, *_NAMED}
+    skipped = {*_DROPPED, *ROLES, *TOKEN_LISTS, *_NAMED}
     result = {
         **DEFAULT_SETTINGS,
         "model_input_names": inputs,

@@ -8,6 +8,7 @@ it is given the real files.
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +19,16 @@ from tokspec.formats.huggingface.auto_tokenizer import (
     observe,
     tokens_of,
 )
+from tokspec.formats.huggingface.portable import TOKEN_LISTS, content_of
+from tokspec.formats.probes import numbered_series
 from tokspec.formats.tekken import TEKKEN_FILE
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
-from tokspec.pipeline.reduced import reduced
+from tokspec.pipeline.reduced import FIRST_IDS, reduced
 
 _TOKENIZER, _CONFIG, _ADDED = "tokenizer.json", "tokenizer_config.json", "added_tokens.json"
+_ROLES = "special_tokens_map.json"
+_SERIES_HEAD = 300  # A class may list these by itself, as T5's does its sentinels.
 # A class may prefer one of these to tokenizer.json.
 _VOCABULARIES = (*extra_files.TEXT_VOCABULARIES, *extra_files.BINARY_VOCABULARIES, TEKKEN_FILE)
 
@@ -85,7 +90,7 @@ def _ids_of(bundle: Bundle, text: str) -> list[int]:
 
 
 def _on_reduced(bundle: Bundle, texts: list[str], beside: dict[str, bytes]) -> Trial | None:
-    if not (found := reduced_files(bundle, texts, beside)):
+    if not (found := reduced_files(bundle, texts, beside, _middle_of_long_series(bundle, texts))):
         return None
     small, files = found
     with suppress(Unloadable):
@@ -96,27 +101,41 @@ def _on_reduced(bundle: Bundle, texts: list[str], beside: dict[str, bytes]) -> T
     return None
 
 
+def _middle_of_long_series(bundle: Bundle, texts: list[str]) -> dict[str, int]:
+    """Choose the added tokens that a trial can do without, and give each with its id.
+
+    transformers loads added tokens in quadratic time: 10 s for a speech model's 50,000.
+    """
+    middle = (t for each in numbered_series(bundle.added_tokens) for t in each[_SERIES_HEAD:-1])
+    framing, text = dict(bundle.template_ids), "\0".join(texts)
+    return {
+        token.content: token.id
+        for token in middle
+        if token.id >= FIRST_IDS and token.content not in framing and token.content not in text
+    }
+
+
 def whole_files(bundle: Bundle, beside: dict[str, bytes]) -> Path | dict[str, bytes]:
     return bundle.source.folder.absolute() if bundle.source else bundle.files() | beside
 
 
 def reduced_files(
-    bundle: Bundle, texts: Iterable[str], beside: dict[str, bytes]
+    bundle: Bundle, texts: Iterable[str], beside: dict[str, bytes], left_out: Mapping[str, int] = {}
 ) -> tuple[Bundle, dict[str, bytes]] | None:
     """Reduce a tokenizer, and write its folder's files around that, unless they do not allow it."""
     if source := bundle.source:
         settings = {_CONFIG: source.config, **source.files}
         others = extra_files.read_files(source.folder, _VOCABULARIES)
     else:
-        settings = {_CONFIG: bundle.config, "special_tokens_map.json": bundle.special_tokens_map}
+        settings = {_CONFIG: bundle.config, _ROLES: bundle.special_tokens_map}
         settings[_TOKENIZER], others = {}, bundle.extra_files | beside
     # transformers acts on that setting only if the vocabulary is large.
     if _TOKENIZER not in settings or settings[_CONFIG].get("fix_mistral_regex"):
         return None
-    small, new_ids = reduced(bundle, texts)
+    small, new_ids = reduced(bundle, texts, left_out)
     try:
-        settings = _renumbered({name: each for name, each in settings.items() if each}, new_ids)
-    except KeyError:  # A file lists an id that the tokenizer lacks.
+        settings = _renumbered(settings, new_ids, left_out)
+    except (KeyError, TypeError):  # A file lists an id that the tokenizer lacks, or no token.
         return None
     # Saving may change a score's last bit, which decides Unigram's ties.
     written = small.tokenizer_json if source else json.loads(small.files()[_TOKENIZER])
@@ -124,15 +143,26 @@ def reduced_files(
     return small, others | {name: json.dumps(each).encode() for name, each in settings.items()}
 
 
-def _renumbered(settings: dict[str, Json], new_ids: dict[int, int]) -> dict[str, Json]:
-    """Change the ids of the added tokens, in each file that lists them."""
-    result = dict(settings)
-    if listed := settings.get(_TOKENIZER, {}).get("added_tokens"):
-        tokens = [token | {"id": new_ids[token["id"]]} for token in listed]
-        result[_TOKENIZER] = settings[_TOKENIZER] | {"added_tokens": tokens}
-    if decoder := settings.get(_CONFIG, {}).get("added_tokens_decoder"):
-        by_id = {new_ids[int(number)]: token for number, token in decoder.items()}
-        result[_CONFIG] = settings[_CONFIG] | {"added_tokens_decoder": by_id}
-    if _ADDED in settings:
-        result[_ADDED] = {text: new_ids[number] for text, number in settings[_ADDED].items()}
+def _renumbered(
+    settings: dict[str, Json], new_ids: dict[int, int], left_out: Mapping[str, int]
+) -> dict[str, Json]:
+    """Change the ids of the added tokens in each file that lists them, and drop those left out."""
+
+    def stays(token: str | Json, number: int) -> bool:
+        return left_out.get(content_of(token)) != number  # A file that disagrees must still do so.
+
+    result = {name: dict(each) for name, each in settings.items() if each}
+    if listed := result.get(_TOKENIZER, {}).get("added_tokens"):
+        tokens = [
+            token | {"id": new_ids[token["id"]]} for token in listed if stays(token, token["id"])
+        ]
+        result[_TOKENIZER]["added_tokens"] = tokens
+    if decoder := result.get(_CONFIG, {}).get("added_tokens_decoder"):
+        by_id = {new_ids[int(n)]: token for n, token in decoder.items() if stays(token, int(n))}
+        result[_CONFIG]["added_tokens_decoder"] = by_id
+    if _ADDED in result:
+        result[_ADDED] = {text: new_ids[n] for text, n in result[_ADDED].items() if stays(text, n)}
+    for config, key in product((result.get(_CONFIG, {}), result.get(_ROLES, {})), TOKEN_LISTS):
+        if isinstance(config.get(key), list):
+            config[key] = [token for token in config[key] if content_of(token) not in left_out]
     return result
