@@ -99,3 +99,38 @@ def test_a_count_file_serves_only_the_list_that_it_was_counted_with(build, tmp_p
 def test_a_bad_entry_is_refused_by_its_cause(build, model, message):
     with pytest.raises(tokspec.Error, match=message):
         build(spec_of("gpt2", **model), LINES)
+
+
+PHRASE = f"Project {SECRET}"
+# So few words that any fragment which occurs twice is learned. Each line has over 20 kB.
+LONG_LINES = ["a" * n + f" cat {PHRASE}" * 1000 for n in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [({}, {"limit": "200KB"}), ({"superwords": {"sample": "300KB"}}, {})],
+    ids=["limit", "superwords"],
+)
+def test_no_sample_splits_a_forbidden_phrase(build, tmp_path, model, options):
+    short = [line[:200].rpartition(" cat")[0] for line in LONG_LINES] * 100
+    (tmp_path / "a.txt").write_text("\n".join([*LONG_LINES, *short]), "utf-8")
+    spec = spec_of("gpt2", forbid=[PHRASE], dedup=False, **model)
+    corpus = {"path": tmp_path / "a.txt", **options}
+    built = build(spec, corpus)
+    assert fragments(built) == []
+    assert tokspec.build(spec, built.path, corpus=corpus, check=True).ok
+
+
+@pytest.mark.parametrize(
+    ("model", "options"), [({}, {"limit": "10KB"}), ({"superwords": {"sample": "300KB"}}, {})]
+)
+def test_lines_that_are_too_long_for_a_sample_are_named(build, model, options):
+    with pytest.raises(tokspec.InputError, match="whole lines"):
+        build(spec_of("gpt2", forbid=[PHRASE], **model), {"texts": LONG_LINES, **options})
+
+
+def test_a_long_document_is_not_divided_within_a_forbidden_phrase(build):
+    no_fast_path = {"type": "Split", "regex": r" ?\w+(?<!q)|\b.", "behavior": "isolated"}
+    spec = {"pre_tokenizer": [no_fast_path, "ByteLevel"], "model": {"type": "BPE"}}
+    spec["model"] |= {"vocab_size": 900, "forbid": [PHRASE], "dedup": False}
+    assert fragments(build(spec, [" ".join(LONG_LINES * 2)])) == []

@@ -28,10 +28,13 @@ class Corpus:
     """Sources as shards, with a reading to fill in for each source.
 
     `default_split` is what one document of a text file is, where its source does not say.
+    With `whole_lines` no sample splits a line, since `forbid` would miss a text that is split.
     """
 
-    def __init__(self, sources: Sequence[Source], default_split: str = "file") -> None:
-        self.sources = sources
+    def __init__(
+        self, sources: Sequence[Source], default_split: str = "file", whole_lines: bool = False
+    ) -> None:
+        self.sources, self.whole_lines = sources, whole_lines
         self.readings: list[Reading] = []
         shards = []
         for number, source in enumerate(sources):
@@ -49,7 +52,7 @@ class Corpus:
         # Every count is multiplied by this, so that fractional weights stay exact.
         self.scale = lcm(*(weight.denominator for weight in weights))
         self.shards = [
-            replace(shard, weight=int(weight * self.scale))
+            replace(shard, weight=int(weight * self.scale), whole_lines=whole_lines)
             for shard, weight in zip(shards, weights, strict=True)
         ]
 

@@ -68,8 +68,10 @@ class MixSample:
 
     def __init__(self, corpus: Corpus, size: int) -> None:
         self._corpus = corpus
-        shares = _group_shares(corpus)
-        self.groups = {group: TextSample(round(size * share)) for group, share in shares.items()}
+        self.groups = {
+            group: TextSample(round(size * share), whole_lines=corpus.whole_lines)
+            for group, share in _group_shares(corpus).items()
+        }
 
     def show(self, shard: Shard, block: Block) -> None:
         self.groups[shard.group].show(block)

@@ -10,6 +10,7 @@ from math import ceil
 from tokspec.corpus.blocks import START, pack, unpack
 from tokspec.corpus.text_sample import TextSample
 from tokspec.errors import InputError
+from tokspec.holding.records import hold_record
 from tokspec.spec.schema.sources import Limit
 
 _PASSAGE_BYTES = 4096
@@ -43,7 +44,7 @@ def spooled(stream: Iterable[bytes], needer: str) -> Iterator[Read]:
         yield read
 
 
-def sample(read: Read, limit: Limit, can_reread: bool) -> Iterator[bytes]:
+def sample(read: Read, limit: Limit, can_reread: bool, whole_lines: bool) -> Iterator[bytes]:
     """Draw documents from all over a source. One pass measures it, and one selects."""
     with nullcontext(read) if can_reread else spooled(read(), "`limit`") as read:
         if limit.documents:
@@ -51,7 +52,8 @@ def sample(read: Read, limit: Limit, can_reread: bool) -> Iterator[bytes]:
             yield from pack(_select(unpack(read()), bool, limit.documents, total))
         elif limit.size:
             total = sum(len(data) - data.count(START) for data in read())
-            passages = _passages(read(), max(1, min(_PASSAGE_BYTES, limit.size // 64)))
+            size = max(1, min(_PASSAGE_BYTES, limit.size // 64))
+            passages = _passages(read(), size, limit.size if whole_lines else None)
             chosen = _select(passages, len, limit.size, total)
             yield from read() if total <= limit.size else pack(chosen)
 
@@ -69,17 +71,24 @@ def _select(
         total -= price
 
 
-def _passages(stream: Iterable[bytes], size: int) -> Iterator[bytes]:
-    """Yield documents, with the long ones split after a line, or failing that before a space."""
-    passage = re.compile(
-        rb"[^\xff]{1,%d}(?:[^\xff\n]{0,%d}(?:\n|(?=\xff)|\Z)|[^\xff ]{0,%d}[\x80-\xbf]*)"
-        % (size, size * 4, size)
-    )
+def _passages(stream: Iterable[bytes], size: int, longest: int | None = None) -> Iterator[bytes]:
+    """Yield documents, with the long ones split after a line, or failing that before a space.
+
+    With `longest`, no line is split, and a longer passage is refused.
+    """
+    ending = rb"[^\xff\n]{0,%d}(?:\n|(?=\xff)|\Z)|[^\xff ]{0,%d}[\x80-\xbf]*" % (size * 4, size)
+    passage = re.compile(rb"[^\xff]{1,%d}(?:%s)" % (size, rb"[^\xff\n]*\n?" if longest else ending))
     held = b""
     for data in stream:
         data = held + data
         found = passage.findall(data)
+        if longest and max(map(len, found), default=0) > longest:
+            raise InputError(
+                "With model.forbid, `limit` samples whole lines, and a line is longer than it.",
+                "Raise the limit, or divide the text into shorter lines.",
+            )
         held = found.pop() if found and not data.endswith(START) else b""
+        hold_record(len(held))
         yield from found
     yield held
 

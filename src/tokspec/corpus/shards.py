@@ -41,6 +41,7 @@ class Shard:
     weight: int = 1
     span: range | None = None
     header: Header | None = field(default=None, repr=False)  # Of a count file.
+    whole_lines: bool = False  # A sample of it splits no line.
 
     @property
     def group(self) -> int:
@@ -100,8 +101,9 @@ class Shard:
             for data in map(b"".join, batches(read(), BLOCK_BYTES // 2)):
                 yield from in_parts(data) if len(data) > 3 * BLOCK_BYTES else [data]
 
-        limit = self.source.limit
-        return zip(sample(joined, limit, self.can_reread) if limit else joined(), repeat(None))
+        if limit := self.source.limit:
+            return zip(sample(joined, limit, self.can_reread, self.whole_lines), repeat(None))
+        return zip(joined(), repeat(None))
 
     def _read_file(
         self,

@@ -19,7 +19,10 @@ class TextSample:
     # Where a window's ends may be moved to, best first: a line end, a space, a character.
     _breaks: tuple[bytes, ...] = rb"[\n\xff]", rb" ", rb"[^\x80-\xbf]"
 
-    def __init__(self, size: int, step: int = 1, windows: int = 1024) -> None:
+    def __init__(
+        self, size: int, step: int = 1, windows: int = 1024, whole_lines: bool = False
+    ) -> None:
+        self._whole_lines = whole_lines
         self._width = max(_SMALLEST_WINDOW, size // windows)
         self._most = max(1, size // self._width)
         self.step = step
@@ -73,8 +76,11 @@ class TextSample:
                 yield Block(START + self._trimmed(data), parts[0].weight)
 
     def _trimmed(self, data: bytes) -> bytes:
-        for pattern in self._breaks:
+        breaks, most_lost = self._breaks, len(data) // 4
+        if self._whole_lines:
+            breaks, most_lost = breaks[:1], len(data)
+        for pattern in breaks:
             head, tail = re.search(pattern, data), re.search(pattern, data[::-1])
-            if head and tail and head.start() + tail.end() <= len(data) // 4:
+            if head and tail and head.start() + tail.end() <= most_lost:
                 return data[head.start() : len(data) - tail.end()]
         return b""

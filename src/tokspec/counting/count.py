@@ -47,7 +47,8 @@ def list_corpora(plan: Plan, resources: Resources) -> dict[str, Corpus]:
     """Find the files of each language, and refuse now any that could not be counted."""
     model = plan.pipeline.model
     groups = sources_by_language(plan.spec) if model.balance_settings else {"": plan.spec.corpus}
-    corpora = {name: Corpus(sources, default_split(plan)) for name, sources in groups.items()}
+    split, whole_lines = default_split(plan), bool(model.forbid)
+    corpora = {name: Corpus(sources, split, whole_lines) for name, sources in groups.items()}
     if model.superword_settings or plan.holds_out:
         needer = "model.superwords" if model.superword_settings else "--sizes without --held-back"
         if resources.scheduler is not None:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress, groupby, islice
+from itertools import compress, groupby, islice, product
 from operator import attrgetter
 from typing import Any
 
@@ -44,6 +44,9 @@ def count_with_tokenizers(
     tokenizer, split = head.word_splitter(), hf.words_function(pipeline.word_splitter())
     contexts = _Contexts([LibraryStep(head), *tail], words, sizes) if with_contexts else None
 
+    def cut_out(text: str) -> list[int]:
+        return list(filter(None, tokenizer.encode(text).ids))  # Other words have id 0.
+
     def add(counts: dict[str, int], weight: int, repeats: int, is_table: bool) -> None:
         seen = np.fromiter(counts.values(), np.int64) * repeats
         pieces = _as_pieces(list(counts), np.where(seen == 1, -1, seen) * weight, head)
@@ -66,11 +69,14 @@ def count_with_tokenizers(
                     contexts.read([document])
                     contexts.flush()  # At once, so that the order of the words is always the same.
         else:
-            passages = (part for text in documents for part in split_document(text, split))
+            splits = split, cut_out
+            passages = (part for text in documents for part in split_document(text, *splits))
             # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
             longest = sizes.library_characters // 2
             for batch in batches(passages, sizes.library_characters):
-                parts = (part for text in batch for part in split_document(text, split, longest))
+                parts = (
+                    p for text in batch for p in split_document(text, *splits, longest=longest)
+                )
                 add(_count_words(tokenizer, list(map(documents.measured, parts))), weight, 1, False)
                 if contexts:  # Not of the parts, whose ends depend on the memory limit.
                     contexts.read(batch)
@@ -168,23 +174,26 @@ def _count_with_trainer(tokenizer: tokenizers.Tokenizer, texts: list[str]) -> di
 
 
 def split_document(
-    document: str, split: Callable[[str], list[Any]], longest: int | None = None
+    document: str, *splits: Callable[[str], list[Any]], longest: int | None = None
 ) -> Iterator[str]:
     """Split a long document, which would take one core and a hundred times its size.
 
-    A part ends only where the pipeline, tried on the text around that place, splits the same.
+    A part ends only where all the `splits`, tried on the text around that place, give the same.
     """
     start = 0
     while len(document) > (longest or _LONG_DOCUMENT) and start + 2 * _PASSAGE < len(document):
         for found in islice(_AFTER_WORD.finditer(document, start + _PASSAGE), 1000):
             end = found.start()
             left, right = document[end - _CONTEXT : end], document[end : end + _CONTEXT]
-            if all(split(left[i:] + right) == split(left[i:]) + split(right) for i in (0, 1)):
+            trials = product(splits, (left, left[1:]))
+            if all(
+                split(before + right) == split(before) + split(right) for split, before in trials
+            ):
                 yield document[start:end]
                 start = end
                 break
         else:
             break
-    if len(document) - start > MAX_WORD_BYTES and len(split(document[-_PASSAGE:])) == 1:
+    if len(document) - start > MAX_WORD_BYTES and len(splits[0](document[-_PASSAGE:])) == 1:
         raise word_too_long(document[start : start + _CONTEXT].encode())
     yield document[start:]

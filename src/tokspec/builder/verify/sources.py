@@ -34,7 +34,7 @@ def source_differences(
     else:
         for source, entry in zip(sources, recorded, strict=True):
             split = default_split or entry["options"].get("split", "file")
-            yield from _text_differences(source, entry, split, progress)
+            yield from _text_differences(source, entry, split, bool(spec.model.forbid), progress)
             yield from _option_differences(source, to_data(source, set_only=True), entry, _MIX_KEYS)
 
 
@@ -91,11 +91,11 @@ def _other_number(sources: list[Source], recorded: list[dict[str, Any]]) -> str:
 
 
 def _text_differences(
-    source: Source, entry: dict[str, Any], split: str, progress: Progress
+    source: Source, entry: dict[str, Any], split: str, whole_lines: bool, progress: Progress
 ) -> Iterator[str]:
     try:
         _refuse_waiting(source)
-        now = _read(source, split, progress).to_record()
+        now = _read(Corpus([source], split, whole_lines), progress).to_record()
     except InputError as error:
         yield f"the source {source.name} cannot be read: {error.cause} Restore it, or {_SKIP}."
         return
@@ -125,8 +125,7 @@ def _refuse_waiting(source: Source) -> None:
         raise InputError("it is a pipe or a terminal. Give its text on standard input.")
 
 
-def _read(source: Source, split: str, progress: Progress) -> Reading:
-    corpus = Corpus([source], split)
+def _read(corpus: Corpus, progress: Progress) -> Reading:
     [reading] = corpus.readings
     with progress.stage("Reading", corpus.size or None) as advance:
         for shard in corpus.shards:
