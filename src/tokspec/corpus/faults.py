@@ -39,8 +39,8 @@ class Faults:
         if self.policy == "strict":
             raise InputError(
                 f"{place}: {what}.",
-                "Save it as UTF-8, or add its encoding to this source: `encoding: cp1252`. If it "
-                "is damaged, add `errors: replace` or `errors: skip`.",
+                "Save it as UTF-8. If all the source's files have one other encoding, name it: "
+                "`encoding: cp1252`. If it is damaged, add `errors: replace` or `errors: skip`.",
             )
         done = "stray byte(s) replaced" if self.policy == "replace" else "damaged line(s) skipped"
         self._count(place, done, amount)

@@ -77,7 +77,16 @@ def test_a_path_and_its_file_url_read_the_same(documents_in, tmp_path, inner):
 
 
 @pytest.mark.parametrize("form", ["folder", "zip", "tar"])
-@pytest.mark.parametrize("name", ["{}.txt", "data/{}_sft-00000-of-00001.txt", "{}/a.txt"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "{}.txt",
+        "data/{}_sft-00000-of-00001.txt",
+        "{}/a.txt",
+        "pretrain_{}.txt",
+        "pretrain_{}/a.txt",
+    ],
+)
 def test_a_training_split_beside_a_test_split_is_a_question(documents_in, tmp_path, name, form):
     files = {name.format(split): split for split in ("train", "test")}
     write_all(tmp_path / "d", {**files, "load.py": "pass"})
@@ -85,6 +94,21 @@ def test_a_training_split_beside_a_test_split_is_a_question(documents_in, tmp_pa
         documents_in("d" if form == "folder" else shutil.make_archive("d", form, "d"))
     assert documents_in(question.value.fix.split("'")[1]) == ["train"]
     assert len(documents_in("d/**")) == 3
+
+
+def test_the_advice_for_splits_works_on_a_tgz(documents_in, tmp_path):
+    write_all(tmp_path / "d", {"train.txt": "train", "test.txt": "test"})
+    shutil.move(shutil.make_archive("d", "gztar", "d"), "d.tgz")
+    with pytest.raises(InputError, match="which split") as question:
+        documents_in("d.tgz")
+    assert documents_in(question.value.fix.split("'")[1]) == ["train"]
+
+
+def test_an_archive_within_an_archive_is_named(documents_in, tmp_path):
+    write_all(tmp_path / "d", {"a.txt": "a"})
+    shutil.make_archive("outer/inner", "gztar", "d")
+    with pytest.raises(InputError, match=r"inner\.tar\.gz is an archive within"):
+        documents_in(shutil.make_archive("all", "tar", "outer"))
 
 
 def test_the_advice_for_splits_fits_their_spelling(documents_in, tmp_path):

@@ -259,3 +259,14 @@ def test_uniq_c_output_has_its_counts_first_though_its_words_are_numbers(counts_
 def test_word_counts_are_not_taken_for_text(documents_in, content):
     with pytest.raises(InputError, match="counts: PATH"):
         documents_in("a.csv", content)
+
+
+def test_joined_tables_may_order_their_columns_differently(documents_in):
+    content = "id,text\n1,one cat\ntext,id\ntwo cats,2\nid,text\n3,three cats\n"
+    assert documents_in("a.csv", content) == ["one cat", "two cats", "three cats"]
+
+
+def test_a_no_break_space_is_part_of_a_counted_word(blocks_of, tmp_path):
+    (tmp_path / "a.txt").write_text("     12 the\n      5 10\xa0km\n      3 cat\n", "utf-8")
+    [block] = blocks_of(counts="a.txt")
+    assert (block.data.split(b"\xff")[2].decode(), block.counts) == ("10\xa0km", [12, 5, 3])

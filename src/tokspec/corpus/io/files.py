@@ -16,7 +16,7 @@ from tokspec.errors import InputError, reported_as
 
 STANDARD_INPUT = "-"
 
-_COMPRESSED_TARS = {".tgz": ".gz", ".txz": ".xz", ".tbz": ".bz2", ".tbz2": ".bz2", ".tzst": ".zst"}
+COMPRESSED_TARS = {".tgz": ".gz", ".txz": ".xz", ".tbz": ".bz2", ".tbz2": ".bz2", ".tzst": ".zst"}
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 LFS_POINTER_BYTES = range(120, 200)
 
@@ -50,8 +50,8 @@ class File:
         self.compression, self.is_remote = "", "://" in self.name
         if self.suffix in DECOMPRESSORS:
             self.suffix, self.compression = splitext(stem)[1], self.suffix  # noqa: PTH122
-        elif self.suffix in _COMPRESSED_TARS:
-            self.suffix, self.compression = ".tar", _COMPRESSED_TARS[self.suffix]
+        elif self.suffix in COMPRESSED_TARS:
+            self.suffix, self.compression = ".tar", COMPRESSED_TARS[self.suffix]
 
     @property
     def is_pipe(self) -> bool:

@@ -19,6 +19,8 @@ from tokspec.folders import MODEL_FILES, RECORD, files_matching, read_record
 from tokspec.holding.streams import listed
 from tokspec.spec.schema.fields import without_file_scheme
 
+_ARCHIVES = (".zip", ".tar")
+
 
 def find_files(location: str, left_out: LeftOut | None = None) -> list[File]:
     """List the files at a location, in an order that is the same on every machine."""
@@ -131,12 +133,15 @@ def _built_files(path: str) -> set[str]:
 
 
 def _members(file: File, left_out: LeftOut) -> list[File]:
-    if file.suffix not in (".zip", ".tar"):
+    if file.suffix not in _ARCHIVES:
         return [file]
 
     from tokspec.corpus.io.archives import tar_members, zip_members
 
     members = zip_members(file) if file.suffix == ".zip" else tar_members(file, left_out)
     members = data_files(without_hidden(members, left_out), left_out)
+    if inner := [member.name for member in members.values() if member.suffix in _ARCHIVES]:
+        cause = f"{inner[0]} is an archive within an archive."
+        raise InputError(cause, f"Unpack {file.name}, and name that folder.")
     refuse_mixed_splits(list(members), file.name, f"{file.suffix[1:]}://{{}}::{file.name}")
     return list(members.values())

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import mktime_tz, parsedate_tz
+from pathlib import PurePosixPath
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
@@ -20,7 +21,7 @@ import fsspec
 from aiohttp import ClientConnectorError, ClientTimeout
 
 from tokspec.corpus.io.compression import decompressed
-from tokspec.corpus.io.files import File
+from tokspec.corpus.io.files import COMPRESSED_TARS, File
 from tokspec.errors import InputError, reason, without_credentials
 
 _WAITS = (0, 0.5, 2, 8)  # Seconds before each new connection, while no byte arrives.
@@ -86,7 +87,9 @@ def _list(url: str) -> Iterator[tuple[str, File]]:
 
 def _file_system(url: str) -> tuple[Any, str]:
     """Open a URL's file system. In a chain such as zip://a::https://b, each link gets options."""
-    options = {name: _HTTP for name in ("http", "https") if f"::{name}://" in url}
+    options: Any = {name: _HTTP for name in ("http", "https") if f"::{name}://" in url}
+    if url.startswith("tar://") and (suffix := COMPRESSED_TARS.get(PurePosixPath(url).suffix)):
+        options["tar"] = {"compression": fsspec.utils.infer_compression(f"a{suffix}")}
     return fsspec.url_to_fs(url, **options)
 
 

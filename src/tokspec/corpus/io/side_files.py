@@ -89,6 +89,8 @@ def refuse_mixed_splits(paths: list[str], name: str, glob: str) -> None:
     splits = {found[1].lower(): found for found in named}
     if "train" in splits and len(splits) > 1 and 2 * len(named) > len(paths):
         train, path = splits["train"][1], splits["train"].string
+        if any(train in found.string for found in named if found[1] != train):  # pretrain_test.txt
+            train = path[max(0, splits["train"].start() - 1)].strip("/") + train
         pattern = f"**/*{train}*/**" if train in dirname(path) else f"**/*{train}*"
         examples = sorted(found.string.lstrip("/") for found in splits.values())
         raise _unclear_split(name, examples, glob.format(pattern))

@@ -17,6 +17,7 @@ _WORD_NAMES = ("word", "words", "token", "text", "term")
 _DELIMITERS = {"csv": "\t;|,", "tsv": "\t", None: "\t;|, "}  # An extension says little here.
 _COUNT = re.compile(r"\d{1,18}(\.0{1,2})?|\d(\.\d+)?[eE]\+?(0?\d|1[0-7])")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_UNSPACED = re.compile(r"[^ \t\r\n]+")  # A no-break space is part of its word.
 _UNIQ_LINE = re.compile(r"[ \d]{6}\d ")  # `uniq -c` pads each count to seven places.
 
 
@@ -29,7 +30,7 @@ class _CountTable(DelimitedTable):
             lines = (text.replace(f"{delimiter} ", delimiter) for text in lines)
         for number, text in enumerate(lines, line):
             if delimiter == " ":
-                row = text.split()
+                row = _UNSPACED.findall(text)
             elif '"' in text:
                 row = cell.findall(text.rstrip(padding) + delimiter)
             else:

@@ -62,12 +62,14 @@ class DelimitedTable:
             delimiter = _NO_DELIMITER  # With semicolons between columns, Excel quotes no commas.
         self._is_spaced = width > 1 and all(cell.startswith(" ") for cell in top[1:])
         lines = chain(self.head[first - 1 :], self._lines)
+        order = None  # Of the columns, where a later header lists them differently.
         for line, row in self.rows(lines, first, delimiter, file.faults):
             # Tables that were joined repeat their header.
-            if header and (line == first or (row == header and width > 1)):
+            if header and (line == first or (width > 1 and _has_names_of(header, row))):
                 file.reading.left_out.add("header", ", ".join(header))
+                order = None if line == first or row == header else list(map(row.index, header))
             elif len(row) == width or (len(row) > width and not any(map(str.strip, row[width:]))):
-                yield line, row
+                yield line, [row[column] for column in order] if order else row
             else:
                 what = f"this row has {len(row)} field(s), but the table has {width}"
                 file.faults.broken_row(f"{file.name}:{line}", what)
@@ -105,6 +107,11 @@ class DelimitedTable:
                 again.extendleft(filter(None, reversed(taken[1:])))
                 line += 1
                 taken.clear()
+
+
+def _has_names_of(header: list[str], row: list[str]) -> bool:
+    """Tell whether a row has just the header's names, in any order."""
+    return row[0] in header and sorted(row) == sorted(header)
 
 
 def _are_whole_rows(lines: list[str], delimiter: str, width: int = 0) -> bool:
