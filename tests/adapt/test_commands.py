@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from support import HF_FILES, SAMPLE, contents, read_json, run
@@ -105,3 +106,12 @@ def test_init_keep_vocab_needs_a_tokenizer_and_takes_no_corpus(base):
         tokspec.init(keep_vocab=True)
     with pytest.raises(tokspec.InputError, match="Leave out corpus="):
         tokspec.init(keep_vocab=True, from_tokenizer=base("gpt2"), corpus="a.txt")
+
+
+def test_init_writes_several_sources_with_their_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written = ["--corpus", "a.txt", "--corpus", "{path: b.txt, limit: 10KB, weight: 2}"]
+    assert run("init", *written, "-o", "specs/a.yaml").returncode == 0
+    first, second = tokspec.load_spec(tmp_path / "specs" / "a.yaml").corpus
+    assert [Path(source.path).resolve().parent for source in (first, second)] == [tmp_path] * 2
+    assert (first.limit, second.limit.size, second.weight) == (None, 10_000, 2)

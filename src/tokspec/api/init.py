@@ -1,9 +1,9 @@
 """`tokspec init`: write a commented spec to start from."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -13,9 +13,10 @@ from tokspec.errors import InputError, suggest
 from tokspec.progress import Progress
 from tokspec.snapshot import IN_MEMORY, Snapshot
 from tokspec.spec.inheritance import PRESETS
-from tokspec.spec.loading import validated_spec
+from tokspec.spec.loading import load_sources, validated_spec
+from tokspec.spec.schema.fields import as_list
 from tokspec.spec.schema.language import canonical_code
-from tokspec.spec.writing import to_line, to_yaml
+from tokspec.spec.writing import to_data, to_line, to_yaml
 
 if TYPE_CHECKING:
     from tokspec.formats.loader import TokenizerLike
@@ -74,7 +75,7 @@ def init(
     preset: str | None = None,
     output: str | os.PathLike[str] | None = None,
     *,
-    corpus: str | os.PathLike[str] | None = None,
+    corpus: Any = None,
     language: str | Sequence[str] | None = None,
     from_tokenizer: "TokenizerLike | None" = None,
     keep_vocab: bool = False,
@@ -91,8 +92,8 @@ def init(
             "Pass a tokenizer as from_tokenizer=.",
         )
     path = Path(output).expanduser() if output else None
-    location = _seen_from(path, os.fspath(corpus)) if corpus else "data/*.txt"
-    common = {"name": path.name if path else "SPEC", "corpus": to_line(location)}
+    sources = _sources_seen_from(path, corpus) if corpus else "data/*.txt"
+    common = {"name": path.name if path else "SPEC", "corpus": to_line(sources)}
     codes = [language] if isinstance(language, str) else list(language or ())
     if keep_vocab and (from_tokenizer is None or corpus):
         raise InputError(
@@ -118,6 +119,20 @@ def init(
 
         save(OutputFile(text.encode()), Destination(path, force), Progress())
     return text
+
+
+def _sources_seen_from(spec: Path | None, corpus: Any) -> Any:
+    """Write one source or several as a spec's `corpus` key takes them."""
+    entries = [each if isinstance(each, Mapping) else {"path": each} for each in as_list(corpus)]
+    sources = []
+    for entry, source in zip(entries, load_sources(entries, "--corpus"), strict=True):
+        if source.texts:
+            raise InputError("a spec file can name only files and URLs, and not texts in memory.")
+        keys, key = to_data(source, set_only=True), "path" if source.path else "counts"
+        typed = str(entry.get(key))  # Loading has replaced any ~ in it.
+        keys[key] = typed if typed.startswith("~") else _seen_from(spec, source.location)
+        sources.append(keys["path"] if list(keys) == ["path"] else keys)
+    return sources if len(sources) > 1 else sources[0]
 
 
 def _seen_from(spec: Path | None, location: str) -> str:

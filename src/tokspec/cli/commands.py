@@ -120,7 +120,7 @@ def _presets(as_json: bool) -> None:
 @argument("preset", required=False)
 @option("--from", "from_tokenizer", metavar="TOKENIZER", help="Copy this tokenizer's pipeline.")
 @_flag("--keep-vocab", help="With --from: keep its vocabulary and ids too.")
-@option("--corpus", metavar="PATH", help="The text to train on.")
+@_sources("--corpus", help="The text to train on.")
 @_repeated("--language", metavar="XX", help="Apply a language's rules.")
 @_output("SPEC", "Default: standard output.", required=False)
 @_force
