@@ -66,7 +66,16 @@ def fault(finding, shown, tokenizer=None, config=(), **files):
 
 FAR_TOKEN = as_dict(stock("gpt2"))["added_tokens"][0] | {"id": 705, "content": "<x>"}
 DIGITS_FIRST = pre_tokenizers.Sequence([pre_tokenizers.Digits(), pre_tokenizers.Metaspace()])
+STRIPPING = {"0": {"content": "<s>", "special": True, "rstrip": True}}
 FAULTS = [
+    fault("error files", "byte-order mark", "\ufeff" + stock("gpt2").to_str()),
+    fault("warning files", "rstrip of <s> is false", config={"added_tokens_decoder": STRIPPING}),
+    fault("warning special-tokens", "split_special_tokens", config={"split_special_tokens": True}),
+    fault(
+        "error special-tokens",
+        "in chats too",
+        config={"split_special_tokens": True, "chat_template": "{{ bos_token }}" + SAY},
+    ),
     fault("error files", "loading gives <s>", special_tokens_map_json={"eos_token": "<s>"}),
     fault(
         "error files",
@@ -208,7 +217,11 @@ def test_a_fault_is_found_with_what_fails_and_the_fix(files, finding, shown, tmp
     ("tokenizer", "template", "wanted"),
     [
         (with_template_token(ids=[7]), None, {("ids", "[CLS]")}),
-        (stock("gpt2"), "<|a|><|b|>", {("chat-template", "<|a|>"), ("chat-template", "<|b|>")}),
+        (
+            stock("gpt2"),
+            "<|a|><|b|>" + SAY,
+            {("chat-template", "<|a|>"), ("chat-template", "<|b|>")},
+        ),
         (
             after("gpt2", lambda t: t.add_tokens([f"ü{n}" for n in range(30)])),
             None,
@@ -335,3 +348,9 @@ def test_an_added_word_that_the_models_class_decodes_wrongly_is_an_error(build):
     (folder / "config.json").write_text(json.dumps({"model_type": "qwen2"}))
     errors = [finding for finding in tokspec.check(folder).findings if finding.severity == "error"]
     assert "'Müllerstraße' decodes as 'M\ufffdllerstra\ufffde'" in errors[0].cause
+
+
+def test_a_side_that_transformers_refuses_is_named(tmp_path):
+    folder = save(tmp_path, stock("gpt2"), GENERIC | {"padding_side": "Left"})
+    with pytest.raises(tokspec.InputError, match='padding_side cannot be "Left"'):
+        tokspec.check(folder)

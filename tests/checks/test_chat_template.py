@@ -147,5 +147,19 @@ def test_a_mistake_is_named(build, keys, words):
 
 def test_a_template_may_take_a_tool_call_without_its_function_key(checked):
     calls = "{% for m in messages if m.tool_calls %}{{ m.tool_calls[0].KEY | tojson }}{% endfor %}"
+    calls += PLAIN
     assert checked(calls.replace("KEY", "arguments")) == []
     assert [finding.severity for finding in checked(calls.replace("KEY", "other"))] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("turn", "shown"),
+    [
+        ("{{ m.content }}<end_of_turn>", "'<end_of_turn>', which is no token"),
+        ("{{ m.content }}<|im_end>", "'<|im_end>', which is no token"),
+        ("{{ m.contents }}<|im_end|>", "leaves out the content"),
+    ],
+)
+def test_a_turn_without_its_text_or_its_end_token_gets_a_warning(checked, turn, shown):
+    findings = checked("{% for m in messages %}" + turn + "{% endfor %}")
+    assert any(shown in finding.cause for finding in findings)

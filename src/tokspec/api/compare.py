@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from tokspec.analysis.compare.comparison import Comparison, compare_bundles
@@ -46,7 +47,7 @@ def compare(
     """
     if not flatten_lists(tokenizers):
         raise InputError("compare needs at least one tokenizer.")
-    if context is not None and not (isinstance(context, int) and 0 < context < 2**53):
+    if context is not None and not (isinstance(context, Integral) and 0 < context < 2**53):
         raise InputError(f"the context should be a number of tokens above 0, not {context!r}.")
     if price is not None and not (isinstance(price, int | float) and 0 <= price < math.inf):
         raise InputError(f"the price should be a number that is not negative, not {price!r}.")
@@ -56,7 +57,9 @@ def compare(
         report_destination("--html", html, force, inputs).check_file(Page(b""))
     report = Progress(bars=progress)
     texts = open_texts(parallel, inputs, strings, reference, report)
-    comparison = compare_bundles(load_tokenizers(tokenizers), texts, context, price, report)
+    comparison = compare_bundles(
+        load_tokenizers(tokenizers), texts, context and int(context), price, report
+    )
     if html is not None:
         comparison.save_html(html, force=force, inputs=inputs)
     return comparison

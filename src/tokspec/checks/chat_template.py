@@ -87,6 +87,7 @@ def _check_one(bundle: Bundle, name: str) -> Iterator[Finding]:
     if _is_for_tools(bundle, name) and (_READS_TOOLS.search(template) or has_tool_tokens):
         yield from _check_tool_calls(with_tools, title)
     if is_default:
+        yield from _check_turns(bundle, plain.text)
         yield from _check_bos(bundle, plain.text)
         yield from _check_response_template(bundle, plain.text + prompt.text)
 
@@ -101,6 +102,17 @@ def _check_tool_calls(renderings: list[Rendering], title: str) -> Iterator[Findi
     else:
         cause = f"{title} leaves out tool_calls, so a model tuned on them learns empty replies."
         yield warning("chat-template", cause, fix, "tool_calls")
+
+
+def _check_turns(bundle: Bundle, chat: str) -> Iterator[Finding]:
+    """Check that a chat shows the user's message, and that the mark after a reply is a token."""
+    ending = chat.partition(REPLY["content"])[2].strip()  # GLM has none: the next turn ends it.
+    if USER["content"] not in chat:
+        cause = "the template leaves out the content of a user's message."
+        yield warning("chat-template", cause, "Write each message's `content`.", "content")
+    elif ending and not any(token in ending for token in bundle.added_ids):
+        cause = f"the template ends a reply with {ending!r}, which is no token to stop at."
+        yield warning("chat-template", cause, "End it with {{ eos_token }}.", ending)
 
 
 def _check_bos(bundle: Bundle, text: str) -> Iterator[Finding]:

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from tokspec.checks.characters_lost import check_encoding
 from tokspec.checks.ctc import as_transcripts
-from tokspec.checks.files import check_agreement, check_framing, check_tokenizer_json
+from tokspec.checks.files import (
+    check_agreement,
+    check_framing,
+    check_settings,
+    check_tokenizer_json,
+)
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.checks.ids import check_ids
 from tokspec.checks.marks_lost import check_diacritics_kept
@@ -36,6 +41,7 @@ def check_files(
     files: TokenizerFiles, texts: Sequence[str], runtimes: Sequence[str] = ()
 ) -> Iterator[Finding]:
     yield from _check_transformers_4(files)
+    yield from check_settings(files)
     yield from check_tokenizer_json(files)
     if "tokenizers-1" in runtimes:  # It reads the file as it is, and the others its portable form.
         yield from check_runtimes(files.raw, ["tokenizers-1"])

@@ -1,15 +1,18 @@
 """Check that a folder's files agree, and that tokenizer.json holds nothing foreign."""
 
+import json
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from tokspec.checks.findings import REWRITE, Finding, error, warning
 from tokspec.errors import InputError
 from tokspec.formats.huggingface.portable import content_of
-from tokspec.formats.reading import read_object
+from tokspec.formats.reading import head_of, read_object
 from tokspec.formats.tokenizer_files import TOP_LEVEL_KEYS, TokenizerFiles
 from tokspec.formats.vocab_txt import read_line_ids
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import FLAGS
 from tokspec.spec.schema.tokens import ROLES
 
 
@@ -39,8 +42,23 @@ def check_tokenizer_json(files: TokenizerFiles) -> Iterator[Finding]:
         yield report("saved-padding", cause, f"Call no_padding() before saving. {REWRITE}")
 
 
+def check_settings(files: TokenizerFiles) -> Iterator[Finding]:
+    """Find what tokspec reads past, but transformers fails on or acts on."""
+    for name in ("tokenizer.json", "tokenizer_config.json") if files.source else ():
+        path = Path(files.file).with_name(name)
+        if path.is_file() and json.detect_encoding(head_of(path)) != "utf-8":
+            cause = f"transformers cannot load {name}: it has a byte-order mark, or is not UTF-8."
+            yield error("files", cause, REWRITE)
+    if files.config.get("split_special_tokens"):
+        cause = "the config sets split_special_tokens, so special tokens are split, in chats too."
+        fix = "Remove it, and pass split_special_tokens=True only to calls on plain text."
+        has_chats = files.templates or files.config.get("chat_template")
+        yield (error if has_chats else warning)("special-tokens", cause, fix)
+
+
 def check_agreement(files: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:
     yield from _check_roles(files)
+    yield from _check_flags(files)
     if files.is_transformers_folder:
         yield from _check_leftovers(Path(files.file).parent, bundle)
     inline, in_file = files.config.get("chat_template"), files.templates.get("default")
@@ -61,6 +79,22 @@ def _check_roles(files: TokenizerFiles) -> Iterator[Finding]:
             )
             stale = "Saving in place with transformers 5 leaves the old map behind. Delete it."
             yield error("files", cause, stale if "backend" in config else "Make the two agree.")
+
+
+def _check_flags(files: TokenizerFiles) -> Iterator[Finding]:
+    """Find a token that matches other text by the config, which transformers follows."""
+    entries = (files.config.get("added_tokens_decoder") or {}).values()
+    in_config = {entry["content"]: entry for entry in entries} if files.is_tokenizer_json else {}
+    flags = [flag for flag in FLAGS if flag != "normalized" or files.raw.steps("normalizer")]
+    for token, flag in product(files.raw.added_tokens, flags):
+        ours = getattr(token, flag)
+        if in_config.get(token.content, {}).get(flag, ours) != ours:
+            cause = (
+                f"{flag} of {token.content} is {str(ours).lower()} in tokenizer.json, but not in "
+                "tokenizer_config.json, so transformers and other readers may give different ids."
+            )
+            yield warning("files", cause, "Make the two agree.", token.content)
+            return
 
 
 def _check_leftovers(folder: Path, bundle: Bundle) -> Iterator[Finding]:

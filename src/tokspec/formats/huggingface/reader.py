@@ -42,11 +42,13 @@ VOCABULARY_FILES = (
     "*.tiktoken",
     "tekken.json",
 )
+_SIDES = ("padding_side", "truncation_side")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(ROLES, str | dict),
     **dict.fromkeys(("additional_special_tokens", "model_input_names", "init_inputs"), list),
     **dict.fromkeys(("added_tokens_decoder", "model_specific_special_tokens"), dict),
     **dict.fromkeys(("extra_special_tokens", "auto_map"), list | dict),
+    **dict.fromkeys(_SIDES, str),
     "tokenizer_class": str,
     "chat_template": str | list | dict,
 }
@@ -126,7 +128,8 @@ def _refuse_wrong_types(file: Path, config: Json) -> None:
     for key, kinds in _TYPES.items():
         value = config.get(key)
         templates = value if key == "chat_template" and isinstance(value, list) else []
-        if not (isinstance(value, kinds | None) and all(map(_is_named, templates))):
+        is_valid = isinstance(value, kinds | None) and all(map(_is_named, templates))
+        if not is_valid or (key in _SIDES and value not in ("left", "right", None)):
             shown = clip(json.dumps(value), 60)
             raise InputError(f"{file}: is damaged: {key} cannot be {shown}.", "Correct that key.")
 
