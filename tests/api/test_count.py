@@ -175,3 +175,11 @@ def test_a_base_is_extended_from_counts_as_from_the_text(build, tmp_path):
     spec = {"base": str(build("gpt2", SAMPLE, settings=SMALL).path), "adapt": {"extend_by": 50}}
     path = tokspec.count(spec, tmp_path / "c.parquet", corpus=SAMPLE).path
     assert tokenizer_files(build(spec, path)) == tokenizer_files(build(spec, SAMPLE))
+
+
+def test_count_files_are_not_read_together_with_their_sum(tmp_path):
+    for name, text in (("a", "one cat"), ("b", "two dog")):
+        tokspec.count("word", tmp_path / f"{name}.parquet", corpus=[text])
+    tokspec.count("word", tmp_path / "all.parquet", corpus=tmp_path)
+    with pytest.raises(tokspec.InputError, match=r"all\.parquet is the sum of the other"):
+        tokspec.build("word", corpus=tmp_path, save=False)

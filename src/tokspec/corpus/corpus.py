@@ -129,7 +129,9 @@ def _shards_of(source: Source, number: int, default_split: str, left_out: LeftOu
     if all(file.size == 0 for file in files):
         raise _empty(source.name)
     if format_of(files[0], source) == "parquet" and count_files.read_header(files[0]):
-        return [_count_file_shard(source, number, file, files[0]) for file in files]
+        shards = [_count_file_shard(source, number, file, files[0]) for file in files]
+        _refuse_parts_with_their_sum(shards)
+        return shards
     _check_keys(source, files)
     # A limit on documents would mean nothing if the one file were the one document.
     by_line = source.limit and source.limit.documents and len(files) == 1
@@ -165,6 +167,16 @@ def _count_file_shard(source: Source, number: int, file: File, first: File) -> S
     if not header:
         raise count_file_among_others(first.name)
     return Shard(number, source, [file], header=header)
+
+
+def _refuse_parts_with_their_sum(shards: list[Shard]) -> None:
+    """Refuse count files that were merged into their own folder: each word would count twice."""
+    sizes = {shard.files[0].name: shard.header.totals()[:2] for shard in shards if shard.header}
+    whole = tuple(map(sum, zip(*sizes.values(), strict=True)))
+    for name, (documents, text_bytes) in sizes.items():
+        if len(sizes) > 2 and (2 * documents, 2 * text_bytes) == whole:
+            cause = f"{name} is the sum of the other count files in {shards[0].source.name}."
+            raise InputError(cause, "Name only that file, or move it elsewhere.")
 
 
 def _options(shard: Shard) -> dict[str, Any]:
