@@ -65,6 +65,14 @@ def model_in(folder: Path) -> str | None:
     return next(iter(files_matching(folder, MODEL_FILES)), None)
 
 
+def modules_in(folder: Path) -> set[str]:
+    """Name the entries that load with a model: its configs, and sentence-transformers' modules."""
+    names = set(files_matching(folder, ["*config*.json", "modules.json"]))
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        names |= {module["path"] for module in json.loads((folder / "modules.json").read_bytes())}
+    return names.difference(TOKENIZER_FILES)
+
+
 def read_record(folder: Path) -> dict[str, Any]:
     """Return the folder's record, or an empty one if it has none that can be read."""
     with suppress(OSError, ValueError):

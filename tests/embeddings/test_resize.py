@@ -329,3 +329,70 @@ def test_a_renamed_token_keeps_its_row_through_later_builds(torch, saved, build,
     old, new = (load(folder).get_input_embeddings().weight for folder in (model, resized.path))
     was, now = renamed.special_token_ids["<|a|>"], again.special_token_ids["<|b|>"]
     assert resized.new_tokens == 0 and torch.equal(old[was], new[now])
+
+
+def test_a_model_still_stops_at_the_end_token_that_its_template_writes(saved, build, tmp_path):
+    model = saved("LlamaForCausalLM", "chatml")
+    old = read_json(model / "config.json")["eos_token_id"]
+    template = "{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}"
+    spec = {"base": model, "special_tokens": {"eos_token": "<|end|>"}, "chat_template": template}
+    built = build(spec, None)
+    resized = tokspec.resize(model, built, tmp_path / "resized")
+    assert load(resized.path).generation_config.eos_token_id == [800, old]
+
+
+def test_a_config_keeps_the_end_token_that_the_post_processor_writes(saved, build, tmp_path):
+    model = saved("T5ForConditionalGeneration", "t5", decoder_start_token_id=0)
+    old = read_json(model / "config.json")["eos_token_id"]
+    built = build({"base": model, "special_tokens": {"eos_token": "<end>"}}, None)
+    resized = load(tokspec.resize(model, built, tmp_path / "resized").path)
+    assert resized.config.eos_token_id == old
+    assert resized.generation_config.eos_token_id == [800, old]
+
+
+def test_a_tokenizer_without_eos_ends_generation_at_its_separator(saved, base, tmp_path):
+    resized = tokspec.resize(saved("GPT2LMHeadModel", "gpt2"), base("bert-cased"), tmp_path / "new")
+    config, tokenizer = load(resized.path).generation_config, resized.tokenizer
+    assert config.bos_token_id == tokenizer.cls_token_id
+    assert config.eos_token_id == tokenizer.sep_token_id
+
+
+def test_a_new_mask_token_works_as_the_old_one_did(saved, build, base, torch, tmp_path):
+    model, old = saved("BertForMaskedLM", "bert-cased"), base("bert-cased").tokenizer.mask_token_id
+    built = build({"base": model, "special_tokens": {"mask_token": "<mask>"}}, None)
+    resized = tokspec.resize(model, built, tmp_path / "resized")
+    before, after = logits(load(model), [50, old]), logits(load(resized.path), [50, 800])
+    torch.testing.assert_close(after[:, :800], before, atol=2e-4, rtol=0)
+    assert (resized.untrained_rows, resized.notes) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("stage", "steps"), [("normalizer", ["Lowercase"]), ("post_processor", {"single": "$A [SEP]"})]
+)
+def test_a_stage_that_changes_the_models_input_is_named(saved, build, tmp_path, stage, steps):
+    model = saved("BertForMaskedLM", "bert-cased")
+    steps = steps if stage == "normalizer" else {"type": "TemplateProcessing", **steps}
+    resized = tokspec.resize(model, build({"base": model, stage: steps}, None), tmp_path / "new")
+    assert any(f"has another {stage}," in note for note in resized.notes)
+
+
+def test_a_model_without_its_tokenizer_must_fit_only_one_ancestor(saved, base, build, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    for path in [*model.glob("tok*"), model / "special_tokens_map.json"]:
+        path.unlink()
+    retrained = build({"base": base("gpt2").path, "adapt": {"retrain": 800}}, LINES[::2])
+    added = tokspec.add(retrained.path, "<x>", tmp_path / "added")
+    with pytest.raises(tokspec.InputError, match="its size fits both"):
+        tokspec.resize(model, added.path, tmp_path / "resized")
+
+
+def test_force_moves_the_old_models_modules_with_it(saved, tmp_path):
+    model, output = saved("BertModel", "bert-cased"), tmp_path / "out"
+    tokspec.add(model, "[A]", output, model=True)
+    modules = {"modules.json", "1_Pooling/config.json", "sentence_bert_config.json"}
+    (output / "1_Pooling").mkdir()
+    for name in (*modules, "notes.txt"):
+        (output / name).write_text('[{"path": ""}, {"path": "1_Pooling"}]')
+    tokspec.add(model, "[A]", output, model=True, force=True)
+    assert [name for name in (*modules, "notes.txt") if (output / name).exists()] == ["notes.txt"]
+    assert all((tmp_path / "out.backup-1" / name).exists() for name in modules)

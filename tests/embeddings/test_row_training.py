@@ -198,6 +198,7 @@ def test_a_special_token_that_the_text_lacks_keeps_its_row(pretrained, build, tm
     trained = tokspec.resize(model, built, tmp_path / "trained", corpus=texts, steps=20)
     rows = set().union(*changed_rows(plain.path, trained.path).values())
     assert rows == {built.tokenizer.convert_tokens_to_ids("[E1]")}
+    assert trained.untrained_rows == 1 and any("lacks '[E2]'" in note for note in trained.notes)
 
 
 def test_training_that_does_harm_leaves_the_rows_as_they_started(pretrained, tmp_path, monkeypatch):

@@ -35,7 +35,7 @@ class Resized(TokenizerResult):
     notes: Sequence[str] = ()
     training: RowReport | None = None  # With a corpus.
     was_run: bool = False  # Whether it was run, and gave its old outputs on text of old tokens.
-    untrained_rows: int = 0  # Without a corpus, these are all the new ones.
+    untrained_rows: int = 0  # With a corpus, those of the special tokens that it lacks.
     training_command: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,8 +91,8 @@ def resize(
     destination.check_model_folder(may_hold_tokenizer=destination.is_folder_of(bundle))
     source = open_checkpoint(_name_of(model))
     resizing = Resizing(source, copy_of_tokenizer(bundle, report), report, options=options)
-    untrained = 0 if options else len(resizing.rows.made)
-    command = resizing.training_command(destination) if untrained else None
+    needs_training = resizing.untrained and not options
+    command = resizing.training_command(destination) if needs_training else None
     save(resizing.folder, destination, report)
     return Resized(
         destination.path,
@@ -104,7 +104,7 @@ def resize(
         notes=report.notes,
         training=resizing.report,
         was_run=resizing.was_run,
-        untrained_rows=untrained,
+        untrained_rows=resizing.untrained,
         training_command=command,
     )
 

@@ -8,6 +8,7 @@ from tokspec.embeddings.matching import role_id
 from tokspec.errors import InputError
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.hf import Json
+from tokspec.pipeline.post_processor import Frame
 
 _ROLE_ID = re.compile(r"(?:forced_)?(bos|eos|pad|unk|sep|cls|mask)_(?:token_)?(?:id|ids|index)")
 _HOLDS_IDS = re.compile(r"(.*_)?(token|newline)_(id|ids|index|indices)|(begin_)?suppress_tokens")
@@ -84,14 +85,26 @@ class Renumbering:
         result = {key: self._moved(key, value) for key, value in config.items()}
         if config.get("eos_token_id") == 2 and _CLIP_FAMILY.match(config.get("model_type") or ""):
             result["eos_token_id"] = role_id(self.tokenizer, "eos_token")
-        for role, text in self.tokenizer.roles.items():
+        for role in self.tokenizer.roles | self.base.roles:
             key, old = f"{role}_id", self.base.added_ids.get(self.base.roles.get(role, ""))
-            was, now = self._id(old), self.tokenizer.added_ids[text]
+            was, now = self._id(old), role_id(self.tokenizer, role)
             is_due = config.get(key) is not None or (has_roles and role in _ALWAYS_WRITTEN)
-            if was != now and is_due:
-                others = result[key] if isinstance(result.get(key), list) else None
-                result[key] = [now, *(i for i in others if i not in (was, now))] if others else now
+            if was == now or now is None or not is_due:
+                continue
+            listed = result[key] if isinstance(result.get(key), list) else []
+            ids = [now, *(number for number in listed if number not in (was, now))]
+            if role == "eos_token" and was is not None and self._still_ends_texts(was):
+                # A model's own code may look for the one id that ends its input.
+                is_input = "model_type" in config and was in Frame.of(self.tokenizer).after
+                ids = [was] if is_input else [*ids, was]
+            result[key] = ids if listed or len(ids) > 1 else ids[0]
         return result
+
+    def _still_ends_texts(self, old_eos: int) -> bool:
+        """Tell whether the post-processor or a chat template goes on writing the old EOS."""
+        token, templates = self.tokenizer.vocabulary.tokens[old_eos], self.tokenizer.chat_templates
+        is_in_chats = any(token in template for template in templates.values())
+        return is_in_chats or old_eos in Frame.of(self.tokenizer).after
 
     def _moved(self, key: str, value: Any) -> Any:
         if value is None:

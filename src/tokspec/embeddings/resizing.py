@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokspec.adapt.lineage import is_unmoved, read_id_map, recorded_base, vocabulary_digest
+from tokspec.compatibility.stages import word_changes
 from tokspec.embeddings.architecture import Architecture
 from tokspec.embeddings.checkpoint import Checkpoint, write_weights
 from tokspec.embeddings.matching import match_by_bytes
 from tokspec.embeddings.model_config import Renumbering, without_paths
 from tokspec.embeddings.other_files import Carrier
 from tokspec.embeddings.row_job import RowReport, TrainingOptions
-from tokspec.embeddings.rows import plan_rows
+from tokspec.embeddings.rows import Rows, plan_rows
 from tokspec.embeddings.tokenizer_proof import prove_tokenizer
 from tokspec.embeddings.untrained import untrained_rows
 from tokspec.errors import Error, InputError
@@ -23,9 +24,10 @@ from tokspec.formats.loader import load_tokenizer
 from tokspec.formats.reading import damage_in
 from tokspec.output.contents import ModelFiles, TokenizerFolder
 from tokspec.output.destination import Destination
-from tokspec.output.model_fit import displaced_tokenizer
+from tokspec.output.model_fit import DISPLACED, displaced_tokenizer
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.pipeline.hf import Json
+from tokspec.pipeline.post_processor import Frame
 from tokspec.progress import Progress
 from tokspec.spec.loading import validated_spec
 from tokspec.wording import for_caller
@@ -52,7 +54,7 @@ class Resizing:
         self.report: RowReport | None = None
         self.was_run = False
 
-        base = _own_tokenizer(source, bundle.folder, built_from)
+        base = _own_tokenizer(source, bundle.folder, built_from, progress)
         new_ids = _follow_ids(base, tokenizer)
         rows = plan_rows(base, bundle, new_ids, source.rows)
         self._renumbering = Renumbering(source.name, base, bundle, new_ids, source.rows, rows.size)
@@ -63,13 +65,19 @@ class Resizing:
 
         config = without_paths(architecture.config)
         prove_tokenizer(source.name, config, tokenizer, base, progress)
+        if parts := _changed_stages(base, bundle, self.rows):
+            progress.note(
+                f"The new tokenizer has another {' and '.join(parts)}, so the model's input "
+                "changes even on text without new tokens. Fine-tune the model on it."
+            )
         self.folder = self._with_model(tokenizer, config)
 
-        self._training = None
+        self._training, self.untrained = None, len(self.rows.made)
         if options:
             from tokspec.embeddings.row_training import RowTraining
 
             self._training = RowTraining(source, base, bundle, self.rows.made, options, progress)
+            self.untrained = len(self._training.unseen)
 
     def training_command(self, destination: Destination) -> str:
         """Return the command that trains the new rows. Call it before the save."""
@@ -126,7 +134,16 @@ def copy_of_tokenizer(bundle: Bundle, progress: Progress) -> TokenizerFolder:
         return TokenizerFolder(bundle, {n: (folder / n).read_bytes() for n in names}, record)
 
 
-def _own_tokenizer(source: Checkpoint, built: Path | None, built_from: str | None) -> Bundle:
+def _changed_stages(old: Bundle, new: Bundle, rows: Rows) -> list[str]:
+    """Name the stages that now give the model other rows for the same tokens."""
+    parts = [change.part for change in word_changes(old.backend, new.backend) if change.text]
+    framing = tuple([rows.kept.get(number) for number in ids] for ids in Frame.of(new))
+    return parts if framing == Frame.of(old) else [*parts, "post_processor"]
+
+
+def _own_tokenizer(
+    source: Checkpoint, built: Path | None, built_from: str | None, progress: Progress
+) -> Bundle:
     """Load the model's tokenizer. If it was saved without one, take the new tokenizer's base."""
     if backup := displaced_tokenizer(source.folder):
         if not backup.is_dir():
@@ -135,6 +152,12 @@ def _own_tokenizer(source: Checkpoint, built: Path | None, built_from: str | Non
                 f"Save the tokenizer that the weights were trained with in {backup}.",
             )
         return load_tokenizer(backup)
+    if displaced := read_record(source.folder).get(DISPLACED):
+        progress.note(
+            f"The weights in {source.name} changed after --force replaced its tokenizer, so they "
+            "are taken to fit the new one. If they were only converted, resize a copy of them "
+            f"with the tokenizer of {displaced['backup']}."
+        )
     if not Path(source.name).expanduser().exists() or files_matching(
         source.folder, VOCABULARY_FILES
     ):
@@ -147,6 +170,10 @@ def _own_tokenizer(source: Checkpoint, built: Path | None, built_from: str | Non
     if base.size != source.rows:  # Nothing else can be compared.
         sizes = f"{source.rows:,} rows where the new one's base has {base.size:,} tokens"
         raise InputError(f"{lack}, and has {sizes}.", fix)
+    earlier = recorded_base(base.folder) if base.folder else None
+    if earlier and earlier["id_map"] and earlier["vocab_size"] == source.rows:
+        raise InputError(f"{lack}, and its size fits both {base.name} and {earlier['name']}.", fix)
+    progress.note(f"{lack}, so it is taken to have used the new one's base, {base.name}.")
     return base
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from tokspec.checks.findings import first_few
 from tokspec.embeddings.alignment import Aligner
 from tokspec.embeddings.checkpoint import Checkpoint, load_tensors, open_checkpoint, save_tensors
 from tokspec.embeddings.devices import choose_device, fastest_dtype, running_on
@@ -46,8 +47,11 @@ class RowTraining:
         self._device = choose_device(options.device)
         text = read_training_text(options.corpus, tokenizer, pieces, progress)
         # A special token that the text lacks would only learn never to occur.
-        unseen = tokenizer.control_ids - {i for passage in text.training for i in passage.ids}
-        self._pieces = {row: own for row, own in pieces.items() if row not in unseen}
+        seen = {number for passage in text.training for number in passage.ids}
+        self.unseen = tokenizer.control_ids.intersection(pieces) - seen
+        self._pieces = {row: own for row, own in pieces.items() if row not in self.unseen}
+        if names := [tokenizer.vocabulary.tokens[row] for row in sorted(self.unseen)]:
+            progress.note(f"The text lacks {first_few(names)}, whose rows stay untrained.")
         has_own_loss = kind.task in (Task.CAUSAL_LM, Task.MASKED_LM)
         objective = LanguageModelling if has_own_loss else Distillation
         with progress.stage("Measuring"), running_on(self._device):

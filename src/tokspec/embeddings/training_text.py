@@ -52,7 +52,8 @@ def read_training_text(
         raise InputError(
             f"{corpus.names}: has too little text with the new tokens to train on some and hold "
             "some out.",
-            "Give more text that uses them, or leave out --corpus.",
+            "Give more text that uses them, or leave out --corpus. To train a chat's markers, "
+            "first render the chats with apply_chat_template(chat, tokenize=False).",
         )
     held_out: dict[str, None] = {}
     size = 0

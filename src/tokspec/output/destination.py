@@ -26,6 +26,7 @@ from tokspec.folders import (
     foreign_files,
     holds_files,
     model_in,
+    modules_in,
     own_files,
     read_record,
 )
@@ -231,7 +232,7 @@ class Destination:
             for files in (model.configs, model.extras, model.left_out)
         )
         if old:
-            rest = (changed | copied | left_out).intersection(tokenizer.kept)
+            rest = (changed | copied | left_out | modules_in(self.path)) & set(tokenizer.kept)
             old += sorted(rest.difference(ours, old))
         others = sorted(changed.intersection(tokenizer.kept).difference(ours, old))
         self._allow(self._foreign_obstacle(others))
