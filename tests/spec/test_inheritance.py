@@ -89,3 +89,10 @@ def test_a_wrong_setting_is_named(setting, words):
 def test_extends_can_be_set():
     spec = load_spec({"extends": "bert-cased"}, ["model.vocab_size=900", "extends=chatml"])
     assert spec == load_spec("chatml", ["model.vocab_size=900"])
+
+
+def test_an_inherited_token_takes_an_id_or_a_flag_without_its_text():
+    written = {"extends": "bert-cased", "special_tokens": {"pad_token": {"id": 7}}}
+    tokens = load_spec(written, ["special_tokens.mask_token.lstrip=true"]).special_tokens
+    assert (tokens.pad_token.content, tokens.pad_token.id) == ("[PAD]", 7)
+    assert (tokens.mask_token.content, tokens.mask_token.lstrip) == ("[MASK]", True)

@@ -60,3 +60,8 @@ def test_a_doubtful_list_is_refused_and_never_quoted(tmp_path, monkeypatch, name
 def test_one_space_before_a_word_belongs_to_the_token(tmp_path):
     (tmp_path / "a.txt").write_text(" river\n##s\n#\n")
     assert read_list(str(tmp_path / "a.txt")) == [" river", "##s", "#"]
+
+
+def test_invisible_characters_around_an_entry_are_dropped(tmp_path):
+    (tmp_path / "a.txt").write_text("one\xa0\n分词器\u3000\n\ufefftwo\n\u3000\n", "utf-8")
+    assert read_list(str(tmp_path / "a.txt")) == ["one", "分词器", "two", "\u3000"]

@@ -24,7 +24,8 @@ Place = tuple[str, ...]
 
 _TYPED = [(key,) for key in (*STAGES, "model", "segmenter")]
 _ACCUMULATING = ("special_tokens", "additional_special_tokens")
-_TOKENS = [*(("special_tokens", role) for role in ROLES), _ACCUMULATING, ("added_tokens",)]
+_ROLES = [("special_tokens", role) for role in ROLES]
+_TOKENS = [*_ROLES, _ACCUMULATING, ("added_tokens",)]
 _MODEL_SIZE = ("vocab_size", "pad_to_multiple_of")
 _DISPLACES = {
     "merges": ("vocab_size",),
@@ -137,6 +138,7 @@ def _combine(old: Any, new: Any, place: Place) -> Any:
         old = _as_named_templates(old, new)
     if not isinstance(new, Table):
         return new
+    old = _as_token(old, place)
     is_another_token = place in _TOKENS and ("content" in new or "file" in new)
     if not isinstance(old, Table) or place == ("corpus",) or is_another_token:
         return overlay(Table(new.origin), new, place)
@@ -147,6 +149,12 @@ def _combine(old: Any, new: Any, place: Place) -> Any:
         if place == ("model",) and size in old:
             kept.put(size, old[size], old.key_origins[size])
     return overlay(kept, new, place)
+
+
+def _as_token(value: Any, place: Place) -> Any:
+    """Expand a role's `<pad>` to `{content: <pad>}`, so that keys can be added to it."""
+    is_role = place in _ROLES and isinstance(value, Text)
+    return tree.from_python({"content": str(value)}, value.origin) if is_role else value
 
 
 def _as_named_templates(old: Any, new: Any) -> Any:
@@ -228,7 +236,7 @@ def _set(node: Any, path: list[str], value: Any, origin: Origin, place: Place = 
         layer = Table(table.origin)
         layer.put(key, value, origin)
         return overlay(table, layer, place)
-    child = table.get(key)
+    child = _as_token(table.get(key), inner)
     if inner == ("chat_template",):
         child = _as_named_templates(child, tree.from_python({rest[0]: None}, origin))
     if inner == ("corpus",) and child is not None:

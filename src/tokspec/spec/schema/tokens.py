@@ -190,7 +190,9 @@ def read_list(name: str) -> list[str]:
     if suffix in (".json", ".yaml", ".yml"):
         entries = _parse_list(text, name, is_json=suffix == ".json")
     else:
-        entries = [line.rstrip(" \t") for line in text.split("\n")]
+        # Joined files repeat their byte-order mark. A line of only rare spaces is a token.
+        lines = (line.removeprefix("\ufeff") for line in text.split("\n"))
+        entries = [line.rstrip() or line.rstrip(" \t") for line in lines]
         if doubt := doubt_about_lines(entries):
             raise BadValue(f"names {name}, {doubt}.", SAVE_AS_A_LIST)
     if not any(entries):
