@@ -43,3 +43,8 @@ def test_decoded_is_what_transformers_gives_when_it_cleans_up(build):
     tokenizer = build(spec, CORPUS).tokenizer
     ids = tokenizer.encode("the cat .", add_special_tokens=False)
     assert tokenizer.decode(ids) == "the cat."
+
+
+def test_the_unknown_token_does_not_satisfy_max_tokens(build):
+    with pytest.raises(CheckError, match="only because some of it is unknown"):
+        build(SPEC + "- {text: किताबें, max_tokens: 1}", CORPUS)

@@ -150,3 +150,29 @@ def test_a_length_limit_does_not_truncate_by_itself(build):
 def test_a_template_marker_that_is_no_token_fails_the_build(build):
     with pytest.raises(tokspec.CheckError, match=r"<\|user\|>"):
         build({"extends": "gpt2", "chat_template": "<|user|>{{ messages[0].content }}"}, ["a"])
+
+
+def test_a_special_token_that_matches_only_at_the_start_of_a_text_is_an_error(build):
+    tokens = {"eos_token": {"content": "<end>", "normalized": True}}
+    with pytest.raises(tokspec.CheckError, match="only at the start of a text"):
+        build({"extends": "llama2", "special_tokens": tokens}, ["a"])
+
+
+@pytest.mark.parametrize("text", ["[URL]", "[url]"])
+def test_a_special_token_that_is_not_skipped_gets_a_note(build, text):
+    tokens = {"additional_special_tokens": [{"content": text, "normalized": True}]}
+    built = build({"extends": "bert-uncased", "special_tokens": tokens}, ["a"])
+    is_kept = bool(round_trip(built, text, skip_special_tokens=True))
+    assert any("skip_special_tokens keeps" in note for note in built.notes) == is_kept
+
+
+def test_words_that_the_normalizer_makes_equal_are_both_named(build):
+    with pytest.raises(tokspec.CheckError, match=r"'[Nn]um[Pp]y' gets the id of '[Nn]um[Pp]y'"):
+        build({"extends": "bert-uncased", "added_tokens": ["numpy", "NumPy"]}, ["a"])
+
+
+@pytest.mark.parametrize(("preset", "is_divided"), [("t5", True), ("multilingual", False)])
+def test_an_added_word_that_gains_a_space_gets_a_note(build, preset, is_divided):
+    built = build({"extends": preset, "added_tokens": ["서울"]}, ["서울에서 동서 울서"] * 3)
+    assert (round_trip(built, "서울에서") != "서울에서") == is_divided
+    assert any("with a space after it" in note for note in built.notes) == is_divided

@@ -85,6 +85,11 @@ def check_result(
             f"In added_tokens, {first_few(words)} cannot include the space before a word, so that "
             "space is a token of its own. To make each word one token, list it in model.require."
         )
+    if words := _words_that_gain_spaces(plan, bundle):
+        progress.note(
+            f"In added_tokens, {first_few(words)} decodes with a space after it, also where the "
+            "text had none. To keep the text as it is, list each word in model.require."
+        )
     if plan.spec.added_tokens and (steps := len(bundle.steps("decoder"))) > _MOST_DECODER_STEPS:
         progress.note(
             f"The decoder has {steps:,} steps, which makes decoding many times slower: each added "
@@ -100,6 +105,16 @@ def _words_after_a_lone_space(plan: Plan, bundle: Bundle) -> list[str]:
 
     words = (token.content for token in expand(plan.spec.added_tokens))
     return [word for word in words if word[0].isalnum() and leaves_a_space(word)]
+
+
+def _words_that_gain_spaces(plan: Plan, bundle: Bundle) -> list[str]:
+    """List the added words that match within a longer word, and so divide it when decoded."""
+
+    def is_divided(text: str) -> bool:
+        return bundle.backend.decode(bundle.encode(text).ids).strip().count(" ") > text.count(" ")
+
+    words = (token.content for token in expand(plan.spec.added_tokens))
+    return [w for w in words if w[0].isalnum() and is_divided(w + w[0]) > is_divided(w[-1] + w[0])]
 
 
 def _excusing_faults_of_base(

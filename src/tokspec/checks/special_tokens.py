@@ -1,8 +1,9 @@
 """Check that special and added tokens encode and decode as themselves."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from tokspec.checks.ctc import as_ctc_reads, decode_as_text
+from tokspec.checks.ctc import as_ctc_reads, ctc_step, decode_as_text
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.pipeline.bundle import Bundle
 
@@ -15,6 +16,7 @@ def check_tokens(bundle: Bundle) -> Iterator[Finding]:
     faults = filter(None, (_check_token(bundle, token) for token in tokens))
     # The errors of the last ids are kept, so that a base's many cannot hide that of a new token.
     yield from sorted(faults, key=lambda finding: finding.severity == "error")[-_MAX_FINDINGS:]
+    yield from islice(_check_normalized(bundle), _MAX_FINDINGS)
     yield from _check_absorbed_spaces(bundle)
     yield from _check_roles(bundle)
 
@@ -42,6 +44,9 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
     if encoding.ids != [backend.token_to_id(token)]:
         cause = f"{token!r} encodes as {encoding.tokens}, not as its own id."
         fix = "List it as a token, with `normalized: false` if it collides with another."
+        if twins := [text for text, number in bundle.added_ids.items() if [number] == encoding.ids]:
+            cause = f"{token!r} gets the id of {twins[0]!r}, since the normalizer makes them equal."
+            fix = "Keep one of them, or set `normalized: false` on both."
         return error("special-tokens", cause, fix, token)
     decoded = backend.decode(encoding.ids, skip_special_tokens=False)
     if backend.decoder is None or decoded == token:
@@ -57,6 +62,23 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
     return report("token-decoding", f"{token!r} decodes as {decoded!r}.", fix, token)
 
 
+def _check_normalized(bundle: Bundle) -> Iterator[Finding]:
+    """Find the faults of a token that is looked for in the normalized text."""
+    backend, fix = bundle.backend, "Set `normalized: false` on it, or use no Prepend."
+    for token in (t for t in bundle.added_tokens if t.normalized and backend.normalizer):
+        text = token.content
+        if bundle.encode(text).ids != [token.id]:
+            continue  # That has its own finding.
+        if token.id not in bundle.encode(f"a {text}").ids:
+            cause = (
+                f"{text!r} is matched only at the start of a text, as the normalizer adds to it."
+            )
+            yield (error if token.special else warning)("special-tokens", cause, fix, text)
+        elif token.special and (kept := backend.decode([token.id]).strip()):
+            cause = f"skip_special_tokens keeps {text!r}, since the normalizer makes it {kept!r}."
+            yield warning("special-tokens", cause, f"Spell it as {kept!r}.", text)
+
+
 def _check_absorbed_spaces(bundle: Bundle) -> Iterator[Finding]:
     """Find an added word that absorbs a space which decoding does not restore."""
     stripping = [t for t in bundle.added_tokens if (t.lstrip or t.rstrip) and not t.special]
@@ -67,7 +89,12 @@ def _check_absorbed_spaces(bundle: Bundle) -> Iterator[Finding]:
         if not bundle.is_unknown(text) and len(decoded.split()) < len(text.split()):
             flags = " and ".join(flag for flag in ("lstrip", "rstrip") if getattr(token, flag))
             cause = f"{text!r} decodes as {decoded!r}, because the token has {flags}."
-            yield warning("token-decoding", cause, f"Turn {flags} off.", token.content)
+            fix = (
+                "CTC's class absorbs them in any case."
+                if ctc_step(bundle)
+                else f"Turn {flags} off."
+            )
+            yield warning("token-decoding", cause, fix, token.content)
             return
 
 

@@ -9,6 +9,7 @@ from tokspec.runtimes.facts import Facts, Mismatch
 from tokspec.runtimes.pieces import PieceModel
 
 _NO_PREFIX = "Build it with `runtimes: [sentencepiece]`, and leave the space prefix unset."
+_KEEP_SPACES = "Use no prefix: `pre_tokenizer: [{type: Metaspace, prepend_scheme: never}]`."
 
 
 def sentencepiece_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]:
@@ -29,14 +30,15 @@ def sentencepiece_mismatches(bundle: Bundle, facts: Facts) -> Iterator[Mismatch]
     if token := next((token for token in symbols if " " in token), None):
         cause = f"cannot hold the space in {token!r}"
         yield Mismatch(cause, "Remove that token.", "token" if is_word(token, bundle) else "minor")
+    fix = _KEEP_SPACES if bundle.spacing.drops_spaces else _NO_PREFIX
     if symbols and described.adds_prefix:
         cause = f"puts a ▁ before the added token in {symbols[0]!r}"
-        yield Mismatch(cause, _NO_PREFIX, "token" if is_word(symbols[0], bundle) else "minor")
+        yield Mismatch(cause, fix, "token" if is_word(symbols[0], bundle) else "minor")
     if described.odd_edge:
         starts = ", and puts a ▁ before a special token that starts a text"
         cause = f"differs in the space prefix or a trailing space, as in {described.odd_edge!r}"
         is_matched = matched_special_tokens(described)
-        yield Mismatch(cause + starts if is_matched else cause, _NO_PREFIX, "minor")
+        yield Mismatch(cause + starts if is_matched else cause, fix, "minor")
     yield from described.limits()
 
 
