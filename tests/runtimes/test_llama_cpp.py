@@ -24,7 +24,7 @@ from tokenizers import AddedToken, Regex, Tokenizer, models, pre_tokenizers, pro
 import tokspec
 from tokspec import bytelevel
 from tokspec.exporters.conversion import texts_around
-from tokspec.exporters.gguf import gguf_vocabulary
+from tokspec.exporters.gguf import gguf_vocabulary, to_gguf
 from tokspec.formats.gguf.pre_tokenizers import pre_tokenizers as named_pre_tokenizers
 from tokspec.formats.loader import load_tokenizer
 from tokspec.runtimes.assess import assess
@@ -174,6 +174,19 @@ def test_unigram_gives_the_same_ids_but_for_ties(preset, build, tmp_path):
     texts = [*sentences(), " a  b ", *texts_around(list(built.bundle.added_ids)[:5])]
     rows = llama_ids(exported(built, tmp_path), texts)
     assert len(differing(texts, rows, built.bundle.backend)) <= len(texts) / 1000
+
+
+def test_an_added_word_that_breaks_its_script_in_unigram_is_refused(build, tmp_path):
+    spec = {"extends": "xlm-roberta", "model": SIZE, "lossy": True}
+    added = [{"content": "привет", "single_word": False, "normalized": False}]
+    built, texts = build(spec | {"added_tokens": added}, training_texts()), ["Это большой город."]
+    with pytest.raises(tokspec.InputError, match="breaks other characters"):
+        exported(built, tmp_path)
+    (tmp_path / "forced.gguf").write_bytes(to_gguf(built.bundle).files["vocab.gguf"])
+    assert differing(texts, llama_ids(tmp_path / "forced.gguf", texts), built.bundle.backend)
+    required = build(spec | {"model": SIZE | {"require": ["привет"]}}, training_texts())
+    rows = llama_ids(exported(required, tmp_path), texts)
+    assert differing(texts, rows, required.bundle.backend) == []
 
 
 def test_word_piece_gives_the_same_ids_within_its_stated_limit(build, tmp_path):

@@ -118,7 +118,7 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
     if model.type == "BPE":
         if not described.has_every_byte:
             cause = "needs byte fallback for ▁ BPE, and fails on a character that has no token"
-            yield Mismatch(cause, "Set model.byte_fallback: true.")
+            yield Mismatch(cause, "Train one with model.byte_fallback: true.")
         if described.character_steps or described.collapses_spaces:
             cause = "has no normalizer for ▁ BPE, and keeps every space"
             fix = "Start from the llama2 preset, and set no normalizer."
@@ -128,10 +128,13 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
         texts = (t for t in ORDINARY_TEXTS if fallback.intersection(bundle.encode(t).tokens))
         text = next(texts, None)
         cause = f"has no byte fallback for Unigram: see {text or '🐈'!r}"
-        yield Mismatch(cause, "Set model.byte_fallback: false.", "text" if text else "minor")
+        fix = "Train one with model.byte_fallback: false."
+        yield Mismatch(cause, fix, "text" if text else "minor")
     elif described.collapses_spaces and not described.adds_prefix:
         cause = "adds a space prefix wherever it collapses spaces: see 'The cat'"
         yield Mismatch(cause, "Keep the prefix.")
+    if model.type == "Unigram":
+        yield from _cut_characters(described)
     if described.symbols and described.adds_prefix:
         cause = (
             f"puts a space prefix after a user-defined symbol such as {min(described.symbols)!r}"
@@ -147,3 +150,14 @@ def _piece_mismatches(described: PieceModel) -> Iterator[Mismatch]:
         fix = "Build it with `runtimes: [llama.cpp]`, and leave the space prefix unset."
         yield Mismatch(cause, fix, "minor")
     yield from described.limits()
+
+
+def _cut_characters(described: PieceModel) -> Iterator[Mismatch]:
+    """Find a user-defined token beyond ASCII, of which Unigram's normalizer matches any start."""
+    bundle = described.bundle
+    tokens = sorted(described.symbols | (bundle.added_ids.keys() - bundle.special_ids.keys()))
+    beyond_ascii = [token for token in tokens if not token.isascii()]
+    for token in sorted(beyond_ascii, key=lambda token: token[0].isascii())[:1]:
+        cause = f"breaks other characters that begin with the same bytes as the token {token!r}"
+        fix = "List a word in model.require, and make a marker a special token."
+        yield Mismatch(cause, fix, "minor" if token[0].isascii() else "text")
