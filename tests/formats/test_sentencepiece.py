@@ -121,3 +121,32 @@ def test_an_unused_bpe_piece_that_is_merged_into_is_refused(tmp_path):
     path.write_bytes(proto.SerializeToString())
     with pytest.raises(tokspec.InputError, match="makes the unused piece"):
         load_tokenizer(path)
+
+
+def test_an_exported_unigram_keeps_its_added_tokens_when_it_is_read_back(build, tmp_path):
+    built = build({"extends": "t5", "added_tokens": ["<think>"]}, LINES[:300])
+    [path] = tokspec.export(built, "sentencepiece", tmp_path / "a.model").files
+    assert_same_ids(path, ["a<think>b"])
+
+
+def test_a_config_may_turn_the_space_prefix_off(tmp_path):
+    trained(tmp_path, model_type="bpe")
+    save(tmp_path, config={"tokenizer_class": "LlamaTokenizer", "add_prefix_space": False})
+    assert not load_tokenizer(tmp_path).encode("the cat").tokens[0].startswith("▁")
+
+
+@pytest.mark.slow
+def test_a_class_that_would_split_a_user_defined_symbol_is_dropped(tmp_path):
+    options = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False}
+    options |= {"add_dummy_prefix": False, "byte_fallback": True, "user_defined_symbols": ["<sep>"]}
+    trained(tmp_path, model_type="bpe", **options)
+    roles = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<unk>"}
+    save(tmp_path, config={"tokenizer_class": "GemmaTokenizer", **roles})
+    assert "<sep>" in tokspec.add(tmp_path, "<doc>", save=False).tokenizer.tokenize("x<sep>y")
+
+
+def test_check_finds_a_model_file_of_another_vocabulary(build):
+    folder = build("llama2", LINES[:300]).path
+    assert tokspec.check(folder).ok
+    trained(folder, model_type="bpe")
+    assert any("in tokenizer.model" in finding.cause for finding in tokspec.check(folder).findings)

@@ -96,6 +96,7 @@ def test_a_pattern_is_read_as_tiktoken_reads_it(tmp_path):  # P3
     ("pattern", "rewritten"),
     [
         (r"(?:a|(b)){2}+c", r"(?>(?:a|(b)){2})c"),
+        (r"\pL+|[^\PN]|\\pL", r"\p{L}+|[^\P{N}]|\\pL"),
         (r"^[^$\]]{1,}+$", r"\A(?>[^$\]]{1,})\z"),
         (r"\$\x{200C}+\p{L}++[$^]", r"\$\x{200C}+\p{L}++[$^]"),
     ],
@@ -152,3 +153,10 @@ def test_whispers_empty_last_token_keeps_its_id(build):
     for bundle in (load_tokenizer(path), build({"base": path, **spec}).bundle):
         assert bundle.size == 50258
         assert ids_of(bundle.backend, texts) == source.encode_batch(texts, allowed_special="all")
+
+
+def test_a_pattern_that_tiktoken_runs_differently_gets_a_note(tmp_path):
+    steps = [{"type": "Split", "regex": r"\p{L}+", "behavior": "isolated"}, "ByteLevel"]
+    built = tokspec.build({"base": rank_file(tmp_path), "pre_tokenizer": steps}, tmp_path / "out")
+    assert any("drops text that its pattern does not match" in note for note in built.notes)
+    assert "patterns were not compared" in str(tokspec.diff(built, rank_file(tmp_path)))

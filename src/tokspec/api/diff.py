@@ -16,9 +16,13 @@ def diff(old: TokenizerLike, new: TokenizerLike) -> Difference:
     """
     before = _complete(old)
     after = _complete(new, relative=before)
+    borrows = not (before and after)
     before = before or load_tokenizer(old, _rank_settings(after))
     after = after or load_tokenizer(new, _rank_settings(before))
-    return Difference.between(before, after)
+    difference = Difference.between(before, after)
+    if borrows:
+        difference.notes.append("A rank file has no pattern, so the patterns were not compared.")
+    return difference
 
 
 def _complete(tokenizer: TokenizerLike, relative: Bundle | None = None) -> Bundle | None:

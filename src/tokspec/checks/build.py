@@ -23,6 +23,7 @@ from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Plan, Train
 from tokspec.pipeline.vocabulary import Vocabulary
 from tokspec.progress import Progress
+from tokspec.runtimes.assess import assess
 from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
 from tokspec.spec.schema.tokens import expand
@@ -80,6 +81,10 @@ def check_result(
         return errors
     for finding in findings:
         progress.note(str(finding))
+    if plan.base and plan.base.took_pre_tokenizer:
+        support = assess(plan.base.as_loaded, "tiktoken")
+        for mismatch in (each for each in support.mismatches if each.scope == "text"):
+            progress.note(f"The ids may not be tiktoken's: it {mismatch.cause}.\n{mismatch.fix}")
     if words := _words_after_a_lone_space(plan, bundle):
         progress.note(
             f"In added_tokens, {first_few(words)} cannot include the space before a word, so that "

@@ -9,6 +9,8 @@ from tokspec.checks.findings import REWRITE, Finding, error, warning
 from tokspec.errors import InputError
 from tokspec.formats.huggingface.portable import content_of
 from tokspec.formats.reading import head_of, read_object
+from tokspec.formats.sentencepiece import MODEL_FILE, read_piece_ids
+from tokspec.formats.tiktoken import holds_ranks
 from tokspec.formats.tokenizer_files import TOP_LEVEL_KEYS, TokenizerFiles
 from tokspec.formats.vocab_txt import read_line_ids
 from tokspec.pipeline.bundle import Bundle
@@ -100,11 +102,12 @@ def _check_flags(files: TokenizerFiles) -> Iterator[Finding]:
 def _check_leftovers(folder: Path, bundle: Bundle) -> Iterator[Finding]:
     """Check the files that slow tokenizers and converters read in place of tokenizer.json."""
     real = bundle.ids
-    for name in ("vocab.txt", "vocab.json", "added_tokens.json"):
+    readers = {"vocab.txt": read_line_ids, "vocab.json": read_object}
+    readers |= {"added_tokens.json": read_object, MODEL_FILE: _learned_pieces}
+    for name, read in readers.items():
         path, fix = folder / name, f"Delete {name} if it is left from another tokenizer."
         try:
-            is_list = name == "vocab.txt" and path.exists()
-            ids = read_line_ids(path) if is_list else read_object(path)
+            ids = read(path) if path.exists() else {}
         except InputError as failure:
             yield warning("files", failure.cause, fix)
             continue
@@ -112,6 +115,10 @@ def _check_leftovers(folder: Path, bundle: Bundle) -> Iterator[Finding]:
             text, number = wrong[0], real.get(wrong[0], "none")
             cause = f"{text!r} has id {ids[text]} in {name}, but {number} in tokenizer.json."
             yield error("files", cause, fix, text)
+
+
+def _learned_pieces(path: Path) -> dict[str, int]:
+    return {} if holds_ranks(path) else read_piece_ids(path)  # Llama 3 has its ranks in that file.
 
 
 def check_framing(files: TokenizerFiles, bundle: Bundle) -> Iterator[Finding]:

@@ -72,15 +72,21 @@ class NormalizerSpec(NamedTuple):
     add_dummy_prefix: bool = True
 
 
-def read_model_file(path: Path) -> TokenizerFiles:
+def read_model_file(path: Path, may_add_prefix: bool = True) -> TokenizerFiles:
     proto = _parse(path)
-    trainer, pieces = proto.trainer_spec, [Piece(p.piece, p.score, p.type) for p in proto.pieces]
+    proto.normalizer_spec.add_dummy_prefix &= may_add_prefix
+    trainer, user_defined = proto.trainer_spec, PieceType.USER_DEFINED
+    # SentencePiece prefers a user-defined symbol to any other piece, whatever its score.
+    pieces = [
+        Piece(p.piece, max(p.score, 0.0) if p.type == user_defined else p.score, p.type)
+        for p in proto.pieces
+    ]
     if trainer.model_type not in (UNIGRAM_TYPE, BPE_TYPE) or trainer.treat_whitespace_as_suffix:
         raise InputError(
             f"{path}: is a word or character model, or puts ▁ after a word.",
             "Of SentencePiece's models, tokspec reads BPE and Unigram with ▁ before a word.",
         )
-    symbols = [piece.text for piece in pieces if piece.type == PieceType.USER_DEFINED]
+    symbols = [piece.text for piece in pieces if piece.type == user_defined]
     symbols.sort(key=len, reverse=True)
     rules, is_bpe = proto.normalizer_spec, trainer.model_type == BPE_TYPE
     steps = stages(pieces, rules, trainer.byte_fallback, path, symbols, isolates_symbols=is_bpe)
@@ -102,6 +108,12 @@ def read_model_file(path: Path) -> TokenizerFiles:
     roles["unk_token"] = pieces[unknown].text
     config = {role: text for role, text in roles.items() if text in special}
     return TokenizerFiles(str(path), tokenizer, config)
+
+
+def read_piece_ids(path: Path) -> dict[str, int]:
+    """Read the id of each learned piece. The others may have been renamed in tokenizer.json."""
+    pieces = enumerate(_parse(path).pieces)
+    return {piece.piece: number for number, piece in pieces if piece.type == PieceType.NORMAL}
 
 
 def stages(

@@ -41,6 +41,7 @@ _KNOWN = {
     "f8ce6dba8329323e26218dc0": ("gpt2", {_END: 50257}),  # Whisper's multilingual ranks.
 }
 _RANK_LINES = re.compile(rb"([A-Za-z0-9+/]+=* \d+\r?\n){4}")
+_SHORT_PROPERTY = re.compile(r"\\([pP])([A-Z])|\\.")
 _REGEX_PART = re.compile(
     r"\\[pPxu]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[[^\]]*\]|[^\]\\])*\]|\{\d*,?\d*\}\+|.", re.DOTALL
 )
@@ -120,13 +121,15 @@ def to_rank_file(ranks: Mapping[bytes, int]) -> bytes:
 def to_oniguruma(pattern: str) -> str:
     r"""Rewrite a pattern of tiktoken's in the dialect of `tokenizers`.
 
-    There `{1,3}+` is a repetition, not possessive, and `^` and `$` match at every line.
+    There `{1,3}+` is a repetition, not possessive, `\pL` needs braces, and `^` and `$` match at
+    every line.
 
     >>> print(to_oniguruma(r"\p{N}{1,3}+|\s++$"))
     (?>\p{N}{1,3})|\s++\z
     """
     parts: list[str] = []
     groups: list[int] = []
+    pattern = _SHORT_PROPERTY.sub(lambda m: rf"\{m[1]}{{{m[2]}}}" if m[1] else m[0], pattern)
     for part in _REGEX_PART.findall(pattern):
         if part == "(":
             groups.append(len(parts))

@@ -27,6 +27,7 @@ from tokspec.formats.probes import (
     texts_of_new_tokens,
     texts_with_special_tokens,
 )
+from tokspec.formats.sentencepiece import user_symbols
 from tokspec.pipeline.bundle import PLAIN_CLASS, Bundle, SourceFolder
 from tokspec.pipeline.describe import describe_pipeline
 from tokspec.pipeline.plan import Base, Plan
@@ -96,6 +97,8 @@ def _with_class(
         return result.copy_with(config=config)
     usual = [*texts_with_special_tokens(base.as_loaded), *EVERYDAY_TEXTS, *UNUSUAL_TEXTS]
     texts = [*usual, Framed(), *texts_of_new_tokens(base.as_loaded, result)]
+    for step in result.steps("pre_tokenizer"):  # A class knows nothing of these.
+        texts += user_symbols(step, result.model)[:3]
     old = Trial.of(base.as_loaded, texts)
     if changed and _needs_decoder_fixes(base, result):
         cause = "in transformers 5 it builds its own decoder, which lacks the fixes for new tokens"

@@ -90,7 +90,7 @@ def _with_usual_pipeline(
     if path.suffix == ".json":
         tokenizer = read_vocab_merges(path, config, is_framed)
     else:
-        alone = read_model_file(path)
+        alone = read_model_file(path, config.get("add_prefix_space") is not False)
         tokenizer, roles = alone.tokenizer_json, alone.config | roles
         files = replace(files, config=roles | config)
     model = SavedModel.of(tokenizer["model"])
