@@ -233,7 +233,7 @@ def test_reserved_slots_that_crowd_a_smaller_vocabulary_get_a_line_that_removes_
     slots = {"series": "<unused{}>", "count": 300}
     old = build({"base": base("gpt2").path, "added_tokens": [slots]})
     built = build({"base": old.path, "adapt": {"retrain": 900}}, LINES)
-    [note] = [note for note in built.notes if "300 of the 900 ids" in note]
+    [note] = [note for note in built.notes if "300 ids, of 900" in note]
     line = note.partition("write ")[2].replace(": ", "=", 1)
     built = build({"base": old.path, "adapt": {"retrain": 900}}, LINES, settings=[line])
     assert built.vocab_size == 900 and not any(map(is_spare, built.bundle.vocabulary.tokens))

@@ -279,3 +279,51 @@ def test_repairing_an_added_word_of_the_base_is_compatible(base, tmp_path):
     new = tokspec.add(old, "<x>", tmp_path)
     assert tokspec.diff(old, new.path / "tokenizer.json").verdict == "compatible"
     assert "decoder" in [each.part for each in tokspec.diff(new, old).changes if each.breaks_model]
+
+
+@pytest.mark.parametrize(("preset", "word"), [("gpt2", "GizliÇözüm"), ("t5", "SECRETADDED")])
+def test_a_removed_token_leaves_no_text_in_the_decoder(build, base, preset, word):
+    first = build({"base": base(preset).path, "added_tokens": [word, "Müller"]})
+    built = build({"base": first.path, "adapt": {"remove": [word]}})
+    assert word not in (built.path / "tokenizer.json").read_text("utf-8")
+    assert built.bundle.backend.decode(encode(built, "a Müller").ids) == "a Müller"
+
+
+@pytest.mark.folder
+def test_a_removed_token_loses_its_name_in_the_config(build, base, tmp_path):
+    old = build({"base": base("gpt2").path, **extra("<image>", "<audio>")}).path
+    named = {"extra_special_tokens": {"image_token": "<image>", "audio_token": "<audio>"}}
+    config = old / "tokenizer_config.json"
+    config.write_text(json.dumps(read_json(config) | named))
+    built = build({"base": old, "adapt": {"remove": ["<image>"]}})
+    assert len(built.tokenizer) == built.vocab_size
+    assert built.tokenizer.audio_token == "<audio>"
+
+
+def test_pruning_keeps_the_words_of_the_chat_template(build):
+    old = build("chatml", ["the assistant and user", "zebras graze near rivers daily"] * 9)
+    spec = {"base": old.path, "adapt": {"prune_to": old.vocab_size - 15}}
+    built = build(spec, ["zebras graze near rivers daily"] * 9)
+    chat = "<|im_start|>assistant\n"
+    assert encode(built, chat).tokens == encode(old, chat).tokens
+
+
+def test_an_extension_relearns_nothing_that_went_with_a_removed_token(build):
+    corpus = ["abc abc ab ab ab"] * 9
+    old = build("gpt2", corpus)
+    built = build({"base": old.path, "adapt": {"remove": ["ab"], "extend_by": 9}}, corpus)
+    assert "abc" in old.bundle.ids
+    assert not {"ab", "abc"} & built.bundle.ids.keys()
+
+
+def test_stored_ids_are_not_removed_from_another_vocabulary(build, base):
+    built = build({"base": base("gpt2").path, "adapt": {"remove": [" the"]}})
+    with pytest.raises(tokspec.SpecError, match="another vocabulary"):
+        build(built.path / "tokspec.yaml", settings={"base": base("roberta").path})
+
+
+def test_another_tokenizers_tokens_give_a_line_end_no_new_id(build, base):
+    old = base("llama2")
+    built = build({"base": old.path, "model": {"require": [{"tokenizer": base("gpt2").path}]}})
+    assert encode(built, "\t\n").ids == encode(old, "\t\n").ids
+    assert (built.path / "tokenizer.model").exists()

@@ -14,6 +14,7 @@ from tokspec.pipeline.decoder import (
     derived_decoder,
     drops_prefix_after_tokens,
     with_word_spaces,
+    without_guards,
     without_prefix_after_special_tokens,
 )
 from tokspec.pipeline.describe import spec_of
@@ -46,6 +47,8 @@ def resolve_over(spec: Spec, base: Base, progress: Progress) -> Pipeline:
     """Resolve the pipeline of the result: every stage, and the old tokens with the new."""
     own = spec_of(base.renamed)
     refuse_any([*_conflicts_with_base(spec, own, base.renamed), *_undone_renames(spec, base)])
+    removed = [token.content for token in expand(spec.adapt.remove)]
+    own = own.replace(decoder=without_guards(own.decoder, removed, base.renamed.stages.normalizer))
     explicit = set(filter(spec.is_set, STAGES))
     if base.took_pre_tokenizer:
         explicit.discard("pre_tokenizer")

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
+from pathlib import Path
 
 from tokspec import bytelevel
+from tokspec.adapt.lineage import vocabulary_digest
 from tokspec.adapt.starter_spec import as_series
 from tokspec.checks.findings import first_few
-from tokspec.folders import read_record
+from tokspec.folders import STORED_SPEC, read_record
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ids import is_spare
 from tokspec.pipeline.saved_model import SavedModel
@@ -29,10 +31,16 @@ def with_all_removed(spec: Spec, base: Bundle, progress: Progress) -> tuple[Spec
 
     An entry is a token or its text: `Ġthe` or `" the"`.
     """
-    tokens, adapt = base.vocabulary.tokens, spec.adapt
+    tokens, adapt, origin = base.vocabulary.tokens, spec.adapt, spec.adapt.origin("remove_ids")
     if beyond := [number for number in adapt.remove_ids if number >= len(tokens)]:
         cause = f"adapt.remove_ids has {beyond[0]}, and the base's last id is {len(tokens) - 1}."
-        raise refusal([Problem(adapt.origin("remove_ids"), cause)])
+        raise refusal([Problem(origin, cause)])
+    stored = (
+        read_record(origin.folder).get("base") if Path(origin.name).name == STORED_SPEC else None
+    )
+    if adapt.remove_ids and stored and stored["vocabulary"] != vocabulary_digest(base):
+        cause = f"these ids are those of another vocabulary than {base.name} now has."
+        raise refusal([Problem(origin, cause, "Build from your own spec, with adapt.remove.")])
     named = {entry.content: _token_for(entry.content, base) for entry in expand(adapt.remove)}
     by_id = {tokens[number]: tokens[number] for number in adapt.remove_ids}
     refuse_any(_unremovable(spec, base, named | by_id))
@@ -177,6 +185,19 @@ def tokens_to_keep(spec: Spec, base: Bundle, progress: Progress) -> frozenset[st
     return frozenset(tokens & base.model.ids.keys())
 
 
+def tokens_in_chats(spec: Spec, base: Bundle) -> frozenset[str]:
+    """List the tokens of the chat templates' own text, for a pruning. Every request has them."""
+    templates = (spec.chat_templates or base.chat_templates).values()
+    if not (templates and spec.adapt.prune_to):
+        return frozenset()
+    from tokspec.spec.chat_template import syntax_error, written_texts  # Jinja is slow to import.
+
+    texts = [text for each in templates if not syntax_error(each) for text in written_texts(each)]
+    # In SentencePiece's pipelines, a word has other tokens at the start of a text and of a line.
+    texts += [f"{role}\n{role}" for role in ("system", "user", "assistant", "tool")]
+    return frozenset(token for text in texts for token in base.encode(text).tokens)
+
+
 def note_spare_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
     """Suggest a spare slot for a new special token, since the model has a row for it already."""
     unpinned = (token.content for token in spec.special_tokens.tokens() if token.id is None)
@@ -207,6 +228,6 @@ def note_kept_slots(spec: Spec, base: Bundle, progress: Progress) -> None:
             for e in as_series([{"content": slot} for slot in slots])
         ]
         progress.note(
-            f"{len(slots):,} of the {size:,} ids are the base's unused reserved slots. To give "
+            f"The base's unused reserved slots take {len(slots):,} ids, of {size:,}. To give "
             f"their room to learned tokens, write adapt.remove: {to_line(entries)}"
         )

@@ -94,9 +94,7 @@ def _under_base_rules(
 def _with_required(plan: Plan, progress: Progress) -> Plan:
     from tokspec.builder.required import required_tokens
 
-    removed = plan.start.barred if isinstance(plan.start, Prune) else frozenset()
-    forbid = plan.pipeline.model.forbid
-    tokens, entries = required_tokens(plan.for_saving, forbid, removed, progress)
+    tokens, entries = required_tokens(plan, progress)
     requested = plan.requested.replace(model=plan.requested.model.replace(require=entries))
     return replace(plan, required=tokens, requested=requested)
 
@@ -104,14 +102,14 @@ def _with_required(plan: Plan, progress: Progress) -> Plan:
 def _method(spec: Spec, base: Bundle | None, progress: Progress) -> Method:
     adapt = spec.adapt
     if base and not adapt.retrain:
-        from tokspec.adapt.selection import note_spare_slots, tokens_to_keep
+        from tokspec.adapt.selection import note_spare_slots, tokens_in_chats, tokens_to_keep
 
         if not adapt.changes_vocabulary:
             note_spare_slots(spec, base, progress)
         start: Keep | Prune = Keep(base.vocabulary)
         if adapt.prune_to or adapt.remove:
             removed = frozenset(token.content for token in expand(adapt.remove))
-            listed = removed, tokens_to_keep(spec, base, progress)
+            listed = removed, tokens_to_keep(spec, base, progress), tokens_in_chats(spec, base)
             start = Prune(base, adapt.prune_to, adapt.origin("prune_to"), *listed)
         return Extend(start, adapt.extend_by) if adapt.extend_by else start
     if spec.model.is_fixed:

@@ -1,7 +1,7 @@
 """Turn the entries of `model.require` into the tokens that the vocabulary must hold."""
 
 import json
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
 from tokspec.checks.findings import first_few
@@ -11,6 +11,7 @@ from tokspec.formats.loader import load_tokenizer
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ids import is_spare
 from tokspec.pipeline.pipeline import Pipeline
+from tokspec.pipeline.plan import Plan, Prune
 from tokspec.pipeline.spacing import is_unspaced
 from tokspec.progress import Progress
 from tokspec.spec.schema.forbid import Forbidden, holds_forbidden
@@ -22,10 +23,10 @@ _WORD_BEFORE = "x"
 _LONGEST_WORD = 1000  # The merges that make a word grow with the square of its length.
 
 
-def required_tokens(
-    pipeline: Pipeline, forbid: Sequence[Forbidden], removed: Set[str], progress: Progress
-) -> tuple[list[str], tuple[Required, ...]]:
+def required_tokens(plan: Plan, progress: Progress) -> tuple[list[str], tuple[Required, ...]]:
     """List the tokens, for the saved pipeline. Also return the entries, with their digests."""
+    pipeline, forbid = plan.for_saving, plan.pipeline.model.forbid
+    removed = plan.start.barred if isinstance(plan.start, Prune) else frozenset()
     spelling, tokens, entries = _Spelling(pipeline), list[str](), []
     added = {token.content for token in pipeline.matched_tokens}
     if taken := [text for entry in pipeline.model.require for text in entry.texts if text in added]:
@@ -53,11 +54,24 @@ def required_tokens(
                 cause = f"{entry.tokenizer} has another vocabulary than when this spec was stored."
                 raise refusal([Problem(entry.origin(), cause, "To use it, remove the digest.")])
             entry = entry.replace(digest=digest)
-            texts = _without_forbidden(offered, forbid)
+            texts = filter(
+                _unwanted_characters(plan).isdisjoint, _without_forbidden(offered, forbid)
+            )
             spelled = (token for text in texts for token in spelling.after_a_word(text))
             tokens += filterfalse(removed.__contains__, spelled)
         entries.append(entry)
     return [t for t in dict.fromkeys(tokens) if t not in pipeline.fixed_tokens], tuple(entries)
+
+
+def _unwanted_characters(plan: Plan) -> set[str]:
+    """List the characters that another tokenizer's tokens may not bring in.
+
+    SentencePiece refuses NUL. And a base's model knows a line end by its byte token, if it has
+    no other.
+    """
+    if plan.base and plan.keeps_base_tokens and plan.pipeline.model.falls_back:
+        return set(map(chr, range(32))) - plan.base.renamed.model.ids.keys()
+    return set() if plan.pipeline.is_byte_level else {"\0"}
 
 
 def _without_forbidden(texts: list[str], forbid: Sequence[Forbidden]) -> Iterator[str]:

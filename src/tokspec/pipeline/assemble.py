@@ -24,7 +24,7 @@ from tokspec.spec.schema.models import (
     Unigram,
     WordPiece,
 )
-from tokspec.spec.schema.tokens import ROLES, Token
+from tokspec.spec.schema.tokens import ROLES, Token, expand
 
 NO_LIMIT = int(1e30)  # What transformers itself writes.
 _REWRITTEN = {"additional_special_tokens", "added_tokens_decoder", "add_prefix_space", *ROLES}
@@ -192,7 +192,16 @@ def _settings(plan: Plan) -> Json:
     if spec.is_set("post_processor"):
         explicit.add("model_input_names")
     kept = {key: value for key, value in plan.base.renamed.config.items() if key not in _REWRITTEN}
+    kept = _without_names_of({token.content for token in expand(spec.adapt.remove)}, kept)
     return kept | {key: value for key, value in settings.items() if key in explicit}
+
+
+def _without_names_of(removed: set[str], config: Json) -> Json:
+    """Drop a removed token's name, such as image_token, or transformers would add it again."""
+    named = config.get("extra_special_tokens", {})
+    gone = {key for key, text in named.items() if text in removed}
+    rest = {"extra_special_tokens": {key: named[key] for key in named if key not in gone}}
+    return {key: config[key] for key in config if key not in gone} | rest if gone else config
 
 
 def model_json(model: Model, vocabulary: Vocabulary) -> Json:

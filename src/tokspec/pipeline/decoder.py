@@ -111,6 +111,14 @@ def with_word_spaces(
     return (*guards, *decoder, *(() if has_ending else ending))
 
 
+def without_guards(
+    decoder: tuple[Decoder, ...], tokens: list[str], normalizer: Any
+) -> tuple[Decoder, ...]:
+    """Drop the steps that protect these tokens, and so hold their text."""
+    patterns = {_whole(form) for text in tokens for form in (text, normalized(normalizer, text))}
+    return tuple(s for s in decoder if not (isinstance(s, Replace) and s.regex in patterns))
+
+
 def _decoded_forms(token: Token, normalizer: Any) -> list[str]:
     """List a token as written and as normalized, since versions decode either form."""
     normal = normalized(normalizer, token.content) if token.normalized else None
@@ -196,7 +204,11 @@ def _is_a_word(token: str, pipeline: Pipeline) -> bool:
 
 
 def whole_token(token: str, replacement: str) -> Replace:
-    return _replace(rf"\A{escape(token)}\z", replacement)
+    return _replace(_whole(token), replacement)
+
+
+def _whole(token: str) -> str:
+    return rf"\A{escape(token)}\z"
 
 
 def _replace(regex: str, content: str) -> Replace:

@@ -33,7 +33,7 @@ _FIXED_FAULTS = {
     "remove": "remove now also takes out the tokens that served only a removed one",
     "extend_by": "extend_by now adds only tokens of the base's kinds that save text and are used",
     "retrain": "retrain now keeps apart what the base keeps apart",
-    "prune_to": "prune_to now keeps every printable ASCII character",
+    "prune_to": "prune_to now keeps every printable ASCII character and the chat template's words",
     "weighted_frequency": "whether a string was seen once is now counted, whatever its weight",
     "whole_words": "added words that are Korean, or new to the base, now match before an ending",
     "keep_stages": "the base's decoder and offsets now follow a stage that is replaced",

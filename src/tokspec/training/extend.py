@@ -25,6 +25,7 @@ from tokspec.training.bpe import lay_out_languages, note_exhausted
 from tokspec.training.encoding import Encoder, to_cells
 from tokspec.training.merges.cells import Cells
 from tokspec.training.merges.engine import BalancedCells, Engine, Rules
+from tokspec.training.prune import with_followers
 from tokspec.training.shortfall import note_shortfall
 from tokspec.training.used_tokens import choose_used
 
@@ -42,7 +43,9 @@ def extend(
     threads: int,
     progress: Progress,
 ) -> Vocabulary:
-    removed = method.start.removed if isinstance(method.start, Prune) else frozenset()
+    start, removed = method.start, frozenset[str]()
+    if isinstance(start, Prune) and start.removed:
+        removed = frozenset(with_followers(start.removed, start.base))
     result = base
     for languages, share in data.turns(data.words, pipeline.model.warm_up):
         if wanted := int(share * method.count) - len(result.tokens) + len(base.tokens):

@@ -14,6 +14,7 @@ from tokspec.counting.training_data import WordCounts
 from tokspec.errors import SpecError
 from tokspec.kernels.pieces import Array
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.display import display_id
 from tokspec.pipeline.pipeline import Pipeline
 from tokspec.pipeline.plan import Prune
 from tokspec.pipeline.saved_model import SavedModel
@@ -48,6 +49,7 @@ def prune(
     def ids_of(tokens: Iterable[str]) -> list[int]:
         return [saved.ids[token] for token in tokens if token in saved.ids]
 
+    worth[ids_of(method.in_chats)] += worth.max() + 1
     lengths = np.fromiter(map(len, map(saved.strip_affixes, base.tokens)), np.int64)
     if pipeline.is_byte_level or not (model.unk_token or model.falls_back):
         worth[lengths == 1] = np.inf
@@ -91,7 +93,7 @@ def remove(method: Prune, progress: Progress) -> Vocabulary:
         return base
     gone = with_followers(method.removed, method.base)
     if followers := [text for text in base.tokens if text in gone and text not in method.removed]:
-        listed = ", ".join(followers[:_SHOWN])
+        listed = ", ".join(str(display_id(method.base, saved.ids[t])) for t in followers[:_SHOWN])
         if kept := method.kept & gone:
             raise SpecError(
                 f"{method.origin}: adapt.keep needs {min(kept)}, a merge of a removed token.",
