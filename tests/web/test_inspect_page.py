@@ -85,6 +85,12 @@ def test_a_passage_marks_its_token(visit, inspection):
     assert page.texts(f"{ROWS}:first-child mark") == ["the"]
 
 
+def test_a_passage_marks_the_use_and_not_the_same_letters_in_another_word(visit, tokenizer):
+    page = visit(tokspec.inspect(tokenizer("bert-uncased"), corpus=["The other mother ran"]))
+    page.fill("#search", "the")
+    assert page.texts(f"{ROWS}:first-child mark") == ["The"]
+
+
 def test_whatever_is_shown_can_be_found_among_200_000_tokens(visit, large):
     page, ids = visit(large), large.make_up.tokens.bundle.model.ids
     assert page.text("#shown") == "1 to 100 of 200,019 tokens" and len(page.texts(ROWS)) == 100
@@ -92,6 +98,7 @@ def test_whatever_is_shown_can_be_found_among_200_000_tokens(visit, large):
         "Ġthe": "Ġthe",
         "␣the": "Ġthe",
         "ZWNJ": "âĢĮ",
+        "<ZWNJ>": "âĢĮ",
         "<0xD9>": "Ù",
         "199999": "<|endoftext|>",
     }

@@ -40,7 +40,7 @@ class VocabularyIndex:
         by_shown = _holding(self._shown, shown.casefold())
         by_listed = _holding(self._listed, typed)  # With its case, as Ġ and ġ are different bytes.
         matches = {}
-        if word.isdecimal() and len(word) < 10 and int(word) < bundle.size:
+        if word.isascii() and word.isdecimal() and len(word) < 10 and int(word) < bundle.size:
             matches[int(word)] = "this id"
         data = typed.encode()
         exact = [number for number in by_text if bundle.bytes_by_id[number] == data]

@@ -96,6 +96,7 @@ class Inspection(PageResult):
         return self.to_dict() | {
             "columns": packed_columns(token_columns(self._ids, self.make_up, usage)),
             "pieces": unusual_pieces(self.make_up.tokens),
+            "passage_offsets": usage.uses.passage_offsets if usage else [],
             "spec_entries": list(map(usage.spec_entries, usage.suspects)) if usage else [],
         }
 

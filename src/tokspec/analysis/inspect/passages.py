@@ -14,8 +14,10 @@ _CONTEXT_BYTES = 30  # On either side.
 _LONGEST_SHOWN = 60  # In a longer piece, the passage is cut around the token itself.
 
 
-def passages_of(ids: Array, pieces: Pieces, offsets: Array, tokens: TokenTexts) -> Iterator[str]:
-    """Yield a passage for each id, from the piece in which it was used.
+def passages_of(
+    ids: Array, pieces: Pieces, offsets: Array, tokens: TokenTexts
+) -> Iterator[tuple[str, int]]:
+    """Yield a passage for each id, from the piece in which it was used, and its place there.
 
     The token is at its offset in the piece, unless the pipeline changed the text.
     """
@@ -29,10 +31,11 @@ def passages_of(ids: Array, pieces: Pieces, offsets: Array, tokens: TokenTexts) 
             if not text.startswith(tokens.data[number], start + first, end):
                 # Encoded alone, a piece may start with other tokens. So a missing id was there.
                 first, last = spans_in(start, end).get(number, (0, 0))
-            start, end = start + first, start + last
+            start, end, offset = start + first, start + last, 0
         before = text[max(0, start - _CONTEXT_BYTES) : start].rpartition(START)[2]
         rest = text[start : end + _CONTEXT_BYTES].partition(START)[0]
-        yield (before + rest).decode(errors="ignore")
+        place = len((before + rest[:offset]).decode(errors="ignore"))
+        yield (before + rest).decode(errors="ignore"), place
 
 
 def _spans(piece: bytes, bundle: Bundle) -> dict[int, list[int]]:

@@ -52,6 +52,7 @@ class Uses:
     support: Array  # The lesser of its places and its contexts. Each use in counts adds one.
     sources: Array  # The source of the token's passage, or else the first that uses it, or UNKNOWN.
     passages: list[str]
+    passage_offsets: list[int]  # Where the token starts in its passage, or near it.
 
     @cached_property
     def total(self) -> Array:
@@ -159,6 +160,7 @@ def count_uses(tokens: TokenTexts, corpus: Corpus, progress: Progress) -> Uses:
         support=np.minimum(tallies["places"], contexts) + in_counts,
         sources=sources,
         passages=counter.passages,
+        passage_offsets=counter.passage_offsets,
     )
 
 
@@ -170,6 +172,7 @@ class _UseCounter:
         self.tallies = _Tally.zeros(bundle.size)
         self.tallies["length"] = list(map(len, tokens.data))
         self.sources, self.passages = np.full(bundle.size, UNKNOWN), [""] * bundle.size
+        self.passage_offsets = [0] * bundle.size
         self._position = _Position.zeros(1)
         self._new_ids = np.empty(bundle.size, np.int64)
 
@@ -186,7 +189,7 @@ class _UseCounter:
                 holders = pieces.select(tallies["first_piece"][new])
                 found = passages_of(new, holders, tallies["first_offset"][new], self._tokens)
                 for number, passage in zip(new.tolist(), found, strict=True):
-                    self.passages[number] = passage
+                    self.passages[number], self.passage_offsets[number] = passage
 
         with ThreadPoolExecutor(1) as pool:  # It adds one batch while the next is encoded.
             adding = pool.submit(lambda: None)

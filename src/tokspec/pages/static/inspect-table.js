@@ -20,15 +20,16 @@ function pieceOf(id) {
 const drawToken = (id) => drawAlone(pieceOf(id));
 const drawAmount = (value) => number(value < 10 ? value : Math.round(value));
 
-/** Mark the token's text in its passage, where it is nearest to the middle. */
+/** Mark the token's text in its passage, nearest to where it was used. A normalizer may have changed its case. */
 function drawPassage(id) {
   const [passage, text] = [valueOf("passage", id), valueOf("text", id).trim()].map((each) => each.replaceAll("\n", "↵"));
-  const middle = (passage.length - text.length) / 2;
-  const [start] = [passage.lastIndexOf(text, middle), passage.indexOf(text, middle)]
-    .filter((index) => index >= 0)
-    .sort((a, b) => Math.abs(a - middle) - Math.abs(b - middle));
+  const used = [...passage].slice(0, data.passage_offsets[id]).join("").length;
+  const [start] = Array.from({ length: passage.length }, (_, index) => index)
+    .filter((index) => passage.slice(index, index + text.length).toLowerCase() === text.toLowerCase())
+    .sort((a, b) => Math.abs(a - used) - Math.abs(b - used) || b - a);
   if (!text || start === undefined) return el("bdi.muted", passage);
-  return el("bdi.muted", passage.slice(0, start), el("mark", text), passage.slice(start + text.length));
+  const end = start + text.length;
+  return el("bdi.muted", passage.slice(0, start), el("mark", passage.slice(start, end)), passage.slice(end));
 }
 
 function drawCell(key, id) {
@@ -76,7 +77,8 @@ function filtered(order, { search, kind, script, use }) {
   if (script) found = found.filter((id) => valueOf("script", id) === script);
   if (use) found = found.filter(USES[use]);
   if (!search) return found;
-  const [all, query] = [searchedForms(), search.toLowerCase()];
+  // The terminal puts the name of an invisible character in brackets, and the page in a box.
+  const [all, query] = [searchedForms(), search.replace(/<(ZW[A-Z]+|U\+[0-9A-F]+)>/g, "$1").toLowerCase()];
   const wantedId = /^\d+$/.test(search) ? Number(search) : -1;
   found = found.filter((id) => all[id].includes(query) || id === wantedId);
   if (order !== ids) return found;

@@ -59,7 +59,8 @@ function startSuspects() {
   table.onchange = () => {
     const entries = data.spec_entries.filter((_, index) => boxes[index].checked);
     for (const key of ["forbid", "remove"]) {
-      fill(byId(key), `${key}: [${[...new Set(entries.map((entry) => entry[key]))].join(", ")}]`);
+      const items = [...new Set(entries.map((entry) => entry[key]))];
+      fill(byId(key), `${key}: [`, items.flatMap((item, index) => [index > 0 && ", ", el("bdi", item)]), "]");
     }
   };
   fill(byId("suspects"), table);

@@ -5,7 +5,7 @@ const EXAMPLES = 5;
 const MODELS = {
   BPE: ["Merge", "Rules apply in the order in which they were learned. Those that change nothing here are skipped."],
   WordPiece: ["Match", "Each word gives up the longest piece in the vocabulary, from the left, until nothing is left."],
-  Unigram: ["Choose", "Of all the ways to segment a word, the one whose scores add up to the most wins. An unknown character scores 10 less than the rarest piece."],
+  Unigram: ["Choose", "Of all the ways to segment a word, the one whose scores add up to the most wins. An unknown character scores 10 less than the lowest score in the vocabulary, which may be a special token's."],
   WordLevel: ["Look up", "Each word is in the vocabulary, or it is unknown."],
 };
 

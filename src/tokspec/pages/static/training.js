@@ -20,7 +20,7 @@ function showRound(at) {
   const most = pairs[0]?.[2];
   const isTie = pairs[1]?.[2] === most;
   const outcome = winner
-    ? `wins with ${number(most)} and becomes rule ${at + 1}${isTie ? ". Of equal counts, the pair met first wins" : ""}.`
+    ? `wins with ${number(most)} and becomes rule ${at + 1}${isTie ? ". Of equal counts, the pair met first wins here (ties: first_seen)" : ""}.`
     : pairs.length ? "The last merge is done." : "Every word is one token, so no pair is left.";
   fill(byId("winner"), winner && drawTexts(...winner, winner.join("")), el("span.muted", outcome));
   fill(byId("round-words"), words.map((word, index) =>

@@ -4,7 +4,7 @@ const ORIGINS = {
   merged: "These merges make it from its characters:",
   alphabet: "It is in the alphabet, with which every word starts. No merge makes it.",
   byte: "It stands for one byte of a character that the vocabulary lacks.",
-  added: "It is an added token: it is found in the text before the model sees any word.",
+  added: "It is an added token: where a text has its listed spelling, it is found before the model sees any word.",
   listed: "This model has no merges. The token is an entry in its list.",
   unreachable: "No merges lead to it from its own characters.",
 };
