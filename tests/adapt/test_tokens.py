@@ -327,3 +327,18 @@ def test_another_tokenizers_tokens_give_a_line_end_no_new_id(build, base):
     built = build({"base": old.path, "model": {"require": [{"tokenizer": base("gpt2").path}]}})
     assert encode(built, "\t\n").ids == encode(old, "\t\n").ids
     assert (built.path / "tokenizer.model").exists()
+
+
+def test_a_stored_spec_that_renames_and_removes_is_built_again_without_a_note(build, base):
+    spec = {"special_tokens": {"rename": {"<|pad|>": "<p>"}}, "adapt": {"remove": [" the"]}}
+    built = build({"base": base("gpt2").path, **spec})
+    again = build(built.path / "tokspec.yaml", settings={"base": base("gpt2").path})
+    assert again.bundle.tokenizer_json == built.bundle.tokenizer_json
+    assert not any("was stored" in note for note in again.notes)
+
+
+def test_a_stored_spec_says_that_its_base_has_changed(build, base):
+    built = build({"base": base("gpt2").path, **extra("<x>")})
+    changed = build({"base": base("gpt2").path, "normalizer": "NFC"})
+    again = build(built.path / "tokspec.yaml", settings={"base": changed.path})
+    assert any("another pipeline than when this spec was stored" in note for note in again.notes)

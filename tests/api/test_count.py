@@ -181,5 +181,5 @@ def test_count_files_are_not_read_together_with_their_sum(tmp_path):
     for name, text in (("a", "one cat"), ("b", "two dog")):
         tokspec.count("word", tmp_path / f"{name}.parquet", corpus=[text])
     tokspec.count("word", tmp_path / "all.parquet", corpus=tmp_path)
-    with pytest.raises(tokspec.InputError, match=r"all\.parquet is the sum of the other"):
+    with pytest.raises(tokspec.InputError, match=r"all\.parquet counts exactly as much"):
         tokspec.build("word", corpus=tmp_path, save=False)

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from tokspec.errors import InputError
-from tokspec.folders import digest_of, own_files, read_record
+from tokspec.folders import STORED_SPEC, digest_of, own_files, read_record
 from tokspec.formats.huggingface.portable import class_arguments
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
+from tokspec.progress import Progress
 from tokspec.spec.schema.components import STAGES
+from tokspec.spec.schema.root import Spec
+from tokspec.spec.tree import Problem, refusal
 
 ID_MAP = "id_map.json"
 
@@ -79,6 +82,24 @@ def recorded_base(folder: Path) -> dict[str, Any] | None:
     """Return the folder's record of its base, unless its tokenizer changed since the build."""
     recorded = read_record(folder).get("base")
     return recorded if recorded and "tokenizer.json" in own_files(folder) else None
+
+
+def compare_with_stored_base(spec: Spec, base: Bundle, progress: Progress) -> None:
+    """Say if a folder's own spec is given another base than the one that it was built from."""
+    origin = spec.origin()
+    is_stored = Path(origin.name).name == STORED_SPEC
+    recorded = read_record(origin.folder).get("base", {}) if is_stored else {}
+    parts = (key for key in ("vocabulary", "pipeline") if key in recorded)
+    if not (part := next((key for key in parts if recorded[key] != DIGESTS[key](base)), None)):
+        return
+    cause = f"{base.name} now has another {part} than when this spec was stored."
+    if part == "vocabulary" and spec.adapt.remove_ids:
+        fix = "These ids would name other tokens. Build from your own spec, with adapt.remove."
+        raise refusal([Problem(spec.adapt.origin("remove_ids"), cause, fix)])
+    progress.note(
+        f"{cause} It was changed, or is now read more exactly, so the result may differ from the "
+        "folder's. To keep that tokenizer, write `base: FOLDER`."
+    )
 
 
 def id_map_file(base: Bundle, new_ids: dict[int, int]) -> dict[str, bytes]:

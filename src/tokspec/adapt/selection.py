@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from pathlib import Path
 
 from tokspec import bytelevel
-from tokspec.adapt.lineage import vocabulary_digest
 from tokspec.adapt.starter_spec import as_series
 from tokspec.checks.findings import first_few
-from tokspec.folders import STORED_SPEC, read_record
+from tokspec.folders import read_record
 from tokspec.pipeline.bundle import Bundle
 from tokspec.pipeline.ids import is_spare
 from tokspec.pipeline.saved_model import SavedModel
@@ -31,16 +29,10 @@ def with_all_removed(spec: Spec, base: Bundle, progress: Progress) -> tuple[Spec
 
     An entry is a token or its text: `Ġthe` or `" the"`.
     """
-    tokens, adapt, origin = base.vocabulary.tokens, spec.adapt, spec.adapt.origin("remove_ids")
+    tokens, adapt = base.vocabulary.tokens, spec.adapt
     if beyond := [number for number in adapt.remove_ids if number >= len(tokens)]:
         cause = f"adapt.remove_ids has {beyond[0]}, and the base's last id is {len(tokens) - 1}."
-        raise refusal([Problem(origin, cause)])
-    stored = (
-        read_record(origin.folder).get("base") if Path(origin.name).name == STORED_SPEC else None
-    )
-    if adapt.remove_ids and stored and stored["vocabulary"] != vocabulary_digest(base):
-        cause = f"these ids are those of another vocabulary than {base.name} now has."
-        raise refusal([Problem(origin, cause, "Build from your own spec, with adapt.remove.")])
+        raise refusal([Problem(adapt.origin("remove_ids"), cause)])
     named = {entry.content: _token_for(entry.content, base) for entry in expand(adapt.remove)}
     by_id = {tokens[number]: tokens[number] for number in adapt.remove_ids}
     refuse_any(_unremovable(spec, base, named | by_id))

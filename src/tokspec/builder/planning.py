@@ -31,8 +31,9 @@ def load_base_of(spec: Spec) -> Base | None:
 
 def make_plan(written: Spec, base: Base | None, memory: Memory, progress: Progress) -> Plan:
     if base:
-        from tokspec.adapt import chat_templates, overlay, selection
+        from tokspec.adapt import chat_templates, lineage, overlay, selection
 
+        lineage.compare_with_stored_base(written, base.as_loaded, progress)
         written = chat_templates.with_base_templates(written, base.renamed)
     spec = written = with_chatml(written, base and base.renamed, progress)
     if base:

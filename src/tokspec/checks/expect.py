@@ -44,11 +44,12 @@ def check_examples(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Find
             if wanted is not None and (wanted or None) != (found or None):
                 cause = f"{example.origin(key)}: {shown} gives {key} {found!r}, not {wanted!r}."
                 yield error("expect", cause, _FIX)
+        is_spelled_out = any(wanted for wanted, _ in results.values())
         is_unknown = bundle.unknown_id in bare.ids and str(bundle.model.unk_token) not in shown
         if example.max_tokens is not None and len(tokens) > example.max_tokens:
             cause = f"{shown} takes {len(tokens)} tokens, more than {example.max_tokens}: {tokens}."
             yield error("expect", f"{example.origin('max_tokens')}: {cause}", _FIX)
-        elif example.max_tokens and not (example.tokens or example.ids) and is_unknown:
+        elif example.max_tokens and is_unknown and not is_spelled_out:
             cause = f"{shown} takes few tokens only because some of it is unknown: {tokens}."
             yield error("expect", f"{example.origin('max_tokens')}: {cause}", _FIX)
 

@@ -69,7 +69,9 @@ def _check_normalized(bundle: Bundle) -> Iterator[Finding]:
         text = token.content
         if bundle.encode(text).ids != [token.id]:
             continue  # That has its own finding.
-        if token.id not in bundle.encode(f"a {text}").ids:
+        if backend.normalizer.normalize_str(text) not in backend.normalizer.normalize_str(
+            f"a {text}"
+        ):
             cause = (
                 f"{text!r} is matched only at the start of a text, as the normalizer adds to it."
             )

@@ -175,8 +175,11 @@ def _refuse_parts_with_their_sum(shards: list[Shard]) -> None:
     whole = tuple(map(sum, zip(*sizes.values(), strict=True)))
     for name, (documents, text_bytes) in sizes.items():
         if len(sizes) > 2 and (2 * documents, 2 * text_bytes) == whole:
-            cause = f"{name} is the sum of the other count files in {shards[0].source.name}."
-            raise InputError(cause, "Name only that file, or move it elsewhere.")
+            raise InputError(
+                f"{name} counts exactly as much text as the other files in "
+                f"{shards[0].source.name} together.",
+                "If it merges them, name only that file. If not, list it as a source of its own.",
+            )
 
 
 def _options(shard: Shard) -> dict[str, Any]:

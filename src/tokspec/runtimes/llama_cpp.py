@@ -160,4 +160,4 @@ def _cut_characters(described: PieceModel) -> Iterator[Mismatch]:
     for token in sorted(beyond_ascii, key=lambda token: token[0].isascii())[:1]:
         cause = f"breaks other characters that begin with the same bytes as the token {token!r}"
         fix = "List a word in model.require, and make a marker a special token."
-        yield Mismatch(cause, fix, "minor" if token[0].isascii() else "text")
+        yield Mismatch(cause, fix, "limit" if token[0].isascii() else "text")

@@ -270,3 +270,9 @@ def test_a_no_break_space_is_part_of_a_counted_word(blocks_of, tmp_path):
     (tmp_path / "a.txt").write_text("     12 the\n      5 10\xa0km\n      3 cat\n", "utf-8")
     [block] = blocks_of(counts="a.txt")
     assert (block.data.split(b"\xff")[2].decode(), block.counts) == ("10\xa0km", [12, 5, 3])
+
+
+@pytest.mark.parametrize("row", ["{}\u3000{}\n", "{} {}\xa0\n"])
+def test_other_spaces_may_stand_around_a_count(blocks_of, tmp_path, row):
+    (tmp_path / "a.txt").write_text("".join(map(row.format, "的一是", [12, 5, 3])), "utf-8")
+    assert blocks_of(counts="a.txt")[0].counts == [12, 5, 3]

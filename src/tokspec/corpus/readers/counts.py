@@ -31,6 +31,7 @@ class _CountTable(DelimitedTable):
         for number, text in enumerate(lines, line):
             if delimiter == " ":
                 row = _UNSPACED.findall(text)
+                row = row if len(row) > 1 else text.split()  # Chinese is typed with a wider space.
             elif '"' in text:
                 row = cell.findall(text.rstrip(padding) + delimiter)
             else:
@@ -53,7 +54,7 @@ def read_count_table(file: OpenFile) -> Iterator[tuple[str, int]]:
     total = rows = 0
     held: list[tuple[str, int]] = []  # A row that is the table's sum, if it proves to be the last.
     for line, row in table.body():
-        word, digits = _unquoted(row[words], quotes_all), row[counts].strip(' "')
+        word, digits = _unquoted(row[words], quotes_all), row[counts].strip().strip(' "')
         count = Decimal(digits) if _COUNT.fullmatch(digits) else None
         if count is None or count % 1:
             what = f"the count {digits[:30]} is not a whole number in plain digits"
