@@ -115,3 +115,13 @@ def test_init_writes_several_sources_with_their_options(tmp_path, monkeypatch):
     first, second = tokspec.load_spec(tmp_path / "specs" / "a.yaml").corpus
     assert [Path(source.path).resolve().parent for source in (first, second)] == [tmp_path] * 2
     assert (first.limit, second.limit.size, second.weight) == (None, 10_000, 2)
+
+
+def test_thousands_of_numbered_tokens_are_stored_as_a_series(base, tmp_path):
+    tokens = ["<start>", *(f"<|s_{n}|>" for n in range(1200)), "<|s_007|>", "<{}1>"]
+    (tmp_path / "a.txt").write_text("\n".join(tokens))
+    added = tokspec.add(base("gpt2").path, [], tmp_path / "added", file=tmp_path / "a.txt")
+    spec = {"base": base("gpt2").path, "special_tokens": {"additional_special_tokens": tokens}}
+    listed = tokspec.build(spec, tmp_path / "listed")
+    assert all(contents(added.path)[name] == contents(listed.path)[name] for name in HF_FILES)
+    assert len(contents(added.path)["tokspec.yaml"].splitlines()) < 20

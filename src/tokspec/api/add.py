@@ -13,14 +13,16 @@ from tokspec.builder.flow import Flow
 from tokspec.builder.result import Built
 from tokspec.counting.memory import Memory
 from tokspec.counting.resources import Resources
-from tokspec.errors import InputError
+from tokspec.errors import BadValue, InputError
 from tokspec.formats.loader import TokenizerLike
 from tokspec.output.contents import TokenizerFolder
 from tokspec.output.destination import Destination
 from tokspec.progress import Progress
 from tokspec.snapshot import Snapshot
+from tokspec.spec.schema.tokens import MAX_SERIES, read_list
 
 _ADDITIONAL = "additional_special_tokens"
+_MANY_TOKENS = 1000
 
 
 @entry_point
@@ -57,12 +59,28 @@ def add(
     texts = [tokens] if isinstance(tokens, str | AddedToken) else list(tokens)
     if not (texts or file) or not all(isinstance(t, str | AddedToken) and str(t) for t in texts):
         raise InputError("Give at least one token to add, and no empty one.", "Quote each: '[E1]'")
-    entries = [*texts, {"file": os.fspath(file)}] if file else texts
+    entries = [*texts, *_listed_in(file)] if file else texts
     section, key = ("model", "require") if require else ("special_tokens", _ADDITIONAL)
-    written = {"base": base, section: {key: entries}}
+    written = {"base": base, section: {key: entries if require else _folded(entries)}}
     spec, path = load_request(written, (), None), Path(output or "tokenizer").expanduser()
     add_model = _model_adder(base, Destination(path, force)) if model else None
     return Flow(Resources(Memory()), Progress(), force, save, add_model).build(spec, path)
+
+
+def _listed_in(file: str | os.PathLike[str]) -> list[str]:
+    try:
+        return read_list(os.fspath(file))
+    except BadValue as error:
+        raise InputError(f"--file {error.cause}", error.fix) from None
+
+
+def _folded(tokens: list[Any]) -> list[Any]:
+    """Write thousands of numbered tokens as a series, which is far quicker to check and store."""
+    if not (_MANY_TOKENS <= len(tokens) <= MAX_SERIES and all(isinstance(t, str) for t in tokens)):
+        return tokens
+    from tokspec.adapt.starter_spec import as_series
+
+    return list(as_series([{"content": token} for token in tokens]))
 
 
 def _model_adder(
