@@ -88,7 +88,7 @@ def compare_with_stored_base(spec: Spec, base: Bundle, progress: Progress) -> No
     """Say if a folder's own spec is given another base than the one that it was built from."""
     origin = spec.origin()
     is_stored = Path(origin.name).name == STORED_SPEC
-    recorded = read_record(origin.folder).get("base", {}) if is_stored else {}
+    recorded = (is_stored and read_record(origin.folder).get("base")) or {}
     parts = (key for key in ("vocabulary", "pipeline") if key in recorded)
     if not (part := next((key for key in parts if recorded[key] != DIGESTS[key](base)), None)):
         return

@@ -57,9 +57,8 @@ def compare(
         report_destination("--html", html, force, inputs).check_file(Page(b""))
     report = Progress(bars=progress)
     texts = open_texts(parallel, inputs, strings, reference, report)
-    comparison = compare_bundles(
-        load_tokenizers(tokenizers), texts, context and int(context), price, report
-    )
+    window = context and int(context)
+    comparison = compare_bundles(load_tokenizers(tokenizers), texts, window, price, report)
     if html is not None:
         comparison.save_html(html, force=force, inputs=inputs)
     return comparison

@@ -1,7 +1,7 @@
 """Turn the entries of `model.require` into the tokens that the vocabulary must hold."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse
 
 from tokspec.checks.findings import first_few
@@ -54,9 +54,8 @@ def required_tokens(plan: Plan, progress: Progress) -> tuple[list[str], tuple[Re
                 cause = f"{entry.tokenizer} has another vocabulary than when this spec was stored."
                 raise refusal([Problem(entry.origin(), cause, "To use it, remove the digest.")])
             entry = entry.replace(digest=digest)
-            texts = filter(
-                _unwanted_characters(plan).isdisjoint, _without_forbidden(offered, forbid)
-            )
+            usable = filter(_unwanted_characters(plan).isdisjoint, offered)
+            texts = _without_forbidden(usable, forbid)
             spelled = (token for text in texts for token in spelling.after_a_word(text))
             tokens += filterfalse(removed.__contains__, spelled)
         entries.append(entry)
@@ -74,7 +73,7 @@ def _unwanted_characters(plan: Plan) -> set[str]:
     return set() if plan.pipeline.is_byte_level else {"\0"}
 
 
-def _without_forbidden(texts: list[str], forbid: Sequence[Forbidden]) -> Iterator[str]:
+def _without_forbidden(texts: Iterable[str], forbid: Sequence[Forbidden]) -> Iterator[str]:
     """Leave out a text that holds an entry, or is a long part of one."""
     entries = "\0".join(entry.text.lower() for entry in forbid if entry.text)
     for text in filterfalse(holds_forbidden(forbid), texts):

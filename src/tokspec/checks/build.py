@@ -7,9 +7,10 @@ from dataclasses import replace
 from tokenizers import Regex, pre_tokenizers
 
 from tokspec import bytelevel
+from tokspec.checks.added_words import note_added_words
 from tokspec.checks.chat_template import check_chat_template
 from tokspec.checks.expect import check_examples
-from tokspec.checks.findings import Finding, first_few, stop_on_errors
+from tokspec.checks.findings import Finding, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
 from tokspec.checks.marks_lost import check_diacritics
 from tokspec.checks.runtime import check_runtimes, refuse_unserved
@@ -26,13 +27,11 @@ from tokspec.progress import Progress
 from tokspec.runtimes.assess import assess
 from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.patterns import NAMED_PATTERNS
-from tokspec.spec.schema.tokens import expand
 
 _SAMPLE_BYTES = 20_000
 _WORD_WITH_MARKS = "किताब"
 _LEAST_SHARE_OF_MARKS = 0.03
 _LEAST_GAIN = 1.25
-_MOST_DECODER_STEPS = 100
 
 
 def check_plan(plan: Plan, progress: Progress) -> None:
@@ -85,41 +84,8 @@ def check_result(
         support = assess(plan.base.as_loaded, "tiktoken")
         for mismatch in (each for each in support.mismatches if each.scope == "text"):
             progress.note(f"The ids may not be tiktoken's: it {mismatch.cause}.\n{mismatch.fix}")
-    if words := _words_after_a_lone_space(plan, bundle):
-        progress.note(
-            f"In added_tokens, {first_few(words)} cannot include the space before a word, so that "
-            "space is a token of its own. To make each word one token, list it in model.require."
-        )
-    if words := _words_that_gain_spaces(plan, bundle):
-        progress.note(
-            f"In added_tokens, {first_few(words)} decodes with a space after it, also where the "
-            "text had none. To keep the text as it is, list each word in model.require."
-        )
-    if plan.spec.added_tokens and (steps := len(bundle.steps("decoder"))) > _MOST_DECODER_STEPS:
-        progress.note(
-            f"The decoder has {steps:,} steps, which makes decoding many times slower: each added "
-            "word that it would garble needs one. A word in model.require needs none."
-        )
+    note_added_words(plan.spec, bundle, progress)
     return []
-
-
-def _words_after_a_lone_space(plan: Plan, bundle: Bundle) -> list[str]:
-    def leaves_a_space(word: str) -> bool:
-        ids = bundle.encode(f"a {word}").ids
-        return list(map(bundle.bytes_of_id, ids[-2:])) == [b" ", word.encode()]
-
-    words = (token.content for token in expand(plan.spec.added_tokens))
-    return [word for word in words if word[0].isalnum() and leaves_a_space(word)]
-
-
-def _words_that_gain_spaces(plan: Plan, bundle: Bundle) -> list[str]:
-    """List the added words that match within a longer word, and so divide it when decoded."""
-
-    def is_divided(text: str) -> bool:
-        return bundle.backend.decode(bundle.encode(text).ids).strip().count(" ") > text.count(" ")
-
-    words = (token.content for token in expand(plan.spec.added_tokens))
-    return [w for w in words if w[0].isalnum() and is_divided(w + w[0]) > is_divided(w[-1] + w[0])]
 
 
 def _excusing_faults_of_base(

@@ -1,11 +1,12 @@
 """Check that special and added tokens encode and decode as themselves."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
 
 from tokspec.checks.ctc import as_ctc_reads, ctc_step, decode_as_text
 from tokspec.checks.findings import REWRITE, Finding, error, first_few, warning
 from tokspec.pipeline.bundle import Bundle
+from tokspec.pipeline.hf import normalized
 
 _MAX_FINDINGS = 10
 
@@ -13,10 +14,10 @@ _MAX_FINDINGS = 10
 def check_tokens(bundle: Bundle) -> Iterator[Finding]:
     listed = [*bundle.roles.values(), *bundle.config.get("additional_special_tokens", ())]
     tokens = dict.fromkeys([*bundle.added_ids, *listed])
-    faults = filter(None, (_check_token(bundle, token) for token in tokens))
+    faults = [*filter(None, (_check_token(bundle, token) for token in tokens))]
+    faults += _check_normalized(bundle)
     # The errors of the last ids are kept, so that a base's many cannot hide that of a new token.
     yield from sorted(faults, key=lambda finding: finding.severity == "error")[-_MAX_FINDINGS:]
-    yield from islice(_check_normalized(bundle), _MAX_FINDINGS)
     yield from _check_absorbed_spaces(bundle)
     yield from _check_roles(bundle)
 
@@ -44,8 +45,9 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
     if encoding.ids != [backend.token_to_id(token)]:
         cause = f"{token!r} encodes as {encoding.tokens}, not as its own id."
         fix = "List it as a token, with `normalized: false` if it collides with another."
-        if twins := [text for text, number in bundle.added_ids.items() if [number] == encoding.ids]:
-            cause = f"{token!r} gets the id of {twins[0]!r}, since the normalizer makes them equal."
+        found = [bundle.vocabulary.tokens[number] for number in encoding.ids]
+        if len(found) == 1 and found[0] in bundle.added_ids and found[0] != bundle.model.unk_token:
+            cause = f"{token!r} gets the id of {found[0]!r}, since the normalizer makes them equal."
             fix = "Keep one of them, or set `normalized: false` on both."
         return error("special-tokens", cause, fix, token)
     decoded = backend.decode(encoding.ids, skip_special_tokens=False)
@@ -64,17 +66,14 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
 
 def _check_normalized(bundle: Bundle) -> Iterator[Finding]:
     """Find the faults of a token that is looked for in the normalized text."""
-    backend, fix = bundle.backend, "Set `normalized: false` on it, or use no Prepend."
+    backend, normalize = bundle.backend, partial(normalized, bundle.backend.normalizer)
     for token in (t for t in bundle.added_tokens if t.normalized and backend.normalizer):
         text = token.content
         if bundle.encode(text).ids != [token.id]:
             continue  # That has its own finding.
-        if backend.normalizer.normalize_str(text) not in backend.normalizer.normalize_str(
-            f"a {text}"
-        ):
-            cause = (
-                f"{text!r} is matched only at the start of a text, as the normalizer adds to it."
-            )
+        if normalize(text) not in normalize(f"a {text}"):
+            cause = f"{text!r} matches only at the start of a text, as the normalizer adds to it."
+            fix = "Set `normalized: false` on it, or use no Prepend."
             yield (error if token.special else warning)("special-tokens", cause, fix, text)
         elif token.special and (kept := backend.decode([token.id]).strip()):
             cause = f"skip_special_tokens keeps {text!r}, since the normalizer makes it {kept!r}."
@@ -91,11 +90,7 @@ def _check_absorbed_spaces(bundle: Bundle) -> Iterator[Finding]:
         if not bundle.is_unknown(text) and len(decoded.split()) < len(text.split()):
             flags = " and ".join(flag for flag in ("lstrip", "rstrip") if getattr(token, flag))
             cause = f"{text!r} decodes as {decoded!r}, because the token has {flags}."
-            fix = (
-                "CTC's class absorbs them in any case."
-                if ctc_step(bundle)
-                else f"Turn {flags} off."
-            )
+            fix = "CTC always absorbs them." if ctc_step(bundle) else f"Turn {flags} off."
             yield warning("token-decoding", cause, fix, token.content)
             return
 

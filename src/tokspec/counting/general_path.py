@@ -47,6 +47,9 @@ def count_with_tokenizers(
     def cut_out(text: str) -> list[int]:
         return list(filter(None, tokenizer.encode(text).ids))  # Other words have id 0.
 
+    def divide(text: str, longest: int | None = None) -> Iterator[str]:
+        return split_document(text, split, cut_out, longest=longest)
+
     def add(counts: dict[str, int], weight: int, repeats: int, is_table: bool) -> None:
         seen = np.fromiter(counts.values(), np.int64) * repeats
         pieces = _as_pieces(list(counts), np.where(seen == 1, -1, seen) * weight, head)
@@ -69,14 +72,11 @@ def count_with_tokenizers(
                     contexts.read([document])
                     contexts.flush()  # At once, so that the order of the words is always the same.
         else:
-            splits = split, cut_out
-            passages = (part for text in documents for part in split_document(text, *splits))
+            passages = (part for text in documents for part in divide(text))
             # In short lists, as the library's trainer holds all its words and ignores Ctrl-C.
             longest = sizes.library_characters // 2
             for batch in batches(passages, sizes.library_characters):
-                parts = (
-                    p for text in batch for p in split_document(text, *splits, longest=longest)
-                )
+                parts = (part for text in batch for part in divide(text, longest))
                 add(_count_words(tokenizer, list(map(documents.measured, parts))), weight, 1, False)
                 if contexts:  # Not of the parts, whose ends depend on the memory limit.
                     contexts.read(batch)
@@ -186,9 +186,7 @@ def split_document(
             end = found.start()
             left, right = document[end - _CONTEXT : end], document[end : end + _CONTEXT]
             trials = product(splits, (left, left[1:]))
-            if all(
-                split(before + right) == split(before) + split(right) for split, before in trials
-            ):
+            if all(split(head + right) == split(head) + split(right) for split, head in trials):
                 yield document[start:end]
                 start = end
                 break

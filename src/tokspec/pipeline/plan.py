@@ -39,7 +39,7 @@ class Prune:
     origin: Origin
     removed: frozenset[str] = frozenset()
     kept: frozenset[str] = frozenset()
-    in_chats: frozenset[str] = frozenset()  # The chat templates write these, and no corpus does.
+    in_chats: frozenset[str] = frozenset()  # Chat templates write these. A corpus may lack them.
 
     @property
     def barred(self) -> frozenset[str]:

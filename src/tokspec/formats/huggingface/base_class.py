@@ -97,7 +97,7 @@ def _with_class(
         return result.copy_with(config=config)
     usual = [*texts_with_special_tokens(base.as_loaded), *EVERYDAY_TEXTS, *UNUSUAL_TEXTS]
     texts = [*usual, Framed(), *texts_of_new_tokens(base.as_loaded, result)]
-    for step in result.steps("pre_tokenizer"):  # A class knows nothing of these.
+    for step in result.steps("pre_tokenizer"):  # A class drops SentencePiece's own symbols.
         texts += user_symbols(step, result.model)[:3]
     old = Trial.of(base.as_loaded, texts)
     if changed and _needs_decoder_fixes(base, result):

@@ -149,13 +149,12 @@ def _renumbered(
     """Change the ids of the added tokens in each file that lists them, and drop those left out."""
 
     def stays(token: str | Json, number: int) -> bool:
-        return left_out.get(content_of(token)) != number  # A file that disagrees must still do so.
+        # An entry with a wrong id stays, so that the trial still shows that fault.
+        return left_out.get(content_of(token)) != number
 
     result = {name: dict(each) for name, each in settings.items() if each}
     if listed := result.get(_TOKENIZER, {}).get("added_tokens"):
-        tokens = [
-            token | {"id": new_ids[token["id"]]} for token in listed if stays(token, token["id"])
-        ]
+        tokens = [t | {"id": new_ids[t["id"]]} for t in listed if stays(t, t["id"])]
         result[_TOKENIZER]["added_tokens"] = tokens
     if decoder := result.get(_CONFIG, {}).get("added_tokens_decoder"):
         by_id = {new_ids[int(n)]: token for n, token in decoder.items() if stays(token, int(n))}
