@@ -134,3 +134,10 @@ def test_a_long_document_is_not_divided_within_a_forbidden_phrase(build):
     spec = {"pre_tokenizer": [no_fast_path, "ByteLevel"], "model": {"type": "BPE"}}
     spec["model"] |= {"vocab_size": 900, "forbid": [PHRASE], "dedup": False}
     assert fragments(build(spec, [" ".join(LONG_LINES * 2)])) == []
+
+
+@pytest.mark.parametrize(("preset", "mark"), [("gpt2", "Ġ"), ("llama2", "▁")])
+def test_an_entry_in_the_vocabularys_spelling_does_not_pass_unnoticed(build, preset, mark):
+    with pytest.raises(tokspec.CheckError, match=r"entry 2 of model\.forbid") as failure:
+        build(spec_of(preset, forbid=["other", f"{mark}Nightjar"]), ["a Nightjar"] * 3)
+    assert "Nightjar" not in str(failure.value)

@@ -1,7 +1,7 @@
 """What a build checks: its plan before counting, its corpus before training, and its result."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tokenizers import Regex, pre_tokenizers
@@ -10,7 +10,7 @@ from tokspec import bytelevel
 from tokspec.checks.added_words import note_added_words
 from tokspec.checks.chat_template import check_chat_template
 from tokspec.checks.expect import check_examples
-from tokspec.checks.findings import Finding, stop_on_errors
+from tokspec.checks.findings import Finding, error, stop_on_errors
 from tokspec.checks.language_rules import check_language_rules
 from tokspec.checks.marks_lost import check_diacritics
 from tokspec.checks.runtime import check_runtimes, refuse_unserved
@@ -76,6 +76,7 @@ def check_result(
     served = check_runtimes(bundle, plan.spec.runtimes)
     findings += (finding for finding in served if finding.severity == "error" or finding.fix)
     findings += check_examples(bundle, plan.spec.expect)
+    findings += _check_forbidden_spellings(plan, bundle)
     if errors := [finding for finding in findings if finding.severity == "error"]:
         return errors
     for finding in findings:
@@ -86,6 +87,17 @@ def check_result(
             progress.note(f"The ids may not be tiktoken's: it {mismatch.cause}.\n{mismatch.fix}")
     note_added_words(plan.spec, bundle, progress)
     return []
+
+
+def _check_forbidden_spellings(plan: Plan, bundle: Bundle) -> Iterator[Finding]:
+    """Find an entry that was copied from a vocabulary, as `Ġkey` is, and so cut nothing out."""
+    old = plan.base.renamed.ids if plan.base and plan.keeps_base_tokens else {}
+    for number, entry in enumerate(plan.pipeline.model.forbid, 1):
+        text = entry.text or ""
+        is_learned = text in bundle.model.ids and text not in old and text not in bundle.added_ids
+        if is_learned and len(text) > 1 and bundle.bytes_of_token(text).startswith(b" "):
+            cause = f"entry {number} of model.forbid is a token's spelling, and it was learned."
+            yield error("forbid", cause, "Write its text, without the Ġ or ▁ that marks a space.")
 
 
 def _excusing_faults_of_base(
