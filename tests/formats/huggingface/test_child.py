@@ -23,10 +23,10 @@ def test_a_class_is_tried_without_torch_and_a_failure_is_still_explained(tmp_pat
     roles = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "</s>"}
     config = {"tokenizer_class": "GPT2Tokenizer", **roles}
     base = save(tmp_path / "base", stock("gpt2"), config)
-    broken = save(tmp_path / "broken", stock("gpt2"), config | {"padding_side": "up"})
+    broken = save(tmp_path / "broken", stock("gpt2"), config | {"encode": True})
     command = [sys.executable, "-X", "dev", "-c", SCRIPT, base, broken, tmp_path / "added"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     kept, is_imported, has_torch, causes = done.stdout.splitlines()
     assert (kept, is_imported, has_torch) == ("GPT2Tokenizer True", "False", "False")
-    assert "fails on it: Padding side" in causes
+    assert "fails on it: encode conflicts" in causes
     assert "ResourceWarning" not in done.stderr
