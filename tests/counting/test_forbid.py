@@ -121,12 +121,17 @@ def test_no_sample_splits_a_forbidden_phrase(build, tmp_path, model, options):
     assert tokspec.build(spec, built.path, corpus=corpus, check=True).ok
 
 
-@pytest.mark.parametrize(
-    ("model", "options"), [({}, {"limit": "10KB"}), ({"superwords": {"sample": "300KB"}}, {})]
-)
-def test_lines_that_are_too_long_for_a_sample_are_named(build, model, options):
-    with pytest.raises(tokspec.InputError, match="whole lines"):
-        build(spec_of("gpt2", forbid=[PHRASE], **model), {"texts": LONG_LINES, **options})
+def test_a_line_that_is_longer_than_the_limit_is_named(build):
+    with pytest.raises(tokspec.InputError, match=r"whole lines.*has 23,\d+ bytes"):
+        build(spec_of("gpt2", forbid=[PHRASE]), {"texts": LONG_LINES, "limit": "10KB"})
+
+
+def test_superwords_are_learned_from_long_lines_too(build):
+    lines = [f"{'a' * n} {PHRASE}{' one more cat' * 200}" * 9 for n in range(60)]
+    spec = spec_of("gpt2", forbid=[PHRASE], dedup=False, superwords={"sample": "1MB"})
+    built = build(spec, lines)
+    assert any("oneĠmore" in token for token in built.bundle.ids)
+    assert fragments(built) == []
 
 
 def test_a_long_document_is_not_divided_within_a_forbidden_phrase(build):

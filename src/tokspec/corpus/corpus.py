@@ -28,13 +28,13 @@ class Corpus:
     """Sources as shards, with a reading to fill in for each source.
 
     `default_split` is what one document of a text file is, where its source does not say.
-    With `whole_lines` no sample splits a line, since `forbid` would miss a text that is split.
+    With `whole_lines` no `limit` splits a line, since `forbid` would miss a text that is split.
     """
 
     def __init__(
         self, sources: Sequence[Source], default_split: str = "file", whole_lines: bool = False
     ) -> None:
-        self.sources, self.whole_lines = sources, whole_lines
+        self.sources = sources
         self.readings: list[Reading] = []
         shards = []
         for number, source in enumerate(sources):

@@ -4,7 +4,7 @@ Sources are counted in groups: one for each source with a share, and one for all
 Afterwards each group's counts are multiplied by a whole factor, so no source is read twice.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import ceil, lcm
 
@@ -66,10 +66,12 @@ def _common_factor(weights: list[Fraction], room: int) -> int:
 class MixSample:
     """A sample of each group of a corpus, so that a small source with a large share is in it."""
 
-    def __init__(self, corpus: Corpus, size: int) -> None:
+    def __init__(
+        self, corpus: Corpus, size: int, is_forbidden: Callable[[str], bool] | None = None
+    ) -> None:
         self._corpus = corpus
         self.groups = {
-            group: TextSample(round(size * share), whole_lines=corpus.whole_lines)
+            group: TextSample(round(size * share), is_forbidden=is_forbidden)
             for group, share in _group_shares(corpus).items()
         }
 

@@ -53,7 +53,7 @@ def sample(read: Read, limit: Limit, can_reread: bool, whole_lines: bool) -> Ite
         elif limit.size:
             total = sum(len(data) - data.count(START) for data in read())
             size = max(1, min(_PASSAGE_BYTES, limit.size // 64))
-            passages = _passages(read(), size, limit.size if whole_lines else None)
+            passages = _passages(read(), size, limit if whole_lines else None)
             chosen = _select(passages, len, limit.size, total)
             yield from read() if total <= limit.size else pack(chosen)
 
@@ -71,20 +71,21 @@ def _select(
         total -= price
 
 
-def _passages(stream: Iterable[bytes], size: int, longest: int | None = None) -> Iterator[bytes]:
+def _passages(stream: Iterable[bytes], size: int, limit: Limit | None = None) -> Iterator[bytes]:
     """Yield documents, with the long ones split after a line, or failing that before a space.
 
-    With `longest`, no line is split, and a longer passage is refused.
+    With a `limit`, no line is split, and one that exceeds it is refused.
     """
     ending = rb"[^\xff\n]{0,%d}(?:\n|(?=\xff)|\Z)|[^\xff ]{0,%d}[\x80-\xbf]*" % (size * 4, size)
-    passage = re.compile(rb"[^\xff]{1,%d}(?:%s)" % (size, rb"[^\xff\n]*\n?" if longest else ending))
+    passage = re.compile(rb"[^\xff]{1,%d}(?:%s)" % (size, rb"[^\xff\n]*\n?" if limit else ending))
     held = b""
     for data in stream:
         data = held + data
         found = passage.findall(data)
-        if longest and max(map(len, found), default=0) > longest:
+        if limit and limit.size and (longest := max(map(len, found), default=0)) > limit.size:
             raise InputError(
-                "With model.forbid, `limit` samples whole lines, and a line is longer than it.",
+                f"{limit.origin()}: with model.forbid, `limit` samples whole lines, and a line of "
+                f"this source has {longest:,} bytes or more.",
                 "Raise the limit, or divide the text into shorter lines.",
             )
         held = found.pop() if found and not data.endswith(START) else b""

@@ -41,7 +41,7 @@ class Shard:
     weight: int = 1
     span: range | None = None
     header: Header | None = field(default=None, repr=False)  # Of a count file.
-    whole_lines: bool = False  # A sample of it splits no line.
+    whole_lines: bool = False  # Its `limit` splits no line.
 
     @property
     def group(self) -> int:

@@ -1,12 +1,13 @@
 """A repeatable sample of a corpus's text, taken in the one pass that counts it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tokspec.corpus.blocks import START, Block
 
 _SMALLEST_WINDOW = 256
+_NEAR, _SEARCHED = 128, 2048  # In bytes: around a break, and for one at each end of a window.
 
 
 class TextSample:
@@ -20,10 +21,14 @@ class TextSample:
     _breaks: tuple[bytes, ...] = rb"[\n\xff]", rb" ", rb"[^\x80-\xbf]"
 
     def __init__(
-        self, size: int, step: int = 1, windows: int = 1024, whole_lines: bool = False
+        self,
+        size: int,
+        step: int = 1,
+        windows: int = 1024,
+        is_forbidden: Callable[[str], bool] | None = None,
     ) -> None:
-        self._whole_lines = whole_lines
-        self._width = max(_SMALLEST_WINDOW, size // windows)
+        self._is_forbidden = is_forbidden
+        self._width = max(_SEARCHED if is_forbidden else _SMALLEST_WINDOW, size // windows)
         self._most = max(1, size // self._width)
         self.step = step
         self._seen = 0
@@ -76,11 +81,25 @@ class TextSample:
                 yield Block(START + self._trimmed(data), parts[0].weight)
 
     def _trimmed(self, data: bytes) -> bytes:
-        breaks, most_lost = self._breaks, len(data) // 4
-        if self._whole_lines:
-            breaks, most_lost = breaks[:1], len(data)
-        for pattern in breaks:
+        for pattern in self._breaks:
             head, tail = re.search(pattern, data), re.search(pattern, data[::-1])
-            if head and tail and head.start() + tail.end() <= most_lost:
+            if head and tail and head.start() + tail.end() <= len(data) // 4:
+                if self._is_forbidden and pattern != self._breaks[0]:
+                    return _between_safe_breaks(data, pattern, self._is_forbidden)
                 return data[head.start() : len(data) - tail.end()]
         return b""
+
+
+def _between_safe_breaks(data: bytes, pattern: bytes, is_forbidden: Callable[[str], bool]) -> bytes:
+    """Trim both ends to breaks with no forbidden text near. `forbid` would miss a part of one."""
+
+    def is_safe(at: int) -> bool:
+        return not is_forbidden(data[at - _NEAR : at + _NEAR].decode(errors="ignore"))
+
+    def breaks(start: int, end: int) -> list[int]:
+        found = re.compile(pattern).finditer(data, max(start, _NEAR), min(end, len(data) - _NEAR))
+        return [each.start() for each in found]
+
+    first = next(filter(is_safe, breaks(0, _SEARCHED)), len(data))
+    last = next(filter(is_safe, reversed(breaks(len(data) - _SEARCHED, len(data)))), 0)
+    return data[first:last]

@@ -15,9 +15,11 @@ from tokspec.counting.resources import Resources
 from tokspec.counting.scale.checkpoints import ResumableCount
 from tokspec.counting.shard_counter import ShardCounter
 from tokspec.errors import InputError
+from tokspec.pipeline.hf import normalized
 from tokspec.pipeline.plan import Plan
 from tokspec.progress import Progress
 from tokspec.spec.method_validation import canonical, sources_by_language
+from tokspec.spec.schema.forbid import holds_forbidden
 
 _HELD_OUT_BYTES = 1_000_000
 _HELD_OUT_STEP = 20
@@ -72,7 +74,8 @@ def count_corpora(
     superwords, memory = plan.pipeline.model.superword_settings, resources.memory
     for name, corpus in corpora.items():
         if superwords:
-            counts.phrases[name] = MixSample(corpus, superwords.sample // len(corpora))
+            size = superwords.sample // len(corpora)
+            counts.phrases[name] = MixSample(corpus, size, _forbidden_test(plan))
         if plan.holds_out:
             counts.held_out[name] = SourceSamples(
                 corpus, _HELD_OUT_BYTES // len(corpora), _HELD_OUT_STEP
@@ -111,6 +114,14 @@ def count_corpora(
         yield counts
     for count in counts.by_language.values():
         count.workspace.remove()
+
+
+def _forbidden_test(plan: Plan) -> Callable[[str], bool] | None:
+    """Make a function that finds `model.forbid` in a text, before or after normalization."""
+    if not (entries := plan.pipeline.model.forbid):
+        return None
+    holds, normalizer = holds_forbidden(entries), plan.pipeline.hf_stage("normalizer")
+    return lambda text: holds(text) or holds(normalized(normalizer, text))
 
 
 def _parallel_text(plan: Plan, languages: list[str], progress: Progress) -> dict[str, list[str]]:

@@ -74,12 +74,6 @@ def load_training_data(
         # Each sample's text is let go once it is counted.
         blocks = rescaled(name, counts.phrases.pop(name).blocks_in_proportion())
         corpus = _count(blocks, plan.for_phrases, scale, memory)
-        if plan.pipeline.model.forbid and not corpus.words.size:
-            raise InputError(
-                "With model.forbid, superwords are learned from whole lines, and every line is too "
-                "long for their sample.",
-                "Raise model.superwords.sample, or divide the text into shorter lines.",
-            )
         if plan.dedups:
             corpus = phrases_counted_once(corpus, copied, plan.for_counting)
         phrases.append(language(name, corpus, plan.for_phrases))
