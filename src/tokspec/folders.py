@@ -66,11 +66,11 @@ def model_in(folder: Path) -> str | None:
 
 
 def modules_in(folder: Path) -> set[str]:
-    """Name the entries that load with a model: its configs, and sentence-transformers' modules."""
-    names = set(files_matching(folder, ["*config*.json", "modules.json"]))
+    """Name the entries that load with a model: its processor, and sentence-transformers' own."""
+    names = set(files_matching(folder, [PROCESSOR_CONFIGS, "*sentence*.json", "modules.json"]))
     with suppress(OSError, ValueError, TypeError, KeyError):
         names |= {module["path"] for module in json.loads((folder / "modules.json").read_bytes())}
-    return names.difference(TOKENIZER_FILES)
+    return names
 
 
 def read_record(folder: Path) -> dict[str, Any]:

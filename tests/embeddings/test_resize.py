@@ -347,6 +347,7 @@ def test_a_config_keeps_the_end_token_that_the_post_processor_writes(saved, buil
     built = build({"base": model, "special_tokens": {"eos_token": "<end>"}}, None)
     resized = load(tokspec.resize(model, built, tmp_path / "resized").path)
     assert resized.config.eos_token_id == old
+    assert "model-ids" not in str(tokspec.check(tmp_path / "resized"))
     assert resized.generation_config.eos_token_id == [800, old]
 
 
@@ -391,8 +392,26 @@ def test_force_moves_the_old_models_modules_with_it(saved, tmp_path):
     tokspec.add(model, "[A]", output, model=True)
     modules = {"modules.json", "1_Pooling/config.json", "sentence_bert_config.json"}
     (output / "1_Pooling").mkdir()
-    for name in (*modules, "notes.txt"):
+    for name in (*modules, "ds_config.json"):
         (output / name).write_text('[{"path": ""}, {"path": "1_Pooling"}]')
     tokspec.add(model, "[A]", output, model=True, force=True)
-    assert [name for name in (*modules, "notes.txt") if (output / name).exists()] == ["notes.txt"]
+    assert [name for name in (*modules, "ds_config.json") if (output / name).exists()] == [
+        "ds_config.json"
+    ]
     assert all((tmp_path / "out.backup-1" / name).exists() for name in modules)
+
+
+def test_a_new_pad_token_does_not_copy_a_row_that_the_model_may_write(saved, build, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    built = build({"base": model, "special_tokens": {"pad_token": "[PAD]"}}, None)
+    assert tokspec.resize(model, built, tmp_path / "resized").untrained_rows == 1
+
+
+def test_the_forced_end_token_follows_the_new_one(saved, build, tmp_path):
+    model = saved("GPT2LMHeadModel", "gpt2")
+    generation = model / "generation_config.json"
+    old = read_json(generation)
+    generation.write_text(json.dumps(old | {"forced_eos_token_id": old["eos_token_id"]}))
+    built = build({"base": model, "special_tokens": {"eos_token": "<end>"}}, None)
+    new = read_json(tokspec.resize(model, built, tmp_path / "new").path / generation.name)
+    assert new["forced_eos_token_id"] == new["eos_token_id"] == 800

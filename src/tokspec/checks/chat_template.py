@@ -108,9 +108,9 @@ def _check_turns(bundle: Bundle, chat: str) -> Iterator[Finding]:
     """Check that a chat shows the user's message, and that the mark after a reply is a token."""
     ending = chat.partition(REPLY["content"])[2].strip()  # GLM has none: the next turn ends it.
     if USER["content"] not in chat:
-        cause = "the template leaves out the content of a user's message."
+        cause = "the template leaves out the content of a user's message, if that is a string."
         yield warning("chat-template", cause, "Write each message's `content`.", "content")
-    elif ending and not any(token in ending for token in bundle.added_ids):
+    elif len(ending.split()) == 1 and not any(token in ending for token in bundle.added_ids):
         cause = f"the template ends a reply with {ending!r}, which is no token to stop at."
         yield warning("chat-template", cause, "End it with {{ eos_token }}.", ending)
 

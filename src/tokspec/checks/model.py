@@ -99,7 +99,12 @@ def _check_ids(key: str, listed: Any, path: str, file: str, bundle: Bundle) -> I
     numbers = list(_numbers_in(listed))
     token = bundle.config.get(key.rpartition("_")[0])
     real = bundle.added_ids.get(token) if isinstance(token, str) else None
-    if numbers and real is not None and real not in numbers:
+    # A model's own code may look for the id that the post-processor puts at the end.
+    ends = [
+        [number] for text, number in bundle.template_ids if text != bundle.roles.get("bos_token")
+    ]
+    is_input = (file, key) == (CONFIG, "eos_token_id") and numbers in ends
+    if numbers and real is not None and real not in numbers and not is_input:
         cause = f"{path}{key} is {listed} in {file}, but {token} has id {real}."
         fix = f"Set {key} to {real} if that token is meant."
         yield warning("model-ids", cause, fix, str(token))

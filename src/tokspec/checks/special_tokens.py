@@ -75,9 +75,10 @@ def _check_normalized(bundle: Bundle) -> Iterator[Finding]:
             cause = f"{text!r} matches only at the start of a text, as the normalizer adds to it."
             fix = "Set `normalized: false` on it, or use no Prepend."
             yield (error if token.special else warning)("special-tokens", cause, fix, text)
-        elif token.special and (kept := backend.decode([token.id]).strip()):
-            cause = f"skip_special_tokens keeps {text!r}, since the normalizer makes it {kept!r}."
-            yield warning("special-tokens", cause, f"Spell it as {kept!r}.", text)
+        elif token.special and backend.decode([token.id]).strip():
+            cause = f"skip_special_tokens keeps {text!r}, which normalizes to {normalize(text)!r}."
+            fix = "Set `normalized: false` on it, or use a text that the normalizer leaves alone."
+            yield warning("special-tokens", cause, fix, text)
 
 
 def _check_absorbed_spaces(bundle: Bundle) -> Iterator[Finding]:

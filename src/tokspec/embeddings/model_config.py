@@ -97,6 +97,8 @@ class Renumbering:
                 # A model's own code may look for the one id that ends its input.
                 is_input = "model_type" in config and was in Frame.of(self.tokenizer).after
                 ids = [was] if is_input else [*ids, was]
+            if was not in (None, *ids) and result.get(f"forced_{key}") == was:
+                result[f"forced_{key}"] = now
             result[key] = ids if listed or len(ids) > 1 else ids[0]
         return result
 

@@ -70,23 +70,14 @@ def plan_rows(
     else:
         size, kept = tokenizer.size, {row: was for was, row in new_ids.items()}
     kept = {row: was for row, was in kept.items() if row not in untrained}
-    # The copies come first, so that an old row's own token has the last word on where it went.
-    kept = {row: was for row, was in _rows_of_roles(base, tokenizer) if row not in kept} | kept
+    if "mask_token" in base.roles.keys() & tokenizer.roles.keys():
+        # No text has a new mask, so it copies the old one's row. That of a token which the model
+        # writes is never copied: the model would write the copy half of the time.
+        was, now = (each.added_ids[each.roles["mask_token"]] for each in (base, tokenizer))
+        kept = {now: was} | kept
     pieces = TokenSplitter(base, tokenizer)
     made = {row: pieces.of(row) for row in range(tokenizer.size) if kept.get(row, old) >= old}
     return Rows(size, kept, made, old, min(old, base.size))
-
-
-def _rows_of_roles(base: Bundle, tokenizer: Bundle) -> list[tuple[int, int]]:
-    """Pair the new row of each role, such as the mask's, with the old row that it may copy.
-
-    The row of EOS is never copied: the model would write the copy half of the time.
-    """
-    return [
-        (tokenizer.added_ids[tokenizer.roles[role]], base.added_ids[text])
-        for role, text in base.roles.items()
-        if role in tokenizer.roles and text != base.roles.get("eos_token")
-    ]
 
 
 def shifted_rows(length: int, shift: int) -> Rows:
