@@ -41,6 +41,7 @@ TOKENIZER_FILES = (
 )
 
 CONFIG, GENERATION_CONFIG = "config.json", "generation_config.json"
+MODULES = "modules.json"  # Lists the parts of a sentence-transformers model.
 WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 # What transformers loads a model from, and then the files of other tools and of training.
 CHECKPOINT_FILES = (*WEIGHTS, "*.index.json", CONFIG, GENERATION_CONFIG)
@@ -67,9 +68,9 @@ def model_in(folder: Path) -> str | None:
 
 def modules_in(folder: Path) -> set[str]:
     """Name the entries that load with a model: its processor, and sentence-transformers' own."""
-    names = set(files_matching(folder, [PROCESSOR_CONFIGS, "*sentence*.json", "modules.json"]))
+    names = set(files_matching(folder, [PROCESSOR_CONFIGS, "*sentence*.json", MODULES]))
     with suppress(OSError, ValueError, TypeError, KeyError):
-        names |= {module["path"] for module in json.loads((folder / "modules.json").read_bytes())}
+        names |= {module["path"] for module in json.loads((folder / MODULES).read_bytes())}
     return names
 
 

@@ -1,15 +1,17 @@
 """Record a folder's base, so that `resize` can map a model's rows to the new ids."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from tokspec.errors import InputError
-from tokspec.folders import STORED_SPEC, digest_of, own_files, read_record
+from tokspec.folders import digest_of, own_files, read_record
 from tokspec.formats.huggingface.portable import class_arguments
 from tokspec.formats.reading import read_object
 from tokspec.pipeline.bundle import Bundle, to_json
 from tokspec.progress import Progress
+from tokspec.spec.migration import record_beside
 from tokspec.spec.schema.components import STAGES
 from tokspec.spec.schema.root import Spec
 from tokspec.spec.tree import Problem, refusal
@@ -84,13 +86,18 @@ def recorded_base(folder: Path) -> dict[str, Any] | None:
     return recorded if recorded and "tokenizer.json" in own_files(folder) else None
 
 
+def changed_part(
+    base: Bundle, recorded: dict[str, Any], parts: Iterable[str] = DIGESTS
+) -> str | None:
+    """Name the first part of a base that differs from its record. Older records lack some."""
+    changed = (part for part in parts if part in recorded and recorded[part] != DIGESTS[part](base))
+    return next(changed, None)
+
+
 def compare_with_stored_base(spec: Spec, base: Bundle, progress: Progress) -> None:
     """Say if a folder's own spec is given another base than the one that it was built from."""
-    origin = spec.origin()
-    is_stored = Path(origin.name).name == STORED_SPEC
-    recorded = (is_stored and read_record(origin.folder).get("base")) or {}
-    parts = (key for key in ("vocabulary", "pipeline") if key in recorded)
-    if not (part := next((key for key in parts if recorded[key] != DIGESTS[key](base)), None)):
+    recorded = record_beside(spec.origin()).get("base") or {}
+    if not (part := changed_part(base, recorded, ("vocabulary", "pipeline"))):
         return
     cause = f"{base.name} now has another {part} than when this spec was stored."
     if part == "vocabulary" and spec.adapt.remove_ids:

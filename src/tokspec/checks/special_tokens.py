@@ -67,7 +67,9 @@ def _check_token(bundle: Bundle, token: str) -> Finding | None:
 def _check_normalized(bundle: Bundle) -> Iterator[Finding]:
     """Find the faults of a token that is looked for in the normalized text."""
     backend, normalize = bundle.backend, partial(normalized, bundle.backend.normalizer)
-    for token in (t for t in bundle.added_tokens if t.normalized and backend.normalizer):
+    if not backend.normalizer:
+        return
+    for token in (each for each in bundle.added_tokens if each.normalized):
         text = token.content
         if bundle.encode(text).ids != [token.id]:
             continue  # That has its own finding.

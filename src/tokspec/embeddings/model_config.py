@@ -93,20 +93,20 @@ class Renumbering:
                 continue
             listed = result[key] if isinstance(result.get(key), list) else []
             ids = [now, *(number for number in listed if number not in (was, now))]
-            if role == "eos_token" and was is not None and self._still_ends_texts(was):
-                # A model's own code may look for the one id that ends its input.
-                is_input = "model_type" in config and was in Frame.of(self.tokenizer).after
-                ids = [was] if is_input else [*ids, was]
+            if role == "eos_token" and was is not None:
+                ids = self._eos_ids(ids, was, is_model_config="model_type" in config)
             if was not in (None, *ids) and result.get(f"forced_{key}") == was:
                 result[f"forced_{key}"] = now
             result[key] = ids if listed or len(ids) > 1 else ids[0]
         return result
 
-    def _still_ends_texts(self, old_eos: int) -> bool:
-        """Tell whether the post-processor or a chat template goes on writing the old EOS."""
-        token, templates = self.tokenizer.vocabulary.tokens[old_eos], self.tokenizer.chat_templates
-        is_in_chats = any(token in template for template in templates.values())
-        return is_in_chats or old_eos in Frame.of(self.tokenizer).after
+    def _eos_ids(self, new: list[int], old: int, is_model_config: bool) -> list[int]:
+        """Keep the old EOS while the post-processor or a chat template goes on writing it."""
+        if old in Frame.of(self.tokenizer).after:
+            # A model's own code may look for the one id that ends its input.
+            return [old] if is_model_config else [*new, old]
+        token, templates = self.tokenizer.vocabulary.tokens[old], self.tokenizer.chat_templates
+        return [*new, old] if any(token in template for template in templates.values()) else new
 
     def _moved(self, key: str, value: Any) -> Any:
         if value is None:

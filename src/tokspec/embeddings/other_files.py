@@ -28,7 +28,7 @@ from tokspec.embeddings.checkpoint import (
 )
 from tokspec.embeddings.model_config import Renumbering, with_widths, without_paths
 from tokspec.errors import InputError
-from tokspec.folders import CONFIG, GENERATION_CONFIG, RECORD, TOKENIZER_FILES, own_files
+from tokspec.folders import CONFIG, GENERATION_CONFIG, MODULES, RECORD, TOKENIZER_FILES, own_files
 from tokspec.formats.huggingface.extra_files import BINARY_VOCABULARIES, PROCESSOR_FILES, TEMPLATE
 from tokspec.formats.huggingface.reader import VOCABULARY_FILES
 from tokspec.formats.loader import load_tokenizer
@@ -181,7 +181,7 @@ class Carrier:
 
     def _refuse_if_module(self, entry: str, file: str) -> None:
         """Refuse to leave out a folder that sentence-transformers loads."""
-        if entry in _values_in(_json_in(self.source.folder / "modules.json")):
+        if entry in _values_in(_json_in(self.source.folder / MODULES)):
             raise InputError(
                 f"{self.source.name}: its module {entry} has the file {file}, which cannot be "
                 "fitted to the new vocabulary.",

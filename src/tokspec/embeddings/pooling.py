@@ -9,10 +9,10 @@ from pathlib import Path
 import torch
 
 from tokspec.embeddings.checkpoint import load_tensors
+from tokspec.folders import MODULES
 from tokspec.formats.reading import damage_in, read_object
 from tokspec.pipeline.hf import Json
 
-MODULES = "modules.json"
 # Older configs have a flag for each mode. Their vectors are joined in this order.
 _MODES_BY_FLAG = {
     "pooling_mode_cls_token": "cls",

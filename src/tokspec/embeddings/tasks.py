@@ -9,9 +9,10 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from tokspec.embeddings.checkpoint import Checkpoint
-from tokspec.embeddings.pooling import MODULES, has_pooling
+from tokspec.embeddings.pooling import has_pooling
 from tokspec.embeddings.proof import WITHOUT_HUB_CODE
 from tokspec.errors import InputError, reported_as
+from tokspec.folders import MODULES
 from tokspec.formats.huggingface.auto_tokenizer import quiet_transformers
 
 LEAVE_OUT_CORPUS = "Leave out --corpus, and train the resized model on its own task."

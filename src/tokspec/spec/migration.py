@@ -12,7 +12,7 @@ from typing import Any
 from tokspec.errors import SpecError
 from tokspec.folders import STORED_SPEC, read_record
 from tokspec.spec.schema.fields import as_list
-from tokspec.spec.tree import Table
+from tokspec.spec.tree import Origin, Table
 
 SPEC_VERSION = 3
 # The keys whose default has changed: the last version that had the old one, and its value.
@@ -40,10 +40,14 @@ _FIXED_FAULTS = {
 }
 
 
+def record_beside(origin: Origin) -> dict[str, Any]:
+    """Return the record of the folder that stores a spec, or an empty one for any other spec."""
+    return read_record(origin.folder) if Path(origin.name).name == STORED_SPEC else {}
+
+
 def migrate(table: Table) -> int:
     """Bring the tree of a spec up to date, and return the version that it had."""
-    is_stored = Path(table.origin.name).name == STORED_SPEC
-    record = read_record(table.origin.folder) if is_stored else {}
+    record = record_beside(table.origin)
     version = _version_of(table, record)
     if version == SPEC_VERSION:
         return version

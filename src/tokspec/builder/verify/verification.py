@@ -149,13 +149,11 @@ def _base_differences(plan: Plan, recorded: dict[str, Any] | None) -> Iterator[s
             yield "only one of the spec and the build has a base."
         return
 
-    from tokspec.adapt.lineage import DIGESTS
+    from tokspec.adapt.lineage import changed_part
 
-    for key, digest in DIGESTS.items():
-        if key in recorded and recorded[key] != digest(plan.base.as_loaded):
-            other = "other settings" if key == "settings" else f"another {key}"
-            yield f"the base {plan.spec.base} has {other} than {recorded['name']} had."
-            return
+    if part := changed_part(plan.base.as_loaded, recorded):
+        other = "other settings" if part == "settings" else f"another {part}"
+        yield f"the base {plan.spec.base} has {other} than {recorded['name']} had."
 
 
 def _tokenizer_differences(plan: Plan, path: Path, record: dict[str, Any]) -> Iterator[str]:
